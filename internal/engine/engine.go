@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/engine/cpu"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/tuning"
@@ -26,6 +27,9 @@ func CheckDevice(list string) error {
 	_, err := device.Open(list)
 	return err
 }
+
+// InstructionSet names the cpu device's kernels, such as "avx2". It fails if WEFT_CPU is wrongly set.
+func InstructionSet() (string, error) { return kernel.InstructionSet(), kernel.CheckCap() }
 
 // Compile returns the program for a graph. Graphs with the same content share one, for as long as it is in use.
 func Compile(g graph.Graph, options Options, sieves ...Sieve) (*Program, error) {

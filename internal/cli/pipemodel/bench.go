@@ -53,6 +53,10 @@ func benchCommand() *cobra.Command {
 }
 
 func (b *bench) time(out io.Writer, routine *engine.Routine, inputs []array.Array) error {
+	set, err := engine.InstructionSet()
+	if err != nil {
+		return err
+	}
 	var call engine.Call
 	if _, err := routine.Resolve(&call, inputs); err != nil {
 		return err
@@ -80,8 +84,9 @@ func (b *bench) time(out io.Writer, routine *engine.Routine, inputs []array.Arra
 	}
 	slices.Sort(times)
 	mean := total / time.Duration(b.runs)
-	fmt.Fprintf(out, "runs\tthreads\tmean ms\tmedian ms\tbest ms\tGFLOP/s\n%d\t%d\t%.3f\t%.3f\t%.3f\t%s\n", b.runs, b.Threads,
-		milliseconds(mean), milliseconds(times[b.runs/2]), milliseconds(times[0]), rate(flops/int64(b.runs), mean))
+	fmt.Fprintln(out, "runs\tthreads\tmean ms\tmedian ms\tbest ms\tGFLOP/s\tinstruction set")
+	fmt.Fprintf(out, "%d\t%d\t%.3f\t%.3f\t%.3f\t%s\t%s\n", b.runs, b.Threads,
+		milliseconds(mean), milliseconds(times[b.runs/2]), milliseconds(times[0]), rate(flops/int64(b.runs), mean), set)
 	return nil
 }
 

@@ -28,8 +28,13 @@ func infoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			set, err := engine.InstructionSet()
+			if err != nil {
+				return err
+			}
 			out := cli.Columns(command.OutOrStdout())
 			fmt.Fprintf(out, "Format: %s\n", model.Format)
+			fmt.Fprintf(out, "Instruction set: %s\n", set)
 			g, err := sizes.specialize(model, engine.Options{})
 			switch {
 			case len(model.Unsupported) > 0:

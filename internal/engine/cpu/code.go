@@ -93,7 +93,6 @@ type boundInstruction struct {
 	out, a, b place
 	unary     kernel.Unary
 	binary    kernel.Binary
-	fold      kernel.Fold
 }
 
 // step returns the step that runs the code over operands of one shape, the result first. Each band has room elements of scratch.
@@ -137,14 +136,12 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 		}
 	}
 	for r, i := range c {
-		b := boundInstruction{i, places[r], places[i.x], places[i.y], kernel.NewUnary(i.activation), kernel.NewBinary(i.operator), kernel.Fold{}}
+		b := boundInstruction{i, places[r], places[i.x], places[i.y], kernel.NewUnary(i.activation), kernel.NewBinary(i.operator)}
 		switch i.kind {
 		case load:
 			b.a = t.place(i.operand)
 		case store:
 			b.out = t.place(i.operand)
-		case reduction:
-			b.fold = kernel.NewFold(i.operator)
 		}
 		if !direct[r] {
 			bound = append(bound, b)
@@ -181,8 +178,8 @@ func (i *boundInstruction) run(t *tile) {
 func (i *boundInstruction) reduce(t *tile) {
 	along, across := t.reduced, 1-t.reduced
 	size, count, total, x := t.extent[along], t.extent[across], t.matrix(i.out), t.matrix(i.a)
-	if i.a.strides[along] == 1 && size >= kernel.Lanes {
-		i.fold.Run(total.From(0, 0, i.out.strides[across], 0), x.From(0, 0, i.a.strides[across], 1), count, size)
+	if i.a.strides[along] == 1 && size >= kernel.ShortestRow {
+		kernel.Fold(i.operator, total.From(0, 0, i.out.strides[across], 0), x.From(0, 0, i.a.strides[across], 1), count, size)
 		return
 	}
 	total, x = total.From(0, 0, 0, i.out.strides[across]), x.From(0, 0, i.a.strides[along], i.a.strides[across])

@@ -63,7 +63,7 @@ func (s *selector) planConvolution(l layer, out value, sources []value, residual
 	in, offsets := channelOffsets(sources, lanes)
 	rows := s.rowTable(conv.Corners(in.View, out.Shape()), out, residual, l.Epilogue)
 	depth, columns := len(lanes)/conv.Groups, out.Size[3]/conv.Groups
-	panels := kernel.Panels{Depth: conv.Size[0] * conv.Size[1] * depth, Columns: columns, Tiling: tiling}
+	panels := kernel.NewPanels(kernel.Floats, conv.Size[0]*conv.Size[1]*depth, columns, tiling)
 	c := &plannedConvolution{l.Epilogue, in, residual, nil, panels, nil}
 	for g := range conv.Groups {
 		c.products = append(c.products, kernel.NewProduct(rows, taps(conv.Taps(in.View), offsets[g*depth:][:depth]), panels, l.Epilogue))

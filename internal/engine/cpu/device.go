@@ -17,9 +17,12 @@ func init() {
 			if argument != "" {
 				return nil, errors.New("there is only one; to use more of its cores, set threads")
 			}
-			return Device{}, nil
+			return Device{}, kernel.CheckCap()
 		},
 		Find: func() ([]string, error) {
+			if err := kernel.CheckCap(); err != nil {
+				return nil, err
+			}
 			return []string{fmt.Sprintf("cpu\t%d cores, %s kernels", runtime.NumCPU(), kernel.InstructionSet())}, nil
 		},
 	})

@@ -52,16 +52,10 @@ func (s *selector) peel(l layer, uses int) (found []layer) {
 	if x, bias, ok := n.WithConstant(op.Add); ok && bias.Len() == n.Size(-1) && bias.Size(-1) == bias.Len() {
 		found = s.peel(layer{x, bias, l.residual, l.Epilogue}, 1)
 	}
-	if l.Limit.Function != kernel.Identity {
-		return found
-	}
 	activated := l.Activation.Function != kernel.Identity
 	switch a, ok := s.matchActivation(n); {
 	case ok && a.Function.FitsEpilogue() && !activated:
 		l.core, l.Activation = a.x, a.Activation
-		return s.peel(l, a.uses)
-	case ok && a.Function == kernel.Clamp:
-		l.core, l.Limit = a.x, a.Activation
 		return s.peel(l, a.uses)
 	case n.Is(op.Add) && l.residual == nil && n.Args[0].Type.Equal(n.Args[1].Type):
 		if l.When = kernel.ResidualAfter; activated {

@@ -11,10 +11,10 @@ import (
 // matMul is one product for each matrix of the right side. One constant matrix is packed now, and others at each run.
 func (s *selector) matMul(l layer) *task {
 	a, b, e := l.core.Args[0], l.core.Args[1], l.Epilogue
-	panels, bias := kernel.Panels{Depth: b.Size(-2), Columns: b.Size(-1)}, slices.Clone(floatsOf(l.bias))
+	bias := slices.Clone(floatsOf(l.bias))
 	t := &task{writes: contiguousRows, args: arguments(contiguousRows, a)}
 	t.KernelTime = KernelTime{Name: "matmul", Detail: fmt.Sprintf("%v by %v%v", a.Shape, b.Shape, e), FLOPs: l.core.FLOPs()}
-	panels.Tiling = s.tunable(t).Tiling
+	panels := kernel.NewPanels(kernel.Floats, b.Size(-2), b.Size(-1), s.tunable(t).Tiling)
 	if l.residual != nil {
 		t.args = append(t.args, argument{l.residual, contiguousRows})
 	}

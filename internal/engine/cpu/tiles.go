@@ -50,7 +50,7 @@ func newTiles(operands []value, axis, elements int) *tiles {
 		}
 	}
 	t.plane, t.outer = [2]dimension{rows: all[1], columns: all[0]}, all[2:len(all)-min(2, len(all)-2)]
-	short := all[0].size < kernel.Lanes && all[1].size > all[0].size
+	short := all[0].size < kernel.ShortestRow && all[1].size > all[0].size
 	if short || axis != noAxis && !slices.Contains(all[0].strides[:], 1) {
 		if t.plane[rows], t.plane[columns] = all[0], all[1]; axis != noAxis {
 			t.reduced = rows

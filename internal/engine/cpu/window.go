@@ -3,6 +3,7 @@ package cpu
 import (
 	"fmt"
 
+	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
@@ -11,7 +12,7 @@ import (
 // isDepthwise leaves out convolutions of too few channels to fill a vector, which run as groups.
 func isDepthwise(conv *graph.Node) bool {
 	groups := conv.Op.(op.Conv).Groups
-	return groups >= kernel.Lanes && groups == conv.Shape[3] && groups == conv.Args[0].Shape[3]
+	return groups >= kernel.ShortestRow && groups == conv.Shape[3] && groups == conv.Args[0].Shape[3]
 }
 
 func (s *selector) depthwise(l layer) *task {
@@ -40,7 +41,7 @@ func (s *selector) window(about KernelTime, x *graph.Node, w op.Window, spec ker
 	t.build = func(out value, args []value) step {
 		window := plan(out, args[0], false)
 		return step{parts: window.Parts(), run: func(m *memory, first, end int) {
-			window.Run(m.floats(&out), m.floats(&args[0]), first, end)
+			window.Run(array.Bytes(m.floats(&out)), array.Bytes(m.floats(&args[0])), kernel.Scaling{}, first, end)
 		}}
 	}
 	t.byRows = &byRows{window: w, chaining: choice.Chaining, readsRing: w.Dilation[0] == 1, build: func(out value, args []value, fromRing bool) rowKernel {

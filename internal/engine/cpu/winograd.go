@@ -54,7 +54,7 @@ func (s *selector) winograd(l layer) *task {
 	t := &task{KernelTime: describeConv("winograd", l), writes: contiguousRows, args: arguments(contiguousRows, l.core.Args[0])}
 	shape, bands := l.core.Shape, max(s.Threads, 1)
 	w := &winograd{down: ceilDiv(shape[1], 2), across: ceilDiv(shape[2], 2)}
-	w.panels = kernel.Panels{Depth: l.core.Args[0].Shape[3], Columns: shape[3], Tiling: s.tunable(t).Tiling}
+	w.panels = kernel.NewPanels(kernel.Floats, l.core.Args[0].Shape[3], shape[3], s.tunable(t).Tiling)
 	w.blockRows = ceilDiv(w.down, max(w.down*w.across/blockTiles, 1))
 	tiles, blocks := w.blockRows*w.across, shape[0]*ceilDiv(w.down, w.blockRows)
 	// The odd line keeps the 16 products from falling on the same sets of the cache.

@@ -13,6 +13,7 @@ const (
 	SiLU               // x * sigmoid(x)
 	Leaky              // A*x where x < 0
 	HardSwish          // x * clamp(A*x + B, 0, 1)
+	Affine             // A*x + B
 	Sigmoid
 	Tanh
 	Exp
@@ -25,7 +26,8 @@ const (
 )
 
 var functionNames = [...]string{
-	"identity", "relu", "clamp", "silu", "leaky", "hardswish", "sigmoid", "tanh", "exp", "sqrt", "log", "erf", "abs", "floor", "round",
+	"identity", "relu", "clamp", "silu", "leaky", "hardswish", "affine",
+	"sigmoid", "tanh", "exp", "sqrt", "log", "erf", "abs", "floor", "round",
 }
 
 var plainFunctions = [...]func(float64) float64{
@@ -35,7 +37,7 @@ var plainFunctions = [...]func(float64) float64{
 func (f Function) String() string { return functionNames[f] }
 
 // FitsEpilogue reports whether a Product or Window can apply the function before it stores.
-func (f Function) FitsEpilogue() bool { return f <= HardSwish }
+func (f Function) FitsEpilogue() bool { return f <= Affine }
 
 // An Activation is a function with its parameters.
 type Activation struct {
@@ -58,6 +60,8 @@ func (a Activation) apply(x float32) float32 {
 		}
 	case HardSwish:
 		return x * min(max(a.A*x+a.B, 0), 1)
+	case Affine:
+		return a.A*x + a.B
 	case Sigmoid:
 		return 1 / (1 + exp(-x))
 	default:
@@ -67,37 +71,3 @@ func (a Activation) apply(x float32) float32 {
 }
 
 func exp(x float32) float32 { return float32(math.Exp(float64(x))) }
-
-// An Epilogue is what a Product or a Window does to each sum before it stores it: first Limit, then Activation,
-// with a Product's residual added before or after that.
-type Epilogue struct {
-	Limit      Activation // Identity or Clamp: the saturation of a quantised layer
-	Activation Activation
-	When       Residual
-}
-
-// A Residual says when a product adds its third operand.
-type Residual int
-
-// The residual may be added before the activation, or after it.
-const (
-	NoResidual Residual = iota
-	ResidualBefore
-	ResidualAfter
-)
-
-func (e Epilogue) fits() bool {
-	return e.Activation.Function.FitsEpilogue() && (e.Limit.Function == Identity || e.Limit.Function == Clamp)
-}
-
-func (e Epilogue) String() (text string) {
-	for i, a := range []Activation{e.Limit, e.Activation} {
-		if a.Function != Identity {
-			text += " +" + a.Function.String()
-		}
-		if e.When == ResidualBefore+Residual(i) {
-			text += " +add"
-		}
-	}
-	return text
-}

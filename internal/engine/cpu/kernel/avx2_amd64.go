@@ -4,52 +4,103 @@
 
 package kernel
 
-var avx2Product = map[int]func(productArgs){
-	1: avx2Product8x1,
-	2: avx2Product6x2,
-	3: avx2Product4x3,
-}
+const avx2Lanes = 8
+
+var avx2Floats = productFamily{8, []productTile{
+	{8, avx2Floats8x1},
+	{6, avx2Floats6x2},
+	{4, avx2Floats4x3},
+}}
+
+var avx2Words = productFamily{8, []productTile{
+	{8, avx2Words8x1},
+	{6, avx2Words6x2},
+	{4, avx2Words4x3},
+}}
+
+var avxvnniWords = productFamily{8, []productTile{
+	{8, avxvnniWords8x1},
+	{6, avxvnniWords6x2},
+	{4, avxvnniWords4x3},
+}}
+
+var avxvnniBytes = productFamily{8, []productTile{
+	{8, avxvnniBytes8x1},
+	{6, avxvnniBytes6x2},
+	{4, avxvnniBytes4x3},
+}}
 
 var avx2Window = map[windowShape]func(windowArgs){
-	{1, 1, 1, true}:  avx2MaxPoolBy1,
-	{1, 1, 1, false}: avx2Depthwise1Stride1By1,
-	{3, 1, 1, false}: avx2Depthwise3Stride1By1,
-	{3, 2, 1, false}: avx2Depthwise3Stride2By1,
-	{5, 1, 1, false}: avx2Depthwise5Stride1By1,
-	{5, 2, 1, false}: avx2Depthwise5Stride2By1,
-	{1, 1, 5, true}:  avx2MaxPoolBy5,
-	{1, 1, 5, false}: avx2Depthwise1Stride1By5,
-	{3, 1, 5, false}: avx2Depthwise3Stride1By5,
-	{3, 2, 5, false}: avx2Depthwise3Stride2By5,
-	{5, 1, 5, false}: avx2Depthwise5Stride1By5,
-	{5, 2, 5, false}: avx2Depthwise5Stride2By5,
-	{1, 1, 6, true}:  avx2MaxPoolBy6,
-	{1, 1, 6, false}: avx2Depthwise1Stride1By6,
-	{3, 1, 6, false}: avx2Depthwise3Stride1By6,
-	{3, 2, 6, false}: avx2Depthwise3Stride2By6,
-	{5, 1, 6, false}: avx2Depthwise5Stride1By6,
-	{5, 2, 6, false}: avx2Depthwise5Stride2By6,
-	{1, 1, 7, true}:  avx2MaxPoolBy7,
-	{1, 1, 7, false}: avx2Depthwise1Stride1By7,
-	{3, 1, 7, false}: avx2Depthwise3Stride1By7,
-	{3, 2, 7, false}: avx2Depthwise3Stride2By7,
-	{5, 1, 7, false}: avx2Depthwise5Stride1By7,
-	{5, 2, 7, false}: avx2Depthwise5Stride2By7,
-	{1, 1, 8, true}:  avx2MaxPoolBy8,
-	{1, 1, 8, false}: avx2Depthwise1Stride1By8,
-	{3, 1, 8, false}: avx2Depthwise3Stride1By8,
-	{3, 2, 8, false}: avx2Depthwise3Stride2By8,
-	{5, 1, 8, false}: avx2Depthwise5Stride1By8,
-	{5, 2, 8, false}: avx2Depthwise5Stride2By8,
+	{1, 1, 1, true, false}:  avx2MaxPoolBy1,
+	{1, 1, 1, false, false}: avx2Depthwise1Stride1By1,
+	{3, 1, 1, false, false}: avx2Depthwise3Stride1By1,
+	{3, 2, 1, false, false}: avx2Depthwise3Stride2By1,
+	{5, 1, 1, false, false}: avx2Depthwise5Stride1By1,
+	{5, 2, 1, false, false}: avx2Depthwise5Stride2By1,
+	{1, 1, 5, true, false}:  avx2MaxPoolBy5,
+	{1, 1, 5, false, false}: avx2Depthwise1Stride1By5,
+	{3, 1, 5, false, false}: avx2Depthwise3Stride1By5,
+	{3, 2, 5, false, false}: avx2Depthwise3Stride2By5,
+	{5, 1, 5, false, false}: avx2Depthwise5Stride1By5,
+	{5, 2, 5, false, false}: avx2Depthwise5Stride2By5,
+	{1, 1, 6, true, false}:  avx2MaxPoolBy6,
+	{1, 1, 6, false, false}: avx2Depthwise1Stride1By6,
+	{3, 1, 6, false, false}: avx2Depthwise3Stride1By6,
+	{3, 2, 6, false, false}: avx2Depthwise3Stride2By6,
+	{5, 1, 6, false, false}: avx2Depthwise5Stride1By6,
+	{5, 2, 6, false, false}: avx2Depthwise5Stride2By6,
+	{1, 1, 7, true, false}:  avx2MaxPoolBy7,
+	{1, 1, 7, false, false}: avx2Depthwise1Stride1By7,
+	{3, 1, 7, false, false}: avx2Depthwise3Stride1By7,
+	{3, 2, 7, false, false}: avx2Depthwise3Stride2By7,
+	{5, 1, 7, false, false}: avx2Depthwise5Stride1By7,
+	{5, 2, 7, false, false}: avx2Depthwise5Stride2By7,
+	{1, 1, 8, true, false}:  avx2MaxPoolBy8,
+	{1, 1, 8, false, false}: avx2Depthwise1Stride1By8,
+	{3, 1, 8, false, false}: avx2Depthwise3Stride1By8,
+	{3, 2, 8, false, false}: avx2Depthwise3Stride2By8,
+	{5, 1, 8, false, false}: avx2Depthwise5Stride1By8,
+	{5, 2, 8, false, false}: avx2Depthwise5Stride2By8,
+	{1, 1, 1, true, true}:   avx2MaxPoolBy1OfBytes,
+	{1, 1, 1, false, true}:  avx2Depthwise1Stride1By1OfBytes,
+	{3, 1, 1, false, true}:  avx2Depthwise3Stride1By1OfBytes,
+	{3, 2, 1, false, true}:  avx2Depthwise3Stride2By1OfBytes,
+	{5, 1, 1, false, true}:  avx2Depthwise5Stride1By1OfBytes,
+	{5, 2, 1, false, true}:  avx2Depthwise5Stride2By1OfBytes,
+	{1, 1, 5, true, true}:   avx2MaxPoolBy5OfBytes,
+	{1, 1, 5, false, true}:  avx2Depthwise1Stride1By5OfBytes,
+	{3, 1, 5, false, true}:  avx2Depthwise3Stride1By5OfBytes,
+	{3, 2, 5, false, true}:  avx2Depthwise3Stride2By5OfBytes,
+	{5, 1, 5, false, true}:  avx2Depthwise5Stride1By5OfBytes,
+	{5, 2, 5, false, true}:  avx2Depthwise5Stride2By5OfBytes,
+	{1, 1, 6, true, true}:   avx2MaxPoolBy6OfBytes,
+	{1, 1, 6, false, true}:  avx2Depthwise1Stride1By6OfBytes,
+	{3, 1, 6, false, true}:  avx2Depthwise3Stride1By6OfBytes,
+	{3, 2, 6, false, true}:  avx2Depthwise3Stride2By6OfBytes,
+	{5, 1, 6, false, true}:  avx2Depthwise5Stride1By6OfBytes,
+	{5, 2, 6, false, true}:  avx2Depthwise5Stride2By6OfBytes,
+	{1, 1, 7, true, true}:   avx2MaxPoolBy7OfBytes,
+	{1, 1, 7, false, true}:  avx2Depthwise1Stride1By7OfBytes,
+	{3, 1, 7, false, true}:  avx2Depthwise3Stride1By7OfBytes,
+	{3, 2, 7, false, true}:  avx2Depthwise3Stride2By7OfBytes,
+	{5, 1, 7, false, true}:  avx2Depthwise5Stride1By7OfBytes,
+	{5, 2, 7, false, true}:  avx2Depthwise5Stride2By7OfBytes,
+	{1, 1, 8, true, true}:   avx2MaxPoolBy8OfBytes,
+	{1, 1, 8, false, true}:  avx2Depthwise1Stride1By8OfBytes,
+	{3, 1, 8, false, true}:  avx2Depthwise3Stride1By8OfBytes,
+	{3, 2, 8, false, true}:  avx2Depthwise3Stride2By8OfBytes,
+	{5, 1, 8, false, true}:  avx2Depthwise5Stride1By8OfBytes,
+	{5, 2, 8, false, true}:  avx2Depthwise5Stride2By8OfBytes,
 }
 
-var avx2Unary = map[Function]func(mapArgs){
+var avx2Unary = []func(mapArgs){
 	Identity:  avx2UnaryIdentity,
 	AtLeast:   avx2UnaryAtLeast,
 	Clamp:     avx2UnaryClamp,
 	SiLU:      avx2UnarySiLU,
 	Leaky:     avx2UnaryLeaky,
 	HardSwish: avx2UnaryHardSwish,
+	Affine:    avx2UnaryAffine,
 	Sigmoid:   avx2UnarySigmoid,
 	Tanh:      avx2UnaryTanh,
 	Exp:       avx2UnaryExp,
@@ -61,7 +112,7 @@ var avx2Unary = map[Function]func(mapArgs){
 	Round:     avx2UnaryRound,
 }
 
-var avx2Binary = map[Operator]func(mapArgs){
+var avx2Binary = []func(mapArgs){
 	Add:       avx2BinaryAdd,
 	Max:       avx2BinaryMax,
 	Min:       avx2BinaryMin,
@@ -76,21 +127,56 @@ var avx2Binary = map[Operator]func(mapArgs){
 	Slope:     avx2BinarySlope,
 }
 
-var avx2Fold = map[Operator]func(mapArgs){
+var avx2Fold = []func(mapArgs){
 	Add: avx2FoldAdd,
 	Max: avx2FoldMax,
 	Min: avx2FoldMin,
 	Mul: avx2FoldMul,
 }
 
-//go:noescape
-func avx2Product8x1(a productArgs)
+var avx2Convert = []func(conversionArgs){
+	Dequantize:      avx2ConvertDequantize,
+	Quantize:        avx2ConvertQuantize,
+	QuantizeToWords: avx2ConvertQuantizeToWords,
+	Widen:           avx2ConvertWiden,
+	LookUp:          avx2ConvertLookUp,
+}
 
 //go:noescape
-func avx2Product6x2(a productArgs)
+func avx2Floats8x1(a productArgs)
 
 //go:noescape
-func avx2Product4x3(a productArgs)
+func avx2Floats6x2(a productArgs)
+
+//go:noescape
+func avx2Floats4x3(a productArgs)
+
+//go:noescape
+func avx2Words8x1(a productArgs)
+
+//go:noescape
+func avx2Words6x2(a productArgs)
+
+//go:noescape
+func avx2Words4x3(a productArgs)
+
+//go:noescape
+func avxvnniWords8x1(a productArgs)
+
+//go:noescape
+func avxvnniWords6x2(a productArgs)
+
+//go:noescape
+func avxvnniWords4x3(a productArgs)
+
+//go:noescape
+func avxvnniBytes8x1(a productArgs)
+
+//go:noescape
+func avxvnniBytes6x2(a productArgs)
+
+//go:noescape
+func avxvnniBytes4x3(a productArgs)
 
 //go:noescape
 func avx2MaxPoolBy1(a windowArgs)
@@ -183,6 +269,96 @@ func avx2Depthwise5Stride1By8(a windowArgs)
 func avx2Depthwise5Stride2By8(a windowArgs)
 
 //go:noescape
+func avx2MaxPoolBy1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise1Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride2By1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride2By1OfBytes(a windowArgs)
+
+//go:noescape
+func avx2MaxPoolBy5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise1Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride2By5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride2By5OfBytes(a windowArgs)
+
+//go:noescape
+func avx2MaxPoolBy6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise1Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride2By6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride2By6OfBytes(a windowArgs)
+
+//go:noescape
+func avx2MaxPoolBy7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise1Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride2By7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride2By7OfBytes(a windowArgs)
+
+//go:noescape
+func avx2MaxPoolBy8OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise1Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise3Stride2By8OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func avx2Depthwise5Stride2By8OfBytes(a windowArgs)
+
+//go:noescape
 func avx2UnaryIdentity(a mapArgs)
 
 //go:noescape
@@ -199,6 +375,9 @@ func avx2UnaryLeaky(a mapArgs)
 
 //go:noescape
 func avx2UnaryHardSwish(a mapArgs)
+
+//go:noescape
+func avx2UnaryAffine(a mapArgs)
 
 //go:noescape
 func avx2UnarySigmoid(a mapArgs)
@@ -274,6 +453,21 @@ func avx2FoldMin(a mapArgs)
 
 //go:noescape
 func avx2FoldMul(a mapArgs)
+
+//go:noescape
+func avx2ConvertDequantize(a conversionArgs)
+
+//go:noescape
+func avx2ConvertQuantize(a conversionArgs)
+
+//go:noescape
+func avx2ConvertQuantizeToWords(a conversionArgs)
+
+//go:noescape
+func avx2ConvertWiden(a conversionArgs)
+
+//go:noescape
+func avx2ConvertLookUp(a conversionArgs)
 
 //go:noescape
 func avx2Sample(a sampleArgs)

@@ -13,22 +13,23 @@ func TestDenormalsAreFlushedOnlyInsideALoop(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		runtime.LockOSThread() // the control register is the thread's
 		defer runtime.UnlockOSThread()
-		in, ones := slices.Repeat([]float32{1e-40}, Lanes), slices.Repeat([]float32{1}, Lanes)
+		lanes := active.lanes
+		in, ones := slices.Repeat([]float32{1e-40}, lanes), slices.Repeat([]float32{1}, lanes)
 		for name, run := range map[string]func(out []float32){
 			"product": func(out []float32) {
-				panels := Panels{1, Lanes, 0}
+				panels := NewPanels(Floats, 1, lanes, 0)
 				packed := make([]float32, panels.Len())
-				panels.Pack(packed, ones, Lanes, 1, nil)
+				panels.Pack(packed, ones, lanes, 1, nil)
 				NewProduct(NewRows([]Row{{}}), []int32{0}, panels, Epilogue{}).Run(out, in, nil, packed, 0, 1)
 			},
 			"window": func(out []float32) {
 				one := [2]int{1, 1}
-				spec := WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: Lanes, Size: one, Stride: one, Dilation: one}
-				spec.Weights, spec.Bias = ones, make([]float32, Lanes)
-				NewWindow(spec).Run(out, in, 0, 1)
+				spec := WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: lanes, Size: one, Stride: one, Dilation: one}
+				spec.Weights, spec.Bias = ones, make([]float32, lanes)
+				NewWindow(spec).Row(out, in, 0)
 			},
 		} {
-			out := r.floats(Lanes)
+			out := r.floats(lanes)
 			if run(out); active.name != portable.name && math.Float32bits(out[0]) != 0 {
 				r.Errorf("%s gave %v for a denormal, want 0", name, out[0])
 			}

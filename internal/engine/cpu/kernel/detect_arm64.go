@@ -2,15 +2,24 @@
 
 package kernel
 
-// Every arm64 CPU that Go runs on has NEON.
-func detect() []instructionSet {
-	return []instructionSet{{
-		name:    "neon",
-		product: func(vectors int) func(productArgs) { return neonProduct[vectors] },
-		window:  func(shape windowShape) func(windowArgs) { return neonWindow[shape] },
-		unary:   func(f Function) func(mapArgs) { return neonUnary[f] },
-		binary:  func(o Operator) func(mapArgs) { return neonBinary[o] },
-		fold:    func(o Operator) func(mapArgs) { return neonFold[o] },
+func detect() []*instructionSet {
+	neon := instructionSet{
+		name:     "neon",
+		present:  true, // on every arm64 CPU that Go runs on
+		products: [factorKinds]productFamily{Floats: neonFloats, Words: portable.products[Words]},
+		lanes:    neonLanes,
+		narrower: portable,
+		window: func(shape windowShape) func(windowArgs) {
+			if shape.bytes {
+				return portableWindow(shape)
+			}
+			return neonWindow[shape]
+		},
+		fold:    neonFold,
+		convert: portable.convert,
+		unary:   neonUnary,
+		binary:  neonBinary,
 		sample:  neonSample,
-	}}
+	}
+	return []*instructionSet{&neon}
 }

@@ -2,4 +2,4 @@
 
 package kernel
 
-func detect() []instructionSet { return nil }
+func detect() []*instructionSet { return nil }

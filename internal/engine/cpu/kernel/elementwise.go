@@ -65,11 +65,16 @@ func (m Matrix) From(row, column, down, across int) Matrix {
 }
 
 func (m Matrix) cut(rows, columns int) Matrix {
-	if min(m.Down, m.Across, rows-1, columns-1) < 0 {
+	m.Data = within(m.Data, matrixLen(m.Down, m.Across, rows, columns))
+	return m
+}
+
+// matrixLen counts the elements from the first of a matrix to its last.
+func matrixLen(down, across, rows, columns int) int {
+	if min(down, across, rows-1, columns-1) < 0 {
 		panic("kernel: negative stride, or an empty matrix")
 	}
-	m.Data = within(m.Data, (rows-1)*m.Down+(columns-1)*m.Across+1)
-	return m
+	return (rows-1)*down + (columns-1)*across + 1
 }
 
 func (m *Matrix) at(row, column int) *float32 { return &m.Data[row*m.Down+column*m.Across] }
@@ -88,7 +93,7 @@ type Unary struct {
 }
 
 // NewUnary plans an activation.
-func NewUnary(a Activation) Unary { return Unary{a, active.unary(a.Function)} }
+func NewUnary(a Activation) Unary { return Unary{a, active.unary[a.Function]} }
 
 // Run sets out from x.
 func (u Unary) Run(out, x Matrix, rows, columns int) {
@@ -99,25 +104,20 @@ func (u Unary) Run(out, x Matrix, rows, columns int) {
 type Binary struct{ loop func(mapArgs) }
 
 // NewBinary plans an operator.
-func NewBinary(o Operator) Binary { return Binary{active.binary(o)} }
+func NewBinary(o Operator) Binary { return Binary{active.binary[o]} }
 
 // Run sets out from x and y.
 func (b Binary) Run(out, x, y Matrix, rows, columns int) {
 	call(b.loop, &mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), y: y.cut(rows, columns), rows: rows, columns: columns})
 }
 
-// A Fold reduces each row to one element.
-type Fold struct{ loop func(mapArgs) }
-
-// NewFold plans a fold with Add, Max, Min or Mul.
-func NewFold(o Operator) Fold { return Fold{active.fold(o)} }
-
-// Run sets one column of out from x, whose rows are contiguous, and hold at least a vector.
-func (f Fold) Run(out, x Matrix, rows, columns int) {
-	if x.Across != 1 || columns < Lanes {
-		panic("kernel: rows that are strided, or shorter than a vector")
+// Fold reduces each row of x to one element of out, with Add, Max, Min or Mul. The rows are contiguous.
+func Fold(o Operator, out, x Matrix, rows, columns int) {
+	if x.Across != 1 {
+		panic("kernel: strided rows")
 	}
-	call(f.loop, &mapArgs{out: out.cut(rows, 1), x: x.cut(rows, columns), rows: rows, columns: columns})
+	a := mapArgs{out: out.cut(rows, 1), x: x.cut(rows, columns), rows: rows, columns: columns}
+	call(active.fitting(columns).fold[o], &a)
 }
 
 func portableUnary(Function) func(mapArgs) {

@@ -23,9 +23,8 @@ type rig struct {
 
 // eachRig runs a test on every instruction set, with the guard before the memory and then after it.
 func eachRig(t *testing.T, test func(*rig)) {
-	defer func(before instructionSet) { active = before }(active)
-	for _, active = range available {
-		t.Run(active.name, func(t *testing.T) {
+	for name := range EachInstructionSet {
+		t.Run(name, func(t *testing.T) {
 			for _, atStart := range []bool{true, false} {
 				r := &rig{T: t, random: rand.New(rand.NewPCG(1, 2)), atStart: atStart}
 				test(r)

@@ -25,6 +25,7 @@ var activations = []struct {
 	{Activation{SiLU, 0, 0}, func(x *graph.Node) *graph.Node { return x.Mul(x.Unary(op.Sigmoid)) }},
 	{Activation{Leaky, 0.1, 0}, func(x *graph.Node) *graph.Node { return x.LeakyReLU(x.Like(0.1)) }},
 	{Activation{HardSwish, 1.0 / 6, 0.5}, (*graph.Node).HardSwish},
+	{Activation{Affine, 0.5, 2}, func(x *graph.Node) *graph.Node { return x.Mul(x.Like(0.5)).Add(x.Like(2)) }},
 	{Activation{Sigmoid, 0, 0}, func(x *graph.Node) *graph.Node { return x.Unary(op.Sigmoid) }},
 	{Activation{Tanh, 0, 0}, func(x *graph.Node) *graph.Node { return x.Unary(op.Tanh) }},
 	{Activation{Exp, 0, 0}, func(x *graph.Node) *graph.Node { return x.Unary(op.Exp) }},
@@ -36,7 +37,7 @@ var activations = []struct {
 	{Activation{Round, 0, 0}, func(x *graph.Node) *graph.Node { return x.Unary(op.Round) }},
 }
 
-const epilogues = int(HardSwish) + 1
+const epilogues = int(Affine) + 1
 
 var operators = []op.Binary{
 	Add: op.Add, Max: op.Max, Min: op.Min, Mul: op.Mul, Sub: op.Sub, Div: op.Div, Less: op.Less, LessEqual: op.LessEqual, Equal: op.Equal,
@@ -55,13 +56,22 @@ func operate(o Operator, x, y *graph.Node) *graph.Node {
 	return x.Binary(operators[o], y).Cast(array.Float32)
 }
 
-// limited saturates a layer's result one time in three.
-func (r *rig) limited(n *graph.Node) (Activation, *graph.Node) {
+// rescaled scales and shifts a layer's result one time in three.
+func (r *rig) rescaled(n *graph.Node) (Activation, *graph.Node) {
 	if r.random.IntN(3) > 0 {
 		return Activation{}, n
 	}
-	return Activation{Clamp, -1.5, 2}, n.Clamp(-1.5, 2)
+	return Activation{Affine, -1.5, 2}, n.Mul(n.Like(-1.5)).Add(n.Like(2))
 }
+
+// columnCounts has a count on each side of every edge of a vector or a panel, on every instruction set.
+var columnCounts = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 23, 24, 25, 31, 32, 33, 41, 47, 48, 49, 63, 64, 65, 81}
+
+// rowCounts does the same for the rows of a tile, and of a strip.
+var rowCounts = []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 23, 24, 25, 200}
+
+// channelCounts does the same for the channels of a window.
+var channelCounts = []int{3, 8, 9, 15, 16, 17, 24, 31, 32, 33, 48}
 
 func view(sizesAndStrides ...int) array.View {
 	v := array.View{Rank: len(sizesAndStrides) / 2}
@@ -94,10 +104,10 @@ func (r *rig) result(v array.View, n *graph.Node) (out, want []float32) {
 func TestProduct(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		turn := 0
-		for _, rows := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 23, 24, 25, 200} {
-			for _, columns := range []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 15, 16, 17, 23, 24, 25, 32, 33, 41, 49} {
+		for _, rows := range rowCounts {
+			for _, columns := range columnCounts {
 				turn++
-				testProduct(r, rows, columns, []int{1, 2, 3, 4, 5, 8, 27}[turn%7], turn%epilogues, Residual(turn/epilogues%3))
+				testProduct(r, rows, columns, []int{1, 2, 3, 4, 5, 8, 27}[r.random.IntN(7)], turn%epilogues, Residual(turn/epilogues%3))
 			}
 		}
 	})
@@ -109,11 +119,12 @@ func testProduct(r *rig, rows, columns, depth, activation int, when Residual) {
 	weights, w := r.operand(view(depth, 1, columns, depth))
 	bias, b := r.operand(view(columns, 1))
 	residual, y := r.operand(residualView)
-	limit, n := r.limited(x.MatMul(w).Add(b))
+	n := x.MatMul(w).Add(b)
 	if when == ResidualBefore {
 		n = n.Add(y)
 	}
-	if n = activations[activation].reference(n); when == ResidualAfter {
+	rescale, n := r.rescaled(activations[activation].reference(n))
+	if when == ResidualAfter {
 		n = n.Add(y)
 	}
 	out, want := r.result(outView, n)
@@ -125,10 +136,10 @@ func testProduct(r *rig, rows, columns, depth, activation int, when Residual) {
 	for k := range taps {
 		taps[k] = int32(2 * k)
 	}
-	panels := Panels{depth, columns, r.random.IntN(Tilings)}
+	panels := NewPanels(Floats, depth, columns, r.random.IntN(Tilings))
 	packed := r.floats(panels.Len())
 	panels.Pack(packed, weights, 1, depth, bias)
-	p := NewProduct(NewRows(table), taps, panels, Epilogue{limit, activations[activation].Activation, when})
+	p := NewProduct(NewRows(table), taps, panels, Epilogue{Activation: activations[activation].Activation, Rescale: rescale, When: when})
 	p.Run(out, in, residual, packed, 0, p.Parts())
 	r.same(out, want, 1e-5, rows, columns, depth, activation, when)
 }
@@ -142,7 +153,7 @@ func TestWindow(t *testing.T) {
 					for _, pools := range []bool{false, true} {
 						turn++
 						w := op.Window{Size: [2]int{1 + turn%3, size}, Stride: [2]int{stride, stride}, Dilation: [2]int{1, 1 + turn%11/10}}
-						testWindow(r, w, width, []int{3, 8, 9, 15, 16, 17, 24}[turn%7], turn/2%epilogues, pools)
+						testWindow(r, w, width, channelCounts[r.random.IntN(len(channelCounts))], turn/2%epilogues, pools)
 					}
 				}
 			}
@@ -167,19 +178,20 @@ func testWindow(r *rig, w op.Window, width, channels, activation int, pools bool
 		var weights, bias *graph.Node
 		spec.Weights, weights = r.operand(array.Dense(array.Shape{channels, w.Size[0], w.Size[1], 1}))
 		spec.Bias, bias = r.operand(view(channels, 1))
-		spec.Epilogue.Limit, n = r.limited(x.Conv(weights, bias, w, graph.Border{}, channels))
-		spec.Epilogue.Activation, n = activations[activation].Activation, activations[activation].reference(n)
+		n = activations[activation].reference(x.Conv(weights, bias, w, graph.Border{}, channels))
+		spec.Epilogue.Activation = activations[activation].Activation
+		spec.Epilogue.Rescale, n = r.rescaled(n)
 	}
 	out, want := r.result(outView, n)
 	window := NewWindow(spec)
-	window.Run(out, in, 0, window.Parts())
+	window.Run(array.Bytes(out), array.Bytes(in), Scaling{}, 0, window.Parts())
 	r.same(out, want, 1e-5, w, width, channels, activation, pools)
 }
 
 func TestElementwise(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		const rows = 2
-		for _, columns := range []int{1, 7, 8, 9, 16, 17, 25, 32, 33, 64, 73} {
+		for _, columns := range []int{1, 7, 8, 9, 15, 16, 17, 25, 32, 33, 64, 73, 128, 159} {
 			for _, across := range [][3]int{{1, 1, 1}, {1, 0, 1}, {1, 1, 0}, {1, 0, 0}, {2, 1, 1}, {1, 3, 1}} {
 				matrix := func(i int) array.View { return view(rows, 3*columns+i, columns, across[i]) }
 				of := func(i int, data []float32) Matrix { return Matrix{data, 3*columns + i, across[i]} }
@@ -210,10 +222,10 @@ func TestElementwise(t *testing.T) {
 func TestFold(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		for o, f := range operators[:Mul+1] {
-			for columns := Lanes; columns <= 14*Lanes+1; columns++ {
+			for columns := 1; columns <= 14*active.lanes+1; columns++ {
 				in, x := r.operand(view(3, columns+1, columns, 1))
 				out, want := r.result(view(3, 2, 1, 1), x.Reduce(f, 1))
-				NewFold(Operator(o)).Run(Matrix{out, 2, 0}, Matrix{in, columns + 1, 1}, 3, columns)
+				Fold(Operator(o), Matrix{out, 2, 0}, Matrix{in, columns + 1, 1}, 3, columns)
 				r.same(out, want, 1e-5, f, columns)
 			}
 		}
@@ -291,11 +303,15 @@ func TestShortOperandsNeverReachALoop(t *testing.T) {
 	short := make([]float32, 7, 100)
 	for name, run := range map[string]func(){
 		"product": func() {
-			NewProduct(NewRows([]Row{{}}), []int32{7}, Panels{1, 8, 0}, Epilogue{}).Run(short[:8], short, nil, short[:16], 0, 1)
+			NewProduct(NewRows([]Row{{}}), []int32{7}, NewPanels(Floats, 1, 8, 0), Epilogue{}).Run(short[:8], short, nil, short[:32], 0, 1)
 		},
 		"window": func() {
 			one := [2]int{1, 1}
-			NewWindow(WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one}).Run(short, short[:8], 0, 1)
+			NewWindow(WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one}).Row(short, short[:8], 0)
+		},
+		"conversion": func() {
+			widen := Conversion{Kind: Widen}
+			widen.Run(Block{make([]byte, 16), 0, 1}, Block{array.Bytes(short)[:7], 0, 1}, 1, 8)
 		},
 		"unary": func() { NewUnary(Activation{}).Run(Matrix{short, 0, 1}, Matrix{short[:8], 0, 1}, 1, 8) },
 	} {

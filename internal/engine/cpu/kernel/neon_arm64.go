@@ -4,52 +4,55 @@
 
 package kernel
 
-var neonProduct = map[int]func(productArgs){
-	1: neonProduct8x1,
-	2: neonProduct6x2,
-	3: neonProduct4x3,
-}
+const neonLanes = 8
+
+var neonFloats = productFamily{8, []productTile{
+	{8, neonFloats8x1},
+	{6, neonFloats6x2},
+	{4, neonFloats4x3},
+}}
 
 var neonWindow = map[windowShape]func(windowArgs){
-	{1, 1, 1, true}:  neonMaxPoolBy1,
-	{1, 1, 1, false}: neonDepthwise1Stride1By1,
-	{3, 1, 1, false}: neonDepthwise3Stride1By1,
-	{3, 2, 1, false}: neonDepthwise3Stride2By1,
-	{5, 1, 1, false}: neonDepthwise5Stride1By1,
-	{5, 2, 1, false}: neonDepthwise5Stride2By1,
-	{1, 1, 5, true}:  neonMaxPoolBy5,
-	{1, 1, 5, false}: neonDepthwise1Stride1By5,
-	{3, 1, 5, false}: neonDepthwise3Stride1By5,
-	{3, 2, 5, false}: neonDepthwise3Stride2By5,
-	{5, 1, 5, false}: neonDepthwise5Stride1By5,
-	{5, 2, 5, false}: neonDepthwise5Stride2By5,
-	{1, 1, 6, true}:  neonMaxPoolBy6,
-	{1, 1, 6, false}: neonDepthwise1Stride1By6,
-	{3, 1, 6, false}: neonDepthwise3Stride1By6,
-	{3, 2, 6, false}: neonDepthwise3Stride2By6,
-	{5, 1, 6, false}: neonDepthwise5Stride1By6,
-	{5, 2, 6, false}: neonDepthwise5Stride2By6,
-	{1, 1, 7, true}:  neonMaxPoolBy7,
-	{1, 1, 7, false}: neonDepthwise1Stride1By7,
-	{3, 1, 7, false}: neonDepthwise3Stride1By7,
-	{3, 2, 7, false}: neonDepthwise3Stride2By7,
-	{5, 1, 7, false}: neonDepthwise5Stride1By7,
-	{5, 2, 7, false}: neonDepthwise5Stride2By7,
-	{1, 1, 8, true}:  neonMaxPoolBy8,
-	{1, 1, 8, false}: neonDepthwise1Stride1By8,
-	{3, 1, 8, false}: neonDepthwise3Stride1By8,
-	{3, 2, 8, false}: neonDepthwise3Stride2By8,
-	{5, 1, 8, false}: neonDepthwise5Stride1By8,
-	{5, 2, 8, false}: neonDepthwise5Stride2By8,
+	{1, 1, 1, true, false}:  neonMaxPoolBy1,
+	{1, 1, 1, false, false}: neonDepthwise1Stride1By1,
+	{3, 1, 1, false, false}: neonDepthwise3Stride1By1,
+	{3, 2, 1, false, false}: neonDepthwise3Stride2By1,
+	{5, 1, 1, false, false}: neonDepthwise5Stride1By1,
+	{5, 2, 1, false, false}: neonDepthwise5Stride2By1,
+	{1, 1, 5, true, false}:  neonMaxPoolBy5,
+	{1, 1, 5, false, false}: neonDepthwise1Stride1By5,
+	{3, 1, 5, false, false}: neonDepthwise3Stride1By5,
+	{3, 2, 5, false, false}: neonDepthwise3Stride2By5,
+	{5, 1, 5, false, false}: neonDepthwise5Stride1By5,
+	{5, 2, 5, false, false}: neonDepthwise5Stride2By5,
+	{1, 1, 6, true, false}:  neonMaxPoolBy6,
+	{1, 1, 6, false, false}: neonDepthwise1Stride1By6,
+	{3, 1, 6, false, false}: neonDepthwise3Stride1By6,
+	{3, 2, 6, false, false}: neonDepthwise3Stride2By6,
+	{5, 1, 6, false, false}: neonDepthwise5Stride1By6,
+	{5, 2, 6, false, false}: neonDepthwise5Stride2By6,
+	{1, 1, 7, true, false}:  neonMaxPoolBy7,
+	{1, 1, 7, false, false}: neonDepthwise1Stride1By7,
+	{3, 1, 7, false, false}: neonDepthwise3Stride1By7,
+	{3, 2, 7, false, false}: neonDepthwise3Stride2By7,
+	{5, 1, 7, false, false}: neonDepthwise5Stride1By7,
+	{5, 2, 7, false, false}: neonDepthwise5Stride2By7,
+	{1, 1, 8, true, false}:  neonMaxPoolBy8,
+	{1, 1, 8, false, false}: neonDepthwise1Stride1By8,
+	{3, 1, 8, false, false}: neonDepthwise3Stride1By8,
+	{3, 2, 8, false, false}: neonDepthwise3Stride2By8,
+	{5, 1, 8, false, false}: neonDepthwise5Stride1By8,
+	{5, 2, 8, false, false}: neonDepthwise5Stride2By8,
 }
 
-var neonUnary = map[Function]func(mapArgs){
+var neonUnary = []func(mapArgs){
 	Identity:  neonUnaryIdentity,
 	AtLeast:   neonUnaryAtLeast,
 	Clamp:     neonUnaryClamp,
 	SiLU:      neonUnarySiLU,
 	Leaky:     neonUnaryLeaky,
 	HardSwish: neonUnaryHardSwish,
+	Affine:    neonUnaryAffine,
 	Sigmoid:   neonUnarySigmoid,
 	Tanh:      neonUnaryTanh,
 	Exp:       neonUnaryExp,
@@ -61,7 +64,7 @@ var neonUnary = map[Function]func(mapArgs){
 	Round:     neonUnaryRound,
 }
 
-var neonBinary = map[Operator]func(mapArgs){
+var neonBinary = []func(mapArgs){
 	Add:       neonBinaryAdd,
 	Max:       neonBinaryMax,
 	Min:       neonBinaryMin,
@@ -76,7 +79,7 @@ var neonBinary = map[Operator]func(mapArgs){
 	Slope:     neonBinarySlope,
 }
 
-var neonFold = map[Operator]func(mapArgs){
+var neonFold = []func(mapArgs){
 	Add: neonFoldAdd,
 	Max: neonFoldMax,
 	Min: neonFoldMin,
@@ -84,13 +87,13 @@ var neonFold = map[Operator]func(mapArgs){
 }
 
 //go:noescape
-func neonProduct8x1(a productArgs)
+func neonFloats8x1(a productArgs)
 
 //go:noescape
-func neonProduct6x2(a productArgs)
+func neonFloats6x2(a productArgs)
 
 //go:noescape
-func neonProduct4x3(a productArgs)
+func neonFloats4x3(a productArgs)
 
 //go:noescape
 func neonMaxPoolBy1(a windowArgs)
@@ -199,6 +202,9 @@ func neonUnaryLeaky(a mapArgs)
 
 //go:noescape
 func neonUnaryHardSwish(a mapArgs)
+
+//go:noescape
+func neonUnaryAffine(a mapArgs)
 
 //go:noescape
 func neonUnarySigmoid(a mapArgs)

@@ -945,10 +945,96 @@ skip5:
 	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	RET
 skip6:
+	CMP $6, R2
+	BNE skip7
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V0.S4, V24.S4
+	VFMLA V30.S4, V1.S4, V25.S4
+	VMOV V24.B16, V0.B16
+	VMOV V25.B16, V1.B16
+	CMP $1, R1
+	BEQ activated1
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V2.S4, V24.S4
+	VFMLA V30.S4, V3.S4, V25.S4
+	VMOV V24.B16, V2.B16
+	VMOV V25.B16, V3.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V4.S4, V24.S4
+	VFMLA V30.S4, V5.S4, V25.S4
+	VMOV V24.B16, V4.B16
+	VMOV V25.B16, V5.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V6.S4, V24.S4
+	VFMLA V30.S4, V7.S4, V25.S4
+	VMOV V24.B16, V6.B16
+	VMOV V25.B16, V7.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V8.S4, V24.S4
+	VFMLA V30.S4, V9.S4, V25.S4
+	VMOV V24.B16, V8.B16
+	VMOV V25.B16, V9.B16
+	CMP $5, R1
+	BEQ activated1
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V10.S4, V24.S4
+	VFMLA V30.S4, V11.S4, V25.S4
+	VMOV V24.B16, V10.B16
+	VMOV V25.B16, V11.B16
+	CMP $6, R1
+	BEQ activated1
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V12.S4, V24.S4
+	VFMLA V30.S4, V13.S4, V25.S4
+	VMOV V24.B16, V12.B16
+	VMOV V25.B16, V13.B16
+	CMP $7, R1
+	BEQ activated1
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V14.S4, V24.S4
+	VFMLA V30.S4, V15.S4, V25.S4
+	VMOV V24.B16, V14.B16
+	VMOV V25.B16, V15.B16
+	CMP $8, R1
+	BEQ activated1
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V16.S4, V24.S4
+	VFMLA V30.S4, V17.S4, V25.S4
+	VMOV V24.B16, V16.B16
+	VMOV V25.B16, V17.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V18.S4, V24.S4
+	VFMLA V30.S4, V19.S4, V25.S4
+	VMOV V24.B16, V18.B16
+	VMOV V25.B16, V19.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V20.S4, V24.S4
+	VFMLA V30.S4, V21.S4, V25.S4
+	VMOV V24.B16, V20.B16
+	VMOV V25.B16, V21.B16
+	VMOV V31.B16, V24.B16
+	VMOV V31.B16, V25.B16
+	VFMLA V30.S4, V22.S4, V24.S4
+	VFMLA V30.S4, V23.S4, V25.S4
+	VMOV V24.B16, V22.B16
+	VMOV V25.B16, V23.B16
+	RET
+skip7:
 activated1:
 	RET
 
-TEXT ·neonProduct8x1(SB), NOSPLIT, $0-208
+TEXT ·neonFloats8x1(SB), NOSPLIT, $0-304
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -1133,14 +1219,8 @@ again4:
 	BGE again4
 done5:
 	MOVD a_epilogue_When+200(FP), R5
-	MOVD a_epilogue_Limit_Function+168(FP), R2
-	CBZ R2, identity6
-	MOVD $a_epilogue_Limit_Function+168(FP), R0
-	MOVD $8, R1
-	CALL activate<>(SB)
-identity6:
 	CMP $1, R5
-	BNE skip7
+	BNE skip6
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R6
 	ADD R6<<2, R2, R6
@@ -1160,7 +1240,7 @@ identity6:
 	ADD R13<<2, R2, R13
 	MOVD a_lanes+152(FP), R14
 	CMP $8, R14
-	BNE skip9
+	BNE skip8
 	FLDPQ 0(R6), (F16, F17)
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
@@ -1185,8 +1265,8 @@ identity6:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP visited8
-skip9:
+	JMP visited7
+skip8:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
 	VLD1.P 4(R7), V18.S[0]
@@ -1197,7 +1277,7 @@ skip9:
 	VLD1.P 4(R12), V28.S[0]
 	VLD1.P 4(R13), V30.S[0]
 	CMP $1, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V16.S[1]
 	VLD1.P 4(R7), V18.S[1]
 	VLD1.P 4(R8), V20.S[1]
@@ -1207,7 +1287,7 @@ skip9:
 	VLD1.P 4(R12), V28.S[1]
 	VLD1.P 4(R13), V30.S[1]
 	CMP $2, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V16.S[2]
 	VLD1.P 4(R7), V18.S[2]
 	VLD1.P 4(R8), V20.S[2]
@@ -1217,7 +1297,7 @@ skip9:
 	VLD1.P 4(R12), V28.S[2]
 	VLD1.P 4(R13), V30.S[2]
 	CMP $3, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V16.S[3]
 	VLD1.P 4(R7), V18.S[3]
 	VLD1.P 4(R8), V20.S[3]
@@ -1227,7 +1307,7 @@ skip9:
 	VLD1.P 4(R12), V28.S[3]
 	VLD1.P 4(R13), V30.S[3]
 	CMP $4, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V17.S[0]
 	VLD1.P 4(R7), V19.S[0]
 	VLD1.P 4(R8), V21.S[0]
@@ -1237,7 +1317,7 @@ skip9:
 	VLD1.P 4(R12), V29.S[0]
 	VLD1.P 4(R13), V31.S[0]
 	CMP $5, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V17.S[1]
 	VLD1.P 4(R7), V19.S[1]
 	VLD1.P 4(R8), V21.S[1]
@@ -1247,7 +1327,7 @@ skip9:
 	VLD1.P 4(R12), V29.S[1]
 	VLD1.P 4(R13), V31.S[1]
 	CMP $6, R15
-	BEQ done10
+	BEQ done9
 	VLD1.P 4(R6), V17.S[2]
 	VLD1.P 4(R7), V19.S[2]
 	VLD1.P 4(R8), V21.S[2]
@@ -1256,7 +1336,7 @@ skip9:
 	VLD1.P 4(R11), V27.S[2]
 	VLD1.P 4(R12), V29.S[2]
 	VLD1.P 4(R13), V31.S[2]
-done10:
+done9:
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -1273,11 +1353,17 @@ done10:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-visited8:
-skip7:
-	MOVD a_epilogue_Activation_Function+184(FP), R2
+visited7:
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity10
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity10:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
 	CBZ R2, identity11
-	MOVD $a_epilogue_Activation_Function+184(FP), R0
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity11:
@@ -1524,7 +1610,7 @@ visited16:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonProduct6x2(SB), NOSPLIT, $0-208
+TEXT ·neonFloats6x2(SB), NOSPLIT, $0-304
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -1750,14 +1836,8 @@ again4:
 	BGE again4
 done5:
 	MOVD a_epilogue_When+200(FP), R7
-	MOVD a_epilogue_Limit_Function+168(FP), R2
-	CBZ R2, identity6
-	MOVD $a_epilogue_Limit_Function+168(FP), R0
-	MOVD $12, R1
-	CALL activate<>(SB)
-identity6:
 	CMP $1, R7
-	BNE skip7
+	BNE skip6
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -1815,10 +1895,16 @@ identity6:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip7:
-	MOVD a_epilogue_Activation_Function+184(FP), R2
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
 	CBZ R2, identity8
-	MOVD $a_epilogue_Activation_Function+184(FP), R0
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
 identity8:
@@ -1921,7 +2007,7 @@ skip9:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonProduct4x3(SB), NOSPLIT, $0-208
+TEXT ·neonFloats4x3(SB), NOSPLIT, $0-304
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2138,14 +2224,8 @@ again4:
 	BGE again4
 done5:
 	MOVD a_epilogue_When+200(FP), R7
-	MOVD a_epilogue_Limit_Function+168(FP), R2
-	CBZ R2, identity6
-	MOVD $a_epilogue_Limit_Function+168(FP), R0
-	MOVD $12, R1
-	CALL activate<>(SB)
-identity6:
 	CMP $1, R7
-	BNE skip7
+	BNE skip6
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -2197,10 +2277,16 @@ identity6:
 	FLDPQ 0(R11), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip7:
-	MOVD a_epilogue_Activation_Function+184(FP), R2
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
 	CBZ R2, identity8
-	MOVD $a_epilogue_Activation_Function+184(FP), R0
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
 identity8:
@@ -2291,7 +2377,7 @@ skip9:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-184
+TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2342,7 +2428,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By1(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise1Stride1By1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2383,15 +2469,15 @@ again3:
 	VFMLA V17.S4, V27.S4, V1.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
@@ -2406,79 +2492,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By1(SB), NOSPLIT, $0-184
-	MOVD $constants<>(SB), R26
-	MRS FPCR, R25
-	ORR $0x1000000, R25, R2
-	MSR R2, FPCR
-	MOVD a_inStep+128(FP), R3
-	LSL $2, R3
-	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
-	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
-again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
-	MOVD a_channels+120(FP), R14
-again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
-	MOVD a_taps_base+96(FP), R19
-	MOVD a_taps_len+104(FP), R20
-again3:
-	MOVW 0(R19), R21
-	ADD R21<<2, R15, R21
-	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	VLD1.P (R21)(R3), [V26.S4, V27.S4]
-	VLD1.P (R21)(R3), [V28.S4, V29.S4]
-	VLD1.P (R21)(R3), [V30.S4, V31.S4]
-	VFMLA V16.S4, V26.S4, V0.S4
-	VFMLA V17.S4, V27.S4, V1.S4
-	VFMLA V18.S4, V28.S4, V0.S4
-	VFMLA V19.S4, V29.S4, V1.S4
-	VFMLA V20.S4, V30.S4, V0.S4
-	VFMLA V21.S4, V31.S4, V1.S4
-	SUBS $1, R20
-	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
-	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
-	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
-	SUBS $8, R14
-	BGT again2
-	ADD $8, R5
-	SUBS $1, R8
-	BGT again1
-	MSR R25, FPCR
-	RET
-
-TEXT ·neonDepthwise3Stride2By1(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride1By1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2527,15 +2541,15 @@ again3:
 	VFMLA V21.S4, V31.S4, V1.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
@@ -2550,7 +2564,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By1(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride2By1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2588,34 +2602,26 @@ again3:
 	FLDPQ.P 32(R13), (F16, F17)
 	FLDPQ.P 32(R13), (F18, F19)
 	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
 	VFMLA V16.S4, V26.S4, V0.S4
 	VFMLA V17.S4, V27.S4, V1.S4
-	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VFMLA V18.S4, V28.S4, V0.S4
 	VFMLA V19.S4, V29.S4, V1.S4
-	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VFMLA V20.S4, V30.S4, V0.S4
 	VFMLA V21.S4, V31.S4, V1.S4
-	VFMLA V22.S4, V26.S4, V0.S4
-	VFMLA V23.S4, V27.S4, V1.S4
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V29.S4, V1.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
@@ -2630,7 +2636,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By1(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride1By1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2687,15 +2693,15 @@ again3:
 	VFMLA V25.S4, V29.S4, V1.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
@@ -2710,7 +2716,87 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride2By1(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	LSL $2, R3
+	MOVD a_outStep+136(FP), R4
+	LSL $2, R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_channels+120(FP), R6
+	SUB $8, R6
+	MOVD a_tiles_len+80(FP), R8
+again1:
+	MOVD a_in_base+0(FP), R9
+	MOVW 0(R5), R10
+	ADD R10<<2, R9, R10
+	MOVD a_out_base+24(FP), R11
+	MOVW 4(R5), R12
+	ADD R12<<2, R11, R12
+	MOVD a_weights_base+48(FP), R13
+	MOVD ZR, R7
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R6, R7
+	CSEL GT, R6, R7, R7
+	ADD R7<<2, R10, R15
+	FLDPQ (R13), (F0, F1)
+	ADD $32, R13
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<2, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R13), (F18, F19)
+	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R13), (F22, F23)
+	FLDPQ.P 32(R13), (F24, F25)
+	VLD1.P (R21)(R3), [V26.S4, V27.S4]
+	VLD1.P (R21)(R3), [V28.S4, V29.S4]
+	VLD1.P (R21)(R3), [V30.S4, V31.S4]
+	VFMLA V16.S4, V26.S4, V0.S4
+	VFMLA V17.S4, V27.S4, V1.S4
+	VLD1.P (R21)(R3), [V26.S4, V27.S4]
+	VFMLA V18.S4, V28.S4, V0.S4
+	VFMLA V19.S4, V29.S4, V1.S4
+	VLD1.P (R21)(R3), [V28.S4, V29.S4]
+	VFMLA V20.S4, V30.S4, V0.S4
+	VFMLA V21.S4, V31.S4, V1.S4
+	VFMLA V22.S4, V26.S4, V0.S4
+	VFMLA V23.S4, V27.S4, V1.S4
+	VFMLA V24.S4, V28.S4, V0.S4
+	VFMLA V25.S4, V29.S4, V1.S4
+	SUBS $1, R20
+	BGT again3
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R7<<2, R12, R15
+	VST1.P [V0.S4, V1.S4], (R15)(R4)
+	ADD $8, R7
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R8
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2785,7 +2871,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise1Stride1By5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2842,15 +2928,15 @@ again3:
 	VFMLA V17.S4, V29.S4, V9.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
@@ -2869,7 +2955,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride1By5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2950,15 +3036,15 @@ again3:
 	VFMLA V21.S4, V27.S4, V9.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
@@ -2977,7 +3063,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride2By5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3062,15 +3148,15 @@ again3:
 	VFMLA V21.S4, V29.S4, V9.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
@@ -3089,7 +3175,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride1By5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3194,15 +3280,15 @@ again3:
 	VFMLA V25.S4, V31.S4, V9.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
@@ -3221,7 +3307,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By5(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride2By5(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3330,15 +3416,15 @@ again3:
 	VFMLA V25.S4, V27.S4, V9.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
@@ -3357,7 +3443,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy6(SB), NOSPLIT, $0-184
+TEXT ·neonMaxPoolBy6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3438,7 +3524,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By6(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise1Stride1By6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3499,15 +3585,15 @@ again3:
 	VFMLA V17.S4, V31.S4, V11.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
@@ -3527,7 +3613,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By6(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride1By6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3616,15 +3702,15 @@ again3:
 	VFMLA V21.S4, V29.S4, V11.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
@@ -3644,7 +3730,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By6(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride2By6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3738,15 +3824,15 @@ again3:
 	VFMLA V21.S4, V27.S4, V11.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
@@ -3766,7 +3852,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By6(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride1By6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -3883,15 +3969,15 @@ again3:
 	VFMLA V25.S4, V27.S4, V11.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
@@ -3911,7 +3997,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By6(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride2By6(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4033,15 +4119,15 @@ again3:
 	VFMLA V25.S4, V31.S4, V11.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
@@ -4061,7 +4147,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy7(SB), NOSPLIT, $0-184
+TEXT ·neonMaxPoolBy7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4148,7 +4234,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By7(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise1Stride1By7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4213,15 +4299,15 @@ again3:
 	VFMLA V17.S4, V27.S4, V13.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
@@ -4242,7 +4328,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By7(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride1By7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4339,15 +4425,15 @@ again3:
 	VFMLA V21.S4, V31.S4, V13.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
@@ -4368,7 +4454,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By7(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride2By7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4471,15 +4557,15 @@ again3:
 	VFMLA V21.S4, V31.S4, V13.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
@@ -4500,7 +4586,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By7(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride1By7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4629,15 +4715,15 @@ again3:
 	VFMLA V25.S4, V29.S4, V13.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
@@ -4658,7 +4744,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By7(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride2By7(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4793,15 +4879,15 @@ again3:
 	VFMLA V25.S4, V29.S4, V13.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
@@ -4822,7 +4908,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy8(SB), NOSPLIT, $0-184
+TEXT ·neonMaxPoolBy8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4915,7 +5001,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By8(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise1Stride1By8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -4984,15 +5070,15 @@ again3:
 	VFMLA V17.S4, V29.S4, V15.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
@@ -5014,7 +5100,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By8(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride1By8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -5119,15 +5205,15 @@ again3:
 	VFMLA V21.S4, V27.S4, V15.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
@@ -5149,7 +5235,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By8(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise3Stride2By8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -5261,15 +5347,15 @@ again3:
 	VFMLA V21.S4, V29.S4, V15.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
@@ -5291,7 +5377,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By8(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride1By8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -5432,15 +5518,15 @@ again3:
 	VFMLA V25.S4, V31.S4, V15.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
@@ -5462,7 +5548,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By8(SB), NOSPLIT, $0-184
+TEXT ·neonDepthwise5Stride2By8(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -5610,15 +5696,15 @@ again3:
 	VFMLA V25.S4, V27.S4, V15.S4
 	SUBS $1, R20
 	BGT again3
-	MOVD a_epilogue_Limit_Function+144(FP), R2
+	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
-	MOVD $a_epilogue_Limit_Function+144(FP), R0
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity4:
-	MOVD a_epilogue_Activation_Function+160(FP), R2
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
 	CBZ R2, identity5
-	MOVD $a_epilogue_Activation_Function+160(FP), R0
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
@@ -6688,6 +6774,146 @@ again14:
 	WORD $0x4e3cf508 // fmax v8.4s, v8.4s, v28.4s
 	WORD $0x4ebdf508 // fmin v8.4s, v8.4s, v29.4s
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
+	VST1.P V0.S[0], (R10)(R3)
+	CMP $1, R12
+	BGE again14
+done15:
+	SUBS $1, R9
+	BGT again1
+	RET
+
+TEXT ·neonUnaryAffine(SB), NOSPLIT, $0-152
+	MOVD $constants<>(SB), R26
+	MOVD $a_activation_Function+136(FP), R0
+	ADD $Activation_A, R0, R2
+	VLD2R (R2), [V30.S4, V31.S4]
+	FMOVQ 0(R26), F28
+	FMOVQ 16(R26), F29
+	MOVD a_out_Across+32(FP), R3
+	LSL $2, R3
+	MOVD a_x_Across+72(FP), R4
+	LSL $2, R4
+	MOVD a_out_Data_base+0(FP), R5
+	MOVD a_out_Down+24(FP), R6
+	LSL $2, R6
+	MOVD a_x_Data_base+40(FP), R7
+	MOVD a_x_Down+64(FP), R8
+	LSL $2, R8
+	MOVD a_rows+120(FP), R9
+again1:
+	MOVD R5, R10
+	ADD R6, R5
+	MOVD R7, R11
+	ADD R8, R7
+	MOVD a_columns+128(FP), R12
+	CMP $4, R3
+	BNE unsuited2
+	CMP $4, R4
+	BNE unsuited2
+	CMP $16, R12
+	BLT done4
+again3:
+	SUB $16, R12
+	FLDPQ.P 32(R11), (F0, F1)
+	FLDPQ.P 32(R11), (F2, F3)
+	VMOV V31.B16, V8.B16
+	VMOV V31.B16, V9.B16
+	VMOV V31.B16, V10.B16
+	VMOV V31.B16, V11.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VFMLA V30.S4, V1.S4, V9.S4
+	VFMLA V30.S4, V2.S4, V10.S4
+	VFMLA V30.S4, V3.S4, V11.S4
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	FSTPQ.P (F0, F1), 32(R10)
+	FSTPQ.P (F2, F3), 32(R10)
+	CMP $16, R12
+	BGE again3
+done4:
+	CMP $4, R12
+	BLT done6
+again5:
+	SUB $4, R12
+	FMOVQ.P 16(R11), F0
+	VMOV V31.B16, V8.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	FMOVQ.P F0, 16(R10)
+	CMP $4, R12
+	BGE again5
+done6:
+unsuited2:
+	CMP $4, R3
+	BNE unsuited7
+	CMP $0, R4
+	BNE unsuited7
+	CMP $16, R12
+	BLT done9
+again8:
+	SUB $16, R12
+	VLD1R (R11), [V0.S4]
+	VLD1R (R11), [V1.S4]
+	VLD1R (R11), [V2.S4]
+	VLD1R (R11), [V3.S4]
+	VMOV V31.B16, V8.B16
+	VMOV V31.B16, V9.B16
+	VMOV V31.B16, V10.B16
+	VMOV V31.B16, V11.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VFMLA V30.S4, V1.S4, V9.S4
+	VFMLA V30.S4, V2.S4, V10.S4
+	VFMLA V30.S4, V3.S4, V11.S4
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	FSTPQ.P (F0, F1), 32(R10)
+	FSTPQ.P (F2, F3), 32(R10)
+	CMP $16, R12
+	BGE again8
+done9:
+	CMP $4, R12
+	BLT done11
+again10:
+	SUB $4, R12
+	VLD1R (R11), [V0.S4]
+	VMOV V31.B16, V8.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	FMOVQ.P F0, 16(R10)
+	CMP $4, R12
+	BGE again10
+done11:
+unsuited7:
+	CMP $4, R12
+	BLT done13
+again12:
+	SUB $4, R12
+	VLD1R.P (R11)(R4), [V0.S4]
+	VLD1.P (R11)(R4), V0.S[1]
+	VLD1.P (R11)(R4), V0.S[2]
+	VLD1.P (R11)(R4), V0.S[3]
+	VMOV V31.B16, V8.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VMOV V8.B16, V0.B16
+	VST1.P V0.S[0], (R10)(R3)
+	VST1.P V0.S[1], (R10)(R3)
+	VST1.P V0.S[2], (R10)(R3)
+	VST1.P V0.S[3], (R10)(R3)
+	CMP $4, R12
+	BGE again12
+done13:
+	CMP $1, R12
+	BLT done15
+again14:
+	SUB $1, R12
+	VLD1R.P (R11)(R4), [V0.S4]
+	VMOV V31.B16, V8.B16
+	VFMLA V30.S4, V0.S4, V8.S4
+	VMOV V8.B16, V0.B16
 	VST1.P V0.S[0], (R10)(R3)
 	CMP $1, R12
 	BGE again14

@@ -1,13 +1,23 @@
 package kernel
 
-// Panels is the layout in which a Product reads a matrix of Depth rows.
+// Panels is the layout in which a Product reads a matrix of Depth rows. It depends on the instruction set.
 //
-// The columns are cut into vectors, and the vectors grouped into panels of three, or two at the end. A panel holds
-// its bias, and then its part of each row. The last vector is moved back to end at the last column, so that there
-// is no partial one unless there are fewer columns than lanes.
+// The columns are cut into vectors, and the vectors are shared evenly between as few panels as the widest tile allows.
+// A panel holds its bias, and then its part of each row. The last vector is moved back to end at the last column, so
+// that there is no partial one unless there are fewer columns than lanes.
+//
+// An element takes four bytes: it is one float, or the weights of two words or of four bytes.
 type Panels struct {
+	Factors        Factors
 	Depth, Columns int
-	Tiling         Tiling // an odd one has panels of two wherever it can
+	tiling         Tiling // an odd one has narrower panels wherever it can
+	lanes, widest  int    // the columns in a vector, and the most vectors in a panel
+}
+
+// NewPanels returns the layout for the instruction set in use.
+func NewPanels(factors Factors, depth, columns int, tiling Tiling) Panels {
+	family := active.products[factors]
+	return Panels{factors, depth, columns, tiling, family.lanes, len(family.tiles)}
 }
 
 type panel struct {
@@ -15,42 +25,43 @@ type panel struct {
 	last                    int // the column of its last vector, from its first
 }
 
-func (p Panels) vectors() int { return ceilDiv(p.Columns, Lanes) }
+func (p Panels) vectors() int { return ceilDiv(p.Columns, p.lanes) }
 
 func (p Panels) count() int {
-	if p.Tiling%2 == 1 {
-		return max(p.vectors()/2, 1)
+	fewest := ceilDiv(p.vectors(), p.widest)
+	if p.tiling%2 == 1 && p.widest > 1 {
+		return max(p.vectors()/(p.widest-1), fewest)
 	}
-	return ceilDiv(p.vectors(), 3)
+	return fewest
 }
 
 // Len returns the elements in the packed matrix.
-func (p Panels) Len() int { return p.vectors() * Lanes * (p.Depth + 1) }
+func (p Panels) Len() int { return p.vectors() * p.lanes * (p.Depth + 1) }
 
 func (p Panels) panel(i int) panel {
-	pairs := p.count()*3 - p.vectors()
-	triples := p.count() - pairs
-	first, vectors := 3*i, 3
 	if p.vectors() == 1 {
 		return panel{vectors: 1}
-	} else if i >= triples {
-		first, vectors = 3*triples+2*(i-triples), 2
 	}
-	column := first * Lanes
-	return panel{column * (p.Depth + 1), column, vectors, min((vectors-1)*Lanes, p.Columns-Lanes-column)}
+	vectors, wider := p.vectors()/p.count(), p.vectors()%p.count() // the first panels have one more
+	column := (i*vectors + min(i, wider)) * p.lanes
+	if i < wider {
+		vectors++
+	}
+	return panel{column * (p.Depth + 1), column, vectors, min((vectors-1)*p.lanes, p.Columns-p.lanes-column)}
 }
 
 // Pack lays out the matrix whose element [k][j] is weights[k*rowStride+j*columnStride]. The bias may be nil.
 func (p Panels) Pack(packed, weights []float32, rowStride, columnStride int, bias []float32) {
-	lanes := min(p.Columns, Lanes)
-	if bias == nil || lanes < Lanes {
+	lanes := min(p.Columns, p.lanes)
+	if lanes < p.lanes {
 		clear(packed[:p.Len()])
 	}
 	for i := range p.count() {
 		panel := p.panel(i)
-		width := panel.vectors * Lanes
+		width := panel.vectors * p.lanes
+		clear(packed[panel.offset:][:width])
 		for v := range panel.vectors {
-			column, to := panel.column+min(v*Lanes, panel.last), packed[panel.offset+v*Lanes:]
+			column, to := panel.column+min(v*p.lanes, panel.last), packed[panel.offset+v*p.lanes:]
 			if bias != nil {
 				copy(to[:lanes], bias[column:])
 			}
@@ -60,14 +71,16 @@ func (p Panels) Pack(packed, weights []float32, rowStride, columnStride int, bia
 }
 
 func packVector(to []float32, width int, from []float32, rowStride, columnStride, depth, lanes int) {
-	for k := range depth {
-		vector, at := to[k*width:][:lanes], k*rowStride
-		if columnStride == 1 && lanes == Lanes {
-			*(*[Lanes]float32)(vector) = [Lanes]float32(from[at:])
-			continue
+	if columnStride == 1 {
+		for k := range depth {
+			copy(to[k*width:][:lanes], from[k*rowStride:])
 		}
-		for lane := range vector {
-			vector[lane] = from[at+lane*columnStride]
+		return
+	}
+	for lane := range lanes { // the matrix is transposed, so each column is read in order
+		to, from := to[lane:], from[lane*columnStride:]
+		for k := range depth {
+			to[k*width] = from[k*rowStride]
 		}
 	}
 }

@@ -37,10 +37,14 @@ type fetch struct {
 	offset  [2]int32
 }
 
-const fetchBytes = 16
+const (
+	fetchBytes = 16
+	// sampleLanes is the columns in a group, on every instruction set.
+	sampleLanes = 8
+)
 
 // shares holds the weights of each pair, which add up to shareOne.
-type shares [Lanes][2]int16
+type shares [sampleLanes][2]int16
 
 const shareOne = 1 << 14
 
@@ -57,11 +61,11 @@ func (s *Sampler) SetTaps(taps [3][]picture.Tap) {
 		_, high := extent(taps[c])
 		s.lengths[c] = high + 1
 	}
-	if width < Lanes || slices.Min(s.lengths[:]) < fetchBytes {
+	if width < sampleLanes || slices.Min(s.lengths[:]) < fetchBytes {
 		return
 	}
-	for first := 0; first < width; first += Lanes {
-		a.groups = append(a.groups, int32(min(first, width-Lanes)))
+	for first := 0; first < width; first += sampleLanes {
+		a.groups = append(a.groups, int32(min(first, width-sampleLanes)))
 	}
 	for c := range taps {
 		if a.counts[c] = fetchesNeeded(taps[c], a.groups); a.counts[c] == 0 {
@@ -71,7 +75,7 @@ func (s *Sampler) SetTaps(taps [3][]picture.Tap) {
 	a.fetches, a.shares, s.loop = a.fetches[:0], a.shares[:0], active.sample
 	for _, first := range a.groups {
 		for c := range taps {
-			a.addGroup(taps[c][first:][:Lanes], a.counts[c], s.lengths[c])
+			a.addGroup(taps[c][first:][:sampleLanes], a.counts[c], s.lengths[c])
 		}
 	}
 }
@@ -80,7 +84,7 @@ func (s *Sampler) SetTaps(taps [3][]picture.Tap) {
 func fetchesNeeded(taps []picture.Tap, groups []int32) int {
 	for _, count := range []int{1, 2, 4} {
 		tooWide := func(first int32) bool {
-			for run := range slices.Chunk(taps[first:][:Lanes], Lanes/2/count) {
+			for run := range slices.Chunk(taps[first:][:sampleLanes], sampleLanes/2/count) {
 				if low, high := extent(run); high-low >= fetchBytes {
 					return true
 				}
@@ -104,14 +108,14 @@ func extent(taps []picture.Tap) (low, high int) {
 
 func (a *sampleArgs) addGroup(taps []picture.Tap, count, length int) {
 	const zero = 0x80 // in a shuffle
-	run := Lanes / 2 / count
+	run := sampleLanes / 2 / count
 	for i := range count {
 		var f fetch
 		for b := range f.shuffle {
 			f.shuffle[b] = zero
 		}
 		for half := range 2 {
-			first := half*Lanes/2 + i*run
+			first := half*sampleLanes/2 + i*run
 			low, _ := extent(taps[first:][:run])
 			if low < 0 {
 				panic("kernel: negative tap")

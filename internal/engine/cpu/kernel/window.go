@@ -1,8 +1,9 @@
 package kernel
 
 import (
-	"math"
 	"slices"
+
+	"github.com/weft/weft/internal/engine/array"
 )
 
 // A Grid is pixels of contiguous channels: the strides of the batch, the height and the width.
@@ -17,24 +18,28 @@ type WindowSpec struct {
 	Ring bool
 	// Weights is [Channels,Size[0],Size[1]], and Bias [Channels]. For a max pool both are nil.
 	Weights, Bias []float32
-	Epilogue      Epilogue // without a residual
-	Tiling        Tiling
+	// Bytes says that the input is uint8. The weights are then whole numbers, and a Scaling takes the place of the bias.
+	// The sums are kept in floats, which is exact below 2^24. A max pool of bytes gives bytes.
+	Bytes    bool
+	Epilogue Epilogue // without a residual
+	Tiling   Tiling
 }
 
 // A Window slides over each channel by itself. Its lanes are channels, and its tiles are pixels along a row.
 type Window struct {
-	spec          WindowSpec
-	args          windowArgs
-	taps          [][]int32 // for each row at which the window can start in a ring
-	loop          func(windowArgs)
-	inLen, outLen int // of one row of the result
+	spec            WindowSpec
+	args            windowArgs
+	taps            [][]int32 // for each row at which the window can start in a ring
+	loop            func(windowArgs)
+	inLen, outLen   int // of one row of the result
+	inSize, outSize int // of an element
 }
 
 // A windowShape selects a loop. That takes runs of span neighbouring taps, which share their loads;
 // a window that no loop fits is taken one tap at a time.
 type windowShape struct {
 	span, stride, pixels int
-	pools                bool
+	pools, bytes         bool
 }
 
 // A tile is where its first pixel lies, from the start of a row.
@@ -42,20 +47,26 @@ type tile struct{ in, out int32 }
 
 // windowArgs is one row of the result.
 type windowArgs struct {
-	in, out, weights []float32
-	tiles            []tile
-	taps             []int32 // of each run
-	channels         int
-	inStep, outStep  int
-	epilogue         Epilogue
+	in, out         []byte
+	weights         []float32
+	tiles           []tile
+	taps            []int32 // of each run
+	channels        int
+	inStep, outStep int
+	epilogue        Epilogue
+	scaling         Scaling
 }
 
 // NewWindow plans a window, and packs its weights.
 func NewWindow(s WindowSpec) *Window {
-	if min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel) < 0 || !s.Epilogue.fits() {
-		panic("kernel: negative stride, or an activation that is no epilogue")
+	if min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel) < 0 || !s.Epilogue.fits(s.Bytes) {
+		panic("kernel: negative stride, or an epilogue that does not fit")
 	}
-	shape := windowShape{span: 1, stride: 1, pixels: tilePixels(s.Width, s.Tiling), pools: s.Weights == nil}
+	set := active.fitting(s.Channels)
+	shape := windowShape{span: 1, stride: 1, pixels: tilePixels(s.Width, s.Tiling), pools: s.Weights == nil, bytes: s.Bytes}
+	if shape.pools && shape.bytes {
+		s.Epilogue.Narrowing = NewNarrowing(0, 0, 255)
+	}
 	a := windowArgs{channels: s.Channels, inStep: s.In.Pixel * s.Stride[1], outStep: s.Out.Pixel, epilogue: s.Epilogue}
 	if !shape.pools && (s.Size[1] == 3 || s.Size[1] == 5) && s.Stride[1] <= 2 && s.Dilation[1] == 1 {
 		shape.span, shape.stride, a.inStep = s.Size[1], s.Stride[1], s.In.Pixel
@@ -65,15 +76,13 @@ func NewWindow(s WindowSpec) *Window {
 		a.tiles = append(a.tiles, tile{int32(x * s.Stride[1] * s.In.Pixel), int32(x * s.Out.Pixel)})
 	}
 	if !shape.pools {
-		a.weights = packDepthwise(s)
+		a.weights = packDepthwise(s, set.lanes)
 	}
-	w := &Window{spec: s, args: a, loop: active.window(shape), taps: [][]int32{s.taps(shape.span, 0)}}
+	w := &Window{spec: s, args: a, loop: set.window(shape), taps: [][]int32{s.taps(shape.span, 0)}}
 	for top := 1; s.Ring && top < s.Size[0]; top++ {
 		w.taps = append(w.taps, s.taps(shape.span, top))
 	}
-	if s.Channels < Lanes {
-		w.loop = portableWindow(shape)
-	}
+	w.inSize, w.outSize = shape.inSize(), s.Epilogue.resultSize()
 	w.spec.Weights, w.spec.Bias = nil, nil
 	w.inLen = int(slices.Max(w.taps[0])) + ((s.Width-1)*s.Stride[1]+shape.span-1)*s.In.Pixel + s.Channels
 	w.outLen = (s.Width-1)*s.Out.Pixel + s.Channels
@@ -104,15 +113,23 @@ func tilePixels(width int, tiling Tiling) int {
 	return best
 }
 
+func (s windowShape) inSize() int {
+	if s.bytes {
+		return 1
+	}
+	return 4
+}
+
 // packDepthwise gives, for each vector of channels, its bias and then each tap. The last vector ends at the last channel.
-func packDepthwise(s WindowSpec) []float32 {
-	area := s.Size[0] * s.Size[1]
-	packed := Aligned(ceilDiv(s.Channels, Lanes) * Lanes * (area + 1))
-	for first := 0; first < s.Channels; first += Lanes {
-		channel, lanes := max(min(first, s.Channels-Lanes), 0), min(s.Channels, Lanes)
-		to := packed[first*(area+1):]
-		copy(to[:lanes], s.Bias[channel:])
-		packVector(to[Lanes:], Lanes, s.Weights[channel*area:], 1, area, area, lanes)
+func packDepthwise(s WindowSpec, lanes int) []float32 {
+	area, filled := s.Size[0]*s.Size[1], min(s.Channels, lanes)
+	packed := Aligned(ceilDiv(s.Channels, lanes) * lanes * (area + 1))
+	for first := 0; first < s.Channels; first += lanes {
+		channel, to := min(first, s.Channels-filled), packed[first*(area+1):]
+		if !s.Bytes {
+			copy(to[:filled], s.Bias[channel:])
+		}
+		packVector(to[lanes:], lanes, s.Weights[channel*area:], 1, area, area, filled)
 	}
 	return packed
 }
@@ -120,62 +137,34 @@ func packDepthwise(s WindowSpec) []float32 {
 // Parts returns the number of independent parts of the work: the rows of the result.
 func (w *Window) Parts() int { return w.spec.Batch * w.spec.Height }
 
-// Run computes the parts from first up to end. Out does not overlap in.
-func (w *Window) Run(out, in []float32, first, end int) {
-	s := &w.spec
+// Run computes the parts from first up to end. Out does not overlap in. Only a convolution of bytes needs a scaling.
+func (w *Window) Run(out, in []byte, scaling Scaling, first, end int) {
+	s, a := &w.spec, w.args
+	if s.Bytes && a.weights != nil {
+		a.scaling = scaling.within(s.Channels)
+	}
 	for part := first; part < end; part++ {
 		n, y := part/s.Height, part%s.Height
-		w.Row(out[n*s.Out.Batch+y*s.Out.Row:], in[n*s.In.Batch:], y)
+		w.row(&a, out[(n*s.Out.Batch+y*s.Out.Row)*w.outSize:], in[n*s.In.Batch*w.inSize:], y)
 	}
 }
 
-// Row computes row y of the result for one picture, at the start of out.
+// Row computes row y of the result for one picture of floats, at the start of out.
 func (w *Window) Row(out, in []float32, y int) {
-	a, top := w.args, y*w.spec.Stride[0]
-	if a.taps = w.taps[top%len(w.taps)]; !w.spec.Ring {
-		in = in[top*w.spec.In.Row:]
+	if w.spec.Bytes {
+		panic("kernel: a window of bytes is given floats")
 	}
-	a.in, a.out = within(in, w.inLen), within(out, w.outLen)
-	call(w.loop, &a)
+	a := w.args
+	w.row(&a, array.Bytes(out), array.Bytes(in), y)
 }
 
-func portableWindow(shape windowShape) func(windowArgs) {
-	return func(a windowArgs) {
-		lanes := min(a.channels, Lanes)
-		for _, t := range a.tiles {
-			for pixel := range shape.pixels {
-				in, out := a.in[int(t.in)+pixel*shape.stride*a.inStep:], a.out[int(t.out)+pixel*a.outStep:]
-				for first := 0; first < a.channels; first += Lanes {
-					channel := min(first, a.channels-lanes)
-					a.pixel(shape, out[channel:][:lanes], in[channel:], first)
-				}
-			}
-		}
+func (w *Window) row(a *windowArgs, out, in []byte, y int) {
+	top := y * w.spec.Stride[0]
+	if w.spec.Ring {
+		a.taps = w.taps[top%len(w.taps)]
+	} else {
+		a.taps, in = w.taps[0], in[top*w.spec.In.Row*w.inSize:]
 	}
-}
-
-// pixel computes one vector of channels of one pixel.
-func (a *windowArgs) pixel(shape windowShape, out, in []float32, firstChannel int) {
-	if shape.pools {
-		for lane := range out {
-			out[lane] = float32(math.Inf(-1))
-			for _, tap := range a.taps {
-				out[lane] = max(out[lane], in[int(tap)+lane])
-			}
-		}
-		return
-	}
-	weights := a.weights[firstChannel*(len(a.taps)*shape.span+1):]
-	copy(out, weights)
-	for _, tap := range a.taps {
-		for x := range shape.span {
-			weights = weights[Lanes:]
-			for lane, v := range in[int(tap)+x*a.inStep:][:len(out)] {
-				out[lane] += v * weights[lane]
-			}
-		}
-	}
-	for lane, sum := range out {
-		out[lane] = a.epilogue.Activation.apply(a.epilogue.Limit.apply(sum))
-	}
+	a.in, a.out = within(in, w.inLen*w.inSize), within(out, w.outLen*w.outSize)
+	call(w.loop, a)
 }

@@ -8,23 +8,22 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// lanes is the elements in a vector, and vectorBytes its size.
-const (
-	lanes       = 8
-	vectorBytes = 4 * lanes
-)
-
 const (
 	activationType = "struct{Function int; A, B float32}"
-	epilogueType   = "struct{Limit, Activation " + activationType + "; When int}"
-	matrixType     = "struct{Data []float32; Down, Across int}"
+	narrowingType  = "struct{on int; lowest, highest float32; zeros, lows uint32}"
+	epilogueType   = "struct{Activation, Rescale " + activationType + "; When int; Narrowing " + narrowingType + "}"
+	scalingType    = "struct{Zeros, Scales, Biases []byte}"
+	matrixType     = "struct{Data []byte; Down, Across int}"
+	endingFields   = "epilogue " + epilogueType + "; scaling " + scalingType
 )
 
 // argTypes mirrors the structs of package kernel. A slice's element type makes no difference here.
 var argTypes = map[string]string{
-	"productArgs": "in, out, residual, panel, rows, taps []byte; last, lanes, ahead int; epilogue " + epilogueType,
-	"windowArgs":  "in, out, weights, tiles, taps []byte; channels, inStep, outStep int; epilogue " + epilogueType,
+	"productArgs": "in, out, residual, panel, rows, taps []byte; last, lanes, ahead int; " + endingFields,
+	"windowArgs":  "in, out, weights, tiles, taps []byte; channels, inStep, outStep int; " + endingFields,
 	"mapArgs":     "out, x, y " + matrixType + "; rows, columns int; activation " + activationType,
+	"conversionArgs": "out, in " + matrixType + "; rows, columns int; table *byte; halvesAway int; " +
+		"scale, zero float32; narrowing " + narrowingType,
 	"sampleArgs": "out, top, bottom [3][]byte; down [3]float32; toRGB [3][4]float32; scale, bias [3]float32; " +
 		"taps [3][]byte; groups, fetches, shares []byte; counts, ahead [3]int",
 }
@@ -71,29 +70,42 @@ const (
 )
 
 // functions lists kernel.Function's constants in order. The first epilogues of them may end a product or a window.
-var functions = []string{"Identity", "AtLeast", "Clamp", "SiLU", "Leaky", "HardSwish", "Sigmoid", "Tanh", "Exp", "Sqrt", "Log", "Erf", "Abs", "Floor", "Round"}
+var functions = []string{
+	"Identity", "AtLeast", "Clamp", "SiLU", "Leaky", "HardSwish", "Affine",
+	"Sigmoid", "Tanh", "Exp", "Sqrt", "Log", "Erf", "Abs", "Floor", "Round",
+}
 
-const epilogues = 6
+const epilogues = 7
 
 // operators lists kernel.Operator's constants. The first folds of them can reduce a row.
 var operators = []string{"Add", "Max", "Min", "Mul", "Sub", "Div", "Less", "LessEqual", "Equal", "Keep", "Drop", "Slope"}
 
 const folds = 4
 
-// productTiles gives the rows of a product's tile, by its vectors.
-var productTiles = []int{1: 8, 2: 6, 3: 4}
+// conversions lists kernel.ConversionKind's constants.
+var conversions = []string{"Dequantize", "Quantize", "QuantizeToWords", "Widen", "LookUp"}
+
+// factors mirrors kernel.Factors.
+type factors string
+
+const floats, words, bytes factors = "Floats", "Words", "Bytes"
+
+// size returns the bytes in an element of a product's input.
+func (f factors) size() int { return map[factors]int{floats: 4, words: 2, bytes: 1}[f] }
 
 // A windowShape mirrors kernel's.
 type windowShape struct {
 	span, stride, pixels int
-	pools                bool
+	pools, bytes         bool
 }
 
 func windowShapes() (shapes []windowShape) {
-	for _, pixels := range []int{1, 5, 6, 7, 8} {
-		shapes = append(shapes, windowShape{1, 1, pixels, true}, windowShape{1, 1, pixels, false})
-		for _, span := range []int{3, 5} {
-			shapes = append(shapes, windowShape{span, 1, pixels, false}, windowShape{span, 2, pixels, false})
+	for _, ofBytes := range []bool{false, true} {
+		for _, pixels := range []int{1, 5, 6, 7, 8} {
+			shapes = append(shapes, windowShape{1, 1, pixels, true, ofBytes}, windowShape{1, 1, pixels, false, ofBytes})
+			for _, span := range []int{3, 5} {
+				shapes = append(shapes, windowShape{span, 1, pixels, false, ofBytes}, windowShape{span, 2, pixels, false, ofBytes})
+			}
 		}
 	}
 	return shapes

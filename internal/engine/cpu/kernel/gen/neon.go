@@ -20,6 +20,12 @@ type neon struct {
 	free         []register
 }
 
+// lanes is the elements in a vector, and vectorBytes its size.
+const (
+	lanes       = 2 * quadLanes
+	vectorBytes = 4 * lanes
+)
+
 // A register is a general one.
 type register string
 

@@ -34,8 +34,8 @@ func (g *neon) epilogue(name string, vectors int) {
 // epilogues defines the routine that every tile calls. It goes a vector at a time, and may stop wherever a tile ends.
 func (g *neon) epilogues() {
 	var ends []int
-	for vectors, rows := range productTiles {
-		ends = append(ends, rows*vectors)
+	for i, rows := range neonTiles {
+		ends = append(ends, rows*(i+1))
 	}
 	for _, s := range windowShapes() {
 		ends = append(ends, s.pixels)
@@ -92,6 +92,10 @@ func (g *neon) activateOne(function string, v quad, t temporaries) {
 		g.op("fmax", t[0], t[0], zero)
 		g.op("fmin", t[0], t[0], one)
 		g.op("fmul", v, v, t[0])
+	case "Affine":
+		g.op("move", t[0], parameterB)
+		g.op("fmla", t[0], v, parameterA)
+		g.op("move", v, t[0])
 	case "SiLU", "Sigmoid":
 		power, r, below := g.splitExp(v, t, -1, -expOverflow, -expUnderflow, 1)
 		g.constant(below, 1)

@@ -4,15 +4,15 @@ package main
 const mapUnrolled, mapFree = 4, 8
 
 func (g *neon) elementwise() {
-	family := func(table, key string, names []string, body func(name string)) {
-		g.declarations.family(table, key, names, func(loop, name string) { g.function(loop, "mapArgs", func() { body(name) }) })
+	family := func(table string, names []string, body func(name string)) {
+		g.declarations.family(table, "mapArgs", names, func(loop, name string) { g.function(loop, "mapArgs", func() { body(name) }) })
 	}
-	family("neonUnary", "Function", functions, func(name string) {
+	family("neonUnary", functions, func(name string) {
 		g.emit("MOVD $%s, %s", g.arg("activation.Function"), activation)
 		g.parameters()
 		g.mapRows([]string{"x"}, func(values [][]quad) { g.activate(name, values[0], mapFree) })
 	})
-	family("neonBinary", "Operator", operators, func(name string) {
+	family("neonBinary", operators, func(name string) {
 		g.constant(zero, 0)
 		g.constant(one, 1)
 		g.bits(negativeZero, signBit)
@@ -20,7 +20,7 @@ func (g *neon) elementwise() {
 			g.interleaved(len(values[0]), func(i int) { g.operate(name, values[0][i], values[1][i]) })
 		})
 	})
-	family("neonFold", "Operator", operators[:folds], g.foldRows)
+	family("neonFold", operators[:folds], g.foldRows)
 }
 
 // An operator has no parameters, which leaves room for this.

@@ -1,7 +1,10 @@
 package main
 
+// neonTiles gives the rows of a product's tile of one vector, of two, and of three.
+var neonTiles = []int{8, 6, 4}
+
 func (g *neon) products() {
-	g.declarations.products("neon", func(name string, rows, vectors int) {
+	g.declarations.products("neonFloats", lanes, neonTiles, func(name string, rows, vectors int) {
 		g.function(name, "productArgs", func() { g.flushingDenormals(neonProduct{g, rows, vectors}.loop) })
 	})
 }
@@ -28,9 +31,9 @@ func (t neonProduct) loop() {
 	t.repeat(t.load("rows.len"), t.rows, func() {
 		t.scope(func() { t.accumulate(table, prefetch) })
 		when, addResidual := t.load("epilogue.When"), func() { t.addResidual(table) }
-		t.epilogue("Limit", t.rows*t.vectors)
 		t.when(when, residualBefore, addResidual)
 		t.epilogue("Activation", t.rows*t.vectors)
+		t.epilogue("Rescale", t.rows*t.vectors)
 		t.when(when, residualAfter, addResidual)
 		t.store(table)
 		t.emit("ADD $%d, %s", t.rows*rowBytes, table)

@@ -1,9 +1,13 @@
 package main
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 func (g *neon) windows() {
-	g.declarations.windows("neon", func(name string, s windowShape) {
+	shapes := slices.DeleteFunc(windowShapes(), func(s windowShape) bool { return s.bytes })
+	g.declarations.windows("neon", shapes, func(name string, s windowShape) {
 		g.function(name, "windowArgs", func() { g.flushingDenormals(neonWindow{g, s}.loop) })
 	})
 }
@@ -32,8 +36,8 @@ func (t neonWindow) loop() {
 			t.emit("ADD %s<<2, %s, %s", channel, in, vector)
 			t.accumulate(vector, weights, inStep)
 			if !t.pools {
-				t.epilogue("Limit", t.pixels)
 				t.epilogue("Activation", t.pixels)
+				t.epilogue("Rescale", t.pixels)
 			}
 			t.emit("ADD %s<<2, %s, %s", channel, out, vector)
 			for i := range t.pixels {

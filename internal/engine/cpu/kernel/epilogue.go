@@ -1,0 +1,116 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/weft/weft/internal/engine/array"
+)
+
+// An Epilogue is what a Product or a Window does to each sum before it stores it: first Activation, then Rescale,
+// with a Product's residual added before or after both. A kernel of integers may then narrow the result to a byte.
+type Epilogue struct {
+	Activation Activation
+	Rescale    Activation // Identity or Affine
+	When       Residual
+	Narrowing  Narrowing
+}
+
+// A Residual says when a product adds its third operand.
+type Residual int
+
+// The residual may be added before the activation, or after it.
+const (
+	NoResidual Residual = iota
+	ResidualBefore
+	ResidualAfter
+)
+
+func (e *Epilogue) fits(integers bool) bool {
+	rescaleFits := e.Rescale.Function == Identity || e.Rescale.Function == Affine
+	return e.Activation.Function.FitsEpilogue() && rescaleFits && (integers || !e.Narrows())
+}
+
+// Narrows reports whether the results are bytes.
+func (e *Epilogue) Narrows() bool { return e.Narrowing.on != 0 }
+
+func (e *Epilogue) resultSize() int {
+	if e.Narrows() {
+		return 1
+	}
+	return 4
+}
+
+func (e *Epilogue) activate(sum float32) float32 { return e.Rescale.apply(e.Activation.apply(sum)) }
+
+func (e *Epilogue) store(out []byte, i int, result float32) {
+	if e.Narrows() {
+		out[i] = e.Narrowing.apply(result)
+	} else {
+		array.As[float32](out)[i] = result
+	}
+}
+
+func (e Epilogue) String() (text string) {
+	if e.When == ResidualBefore {
+		text += " +add"
+	}
+	for _, a := range []Activation{e.Activation, e.Rescale} {
+		if a.Function != Identity {
+			text += " +" + a.Function.String()
+		}
+	}
+	if e.When == ResidualAfter {
+		text += " +add"
+	}
+	if e.Narrows() {
+		text += " +quantize"
+	}
+	return text
+}
+
+// A Narrowing turns a float into a byte. It rounds halves to even, adds a zero point, and saturates. NaN gives the
+// least byte. The zero value leaves floats as they are.
+type Narrowing struct {
+	on              int
+	lowest, highest float32 // before the zero point is added
+	zeros           uint32  // the zero point, in both halves
+	lows            uint32  // the least result, in all four bytes
+}
+
+// NewNarrowing returns the narrowing whose results lie from low to high.
+func NewNarrowing(zero, low, high uint8) Narrowing {
+	return Narrowing{
+		on:      1,
+		lowest:  float32(low) - float32(zero),
+		highest: float32(high) - float32(zero),
+		zeros:   uint32(zero) * 0x00010001,
+		lows:    uint32(low) * 0x01010101,
+	}
+}
+
+func (n *Narrowing) apply(x float32) byte {
+	if !(x > n.lowest) {
+		return byte(n.lows)
+	}
+	return byte(int32(math.RoundToEven(float64(min(x, n.highest)))) + int32(byte(n.zeros)))
+}
+
+// A Scaling turns the sum of integers in column j into a float: (sum - Zeros[j]) * Scales[j] + Biases[j].
+type Scaling struct {
+	Zeros          []int32
+	Scales, Biases []float32
+}
+
+// From returns the scaling of the columns from one on.
+func (s Scaling) From(column int) Scaling {
+	return Scaling{s.Zeros[column:], s.Scales[column:], s.Biases[column:]}
+}
+
+func (s Scaling) within(columns int) Scaling {
+	return Scaling{within(s.Zeros, columns), within(s.Scales, columns), within(s.Biases, columns)}
+}
+
+// apply takes a sum less its zero. It rounds once, as a fused multiply-add does.
+func (s *Scaling) apply(centred float32, column int) float32 {
+	return float32(float64(centred)*float64(s.Scales[column]) + float64(s.Biases[column]))
+}
