@@ -12,6 +12,18 @@ var neonFloats = productFamily{8, []productTile{
 	{4, neonFloats4x3},
 }}
 
+var neonWords = productFamily{8, []productTile{
+	{8, neonWords8x1},
+	{6, neonWords6x2},
+	{4, neonWords4x3},
+}}
+
+var neondotBytes = productFamily{8, []productTile{
+	{8, neondotBytes8x1},
+	{6, neondotBytes6x2},
+	{4, neondotBytes4x3},
+}}
+
 var neonWindow = map[windowShape]func(windowArgs){
 	{1, 1, 1, true, false}:  neonMaxPoolBy1,
 	{1, 1, 1, false, false}: neonDepthwise1Stride1By1,
@@ -43,6 +55,36 @@ var neonWindow = map[windowShape]func(windowArgs){
 	{3, 2, 8, false, false}: neonDepthwise3Stride2By8,
 	{5, 1, 8, false, false}: neonDepthwise5Stride1By8,
 	{5, 2, 8, false, false}: neonDepthwise5Stride2By8,
+	{1, 1, 1, true, true}:   neonMaxPoolBy1OfBytes,
+	{1, 1, 1, false, true}:  neonDepthwise1Stride1By1OfBytes,
+	{3, 1, 1, false, true}:  neonDepthwise3Stride1By1OfBytes,
+	{3, 2, 1, false, true}:  neonDepthwise3Stride2By1OfBytes,
+	{5, 1, 1, false, true}:  neonDepthwise5Stride1By1OfBytes,
+	{5, 2, 1, false, true}:  neonDepthwise5Stride2By1OfBytes,
+	{1, 1, 5, true, true}:   neonMaxPoolBy5OfBytes,
+	{1, 1, 5, false, true}:  neonDepthwise1Stride1By5OfBytes,
+	{3, 1, 5, false, true}:  neonDepthwise3Stride1By5OfBytes,
+	{3, 2, 5, false, true}:  neonDepthwise3Stride2By5OfBytes,
+	{5, 1, 5, false, true}:  neonDepthwise5Stride1By5OfBytes,
+	{5, 2, 5, false, true}:  neonDepthwise5Stride2By5OfBytes,
+	{1, 1, 6, true, true}:   neonMaxPoolBy6OfBytes,
+	{1, 1, 6, false, true}:  neonDepthwise1Stride1By6OfBytes,
+	{3, 1, 6, false, true}:  neonDepthwise3Stride1By6OfBytes,
+	{3, 2, 6, false, true}:  neonDepthwise3Stride2By6OfBytes,
+	{5, 1, 6, false, true}:  neonDepthwise5Stride1By6OfBytes,
+	{5, 2, 6, false, true}:  neonDepthwise5Stride2By6OfBytes,
+	{1, 1, 7, true, true}:   neonMaxPoolBy7OfBytes,
+	{1, 1, 7, false, true}:  neonDepthwise1Stride1By7OfBytes,
+	{3, 1, 7, false, true}:  neonDepthwise3Stride1By7OfBytes,
+	{3, 2, 7, false, true}:  neonDepthwise3Stride2By7OfBytes,
+	{5, 1, 7, false, true}:  neonDepthwise5Stride1By7OfBytes,
+	{5, 2, 7, false, true}:  neonDepthwise5Stride2By7OfBytes,
+	{1, 1, 8, true, true}:   neonMaxPoolBy8OfBytes,
+	{1, 1, 8, false, true}:  neonDepthwise1Stride1By8OfBytes,
+	{3, 1, 8, false, true}:  neonDepthwise3Stride1By8OfBytes,
+	{3, 2, 8, false, true}:  neonDepthwise3Stride2By8OfBytes,
+	{5, 1, 8, false, true}:  neonDepthwise5Stride1By8OfBytes,
+	{5, 2, 8, false, true}:  neonDepthwise5Stride2By8OfBytes,
 }
 
 var neonUnary = []func(mapArgs){
@@ -86,6 +128,14 @@ var neonFold = []func(mapArgs){
 	Mul: neonFoldMul,
 }
 
+var neonConvert = []func(conversionArgs){
+	Dequantize:      neonConvertDequantize,
+	Quantize:        neonConvertQuantize,
+	QuantizeToWords: neonConvertQuantizeToWords,
+	Widen:           neonConvertWiden,
+	LookUp:          neonConvertLookUp,
+}
+
 //go:noescape
 func neonFloats8x1(a productArgs)
 
@@ -94,6 +144,24 @@ func neonFloats6x2(a productArgs)
 
 //go:noescape
 func neonFloats4x3(a productArgs)
+
+//go:noescape
+func neonWords8x1(a productArgs)
+
+//go:noescape
+func neonWords6x2(a productArgs)
+
+//go:noescape
+func neonWords4x3(a productArgs)
+
+//go:noescape
+func neondotBytes8x1(a productArgs)
+
+//go:noescape
+func neondotBytes6x2(a productArgs)
+
+//go:noescape
+func neondotBytes4x3(a productArgs)
 
 //go:noescape
 func neonMaxPoolBy1(a windowArgs)
@@ -184,6 +252,96 @@ func neonDepthwise5Stride1By8(a windowArgs)
 
 //go:noescape
 func neonDepthwise5Stride2By8(a windowArgs)
+
+//go:noescape
+func neonMaxPoolBy1OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise1Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride2By1OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride1By1OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride2By1OfBytes(a windowArgs)
+
+//go:noescape
+func neonMaxPoolBy5OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise1Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride2By5OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride1By5OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride2By5OfBytes(a windowArgs)
+
+//go:noescape
+func neonMaxPoolBy6OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise1Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride2By6OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride1By6OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride2By6OfBytes(a windowArgs)
+
+//go:noescape
+func neonMaxPoolBy7OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise1Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride2By7OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride1By7OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride2By7OfBytes(a windowArgs)
+
+//go:noescape
+func neonMaxPoolBy8OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise1Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise3Stride2By8OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride1By8OfBytes(a windowArgs)
+
+//go:noescape
+func neonDepthwise5Stride2By8OfBytes(a windowArgs)
 
 //go:noescape
 func neonUnaryIdentity(a mapArgs)
@@ -280,6 +438,21 @@ func neonFoldMin(a mapArgs)
 
 //go:noescape
 func neonFoldMul(a mapArgs)
+
+//go:noescape
+func neonConvertDequantize(a conversionArgs)
+
+//go:noescape
+func neonConvertQuantize(a conversionArgs)
+
+//go:noescape
+func neonConvertQuantizeToWords(a conversionArgs)
+
+//go:noescape
+func neonConvertWiden(a conversionArgs)
+
+//go:noescape
+func neonConvertLookUp(a conversionArgs)
 
 //go:noescape
 func neonSample(a sampleArgs)

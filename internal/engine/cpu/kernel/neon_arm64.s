@@ -1068,6 +1068,7 @@ again1:
 	FLDPQ 0(R13), (F10, F11)
 	FLDPQ 0(R13), (F12, F13)
 	FLDPQ 0(R13), (F14, F15)
+	ADD $32, R13
 	MOVD a_taps_base+120(FP), R14
 	MOVD a_taps_len+128(FP), R15
 	CMP $4, R15
@@ -1078,7 +1079,7 @@ again2:
 	MOVW 4(R14), R20
 	MOVW 8(R14), R21
 	MOVW 12(R14), R22
-	FLDPQ 32(R13), (F24, F25)
+	FLDPQ 0(R13), (F24, F25)
 	FMOVS (R5)(R19<<2), F26
 	FMOVS (R6)(R19<<2), F27
 	FMOVS (R7)(R19<<2), F28
@@ -1108,7 +1109,7 @@ again2:
 	FMOVS (R9)(R20<<2), F26
 	WORD $0x4f9b130e // fmla v14.4s, v24.4s, v27.s[0]
 	WORD $0x4f9b132f // fmla v15.4s, v25.4s, v27.s[0]
-	FLDPQ 64(R13), (F24, F25)
+	FLDPQ 32(R13), (F24, F25)
 	FMOVS (R10)(R20<<2), F27
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1133,7 +1134,7 @@ again2:
 	FMOVS (R9)(R21<<2), F28
 	WORD $0x4f9d130e // fmla v14.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132f // fmla v15.4s, v25.4s, v29.s[0]
-	FLDPQ 96(R13), (F24, F25)
+	FLDPQ 64(R13), (F24, F25)
 	FMOVS (R10)(R21<<2), F29
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -1158,7 +1159,7 @@ again2:
 	FMOVS (R9)(R22<<2), F30
 	WORD $0x4f9f130e // fmla v14.4s, v24.4s, v31.s[0]
 	WORD $0x4f9f132f // fmla v15.4s, v25.4s, v31.s[0]
-	FLDPQ 128(R13), (F24, F25)
+	FLDPQ 96(R13), (F24, F25)
 	FMOVS (R10)(R22<<2), F31
 	WORD $0x4f9a1300 // fmla v0.4s, v24.4s, v26.s[0]
 	WORD $0x4f9a1321 // fmla v1.4s, v25.4s, v26.s[0]
@@ -1188,7 +1189,7 @@ done3:
 again4:
 	SUB $1, R15
 	MOVW 0(R14), R19
-	FLDPQ 32(R13), (F24, F25)
+	FLDPQ 0(R13), (F24, F25)
 	FMOVS (R5)(R19<<2), F26
 	FMOVS (R6)(R19<<2), F27
 	FMOVS (R7)(R19<<2), F28
@@ -1265,7 +1266,7 @@ done5:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP visited7
+	JMP done7
 skip8:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
@@ -1353,7 +1354,7 @@ done9:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-visited7:
+done7:
 skip6:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
 	CBZ R2, identity10
@@ -1413,7 +1414,7 @@ identity11:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP visited13
+	JMP done13
 skip14:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
@@ -1501,7 +1502,7 @@ done15:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-visited13:
+done13:
 skip12:
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R6
@@ -1531,7 +1532,7 @@ skip12:
 	FSTPQ (F10, F11), 0(R11)
 	FSTPQ (F12, F13), 0(R12)
 	FSTPQ (F14, F15), 0(R13)
-	JMP visited16
+	JMP done16
 skip17:
 	MOVD a_lanes+152(FP), R15
 	VST1.P V0.S[0], 4(R6)
@@ -1603,7 +1604,7 @@ skip17:
 	VST1.P V13.S[2], 4(R12)
 	VST1.P V15.S[2], 4(R13)
 done18:
-visited16:
+done16:
 	ADD $96, R3
 	SUBS $8, R4
 	BGT again1
@@ -1648,6 +1649,7 @@ again1:
 	FLDPQ 32(R13), (F18, F19)
 	FLDPQ 0(R13), (F20, F21)
 	FLDPQ 32(R13), (F22, F23)
+	ADD $64, R13
 	MOVD a_taps_base+120(FP), R14
 	MOVD a_taps_len+128(FP), R15
 	CMP $4, R15
@@ -1658,8 +1660,8 @@ again2:
 	MOVW 4(R14), R20
 	MOVW 8(R14), R21
 	MOVW 12(R14), R22
-	FLDPQ 64(R13), (F24, F25)
-	FLDPQ 96(R13), (F26, F27)
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
 	FMOVS (R7)(R19<<2), F28
 	FMOVS (R8)(R19<<2), F29
 	FMOVS (R9)(R19<<2), F30
@@ -1691,10 +1693,10 @@ again2:
 	FMOVS (R9)(R20<<2), F28
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	FLDPQ 128(R13), (F24, F25)
+	FLDPQ 64(R13), (F24, F25)
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	FLDPQ 160(R13), (F26, F27)
+	FLDPQ 96(R13), (F26, F27)
 	FMOVS (R10)(R20<<2), F29
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -1723,10 +1725,10 @@ again2:
 	FMOVS (R9)(R21<<2), F30
 	WORD $0x4f9f1314 // fmla v20.4s, v24.4s, v31.s[0]
 	WORD $0x4f9f1335 // fmla v21.4s, v25.4s, v31.s[0]
-	FLDPQ 192(R13), (F24, F25)
+	FLDPQ 128(R13), (F24, F25)
 	WORD $0x4f9f1356 // fmla v22.4s, v26.4s, v31.s[0]
 	WORD $0x4f9f1377 // fmla v23.4s, v27.4s, v31.s[0]
-	FLDPQ 224(R13), (F26, F27)
+	FLDPQ 160(R13), (F26, F27)
 	FMOVS (R10)(R21<<2), F31
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
@@ -1755,10 +1757,10 @@ again2:
 	FMOVS (R9)(R22<<2), F28
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
-	FLDPQ 256(R13), (F24, F25)
+	FLDPQ 192(R13), (F24, F25)
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	FLDPQ 288(R13), (F26, F27)
+	FLDPQ 224(R13), (F26, F27)
 	FMOVS (R10)(R22<<2), F29
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -1798,8 +1800,8 @@ done3:
 again4:
 	SUB $1, R15
 	MOVW 0(R14), R19
-	FLDPQ 64(R13), (F24, F25)
-	FLDPQ 96(R13), (F26, F27)
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
 	FMOVS (R7)(R19<<2), F28
 	FMOVS (R8)(R19<<2), F29
 	FMOVS (R9)(R19<<2), F30
@@ -2041,6 +2043,7 @@ again1:
 	FLDPQ 0(R11), (F18, F19)
 	FLDPQ 32(R11), (F20, F21)
 	FLDPQ 64(R11), (F22, F23)
+	ADD $96, R11
 	MOVD a_taps_base+120(FP), R12
 	MOVD a_taps_len+128(FP), R13
 	CMP $4, R13
@@ -2051,9 +2054,9 @@ again2:
 	MOVW 4(R12), R15
 	MOVW 8(R12), R19
 	MOVW 12(R12), R20
-	FLDPQ 96(R11), (F24, F25)
-	FLDPQ 128(R11), (F26, F27)
-	FLDPQ 160(R11), (F28, F29)
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	FLDPQ 64(R11), (F28, F29)
 	FMOVS (R7)(R14<<2), F30
 	FMOVS (R8)(R14<<2), F31
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
@@ -2079,13 +2082,13 @@ again2:
 	FMOVS (R7)(R15<<2), F30
 	WORD $0x4f9f1312 // fmla v18.4s, v24.4s, v31.s[0]
 	WORD $0x4f9f1333 // fmla v19.4s, v25.4s, v31.s[0]
-	FLDPQ 192(R11), (F24, F25)
+	FLDPQ 96(R11), (F24, F25)
 	WORD $0x4f9f1354 // fmla v20.4s, v26.4s, v31.s[0]
 	WORD $0x4f9f1375 // fmla v21.4s, v27.4s, v31.s[0]
-	FLDPQ 224(R11), (F26, F27)
+	FLDPQ 128(R11), (F26, F27)
 	WORD $0x4f9f1396 // fmla v22.4s, v28.4s, v31.s[0]
 	WORD $0x4f9f13b7 // fmla v23.4s, v29.4s, v31.s[0]
-	FLDPQ 256(R11), (F28, F29)
+	FLDPQ 160(R11), (F28, F29)
 	FMOVS (R8)(R15<<2), F31
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -2110,13 +2113,13 @@ again2:
 	FMOVS (R7)(R19<<2), F30
 	WORD $0x4f9f1312 // fmla v18.4s, v24.4s, v31.s[0]
 	WORD $0x4f9f1333 // fmla v19.4s, v25.4s, v31.s[0]
-	FLDPQ 288(R11), (F24, F25)
+	FLDPQ 192(R11), (F24, F25)
 	WORD $0x4f9f1354 // fmla v20.4s, v26.4s, v31.s[0]
 	WORD $0x4f9f1375 // fmla v21.4s, v27.4s, v31.s[0]
-	FLDPQ 320(R11), (F26, F27)
+	FLDPQ 224(R11), (F26, F27)
 	WORD $0x4f9f1396 // fmla v22.4s, v28.4s, v31.s[0]
 	WORD $0x4f9f13b7 // fmla v23.4s, v29.4s, v31.s[0]
-	FLDPQ 352(R11), (F28, F29)
+	FLDPQ 256(R11), (F28, F29)
 	FMOVS (R8)(R19<<2), F31
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -2141,13 +2144,13 @@ again2:
 	FMOVS (R7)(R20<<2), F30
 	WORD $0x4f9f1312 // fmla v18.4s, v24.4s, v31.s[0]
 	WORD $0x4f9f1333 // fmla v19.4s, v25.4s, v31.s[0]
-	FLDPQ 384(R11), (F24, F25)
+	FLDPQ 288(R11), (F24, F25)
 	WORD $0x4f9f1354 // fmla v20.4s, v26.4s, v31.s[0]
 	WORD $0x4f9f1375 // fmla v21.4s, v27.4s, v31.s[0]
-	FLDPQ 416(R11), (F26, F27)
+	FLDPQ 320(R11), (F26, F27)
 	WORD $0x4f9f1396 // fmla v22.4s, v28.4s, v31.s[0]
 	WORD $0x4f9f13b7 // fmla v23.4s, v29.4s, v31.s[0]
-	FLDPQ 448(R11), (F28, F29)
+	FLDPQ 352(R11), (F28, F29)
 	FMOVS (R8)(R20<<2), F31
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
 	WORD $0x4f9e1321 // fmla v1.4s, v25.4s, v30.s[0]
@@ -2187,9 +2190,9 @@ done3:
 again4:
 	SUB $1, R13
 	MOVW 0(R12), R14
-	FLDPQ 96(R11), (F24, F25)
-	FLDPQ 128(R11), (F26, F27)
-	FLDPQ 160(R11), (F28, F29)
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	FLDPQ 64(R11), (F28, F29)
 	FMOVS (R7)(R14<<2), F30
 	FMOVS (R8)(R14<<2), F31
 	WORD $0x4f9e1300 // fmla v0.4s, v24.4s, v30.s[0]
@@ -2377,6 +2380,4739 @@ skip9:
 	MSR R25, FPCR
 	RET
 
+TEXT ·neonWords8x1(SB), NOSPLIT, $104-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_lanes+152(FP), R6
+	CMP $8, R6
+	BNE skip2
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	JMP done1
+skip2:
+	MOVD a_lanes+152(FP), R7
+	VLD1.P 4(R3), V0.S[0]
+	VLD1.P 4(R4), V2.S[0]
+	VLD1.P 4(R5), V4.S[0]
+	CMP $1, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[1]
+	VLD1.P 4(R4), V2.S[1]
+	VLD1.P 4(R5), V4.S[1]
+	CMP $2, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[2]
+	VLD1.P 4(R4), V2.S[2]
+	VLD1.P 4(R5), V4.S[2]
+	CMP $3, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[3]
+	VLD1.P 4(R4), V2.S[3]
+	VLD1.P 4(R5), V4.S[3]
+	CMP $4, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[0]
+	VLD1.P 4(R4), V3.S[0]
+	VLD1.P 4(R5), V5.S[0]
+	CMP $5, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[1]
+	VLD1.P 4(R4), V3.S[1]
+	VLD1.P 4(R5), V5.S[1]
+	CMP $6, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[2]
+	VLD1.P 4(R4), V3.S[2]
+	VLD1.P 4(R5), V5.S[2]
+done3:
+done1:
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_rows_len+104(FP), R4
+again4:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R5
+	ADD R5<<1, R2, R5
+	MOVW 12(R3), R6
+	ADD R6<<1, R2, R6
+	MOVW 24(R3), R7
+	ADD R7<<1, R2, R7
+	MOVW 36(R3), R8
+	ADD R8<<1, R2, R8
+	MOVW 48(R3), R9
+	ADD R9<<1, R2, R9
+	MOVW 60(R3), R10
+	ADD R10<<1, R2, R10
+	MOVW 72(R3), R11
+	ADD R11<<1, R2, R11
+	MOVW 84(R3), R12
+	ADD R12<<1, R2, R12
+	MOVD a_panel_base+72(FP), R13
+	FLDPQ 16(RSP), (F30, F31)
+	FLDPQ 16(RSP), (F2, F3)
+	FLDPQ 16(RSP), (F4, F5)
+	FLDPQ 16(RSP), (F6, F7)
+	FLDPQ 16(RSP), (F8, F9)
+	FLDPQ 16(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 16(RSP), (F14, F15)
+	ADD $32, R13
+	MOVD a_taps_base+120(FP), R14
+	MOVD a_taps_len+128(FP), R15
+	CMP $4, R15
+	BLT done6
+again5:
+	SUB $4, R15
+	MOVW 0(R14), R19
+	MOVW 4(R14), R20
+	MOVW 8(R14), R21
+	MOVW 12(R14), R22
+	LSL $1, R19
+	LSL $1, R20
+	LSL $1, R21
+	LSL $1, R22
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	FMOVS (R5)(R19), F0
+	FMOVS (R6)(R19), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVS (R7)(R19), F0
+	WORD $0x0f412302 // smlal v2.4s, v24.4h, v1.h[0]
+	WORD $0x4f412303 // smlal2 v3.4s, v24.8h, v1.h[0]
+	WORD $0x0f512322 // smlal v2.4s, v25.4h, v1.h[1]
+	WORD $0x4f512323 // smlal2 v3.4s, v25.8h, v1.h[1]
+	FMOVS (R8)(R19), F1
+	WORD $0x0f402304 // smlal v4.4s, v24.4h, v0.h[0]
+	WORD $0x4f402305 // smlal2 v5.4s, v24.8h, v0.h[0]
+	WORD $0x0f502324 // smlal v4.4s, v25.4h, v0.h[1]
+	WORD $0x4f502325 // smlal2 v5.4s, v25.8h, v0.h[1]
+	FMOVS (R9)(R19), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	FMOVS (R10)(R19), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	FMOVS (R11)(R19), F0
+	WORD $0x0f41230a // smlal v10.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230b // smlal2 v11.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232a // smlal v10.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232b // smlal2 v11.4s, v25.8h, v1.h[1]
+	FMOVS (R12)(R19), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	FMOVS (R5)(R20), F0
+	WORD $0x0f41230e // smlal v14.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230f // smlal2 v15.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232e // smlal v14.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232f // smlal2 v15.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	FMOVS (R6)(R20), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVS (R7)(R20), F0
+	WORD $0x0f412302 // smlal v2.4s, v24.4h, v1.h[0]
+	WORD $0x4f412303 // smlal2 v3.4s, v24.8h, v1.h[0]
+	WORD $0x0f512322 // smlal v2.4s, v25.4h, v1.h[1]
+	WORD $0x4f512323 // smlal2 v3.4s, v25.8h, v1.h[1]
+	FMOVS (R8)(R20), F1
+	WORD $0x0f402304 // smlal v4.4s, v24.4h, v0.h[0]
+	WORD $0x4f402305 // smlal2 v5.4s, v24.8h, v0.h[0]
+	WORD $0x0f502324 // smlal v4.4s, v25.4h, v0.h[1]
+	WORD $0x4f502325 // smlal2 v5.4s, v25.8h, v0.h[1]
+	FMOVS (R9)(R20), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	FMOVS (R10)(R20), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	FMOVS (R11)(R20), F0
+	WORD $0x0f41230a // smlal v10.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230b // smlal2 v11.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232a // smlal v10.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232b // smlal2 v11.4s, v25.8h, v1.h[1]
+	FMOVS (R12)(R20), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	FMOVS (R5)(R21), F0
+	WORD $0x0f41230e // smlal v14.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230f // smlal2 v15.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232e // smlal v14.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232f // smlal2 v15.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	FMOVS (R6)(R21), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVS (R7)(R21), F0
+	WORD $0x0f412302 // smlal v2.4s, v24.4h, v1.h[0]
+	WORD $0x4f412303 // smlal2 v3.4s, v24.8h, v1.h[0]
+	WORD $0x0f512322 // smlal v2.4s, v25.4h, v1.h[1]
+	WORD $0x4f512323 // smlal2 v3.4s, v25.8h, v1.h[1]
+	FMOVS (R8)(R21), F1
+	WORD $0x0f402304 // smlal v4.4s, v24.4h, v0.h[0]
+	WORD $0x4f402305 // smlal2 v5.4s, v24.8h, v0.h[0]
+	WORD $0x0f502324 // smlal v4.4s, v25.4h, v0.h[1]
+	WORD $0x4f502325 // smlal2 v5.4s, v25.8h, v0.h[1]
+	FMOVS (R9)(R21), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	FMOVS (R10)(R21), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	FMOVS (R11)(R21), F0
+	WORD $0x0f41230a // smlal v10.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230b // smlal2 v11.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232a // smlal v10.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232b // smlal2 v11.4s, v25.8h, v1.h[1]
+	FMOVS (R12)(R21), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	FMOVS (R5)(R22), F0
+	WORD $0x0f41230e // smlal v14.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230f // smlal2 v15.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232e // smlal v14.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232f // smlal2 v15.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	FMOVS (R6)(R22), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVS (R7)(R22), F0
+	WORD $0x0f412302 // smlal v2.4s, v24.4h, v1.h[0]
+	WORD $0x4f412303 // smlal2 v3.4s, v24.8h, v1.h[0]
+	WORD $0x0f512322 // smlal v2.4s, v25.4h, v1.h[1]
+	WORD $0x4f512323 // smlal2 v3.4s, v25.8h, v1.h[1]
+	FMOVS (R8)(R22), F1
+	WORD $0x0f402304 // smlal v4.4s, v24.4h, v0.h[0]
+	WORD $0x4f402305 // smlal2 v5.4s, v24.8h, v0.h[0]
+	WORD $0x0f502324 // smlal v4.4s, v25.4h, v0.h[1]
+	WORD $0x4f502325 // smlal2 v5.4s, v25.8h, v0.h[1]
+	FMOVS (R9)(R22), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	FMOVS (R10)(R22), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	FMOVS (R11)(R22), F0
+	WORD $0x0f41230a // smlal v10.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230b // smlal2 v11.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232a // smlal v10.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232b // smlal2 v11.4s, v25.8h, v1.h[1]
+	FMOVS (R12)(R22), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f41230e // smlal v14.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230f // smlal2 v15.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232e // smlal v14.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232f // smlal2 v15.4s, v25.8h, v1.h[1]
+	ADD $16, R14
+	CMP $4, R15
+	BGE again5
+done6:
+	CMP $1, R15
+	BLT done8
+again7:
+	SUB $1, R15
+	MOVW 0(R14), R19
+	LSL $1, R19
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	FMOVS (R5)(R19), F0
+	FMOVS (R6)(R19), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	FMOVS (R7)(R19), F0
+	WORD $0x0f412302 // smlal v2.4s, v24.4h, v1.h[0]
+	WORD $0x4f412303 // smlal2 v3.4s, v24.8h, v1.h[0]
+	WORD $0x0f512322 // smlal v2.4s, v25.4h, v1.h[1]
+	WORD $0x4f512323 // smlal2 v3.4s, v25.8h, v1.h[1]
+	FMOVS (R8)(R19), F1
+	WORD $0x0f402304 // smlal v4.4s, v24.4h, v0.h[0]
+	WORD $0x4f402305 // smlal2 v5.4s, v24.8h, v0.h[0]
+	WORD $0x0f502324 // smlal v4.4s, v25.4h, v0.h[1]
+	WORD $0x4f502325 // smlal2 v5.4s, v25.8h, v0.h[1]
+	FMOVS (R9)(R19), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	FMOVS (R10)(R19), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	FMOVS (R11)(R19), F0
+	WORD $0x0f41230a // smlal v10.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230b // smlal2 v11.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232a // smlal v10.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232b // smlal2 v11.4s, v25.8h, v1.h[1]
+	FMOVS (R12)(R19), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f41230e // smlal v14.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230f // smlal2 v15.4s, v24.8h, v1.h[0]
+	WORD $0x0f51232e // smlal v14.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232f // smlal2 v15.4s, v25.8h, v1.h[1]
+	ADD $4, R14
+	CMP $1, R15
+	BGE again7
+done8:
+	FLDPQ 48(RSP), (F24, F25)
+	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
+	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
+	FLDPQ 80(RSP), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 80(RSP), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 80(RSP), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 80(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 80(RSP), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 80(RSP), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 80(RSP), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 80(RSP), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_When+200(FP), R5
+	CMP $1, R5
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R6
+	ADD R6<<2, R2, R6
+	MOVW 20(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 32(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 44(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 56(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 68(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 80(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 92(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_lanes+152(FP), R14
+	CMP $8, R14
+	BNE skip11
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	JMP done10
+skip11:
+	MOVD a_lanes+152(FP), R15
+	VLD1.P 4(R6), V16.S[0]
+	VLD1.P 4(R7), V18.S[0]
+	VLD1.P 4(R8), V20.S[0]
+	VLD1.P 4(R9), V22.S[0]
+	VLD1.P 4(R10), V24.S[0]
+	VLD1.P 4(R11), V26.S[0]
+	VLD1.P 4(R12), V28.S[0]
+	VLD1.P 4(R13), V30.S[0]
+	CMP $1, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[1]
+	VLD1.P 4(R7), V18.S[1]
+	VLD1.P 4(R8), V20.S[1]
+	VLD1.P 4(R9), V22.S[1]
+	VLD1.P 4(R10), V24.S[1]
+	VLD1.P 4(R11), V26.S[1]
+	VLD1.P 4(R12), V28.S[1]
+	VLD1.P 4(R13), V30.S[1]
+	CMP $2, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[2]
+	VLD1.P 4(R7), V18.S[2]
+	VLD1.P 4(R8), V20.S[2]
+	VLD1.P 4(R9), V22.S[2]
+	VLD1.P 4(R10), V24.S[2]
+	VLD1.P 4(R11), V26.S[2]
+	VLD1.P 4(R12), V28.S[2]
+	VLD1.P 4(R13), V30.S[2]
+	CMP $3, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[3]
+	VLD1.P 4(R7), V18.S[3]
+	VLD1.P 4(R8), V20.S[3]
+	VLD1.P 4(R9), V22.S[3]
+	VLD1.P 4(R10), V24.S[3]
+	VLD1.P 4(R11), V26.S[3]
+	VLD1.P 4(R12), V28.S[3]
+	VLD1.P 4(R13), V30.S[3]
+	CMP $4, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[0]
+	VLD1.P 4(R7), V19.S[0]
+	VLD1.P 4(R8), V21.S[0]
+	VLD1.P 4(R9), V23.S[0]
+	VLD1.P 4(R10), V25.S[0]
+	VLD1.P 4(R11), V27.S[0]
+	VLD1.P 4(R12), V29.S[0]
+	VLD1.P 4(R13), V31.S[0]
+	CMP $5, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[1]
+	VLD1.P 4(R7), V19.S[1]
+	VLD1.P 4(R8), V21.S[1]
+	VLD1.P 4(R9), V23.S[1]
+	VLD1.P 4(R10), V25.S[1]
+	VLD1.P 4(R11), V27.S[1]
+	VLD1.P 4(R12), V29.S[1]
+	VLD1.P 4(R13), V31.S[1]
+	CMP $6, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[2]
+	VLD1.P 4(R7), V19.S[2]
+	VLD1.P 4(R8), V21.S[2]
+	VLD1.P 4(R9), V23.S[2]
+	VLD1.P 4(R10), V25.S[2]
+	VLD1.P 4(R11), V27.S[2]
+	VLD1.P 4(R12), V29.S[2]
+	VLD1.P 4(R13), V31.S[2]
+done12:
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+done10:
+skip9:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity13
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity13:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity14
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity14:
+	CMP $2, R5
+	BNE skip15
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R6
+	ADD R6<<2, R2, R6
+	MOVW 20(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 32(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 44(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 56(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 68(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 80(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 92(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_lanes+152(FP), R14
+	CMP $8, R14
+	BNE skip17
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	JMP done16
+skip17:
+	MOVD a_lanes+152(FP), R15
+	VLD1.P 4(R6), V16.S[0]
+	VLD1.P 4(R7), V18.S[0]
+	VLD1.P 4(R8), V20.S[0]
+	VLD1.P 4(R9), V22.S[0]
+	VLD1.P 4(R10), V24.S[0]
+	VLD1.P 4(R11), V26.S[0]
+	VLD1.P 4(R12), V28.S[0]
+	VLD1.P 4(R13), V30.S[0]
+	CMP $1, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[1]
+	VLD1.P 4(R7), V18.S[1]
+	VLD1.P 4(R8), V20.S[1]
+	VLD1.P 4(R9), V22.S[1]
+	VLD1.P 4(R10), V24.S[1]
+	VLD1.P 4(R11), V26.S[1]
+	VLD1.P 4(R12), V28.S[1]
+	VLD1.P 4(R13), V30.S[1]
+	CMP $2, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[2]
+	VLD1.P 4(R7), V18.S[2]
+	VLD1.P 4(R8), V20.S[2]
+	VLD1.P 4(R9), V22.S[2]
+	VLD1.P 4(R10), V24.S[2]
+	VLD1.P 4(R11), V26.S[2]
+	VLD1.P 4(R12), V28.S[2]
+	VLD1.P 4(R13), V30.S[2]
+	CMP $3, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[3]
+	VLD1.P 4(R7), V18.S[3]
+	VLD1.P 4(R8), V20.S[3]
+	VLD1.P 4(R9), V22.S[3]
+	VLD1.P 4(R10), V24.S[3]
+	VLD1.P 4(R11), V26.S[3]
+	VLD1.P 4(R12), V28.S[3]
+	VLD1.P 4(R13), V30.S[3]
+	CMP $4, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[0]
+	VLD1.P 4(R7), V19.S[0]
+	VLD1.P 4(R8), V21.S[0]
+	VLD1.P 4(R9), V23.S[0]
+	VLD1.P 4(R10), V25.S[0]
+	VLD1.P 4(R11), V27.S[0]
+	VLD1.P 4(R12), V29.S[0]
+	VLD1.P 4(R13), V31.S[0]
+	CMP $5, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[1]
+	VLD1.P 4(R7), V19.S[1]
+	VLD1.P 4(R8), V21.S[1]
+	VLD1.P 4(R9), V23.S[1]
+	VLD1.P 4(R10), V25.S[1]
+	VLD1.P 4(R11), V27.S[1]
+	VLD1.P 4(R12), V29.S[1]
+	VLD1.P 4(R13), V31.S[1]
+	CMP $6, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[2]
+	VLD1.P 4(R7), V19.S[2]
+	VLD1.P 4(R8), V21.S[2]
+	VLD1.P 4(R9), V23.S[2]
+	VLD1.P 4(R10), V25.S[2]
+	VLD1.P 4(R11), V27.S[2]
+	VLD1.P 4(R12), V29.S[2]
+	VLD1.P 4(R13), V31.S[2]
+done18:
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+done16:
+skip15:
+	MOVD a_epilogue_Narrowing_on+208(FP), R6
+	CMP $0, R6
+	BNE skip20
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 16(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 28(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 40(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 52(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 64(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 76(R3), R13
+	ADD R13<<2, R2, R13
+	MOVW 88(R3), R14
+	ADD R14<<2, R2, R14
+	MOVD a_lanes+152(FP), R15
+	CMP $8, R15
+	BNE skip22
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 0(R8)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 0(R11)
+	FSTPQ (F10, F11), 0(R12)
+	FSTPQ (F12, F13), 0(R13)
+	FSTPQ (F14, F15), 0(R14)
+	JMP done21
+skip22:
+	MOVD a_lanes+152(FP), R19
+	VST1.P V0.S[0], 4(R7)
+	VST1.P V2.S[0], 4(R8)
+	VST1.P V4.S[0], 4(R9)
+	VST1.P V6.S[0], 4(R10)
+	VST1.P V8.S[0], 4(R11)
+	VST1.P V10.S[0], 4(R12)
+	VST1.P V12.S[0], 4(R13)
+	VST1.P V14.S[0], 4(R14)
+	CMP $1, R19
+	BEQ done23
+	VST1.P V0.S[1], 4(R7)
+	VST1.P V2.S[1], 4(R8)
+	VST1.P V4.S[1], 4(R9)
+	VST1.P V6.S[1], 4(R10)
+	VST1.P V8.S[1], 4(R11)
+	VST1.P V10.S[1], 4(R12)
+	VST1.P V12.S[1], 4(R13)
+	VST1.P V14.S[1], 4(R14)
+	CMP $2, R19
+	BEQ done23
+	VST1.P V0.S[2], 4(R7)
+	VST1.P V2.S[2], 4(R8)
+	VST1.P V4.S[2], 4(R9)
+	VST1.P V6.S[2], 4(R10)
+	VST1.P V8.S[2], 4(R11)
+	VST1.P V10.S[2], 4(R12)
+	VST1.P V12.S[2], 4(R13)
+	VST1.P V14.S[2], 4(R14)
+	CMP $3, R19
+	BEQ done23
+	VST1.P V0.S[3], 4(R7)
+	VST1.P V2.S[3], 4(R8)
+	VST1.P V4.S[3], 4(R9)
+	VST1.P V6.S[3], 4(R10)
+	VST1.P V8.S[3], 4(R11)
+	VST1.P V10.S[3], 4(R12)
+	VST1.P V12.S[3], 4(R13)
+	VST1.P V14.S[3], 4(R14)
+	CMP $4, R19
+	BEQ done23
+	VST1.P V1.S[0], 4(R7)
+	VST1.P V3.S[0], 4(R8)
+	VST1.P V5.S[0], 4(R9)
+	VST1.P V7.S[0], 4(R10)
+	VST1.P V9.S[0], 4(R11)
+	VST1.P V11.S[0], 4(R12)
+	VST1.P V13.S[0], 4(R13)
+	VST1.P V15.S[0], 4(R14)
+	CMP $5, R19
+	BEQ done23
+	VST1.P V1.S[1], 4(R7)
+	VST1.P V3.S[1], 4(R8)
+	VST1.P V5.S[1], 4(R9)
+	VST1.P V7.S[1], 4(R10)
+	VST1.P V9.S[1], 4(R11)
+	VST1.P V11.S[1], 4(R12)
+	VST1.P V13.S[1], 4(R13)
+	VST1.P V15.S[1], 4(R14)
+	CMP $6, R19
+	BEQ done23
+	VST1.P V1.S[2], 4(R7)
+	VST1.P V3.S[2], 4(R8)
+	VST1.P V5.S[2], 4(R9)
+	VST1.P V7.S[2], 4(R10)
+	VST1.P V9.S[2], 4(R11)
+	VST1.P V11.S[2], 4(R12)
+	VST1.P V13.S[2], 4(R13)
+	VST1.P V15.S[2], 4(R14)
+done23:
+done21:
+	JMP done19
+skip20:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R7
+	ADD R7<<0, R2, R7
+	MOVW 16(R3), R8
+	ADD R8<<0, R2, R8
+	MOVW 28(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 40(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 52(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 64(R3), R12
+	ADD R12<<0, R2, R12
+	MOVW 76(R3), R13
+	ADD R13<<0, R2, R13
+	MOVW 88(R3), R14
+	ADD R14<<0, R2, R14
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	MOVD a_lanes+152(FP), R15
+	CMP $8, R15
+	BNE skip25
+	FMOVD F0, 0(R7)
+	FMOVD F2, 0(R8)
+	FMOVD F4, 0(R9)
+	FMOVD F6, 0(R10)
+	FMOVD F8, 0(R11)
+	FMOVD F10, 0(R12)
+	FMOVD F12, 0(R13)
+	FMOVD F14, 0(R14)
+	JMP done24
+skip25:
+	MOVD a_lanes+152(FP), R19
+	VST1.P V0.B[0], 1(R7)
+	VST1.P V2.B[0], 1(R8)
+	VST1.P V4.B[0], 1(R9)
+	VST1.P V6.B[0], 1(R10)
+	VST1.P V8.B[0], 1(R11)
+	VST1.P V10.B[0], 1(R12)
+	VST1.P V12.B[0], 1(R13)
+	VST1.P V14.B[0], 1(R14)
+	CMP $1, R19
+	BEQ done26
+	VST1.P V0.B[1], 1(R7)
+	VST1.P V2.B[1], 1(R8)
+	VST1.P V4.B[1], 1(R9)
+	VST1.P V6.B[1], 1(R10)
+	VST1.P V8.B[1], 1(R11)
+	VST1.P V10.B[1], 1(R12)
+	VST1.P V12.B[1], 1(R13)
+	VST1.P V14.B[1], 1(R14)
+	CMP $2, R19
+	BEQ done26
+	VST1.P V0.B[2], 1(R7)
+	VST1.P V2.B[2], 1(R8)
+	VST1.P V4.B[2], 1(R9)
+	VST1.P V6.B[2], 1(R10)
+	VST1.P V8.B[2], 1(R11)
+	VST1.P V10.B[2], 1(R12)
+	VST1.P V12.B[2], 1(R13)
+	VST1.P V14.B[2], 1(R14)
+	CMP $3, R19
+	BEQ done26
+	VST1.P V0.B[3], 1(R7)
+	VST1.P V2.B[3], 1(R8)
+	VST1.P V4.B[3], 1(R9)
+	VST1.P V6.B[3], 1(R10)
+	VST1.P V8.B[3], 1(R11)
+	VST1.P V10.B[3], 1(R12)
+	VST1.P V12.B[3], 1(R13)
+	VST1.P V14.B[3], 1(R14)
+	CMP $4, R19
+	BEQ done26
+	VST1.P V0.B[4], 1(R7)
+	VST1.P V2.B[4], 1(R8)
+	VST1.P V4.B[4], 1(R9)
+	VST1.P V6.B[4], 1(R10)
+	VST1.P V8.B[4], 1(R11)
+	VST1.P V10.B[4], 1(R12)
+	VST1.P V12.B[4], 1(R13)
+	VST1.P V14.B[4], 1(R14)
+	CMP $5, R19
+	BEQ done26
+	VST1.P V0.B[5], 1(R7)
+	VST1.P V2.B[5], 1(R8)
+	VST1.P V4.B[5], 1(R9)
+	VST1.P V6.B[5], 1(R10)
+	VST1.P V8.B[5], 1(R11)
+	VST1.P V10.B[5], 1(R12)
+	VST1.P V12.B[5], 1(R13)
+	VST1.P V14.B[5], 1(R14)
+	CMP $6, R19
+	BEQ done26
+	VST1.P V0.B[6], 1(R7)
+	VST1.P V2.B[6], 1(R8)
+	VST1.P V4.B[6], 1(R9)
+	VST1.P V6.B[6], 1(R10)
+	VST1.P V8.B[6], 1(R11)
+	VST1.P V10.B[6], 1(R12)
+	VST1.P V12.B[6], 1(R13)
+	VST1.P V14.B[6], 1(R14)
+done26:
+done24:
+done19:
+	ADD $96, R3
+	SUBS $8, R4
+	BGT again4
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonWords6x2(SB), NOSPLIT, $200-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_last+144(FP), R6
+	LSL $2, R6
+	FLDPQ 0(R3), (F0, F1)
+	ADD R6, R3
+	FLDPQ 0(R3), (F2, F3)
+	FLDPQ 0(R4), (F4, F5)
+	ADD R6, R4
+	FLDPQ 0(R4), (F6, F7)
+	FLDPQ 0(R5), (F8, F9)
+	ADD R6, R5
+	FLDPQ 0(R5), (F10, F11)
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	WORD $0x6ea0b842 // neg v2.4s, v2.4s
+	WORD $0x6ea0b863 // neg v3.4s, v3.4s
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	FSTPQ (F6, F7), 112(RSP)
+	FSTPQ (F8, F9), 144(RSP)
+	FSTPQ (F10, F11), 176(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_panel_base+72(FP), R4
+	MOVD a_ahead+160(FP), R5
+	MOVD a_panel_len+80(FP), R2
+	ADD R2<<2, R4
+	MOVD a_rows_len+104(FP), R6
+again1:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R7
+	ADD R7<<1, R2, R7
+	MOVW 12(R3), R8
+	ADD R8<<1, R2, R8
+	MOVW 24(R3), R9
+	ADD R9<<1, R2, R9
+	MOVW 36(R3), R10
+	ADD R10<<1, R2, R10
+	MOVW 48(R3), R11
+	ADD R11<<1, R2, R11
+	MOVW 60(R3), R12
+	ADD R12<<1, R2, R12
+	MOVD a_panel_base+72(FP), R13
+	FLDPQ 16(RSP), (F30, F31)
+	FLDPQ 48(RSP), (F2, F3)
+	FLDPQ 16(RSP), (F4, F5)
+	FLDPQ 48(RSP), (F6, F7)
+	FLDPQ 16(RSP), (F8, F9)
+	FLDPQ 48(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 48(RSP), (F14, F15)
+	FLDPQ 16(RSP), (F16, F17)
+	FLDPQ 48(RSP), (F18, F19)
+	FLDPQ 16(RSP), (F20, F21)
+	FLDPQ 48(RSP), (F22, F23)
+	ADD $64, R13
+	MOVD a_taps_base+120(FP), R14
+	MOVD a_taps_len+128(FP), R15
+	CMP $4, R15
+	BLT done3
+again2:
+	SUB $4, R15
+	MOVW 0(R14), R19
+	MOVW 4(R14), R20
+	MOVW 8(R14), R21
+	MOVW 12(R14), R22
+	LSL $1, R19
+	LSL $1, R20
+	LSL $1, R21
+	LSL $1, R22
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	VLD2.P 32(R13), [V26.H8, V27.H8]
+	FMOVS (R7)(R19), F0
+	FMOVS (R8)(R19), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	FMOVS (R9)(R19), F0
+	WORD $0x0f412304 // smlal v4.4s, v24.4h, v1.h[0]
+	WORD $0x4f412305 // smlal2 v5.4s, v24.8h, v1.h[0]
+	WORD $0x0f412346 // smlal v6.4s, v26.4h, v1.h[0]
+	WORD $0x4f412347 // smlal2 v7.4s, v26.8h, v1.h[0]
+	WORD $0x0f512324 // smlal v4.4s, v25.4h, v1.h[1]
+	WORD $0x4f512325 // smlal2 v5.4s, v25.8h, v1.h[1]
+	WORD $0x0f512366 // smlal v6.4s, v27.4h, v1.h[1]
+	WORD $0x4f512367 // smlal2 v7.4s, v27.8h, v1.h[1]
+	FMOVS (R10)(R19), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234a // smlal v10.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234b // smlal2 v11.4s, v26.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236a // smlal v10.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236b // smlal2 v11.4s, v27.8h, v0.h[1]
+	FMOVS (R11)(R19), F0
+	WORD $0x0f41230c // smlal v12.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230d // smlal2 v13.4s, v24.8h, v1.h[0]
+	WORD $0x0f41234e // smlal v14.4s, v26.4h, v1.h[0]
+	WORD $0x4f41234f // smlal2 v15.4s, v26.8h, v1.h[0]
+	WORD $0x0f51232c // smlal v12.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232d // smlal2 v13.4s, v25.8h, v1.h[1]
+	WORD $0x0f51236e // smlal v14.4s, v27.4h, v1.h[1]
+	WORD $0x4f51236f // smlal2 v15.4s, v27.8h, v1.h[1]
+	FMOVS (R12)(R19), F1
+	WORD $0x0f402310 // smlal v16.4s, v24.4h, v0.h[0]
+	WORD $0x4f402311 // smlal2 v17.4s, v24.8h, v0.h[0]
+	WORD $0x0f402352 // smlal v18.4s, v26.4h, v0.h[0]
+	WORD $0x4f402353 // smlal2 v19.4s, v26.8h, v0.h[0]
+	WORD $0x0f502330 // smlal v16.4s, v25.4h, v0.h[1]
+	WORD $0x4f502331 // smlal2 v17.4s, v25.8h, v0.h[1]
+	WORD $0x0f502372 // smlal v18.4s, v27.4h, v0.h[1]
+	WORD $0x4f502373 // smlal2 v19.4s, v27.8h, v0.h[1]
+	FMOVS (R7)(R20), F0
+	WORD $0x0f412314 // smlal v20.4s, v24.4h, v1.h[0]
+	WORD $0x4f412315 // smlal2 v21.4s, v24.8h, v1.h[0]
+	WORD $0x0f412356 // smlal v22.4s, v26.4h, v1.h[0]
+	WORD $0x4f412357 // smlal2 v23.4s, v26.8h, v1.h[0]
+	WORD $0x0f512334 // smlal v20.4s, v25.4h, v1.h[1]
+	WORD $0x4f512335 // smlal2 v21.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	WORD $0x0f512376 // smlal v22.4s, v27.4h, v1.h[1]
+	WORD $0x4f512377 // smlal2 v23.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R13), [V26.H8, V27.H8]
+	FMOVS (R8)(R20), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	FMOVS (R9)(R20), F0
+	WORD $0x0f412304 // smlal v4.4s, v24.4h, v1.h[0]
+	WORD $0x4f412305 // smlal2 v5.4s, v24.8h, v1.h[0]
+	WORD $0x0f412346 // smlal v6.4s, v26.4h, v1.h[0]
+	WORD $0x4f412347 // smlal2 v7.4s, v26.8h, v1.h[0]
+	WORD $0x0f512324 // smlal v4.4s, v25.4h, v1.h[1]
+	WORD $0x4f512325 // smlal2 v5.4s, v25.8h, v1.h[1]
+	WORD $0x0f512366 // smlal v6.4s, v27.4h, v1.h[1]
+	WORD $0x4f512367 // smlal2 v7.4s, v27.8h, v1.h[1]
+	FMOVS (R10)(R20), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234a // smlal v10.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234b // smlal2 v11.4s, v26.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236a // smlal v10.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236b // smlal2 v11.4s, v27.8h, v0.h[1]
+	FMOVS (R11)(R20), F0
+	WORD $0x0f41230c // smlal v12.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230d // smlal2 v13.4s, v24.8h, v1.h[0]
+	WORD $0x0f41234e // smlal v14.4s, v26.4h, v1.h[0]
+	WORD $0x4f41234f // smlal2 v15.4s, v26.8h, v1.h[0]
+	WORD $0x0f51232c // smlal v12.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232d // smlal2 v13.4s, v25.8h, v1.h[1]
+	WORD $0x0f51236e // smlal v14.4s, v27.4h, v1.h[1]
+	WORD $0x4f51236f // smlal2 v15.4s, v27.8h, v1.h[1]
+	FMOVS (R12)(R20), F1
+	WORD $0x0f402310 // smlal v16.4s, v24.4h, v0.h[0]
+	WORD $0x4f402311 // smlal2 v17.4s, v24.8h, v0.h[0]
+	WORD $0x0f402352 // smlal v18.4s, v26.4h, v0.h[0]
+	WORD $0x4f402353 // smlal2 v19.4s, v26.8h, v0.h[0]
+	WORD $0x0f502330 // smlal v16.4s, v25.4h, v0.h[1]
+	WORD $0x4f502331 // smlal2 v17.4s, v25.8h, v0.h[1]
+	WORD $0x0f502372 // smlal v18.4s, v27.4h, v0.h[1]
+	WORD $0x4f502373 // smlal2 v19.4s, v27.8h, v0.h[1]
+	FMOVS (R7)(R21), F0
+	WORD $0x0f412314 // smlal v20.4s, v24.4h, v1.h[0]
+	WORD $0x4f412315 // smlal2 v21.4s, v24.8h, v1.h[0]
+	WORD $0x0f412356 // smlal v22.4s, v26.4h, v1.h[0]
+	WORD $0x4f412357 // smlal2 v23.4s, v26.8h, v1.h[0]
+	WORD $0x0f512334 // smlal v20.4s, v25.4h, v1.h[1]
+	WORD $0x4f512335 // smlal2 v21.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	WORD $0x0f512376 // smlal v22.4s, v27.4h, v1.h[1]
+	WORD $0x4f512377 // smlal2 v23.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R13), [V26.H8, V27.H8]
+	FMOVS (R8)(R21), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	FMOVS (R9)(R21), F0
+	WORD $0x0f412304 // smlal v4.4s, v24.4h, v1.h[0]
+	WORD $0x4f412305 // smlal2 v5.4s, v24.8h, v1.h[0]
+	WORD $0x0f412346 // smlal v6.4s, v26.4h, v1.h[0]
+	WORD $0x4f412347 // smlal2 v7.4s, v26.8h, v1.h[0]
+	WORD $0x0f512324 // smlal v4.4s, v25.4h, v1.h[1]
+	WORD $0x4f512325 // smlal2 v5.4s, v25.8h, v1.h[1]
+	WORD $0x0f512366 // smlal v6.4s, v27.4h, v1.h[1]
+	WORD $0x4f512367 // smlal2 v7.4s, v27.8h, v1.h[1]
+	FMOVS (R10)(R21), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234a // smlal v10.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234b // smlal2 v11.4s, v26.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236a // smlal v10.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236b // smlal2 v11.4s, v27.8h, v0.h[1]
+	FMOVS (R11)(R21), F0
+	WORD $0x0f41230c // smlal v12.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230d // smlal2 v13.4s, v24.8h, v1.h[0]
+	WORD $0x0f41234e // smlal v14.4s, v26.4h, v1.h[0]
+	WORD $0x4f41234f // smlal2 v15.4s, v26.8h, v1.h[0]
+	WORD $0x0f51232c // smlal v12.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232d // smlal2 v13.4s, v25.8h, v1.h[1]
+	WORD $0x0f51236e // smlal v14.4s, v27.4h, v1.h[1]
+	WORD $0x4f51236f // smlal2 v15.4s, v27.8h, v1.h[1]
+	FMOVS (R12)(R21), F1
+	WORD $0x0f402310 // smlal v16.4s, v24.4h, v0.h[0]
+	WORD $0x4f402311 // smlal2 v17.4s, v24.8h, v0.h[0]
+	WORD $0x0f402352 // smlal v18.4s, v26.4h, v0.h[0]
+	WORD $0x4f402353 // smlal2 v19.4s, v26.8h, v0.h[0]
+	WORD $0x0f502330 // smlal v16.4s, v25.4h, v0.h[1]
+	WORD $0x4f502331 // smlal2 v17.4s, v25.8h, v0.h[1]
+	WORD $0x0f502372 // smlal v18.4s, v27.4h, v0.h[1]
+	WORD $0x4f502373 // smlal2 v19.4s, v27.8h, v0.h[1]
+	FMOVS (R7)(R22), F0
+	WORD $0x0f412314 // smlal v20.4s, v24.4h, v1.h[0]
+	WORD $0x4f412315 // smlal2 v21.4s, v24.8h, v1.h[0]
+	WORD $0x0f412356 // smlal v22.4s, v26.4h, v1.h[0]
+	WORD $0x4f412357 // smlal2 v23.4s, v26.8h, v1.h[0]
+	WORD $0x0f512334 // smlal v20.4s, v25.4h, v1.h[1]
+	WORD $0x4f512335 // smlal2 v21.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	WORD $0x0f512376 // smlal v22.4s, v27.4h, v1.h[1]
+	WORD $0x4f512377 // smlal2 v23.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R13), [V26.H8, V27.H8]
+	FMOVS (R8)(R22), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	FMOVS (R9)(R22), F0
+	WORD $0x0f412304 // smlal v4.4s, v24.4h, v1.h[0]
+	WORD $0x4f412305 // smlal2 v5.4s, v24.8h, v1.h[0]
+	WORD $0x0f412346 // smlal v6.4s, v26.4h, v1.h[0]
+	WORD $0x4f412347 // smlal2 v7.4s, v26.8h, v1.h[0]
+	WORD $0x0f512324 // smlal v4.4s, v25.4h, v1.h[1]
+	WORD $0x4f512325 // smlal2 v5.4s, v25.8h, v1.h[1]
+	WORD $0x0f512366 // smlal v6.4s, v27.4h, v1.h[1]
+	WORD $0x4f512367 // smlal2 v7.4s, v27.8h, v1.h[1]
+	FMOVS (R10)(R22), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234a // smlal v10.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234b // smlal2 v11.4s, v26.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236a // smlal v10.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236b // smlal2 v11.4s, v27.8h, v0.h[1]
+	FMOVS (R11)(R22), F0
+	WORD $0x0f41230c // smlal v12.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230d // smlal2 v13.4s, v24.8h, v1.h[0]
+	WORD $0x0f41234e // smlal v14.4s, v26.4h, v1.h[0]
+	WORD $0x4f41234f // smlal2 v15.4s, v26.8h, v1.h[0]
+	WORD $0x0f51232c // smlal v12.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232d // smlal2 v13.4s, v25.8h, v1.h[1]
+	WORD $0x0f51236e // smlal v14.4s, v27.4h, v1.h[1]
+	WORD $0x4f51236f // smlal2 v15.4s, v27.8h, v1.h[1]
+	FMOVS (R12)(R22), F1
+	WORD $0x0f402310 // smlal v16.4s, v24.4h, v0.h[0]
+	WORD $0x4f402311 // smlal2 v17.4s, v24.8h, v0.h[0]
+	WORD $0x0f402352 // smlal v18.4s, v26.4h, v0.h[0]
+	WORD $0x4f402353 // smlal2 v19.4s, v26.8h, v0.h[0]
+	WORD $0x0f502330 // smlal v16.4s, v25.4h, v0.h[1]
+	WORD $0x4f502331 // smlal2 v17.4s, v25.8h, v0.h[1]
+	WORD $0x0f502372 // smlal v18.4s, v27.4h, v0.h[1]
+	WORD $0x4f502373 // smlal2 v19.4s, v27.8h, v0.h[1]
+	WORD $0x0f412314 // smlal v20.4s, v24.4h, v1.h[0]
+	WORD $0x4f412315 // smlal2 v21.4s, v24.8h, v1.h[0]
+	WORD $0x0f412356 // smlal v22.4s, v26.4h, v1.h[0]
+	WORD $0x4f412357 // smlal2 v23.4s, v26.8h, v1.h[0]
+	WORD $0x0f512334 // smlal v20.4s, v25.4h, v1.h[1]
+	WORD $0x4f512335 // smlal2 v21.4s, v25.8h, v1.h[1]
+	WORD $0x0f512376 // smlal v22.4s, v27.4h, v1.h[1]
+	WORD $0x4f512377 // smlal2 v23.4s, v27.8h, v1.h[1]
+	ADD $16, R14
+	PRFM (R4), PLDL2KEEP
+	ADD R5, R4
+	CMP $4, R15
+	BGE again2
+done3:
+	CMP $1, R15
+	BLT done5
+again4:
+	SUB $1, R15
+	MOVW 0(R14), R19
+	LSL $1, R19
+	VLD2.P 32(R13), [V24.H8, V25.H8]
+	VLD2.P 32(R13), [V26.H8, V27.H8]
+	FMOVS (R7)(R19), F0
+	FMOVS (R8)(R19), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	FMOVS (R9)(R19), F0
+	WORD $0x0f412304 // smlal v4.4s, v24.4h, v1.h[0]
+	WORD $0x4f412305 // smlal2 v5.4s, v24.8h, v1.h[0]
+	WORD $0x0f412346 // smlal v6.4s, v26.4h, v1.h[0]
+	WORD $0x4f412347 // smlal2 v7.4s, v26.8h, v1.h[0]
+	WORD $0x0f512324 // smlal v4.4s, v25.4h, v1.h[1]
+	WORD $0x4f512325 // smlal2 v5.4s, v25.8h, v1.h[1]
+	WORD $0x0f512366 // smlal v6.4s, v27.4h, v1.h[1]
+	WORD $0x4f512367 // smlal2 v7.4s, v27.8h, v1.h[1]
+	FMOVS (R10)(R19), F1
+	WORD $0x0f402308 // smlal v8.4s, v24.4h, v0.h[0]
+	WORD $0x4f402309 // smlal2 v9.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234a // smlal v10.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234b // smlal2 v11.4s, v26.8h, v0.h[0]
+	WORD $0x0f502328 // smlal v8.4s, v25.4h, v0.h[1]
+	WORD $0x4f502329 // smlal2 v9.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236a // smlal v10.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236b // smlal2 v11.4s, v27.8h, v0.h[1]
+	FMOVS (R11)(R19), F0
+	WORD $0x0f41230c // smlal v12.4s, v24.4h, v1.h[0]
+	WORD $0x4f41230d // smlal2 v13.4s, v24.8h, v1.h[0]
+	WORD $0x0f41234e // smlal v14.4s, v26.4h, v1.h[0]
+	WORD $0x4f41234f // smlal2 v15.4s, v26.8h, v1.h[0]
+	WORD $0x0f51232c // smlal v12.4s, v25.4h, v1.h[1]
+	WORD $0x4f51232d // smlal2 v13.4s, v25.8h, v1.h[1]
+	WORD $0x0f51236e // smlal v14.4s, v27.4h, v1.h[1]
+	WORD $0x4f51236f // smlal2 v15.4s, v27.8h, v1.h[1]
+	FMOVS (R12)(R19), F1
+	WORD $0x0f402310 // smlal v16.4s, v24.4h, v0.h[0]
+	WORD $0x4f402311 // smlal2 v17.4s, v24.8h, v0.h[0]
+	WORD $0x0f402352 // smlal v18.4s, v26.4h, v0.h[0]
+	WORD $0x4f402353 // smlal2 v19.4s, v26.8h, v0.h[0]
+	WORD $0x0f502330 // smlal v16.4s, v25.4h, v0.h[1]
+	WORD $0x4f502331 // smlal2 v17.4s, v25.8h, v0.h[1]
+	WORD $0x0f502372 // smlal v18.4s, v27.4h, v0.h[1]
+	WORD $0x4f502373 // smlal2 v19.4s, v27.8h, v0.h[1]
+	WORD $0x0f412314 // smlal v20.4s, v24.4h, v1.h[0]
+	WORD $0x4f412315 // smlal2 v21.4s, v24.8h, v1.h[0]
+	WORD $0x0f412356 // smlal v22.4s, v26.4h, v1.h[0]
+	WORD $0x4f412357 // smlal2 v23.4s, v26.8h, v1.h[0]
+	WORD $0x0f512334 // smlal v20.4s, v25.4h, v1.h[1]
+	WORD $0x4f512335 // smlal2 v21.4s, v25.8h, v1.h[1]
+	WORD $0x0f512376 // smlal v22.4s, v27.4h, v1.h[1]
+	WORD $0x4f512377 // smlal2 v23.4s, v27.8h, v1.h[1]
+	ADD $4, R14
+	CMP $1, R15
+	BGE again4
+done5:
+	FLDPQ 80(RSP), (F24, F25)
+	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
+	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
+	FLDPQ 144(RSP), (F0, F1)
+	WORD $0x4e21d89c // scvtf v28.4s, v4.4s
+	WORD $0x4e21d8bd // scvtf v29.4s, v5.4s
+	FLDPQ 144(RSP), (F4, F5)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 144(RSP), (F8, F9)
+	VFMLA V24.S4, V28.S4, V4.S4
+	VFMLA V25.S4, V29.S4, V5.S4
+	WORD $0x4e21d99c // scvtf v28.4s, v12.4s
+	WORD $0x4e21d9bd // scvtf v29.4s, v13.4s
+	FLDPQ 144(RSP), (F12, F13)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
+	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
+	FLDPQ 144(RSP), (F16, F17)
+	VFMLA V24.S4, V28.S4, V12.S4
+	VFMLA V25.S4, V29.S4, V13.S4
+	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
+	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
+	FLDPQ 144(RSP), (F20, F21)
+	VFMLA V24.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V27.S4, V17.S4
+	VFMLA V24.S4, V28.S4, V20.S4
+	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 112(RSP), (F24, F25)
+	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
+	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
+	FLDPQ 176(RSP), (F2, F3)
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 176(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V2.S4
+	VFMLA V25.S4, V27.S4, V3.S4
+	WORD $0x4e21d95a // scvtf v26.4s, v10.4s
+	WORD $0x4e21d97b // scvtf v27.4s, v11.4s
+	FLDPQ 176(RSP), (F10, F11)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 176(RSP), (F14, F15)
+	VFMLA V24.S4, V26.S4, V10.S4
+	VFMLA V25.S4, V27.S4, V11.S4
+	WORD $0x4e21da5a // scvtf v26.4s, v18.4s
+	WORD $0x4e21da7b // scvtf v27.4s, v19.4s
+	FLDPQ 176(RSP), (F18, F19)
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
+	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
+	FLDPQ 176(RSP), (F22, F23)
+	VFMLA V24.S4, V26.S4, V18.S4
+	VFMLA V25.S4, V27.S4, V19.S4
+	VFMLA V24.S4, V28.S4, V22.S4
+	VFMLA V25.S4, V29.S4, V23.S4
+	MOVD a_epilogue_When+200(FP), R7
+	CMP $1, R7
+	BNE skip6
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 56(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 68(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_last+144(FP), R14
+	LSL $2, R14
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R14, R8
+	FLDPQ 0(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	ADD R14, R9
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R14, R10
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	ADD R14, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R14, R12
+	FLDPQ 0(R12), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R14, R13
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity8
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity8:
+	CMP $2, R7
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 56(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 68(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_last+144(FP), R14
+	LSL $2, R14
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R14, R8
+	FLDPQ 0(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	ADD R14, R9
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R14, R10
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	ADD R14, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R14, R12
+	FLDPQ 0(R12), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R14, R13
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip9:
+	MOVD a_epilogue_Narrowing_on+208(FP), R8
+	CMP $0, R8
+	BNE skip11
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 52(R3), R13
+	ADD R13<<2, R2, R13
+	MOVW 64(R3), R14
+	ADD R14<<2, R2, R14
+	MOVD a_last+144(FP), R15
+	LSL $2, R15
+	FSTPQ (F0, F1), 0(R9)
+	ADD R15, R9
+	FSTPQ (F2, F3), 0(R9)
+	FSTPQ (F4, F5), 0(R10)
+	ADD R15, R10
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 0(R11)
+	ADD R15, R11
+	FSTPQ (F10, F11), 0(R11)
+	FSTPQ (F12, F13), 0(R12)
+	ADD R15, R12
+	FSTPQ (F14, F15), 0(R12)
+	FSTPQ (F16, F17), 0(R13)
+	ADD R15, R13
+	FSTPQ (F18, F19), 0(R13)
+	FSTPQ (F20, F21), 0(R14)
+	ADD R15, R14
+	FSTPQ (F22, F23), 0(R14)
+	JMP done10
+skip11:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<0, R2, R12
+	MOVW 52(R3), R13
+	ADD R13<<0, R2, R13
+	MOVW 64(R3), R14
+	ADD R14<<0, R2, R14
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4e38c610 // fmaxnm v16.4s, v16.4s, v24.4s
+	WORD $0x4e38c631 // fmaxnm v17.4s, v17.4s, v24.4s
+	WORD $0x4e38c652 // fmaxnm v18.4s, v18.4s, v24.4s
+	WORD $0x4e38c673 // fmaxnm v19.4s, v19.4s, v24.4s
+	WORD $0x4e38c694 // fmaxnm v20.4s, v20.4s, v24.4s
+	WORD $0x4e38c6b5 // fmaxnm v21.4s, v21.4s, v24.4s
+	WORD $0x4e38c6d6 // fmaxnm v22.4s, v22.4s, v24.4s
+	WORD $0x4e38c6f7 // fmaxnm v23.4s, v23.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4eb9f610 // fmin v16.4s, v16.4s, v25.4s
+	WORD $0x4eb9f631 // fmin v17.4s, v17.4s, v25.4s
+	WORD $0x4eb9f652 // fmin v18.4s, v18.4s, v25.4s
+	WORD $0x4eb9f673 // fmin v19.4s, v19.4s, v25.4s
+	WORD $0x4eb9f694 // fmin v20.4s, v20.4s, v25.4s
+	WORD $0x4eb9f6b5 // fmin v21.4s, v21.4s, v25.4s
+	WORD $0x4eb9f6d6 // fmin v22.4s, v22.4s, v25.4s
+	WORD $0x4eb9f6f7 // fmin v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	VADD V26.H8, V16.H8, V16.H8
+	VADD V26.H8, V18.H8, V18.H8
+	VADD V26.H8, V20.H8, V20.H8
+	VADD V26.H8, V22.H8, V22.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	WORD $0x0e212a10 // xtn v16.8b, v16.8h
+	WORD $0x0e212a52 // xtn v18.8b, v18.8h
+	WORD $0x0e212a94 // xtn v20.8b, v20.8h
+	WORD $0x0e212ad6 // xtn v22.8b, v22.8h
+	MOVD a_last+144(FP), R15
+	FMOVD F0, 0(R9)
+	ADD R15, R9
+	FMOVD F2, 0(R9)
+	FMOVD F4, 0(R10)
+	ADD R15, R10
+	FMOVD F6, 0(R10)
+	FMOVD F8, 0(R11)
+	ADD R15, R11
+	FMOVD F10, 0(R11)
+	FMOVD F12, 0(R12)
+	ADD R15, R12
+	FMOVD F14, 0(R12)
+	FMOVD F16, 0(R13)
+	ADD R15, R13
+	FMOVD F18, 0(R13)
+	FMOVD F20, 0(R14)
+	ADD R15, R14
+	FMOVD F22, 0(R14)
+done10:
+	ADD $72, R3
+	SUBS $6, R6
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonWords4x3(SB), NOSPLIT, $296-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_last+144(FP), R6
+	LSL $2, R6
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 32(R3), (F2, F3)
+	ADD R6, R3
+	FLDPQ 0(R3), (F4, F5)
+	FLDPQ 0(R4), (F6, F7)
+	FLDPQ 32(R4), (F8, F9)
+	ADD R6, R4
+	FLDPQ 0(R4), (F10, F11)
+	FLDPQ 0(R5), (F12, F13)
+	FLDPQ 32(R5), (F14, F15)
+	ADD R6, R5
+	FLDPQ 0(R5), (F16, F17)
+	WORD $0x6ea0b800 // neg v0.4s, v0.4s
+	WORD $0x6ea0b821 // neg v1.4s, v1.4s
+	WORD $0x6ea0b842 // neg v2.4s, v2.4s
+	WORD $0x6ea0b863 // neg v3.4s, v3.4s
+	WORD $0x6ea0b884 // neg v4.4s, v4.4s
+	WORD $0x6ea0b8a5 // neg v5.4s, v5.4s
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	FSTPQ (F6, F7), 112(RSP)
+	FSTPQ (F8, F9), 144(RSP)
+	FSTPQ (F10, F11), 176(RSP)
+	FSTPQ (F12, F13), 208(RSP)
+	FSTPQ (F14, F15), 240(RSP)
+	FSTPQ (F16, F17), 272(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_panel_base+72(FP), R4
+	MOVD a_ahead+160(FP), R5
+	MOVD a_panel_len+80(FP), R2
+	ADD R2<<2, R4
+	MOVD a_rows_len+104(FP), R6
+again1:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R7
+	ADD R7<<1, R2, R7
+	MOVW 12(R3), R8
+	ADD R8<<1, R2, R8
+	MOVW 24(R3), R9
+	ADD R9<<1, R2, R9
+	MOVW 36(R3), R10
+	ADD R10<<1, R2, R10
+	MOVD a_panel_base+72(FP), R11
+	FLDPQ 16(RSP), (F30, F31)
+	FLDPQ 48(RSP), (F2, F3)
+	FLDPQ 80(RSP), (F4, F5)
+	FLDPQ 16(RSP), (F6, F7)
+	FLDPQ 48(RSP), (F8, F9)
+	FLDPQ 80(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 48(RSP), (F14, F15)
+	FLDPQ 80(RSP), (F16, F17)
+	FLDPQ 16(RSP), (F18, F19)
+	FLDPQ 48(RSP), (F20, F21)
+	FLDPQ 80(RSP), (F22, F23)
+	ADD $96, R11
+	MOVD a_taps_base+120(FP), R12
+	MOVD a_taps_len+128(FP), R13
+	CMP $4, R13
+	BLT done3
+again2:
+	SUB $4, R13
+	MOVW 0(R12), R14
+	MOVW 4(R12), R15
+	MOVW 8(R12), R19
+	MOVW 12(R12), R20
+	LSL $1, R14
+	LSL $1, R15
+	LSL $1, R19
+	LSL $1, R20
+	VLD2.P 32(R11), [V24.H8, V25.H8]
+	VLD2.P 32(R11), [V26.H8, V27.H8]
+	VLD2.P 32(R11), [V28.H8, V29.H8]
+	FMOVS (R7)(R14), F0
+	FMOVS (R8)(R14), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f402384 // smlal v4.4s, v28.4h, v0.h[0]
+	WORD $0x4f402385 // smlal2 v5.4s, v28.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023a4 // smlal v4.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023a5 // smlal2 v5.4s, v29.8h, v0.h[1]
+	FMOVS (R9)(R14), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f412348 // smlal v8.4s, v26.4h, v1.h[0]
+	WORD $0x4f412349 // smlal2 v9.4s, v26.8h, v1.h[0]
+	WORD $0x0f41238a // smlal v10.4s, v28.4h, v1.h[0]
+	WORD $0x4f41238b // smlal2 v11.4s, v28.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	WORD $0x0f512368 // smlal v8.4s, v27.4h, v1.h[1]
+	WORD $0x4f512369 // smlal2 v9.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123aa // smlal v10.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123ab // smlal2 v11.4s, v29.8h, v1.h[1]
+	FMOVS (R10)(R14), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234e // smlal v14.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234f // smlal2 v15.4s, v26.8h, v0.h[0]
+	WORD $0x0f402390 // smlal v16.4s, v28.4h, v0.h[0]
+	WORD $0x4f402391 // smlal2 v17.4s, v28.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236e // smlal v14.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236f // smlal2 v15.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023b0 // smlal v16.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023b1 // smlal2 v17.4s, v29.8h, v0.h[1]
+	FMOVS (R7)(R15), F0
+	WORD $0x0f412312 // smlal v18.4s, v24.4h, v1.h[0]
+	WORD $0x4f412313 // smlal2 v19.4s, v24.8h, v1.h[0]
+	WORD $0x0f412354 // smlal v20.4s, v26.4h, v1.h[0]
+	WORD $0x4f412355 // smlal2 v21.4s, v26.8h, v1.h[0]
+	WORD $0x0f412396 // smlal v22.4s, v28.4h, v1.h[0]
+	WORD $0x4f412397 // smlal2 v23.4s, v28.8h, v1.h[0]
+	WORD $0x0f512332 // smlal v18.4s, v25.4h, v1.h[1]
+	WORD $0x4f512333 // smlal2 v19.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R11), [V24.H8, V25.H8]
+	WORD $0x0f512374 // smlal v20.4s, v27.4h, v1.h[1]
+	WORD $0x4f512375 // smlal2 v21.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R11), [V26.H8, V27.H8]
+	WORD $0x0f5123b6 // smlal v22.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123b7 // smlal2 v23.4s, v29.8h, v1.h[1]
+	VLD2.P 32(R11), [V28.H8, V29.H8]
+	FMOVS (R8)(R15), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f402384 // smlal v4.4s, v28.4h, v0.h[0]
+	WORD $0x4f402385 // smlal2 v5.4s, v28.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023a4 // smlal v4.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023a5 // smlal2 v5.4s, v29.8h, v0.h[1]
+	FMOVS (R9)(R15), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f412348 // smlal v8.4s, v26.4h, v1.h[0]
+	WORD $0x4f412349 // smlal2 v9.4s, v26.8h, v1.h[0]
+	WORD $0x0f41238a // smlal v10.4s, v28.4h, v1.h[0]
+	WORD $0x4f41238b // smlal2 v11.4s, v28.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	WORD $0x0f512368 // smlal v8.4s, v27.4h, v1.h[1]
+	WORD $0x4f512369 // smlal2 v9.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123aa // smlal v10.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123ab // smlal2 v11.4s, v29.8h, v1.h[1]
+	FMOVS (R10)(R15), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234e // smlal v14.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234f // smlal2 v15.4s, v26.8h, v0.h[0]
+	WORD $0x0f402390 // smlal v16.4s, v28.4h, v0.h[0]
+	WORD $0x4f402391 // smlal2 v17.4s, v28.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236e // smlal v14.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236f // smlal2 v15.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023b0 // smlal v16.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023b1 // smlal2 v17.4s, v29.8h, v0.h[1]
+	FMOVS (R7)(R19), F0
+	WORD $0x0f412312 // smlal v18.4s, v24.4h, v1.h[0]
+	WORD $0x4f412313 // smlal2 v19.4s, v24.8h, v1.h[0]
+	WORD $0x0f412354 // smlal v20.4s, v26.4h, v1.h[0]
+	WORD $0x4f412355 // smlal2 v21.4s, v26.8h, v1.h[0]
+	WORD $0x0f412396 // smlal v22.4s, v28.4h, v1.h[0]
+	WORD $0x4f412397 // smlal2 v23.4s, v28.8h, v1.h[0]
+	WORD $0x0f512332 // smlal v18.4s, v25.4h, v1.h[1]
+	WORD $0x4f512333 // smlal2 v19.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R11), [V24.H8, V25.H8]
+	WORD $0x0f512374 // smlal v20.4s, v27.4h, v1.h[1]
+	WORD $0x4f512375 // smlal2 v21.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R11), [V26.H8, V27.H8]
+	WORD $0x0f5123b6 // smlal v22.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123b7 // smlal2 v23.4s, v29.8h, v1.h[1]
+	VLD2.P 32(R11), [V28.H8, V29.H8]
+	FMOVS (R8)(R19), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f402384 // smlal v4.4s, v28.4h, v0.h[0]
+	WORD $0x4f402385 // smlal2 v5.4s, v28.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023a4 // smlal v4.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023a5 // smlal2 v5.4s, v29.8h, v0.h[1]
+	FMOVS (R9)(R19), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f412348 // smlal v8.4s, v26.4h, v1.h[0]
+	WORD $0x4f412349 // smlal2 v9.4s, v26.8h, v1.h[0]
+	WORD $0x0f41238a // smlal v10.4s, v28.4h, v1.h[0]
+	WORD $0x4f41238b // smlal2 v11.4s, v28.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	WORD $0x0f512368 // smlal v8.4s, v27.4h, v1.h[1]
+	WORD $0x4f512369 // smlal2 v9.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123aa // smlal v10.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123ab // smlal2 v11.4s, v29.8h, v1.h[1]
+	FMOVS (R10)(R19), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234e // smlal v14.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234f // smlal2 v15.4s, v26.8h, v0.h[0]
+	WORD $0x0f402390 // smlal v16.4s, v28.4h, v0.h[0]
+	WORD $0x4f402391 // smlal2 v17.4s, v28.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236e // smlal v14.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236f // smlal2 v15.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023b0 // smlal v16.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023b1 // smlal2 v17.4s, v29.8h, v0.h[1]
+	FMOVS (R7)(R20), F0
+	WORD $0x0f412312 // smlal v18.4s, v24.4h, v1.h[0]
+	WORD $0x4f412313 // smlal2 v19.4s, v24.8h, v1.h[0]
+	WORD $0x0f412354 // smlal v20.4s, v26.4h, v1.h[0]
+	WORD $0x4f412355 // smlal2 v21.4s, v26.8h, v1.h[0]
+	WORD $0x0f412396 // smlal v22.4s, v28.4h, v1.h[0]
+	WORD $0x4f412397 // smlal2 v23.4s, v28.8h, v1.h[0]
+	WORD $0x0f512332 // smlal v18.4s, v25.4h, v1.h[1]
+	WORD $0x4f512333 // smlal2 v19.4s, v25.8h, v1.h[1]
+	VLD2.P 32(R11), [V24.H8, V25.H8]
+	WORD $0x0f512374 // smlal v20.4s, v27.4h, v1.h[1]
+	WORD $0x4f512375 // smlal2 v21.4s, v27.8h, v1.h[1]
+	VLD2.P 32(R11), [V26.H8, V27.H8]
+	WORD $0x0f5123b6 // smlal v22.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123b7 // smlal2 v23.4s, v29.8h, v1.h[1]
+	VLD2.P 32(R11), [V28.H8, V29.H8]
+	FMOVS (R8)(R20), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f402384 // smlal v4.4s, v28.4h, v0.h[0]
+	WORD $0x4f402385 // smlal2 v5.4s, v28.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023a4 // smlal v4.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023a5 // smlal2 v5.4s, v29.8h, v0.h[1]
+	FMOVS (R9)(R20), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f412348 // smlal v8.4s, v26.4h, v1.h[0]
+	WORD $0x4f412349 // smlal2 v9.4s, v26.8h, v1.h[0]
+	WORD $0x0f41238a // smlal v10.4s, v28.4h, v1.h[0]
+	WORD $0x4f41238b // smlal2 v11.4s, v28.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	WORD $0x0f512368 // smlal v8.4s, v27.4h, v1.h[1]
+	WORD $0x4f512369 // smlal2 v9.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123aa // smlal v10.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123ab // smlal2 v11.4s, v29.8h, v1.h[1]
+	FMOVS (R10)(R20), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234e // smlal v14.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234f // smlal2 v15.4s, v26.8h, v0.h[0]
+	WORD $0x0f402390 // smlal v16.4s, v28.4h, v0.h[0]
+	WORD $0x4f402391 // smlal2 v17.4s, v28.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236e // smlal v14.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236f // smlal2 v15.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023b0 // smlal v16.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023b1 // smlal2 v17.4s, v29.8h, v0.h[1]
+	WORD $0x0f412312 // smlal v18.4s, v24.4h, v1.h[0]
+	WORD $0x4f412313 // smlal2 v19.4s, v24.8h, v1.h[0]
+	WORD $0x0f412354 // smlal v20.4s, v26.4h, v1.h[0]
+	WORD $0x4f412355 // smlal2 v21.4s, v26.8h, v1.h[0]
+	WORD $0x0f412396 // smlal v22.4s, v28.4h, v1.h[0]
+	WORD $0x4f412397 // smlal2 v23.4s, v28.8h, v1.h[0]
+	WORD $0x0f512332 // smlal v18.4s, v25.4h, v1.h[1]
+	WORD $0x4f512333 // smlal2 v19.4s, v25.8h, v1.h[1]
+	WORD $0x0f512374 // smlal v20.4s, v27.4h, v1.h[1]
+	WORD $0x4f512375 // smlal2 v21.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123b6 // smlal v22.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123b7 // smlal2 v23.4s, v29.8h, v1.h[1]
+	ADD $16, R12
+	PRFM (R4), PLDL2KEEP
+	ADD R5, R4
+	CMP $4, R13
+	BGE again2
+done3:
+	CMP $1, R13
+	BLT done5
+again4:
+	SUB $1, R13
+	MOVW 0(R12), R14
+	LSL $1, R14
+	VLD2.P 32(R11), [V24.H8, V25.H8]
+	VLD2.P 32(R11), [V26.H8, V27.H8]
+	VLD2.P 32(R11), [V28.H8, V29.H8]
+	FMOVS (R7)(R14), F0
+	FMOVS (R8)(R14), F1
+	WORD $0x0f40231e // smlal v30.4s, v24.4h, v0.h[0]
+	WORD $0x4f40231f // smlal2 v31.4s, v24.8h, v0.h[0]
+	WORD $0x0f402342 // smlal v2.4s, v26.4h, v0.h[0]
+	WORD $0x4f402343 // smlal2 v3.4s, v26.8h, v0.h[0]
+	WORD $0x0f402384 // smlal v4.4s, v28.4h, v0.h[0]
+	WORD $0x4f402385 // smlal2 v5.4s, v28.8h, v0.h[0]
+	WORD $0x0f50233e // smlal v30.4s, v25.4h, v0.h[1]
+	WORD $0x4f50233f // smlal2 v31.4s, v25.8h, v0.h[1]
+	WORD $0x0f502362 // smlal v2.4s, v27.4h, v0.h[1]
+	WORD $0x4f502363 // smlal2 v3.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023a4 // smlal v4.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023a5 // smlal2 v5.4s, v29.8h, v0.h[1]
+	FMOVS (R9)(R14), F0
+	WORD $0x0f412306 // smlal v6.4s, v24.4h, v1.h[0]
+	WORD $0x4f412307 // smlal2 v7.4s, v24.8h, v1.h[0]
+	WORD $0x0f412348 // smlal v8.4s, v26.4h, v1.h[0]
+	WORD $0x4f412349 // smlal2 v9.4s, v26.8h, v1.h[0]
+	WORD $0x0f41238a // smlal v10.4s, v28.4h, v1.h[0]
+	WORD $0x4f41238b // smlal2 v11.4s, v28.8h, v1.h[0]
+	WORD $0x0f512326 // smlal v6.4s, v25.4h, v1.h[1]
+	WORD $0x4f512327 // smlal2 v7.4s, v25.8h, v1.h[1]
+	WORD $0x0f512368 // smlal v8.4s, v27.4h, v1.h[1]
+	WORD $0x4f512369 // smlal2 v9.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123aa // smlal v10.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123ab // smlal2 v11.4s, v29.8h, v1.h[1]
+	FMOVS (R10)(R14), F1
+	WORD $0x0f40230c // smlal v12.4s, v24.4h, v0.h[0]
+	WORD $0x4f40230d // smlal2 v13.4s, v24.8h, v0.h[0]
+	WORD $0x0f40234e // smlal v14.4s, v26.4h, v0.h[0]
+	WORD $0x4f40234f // smlal2 v15.4s, v26.8h, v0.h[0]
+	WORD $0x0f402390 // smlal v16.4s, v28.4h, v0.h[0]
+	WORD $0x4f402391 // smlal2 v17.4s, v28.8h, v0.h[0]
+	WORD $0x0f50232c // smlal v12.4s, v25.4h, v0.h[1]
+	WORD $0x4f50232d // smlal2 v13.4s, v25.8h, v0.h[1]
+	WORD $0x0f50236e // smlal v14.4s, v27.4h, v0.h[1]
+	WORD $0x4f50236f // smlal2 v15.4s, v27.8h, v0.h[1]
+	WORD $0x0f5023b0 // smlal v16.4s, v29.4h, v0.h[1]
+	WORD $0x4f5023b1 // smlal2 v17.4s, v29.8h, v0.h[1]
+	WORD $0x0f412312 // smlal v18.4s, v24.4h, v1.h[0]
+	WORD $0x4f412313 // smlal2 v19.4s, v24.8h, v1.h[0]
+	WORD $0x0f412354 // smlal v20.4s, v26.4h, v1.h[0]
+	WORD $0x4f412355 // smlal2 v21.4s, v26.8h, v1.h[0]
+	WORD $0x0f412396 // smlal v22.4s, v28.4h, v1.h[0]
+	WORD $0x4f412397 // smlal2 v23.4s, v28.8h, v1.h[0]
+	WORD $0x0f512332 // smlal v18.4s, v25.4h, v1.h[1]
+	WORD $0x4f512333 // smlal2 v19.4s, v25.8h, v1.h[1]
+	WORD $0x0f512374 // smlal v20.4s, v27.4h, v1.h[1]
+	WORD $0x4f512375 // smlal2 v21.4s, v27.8h, v1.h[1]
+	WORD $0x0f5123b6 // smlal v22.4s, v29.4h, v1.h[1]
+	WORD $0x4f5123b7 // smlal2 v23.4s, v29.8h, v1.h[1]
+	ADD $4, R12
+	CMP $1, R13
+	BGE again4
+done5:
+	FLDPQ 112(RSP), (F24, F25)
+	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
+	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
+	FLDPQ 208(RSP), (F0, F1)
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 208(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 208(RSP), (F12, F13)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21da5c // scvtf v28.4s, v18.4s
+	WORD $0x4e21da7d // scvtf v29.4s, v19.4s
+	FLDPQ 208(RSP), (F18, F19)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V18.S4
+	VFMLA V25.S4, V29.S4, V19.S4
+	FLDPQ 144(RSP), (F24, F25)
+	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
+	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
+	FLDPQ 240(RSP), (F2, F3)
+	WORD $0x4e21d91c // scvtf v28.4s, v8.4s
+	WORD $0x4e21d93d // scvtf v29.4s, v9.4s
+	FLDPQ 240(RSP), (F8, F9)
+	VFMLA V24.S4, V26.S4, V2.S4
+	VFMLA V25.S4, V27.S4, V3.S4
+	WORD $0x4e21d9da // scvtf v26.4s, v14.4s
+	WORD $0x4e21d9fb // scvtf v27.4s, v15.4s
+	FLDPQ 240(RSP), (F14, F15)
+	VFMLA V24.S4, V28.S4, V8.S4
+	VFMLA V25.S4, V29.S4, V9.S4
+	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
+	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
+	FLDPQ 240(RSP), (F20, F21)
+	VFMLA V24.S4, V26.S4, V14.S4
+	VFMLA V25.S4, V27.S4, V15.S4
+	VFMLA V24.S4, V28.S4, V20.S4
+	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 176(RSP), (F24, F25)
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 272(RSP), (F4, F5)
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 272(RSP), (F10, F11)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
+	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
+	FLDPQ 272(RSP), (F16, F17)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
+	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
+	FLDPQ 272(RSP), (F22, F23)
+	VFMLA V24.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V27.S4, V17.S4
+	VFMLA V24.S4, V28.S4, V22.S4
+	VFMLA V25.S4, V29.S4, V23.S4
+	MOVD a_epilogue_When+200(FP), R7
+	CMP $1, R7
+	BNE skip6
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVD a_last+144(FP), R12
+	LSL $2, R12
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FLDPQ 32(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R12, R8
+	FLDPQ 0(R8), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R12, R9
+	FLDPQ 0(R9), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	ADD R12, R10
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 32(R11), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R12, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity8
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity8:
+	CMP $2, R7
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVD a_last+144(FP), R12
+	LSL $2, R12
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FLDPQ 32(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R12, R8
+	FLDPQ 0(R8), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R12, R9
+	FLDPQ 0(R9), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	ADD R12, R10
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 32(R11), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R12, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip9:
+	MOVD a_epilogue_Narrowing_on+208(FP), R8
+	CMP $0, R8
+	BNE skip11
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<2, R2, R12
+	MOVD a_last+144(FP), R13
+	LSL $2, R13
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD R13, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 32(R10)
+	ADD R13, R10
+	FSTPQ (F10, F11), 0(R10)
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD R13, R11
+	FSTPQ (F16, F17), 0(R11)
+	FSTPQ (F18, F19), 0(R12)
+	FSTPQ (F20, F21), 32(R12)
+	ADD R13, R12
+	FSTPQ (F22, F23), 0(R12)
+	JMP done10
+skip11:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<0, R2, R12
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4e38c610 // fmaxnm v16.4s, v16.4s, v24.4s
+	WORD $0x4e38c631 // fmaxnm v17.4s, v17.4s, v24.4s
+	WORD $0x4e38c652 // fmaxnm v18.4s, v18.4s, v24.4s
+	WORD $0x4e38c673 // fmaxnm v19.4s, v19.4s, v24.4s
+	WORD $0x4e38c694 // fmaxnm v20.4s, v20.4s, v24.4s
+	WORD $0x4e38c6b5 // fmaxnm v21.4s, v21.4s, v24.4s
+	WORD $0x4e38c6d6 // fmaxnm v22.4s, v22.4s, v24.4s
+	WORD $0x4e38c6f7 // fmaxnm v23.4s, v23.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4eb9f610 // fmin v16.4s, v16.4s, v25.4s
+	WORD $0x4eb9f631 // fmin v17.4s, v17.4s, v25.4s
+	WORD $0x4eb9f652 // fmin v18.4s, v18.4s, v25.4s
+	WORD $0x4eb9f673 // fmin v19.4s, v19.4s, v25.4s
+	WORD $0x4eb9f694 // fmin v20.4s, v20.4s, v25.4s
+	WORD $0x4eb9f6b5 // fmin v21.4s, v21.4s, v25.4s
+	WORD $0x4eb9f6d6 // fmin v22.4s, v22.4s, v25.4s
+	WORD $0x4eb9f6f7 // fmin v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	VADD V26.H8, V16.H8, V16.H8
+	VADD V26.H8, V18.H8, V18.H8
+	VADD V26.H8, V20.H8, V20.H8
+	VADD V26.H8, V22.H8, V22.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	WORD $0x0e212a10 // xtn v16.8b, v16.8h
+	WORD $0x0e212a52 // xtn v18.8b, v18.8h
+	WORD $0x0e212a94 // xtn v20.8b, v20.8h
+	WORD $0x0e212ad6 // xtn v22.8b, v22.8h
+	MOVD a_last+144(FP), R13
+	FMOVD F0, 0(R9)
+	FMOVD F2, 8(R9)
+	ADD R13, R9
+	FMOVD F4, 0(R9)
+	FMOVD F6, 0(R10)
+	FMOVD F8, 8(R10)
+	ADD R13, R10
+	FMOVD F10, 0(R10)
+	FMOVD F12, 0(R11)
+	FMOVD F14, 8(R11)
+	ADD R13, R11
+	FMOVD F16, 0(R11)
+	FMOVD F18, 0(R12)
+	FMOVD F20, 8(R12)
+	ADD R13, R12
+	FMOVD F22, 0(R12)
+done10:
+	ADD $48, R3
+	SUBS $4, R6
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neondotBytes8x1(SB), NOSPLIT, $104-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_lanes+152(FP), R6
+	CMP $8, R6
+	BNE skip2
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 0(R4), (F2, F3)
+	FLDPQ 0(R5), (F4, F5)
+	JMP done1
+skip2:
+	MOVD a_lanes+152(FP), R7
+	VLD1.P 4(R3), V0.S[0]
+	VLD1.P 4(R4), V2.S[0]
+	VLD1.P 4(R5), V4.S[0]
+	CMP $1, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[1]
+	VLD1.P 4(R4), V2.S[1]
+	VLD1.P 4(R5), V4.S[1]
+	CMP $2, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[2]
+	VLD1.P 4(R4), V2.S[2]
+	VLD1.P 4(R5), V4.S[2]
+	CMP $3, R7
+	BEQ done3
+	VLD1.P 4(R3), V0.S[3]
+	VLD1.P 4(R4), V2.S[3]
+	VLD1.P 4(R5), V4.S[3]
+	CMP $4, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[0]
+	VLD1.P 4(R4), V3.S[0]
+	VLD1.P 4(R5), V5.S[0]
+	CMP $5, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[1]
+	VLD1.P 4(R4), V3.S[1]
+	VLD1.P 4(R5), V5.S[1]
+	CMP $6, R7
+	BEQ done3
+	VLD1.P 4(R3), V1.S[2]
+	VLD1.P 4(R4), V3.S[2]
+	VLD1.P 4(R5), V5.S[2]
+done3:
+done1:
+	MOVD a_panel_base+72(FP), R7
+	FLDPQ 0(R7), (F24, F25)
+	VSUB V0.S4, V24.S4, V0.S4
+	VSUB V1.S4, V25.S4, V1.S4
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_rows_len+104(FP), R4
+again4:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R5
+	ADD R5<<0, R2, R5
+	MOVW 12(R3), R6
+	ADD R6<<0, R2, R6
+	MOVW 24(R3), R7
+	ADD R7<<0, R2, R7
+	MOVW 36(R3), R8
+	ADD R8<<0, R2, R8
+	MOVW 48(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 60(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 72(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 84(R3), R12
+	ADD R12<<0, R2, R12
+	MOVD a_panel_base+72(FP), R13
+	FLDPQ 16(RSP), (F0, F1)
+	FLDPQ 16(RSP), (F2, F3)
+	FLDPQ 16(RSP), (F4, F5)
+	FLDPQ 16(RSP), (F6, F7)
+	FLDPQ 16(RSP), (F8, F9)
+	FLDPQ 16(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 16(RSP), (F14, F15)
+	ADD $32, R13
+	MOVD a_taps_base+120(FP), R14
+	MOVD a_taps_len+128(FP), R15
+	CMP $4, R15
+	BLT done6
+again5:
+	SUB $4, R15
+	MOVW 0(R14), R19
+	MOVW 4(R14), R20
+	MOVW 8(R14), R21
+	MOVW 12(R14), R22
+	MOVWU (R5)(R19), R23
+	MOVWU (R6)(R19), R24
+	FLDPQ 0(R13), (F24, F25)
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	MOVWU (R7)(R19), R23
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	MOVWU (R8)(R19), R24
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R9)(R19), R23
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R10)(R19), R24
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R11)(R19), R23
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R12)(R19), R24
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	MOVWU (R5)(R20), R23
+	WORD $0x4f9be302 // sdot v2.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be323 // sdot v3.4s, v25.16b, v27.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	MOVWU (R6)(R20), R24
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R7)(R20), R23
+	WORD $0x4f9de306 // sdot v6.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de327 // sdot v7.4s, v25.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R8)(R20), R24
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R9)(R20), R23
+	WORD $0x4f9fe30a // sdot v10.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32b // sdot v11.4s, v25.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R10)(R20), R24
+	WORD $0x4f9ae30c // sdot v12.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae32d // sdot v13.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	MOVWU (R11)(R20), R23
+	WORD $0x4f9be30e // sdot v14.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be32f // sdot v15.4s, v25.16b, v27.4b[0]
+	FLDPQ 32(R13), (F24, F25)
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	MOVWU (R12)(R20), R24
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R5)(R21), R23
+	WORD $0x4f9de302 // sdot v2.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de323 // sdot v3.4s, v25.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R6)(R21), R24
+	WORD $0x4f9ee304 // sdot v4.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee325 // sdot v5.4s, v25.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R7)(R21), R23
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R8)(R21), R24
+	WORD $0x4f9ae308 // sdot v8.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae329 // sdot v9.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	MOVWU (R9)(R21), R23
+	WORD $0x4f9be30a // sdot v10.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be32b // sdot v11.4s, v25.16b, v27.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	MOVWU (R10)(R21), R24
+	WORD $0x4f9ce30c // sdot v12.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce32d // sdot v13.4s, v25.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R11)(R21), R23
+	WORD $0x4f9de30e // sdot v14.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de32f // sdot v15.4s, v25.16b, v29.4b[0]
+	FLDPQ 64(R13), (F24, F25)
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R12)(R21), R24
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R5)(R22), R23
+	WORD $0x4f9fe302 // sdot v2.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe323 // sdot v3.4s, v25.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R6)(R22), R24
+	WORD $0x4f9ae304 // sdot v4.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae325 // sdot v5.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	MOVWU (R7)(R22), R23
+	WORD $0x4f9be306 // sdot v6.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be327 // sdot v7.4s, v25.16b, v27.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	MOVWU (R8)(R22), R24
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R9)(R22), R23
+	WORD $0x4f9de30a // sdot v10.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de32b // sdot v11.4s, v25.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R10)(R22), R24
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R11)(R22), R23
+	WORD $0x4f9fe30e // sdot v14.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32f // sdot v15.4s, v25.16b, v31.4b[0]
+	FLDPQ 96(R13), (F24, F25)
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R12)(R22), R24
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F26
+	WORD $0x4f9be302 // sdot v2.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be323 // sdot v3.4s, v25.16b, v27.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F27
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9de306 // sdot v6.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de327 // sdot v7.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9fe30a // sdot v10.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32b // sdot v11.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9ae30c // sdot v12.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae32d // sdot v13.4s, v25.16b, v26.4b[0]
+	WORD $0x4f9be30e // sdot v14.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be32f // sdot v15.4s, v25.16b, v27.4b[0]
+	ADD $16, R14
+	ADD $128, R13
+	CMP $4, R15
+	BGE again5
+done6:
+	CMP $1, R15
+	BLT done8
+again7:
+	SUB $1, R15
+	MOVW 0(R14), R19
+	MOVWU (R5)(R19), R20
+	MOVWU (R6)(R19), R21
+	FLDPQ 0(R13), (F24, F25)
+	EORW $0x80808080, R20
+	FMOVS R20, F26
+	MOVWU (R7)(R19), R20
+	EORW $0x80808080, R21
+	FMOVS R21, F27
+	MOVWU (R8)(R19), R21
+	EORW $0x80808080, R20
+	FMOVS R20, F28
+	MOVWU (R9)(R19), R20
+	EORW $0x80808080, R21
+	FMOVS R21, F29
+	MOVWU (R10)(R19), R21
+	EORW $0x80808080, R20
+	FMOVS R20, F30
+	MOVWU (R11)(R19), R20
+	EORW $0x80808080, R21
+	FMOVS R21, F31
+	MOVWU (R12)(R19), R21
+	WORD $0x4f9ae300 // sdot v0.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae321 // sdot v1.4s, v25.16b, v26.4b[0]
+	EORW $0x80808080, R20
+	FMOVS R20, F26
+	WORD $0x4f9be302 // sdot v2.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be323 // sdot v3.4s, v25.16b, v27.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F27
+	WORD $0x4f9ce304 // sdot v4.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce325 // sdot v5.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9de306 // sdot v6.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de327 // sdot v7.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9fe30a // sdot v10.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32b // sdot v11.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9ae30c // sdot v12.4s, v24.16b, v26.4b[0]
+	WORD $0x4f9ae32d // sdot v13.4s, v25.16b, v26.4b[0]
+	WORD $0x4f9be30e // sdot v14.4s, v24.16b, v27.4b[0]
+	WORD $0x4f9be32f // sdot v15.4s, v25.16b, v27.4b[0]
+	ADD $4, R14
+	ADD $32, R13
+	CMP $1, R15
+	BGE again7
+done8:
+	FLDPQ 48(RSP), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 80(RSP), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 80(RSP), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 80(RSP), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 80(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 80(RSP), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 80(RSP), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 80(RSP), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 80(RSP), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_When+200(FP), R5
+	CMP $1, R5
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R6
+	ADD R6<<2, R2, R6
+	MOVW 20(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 32(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 44(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 56(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 68(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 80(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 92(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_lanes+152(FP), R14
+	CMP $8, R14
+	BNE skip11
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	JMP done10
+skip11:
+	MOVD a_lanes+152(FP), R15
+	VLD1.P 4(R6), V16.S[0]
+	VLD1.P 4(R7), V18.S[0]
+	VLD1.P 4(R8), V20.S[0]
+	VLD1.P 4(R9), V22.S[0]
+	VLD1.P 4(R10), V24.S[0]
+	VLD1.P 4(R11), V26.S[0]
+	VLD1.P 4(R12), V28.S[0]
+	VLD1.P 4(R13), V30.S[0]
+	CMP $1, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[1]
+	VLD1.P 4(R7), V18.S[1]
+	VLD1.P 4(R8), V20.S[1]
+	VLD1.P 4(R9), V22.S[1]
+	VLD1.P 4(R10), V24.S[1]
+	VLD1.P 4(R11), V26.S[1]
+	VLD1.P 4(R12), V28.S[1]
+	VLD1.P 4(R13), V30.S[1]
+	CMP $2, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[2]
+	VLD1.P 4(R7), V18.S[2]
+	VLD1.P 4(R8), V20.S[2]
+	VLD1.P 4(R9), V22.S[2]
+	VLD1.P 4(R10), V24.S[2]
+	VLD1.P 4(R11), V26.S[2]
+	VLD1.P 4(R12), V28.S[2]
+	VLD1.P 4(R13), V30.S[2]
+	CMP $3, R15
+	BEQ done12
+	VLD1.P 4(R6), V16.S[3]
+	VLD1.P 4(R7), V18.S[3]
+	VLD1.P 4(R8), V20.S[3]
+	VLD1.P 4(R9), V22.S[3]
+	VLD1.P 4(R10), V24.S[3]
+	VLD1.P 4(R11), V26.S[3]
+	VLD1.P 4(R12), V28.S[3]
+	VLD1.P 4(R13), V30.S[3]
+	CMP $4, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[0]
+	VLD1.P 4(R7), V19.S[0]
+	VLD1.P 4(R8), V21.S[0]
+	VLD1.P 4(R9), V23.S[0]
+	VLD1.P 4(R10), V25.S[0]
+	VLD1.P 4(R11), V27.S[0]
+	VLD1.P 4(R12), V29.S[0]
+	VLD1.P 4(R13), V31.S[0]
+	CMP $5, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[1]
+	VLD1.P 4(R7), V19.S[1]
+	VLD1.P 4(R8), V21.S[1]
+	VLD1.P 4(R9), V23.S[1]
+	VLD1.P 4(R10), V25.S[1]
+	VLD1.P 4(R11), V27.S[1]
+	VLD1.P 4(R12), V29.S[1]
+	VLD1.P 4(R13), V31.S[1]
+	CMP $6, R15
+	BEQ done12
+	VLD1.P 4(R6), V17.S[2]
+	VLD1.P 4(R7), V19.S[2]
+	VLD1.P 4(R8), V21.S[2]
+	VLD1.P 4(R9), V23.S[2]
+	VLD1.P 4(R10), V25.S[2]
+	VLD1.P 4(R11), V27.S[2]
+	VLD1.P 4(R12), V29.S[2]
+	VLD1.P 4(R13), V31.S[2]
+done12:
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+done10:
+skip9:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity13
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity13:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity14
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity14:
+	CMP $2, R5
+	BNE skip15
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R6
+	ADD R6<<2, R2, R6
+	MOVW 20(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 32(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 44(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 56(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 68(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 80(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 92(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_lanes+152(FP), R14
+	CMP $8, R14
+	BNE skip17
+	FLDPQ 0(R6), (F16, F17)
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	FLDPQ 0(R7), (F18, F19)
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	FLDPQ 0(R8), (F20, F21)
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	FLDPQ 0(R9), (F22, F23)
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R12), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	JMP done16
+skip17:
+	MOVD a_lanes+152(FP), R15
+	VLD1.P 4(R6), V16.S[0]
+	VLD1.P 4(R7), V18.S[0]
+	VLD1.P 4(R8), V20.S[0]
+	VLD1.P 4(R9), V22.S[0]
+	VLD1.P 4(R10), V24.S[0]
+	VLD1.P 4(R11), V26.S[0]
+	VLD1.P 4(R12), V28.S[0]
+	VLD1.P 4(R13), V30.S[0]
+	CMP $1, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[1]
+	VLD1.P 4(R7), V18.S[1]
+	VLD1.P 4(R8), V20.S[1]
+	VLD1.P 4(R9), V22.S[1]
+	VLD1.P 4(R10), V24.S[1]
+	VLD1.P 4(R11), V26.S[1]
+	VLD1.P 4(R12), V28.S[1]
+	VLD1.P 4(R13), V30.S[1]
+	CMP $2, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[2]
+	VLD1.P 4(R7), V18.S[2]
+	VLD1.P 4(R8), V20.S[2]
+	VLD1.P 4(R9), V22.S[2]
+	VLD1.P 4(R10), V24.S[2]
+	VLD1.P 4(R11), V26.S[2]
+	VLD1.P 4(R12), V28.S[2]
+	VLD1.P 4(R13), V30.S[2]
+	CMP $3, R15
+	BEQ done18
+	VLD1.P 4(R6), V16.S[3]
+	VLD1.P 4(R7), V18.S[3]
+	VLD1.P 4(R8), V20.S[3]
+	VLD1.P 4(R9), V22.S[3]
+	VLD1.P 4(R10), V24.S[3]
+	VLD1.P 4(R11), V26.S[3]
+	VLD1.P 4(R12), V28.S[3]
+	VLD1.P 4(R13), V30.S[3]
+	CMP $4, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[0]
+	VLD1.P 4(R7), V19.S[0]
+	VLD1.P 4(R8), V21.S[0]
+	VLD1.P 4(R9), V23.S[0]
+	VLD1.P 4(R10), V25.S[0]
+	VLD1.P 4(R11), V27.S[0]
+	VLD1.P 4(R12), V29.S[0]
+	VLD1.P 4(R13), V31.S[0]
+	CMP $5, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[1]
+	VLD1.P 4(R7), V19.S[1]
+	VLD1.P 4(R8), V21.S[1]
+	VLD1.P 4(R9), V23.S[1]
+	VLD1.P 4(R10), V25.S[1]
+	VLD1.P 4(R11), V27.S[1]
+	VLD1.P 4(R12), V29.S[1]
+	VLD1.P 4(R13), V31.S[1]
+	CMP $6, R15
+	BEQ done18
+	VLD1.P 4(R6), V17.S[2]
+	VLD1.P 4(R7), V19.S[2]
+	VLD1.P 4(R8), V21.S[2]
+	VLD1.P 4(R9), V23.S[2]
+	VLD1.P 4(R10), V25.S[2]
+	VLD1.P 4(R11), V27.S[2]
+	VLD1.P 4(R12), V29.S[2]
+	VLD1.P 4(R13), V31.S[2]
+done18:
+	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
+	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
+	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	WORD $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
+	WORD $0x4e34d484 // fadd v4.4s, v4.4s, v20.4s
+	WORD $0x4e35d4a5 // fadd v5.4s, v5.4s, v21.4s
+	WORD $0x4e36d4c6 // fadd v6.4s, v6.4s, v22.4s
+	WORD $0x4e37d4e7 // fadd v7.4s, v7.4s, v23.4s
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+done16:
+skip15:
+	MOVD a_epilogue_Narrowing_on+208(FP), R6
+	CMP $0, R6
+	BNE skip20
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R7
+	ADD R7<<2, R2, R7
+	MOVW 16(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 28(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 40(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 52(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 64(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 76(R3), R13
+	ADD R13<<2, R2, R13
+	MOVW 88(R3), R14
+	ADD R14<<2, R2, R14
+	MOVD a_lanes+152(FP), R15
+	CMP $8, R15
+	BNE skip22
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 0(R8)
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 0(R11)
+	FSTPQ (F10, F11), 0(R12)
+	FSTPQ (F12, F13), 0(R13)
+	FSTPQ (F14, F15), 0(R14)
+	JMP done21
+skip22:
+	MOVD a_lanes+152(FP), R19
+	VST1.P V0.S[0], 4(R7)
+	VST1.P V2.S[0], 4(R8)
+	VST1.P V4.S[0], 4(R9)
+	VST1.P V6.S[0], 4(R10)
+	VST1.P V8.S[0], 4(R11)
+	VST1.P V10.S[0], 4(R12)
+	VST1.P V12.S[0], 4(R13)
+	VST1.P V14.S[0], 4(R14)
+	CMP $1, R19
+	BEQ done23
+	VST1.P V0.S[1], 4(R7)
+	VST1.P V2.S[1], 4(R8)
+	VST1.P V4.S[1], 4(R9)
+	VST1.P V6.S[1], 4(R10)
+	VST1.P V8.S[1], 4(R11)
+	VST1.P V10.S[1], 4(R12)
+	VST1.P V12.S[1], 4(R13)
+	VST1.P V14.S[1], 4(R14)
+	CMP $2, R19
+	BEQ done23
+	VST1.P V0.S[2], 4(R7)
+	VST1.P V2.S[2], 4(R8)
+	VST1.P V4.S[2], 4(R9)
+	VST1.P V6.S[2], 4(R10)
+	VST1.P V8.S[2], 4(R11)
+	VST1.P V10.S[2], 4(R12)
+	VST1.P V12.S[2], 4(R13)
+	VST1.P V14.S[2], 4(R14)
+	CMP $3, R19
+	BEQ done23
+	VST1.P V0.S[3], 4(R7)
+	VST1.P V2.S[3], 4(R8)
+	VST1.P V4.S[3], 4(R9)
+	VST1.P V6.S[3], 4(R10)
+	VST1.P V8.S[3], 4(R11)
+	VST1.P V10.S[3], 4(R12)
+	VST1.P V12.S[3], 4(R13)
+	VST1.P V14.S[3], 4(R14)
+	CMP $4, R19
+	BEQ done23
+	VST1.P V1.S[0], 4(R7)
+	VST1.P V3.S[0], 4(R8)
+	VST1.P V5.S[0], 4(R9)
+	VST1.P V7.S[0], 4(R10)
+	VST1.P V9.S[0], 4(R11)
+	VST1.P V11.S[0], 4(R12)
+	VST1.P V13.S[0], 4(R13)
+	VST1.P V15.S[0], 4(R14)
+	CMP $5, R19
+	BEQ done23
+	VST1.P V1.S[1], 4(R7)
+	VST1.P V3.S[1], 4(R8)
+	VST1.P V5.S[1], 4(R9)
+	VST1.P V7.S[1], 4(R10)
+	VST1.P V9.S[1], 4(R11)
+	VST1.P V11.S[1], 4(R12)
+	VST1.P V13.S[1], 4(R13)
+	VST1.P V15.S[1], 4(R14)
+	CMP $6, R19
+	BEQ done23
+	VST1.P V1.S[2], 4(R7)
+	VST1.P V3.S[2], 4(R8)
+	VST1.P V5.S[2], 4(R9)
+	VST1.P V7.S[2], 4(R10)
+	VST1.P V9.S[2], 4(R11)
+	VST1.P V11.S[2], 4(R12)
+	VST1.P V13.S[2], 4(R13)
+	VST1.P V15.S[2], 4(R14)
+done23:
+done21:
+	JMP done19
+skip20:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R7
+	ADD R7<<0, R2, R7
+	MOVW 16(R3), R8
+	ADD R8<<0, R2, R8
+	MOVW 28(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 40(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 52(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 64(R3), R12
+	ADD R12<<0, R2, R12
+	MOVW 76(R3), R13
+	ADD R13<<0, R2, R13
+	MOVW 88(R3), R14
+	ADD R14<<0, R2, R14
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	MOVD a_lanes+152(FP), R15
+	CMP $8, R15
+	BNE skip25
+	FMOVD F0, 0(R7)
+	FMOVD F2, 0(R8)
+	FMOVD F4, 0(R9)
+	FMOVD F6, 0(R10)
+	FMOVD F8, 0(R11)
+	FMOVD F10, 0(R12)
+	FMOVD F12, 0(R13)
+	FMOVD F14, 0(R14)
+	JMP done24
+skip25:
+	MOVD a_lanes+152(FP), R19
+	VST1.P V0.B[0], 1(R7)
+	VST1.P V2.B[0], 1(R8)
+	VST1.P V4.B[0], 1(R9)
+	VST1.P V6.B[0], 1(R10)
+	VST1.P V8.B[0], 1(R11)
+	VST1.P V10.B[0], 1(R12)
+	VST1.P V12.B[0], 1(R13)
+	VST1.P V14.B[0], 1(R14)
+	CMP $1, R19
+	BEQ done26
+	VST1.P V0.B[1], 1(R7)
+	VST1.P V2.B[1], 1(R8)
+	VST1.P V4.B[1], 1(R9)
+	VST1.P V6.B[1], 1(R10)
+	VST1.P V8.B[1], 1(R11)
+	VST1.P V10.B[1], 1(R12)
+	VST1.P V12.B[1], 1(R13)
+	VST1.P V14.B[1], 1(R14)
+	CMP $2, R19
+	BEQ done26
+	VST1.P V0.B[2], 1(R7)
+	VST1.P V2.B[2], 1(R8)
+	VST1.P V4.B[2], 1(R9)
+	VST1.P V6.B[2], 1(R10)
+	VST1.P V8.B[2], 1(R11)
+	VST1.P V10.B[2], 1(R12)
+	VST1.P V12.B[2], 1(R13)
+	VST1.P V14.B[2], 1(R14)
+	CMP $3, R19
+	BEQ done26
+	VST1.P V0.B[3], 1(R7)
+	VST1.P V2.B[3], 1(R8)
+	VST1.P V4.B[3], 1(R9)
+	VST1.P V6.B[3], 1(R10)
+	VST1.P V8.B[3], 1(R11)
+	VST1.P V10.B[3], 1(R12)
+	VST1.P V12.B[3], 1(R13)
+	VST1.P V14.B[3], 1(R14)
+	CMP $4, R19
+	BEQ done26
+	VST1.P V0.B[4], 1(R7)
+	VST1.P V2.B[4], 1(R8)
+	VST1.P V4.B[4], 1(R9)
+	VST1.P V6.B[4], 1(R10)
+	VST1.P V8.B[4], 1(R11)
+	VST1.P V10.B[4], 1(R12)
+	VST1.P V12.B[4], 1(R13)
+	VST1.P V14.B[4], 1(R14)
+	CMP $5, R19
+	BEQ done26
+	VST1.P V0.B[5], 1(R7)
+	VST1.P V2.B[5], 1(R8)
+	VST1.P V4.B[5], 1(R9)
+	VST1.P V6.B[5], 1(R10)
+	VST1.P V8.B[5], 1(R11)
+	VST1.P V10.B[5], 1(R12)
+	VST1.P V12.B[5], 1(R13)
+	VST1.P V14.B[5], 1(R14)
+	CMP $6, R19
+	BEQ done26
+	VST1.P V0.B[6], 1(R7)
+	VST1.P V2.B[6], 1(R8)
+	VST1.P V4.B[6], 1(R9)
+	VST1.P V6.B[6], 1(R10)
+	VST1.P V8.B[6], 1(R11)
+	VST1.P V10.B[6], 1(R12)
+	VST1.P V12.B[6], 1(R13)
+	VST1.P V14.B[6], 1(R14)
+done26:
+done24:
+done19:
+	ADD $96, R3
+	SUBS $8, R4
+	BGT again4
+	MSR R25, FPCR
+	RET
+
+TEXT ·neondotBytes6x2(SB), NOSPLIT, $200-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_last+144(FP), R6
+	LSL $2, R6
+	FLDPQ 0(R3), (F0, F1)
+	ADD R6, R3
+	FLDPQ 0(R3), (F2, F3)
+	FLDPQ 0(R4), (F4, F5)
+	ADD R6, R4
+	FLDPQ 0(R4), (F6, F7)
+	FLDPQ 0(R5), (F8, F9)
+	ADD R6, R5
+	FLDPQ 0(R5), (F10, F11)
+	MOVD a_panel_base+72(FP), R7
+	FLDPQ 0(R7), (F24, F25)
+	VSUB V0.S4, V24.S4, V0.S4
+	VSUB V1.S4, V25.S4, V1.S4
+	MOVD a_panel_base+72(FP), R8
+	FLDPQ 32(R8), (F24, F25)
+	VSUB V2.S4, V24.S4, V2.S4
+	VSUB V3.S4, V25.S4, V3.S4
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	FSTPQ (F6, F7), 112(RSP)
+	FSTPQ (F8, F9), 144(RSP)
+	FSTPQ (F10, F11), 176(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_panel_base+72(FP), R4
+	MOVD a_ahead+160(FP), R5
+	MOVD a_panel_len+80(FP), R2
+	ADD R2<<2, R4
+	MOVD a_rows_len+104(FP), R6
+again1:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R7
+	ADD R7<<0, R2, R7
+	MOVW 12(R3), R8
+	ADD R8<<0, R2, R8
+	MOVW 24(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 36(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 48(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 60(R3), R12
+	ADD R12<<0, R2, R12
+	MOVD a_panel_base+72(FP), R13
+	FLDPQ 16(RSP), (F0, F1)
+	FLDPQ 48(RSP), (F2, F3)
+	FLDPQ 16(RSP), (F4, F5)
+	FLDPQ 48(RSP), (F6, F7)
+	FLDPQ 16(RSP), (F8, F9)
+	FLDPQ 48(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 48(RSP), (F14, F15)
+	FLDPQ 16(RSP), (F16, F17)
+	FLDPQ 48(RSP), (F18, F19)
+	FLDPQ 16(RSP), (F20, F21)
+	FLDPQ 48(RSP), (F22, F23)
+	ADD $64, R13
+	MOVD a_taps_base+120(FP), R14
+	MOVD a_taps_len+128(FP), R15
+	CMP $4, R15
+	BLT done3
+again2:
+	SUB $4, R15
+	MOVW 0(R14), R19
+	MOVW 4(R14), R20
+	MOVW 8(R14), R21
+	MOVW 12(R14), R22
+	MOVWU (R7)(R19), R23
+	MOVWU (R8)(R19), R24
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R9)(R19), R23
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R10)(R19), R24
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R11)(R19), R23
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R12)(R19), R24
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R7)(R20), R23
+	WORD $0x4f9de304 // sdot v4.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de325 // sdot v5.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de346 // sdot v6.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de367 // sdot v7.4s, v27.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R8)(R20), R24
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34a // sdot v10.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36b // sdot v11.4s, v27.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R9)(R20), R23
+	WORD $0x4f9fe30c // sdot v12.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32d // sdot v13.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe34e // sdot v14.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe36f // sdot v15.4s, v27.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R10)(R20), R24
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R11)(R20), R23
+	WORD $0x4f9de314 // sdot v20.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de335 // sdot v21.4s, v25.16b, v29.4b[0]
+	FLDPQ 64(R13), (F24, F25)
+	WORD $0x4f9de356 // sdot v22.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de377 // sdot v23.4s, v27.16b, v29.4b[0]
+	FLDPQ 96(R13), (F26, F27)
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R12)(R20), R24
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R7)(R21), R23
+	WORD $0x4f9fe304 // sdot v4.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe325 // sdot v5.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe346 // sdot v6.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe367 // sdot v7.4s, v27.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R8)(R21), R24
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R9)(R21), R23
+	WORD $0x4f9de30c // sdot v12.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de32d // sdot v13.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de34e // sdot v14.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de36f // sdot v15.4s, v27.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R10)(R21), R24
+	WORD $0x4f9ee310 // sdot v16.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee331 // sdot v17.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee352 // sdot v18.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee373 // sdot v19.4s, v27.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R11)(R21), R23
+	WORD $0x4f9fe314 // sdot v20.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe335 // sdot v21.4s, v25.16b, v31.4b[0]
+	FLDPQ 128(R13), (F24, F25)
+	WORD $0x4f9fe356 // sdot v22.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe377 // sdot v23.4s, v27.16b, v31.4b[0]
+	FLDPQ 160(R13), (F26, F27)
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R12)(R21), R24
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R7)(R22), R23
+	WORD $0x4f9de304 // sdot v4.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de325 // sdot v5.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de346 // sdot v6.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de367 // sdot v7.4s, v27.16b, v29.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R8)(R22), R24
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34a // sdot v10.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36b // sdot v11.4s, v27.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	MOVWU (R9)(R22), R23
+	WORD $0x4f9fe30c // sdot v12.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32d // sdot v13.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe34e // sdot v14.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe36f // sdot v15.4s, v27.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	MOVWU (R10)(R22), R24
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F28
+	MOVWU (R11)(R22), R23
+	WORD $0x4f9de314 // sdot v20.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de335 // sdot v21.4s, v25.16b, v29.4b[0]
+	FLDPQ 192(R13), (F24, F25)
+	WORD $0x4f9de356 // sdot v22.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de377 // sdot v23.4s, v27.16b, v29.4b[0]
+	FLDPQ 224(R13), (F26, F27)
+	EORW $0x80808080, R24
+	FMOVS R24, F29
+	MOVWU (R12)(R22), R24
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	EORW $0x80808080, R23
+	FMOVS R23, F30
+	WORD $0x4f9fe304 // sdot v4.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe325 // sdot v5.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe346 // sdot v6.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe367 // sdot v7.4s, v27.16b, v31.4b[0]
+	EORW $0x80808080, R24
+	FMOVS R24, F31
+	WORD $0x4f9ce308 // sdot v8.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce329 // sdot v9.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce34a // sdot v10.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce36b // sdot v11.4s, v27.16b, v28.4b[0]
+	WORD $0x4f9de30c // sdot v12.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de32d // sdot v13.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de34e // sdot v14.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de36f // sdot v15.4s, v27.16b, v29.4b[0]
+	WORD $0x4f9ee310 // sdot v16.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee331 // sdot v17.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee352 // sdot v18.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee373 // sdot v19.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9fe314 // sdot v20.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe335 // sdot v21.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe356 // sdot v22.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe377 // sdot v23.4s, v27.16b, v31.4b[0]
+	ADD $16, R14
+	ADD $256, R13
+	PRFM (R4), PLDL2KEEP
+	ADD R5, R4
+	CMP $4, R15
+	BGE again2
+done3:
+	CMP $1, R15
+	BLT done5
+again4:
+	SUB $1, R15
+	MOVW 0(R14), R19
+	MOVWU (R7)(R19), R20
+	MOVWU (R8)(R19), R21
+	FLDPQ 0(R13), (F24, F25)
+	FLDPQ 32(R13), (F26, F27)
+	EORW $0x80808080, R20
+	FMOVS R20, F28
+	MOVWU (R9)(R19), R20
+	EORW $0x80808080, R21
+	FMOVS R21, F29
+	MOVWU (R10)(R19), R21
+	EORW $0x80808080, R20
+	FMOVS R20, F30
+	MOVWU (R11)(R19), R20
+	EORW $0x80808080, R21
+	FMOVS R21, F31
+	MOVWU (R12)(R19), R21
+	WORD $0x4f9ce300 // sdot v0.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce321 // sdot v1.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce342 // sdot v2.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce363 // sdot v3.4s, v27.16b, v28.4b[0]
+	EORW $0x80808080, R20
+	FMOVS R20, F28
+	WORD $0x4f9de304 // sdot v4.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de325 // sdot v5.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de346 // sdot v6.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de367 // sdot v7.4s, v27.16b, v29.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F29
+	WORD $0x4f9ee308 // sdot v8.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee329 // sdot v9.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34a // sdot v10.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36b // sdot v11.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9fe30c // sdot v12.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe32d // sdot v13.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe34e // sdot v14.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe36f // sdot v15.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9ce310 // sdot v16.4s, v24.16b, v28.4b[0]
+	WORD $0x4f9ce331 // sdot v17.4s, v25.16b, v28.4b[0]
+	WORD $0x4f9ce352 // sdot v18.4s, v26.16b, v28.4b[0]
+	WORD $0x4f9ce373 // sdot v19.4s, v27.16b, v28.4b[0]
+	WORD $0x4f9de314 // sdot v20.4s, v24.16b, v29.4b[0]
+	WORD $0x4f9de335 // sdot v21.4s, v25.16b, v29.4b[0]
+	WORD $0x4f9de356 // sdot v22.4s, v26.16b, v29.4b[0]
+	WORD $0x4f9de377 // sdot v23.4s, v27.16b, v29.4b[0]
+	ADD $4, R14
+	ADD $64, R13
+	CMP $1, R15
+	BGE again4
+done5:
+	FLDPQ 80(RSP), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 144(RSP), (F0, F1)
+	WORD $0x4e21d89c // scvtf v28.4s, v4.4s
+	WORD $0x4e21d8bd // scvtf v29.4s, v5.4s
+	FLDPQ 144(RSP), (F4, F5)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 144(RSP), (F8, F9)
+	VFMLA V24.S4, V28.S4, V4.S4
+	VFMLA V25.S4, V29.S4, V5.S4
+	WORD $0x4e21d99c // scvtf v28.4s, v12.4s
+	WORD $0x4e21d9bd // scvtf v29.4s, v13.4s
+	FLDPQ 144(RSP), (F12, F13)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
+	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
+	FLDPQ 144(RSP), (F16, F17)
+	VFMLA V24.S4, V28.S4, V12.S4
+	VFMLA V25.S4, V29.S4, V13.S4
+	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
+	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
+	FLDPQ 144(RSP), (F20, F21)
+	VFMLA V24.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V27.S4, V17.S4
+	VFMLA V24.S4, V28.S4, V20.S4
+	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 112(RSP), (F24, F25)
+	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
+	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
+	FLDPQ 176(RSP), (F2, F3)
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 176(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V2.S4
+	VFMLA V25.S4, V27.S4, V3.S4
+	WORD $0x4e21d95a // scvtf v26.4s, v10.4s
+	WORD $0x4e21d97b // scvtf v27.4s, v11.4s
+	FLDPQ 176(RSP), (F10, F11)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 176(RSP), (F14, F15)
+	VFMLA V24.S4, V26.S4, V10.S4
+	VFMLA V25.S4, V27.S4, V11.S4
+	WORD $0x4e21da5a // scvtf v26.4s, v18.4s
+	WORD $0x4e21da7b // scvtf v27.4s, v19.4s
+	FLDPQ 176(RSP), (F18, F19)
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
+	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
+	FLDPQ 176(RSP), (F22, F23)
+	VFMLA V24.S4, V26.S4, V18.S4
+	VFMLA V25.S4, V27.S4, V19.S4
+	VFMLA V24.S4, V28.S4, V22.S4
+	VFMLA V25.S4, V29.S4, V23.S4
+	MOVD a_epilogue_When+200(FP), R7
+	CMP $1, R7
+	BNE skip6
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 56(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 68(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_last+144(FP), R14
+	LSL $2, R14
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R14, R8
+	FLDPQ 0(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	ADD R14, R9
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R14, R10
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	ADD R14, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R14, R12
+	FLDPQ 0(R12), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R14, R13
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity8
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity8:
+	CMP $2, R7
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 56(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 68(R3), R13
+	ADD R13<<2, R2, R13
+	MOVD a_last+144(FP), R14
+	LSL $2, R14
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	ADD R14, R8
+	FLDPQ 0(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	FLDPQ 0(R9), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	ADD R14, R9
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R14, R10
+	FLDPQ 0(R10), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R11), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	ADD R14, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	FLDPQ 0(R12), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	ADD R14, R12
+	FLDPQ 0(R12), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 0(R13), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R14, R13
+	FLDPQ 0(R13), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip9:
+	MOVD a_epilogue_Narrowing_on+208(FP), R8
+	CMP $0, R8
+	BNE skip11
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<2, R2, R12
+	MOVW 52(R3), R13
+	ADD R13<<2, R2, R13
+	MOVW 64(R3), R14
+	ADD R14<<2, R2, R14
+	MOVD a_last+144(FP), R15
+	LSL $2, R15
+	FSTPQ (F0, F1), 0(R9)
+	ADD R15, R9
+	FSTPQ (F2, F3), 0(R9)
+	FSTPQ (F4, F5), 0(R10)
+	ADD R15, R10
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 0(R11)
+	ADD R15, R11
+	FSTPQ (F10, F11), 0(R11)
+	FSTPQ (F12, F13), 0(R12)
+	ADD R15, R12
+	FSTPQ (F14, F15), 0(R12)
+	FSTPQ (F16, F17), 0(R13)
+	ADD R15, R13
+	FSTPQ (F18, F19), 0(R13)
+	FSTPQ (F20, F21), 0(R14)
+	ADD R15, R14
+	FSTPQ (F22, F23), 0(R14)
+	JMP done10
+skip11:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<0, R2, R12
+	MOVW 52(R3), R13
+	ADD R13<<0, R2, R13
+	MOVW 64(R3), R14
+	ADD R14<<0, R2, R14
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4e38c610 // fmaxnm v16.4s, v16.4s, v24.4s
+	WORD $0x4e38c631 // fmaxnm v17.4s, v17.4s, v24.4s
+	WORD $0x4e38c652 // fmaxnm v18.4s, v18.4s, v24.4s
+	WORD $0x4e38c673 // fmaxnm v19.4s, v19.4s, v24.4s
+	WORD $0x4e38c694 // fmaxnm v20.4s, v20.4s, v24.4s
+	WORD $0x4e38c6b5 // fmaxnm v21.4s, v21.4s, v24.4s
+	WORD $0x4e38c6d6 // fmaxnm v22.4s, v22.4s, v24.4s
+	WORD $0x4e38c6f7 // fmaxnm v23.4s, v23.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4eb9f610 // fmin v16.4s, v16.4s, v25.4s
+	WORD $0x4eb9f631 // fmin v17.4s, v17.4s, v25.4s
+	WORD $0x4eb9f652 // fmin v18.4s, v18.4s, v25.4s
+	WORD $0x4eb9f673 // fmin v19.4s, v19.4s, v25.4s
+	WORD $0x4eb9f694 // fmin v20.4s, v20.4s, v25.4s
+	WORD $0x4eb9f6b5 // fmin v21.4s, v21.4s, v25.4s
+	WORD $0x4eb9f6d6 // fmin v22.4s, v22.4s, v25.4s
+	WORD $0x4eb9f6f7 // fmin v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	VADD V26.H8, V16.H8, V16.H8
+	VADD V26.H8, V18.H8, V18.H8
+	VADD V26.H8, V20.H8, V20.H8
+	VADD V26.H8, V22.H8, V22.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	WORD $0x0e212a10 // xtn v16.8b, v16.8h
+	WORD $0x0e212a52 // xtn v18.8b, v18.8h
+	WORD $0x0e212a94 // xtn v20.8b, v20.8h
+	WORD $0x0e212ad6 // xtn v22.8b, v22.8h
+	MOVD a_last+144(FP), R15
+	FMOVD F0, 0(R9)
+	ADD R15, R9
+	FMOVD F2, 0(R9)
+	FMOVD F4, 0(R10)
+	ADD R15, R10
+	FMOVD F6, 0(R10)
+	FMOVD F8, 0(R11)
+	ADD R15, R11
+	FMOVD F10, 0(R11)
+	FMOVD F12, 0(R12)
+	ADD R15, R12
+	FMOVD F14, 0(R12)
+	FMOVD F16, 0(R13)
+	ADD R15, R13
+	FMOVD F18, 0(R13)
+	FMOVD F20, 0(R14)
+	ADD R15, R14
+	FMOVD F22, 0(R14)
+done10:
+	ADD $72, R3
+	SUBS $6, R6
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neondotBytes4x3(SB), NOSPLIT, $296-304
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_scaling_Zeros_base+232(FP), R3
+	MOVD a_scaling_Scales_base+256(FP), R4
+	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_last+144(FP), R6
+	LSL $2, R6
+	FLDPQ 0(R3), (F0, F1)
+	FLDPQ 32(R3), (F2, F3)
+	ADD R6, R3
+	FLDPQ 0(R3), (F4, F5)
+	FLDPQ 0(R4), (F6, F7)
+	FLDPQ 32(R4), (F8, F9)
+	ADD R6, R4
+	FLDPQ 0(R4), (F10, F11)
+	FLDPQ 0(R5), (F12, F13)
+	FLDPQ 32(R5), (F14, F15)
+	ADD R6, R5
+	FLDPQ 0(R5), (F16, F17)
+	MOVD a_panel_base+72(FP), R7
+	FLDPQ 0(R7), (F24, F25)
+	VSUB V0.S4, V24.S4, V0.S4
+	VSUB V1.S4, V25.S4, V1.S4
+	MOVD a_panel_base+72(FP), R8
+	FLDPQ 32(R8), (F24, F25)
+	VSUB V2.S4, V24.S4, V2.S4
+	VSUB V3.S4, V25.S4, V3.S4
+	MOVD a_panel_base+72(FP), R9
+	FLDPQ 64(R9), (F24, F25)
+	VSUB V4.S4, V24.S4, V4.S4
+	VSUB V5.S4, V25.S4, V5.S4
+	FSTPQ (F0, F1), 16(RSP)
+	FSTPQ (F2, F3), 48(RSP)
+	FSTPQ (F4, F5), 80(RSP)
+	FSTPQ (F6, F7), 112(RSP)
+	FSTPQ (F8, F9), 144(RSP)
+	FSTPQ (F10, F11), 176(RSP)
+	FSTPQ (F12, F13), 208(RSP)
+	FSTPQ (F14, F15), 240(RSP)
+	FSTPQ (F16, F17), 272(RSP)
+	MOVD a_rows_base+96(FP), R3
+	MOVD a_panel_base+72(FP), R4
+	MOVD a_ahead+160(FP), R5
+	MOVD a_panel_len+80(FP), R2
+	ADD R2<<2, R4
+	MOVD a_rows_len+104(FP), R6
+again1:
+	MOVD a_in_base+0(FP), R2
+	MOVW 0(R3), R7
+	ADD R7<<0, R2, R7
+	MOVW 12(R3), R8
+	ADD R8<<0, R2, R8
+	MOVW 24(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 36(R3), R10
+	ADD R10<<0, R2, R10
+	MOVD a_panel_base+72(FP), R11
+	FLDPQ 16(RSP), (F0, F1)
+	FLDPQ 48(RSP), (F2, F3)
+	FLDPQ 80(RSP), (F4, F5)
+	FLDPQ 16(RSP), (F6, F7)
+	FLDPQ 48(RSP), (F8, F9)
+	FLDPQ 80(RSP), (F10, F11)
+	FLDPQ 16(RSP), (F12, F13)
+	FLDPQ 48(RSP), (F14, F15)
+	FLDPQ 80(RSP), (F16, F17)
+	FLDPQ 16(RSP), (F18, F19)
+	FLDPQ 48(RSP), (F20, F21)
+	FLDPQ 80(RSP), (F22, F23)
+	ADD $96, R11
+	MOVD a_taps_base+120(FP), R12
+	MOVD a_taps_len+128(FP), R13
+	CMP $4, R13
+	BLT done3
+again2:
+	SUB $4, R13
+	MOVW 0(R12), R14
+	MOVW 4(R12), R15
+	MOVW 8(R12), R19
+	MOVW 12(R12), R20
+	MOVWU (R7)(R14), R21
+	MOVWU (R8)(R14), R22
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	FLDPQ 64(R11), (F28, F29)
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R9)(R14), R21
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R10)(R14), R22
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee384 // sdot v4.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3a5 // sdot v5.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R7)(R15), R21
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe348 // sdot v8.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe369 // sdot v9.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe38a // sdot v10.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3ab // sdot v11.4s, v29.16b, v31.4b[0]
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R8)(R15), R22
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34e // sdot v14.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36f // sdot v15.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee390 // sdot v16.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3b1 // sdot v17.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R9)(R15), R21
+	WORD $0x4f9fe312 // sdot v18.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe333 // sdot v19.4s, v25.16b, v31.4b[0]
+	FLDPQ 96(R11), (F24, F25)
+	WORD $0x4f9fe354 // sdot v20.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe375 // sdot v21.4s, v27.16b, v31.4b[0]
+	FLDPQ 128(R11), (F26, F27)
+	WORD $0x4f9fe396 // sdot v22.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3b7 // sdot v23.4s, v29.16b, v31.4b[0]
+	FLDPQ 160(R11), (F28, F29)
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R10)(R15), R22
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee384 // sdot v4.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3a5 // sdot v5.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R7)(R19), R21
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe348 // sdot v8.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe369 // sdot v9.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe38a // sdot v10.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3ab // sdot v11.4s, v29.16b, v31.4b[0]
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R8)(R19), R22
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34e // sdot v14.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36f // sdot v15.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee390 // sdot v16.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3b1 // sdot v17.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R9)(R19), R21
+	WORD $0x4f9fe312 // sdot v18.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe333 // sdot v19.4s, v25.16b, v31.4b[0]
+	FLDPQ 192(R11), (F24, F25)
+	WORD $0x4f9fe354 // sdot v20.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe375 // sdot v21.4s, v27.16b, v31.4b[0]
+	FLDPQ 224(R11), (F26, F27)
+	WORD $0x4f9fe396 // sdot v22.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3b7 // sdot v23.4s, v29.16b, v31.4b[0]
+	FLDPQ 256(R11), (F28, F29)
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R10)(R19), R22
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee384 // sdot v4.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3a5 // sdot v5.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R7)(R20), R21
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe348 // sdot v8.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe369 // sdot v9.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe38a // sdot v10.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3ab // sdot v11.4s, v29.16b, v31.4b[0]
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R8)(R20), R22
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34e // sdot v14.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36f // sdot v15.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee390 // sdot v16.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3b1 // sdot v17.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	MOVWU (R9)(R20), R21
+	WORD $0x4f9fe312 // sdot v18.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe333 // sdot v19.4s, v25.16b, v31.4b[0]
+	FLDPQ 288(R11), (F24, F25)
+	WORD $0x4f9fe354 // sdot v20.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe375 // sdot v21.4s, v27.16b, v31.4b[0]
+	FLDPQ 320(R11), (F26, F27)
+	WORD $0x4f9fe396 // sdot v22.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3b7 // sdot v23.4s, v29.16b, v31.4b[0]
+	FLDPQ 352(R11), (F28, F29)
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	MOVWU (R10)(R20), R22
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee384 // sdot v4.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3a5 // sdot v5.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R21
+	FMOVS R21, F30
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe348 // sdot v8.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe369 // sdot v9.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe38a // sdot v10.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3ab // sdot v11.4s, v29.16b, v31.4b[0]
+	EORW $0x80808080, R22
+	FMOVS R22, F31
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34e // sdot v14.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36f // sdot v15.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee390 // sdot v16.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3b1 // sdot v17.4s, v29.16b, v30.4b[0]
+	WORD $0x4f9fe312 // sdot v18.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe333 // sdot v19.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe354 // sdot v20.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe375 // sdot v21.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe396 // sdot v22.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3b7 // sdot v23.4s, v29.16b, v31.4b[0]
+	ADD $16, R12
+	ADD $384, R11
+	PRFM (R4), PLDL2KEEP
+	ADD R5, R4
+	CMP $4, R13
+	BGE again2
+done3:
+	CMP $1, R13
+	BLT done5
+again4:
+	SUB $1, R13
+	MOVW 0(R12), R14
+	MOVWU (R7)(R14), R15
+	MOVWU (R8)(R14), R19
+	FLDPQ 0(R11), (F24, F25)
+	FLDPQ 32(R11), (F26, F27)
+	FLDPQ 64(R11), (F28, F29)
+	EORW $0x80808080, R15
+	FMOVS R15, F30
+	MOVWU (R9)(R14), R15
+	EORW $0x80808080, R19
+	FMOVS R19, F31
+	MOVWU (R10)(R14), R19
+	WORD $0x4f9ee300 // sdot v0.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee321 // sdot v1.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee342 // sdot v2.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee363 // sdot v3.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee384 // sdot v4.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3a5 // sdot v5.4s, v29.16b, v30.4b[0]
+	EORW $0x80808080, R15
+	FMOVS R15, F30
+	WORD $0x4f9fe306 // sdot v6.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe327 // sdot v7.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe348 // sdot v8.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe369 // sdot v9.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe38a // sdot v10.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3ab // sdot v11.4s, v29.16b, v31.4b[0]
+	EORW $0x80808080, R19
+	FMOVS R19, F31
+	WORD $0x4f9ee30c // sdot v12.4s, v24.16b, v30.4b[0]
+	WORD $0x4f9ee32d // sdot v13.4s, v25.16b, v30.4b[0]
+	WORD $0x4f9ee34e // sdot v14.4s, v26.16b, v30.4b[0]
+	WORD $0x4f9ee36f // sdot v15.4s, v27.16b, v30.4b[0]
+	WORD $0x4f9ee390 // sdot v16.4s, v28.16b, v30.4b[0]
+	WORD $0x4f9ee3b1 // sdot v17.4s, v29.16b, v30.4b[0]
+	WORD $0x4f9fe312 // sdot v18.4s, v24.16b, v31.4b[0]
+	WORD $0x4f9fe333 // sdot v19.4s, v25.16b, v31.4b[0]
+	WORD $0x4f9fe354 // sdot v20.4s, v26.16b, v31.4b[0]
+	WORD $0x4f9fe375 // sdot v21.4s, v27.16b, v31.4b[0]
+	WORD $0x4f9fe396 // sdot v22.4s, v28.16b, v31.4b[0]
+	WORD $0x4f9fe3b7 // sdot v23.4s, v29.16b, v31.4b[0]
+	ADD $4, R12
+	ADD $96, R11
+	CMP $1, R13
+	BGE again4
+done5:
+	FLDPQ 112(RSP), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 208(RSP), (F0, F1)
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 208(RSP), (F6, F7)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 208(RSP), (F12, F13)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21da5c // scvtf v28.4s, v18.4s
+	WORD $0x4e21da7d // scvtf v29.4s, v19.4s
+	FLDPQ 208(RSP), (F18, F19)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V18.S4
+	VFMLA V25.S4, V29.S4, V19.S4
+	FLDPQ 144(RSP), (F24, F25)
+	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
+	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
+	FLDPQ 240(RSP), (F2, F3)
+	WORD $0x4e21d91c // scvtf v28.4s, v8.4s
+	WORD $0x4e21d93d // scvtf v29.4s, v9.4s
+	FLDPQ 240(RSP), (F8, F9)
+	VFMLA V24.S4, V26.S4, V2.S4
+	VFMLA V25.S4, V27.S4, V3.S4
+	WORD $0x4e21d9da // scvtf v26.4s, v14.4s
+	WORD $0x4e21d9fb // scvtf v27.4s, v15.4s
+	FLDPQ 240(RSP), (F14, F15)
+	VFMLA V24.S4, V28.S4, V8.S4
+	VFMLA V25.S4, V29.S4, V9.S4
+	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
+	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
+	FLDPQ 240(RSP), (F20, F21)
+	VFMLA V24.S4, V26.S4, V14.S4
+	VFMLA V25.S4, V27.S4, V15.S4
+	VFMLA V24.S4, V28.S4, V20.S4
+	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 176(RSP), (F24, F25)
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 272(RSP), (F4, F5)
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 272(RSP), (F10, F11)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
+	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
+	FLDPQ 272(RSP), (F16, F17)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
+	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
+	FLDPQ 272(RSP), (F22, F23)
+	VFMLA V24.S4, V26.S4, V16.S4
+	VFMLA V25.S4, V27.S4, V17.S4
+	VFMLA V24.S4, V28.S4, V22.S4
+	VFMLA V25.S4, V29.S4, V23.S4
+	MOVD a_epilogue_When+200(FP), R7
+	CMP $1, R7
+	BNE skip6
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVD a_last+144(FP), R12
+	LSL $2, R12
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FLDPQ 32(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R12, R8
+	FLDPQ 0(R8), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R12, R9
+	FLDPQ 0(R9), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	ADD R12, R10
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 32(R11), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R12, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip6:
+	MOVD a_epilogue_Activation_Function+168(FP), R2
+	CBZ R2, identity7
+	MOVD $a_epilogue_Activation_Function+168(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity7:
+	MOVD a_epilogue_Rescale_Function+184(FP), R2
+	CBZ R2, identity8
+	MOVD $a_epilogue_Rescale_Function+184(FP), R0
+	MOVD $12, R1
+	CALL activate<>(SB)
+identity8:
+	CMP $2, R7
+	BNE skip9
+	MOVD a_residual_base+48(FP), R2
+	MOVW 8(R3), R8
+	ADD R8<<2, R2, R8
+	MOVW 20(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 32(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 44(R3), R11
+	ADD R11<<2, R2, R11
+	MOVD a_last+144(FP), R12
+	LSL $2, R12
+	FLDPQ 0(R8), (F24, F25)
+	WORD $0x4e38d400 // fadd v0.4s, v0.4s, v24.4s
+	WORD $0x4e39d421 // fadd v1.4s, v1.4s, v25.4s
+	FLDPQ 32(R8), (F26, F27)
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	ADD R12, R8
+	FLDPQ 0(R8), (F28, F29)
+	WORD $0x4e3cd484 // fadd v4.4s, v4.4s, v28.4s
+	WORD $0x4e3dd4a5 // fadd v5.4s, v5.4s, v29.4s
+	FLDPQ 0(R9), (F30, F31)
+	WORD $0x4e3ed4c6 // fadd v6.4s, v6.4s, v30.4s
+	WORD $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	FLDPQ 32(R9), (F24, F25)
+	WORD $0x4e38d508 // fadd v8.4s, v8.4s, v24.4s
+	WORD $0x4e39d529 // fadd v9.4s, v9.4s, v25.4s
+	ADD R12, R9
+	FLDPQ 0(R9), (F26, F27)
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	FLDPQ 0(R10), (F28, F29)
+	WORD $0x4e3cd58c // fadd v12.4s, v12.4s, v28.4s
+	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
+	FLDPQ 32(R10), (F30, F31)
+	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
+	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	ADD R12, R10
+	FLDPQ 0(R10), (F24, F25)
+	WORD $0x4e38d610 // fadd v16.4s, v16.4s, v24.4s
+	WORD $0x4e39d631 // fadd v17.4s, v17.4s, v25.4s
+	FLDPQ 0(R11), (F26, F27)
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	FLDPQ 32(R11), (F28, F29)
+	WORD $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
+	WORD $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD R12, R11
+	FLDPQ 0(R11), (F30, F31)
+	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
+	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
+skip9:
+	MOVD a_epilogue_Narrowing_on+208(FP), R8
+	CMP $0, R8
+	BNE skip11
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<2, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<2, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<2, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<2, R2, R12
+	MOVD a_last+144(FP), R13
+	LSL $2, R13
+	FSTPQ (F0, F1), 0(R9)
+	FSTPQ (F2, F3), 32(R9)
+	ADD R13, R9
+	FSTPQ (F4, F5), 0(R9)
+	FSTPQ (F6, F7), 0(R10)
+	FSTPQ (F8, F9), 32(R10)
+	ADD R13, R10
+	FSTPQ (F10, F11), 0(R10)
+	FSTPQ (F12, F13), 0(R11)
+	FSTPQ (F14, F15), 32(R11)
+	ADD R13, R11
+	FSTPQ (F16, F17), 0(R11)
+	FSTPQ (F18, F19), 0(R12)
+	FSTPQ (F20, F21), 32(R12)
+	ADD R13, R12
+	FSTPQ (F22, F23), 0(R12)
+	JMP done10
+skip11:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+224(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_out_base+24(FP), R2
+	MOVW 4(R3), R9
+	ADD R9<<0, R2, R9
+	MOVW 16(R3), R10
+	ADD R10<<0, R2, R10
+	MOVW 28(R3), R11
+	ADD R11<<0, R2, R11
+	MOVW 40(R3), R12
+	ADD R12<<0, R2, R12
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4e38c610 // fmaxnm v16.4s, v16.4s, v24.4s
+	WORD $0x4e38c631 // fmaxnm v17.4s, v17.4s, v24.4s
+	WORD $0x4e38c652 // fmaxnm v18.4s, v18.4s, v24.4s
+	WORD $0x4e38c673 // fmaxnm v19.4s, v19.4s, v24.4s
+	WORD $0x4e38c694 // fmaxnm v20.4s, v20.4s, v24.4s
+	WORD $0x4e38c6b5 // fmaxnm v21.4s, v21.4s, v24.4s
+	WORD $0x4e38c6d6 // fmaxnm v22.4s, v22.4s, v24.4s
+	WORD $0x4e38c6f7 // fmaxnm v23.4s, v23.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4eb9f610 // fmin v16.4s, v16.4s, v25.4s
+	WORD $0x4eb9f631 // fmin v17.4s, v17.4s, v25.4s
+	WORD $0x4eb9f652 // fmin v18.4s, v18.4s, v25.4s
+	WORD $0x4eb9f673 // fmin v19.4s, v19.4s, v25.4s
+	WORD $0x4eb9f694 // fmin v20.4s, v20.4s, v25.4s
+	WORD $0x4eb9f6b5 // fmin v21.4s, v21.4s, v25.4s
+	WORD $0x4eb9f6d6 // fmin v22.4s, v22.4s, v25.4s
+	WORD $0x4eb9f6f7 // fmin v23.4s, v23.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	VADD V26.H8, V16.H8, V16.H8
+	VADD V26.H8, V18.H8, V18.H8
+	VADD V26.H8, V20.H8, V20.H8
+	VADD V26.H8, V22.H8, V22.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	WORD $0x0e212a10 // xtn v16.8b, v16.8h
+	WORD $0x0e212a52 // xtn v18.8b, v18.8h
+	WORD $0x0e212a94 // xtn v20.8b, v20.8h
+	WORD $0x0e212ad6 // xtn v22.8b, v22.8h
+	MOVD a_last+144(FP), R13
+	FMOVD F0, 0(R9)
+	FMOVD F2, 8(R9)
+	ADD R13, R9
+	FMOVD F4, 0(R9)
+	FMOVD F6, 0(R10)
+	FMOVD F8, 8(R10)
+	ADD R13, R10
+	FMOVD F10, 0(R10)
+	FMOVD F12, 0(R11)
+	FMOVD F14, 8(R11)
+	ADD R13, R11
+	FMOVD F16, 0(R11)
+	FMOVD F18, 0(R12)
+	FMOVD F20, 8(R12)
+	ADD R13, R12
+	FMOVD F22, 0(R12)
+done10:
+	ADD $48, R3
+	SUBS $4, R6
+	BGT again1
+	MSR R25, FPCR
+	RET
+
 TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-280
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
@@ -2385,27 +7121,25 @@ TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FMOVQ 176(R26), F0
-	FMOVQ 176(R26), F1
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FMOVQ 192(R26), F0
+	FMOVQ 192(R26), F1
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
@@ -2417,13 +7151,15 @@ again3:
 	WORD $0x4e3bf421 // fmax v1.4s, v1.4s, v27.4s
 	SUBS $1, R20
 	BGT again3
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2436,34 +7172,32 @@ TEXT ·neonDepthwise1Stride1By1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R12), (F16, F17)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VFMLA V16.S4, V26.S4, V0.S4
 	VFMLA V17.S4, V27.S4, V1.S4
@@ -2481,13 +7215,15 @@ identity4:
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2500,36 +7236,34 @@ TEXT ·neonDepthwise3Stride1By1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -2553,13 +7287,15 @@ identity4:
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2572,36 +7308,34 @@ TEXT ·neonDepthwise3Stride2By1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -2625,13 +7359,15 @@ identity4:
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2644,38 +7380,36 @@ TEXT ·neonDepthwise5Stride1By1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -2705,13 +7439,15 @@ identity4:
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2724,38 +7460,36 @@ TEXT ·neonDepthwise5Stride2By1(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -2785,13 +7519,15 @@ identity4:
 	MOVD $1, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2804,35 +7540,33 @@ TEXT ·neonMaxPoolBy5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FMOVQ 176(R26), F0
-	FMOVQ 176(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 176(R26), F8
-	FMOVQ 176(R26), F9
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FMOVQ 192(R26), F0
+	FMOVQ 192(R26), F1
+	FMOVQ 192(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 192(R26), F9
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
@@ -2856,17 +7590,19 @@ again3:
 	WORD $0x4e3df529 // fmax v9.4s, v9.4s, v29.4s
 	SUBS $1, R20
 	BGT again3
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2879,38 +7615,36 @@ TEXT ·neonDepthwise1Stride1By5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R12), (F16, F17)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -2940,17 +7674,19 @@ identity4:
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -2963,40 +7699,38 @@ TEXT ·neonDepthwise3Stride1By5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3048,17 +7782,19 @@ identity4:
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3071,40 +7807,38 @@ TEXT ·neonDepthwise3Stride2By5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3160,17 +7894,19 @@ identity4:
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3183,42 +7919,40 @@ TEXT ·neonDepthwise5Stride1By5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3292,17 +8026,19 @@ identity4:
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3315,42 +8051,40 @@ TEXT ·neonDepthwise5Stride2By5(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3428,17 +8162,19 @@ identity4:
 	MOVD $5, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3451,37 +8187,35 @@ TEXT ·neonMaxPoolBy6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FMOVQ 176(R26), F0
-	FMOVQ 176(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 176(R26), F8
-	FMOVQ 176(R26), F9
-	FMOVQ 176(R26), F10
-	FMOVQ 176(R26), F11
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FMOVQ 192(R26), F0
+	FMOVQ 192(R26), F1
+	FMOVQ 192(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 192(R26), F9
+	FMOVQ 192(R26), F10
+	FMOVQ 192(R26), F11
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
@@ -3508,18 +8242,20 @@ again3:
 	WORD $0x4e3ff56b // fmax v11.4s, v11.4s, v31.4s
 	SUBS $1, R20
 	BGT again3
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3532,39 +8268,37 @@ TEXT ·neonDepthwise1Stride1By6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R12), (F16, F17)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3597,18 +8331,20 @@ identity4:
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3621,41 +8357,39 @@ TEXT ·neonDepthwise3Stride1By6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3714,18 +8448,20 @@ identity4:
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3738,41 +8474,39 @@ TEXT ·neonDepthwise3Stride2By6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3836,18 +8570,20 @@ identity4:
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -3860,43 +8596,41 @@ TEXT ·neonDepthwise5Stride1By6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -3981,18 +8715,20 @@ identity4:
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4005,43 +8741,41 @@ TEXT ·neonDepthwise5Stride2By6(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4131,18 +8865,20 @@ identity4:
 	MOVD $6, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4155,39 +8891,37 @@ TEXT ·neonMaxPoolBy7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FMOVQ 176(R26), F0
-	FMOVQ 176(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 176(R26), F8
-	FMOVQ 176(R26), F9
-	FMOVQ 176(R26), F10
-	FMOVQ 176(R26), F11
-	FMOVQ 176(R26), F12
-	FMOVQ 176(R26), F13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FMOVQ 192(R26), F0
+	FMOVQ 192(R26), F1
+	FMOVQ 192(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 192(R26), F9
+	FMOVQ 192(R26), F10
+	FMOVQ 192(R26), F11
+	FMOVQ 192(R26), F12
+	FMOVQ 192(R26), F13
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
@@ -4217,19 +8951,21 @@ again3:
 	WORD $0x4e3bf5ad // fmax v13.4s, v13.4s, v27.4s
 	SUBS $1, R20
 	BGT again3
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4242,40 +8978,38 @@ TEXT ·neonDepthwise1Stride1By7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R12), (F16, F17)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4311,19 +9045,21 @@ identity4:
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4336,42 +9072,40 @@ TEXT ·neonDepthwise3Stride1By7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4437,19 +9171,21 @@ identity4:
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4462,42 +9198,40 @@ TEXT ·neonDepthwise3Stride2By7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4569,19 +9303,21 @@ identity4:
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4594,44 +9330,42 @@ TEXT ·neonDepthwise5Stride1By7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4727,19 +9461,21 @@ identity4:
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4752,44 +9488,42 @@ TEXT ·neonDepthwise5Stride2By7(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -4891,19 +9625,21 @@ identity4:
 	MOVD $7, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -4916,41 +9652,39 @@ TEXT ·neonMaxPoolBy8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FMOVQ 176(R26), F0
-	FMOVQ 176(R26), F1
-	FMOVQ 176(R26), F2
-	FMOVQ 176(R26), F3
-	FMOVQ 176(R26), F4
-	FMOVQ 176(R26), F5
-	FMOVQ 176(R26), F6
-	FMOVQ 176(R26), F7
-	FMOVQ 176(R26), F8
-	FMOVQ 176(R26), F9
-	FMOVQ 176(R26), F10
-	FMOVQ 176(R26), F11
-	FMOVQ 176(R26), F12
-	FMOVQ 176(R26), F13
-	FMOVQ 176(R26), F14
-	FMOVQ 176(R26), F15
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FMOVQ 192(R26), F0
+	FMOVQ 192(R26), F1
+	FMOVQ 192(R26), F2
+	FMOVQ 192(R26), F3
+	FMOVQ 192(R26), F4
+	FMOVQ 192(R26), F5
+	FMOVQ 192(R26), F6
+	FMOVQ 192(R26), F7
+	FMOVQ 192(R26), F8
+	FMOVQ 192(R26), F9
+	FMOVQ 192(R26), F10
+	FMOVQ 192(R26), F11
+	FMOVQ 192(R26), F12
+	FMOVQ 192(R26), F13
+	FMOVQ 192(R26), F14
+	FMOVQ 192(R26), F15
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
@@ -4983,20 +9717,22 @@ again3:
 	WORD $0x4e3df5ef // fmax v15.4s, v15.4s, v29.4s
 	SUBS $1, R20
 	BGT again3
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -5009,41 +9745,39 @@ TEXT ·neonDepthwise1Stride1By8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	FLDPQ (R13), (F14, F15)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R12), (F14, F15)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
+	FLDPQ.P 32(R12), (F16, F17)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -5082,20 +9816,22 @@ identity4:
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -5108,43 +9844,41 @@ TEXT ·neonDepthwise3Stride1By8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	FLDPQ (R13), (F14, F15)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R12), (F14, F15)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -5217,20 +9951,22 @@ identity4:
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -5243,43 +9979,41 @@ TEXT ·neonDepthwise3Stride2By8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	FLDPQ (R13), (F14, F15)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R12), (F14, F15)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -5359,20 +10093,22 @@ identity4:
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -5385,45 +10121,43 @@ TEXT ·neonDepthwise5Stride1By8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	FLDPQ (R13), (F14, F15)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R12), (F14, F15)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -5530,20 +10264,22 @@ identity4:
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -5556,45 +10292,43 @@ TEXT ·neonDepthwise5Stride2By8(SB), NOSPLIT, $0-280
 	MOVD a_inStep+128(FP), R3
 	LSL $2, R3
 	MOVD a_outStep+136(FP), R4
-	LSL $2, R4
 	MOVD a_tiles_base+72(FP), R5
-	MOVD a_channels+120(FP), R6
-	SUB $8, R6
-	MOVD a_tiles_len+80(FP), R8
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
 again1:
-	MOVD a_in_base+0(FP), R9
-	MOVW 0(R5), R10
-	ADD R10<<2, R9, R10
-	MOVD a_out_base+24(FP), R11
-	MOVW 4(R5), R12
-	ADD R12<<2, R11, R12
-	MOVD a_weights_base+48(FP), R13
-	MOVD ZR, R7
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
 	MOVD a_channels+120(FP), R14
 again2:
-	CMP R6, R7
-	CSEL GT, R6, R7, R7
-	ADD R7<<2, R10, R15
-	FLDPQ (R13), (F0, F1)
-	FLDPQ (R13), (F2, F3)
-	FLDPQ (R13), (F4, F5)
-	FLDPQ (R13), (F6, F7)
-	FLDPQ (R13), (F8, F9)
-	FLDPQ (R13), (F10, F11)
-	FLDPQ (R13), (F12, F13)
-	FLDPQ (R13), (F14, F15)
-	ADD $32, R13
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	FLDPQ 0(R12), (F2, F3)
+	FLDPQ 0(R12), (F4, F5)
+	FLDPQ 0(R12), (F6, F7)
+	FLDPQ 0(R12), (F8, F9)
+	FLDPQ 0(R12), (F10, F11)
+	FLDPQ 0(R12), (F12, F13)
+	FLDPQ 0(R12), (F14, F15)
+	ADD $32, R12
 	MOVD a_taps_base+96(FP), R19
 	MOVD a_taps_len+104(FP), R20
 again3:
 	MOVW 0(R19), R21
 	ADD R21<<2, R15, R21
 	ADD $4, R19
-	FLDPQ.P 32(R13), (F16, F17)
-	FLDPQ.P 32(R13), (F18, F19)
-	FLDPQ.P 32(R13), (F20, F21)
-	FLDPQ.P 32(R13), (F22, F23)
-	FLDPQ.P 32(R13), (F24, F25)
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
@@ -5708,20 +10442,6511 @@ identity4:
 	MOVD $8, R1
 	CALL activate<>(SB)
 identity5:
-	ADD R7<<2, R12, R15
-	VST1.P [V0.S4, V1.S4], (R15)(R4)
-	VST1.P [V2.S4, V3.S4], (R15)(R4)
-	VST1.P [V4.S4, V5.S4], (R15)(R4)
-	VST1.P [V6.S4, V7.S4], (R15)(R4)
-	VST1.P [V8.S4, V9.S4], (R15)(R4)
-	VST1.P [V10.S4, V11.S4], (R15)(R4)
-	VST1.P [V12.S4, V13.S4], (R15)(R4)
-	VST1.P [V14.S4, V15.S4], (R15)(R4)
-	ADD $8, R7
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	ADD $8, R8
 	SUBS $8, R14
 	BGT again2
 	ADD $8, R5
-	SUBS $1, R8
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	FMOVQ 0(R26), F0
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V26.B8, V0.B8, V0.B8
+	SUBS $1, R20
+	BGT again3
+	ADD R8, R13, R15
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise1Stride1By1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	VLD1.P (R21)(R3), [V26.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride1By1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride2By1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride1By1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride2By1OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F8
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V0.B8, V0.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V2.B8, V2.B8
+	VLD1.P (R21)(R3), [V28.B8]
+	VUMAX V30.B8, V4.B8, V4.B8
+	VUMAX V26.B8, V6.B8, V6.B8
+	VUMAX V28.B8, V8.B8, V8.B8
+	SUBS $1, R20
+	BGT again3
+	ADD R8, R13, R15
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise1Stride1By5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride1By5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride2By5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride1By5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e768382 // smlal v2.4s, v28.4h, v22.4h
+	WORD $0x4e768383 // smlal2 v3.4s, v28.8h, v22.8h
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c2 // smlal v2.4s, v30.4h, v24.4h
+	WORD $0x4e7883c3 // smlal2 v3.4s, v30.8h, v24.8h
+	WORD $0x0e7683c4 // smlal v4.4s, v30.4h, v22.4h
+	WORD $0x4e7683c5 // smlal2 v5.4s, v30.8h, v22.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788344 // smlal v4.4s, v26.4h, v24.4h
+	WORD $0x4e788345 // smlal2 v5.4s, v26.8h, v24.8h
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e768388 // smlal v8.4s, v28.4h, v22.4h
+	WORD $0x4e768389 // smlal2 v9.4s, v28.8h, v22.8h
+	WORD $0x0e7883c8 // smlal v8.4s, v30.4h, v24.4h
+	WORD $0x4e7883c9 // smlal2 v9.4s, v30.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride2By5OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c2 // smlal v2.4s, v30.4h, v22.4h
+	WORD $0x4e7683c3 // smlal2 v3.4s, v30.8h, v22.8h
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788342 // smlal v2.4s, v26.4h, v24.4h
+	WORD $0x4e788343 // smlal2 v3.4s, v26.8h, v24.8h
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e768384 // smlal v4.4s, v28.4h, v22.4h
+	WORD $0x4e768385 // smlal2 v5.4s, v28.8h, v22.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c4 // smlal v4.4s, v30.4h, v24.4h
+	WORD $0x4e7883c5 // smlal2 v5.4s, v30.8h, v24.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c8 // smlal v8.4s, v30.4h, v22.4h
+	WORD $0x4e7683c9 // smlal2 v9.4s, v30.8h, v22.8h
+	WORD $0x0e788348 // smlal v8.4s, v26.4h, v24.4h
+	WORD $0x4e788349 // smlal2 v9.4s, v26.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $5, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F10
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V0.B8, V0.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V2.B8, V2.B8
+	VLD1.P (R21)(R3), [V28.B8]
+	VUMAX V30.B8, V4.B8, V4.B8
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V6.B8, V6.B8
+	VUMAX V28.B8, V8.B8, V8.B8
+	VUMAX V30.B8, V10.B8, V10.B8
+	SUBS $1, R20
+	BGT again3
+	ADD R8, R13, R15
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise1Stride1By6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride1By6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride2By6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride1By6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e768382 // smlal v2.4s, v28.4h, v22.4h
+	WORD $0x4e768383 // smlal2 v3.4s, v28.8h, v22.8h
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c2 // smlal v2.4s, v30.4h, v24.4h
+	WORD $0x4e7883c3 // smlal2 v3.4s, v30.8h, v24.8h
+	WORD $0x0e7683c4 // smlal v4.4s, v30.4h, v22.4h
+	WORD $0x4e7683c5 // smlal2 v5.4s, v30.8h, v22.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788344 // smlal v4.4s, v26.4h, v24.4h
+	WORD $0x4e788345 // smlal2 v5.4s, v26.8h, v24.8h
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e768388 // smlal v8.4s, v28.4h, v22.4h
+	WORD $0x4e768389 // smlal2 v9.4s, v28.8h, v22.8h
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c8 // smlal v8.4s, v30.4h, v24.4h
+	WORD $0x4e7883c9 // smlal2 v9.4s, v30.8h, v24.8h
+	WORD $0x0e7683ca // smlal v10.4s, v30.4h, v22.4h
+	WORD $0x4e7683cb // smlal2 v11.4s, v30.8h, v22.8h
+	WORD $0x0e78834a // smlal v10.4s, v26.4h, v24.4h
+	WORD $0x4e78834b // smlal2 v11.4s, v26.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride2By6OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c2 // smlal v2.4s, v30.4h, v22.4h
+	WORD $0x4e7683c3 // smlal2 v3.4s, v30.8h, v22.8h
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788342 // smlal v2.4s, v26.4h, v24.4h
+	WORD $0x4e788343 // smlal2 v3.4s, v26.8h, v24.8h
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e768384 // smlal v4.4s, v28.4h, v22.4h
+	WORD $0x4e768385 // smlal2 v5.4s, v28.8h, v22.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c4 // smlal v4.4s, v30.4h, v24.4h
+	WORD $0x4e7883c5 // smlal2 v5.4s, v30.8h, v24.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c8 // smlal v8.4s, v30.4h, v22.4h
+	WORD $0x4e7683c9 // smlal2 v9.4s, v30.8h, v22.8h
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788348 // smlal v8.4s, v26.4h, v24.4h
+	WORD $0x4e788349 // smlal2 v9.4s, v26.8h, v24.8h
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e76838a // smlal v10.4s, v28.4h, v22.4h
+	WORD $0x4e76838b // smlal2 v11.4s, v28.8h, v22.8h
+	WORD $0x0e7883ca // smlal v10.4s, v30.4h, v24.4h
+	WORD $0x4e7883cb // smlal2 v11.4s, v30.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $6, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V0.B8, V0.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V2.B8, V2.B8
+	VLD1.P (R21)(R3), [V28.B8]
+	VUMAX V30.B8, V4.B8, V4.B8
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V6.B8, V6.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V8.B8, V8.B8
+	VUMAX V30.B8, V10.B8, V10.B8
+	VUMAX V26.B8, V12.B8, V12.B8
+	SUBS $1, R20
+	BGT again3
+	ADD R8, R13, R15
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise1Stride1By7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride1By7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride2By7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride1By7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e768382 // smlal v2.4s, v28.4h, v22.4h
+	WORD $0x4e768383 // smlal2 v3.4s, v28.8h, v22.8h
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c2 // smlal v2.4s, v30.4h, v24.4h
+	WORD $0x4e7883c3 // smlal2 v3.4s, v30.8h, v24.8h
+	WORD $0x0e7683c4 // smlal v4.4s, v30.4h, v22.4h
+	WORD $0x4e7683c5 // smlal2 v5.4s, v30.8h, v22.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788344 // smlal v4.4s, v26.4h, v24.4h
+	WORD $0x4e788345 // smlal2 v5.4s, v26.8h, v24.8h
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e768388 // smlal v8.4s, v28.4h, v22.4h
+	WORD $0x4e768389 // smlal2 v9.4s, v28.8h, v22.8h
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c8 // smlal v8.4s, v30.4h, v24.4h
+	WORD $0x4e7883c9 // smlal2 v9.4s, v30.8h, v24.8h
+	WORD $0x0e7683ca // smlal v10.4s, v30.4h, v22.4h
+	WORD $0x4e7683cb // smlal2 v11.4s, v30.8h, v22.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e78834a // smlal v10.4s, v26.4h, v24.4h
+	WORD $0x4e78834b // smlal2 v11.4s, v26.8h, v24.8h
+	WORD $0x0e76834c // smlal v12.4s, v26.4h, v22.4h
+	WORD $0x4e76834d // smlal2 v13.4s, v26.8h, v22.8h
+	WORD $0x0e78838c // smlal v12.4s, v28.4h, v24.4h
+	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride2By7OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c2 // smlal v2.4s, v30.4h, v22.4h
+	WORD $0x4e7683c3 // smlal2 v3.4s, v30.8h, v22.8h
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788342 // smlal v2.4s, v26.4h, v24.4h
+	WORD $0x4e788343 // smlal2 v3.4s, v26.8h, v24.8h
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e768384 // smlal v4.4s, v28.4h, v22.4h
+	WORD $0x4e768385 // smlal2 v5.4s, v28.8h, v22.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c4 // smlal v4.4s, v30.4h, v24.4h
+	WORD $0x4e7883c5 // smlal2 v5.4s, v30.8h, v24.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c8 // smlal v8.4s, v30.4h, v22.4h
+	WORD $0x4e7683c9 // smlal2 v9.4s, v30.8h, v22.8h
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788348 // smlal v8.4s, v26.4h, v24.4h
+	WORD $0x4e788349 // smlal2 v9.4s, v26.8h, v24.8h
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e76838a // smlal v10.4s, v28.4h, v22.4h
+	WORD $0x4e76838b // smlal2 v11.4s, v28.8h, v22.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883ca // smlal v10.4s, v30.4h, v24.4h
+	WORD $0x4e7883cb // smlal2 v11.4s, v30.8h, v24.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e76834c // smlal v12.4s, v26.4h, v22.4h
+	WORD $0x4e76834d // smlal2 v13.4s, v26.8h, v22.8h
+	WORD $0x0e78838c // smlal v12.4s, v28.4h, v24.4h
+	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $7, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F12
+	FMOVQ 0(R26), F14
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V0.B8, V0.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V2.B8, V2.B8
+	VLD1.P (R21)(R3), [V28.B8]
+	VUMAX V30.B8, V4.B8, V4.B8
+	VLD1.P (R21)(R3), [V30.B8]
+	VUMAX V26.B8, V6.B8, V6.B8
+	VLD1.P (R21)(R3), [V26.B8]
+	VUMAX V28.B8, V8.B8, V8.B8
+	VLD1.P (R21)(R3), [V28.B8]
+	VUMAX V30.B8, V10.B8, V10.B8
+	VUMAX V26.B8, V12.B8, V12.B8
+	VUMAX V28.B8, V14.B8, V14.B8
+	SUBS $1, R20
+	BGT again3
+	ADD R8, R13, R15
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise1Stride1By8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	WORD $0x6ea0ba0e // neg v14.4s, v16.4s
+	WORD $0x6ea0ba2f // neg v15.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	WORD $0x0e70838e // smlal v14.4s, v28.4h, v16.4h
+	WORD $0x4e70838f // smlal2 v15.4s, v28.8h, v16.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 0(R20), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride1By8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	WORD $0x6ea0ba0e // neg v14.4s, v16.4s
+	WORD $0x6ea0ba2f // neg v15.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	WORD $0x0e70838e // smlal v14.4s, v28.4h, v16.4h
+	WORD $0x4e70838f // smlal2 v15.4s, v28.8h, v16.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	WORD $0x0e7283ce // smlal v14.4s, v30.4h, v18.4h
+	WORD $0x4e7283cf // smlal2 v15.4s, v30.8h, v18.8h
+	WORD $0x0e74834e // smlal v14.4s, v26.4h, v20.4h
+	WORD $0x4e74834f // smlal2 v15.4s, v26.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 0(R20), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise3Stride2By8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	WORD $0x6ea0ba0e // neg v14.4s, v16.4s
+	WORD $0x6ea0ba2f // neg v15.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	WORD $0x0e7083ce // smlal v14.4s, v30.4h, v16.4h
+	WORD $0x4e7083cf // smlal2 v15.4s, v30.8h, v16.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e72834e // smlal v14.4s, v26.4h, v18.4h
+	WORD $0x4e72834f // smlal2 v15.4s, v26.8h, v18.8h
+	WORD $0x0e74838e // smlal v14.4s, v28.4h, v20.4h
+	WORD $0x4e74838f // smlal2 v15.4s, v28.8h, v20.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 0(R20), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride1By8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	WORD $0x6ea0ba0e // neg v14.4s, v16.4s
+	WORD $0x6ea0ba2f // neg v15.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	WORD $0x0e708382 // smlal v2.4s, v28.4h, v16.4h
+	WORD $0x4e708383 // smlal2 v3.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7283c2 // smlal v2.4s, v30.4h, v18.4h
+	WORD $0x4e7283c3 // smlal2 v3.4s, v30.8h, v18.8h
+	WORD $0x0e7083c4 // smlal v4.4s, v30.4h, v16.4h
+	WORD $0x4e7083c5 // smlal2 v5.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e748342 // smlal v2.4s, v26.4h, v20.4h
+	WORD $0x4e748343 // smlal2 v3.4s, v26.8h, v20.8h
+	WORD $0x0e728344 // smlal v4.4s, v26.4h, v18.4h
+	WORD $0x4e728345 // smlal2 v5.4s, v26.8h, v18.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e768382 // smlal v2.4s, v28.4h, v22.4h
+	WORD $0x4e768383 // smlal2 v3.4s, v28.8h, v22.8h
+	WORD $0x0e748384 // smlal v4.4s, v28.4h, v20.4h
+	WORD $0x4e748385 // smlal2 v5.4s, v28.8h, v20.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	WORD $0x0e708388 // smlal v8.4s, v28.4h, v16.4h
+	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c2 // smlal v2.4s, v30.4h, v24.4h
+	WORD $0x4e7883c3 // smlal2 v3.4s, v30.8h, v24.8h
+	WORD $0x0e7683c4 // smlal v4.4s, v30.4h, v22.4h
+	WORD $0x4e7683c5 // smlal2 v5.4s, v30.8h, v22.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7283c8 // smlal v8.4s, v30.4h, v18.4h
+	WORD $0x4e7283c9 // smlal2 v9.4s, v30.8h, v18.8h
+	WORD $0x0e7083ca // smlal v10.4s, v30.4h, v16.4h
+	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788344 // smlal v4.4s, v26.4h, v24.4h
+	WORD $0x4e788345 // smlal2 v5.4s, v26.8h, v24.8h
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e748348 // smlal v8.4s, v26.4h, v20.4h
+	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
+	WORD $0x0e72834a // smlal v10.4s, v26.4h, v18.4h
+	WORD $0x4e72834b // smlal2 v11.4s, v26.8h, v18.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e768388 // smlal v8.4s, v28.4h, v22.4h
+	WORD $0x4e768389 // smlal2 v9.4s, v28.8h, v22.8h
+	WORD $0x0e74838a // smlal v10.4s, v28.4h, v20.4h
+	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	WORD $0x0e70838e // smlal v14.4s, v28.4h, v16.4h
+	WORD $0x4e70838f // smlal2 v15.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c8 // smlal v8.4s, v30.4h, v24.4h
+	WORD $0x4e7883c9 // smlal2 v9.4s, v30.8h, v24.8h
+	WORD $0x0e7683ca // smlal v10.4s, v30.4h, v22.4h
+	WORD $0x4e7683cb // smlal2 v11.4s, v30.8h, v22.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	WORD $0x0e7283ce // smlal v14.4s, v30.4h, v18.4h
+	WORD $0x4e7283cf // smlal2 v15.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e78834a // smlal v10.4s, v26.4h, v24.4h
+	WORD $0x4e78834b // smlal2 v11.4s, v26.8h, v24.8h
+	WORD $0x0e76834c // smlal v12.4s, v26.4h, v22.4h
+	WORD $0x4e76834d // smlal2 v13.4s, v26.8h, v22.8h
+	WORD $0x0e74834e // smlal v14.4s, v26.4h, v20.4h
+	WORD $0x4e74834f // smlal2 v15.4s, v26.8h, v20.8h
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e78838c // smlal v12.4s, v28.4h, v24.4h
+	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
+	WORD $0x0e76838e // smlal v14.4s, v28.4h, v22.4h
+	WORD $0x4e76838f // smlal2 v15.4s, v28.8h, v22.8h
+	WORD $0x0e7883ce // smlal v14.4s, v30.4h, v24.4h
+	WORD $0x4e7883cf // smlal2 v15.4s, v30.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 0(R20), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonDepthwise5Stride2By8OfBytes(SB), NOSPLIT, $0-280
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+208(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	WORD $0x6ea0ba02 // neg v2.4s, v16.4s
+	WORD $0x6ea0ba23 // neg v3.4s, v17.4s
+	WORD $0x6ea0ba04 // neg v4.4s, v16.4s
+	WORD $0x6ea0ba25 // neg v5.4s, v17.4s
+	WORD $0x6ea0ba06 // neg v6.4s, v16.4s
+	WORD $0x6ea0ba27 // neg v7.4s, v17.4s
+	WORD $0x6ea0ba08 // neg v8.4s, v16.4s
+	WORD $0x6ea0ba29 // neg v9.4s, v17.4s
+	WORD $0x6ea0ba0a // neg v10.4s, v16.4s
+	WORD $0x6ea0ba2b // neg v11.4s, v17.4s
+	WORD $0x6ea0ba0c // neg v12.4s, v16.4s
+	WORD $0x6ea0ba2d // neg v13.4s, v17.4s
+	WORD $0x6ea0ba0e // neg v14.4s, v16.4s
+	WORD $0x6ea0ba2f // neg v15.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	WORD $0x0e7083c2 // smlal v2.4s, v30.4h, v16.4h
+	WORD $0x4e7083c3 // smlal2 v3.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e728342 // smlal v2.4s, v26.4h, v18.4h
+	WORD $0x4e728343 // smlal2 v3.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	WORD $0x0e748382 // smlal v2.4s, v28.4h, v20.4h
+	WORD $0x4e748383 // smlal2 v3.4s, v28.8h, v20.8h
+	WORD $0x0e708384 // smlal v4.4s, v28.4h, v16.4h
+	WORD $0x4e708385 // smlal2 v5.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c2 // smlal v2.4s, v30.4h, v22.4h
+	WORD $0x4e7683c3 // smlal2 v3.4s, v30.8h, v22.8h
+	WORD $0x0e7283c4 // smlal v4.4s, v30.4h, v18.4h
+	WORD $0x4e7283c5 // smlal2 v5.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788342 // smlal v2.4s, v26.4h, v24.4h
+	WORD $0x4e788343 // smlal2 v3.4s, v26.8h, v24.8h
+	WORD $0x0e748344 // smlal v4.4s, v26.4h, v20.4h
+	WORD $0x4e748345 // smlal2 v5.4s, v26.8h, v20.8h
+	WORD $0x0e708346 // smlal v6.4s, v26.4h, v16.4h
+	WORD $0x4e708347 // smlal2 v7.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e768384 // smlal v4.4s, v28.4h, v22.4h
+	WORD $0x4e768385 // smlal2 v5.4s, v28.8h, v22.8h
+	WORD $0x0e728386 // smlal v6.4s, v28.4h, v18.4h
+	WORD $0x4e728387 // smlal2 v7.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883c4 // smlal v4.4s, v30.4h, v24.4h
+	WORD $0x4e7883c5 // smlal2 v5.4s, v30.8h, v24.8h
+	WORD $0x0e7483c6 // smlal v6.4s, v30.4h, v20.4h
+	WORD $0x4e7483c7 // smlal2 v7.4s, v30.8h, v20.8h
+	WORD $0x0e7083c8 // smlal v8.4s, v30.4h, v16.4h
+	WORD $0x4e7083c9 // smlal2 v9.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768346 // smlal v6.4s, v26.4h, v22.4h
+	WORD $0x4e768347 // smlal2 v7.4s, v26.8h, v22.8h
+	WORD $0x0e728348 // smlal v8.4s, v26.4h, v18.4h
+	WORD $0x4e728349 // smlal2 v9.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e788386 // smlal v6.4s, v28.4h, v24.4h
+	WORD $0x4e788387 // smlal2 v7.4s, v28.8h, v24.8h
+	WORD $0x0e748388 // smlal v8.4s, v28.4h, v20.4h
+	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
+	WORD $0x0e70838a // smlal v10.4s, v28.4h, v16.4h
+	WORD $0x4e70838b // smlal2 v11.4s, v28.8h, v16.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683c8 // smlal v8.4s, v30.4h, v22.4h
+	WORD $0x4e7683c9 // smlal2 v9.4s, v30.8h, v22.8h
+	WORD $0x0e7283ca // smlal v10.4s, v30.4h, v18.4h
+	WORD $0x4e7283cb // smlal2 v11.4s, v30.8h, v18.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e788348 // smlal v8.4s, v26.4h, v24.4h
+	WORD $0x4e788349 // smlal2 v9.4s, v26.8h, v24.8h
+	WORD $0x0e74834a // smlal v10.4s, v26.4h, v20.4h
+	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
+	WORD $0x0e70834c // smlal v12.4s, v26.4h, v16.4h
+	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e76838a // smlal v10.4s, v28.4h, v22.4h
+	WORD $0x4e76838b // smlal2 v11.4s, v28.8h, v22.8h
+	WORD $0x0e72838c // smlal v12.4s, v28.4h, v18.4h
+	WORD $0x4e72838d // smlal2 v13.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7883ca // smlal v10.4s, v30.4h, v24.4h
+	WORD $0x4e7883cb // smlal2 v11.4s, v30.8h, v24.8h
+	WORD $0x0e7483cc // smlal v12.4s, v30.4h, v20.4h
+	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
+	WORD $0x0e7083ce // smlal v14.4s, v30.4h, v16.4h
+	WORD $0x4e7083cf // smlal2 v15.4s, v30.8h, v16.8h
+	VLD1.P (R21)(R3), [V30.B8]
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e76834c // smlal v12.4s, v26.4h, v22.4h
+	WORD $0x4e76834d // smlal2 v13.4s, v26.8h, v22.8h
+	WORD $0x0e72834e // smlal v14.4s, v26.4h, v18.4h
+	WORD $0x4e72834f // smlal2 v15.4s, v26.8h, v18.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e78838c // smlal v12.4s, v28.4h, v24.4h
+	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
+	WORD $0x0e74838e // smlal v14.4s, v28.4h, v20.4h
+	WORD $0x4e74838f // smlal2 v15.4s, v28.8h, v20.8h
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7683ce // smlal v14.4s, v30.4h, v22.4h
+	WORD $0x4e7683cf // smlal2 v15.4s, v30.8h, v22.8h
+	WORD $0x0e78834e // smlal v14.4s, v26.4h, v24.4h
+	WORD $0x4e78834f // smlal2 v15.4s, v26.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+232(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+256(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
+	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
+	FLDPQ 0(R20), (F2, F3)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
+	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
+	FLDPQ 0(R20), (F4, F5)
+	VFMLA V24.S4, V28.S4, V2.S4
+	VFMLA V25.S4, V29.S4, V3.S4
+	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
+	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
+	FLDPQ 0(R20), (F6, F7)
+	VFMLA V24.S4, V26.S4, V4.S4
+	VFMLA V25.S4, V27.S4, V5.S4
+	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
+	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
+	FLDPQ 0(R20), (F8, F9)
+	VFMLA V24.S4, V28.S4, V6.S4
+	VFMLA V25.S4, V29.S4, V7.S4
+	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
+	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
+	FLDPQ 0(R20), (F10, F11)
+	VFMLA V24.S4, V26.S4, V8.S4
+	VFMLA V25.S4, V27.S4, V9.S4
+	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
+	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
+	FLDPQ 0(R20), (F12, F13)
+	VFMLA V24.S4, V28.S4, V10.S4
+	VFMLA V25.S4, V29.S4, V11.S4
+	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
+	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
+	FLDPQ 0(R20), (F14, F15)
+	VFMLA V24.S4, V26.S4, V12.S4
+	VFMLA V25.S4, V27.S4, V13.S4
+	VFMLA V24.S4, V28.S4, V14.S4
+	VFMLA V25.S4, V29.S4, V15.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $8, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	VST1.P [V2.S4, V3.S4], (R15)(R2)
+	VST1.P [V4.S4, V5.S4], (R15)(R2)
+	VST1.P [V6.S4, V7.S4], (R15)(R2)
+	VST1.P [V8.S4, V9.S4], (R15)(R2)
+	VST1.P [V10.S4, V11.S4], (R15)(R2)
+	VST1.P [V12.S4, V13.S4], (R15)(R2)
+	VST1.P [V14.S4, V15.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+	VST1.P [V2.B8], (R15)(R4)
+	VST1.P [V4.B8], (R15)(R4)
+	VST1.P [V6.B8], (R15)(R4)
+	VST1.P [V8.B8], (R15)(R4)
+	VST1.P [V10.B8], (R15)(R4)
+	VST1.P [V12.B8], (R15)(R4)
+	VST1.P [V14.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
 	BGT again1
 	MSR R25, FPCR
 	RET
@@ -7360,26 +18585,26 @@ again3:
 	SUB $16, R12
 	FLDPQ.P 32(R11), (F0, F1)
 	FLDPQ.P 32(R11), (F2, F3)
-	FMOVQ 192(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 192(R26), F15
-	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
-	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
-	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
-	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 208(R26), F12
 	FMOVQ 208(R26), F13
 	FMOVQ 208(R26), F14
 	FMOVQ 208(R26), F15
-	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
-	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
-	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
-	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
+	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
+	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
+	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 224(R26), F12
 	FMOVQ 224(R26), F13
 	FMOVQ 224(R26), F14
 	FMOVQ 224(R26), F15
+	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
+	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
+	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	FMOVQ 240(R26), F12
+	FMOVQ 240(R26), F13
+	FMOVQ 240(R26), F14
+	FMOVQ 240(R26), F15
 	FMOVQ 80(R26), F16
 	FMOVQ 80(R26), F17
 	FMOVQ 80(R26), F18
@@ -7456,10 +18681,10 @@ again3:
 	VFMLA V17.S4, V13.S4, V21.S4
 	VFMLA V18.S4, V14.S4, V22.S4
 	VFMLA V19.S4, V15.S4, V23.S4
-	FMOVQ 240(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 240(R26), F2
-	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F0
+	FMOVQ 256(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 256(R26), F3
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
 	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
@@ -7478,11 +18703,11 @@ done4:
 again5:
 	SUB $4, R12
 	FMOVQ.P 16(R11), F0
-	FMOVQ 192(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 208(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 224(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 240(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -7502,7 +18727,7 @@ again5:
 	VFMLA V11.S4, V8.S4, V9.S4
 	WORD $0x4ebdd54b // fsub v11.4s, v10.4s, v29.4s
 	VFMLA V10.S4, V9.S4, V11.S4
-	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F0
 	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
 	FMOVQ.P F0, 16(R10)
@@ -7522,26 +18747,26 @@ again8:
 	VLD1R (R11), [V1.S4]
 	VLD1R (R11), [V2.S4]
 	VLD1R (R11), [V3.S4]
-	FMOVQ 192(R26), F12
-	FMOVQ 192(R26), F13
-	FMOVQ 192(R26), F14
-	FMOVQ 192(R26), F15
-	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
-	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
-	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
-	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 208(R26), F12
 	FMOVQ 208(R26), F13
 	FMOVQ 208(R26), F14
 	FMOVQ 208(R26), F15
-	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
-	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
-	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
-	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
+	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
+	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
+	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 224(R26), F12
 	FMOVQ 224(R26), F13
 	FMOVQ 224(R26), F14
 	FMOVQ 224(R26), F15
+	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
+	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
+	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	FMOVQ 240(R26), F12
+	FMOVQ 240(R26), F13
+	FMOVQ 240(R26), F14
+	FMOVQ 240(R26), F15
 	FMOVQ 80(R26), F16
 	FMOVQ 80(R26), F17
 	FMOVQ 80(R26), F18
@@ -7618,10 +18843,10 @@ again8:
 	VFMLA V17.S4, V13.S4, V21.S4
 	VFMLA V18.S4, V14.S4, V22.S4
 	VFMLA V19.S4, V15.S4, V23.S4
-	FMOVQ 240(R26), F0
-	FMOVQ 240(R26), F1
-	FMOVQ 240(R26), F2
-	FMOVQ 240(R26), F3
+	FMOVQ 256(R26), F0
+	FMOVQ 256(R26), F1
+	FMOVQ 256(R26), F2
+	FMOVQ 256(R26), F3
 	WORD $0x4e34d400 // fadd v0.4s, v0.4s, v20.4s
 	WORD $0x4e35d421 // fadd v1.4s, v1.4s, v21.4s
 	WORD $0x4e36d442 // fadd v2.4s, v2.4s, v22.4s
@@ -7640,11 +18865,11 @@ done9:
 again10:
 	SUB $4, R12
 	VLD1R (R11), [V0.S4]
-	FMOVQ 192(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 208(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 224(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 240(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -7664,7 +18889,7 @@ again10:
 	VFMLA V11.S4, V8.S4, V9.S4
 	WORD $0x4ebdd54b // fsub v11.4s, v10.4s, v29.4s
 	VFMLA V10.S4, V9.S4, V11.S4
-	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F0
 	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
 	FMOVQ.P F0, 16(R10)
@@ -7680,11 +18905,11 @@ again12:
 	VLD1.P (R11)(R4), V0.S[1]
 	VLD1.P (R11)(R4), V0.S[2]
 	VLD1.P (R11)(R4), V0.S[3]
-	FMOVQ 192(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 208(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 224(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 240(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -7704,7 +18929,7 @@ again12:
 	VFMLA V11.S4, V8.S4, V9.S4
 	WORD $0x4ebdd54b // fsub v11.4s, v10.4s, v29.4s
 	VFMLA V10.S4, V9.S4, V11.S4
-	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F0
 	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
 	VST1.P V0.S[0], (R10)(R3)
@@ -7719,11 +18944,11 @@ done13:
 again14:
 	SUB $1, R12
 	VLD1R.P (R11)(R4), [V0.S4]
-	FMOVQ 192(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 208(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 224(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 240(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -7743,7 +18968,7 @@ again14:
 	VFMLA V11.S4, V8.S4, V9.S4
 	WORD $0x4ebdd54b // fsub v11.4s, v10.4s, v29.4s
 	VFMLA V10.S4, V9.S4, V11.S4
-	FMOVQ 240(R26), F0
+	FMOVQ 256(R26), F0
 	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
 	WORD $0x6e20fd60 // fdiv v0.4s, v11.4s, v0.4s
 	VST1.P V0.S[0], (R10)(R3)
@@ -7788,26 +19013,26 @@ again3:
 	SUB $16, R12
 	FLDPQ.P 32(R11), (F0, F1)
 	FLDPQ.P 32(R11), (F2, F3)
-	FMOVQ 256(R26), F12
-	FMOVQ 256(R26), F13
-	FMOVQ 256(R26), F14
-	FMOVQ 256(R26), F15
-	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
-	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
-	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
-	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 272(R26), F12
 	FMOVQ 272(R26), F13
 	FMOVQ 272(R26), F14
 	FMOVQ 272(R26), F15
-	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
-	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
-	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
-	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
+	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
+	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
+	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 288(R26), F12
 	FMOVQ 288(R26), F13
 	FMOVQ 288(R26), F14
 	FMOVQ 288(R26), F15
+	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
+	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
+	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	FMOVQ 304(R26), F12
+	FMOVQ 304(R26), F13
+	FMOVQ 304(R26), F14
+	FMOVQ 304(R26), F15
 	FMOVQ 80(R26), F16
 	FMOVQ 80(R26), F17
 	FMOVQ 80(R26), F18
@@ -7890,11 +19115,11 @@ done4:
 again5:
 	SUB $4, R12
 	FMOVQ.P 16(R11), F0
-	FMOVQ 256(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 272(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 288(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 304(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -7930,26 +19155,26 @@ again8:
 	VLD1R (R11), [V1.S4]
 	VLD1R (R11), [V2.S4]
 	VLD1R (R11), [V3.S4]
-	FMOVQ 256(R26), F12
-	FMOVQ 256(R26), F13
-	FMOVQ 256(R26), F14
-	FMOVQ 256(R26), F15
-	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
-	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
-	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
-	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 272(R26), F12
 	FMOVQ 272(R26), F13
 	FMOVQ 272(R26), F14
 	FMOVQ 272(R26), F15
-	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
-	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
-	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
-	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	WORD $0x4e2cf408 // fmax v8.4s, v0.4s, v12.4s
+	WORD $0x4e2df429 // fmax v9.4s, v1.4s, v13.4s
+	WORD $0x4e2ef44a // fmax v10.4s, v2.4s, v14.4s
+	WORD $0x4e2ff46b // fmax v11.4s, v3.4s, v15.4s
 	FMOVQ 288(R26), F12
 	FMOVQ 288(R26), F13
 	FMOVQ 288(R26), F14
 	FMOVQ 288(R26), F15
+	WORD $0x4eacf508 // fmin v8.4s, v8.4s, v12.4s
+	WORD $0x4eadf529 // fmin v9.4s, v9.4s, v13.4s
+	WORD $0x4eaef54a // fmin v10.4s, v10.4s, v14.4s
+	WORD $0x4eaff56b // fmin v11.4s, v11.4s, v15.4s
+	FMOVQ 304(R26), F12
+	FMOVQ 304(R26), F13
+	FMOVQ 304(R26), F14
+	FMOVQ 304(R26), F15
 	FMOVQ 80(R26), F16
 	FMOVQ 80(R26), F17
 	FMOVQ 80(R26), F18
@@ -8032,11 +19257,11 @@ done9:
 again10:
 	SUB $4, R12
 	VLD1R (R11), [V0.S4]
-	FMOVQ 256(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 272(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 288(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 304(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -8068,11 +19293,11 @@ again12:
 	VLD1.P (R11)(R4), V0.S[1]
 	VLD1.P (R11)(R4), V0.S[2]
 	VLD1.P (R11)(R4), V0.S[3]
-	FMOVQ 256(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 272(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 288(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 304(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -8103,11 +19328,11 @@ done13:
 again14:
 	SUB $1, R12
 	VLD1R.P (R11)(R4), [V0.S4]
-	FMOVQ 256(R26), F9
-	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 272(R26), F9
-	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	WORD $0x4e29f408 // fmax v8.4s, v0.4s, v9.4s
 	FMOVQ 288(R26), F9
+	WORD $0x4ea9f508 // fmin v8.4s, v8.4s, v9.4s
+	FMOVQ 304(R26), F9
 	FMOVQ 80(R26), F10
 	FMOVQ 80(R26), F11
 	VFMLA V9.S4, V8.S4, V10.S4
@@ -8284,10 +19509,10 @@ again3:
 	SUB $16, R12
 	FLDPQ.P 32(R11), (F0, F1)
 	FLDPQ.P 32(R11), (F2, F3)
-	FMOVQ 304(R26), F12
-	FMOVQ 304(R26), F13
-	FMOVQ 304(R26), F14
-	FMOVQ 304(R26), F15
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F14
+	FMOVQ 320(R26), F15
 	VSUB V12.S4, V0.S4, V12.S4
 	VSUB V13.S4, V1.S4, V13.S4
 	VSUB V14.S4, V2.S4, V14.S4
@@ -8324,38 +19549,38 @@ again3:
 	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
 	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s
-	FMOVQ 320(R26), F20
-	FMOVQ 320(R26), F21
-	FMOVQ 320(R26), F22
-	FMOVQ 320(R26), F23
-	FMOVQ 336(R26), F24
-	FMOVQ 336(R26), F25
-	FMOVQ 336(R26), F26
-	FMOVQ 336(R26), F27
+	FMOVQ 336(R26), F20
+	FMOVQ 336(R26), F21
+	FMOVQ 336(R26), F22
+	FMOVQ 336(R26), F23
+	FMOVQ 352(R26), F24
+	FMOVQ 352(R26), F25
+	FMOVQ 352(R26), F26
+	FMOVQ 352(R26), F27
 	VFMLA V16.S4, V20.S4, V24.S4
 	VFMLA V17.S4, V21.S4, V25.S4
 	VFMLA V18.S4, V22.S4, V26.S4
 	VFMLA V19.S4, V23.S4, V27.S4
-	FMOVQ 352(R26), F20
-	FMOVQ 352(R26), F21
-	FMOVQ 352(R26), F22
-	FMOVQ 352(R26), F23
+	FMOVQ 368(R26), F20
+	FMOVQ 368(R26), F21
+	FMOVQ 368(R26), F22
+	FMOVQ 368(R26), F23
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
 	VFMLA V19.S4, V27.S4, V23.S4
-	FMOVQ 368(R26), F24
-	FMOVQ 368(R26), F25
-	FMOVQ 368(R26), F26
-	FMOVQ 368(R26), F27
+	FMOVQ 384(R26), F24
+	FMOVQ 384(R26), F25
+	FMOVQ 384(R26), F26
+	FMOVQ 384(R26), F27
 	VFMLA V16.S4, V20.S4, V24.S4
 	VFMLA V17.S4, V21.S4, V25.S4
 	VFMLA V18.S4, V22.S4, V26.S4
 	VFMLA V19.S4, V23.S4, V27.S4
-	FMOVQ 240(R26), F20
-	FMOVQ 240(R26), F21
-	FMOVQ 240(R26), F22
-	FMOVQ 240(R26), F23
+	FMOVQ 256(R26), F20
+	FMOVQ 256(R26), F21
+	FMOVQ 256(R26), F22
+	FMOVQ 256(R26), F23
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
@@ -8364,26 +19589,26 @@ again3:
 	WORD $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
 	WORD $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
 	WORD $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
-	FMOVQ 384(R26), F16
-	FMOVQ 384(R26), F17
-	FMOVQ 384(R26), F18
-	FMOVQ 384(R26), F19
-	VFMLA V16.S4, V12.S4, V8.S4
-	VFMLA V17.S4, V13.S4, V9.S4
-	VFMLA V18.S4, V14.S4, V10.S4
-	VFMLA V19.S4, V15.S4, V11.S4
 	FMOVQ 400(R26), F16
 	FMOVQ 400(R26), F17
 	FMOVQ 400(R26), F18
 	FMOVQ 400(R26), F19
-	WORD $0x4e30f40c // fmax v12.4s, v0.4s, v16.4s
-	WORD $0x4e31f42d // fmax v13.4s, v1.4s, v17.4s
-	WORD $0x4e32f44e // fmax v14.4s, v2.4s, v18.4s
-	WORD $0x4e33f46f // fmax v15.4s, v3.4s, v19.4s
+	VFMLA V16.S4, V12.S4, V8.S4
+	VFMLA V17.S4, V13.S4, V9.S4
+	VFMLA V18.S4, V14.S4, V10.S4
+	VFMLA V19.S4, V15.S4, V11.S4
 	FMOVQ 416(R26), F16
 	FMOVQ 416(R26), F17
 	FMOVQ 416(R26), F18
 	FMOVQ 416(R26), F19
+	WORD $0x4e30f40c // fmax v12.4s, v0.4s, v16.4s
+	WORD $0x4e31f42d // fmax v13.4s, v1.4s, v17.4s
+	WORD $0x4e32f44e // fmax v14.4s, v2.4s, v18.4s
+	WORD $0x4e33f46f // fmax v15.4s, v3.4s, v19.4s
+	FMOVQ 432(R26), F16
+	FMOVQ 432(R26), F17
+	FMOVQ 432(R26), F18
+	FMOVQ 432(R26), F19
 	WORD $0x4eb0f58c // fmin v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1f5ad // fmin v13.4s, v13.4s, v17.4s
 	WORD $0x4eb2f5ce // fmin v14.4s, v14.4s, v18.4s
@@ -8392,10 +19617,10 @@ again3:
 	WORD $0x4e21e5ad // fcmeq v13.4s, v13.4s, v1.4s
 	WORD $0x4e22e5ce // fcmeq v14.4s, v14.4s, v2.4s
 	WORD $0x4e23e5ef // fcmeq v15.4s, v15.4s, v3.4s
-	FMOVQ 176(R26), F16
-	FMOVQ 176(R26), F17
-	FMOVQ 176(R26), F18
-	FMOVQ 176(R26), F19
+	FMOVQ 192(R26), F16
+	FMOVQ 192(R26), F17
+	FMOVQ 192(R26), F18
+	FMOVQ 192(R26), F19
 	VAND V0.B16, V16.B16, V16.B16
 	VAND V1.B16, V17.B16, V17.B16
 	VAND V2.B16, V18.B16, V18.B16
@@ -8426,7 +19651,7 @@ done4:
 again5:
 	SUB $4, R12
 	FMOVQ.P 16(R11), F0
-	FMOVQ 304(R26), F9
+	FMOVQ 320(R26), F9
 	VSUB V9.S4, V0.S4, V9.S4
 	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
 	VSHL $23, V9.S4, V8.S4
@@ -8436,24 +19661,24 @@ again5:
 	WORD $0x4ebdd508 // fsub v8.4s, v8.4s, v29.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
 	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	FMOVQ 320(R26), F11
-	FMOVQ 336(R26), F12
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	FMOVQ 384(R26), F10
-	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 400(R26), F10
-	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 416(R26), F10
+	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	FMOVQ 432(R26), F10
 	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
 	WORD $0x4e20e529 // fcmeq v9.4s, v9.4s, v0.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 192(R26), F10
 	VAND V0.B16, V10.B16, V10.B16
 	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
 	WORD $0x6ea1d94a // frsqrte v10.4s, v10.4s
@@ -8476,10 +19701,10 @@ again8:
 	VLD1R (R11), [V1.S4]
 	VLD1R (R11), [V2.S4]
 	VLD1R (R11), [V3.S4]
-	FMOVQ 304(R26), F12
-	FMOVQ 304(R26), F13
-	FMOVQ 304(R26), F14
-	FMOVQ 304(R26), F15
+	FMOVQ 320(R26), F12
+	FMOVQ 320(R26), F13
+	FMOVQ 320(R26), F14
+	FMOVQ 320(R26), F15
 	VSUB V12.S4, V0.S4, V12.S4
 	VSUB V13.S4, V1.S4, V13.S4
 	VSUB V14.S4, V2.S4, V14.S4
@@ -8516,38 +19741,38 @@ again8:
 	WORD $0x6e29dd31 // fmul v17.4s, v9.4s, v9.4s
 	WORD $0x6e2add52 // fmul v18.4s, v10.4s, v10.4s
 	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s
-	FMOVQ 320(R26), F20
-	FMOVQ 320(R26), F21
-	FMOVQ 320(R26), F22
-	FMOVQ 320(R26), F23
-	FMOVQ 336(R26), F24
-	FMOVQ 336(R26), F25
-	FMOVQ 336(R26), F26
-	FMOVQ 336(R26), F27
+	FMOVQ 336(R26), F20
+	FMOVQ 336(R26), F21
+	FMOVQ 336(R26), F22
+	FMOVQ 336(R26), F23
+	FMOVQ 352(R26), F24
+	FMOVQ 352(R26), F25
+	FMOVQ 352(R26), F26
+	FMOVQ 352(R26), F27
 	VFMLA V16.S4, V20.S4, V24.S4
 	VFMLA V17.S4, V21.S4, V25.S4
 	VFMLA V18.S4, V22.S4, V26.S4
 	VFMLA V19.S4, V23.S4, V27.S4
-	FMOVQ 352(R26), F20
-	FMOVQ 352(R26), F21
-	FMOVQ 352(R26), F22
-	FMOVQ 352(R26), F23
+	FMOVQ 368(R26), F20
+	FMOVQ 368(R26), F21
+	FMOVQ 368(R26), F22
+	FMOVQ 368(R26), F23
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
 	VFMLA V19.S4, V27.S4, V23.S4
-	FMOVQ 368(R26), F24
-	FMOVQ 368(R26), F25
-	FMOVQ 368(R26), F26
-	FMOVQ 368(R26), F27
+	FMOVQ 384(R26), F24
+	FMOVQ 384(R26), F25
+	FMOVQ 384(R26), F26
+	FMOVQ 384(R26), F27
 	VFMLA V16.S4, V20.S4, V24.S4
 	VFMLA V17.S4, V21.S4, V25.S4
 	VFMLA V18.S4, V22.S4, V26.S4
 	VFMLA V19.S4, V23.S4, V27.S4
-	FMOVQ 240(R26), F20
-	FMOVQ 240(R26), F21
-	FMOVQ 240(R26), F22
-	FMOVQ 240(R26), F23
+	FMOVQ 256(R26), F20
+	FMOVQ 256(R26), F21
+	FMOVQ 256(R26), F22
+	FMOVQ 256(R26), F23
 	VFMLA V16.S4, V24.S4, V20.S4
 	VFMLA V17.S4, V25.S4, V21.S4
 	VFMLA V18.S4, V26.S4, V22.S4
@@ -8556,26 +19781,26 @@ again8:
 	WORD $0x6e35dd29 // fmul v9.4s, v9.4s, v21.4s
 	WORD $0x6e36dd4a // fmul v10.4s, v10.4s, v22.4s
 	WORD $0x6e37dd6b // fmul v11.4s, v11.4s, v23.4s
-	FMOVQ 384(R26), F16
-	FMOVQ 384(R26), F17
-	FMOVQ 384(R26), F18
-	FMOVQ 384(R26), F19
-	VFMLA V16.S4, V12.S4, V8.S4
-	VFMLA V17.S4, V13.S4, V9.S4
-	VFMLA V18.S4, V14.S4, V10.S4
-	VFMLA V19.S4, V15.S4, V11.S4
 	FMOVQ 400(R26), F16
 	FMOVQ 400(R26), F17
 	FMOVQ 400(R26), F18
 	FMOVQ 400(R26), F19
-	WORD $0x4e30f40c // fmax v12.4s, v0.4s, v16.4s
-	WORD $0x4e31f42d // fmax v13.4s, v1.4s, v17.4s
-	WORD $0x4e32f44e // fmax v14.4s, v2.4s, v18.4s
-	WORD $0x4e33f46f // fmax v15.4s, v3.4s, v19.4s
+	VFMLA V16.S4, V12.S4, V8.S4
+	VFMLA V17.S4, V13.S4, V9.S4
+	VFMLA V18.S4, V14.S4, V10.S4
+	VFMLA V19.S4, V15.S4, V11.S4
 	FMOVQ 416(R26), F16
 	FMOVQ 416(R26), F17
 	FMOVQ 416(R26), F18
 	FMOVQ 416(R26), F19
+	WORD $0x4e30f40c // fmax v12.4s, v0.4s, v16.4s
+	WORD $0x4e31f42d // fmax v13.4s, v1.4s, v17.4s
+	WORD $0x4e32f44e // fmax v14.4s, v2.4s, v18.4s
+	WORD $0x4e33f46f // fmax v15.4s, v3.4s, v19.4s
+	FMOVQ 432(R26), F16
+	FMOVQ 432(R26), F17
+	FMOVQ 432(R26), F18
+	FMOVQ 432(R26), F19
 	WORD $0x4eb0f58c // fmin v12.4s, v12.4s, v16.4s
 	WORD $0x4eb1f5ad // fmin v13.4s, v13.4s, v17.4s
 	WORD $0x4eb2f5ce // fmin v14.4s, v14.4s, v18.4s
@@ -8584,10 +19809,10 @@ again8:
 	WORD $0x4e21e5ad // fcmeq v13.4s, v13.4s, v1.4s
 	WORD $0x4e22e5ce // fcmeq v14.4s, v14.4s, v2.4s
 	WORD $0x4e23e5ef // fcmeq v15.4s, v15.4s, v3.4s
-	FMOVQ 176(R26), F16
-	FMOVQ 176(R26), F17
-	FMOVQ 176(R26), F18
-	FMOVQ 176(R26), F19
+	FMOVQ 192(R26), F16
+	FMOVQ 192(R26), F17
+	FMOVQ 192(R26), F18
+	FMOVQ 192(R26), F19
 	VAND V0.B16, V16.B16, V16.B16
 	VAND V1.B16, V17.B16, V17.B16
 	VAND V2.B16, V18.B16, V18.B16
@@ -8618,7 +19843,7 @@ done9:
 again10:
 	SUB $4, R12
 	VLD1R (R11), [V0.S4]
-	FMOVQ 304(R26), F9
+	FMOVQ 320(R26), F9
 	VSUB V9.S4, V0.S4, V9.S4
 	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
 	VSHL $23, V9.S4, V8.S4
@@ -8628,24 +19853,24 @@ again10:
 	WORD $0x4ebdd508 // fsub v8.4s, v8.4s, v29.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
 	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	FMOVQ 320(R26), F11
-	FMOVQ 336(R26), F12
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	FMOVQ 384(R26), F10
-	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 400(R26), F10
-	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 416(R26), F10
+	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	FMOVQ 432(R26), F10
 	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
 	WORD $0x4e20e529 // fcmeq v9.4s, v9.4s, v0.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 192(R26), F10
 	VAND V0.B16, V10.B16, V10.B16
 	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
 	WORD $0x6ea1d94a // frsqrte v10.4s, v10.4s
@@ -8664,7 +19889,7 @@ again12:
 	VLD1.P (R11)(R4), V0.S[1]
 	VLD1.P (R11)(R4), V0.S[2]
 	VLD1.P (R11)(R4), V0.S[3]
-	FMOVQ 304(R26), F9
+	FMOVQ 320(R26), F9
 	VSUB V9.S4, V0.S4, V9.S4
 	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
 	VSHL $23, V9.S4, V8.S4
@@ -8674,24 +19899,24 @@ again12:
 	WORD $0x4ebdd508 // fsub v8.4s, v8.4s, v29.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
 	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	FMOVQ 320(R26), F11
-	FMOVQ 336(R26), F12
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	FMOVQ 384(R26), F10
-	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 400(R26), F10
-	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 416(R26), F10
+	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	FMOVQ 432(R26), F10
 	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
 	WORD $0x4e20e529 // fcmeq v9.4s, v9.4s, v0.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 192(R26), F10
 	VAND V0.B16, V10.B16, V10.B16
 	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
 	WORD $0x6ea1d94a // frsqrte v10.4s, v10.4s
@@ -8709,7 +19934,7 @@ done13:
 again14:
 	SUB $1, R12
 	VLD1R.P (R11)(R4), [V0.S4]
-	FMOVQ 304(R26), F9
+	FMOVQ 320(R26), F9
 	VSUB V9.S4, V0.S4, V9.S4
 	WORD $0x4f290529 // sshr v9.4s, v9.4s, #23
 	VSHL $23, V9.S4, V8.S4
@@ -8719,24 +19944,24 @@ again14:
 	WORD $0x4ebdd508 // fsub v8.4s, v8.4s, v29.4s
 	WORD $0x6e2afd08 // fdiv v8.4s, v8.4s, v10.4s
 	WORD $0x6e28dd0a // fmul v10.4s, v8.4s, v8.4s
-	FMOVQ 320(R26), F11
-	FMOVQ 336(R26), F12
+	FMOVQ 336(R26), F11
+	FMOVQ 352(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 352(R26), F11
+	FMOVQ 368(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
-	FMOVQ 368(R26), F12
+	FMOVQ 384(R26), F12
 	VFMLA V10.S4, V11.S4, V12.S4
-	FMOVQ 240(R26), F11
+	FMOVQ 256(R26), F11
 	VFMLA V10.S4, V12.S4, V11.S4
 	WORD $0x6e2bdd08 // fmul v8.4s, v8.4s, v11.4s
-	FMOVQ 384(R26), F10
-	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 400(R26), F10
-	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	VFMLA V10.S4, V9.S4, V8.S4
 	FMOVQ 416(R26), F10
+	WORD $0x4e2af409 // fmax v9.4s, v0.4s, v10.4s
+	FMOVQ 432(R26), F10
 	WORD $0x4eaaf529 // fmin v9.4s, v9.4s, v10.4s
 	WORD $0x4e20e529 // fcmeq v9.4s, v9.4s, v0.4s
-	FMOVQ 176(R26), F10
+	FMOVQ 192(R26), F10
 	VAND V0.B16, V10.B16, V10.B16
 	WORD $0x4e3cd54a // fadd v10.4s, v10.4s, v28.4s
 	WORD $0x6ea1d94a // frsqrte v10.4s, v10.4s
@@ -8784,18 +20009,18 @@ again3:
 	SUB $16, R12
 	FLDPQ.P 32(R11), (F0, F1)
 	FLDPQ.P 32(R11), (F2, F3)
-	FMOVQ 432(R26), F8
-	FMOVQ 432(R26), F9
-	FMOVQ 432(R26), F10
-	FMOVQ 432(R26), F11
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
 	FMOVQ 448(R26), F8
 	FMOVQ 448(R26), F9
 	FMOVQ 448(R26), F10
 	FMOVQ 448(R26), F11
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	FMOVQ 464(R26), F8
+	FMOVQ 464(R26), F9
+	FMOVQ 464(R26), F10
+	FMOVQ 464(R26), F11
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x4ea9f421 // fmin v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
@@ -8804,46 +20029,46 @@ again3:
 	WORD $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
 	WORD $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
 	WORD $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
-	FMOVQ 464(R26), F12
-	FMOVQ 464(R26), F13
-	FMOVQ 464(R26), F14
-	FMOVQ 464(R26), F15
-	FMOVQ 480(R26), F16
-	FMOVQ 480(R26), F17
-	FMOVQ 480(R26), F18
-	FMOVQ 480(R26), F19
+	FMOVQ 480(R26), F12
+	FMOVQ 480(R26), F13
+	FMOVQ 480(R26), F14
+	FMOVQ 480(R26), F15
+	FMOVQ 496(R26), F16
+	FMOVQ 496(R26), F17
+	FMOVQ 496(R26), F18
+	FMOVQ 496(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 496(R26), F12
-	FMOVQ 496(R26), F13
-	FMOVQ 496(R26), F14
-	FMOVQ 496(R26), F15
+	FMOVQ 512(R26), F12
+	FMOVQ 512(R26), F13
+	FMOVQ 512(R26), F14
+	FMOVQ 512(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 512(R26), F16
-	FMOVQ 512(R26), F17
-	FMOVQ 512(R26), F18
-	FMOVQ 512(R26), F19
+	FMOVQ 528(R26), F16
+	FMOVQ 528(R26), F17
+	FMOVQ 528(R26), F18
+	FMOVQ 528(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 528(R26), F12
-	FMOVQ 528(R26), F13
-	FMOVQ 528(R26), F14
-	FMOVQ 528(R26), F15
+	FMOVQ 544(R26), F12
+	FMOVQ 544(R26), F13
+	FMOVQ 544(R26), F14
+	FMOVQ 544(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 544(R26), F16
-	FMOVQ 544(R26), F17
-	FMOVQ 544(R26), F18
-	FMOVQ 544(R26), F19
+	FMOVQ 560(R26), F16
+	FMOVQ 560(R26), F17
+	FMOVQ 560(R26), F18
+	FMOVQ 560(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
@@ -8852,38 +20077,38 @@ again3:
 	WORD $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
 	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
 	WORD $0x6e33dc63 // fmul v3.4s, v3.4s, v19.4s
-	FMOVQ 560(R26), F12
-	FMOVQ 560(R26), F13
-	FMOVQ 560(R26), F14
-	FMOVQ 560(R26), F15
-	FMOVQ 576(R26), F16
-	FMOVQ 576(R26), F17
-	FMOVQ 576(R26), F18
-	FMOVQ 576(R26), F19
+	FMOVQ 576(R26), F12
+	FMOVQ 576(R26), F13
+	FMOVQ 576(R26), F14
+	FMOVQ 576(R26), F15
+	FMOVQ 592(R26), F16
+	FMOVQ 592(R26), F17
+	FMOVQ 592(R26), F18
+	FMOVQ 592(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 592(R26), F12
-	FMOVQ 592(R26), F13
-	FMOVQ 592(R26), F14
-	FMOVQ 592(R26), F15
+	FMOVQ 608(R26), F12
+	FMOVQ 608(R26), F13
+	FMOVQ 608(R26), F14
+	FMOVQ 608(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 608(R26), F16
-	FMOVQ 608(R26), F17
-	FMOVQ 608(R26), F18
-	FMOVQ 608(R26), F19
+	FMOVQ 624(R26), F16
+	FMOVQ 624(R26), F17
+	FMOVQ 624(R26), F18
+	FMOVQ 624(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 624(R26), F12
-	FMOVQ 624(R26), F13
-	FMOVQ 624(R26), F14
-	FMOVQ 624(R26), F15
+	FMOVQ 640(R26), F12
+	FMOVQ 640(R26), F13
+	FMOVQ 640(R26), F14
+	FMOVQ 640(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
@@ -8910,31 +20135,31 @@ done4:
 again5:
 	SUB $4, R12
 	FMOVQ.P 16(R11), F0
-	FMOVQ 432(R26), F8
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	FMOVQ 448(R26), F8
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	FMOVQ 464(R26), F8
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	FMOVQ 464(R26), F9
-	FMOVQ 480(R26), F10
+	FMOVQ 480(R26), F9
+	FMOVQ 496(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 496(R26), F9
+	FMOVQ 512(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 512(R26), F10
+	FMOVQ 528(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 528(R26), F9
+	FMOVQ 544(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 544(R26), F10
+	FMOVQ 560(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 560(R26), F9
-	FMOVQ 576(R26), F10
+	FMOVQ 576(R26), F9
+	FMOVQ 592(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 592(R26), F9
+	FMOVQ 608(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 608(R26), F10
+	FMOVQ 624(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 624(R26), F9
+	FMOVQ 640(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
 	FMOVQ 16(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
@@ -8956,18 +20181,18 @@ again8:
 	VLD1R (R11), [V1.S4]
 	VLD1R (R11), [V2.S4]
 	VLD1R (R11), [V3.S4]
-	FMOVQ 432(R26), F8
-	FMOVQ 432(R26), F9
-	FMOVQ 432(R26), F10
-	FMOVQ 432(R26), F11
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
-	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
-	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
-	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
 	FMOVQ 448(R26), F8
 	FMOVQ 448(R26), F9
 	FMOVQ 448(R26), F10
 	FMOVQ 448(R26), F11
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	WORD $0x4e29f421 // fmax v1.4s, v1.4s, v9.4s
+	WORD $0x4e2af442 // fmax v2.4s, v2.4s, v10.4s
+	WORD $0x4e2bf463 // fmax v3.4s, v3.4s, v11.4s
+	FMOVQ 464(R26), F8
+	FMOVQ 464(R26), F9
+	FMOVQ 464(R26), F10
+	FMOVQ 464(R26), F11
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x4ea9f421 // fmin v1.4s, v1.4s, v9.4s
 	WORD $0x4eaaf442 // fmin v2.4s, v2.4s, v10.4s
@@ -8976,46 +20201,46 @@ again8:
 	WORD $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
 	WORD $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
 	WORD $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
-	FMOVQ 464(R26), F12
-	FMOVQ 464(R26), F13
-	FMOVQ 464(R26), F14
-	FMOVQ 464(R26), F15
-	FMOVQ 480(R26), F16
-	FMOVQ 480(R26), F17
-	FMOVQ 480(R26), F18
-	FMOVQ 480(R26), F19
+	FMOVQ 480(R26), F12
+	FMOVQ 480(R26), F13
+	FMOVQ 480(R26), F14
+	FMOVQ 480(R26), F15
+	FMOVQ 496(R26), F16
+	FMOVQ 496(R26), F17
+	FMOVQ 496(R26), F18
+	FMOVQ 496(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 496(R26), F12
-	FMOVQ 496(R26), F13
-	FMOVQ 496(R26), F14
-	FMOVQ 496(R26), F15
+	FMOVQ 512(R26), F12
+	FMOVQ 512(R26), F13
+	FMOVQ 512(R26), F14
+	FMOVQ 512(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 512(R26), F16
-	FMOVQ 512(R26), F17
-	FMOVQ 512(R26), F18
-	FMOVQ 512(R26), F19
+	FMOVQ 528(R26), F16
+	FMOVQ 528(R26), F17
+	FMOVQ 528(R26), F18
+	FMOVQ 528(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 528(R26), F12
-	FMOVQ 528(R26), F13
-	FMOVQ 528(R26), F14
-	FMOVQ 528(R26), F15
+	FMOVQ 544(R26), F12
+	FMOVQ 544(R26), F13
+	FMOVQ 544(R26), F14
+	FMOVQ 544(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 544(R26), F16
-	FMOVQ 544(R26), F17
-	FMOVQ 544(R26), F18
-	FMOVQ 544(R26), F19
+	FMOVQ 560(R26), F16
+	FMOVQ 560(R26), F17
+	FMOVQ 560(R26), F18
+	FMOVQ 560(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
@@ -9024,38 +20249,38 @@ again8:
 	WORD $0x6e31dc21 // fmul v1.4s, v1.4s, v17.4s
 	WORD $0x6e32dc42 // fmul v2.4s, v2.4s, v18.4s
 	WORD $0x6e33dc63 // fmul v3.4s, v3.4s, v19.4s
-	FMOVQ 560(R26), F12
-	FMOVQ 560(R26), F13
-	FMOVQ 560(R26), F14
-	FMOVQ 560(R26), F15
-	FMOVQ 576(R26), F16
-	FMOVQ 576(R26), F17
-	FMOVQ 576(R26), F18
-	FMOVQ 576(R26), F19
+	FMOVQ 576(R26), F12
+	FMOVQ 576(R26), F13
+	FMOVQ 576(R26), F14
+	FMOVQ 576(R26), F15
+	FMOVQ 592(R26), F16
+	FMOVQ 592(R26), F17
+	FMOVQ 592(R26), F18
+	FMOVQ 592(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 592(R26), F12
-	FMOVQ 592(R26), F13
-	FMOVQ 592(R26), F14
-	FMOVQ 592(R26), F15
+	FMOVQ 608(R26), F12
+	FMOVQ 608(R26), F13
+	FMOVQ 608(R26), F14
+	FMOVQ 608(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
 	VFMLA V11.S4, V19.S4, V15.S4
-	FMOVQ 608(R26), F16
-	FMOVQ 608(R26), F17
-	FMOVQ 608(R26), F18
-	FMOVQ 608(R26), F19
+	FMOVQ 624(R26), F16
+	FMOVQ 624(R26), F17
+	FMOVQ 624(R26), F18
+	FMOVQ 624(R26), F19
 	VFMLA V8.S4, V12.S4, V16.S4
 	VFMLA V9.S4, V13.S4, V17.S4
 	VFMLA V10.S4, V14.S4, V18.S4
 	VFMLA V11.S4, V15.S4, V19.S4
-	FMOVQ 624(R26), F12
-	FMOVQ 624(R26), F13
-	FMOVQ 624(R26), F14
-	FMOVQ 624(R26), F15
+	FMOVQ 640(R26), F12
+	FMOVQ 640(R26), F13
+	FMOVQ 640(R26), F14
+	FMOVQ 640(R26), F15
 	VFMLA V8.S4, V16.S4, V12.S4
 	VFMLA V9.S4, V17.S4, V13.S4
 	VFMLA V10.S4, V18.S4, V14.S4
@@ -9082,31 +20307,31 @@ done9:
 again10:
 	SUB $4, R12
 	VLD1R (R11), [V0.S4]
-	FMOVQ 432(R26), F8
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	FMOVQ 448(R26), F8
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	FMOVQ 464(R26), F8
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	FMOVQ 464(R26), F9
-	FMOVQ 480(R26), F10
+	FMOVQ 480(R26), F9
+	FMOVQ 496(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 496(R26), F9
+	FMOVQ 512(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 512(R26), F10
+	FMOVQ 528(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 528(R26), F9
+	FMOVQ 544(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 544(R26), F10
+	FMOVQ 560(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 560(R26), F9
-	FMOVQ 576(R26), F10
+	FMOVQ 576(R26), F9
+	FMOVQ 592(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 592(R26), F9
+	FMOVQ 608(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 608(R26), F10
+	FMOVQ 624(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 624(R26), F9
+	FMOVQ 640(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
 	FMOVQ 16(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
@@ -9124,31 +20349,31 @@ again12:
 	VLD1.P (R11)(R4), V0.S[1]
 	VLD1.P (R11)(R4), V0.S[2]
 	VLD1.P (R11)(R4), V0.S[3]
-	FMOVQ 432(R26), F8
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	FMOVQ 448(R26), F8
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	FMOVQ 464(R26), F8
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	FMOVQ 464(R26), F9
-	FMOVQ 480(R26), F10
+	FMOVQ 480(R26), F9
+	FMOVQ 496(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 496(R26), F9
+	FMOVQ 512(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 512(R26), F10
+	FMOVQ 528(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 528(R26), F9
+	FMOVQ 544(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 544(R26), F10
+	FMOVQ 560(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 560(R26), F9
-	FMOVQ 576(R26), F10
+	FMOVQ 576(R26), F9
+	FMOVQ 592(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 592(R26), F9
+	FMOVQ 608(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 608(R26), F10
+	FMOVQ 624(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 624(R26), F9
+	FMOVQ 640(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
 	FMOVQ 16(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
@@ -9165,31 +20390,31 @@ done13:
 again14:
 	SUB $1, R12
 	VLD1R.P (R11)(R4), [V0.S4]
-	FMOVQ 432(R26), F8
-	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
 	FMOVQ 448(R26), F8
+	WORD $0x4e28f400 // fmax v0.4s, v0.4s, v8.4s
+	FMOVQ 464(R26), F8
 	WORD $0x4ea8f400 // fmin v0.4s, v0.4s, v8.4s
 	WORD $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
-	FMOVQ 464(R26), F9
-	FMOVQ 480(R26), F10
+	FMOVQ 480(R26), F9
+	FMOVQ 496(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 496(R26), F9
+	FMOVQ 512(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 512(R26), F10
+	FMOVQ 528(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 528(R26), F9
+	FMOVQ 544(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 544(R26), F10
+	FMOVQ 560(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
 	WORD $0x6e2adc00 // fmul v0.4s, v0.4s, v10.4s
-	FMOVQ 560(R26), F9
-	FMOVQ 576(R26), F10
+	FMOVQ 576(R26), F9
+	FMOVQ 592(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 592(R26), F9
+	FMOVQ 608(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
-	FMOVQ 608(R26), F10
+	FMOVQ 624(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
-	FMOVQ 624(R26), F9
+	FMOVQ 640(R26), F9
 	VFMLA V8.S4, V10.S4, V9.S4
 	FMOVQ 16(R26), F10
 	VFMLA V8.S4, V9.S4, V10.S4
@@ -9554,7 +20779,7 @@ TEXT ·neonBinaryAdd(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -9727,7 +20952,7 @@ TEXT ·neonBinaryMax(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -9900,7 +21125,7 @@ TEXT ·neonBinaryMin(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10073,7 +21298,7 @@ TEXT ·neonBinaryMul(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10246,7 +21471,7 @@ TEXT ·neonBinarySub(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10419,7 +21644,7 @@ TEXT ·neonBinaryDiv(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10592,7 +21817,7 @@ TEXT ·neonBinaryLess(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10782,7 +22007,7 @@ TEXT ·neonBinaryLessEqual(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -10972,7 +22197,7 @@ TEXT ·neonBinaryEqual(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -11162,7 +22387,7 @@ TEXT ·neonBinaryKeep(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -11352,7 +22577,7 @@ TEXT ·neonBinaryDrop(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -11542,7 +22767,7 @@ TEXT ·neonBinarySlope(SB), NOSPLIT, $0-152
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
 	FMOVQ 16(R26), F29
-	FMOVQ 640(R26), F30
+	FMOVQ 656(R26), F30
 	MOVD a_out_Across+32(FP), R3
 	LSL $2, R3
 	MOVD a_x_Across+72(FP), R4
@@ -12097,11 +23322,1022 @@ done9:
 	BGT again1
 	RET
 
+TEXT ·neonConvertDequantize(SB), NOSPLIT, $0-144
+	MOVD $constants<>(SB), R26
+	FMOVS a_narrowing_zeros+136(FP), F30
+	VDUP V30.S[0], V30.S4
+	WORD $0x0e212bde // xtn v30.8b, v30.8h
+	FMOVS a_scale+112(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD a_out_Data_base+0(FP), R3
+	MOVD a_out_Down+24(FP), R4
+	MOVD a_in_Data_base+40(FP), R5
+	MOVD a_in_Down+64(FP), R6
+	MOVD a_rows+80(FP), R7
+again1:
+	MOVD R3, R8
+	ADD R4, R3
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD a_columns+88(FP), R10
+	CMP $64, R10
+	BLT done3
+again2:
+	SUB $64, R10
+	FLDPD.P 16(R9), (F0, F2)
+	FLDPD.P 16(R9), (F4, F6)
+	FLDPD.P 16(R9), (F8, F10)
+	FLDPD.P 16(R9), (F12, F14)
+	WORD $0x2e3e2000 // usubl v0.8h, v0.8b, v30.8b
+	WORD $0x2e3e2042 // usubl v2.8h, v2.8b, v30.8b
+	WORD $0x2e3e2084 // usubl v4.8h, v4.8b, v30.8b
+	WORD $0x2e3e20c6 // usubl v6.8h, v6.8b, v30.8b
+	WORD $0x2e3e2108 // usubl v8.8h, v8.8b, v30.8b
+	WORD $0x2e3e214a // usubl v10.8h, v10.8b, v30.8b
+	WORD $0x2e3e218c // usubl v12.8h, v12.8b, v30.8b
+	WORD $0x2e3e21ce // usubl v14.8h, v14.8b, v30.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x4f10a443 // sxtl2 v3.4s, v2.8h
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x4f10a509 // sxtl2 v9.4s, v8.8h
+	WORD $0x4f10a54b // sxtl2 v11.4s, v10.8h
+	WORD $0x4f10a58d // sxtl2 v13.4s, v12.8h
+	WORD $0x4f10a5cf // sxtl2 v15.4s, v14.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x0f10a508 // sxtl v8.4s, v8.4h
+	WORD $0x0f10a54a // sxtl v10.4s, v10.4h
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
+	WORD $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
+	WORD $0x6e3fdd08 // fmul v8.4s, v8.4s, v31.4s
+	WORD $0x6e3fdd29 // fmul v9.4s, v9.4s, v31.4s
+	WORD $0x6e3fdd4a // fmul v10.4s, v10.4s, v31.4s
+	WORD $0x6e3fdd6b // fmul v11.4s, v11.4s, v31.4s
+	WORD $0x6e3fdd8c // fmul v12.4s, v12.4s, v31.4s
+	WORD $0x6e3fddad // fmul v13.4s, v13.4s, v31.4s
+	WORD $0x6e3fddce // fmul v14.4s, v14.4s, v31.4s
+	WORD $0x6e3fddef // fmul v15.4s, v15.4s, v31.4s
+	FSTPQ.P (F0, F1), 32(R8)
+	FSTPQ.P (F2, F3), 32(R8)
+	FSTPQ.P (F4, F5), 32(R8)
+	FSTPQ.P (F6, F7), 32(R8)
+	FSTPQ.P (F8, F9), 32(R8)
+	FSTPQ.P (F10, F11), 32(R8)
+	FSTPQ.P (F12, F13), 32(R8)
+	FSTPQ.P (F14, F15), 32(R8)
+	CMP $64, R10
+	BGE again2
+done3:
+	CMP $32, R10
+	BLT done5
+again4:
+	SUB $32, R10
+	FLDPD.P 16(R9), (F0, F2)
+	FLDPD.P 16(R9), (F4, F6)
+	WORD $0x2e3e2000 // usubl v0.8h, v0.8b, v30.8b
+	WORD $0x2e3e2042 // usubl v2.8h, v2.8b, v30.8b
+	WORD $0x2e3e2084 // usubl v4.8h, v4.8b, v30.8b
+	WORD $0x2e3e20c6 // usubl v6.8h, v6.8b, v30.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x4f10a443 // sxtl2 v3.4s, v2.8h
+	WORD $0x4f10a485 // sxtl2 v5.4s, v4.8h
+	WORD $0x4f10a4c7 // sxtl2 v7.4s, v6.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x0f10a484 // sxtl v4.4s, v4.4h
+	WORD $0x0f10a4c6 // sxtl v6.4s, v6.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	WORD $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	WORD $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	WORD $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
+	WORD $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
+	FSTPQ.P (F0, F1), 32(R8)
+	FSTPQ.P (F2, F3), 32(R8)
+	FSTPQ.P (F4, F5), 32(R8)
+	FSTPQ.P (F6, F7), 32(R8)
+	CMP $32, R10
+	BGE again4
+done5:
+	CMP $16, R10
+	BLT done7
+again6:
+	SUB $16, R10
+	FLDPD.P 16(R9), (F0, F2)
+	WORD $0x2e3e2000 // usubl v0.8h, v0.8b, v30.8b
+	WORD $0x2e3e2042 // usubl v2.8h, v2.8b, v30.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x4f10a443 // sxtl2 v3.4s, v2.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x0f10a442 // sxtl v2.4s, v2.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	WORD $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	WORD $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FSTPQ.P (F0, F1), 32(R8)
+	FSTPQ.P (F2, F3), 32(R8)
+	CMP $16, R10
+	BGE again6
+done7:
+	CMP $8, R10
+	BLT done9
+again8:
+	SUB $8, R10
+	FMOVD.P 8(R9), F0
+	WORD $0x2e3e2000 // usubl v0.8h, v0.8b, v30.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	FSTPQ.P (F0, F1), 32(R8)
+	CMP $8, R10
+	BGE again8
+done9:
+	CBZ R10, done10
+	SUB $8, R10
+	ADD R10<<2, R8, R8
+	ADD R10<<0, R9, R9
+	FMOVD.P 8(R9), F0
+	WORD $0x2e3e2000 // usubl v0.8h, v0.8b, v30.8b
+	WORD $0x4f10a401 // sxtl2 v1.4s, v0.8h
+	WORD $0x0f10a400 // sxtl v0.4s, v0.4h
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	WORD $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	FSTPQ.P (F0, F1), 32(R8)
+done10:
+	SUBS $1, R7
+	BGT again1
+	RET
+
+TEXT ·neonConvertQuantize(SB), NOSPLIT, $0-144
+	MOVD $constants<>(SB), R26
+	FMOVS a_scale+112(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVQ 176(R26), F27
+	FMOVS a_narrowing_lowest+128(FP), F24
+	FMOVS a_narrowing_highest+132(FP), F25
+	FMOVS a_narrowing_zeros+136(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_halvesAway+104(FP), R3
+	MOVD a_out_Data_base+0(FP), R4
+	MOVD a_out_Down+24(FP), R5
+	MOVD a_in_Data_base+40(FP), R6
+	MOVD a_in_Down+64(FP), R7
+	MOVD a_rows+80(FP), R8
+again1:
+	MOVD R4, R9
+	ADD R5, R4
+	MOVD R6, R10
+	ADD R7, R6
+	MOVD a_columns+88(FP), R11
+	CMP $64, R11
+	BLT done3
+again2:
+	SUB $64, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	FLDPQ.P 32(R10), (F4, F5)
+	FLDPQ.P 32(R10), (F6, F7)
+	FLDPQ.P 32(R10), (F8, F9)
+	FLDPQ.P 32(R10), (F10, F11)
+	FLDPQ.P 32(R10), (F12, F13)
+	FLDPQ.P 32(R10), (F14, F15)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	WORD $0x6e3ffc84 // fdiv v4.4s, v4.4s, v31.4s
+	WORD $0x6e3ffca5 // fdiv v5.4s, v5.4s, v31.4s
+	WORD $0x6e3ffcc6 // fdiv v6.4s, v6.4s, v31.4s
+	WORD $0x6e3ffce7 // fdiv v7.4s, v7.4s, v31.4s
+	WORD $0x6e3ffd08 // fdiv v8.4s, v8.4s, v31.4s
+	WORD $0x6e3ffd29 // fdiv v9.4s, v9.4s, v31.4s
+	WORD $0x6e3ffd4a // fdiv v10.4s, v10.4s, v31.4s
+	WORD $0x6e3ffd6b // fdiv v11.4s, v11.4s, v31.4s
+	WORD $0x6e3ffd8c // fdiv v12.4s, v12.4s, v31.4s
+	WORD $0x6e3ffdad // fdiv v13.4s, v13.4s, v31.4s
+	WORD $0x6e3ffdce // fdiv v14.4s, v14.4s, v31.4s
+	WORD $0x6e3ffdef // fdiv v15.4s, v15.4s, v31.4s
+	CMP $1, R3
+	BNE skip4
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+	WORD $0x6e218884 // frinta v4.4s, v4.4s
+	WORD $0x6e2188a5 // frinta v5.4s, v5.4s
+	WORD $0x6e2188c6 // frinta v6.4s, v6.4s
+	WORD $0x6e2188e7 // frinta v7.4s, v7.4s
+	WORD $0x6e218908 // frinta v8.4s, v8.4s
+	WORD $0x6e218929 // frinta v9.4s, v9.4s
+	WORD $0x6e21894a // frinta v10.4s, v10.4s
+	WORD $0x6e21896b // frinta v11.4s, v11.4s
+	WORD $0x6e21898c // frinta v12.4s, v12.4s
+	WORD $0x6e2189ad // frinta v13.4s, v13.4s
+	WORD $0x6e2189ce // frinta v14.4s, v14.4s
+	WORD $0x6e2189ef // frinta v15.4s, v15.4s
+skip4:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	WORD $0x0e212908 // xtn v8.8b, v8.8h
+	WORD $0x0e21294a // xtn v10.8b, v10.8h
+	WORD $0x0e21298c // xtn v12.8b, v12.8h
+	WORD $0x0e2129ce // xtn v14.8b, v14.8h
+	FSTPD.P (F0, F2), 16(R9)
+	FSTPD.P (F4, F6), 16(R9)
+	FSTPD.P (F8, F10), 16(R9)
+	FSTPD.P (F12, F14), 16(R9)
+	CMP $64, R11
+	BGE again2
+done3:
+	CMP $32, R11
+	BLT done6
+again5:
+	SUB $32, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	FLDPQ.P 32(R10), (F4, F5)
+	FLDPQ.P 32(R10), (F6, F7)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	WORD $0x6e3ffc84 // fdiv v4.4s, v4.4s, v31.4s
+	WORD $0x6e3ffca5 // fdiv v5.4s, v5.4s, v31.4s
+	WORD $0x6e3ffcc6 // fdiv v6.4s, v6.4s, v31.4s
+	WORD $0x6e3ffce7 // fdiv v7.4s, v7.4s, v31.4s
+	CMP $1, R3
+	BNE skip7
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+	WORD $0x6e218884 // frinta v4.4s, v4.4s
+	WORD $0x6e2188a5 // frinta v5.4s, v5.4s
+	WORD $0x6e2188c6 // frinta v6.4s, v6.4s
+	WORD $0x6e2188e7 // frinta v7.4s, v7.4s
+skip7:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	WORD $0x0e212884 // xtn v4.8b, v4.8h
+	WORD $0x0e2128c6 // xtn v6.8b, v6.8h
+	FSTPD.P (F0, F2), 16(R9)
+	FSTPD.P (F4, F6), 16(R9)
+	CMP $32, R11
+	BGE again5
+done6:
+	CMP $16, R11
+	BLT done9
+again8:
+	SUB $16, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	CMP $1, R3
+	BNE skip10
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+skip10:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	WORD $0x0e212842 // xtn v2.8b, v2.8h
+	FSTPD.P (F0, F2), 16(R9)
+	CMP $16, R11
+	BGE again8
+done9:
+	CMP $8, R11
+	BLT done12
+again11:
+	SUB $8, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	CMP $1, R3
+	BNE skip13
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+skip13:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVD.P F0, 8(R9)
+	CMP $8, R11
+	BGE again11
+done12:
+	CBZ R11, done14
+	SUB $8, R11
+	ADD R11<<0, R9, R9
+	ADD R11<<2, R10, R10
+	FLDPQ.P 32(R10), (F0, F1)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	CMP $1, R3
+	BNE skip15
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+skip15:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	FMOVD.P F0, 8(R9)
+done14:
+	SUBS $1, R8
+	BGT again1
+	RET
+
+TEXT ·neonConvertQuantizeToWords(SB), NOSPLIT, $0-144
+	MOVD $constants<>(SB), R26
+	FMOVS a_scale+112(FP), F31
+	VDUP V31.S[0], V31.S4
+	FMOVQ 176(R26), F27
+	FMOVS a_narrowing_lowest+128(FP), F24
+	FMOVS a_narrowing_highest+132(FP), F25
+	FMOVS a_narrowing_zeros+136(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	MOVD a_halvesAway+104(FP), R3
+	MOVD a_out_Data_base+0(FP), R4
+	MOVD a_out_Down+24(FP), R5
+	MOVD a_in_Data_base+40(FP), R6
+	MOVD a_in_Down+64(FP), R7
+	MOVD a_rows+80(FP), R8
+again1:
+	MOVD R4, R9
+	ADD R5, R4
+	MOVD R6, R10
+	ADD R7, R6
+	MOVD a_columns+88(FP), R11
+	CMP $64, R11
+	BLT done3
+again2:
+	SUB $64, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	FLDPQ.P 32(R10), (F4, F5)
+	FLDPQ.P 32(R10), (F6, F7)
+	FLDPQ.P 32(R10), (F8, F9)
+	FLDPQ.P 32(R10), (F10, F11)
+	FLDPQ.P 32(R10), (F12, F13)
+	FLDPQ.P 32(R10), (F14, F15)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	WORD $0x6e3ffc84 // fdiv v4.4s, v4.4s, v31.4s
+	WORD $0x6e3ffca5 // fdiv v5.4s, v5.4s, v31.4s
+	WORD $0x6e3ffcc6 // fdiv v6.4s, v6.4s, v31.4s
+	WORD $0x6e3ffce7 // fdiv v7.4s, v7.4s, v31.4s
+	WORD $0x6e3ffd08 // fdiv v8.4s, v8.4s, v31.4s
+	WORD $0x6e3ffd29 // fdiv v9.4s, v9.4s, v31.4s
+	WORD $0x6e3ffd4a // fdiv v10.4s, v10.4s, v31.4s
+	WORD $0x6e3ffd6b // fdiv v11.4s, v11.4s, v31.4s
+	WORD $0x6e3ffd8c // fdiv v12.4s, v12.4s, v31.4s
+	WORD $0x6e3ffdad // fdiv v13.4s, v13.4s, v31.4s
+	WORD $0x6e3ffdce // fdiv v14.4s, v14.4s, v31.4s
+	WORD $0x6e3ffdef // fdiv v15.4s, v15.4s, v31.4s
+	CMP $1, R3
+	BNE skip4
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+	WORD $0x6e218884 // frinta v4.4s, v4.4s
+	WORD $0x6e2188a5 // frinta v5.4s, v5.4s
+	WORD $0x6e2188c6 // frinta v6.4s, v6.4s
+	WORD $0x6e2188e7 // frinta v7.4s, v7.4s
+	WORD $0x6e218908 // frinta v8.4s, v8.4s
+	WORD $0x6e218929 // frinta v9.4s, v9.4s
+	WORD $0x6e21894a // frinta v10.4s, v10.4s
+	WORD $0x6e21896b // frinta v11.4s, v11.4s
+	WORD $0x6e21898c // frinta v12.4s, v12.4s
+	WORD $0x6e2189ad // frinta v13.4s, v13.4s
+	WORD $0x6e2189ce // frinta v14.4s, v14.4s
+	WORD $0x6e2189ef // frinta v15.4s, v15.4s
+skip4:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4e38c508 // fmaxnm v8.4s, v8.4s, v24.4s
+	WORD $0x4e38c529 // fmaxnm v9.4s, v9.4s, v24.4s
+	WORD $0x4e38c54a // fmaxnm v10.4s, v10.4s, v24.4s
+	WORD $0x4e38c56b // fmaxnm v11.4s, v11.4s, v24.4s
+	WORD $0x4e38c58c // fmaxnm v12.4s, v12.4s, v24.4s
+	WORD $0x4e38c5ad // fmaxnm v13.4s, v13.4s, v24.4s
+	WORD $0x4e38c5ce // fmaxnm v14.4s, v14.4s, v24.4s
+	WORD $0x4e38c5ef // fmaxnm v15.4s, v15.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4eb9f508 // fmin v8.4s, v8.4s, v25.4s
+	WORD $0x4eb9f529 // fmin v9.4s, v9.4s, v25.4s
+	WORD $0x4eb9f54a // fmin v10.4s, v10.4s, v25.4s
+	WORD $0x4eb9f56b // fmin v11.4s, v11.4s, v25.4s
+	WORD $0x4eb9f58c // fmin v12.4s, v12.4s, v25.4s
+	WORD $0x4eb9f5ad // fmin v13.4s, v13.4s, v25.4s
+	WORD $0x4eb9f5ce // fmin v14.4s, v14.4s, v25.4s
+	WORD $0x4eb9f5ef // fmin v15.4s, v15.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3bd508 // fadd v8.4s, v8.4s, v27.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3bd54a // fadd v10.4s, v10.4s, v27.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3bd58c // fadd v12.4s, v12.4s, v27.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3bd5ce // fadd v14.4s, v14.4s, v27.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VUZP1 V9.H8, V8.H8, V8.H8
+	VUZP1 V11.H8, V10.H8, V10.H8
+	VUZP1 V13.H8, V12.H8, V12.H8
+	VUZP1 V15.H8, V14.H8, V14.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	VADD V26.H8, V8.H8, V8.H8
+	VADD V26.H8, V10.H8, V10.H8
+	VADD V26.H8, V12.H8, V12.H8
+	VADD V26.H8, V14.H8, V14.H8
+	FSTPQ.P (F0, F2), 32(R9)
+	FSTPQ.P (F4, F6), 32(R9)
+	FSTPQ.P (F8, F10), 32(R9)
+	FSTPQ.P (F12, F14), 32(R9)
+	CMP $64, R11
+	BGE again2
+done3:
+	CMP $32, R11
+	BLT done6
+again5:
+	SUB $32, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	FLDPQ.P 32(R10), (F4, F5)
+	FLDPQ.P 32(R10), (F6, F7)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	WORD $0x6e3ffc84 // fdiv v4.4s, v4.4s, v31.4s
+	WORD $0x6e3ffca5 // fdiv v5.4s, v5.4s, v31.4s
+	WORD $0x6e3ffcc6 // fdiv v6.4s, v6.4s, v31.4s
+	WORD $0x6e3ffce7 // fdiv v7.4s, v7.4s, v31.4s
+	CMP $1, R3
+	BNE skip7
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+	WORD $0x6e218884 // frinta v4.4s, v4.4s
+	WORD $0x6e2188a5 // frinta v5.4s, v5.4s
+	WORD $0x6e2188c6 // frinta v6.4s, v6.4s
+	WORD $0x6e2188e7 // frinta v7.4s, v7.4s
+skip7:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4e38c484 // fmaxnm v4.4s, v4.4s, v24.4s
+	WORD $0x4e38c4a5 // fmaxnm v5.4s, v5.4s, v24.4s
+	WORD $0x4e38c4c6 // fmaxnm v6.4s, v6.4s, v24.4s
+	WORD $0x4e38c4e7 // fmaxnm v7.4s, v7.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4eb9f484 // fmin v4.4s, v4.4s, v25.4s
+	WORD $0x4eb9f4a5 // fmin v5.4s, v5.4s, v25.4s
+	WORD $0x4eb9f4c6 // fmin v6.4s, v6.4s, v25.4s
+	WORD $0x4eb9f4e7 // fmin v7.4s, v7.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3bd484 // fadd v4.4s, v4.4s, v27.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3bd4c6 // fadd v6.4s, v6.4s, v27.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VUZP1 V5.H8, V4.H8, V4.H8
+	VUZP1 V7.H8, V6.H8, V6.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	VADD V26.H8, V4.H8, V4.H8
+	VADD V26.H8, V6.H8, V6.H8
+	FSTPQ.P (F0, F2), 32(R9)
+	FSTPQ.P (F4, F6), 32(R9)
+	CMP $32, R11
+	BGE again5
+done6:
+	CMP $16, R11
+	BLT done9
+again8:
+	SUB $16, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	WORD $0x6e3ffc42 // fdiv v2.4s, v2.4s, v31.4s
+	WORD $0x6e3ffc63 // fdiv v3.4s, v3.4s, v31.4s
+	CMP $1, R3
+	BNE skip10
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+	WORD $0x6e218842 // frinta v2.4s, v2.4s
+	WORD $0x6e218863 // frinta v3.4s, v3.4s
+skip10:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4e38c442 // fmaxnm v2.4s, v2.4s, v24.4s
+	WORD $0x4e38c463 // fmaxnm v3.4s, v3.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4eb9f442 // fmin v2.4s, v2.4s, v25.4s
+	WORD $0x4eb9f463 // fmin v3.4s, v3.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3bd442 // fadd v2.4s, v2.4s, v27.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VUZP1 V3.H8, V2.H8, V2.H8
+	VADD V26.H8, V0.H8, V0.H8
+	VADD V26.H8, V2.H8, V2.H8
+	FSTPQ.P (F0, F2), 32(R9)
+	CMP $16, R11
+	BGE again8
+done9:
+	CMP $8, R11
+	BLT done12
+again11:
+	SUB $8, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	CMP $1, R3
+	BNE skip13
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+skip13:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	FMOVQ.P F0, 16(R9)
+	CMP $8, R11
+	BGE again11
+done12:
+	CBZ R11, done14
+	SUB $8, R11
+	ADD R11<<1, R9, R9
+	ADD R11<<2, R10, R10
+	FLDPQ.P 32(R10), (F0, F1)
+	WORD $0x6e3ffc00 // fdiv v0.4s, v0.4s, v31.4s
+	WORD $0x6e3ffc21 // fdiv v1.4s, v1.4s, v31.4s
+	CMP $1, R3
+	BNE skip15
+	WORD $0x6e218800 // frinta v0.4s, v0.4s
+	WORD $0x6e218821 // frinta v1.4s, v1.4s
+skip15:
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	FMOVQ.P F0, 16(R9)
+done14:
+	SUBS $1, R8
+	BGT again1
+	RET
+
+TEXT ·neonConvertWiden(SB), NOSPLIT, $0-144
+	MOVD $constants<>(SB), R26
+	MOVD a_out_Data_base+0(FP), R3
+	MOVD a_out_Down+24(FP), R4
+	MOVD a_in_Data_base+40(FP), R5
+	MOVD a_in_Down+64(FP), R6
+	MOVD a_rows+80(FP), R7
+again1:
+	MOVD R3, R8
+	ADD R4, R3
+	MOVD R5, R9
+	ADD R6, R5
+	MOVD a_columns+88(FP), R10
+	CMP $64, R10
+	BLT done3
+again2:
+	SUB $64, R10
+	FLDPD.P 16(R9), (F0, F1)
+	FLDPD.P 16(R9), (F2, F3)
+	FLDPD.P 16(R9), (F4, F5)
+	FLDPD.P 16(R9), (F6, F7)
+	VUXTL V0.B8, V0.H8
+	VUXTL V1.B8, V1.H8
+	VUXTL V2.B8, V2.H8
+	VUXTL V3.B8, V3.H8
+	VUXTL V4.B8, V4.H8
+	VUXTL V5.B8, V5.H8
+	VUXTL V6.B8, V6.H8
+	VUXTL V7.B8, V7.H8
+	FSTPQ.P (F0, F1), 32(R8)
+	FSTPQ.P (F2, F3), 32(R8)
+	FSTPQ.P (F4, F5), 32(R8)
+	FSTPQ.P (F6, F7), 32(R8)
+	CMP $64, R10
+	BGE again2
+done3:
+	CMP $32, R10
+	BLT done5
+again4:
+	SUB $32, R10
+	FLDPD.P 16(R9), (F0, F1)
+	FLDPD.P 16(R9), (F2, F3)
+	VUXTL V0.B8, V0.H8
+	VUXTL V1.B8, V1.H8
+	VUXTL V2.B8, V2.H8
+	VUXTL V3.B8, V3.H8
+	FSTPQ.P (F0, F1), 32(R8)
+	FSTPQ.P (F2, F3), 32(R8)
+	CMP $32, R10
+	BGE again4
+done5:
+	CMP $16, R10
+	BLT done7
+again6:
+	SUB $16, R10
+	FLDPD.P 16(R9), (F0, F1)
+	VUXTL V0.B8, V0.H8
+	VUXTL V1.B8, V1.H8
+	FSTPQ.P (F0, F1), 32(R8)
+	CMP $16, R10
+	BGE again6
+done7:
+	CMP $8, R10
+	BLT done9
+again8:
+	SUB $8, R10
+	FMOVD.P 8(R9), F0
+	VUXTL V0.B8, V0.H8
+	FMOVQ.P F0, 16(R8)
+	CMP $8, R10
+	BGE again8
+done9:
+	CBZ R10, done10
+	SUB $8, R10
+	ADD R10<<1, R8, R8
+	ADD R10<<0, R9, R9
+	FMOVD.P 8(R9), F0
+	VUXTL V0.B8, V0.H8
+	FMOVQ.P F0, 16(R8)
+done10:
+	SUBS $1, R7
+	BGT again1
+	RET
+
+TEXT ·neonConvertLookUp(SB), NOSPLIT, $0-144
+	MOVD $constants<>(SB), R26
+	MOVD a_table+96(FP), R3
+	FLDPQ.P 32(R3), (F16, F17)
+	FLDPQ.P 32(R3), (F18, F19)
+	FLDPQ.P 32(R3), (F20, F21)
+	FLDPQ.P 32(R3), (F22, F23)
+	FLDPQ.P 32(R3), (F24, F25)
+	FLDPQ.P 32(R3), (F26, F27)
+	FLDPQ.P 32(R3), (F28, F29)
+	FLDPQ.P 32(R3), (F30, F31)
+	FMOVQ 672(R26), F8
+	MOVD a_out_Data_base+0(FP), R4
+	MOVD a_out_Down+24(FP), R5
+	MOVD a_in_Data_base+40(FP), R6
+	MOVD a_in_Down+64(FP), R7
+	MOVD a_rows+80(FP), R8
+again1:
+	MOVD R4, R9
+	ADD R5, R4
+	MOVD R6, R10
+	ADD R7, R6
+	MOVD a_columns+88(FP), R11
+	CMP $64, R11
+	BLT done3
+again2:
+	SUB $64, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	FLDPQ.P 32(R10), (F2, F3)
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V4.B16
+	VTBL V1.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V5.B16
+	VTBL V2.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V6.B16
+	VTBL V3.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V7.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VSUB V8.B16, V2.B16, V2.B16
+	VSUB V8.B16, V3.B16, V3.B16
+	VTBX V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V4.B16
+	VTBX V1.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V5.B16
+	VTBX V2.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V6.B16
+	VTBX V3.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V7.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VSUB V8.B16, V2.B16, V2.B16
+	VSUB V8.B16, V3.B16, V3.B16
+	VTBX V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V4.B16
+	VTBX V1.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V5.B16
+	VTBX V2.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V6.B16
+	VTBX V3.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V7.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VSUB V8.B16, V2.B16, V2.B16
+	VSUB V8.B16, V3.B16, V3.B16
+	VTBX V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V4.B16
+	VTBX V1.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V5.B16
+	VTBX V2.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V6.B16
+	VTBX V3.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V7.B16
+	FSTPQ.P (F4, F5), 32(R9)
+	FSTPQ.P (F6, F7), 32(R9)
+	CMP $64, R11
+	BGE again2
+done3:
+	CMP $32, R11
+	BLT done5
+again4:
+	SUB $32, R11
+	FLDPQ.P 32(R10), (F0, F1)
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V4.B16
+	VTBL V1.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V5.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VTBX V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V4.B16
+	VTBX V1.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V5.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VTBX V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V4.B16
+	VTBX V1.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V5.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VSUB V8.B16, V1.B16, V1.B16
+	VTBX V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V4.B16
+	VTBX V1.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V5.B16
+	FSTPQ.P (F4, F5), 32(R9)
+	CMP $32, R11
+	BGE again4
+done5:
+	CMP $16, R11
+	BLT done7
+again6:
+	SUB $16, R11
+	FMOVQ.P 16(R10), F0
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V4.B16
+	FMOVQ.P F4, 16(R9)
+	CMP $16, R11
+	BGE again6
+done7:
+	CMP $8, R11
+	BLT done9
+again8:
+	SUB $8, R11
+	FMOVD.P 8(R10), F0
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V4.B16
+	FMOVD.P F4, 8(R9)
+	CMP $8, R11
+	BGE again8
+done9:
+	CBZ R11, done10
+	SUB $8, R11
+	ADD R11<<0, R9, R9
+	ADD R11<<0, R10, R10
+	FMOVD.P 8(R10), F0
+	VTBL V0.B16, [V16.B16, V17.B16, V18.B16, V19.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V20.B16, V21.B16, V22.B16, V23.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V24.B16, V25.B16, V26.B16, V27.B16], V4.B16
+	VSUB V8.B16, V0.B16, V0.B16
+	VTBX V0.B16, [V28.B16, V29.B16, V30.B16, V31.B16], V4.B16
+	FMOVD.P F4, 8(R9)
+done10:
+	SUBS $1, R8
+	BGT again1
+	RET
+
 TEXT ·neonSample(SB), NOSPLIT, $0-496
 	MOVD $constants<>(SB), R26
 	FMOVQ 0(R26), F28
-	FMOVQ 656(R26), F29
-	FMOVQ 672(R26), F6
+	FMOVQ 688(R26), F29
+	FMOVQ 704(R26), F6
 	FMOVS a_down_0+216(FP), F17
 	VDUP V17.S[0], V17.S4
 	WORD $0x6e26de31 // fmul v17.4s, v17.4s, v6.4s
@@ -12371,68 +24607,72 @@ DATA constants<>+144(SB)/8, $0x3e75fce13e75fce1
 DATA constants<>+152(SB)/8, $0x3e75fce13e75fce1
 DATA constants<>+160(SB)/8, $0x3f3172153f317215
 DATA constants<>+168(SB)/8, $0x3f3172153f317215
-DATA constants<>+176(SB)/8, $0xff800000ff800000
-DATA constants<>+184(SB)/8, $0xff800000ff800000
-DATA constants<>+192(SB)/8, $0xc1200000c1200000
-DATA constants<>+200(SB)/8, $0xc1200000c1200000
-DATA constants<>+208(SB)/8, $0x4120000041200000
-DATA constants<>+216(SB)/8, $0x4120000041200000
-DATA constants<>+224(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+232(SB)/8, $0x4038aa3b4038aa3b
-DATA constants<>+240(SB)/8, $0x4000000040000000
-DATA constants<>+248(SB)/8, $0x4000000040000000
-DATA constants<>+256(SB)/8, $0xc2b0999ac2b0999a
-DATA constants<>+264(SB)/8, $0xc2b0999ac2b0999a
-DATA constants<>+272(SB)/8, $0x42b1666642b16666
-DATA constants<>+280(SB)/8, $0x42b1666642b16666
-DATA constants<>+288(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+296(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA constants<>+304(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+312(SB)/8, $0x3f3504f33f3504f3
-DATA constants<>+320(SB)/8, $0x3e638e393e638e39
-DATA constants<>+328(SB)/8, $0x3e638e393e638e39
-DATA constants<>+336(SB)/8, $0x3e9249253e924925
-DATA constants<>+344(SB)/8, $0x3e9249253e924925
-DATA constants<>+352(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+360(SB)/8, $0x3ecccccd3ecccccd
-DATA constants<>+368(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+376(SB)/8, $0x3f2aaaab3f2aaaab
-DATA constants<>+384(SB)/8, $0x3f3172183f317218
-DATA constants<>+392(SB)/8, $0x3f3172183f317218
-DATA constants<>+400(SB)/8, $0x0080000000800000
-DATA constants<>+408(SB)/8, $0x0080000000800000
-DATA constants<>+416(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+424(SB)/8, $0x7f7fffff7f7fffff
-DATA constants<>+432(SB)/8, $0xc07ae148c07ae148
-DATA constants<>+440(SB)/8, $0xc07ae148c07ae148
-DATA constants<>+448(SB)/8, $0x407ae148407ae148
-DATA constants<>+456(SB)/8, $0x407ae148407ae148
-DATA constants<>+464(SB)/8, $0x3609942936099429
-DATA constants<>+472(SB)/8, $0x3609942936099429
-DATA constants<>+480(SB)/8, $0x39955c7939955c79
-DATA constants<>+488(SB)/8, $0x39955c7939955c79
-DATA constants<>+496(SB)/8, $0x3b76c9453b76c945
-DATA constants<>+504(SB)/8, $0x3b76c9453b76c945
-DATA constants<>+512(SB)/8, $0x3d580f2e3d580f2e
-DATA constants<>+520(SB)/8, $0x3d580f2e3d580f2e
-DATA constants<>+528(SB)/8, $0x3e42fa293e42fa29
-DATA constants<>+536(SB)/8, $0x3e42fa293e42fa29
-DATA constants<>+544(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+552(SB)/8, $0x3f906eba3f906eba
-DATA constants<>+560(SB)/8, $0x381fc4b0381fc4b0
-DATA constants<>+568(SB)/8, $0x381fc4b0381fc4b0
-DATA constants<>+576(SB)/8, $0x3a9860933a986093
-DATA constants<>+584(SB)/8, $0x3a9860933a986093
-DATA constants<>+592(SB)/8, $0x3c7541cb3c7541cb
-DATA constants<>+600(SB)/8, $0x3c7541cb3c7541cb
-DATA constants<>+608(SB)/8, $0x3de9b23f3de9b23f
-DATA constants<>+616(SB)/8, $0x3de9b23f3de9b23f
-DATA constants<>+624(SB)/8, $0x3f00881d3f00881d
-DATA constants<>+632(SB)/8, $0x3f00881d3f00881d
-DATA constants<>+640(SB)/8, $0x8000000080000000
-DATA constants<>+648(SB)/8, $0x8000000080000000
-DATA constants<>+656(SB)/8, $0x437f0000437f0000
-DATA constants<>+664(SB)/8, $0x437f0000437f0000
-DATA constants<>+672(SB)/8, $0x3880000038800000
-DATA constants<>+680(SB)/8, $0x3880000038800000
-GLOBL constants<>(SB), RODATA|NOPTR, $688
+DATA constants<>+176(SB)/8, $0x4b4000004b400000
+DATA constants<>+184(SB)/8, $0x4b4000004b400000
+DATA constants<>+192(SB)/8, $0xff800000ff800000
+DATA constants<>+200(SB)/8, $0xff800000ff800000
+DATA constants<>+208(SB)/8, $0xc1200000c1200000
+DATA constants<>+216(SB)/8, $0xc1200000c1200000
+DATA constants<>+224(SB)/8, $0x4120000041200000
+DATA constants<>+232(SB)/8, $0x4120000041200000
+DATA constants<>+240(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+248(SB)/8, $0x4038aa3b4038aa3b
+DATA constants<>+256(SB)/8, $0x4000000040000000
+DATA constants<>+264(SB)/8, $0x4000000040000000
+DATA constants<>+272(SB)/8, $0xc2b0999ac2b0999a
+DATA constants<>+280(SB)/8, $0xc2b0999ac2b0999a
+DATA constants<>+288(SB)/8, $0x42b1666642b16666
+DATA constants<>+296(SB)/8, $0x42b1666642b16666
+DATA constants<>+304(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+312(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA constants<>+320(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+328(SB)/8, $0x3f3504f33f3504f3
+DATA constants<>+336(SB)/8, $0x3e638e393e638e39
+DATA constants<>+344(SB)/8, $0x3e638e393e638e39
+DATA constants<>+352(SB)/8, $0x3e9249253e924925
+DATA constants<>+360(SB)/8, $0x3e9249253e924925
+DATA constants<>+368(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+376(SB)/8, $0x3ecccccd3ecccccd
+DATA constants<>+384(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+392(SB)/8, $0x3f2aaaab3f2aaaab
+DATA constants<>+400(SB)/8, $0x3f3172183f317218
+DATA constants<>+408(SB)/8, $0x3f3172183f317218
+DATA constants<>+416(SB)/8, $0x0080000000800000
+DATA constants<>+424(SB)/8, $0x0080000000800000
+DATA constants<>+432(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+440(SB)/8, $0x7f7fffff7f7fffff
+DATA constants<>+448(SB)/8, $0xc07ae148c07ae148
+DATA constants<>+456(SB)/8, $0xc07ae148c07ae148
+DATA constants<>+464(SB)/8, $0x407ae148407ae148
+DATA constants<>+472(SB)/8, $0x407ae148407ae148
+DATA constants<>+480(SB)/8, $0x3609942936099429
+DATA constants<>+488(SB)/8, $0x3609942936099429
+DATA constants<>+496(SB)/8, $0x39955c7939955c79
+DATA constants<>+504(SB)/8, $0x39955c7939955c79
+DATA constants<>+512(SB)/8, $0x3b76c9453b76c945
+DATA constants<>+520(SB)/8, $0x3b76c9453b76c945
+DATA constants<>+528(SB)/8, $0x3d580f2e3d580f2e
+DATA constants<>+536(SB)/8, $0x3d580f2e3d580f2e
+DATA constants<>+544(SB)/8, $0x3e42fa293e42fa29
+DATA constants<>+552(SB)/8, $0x3e42fa293e42fa29
+DATA constants<>+560(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+568(SB)/8, $0x3f906eba3f906eba
+DATA constants<>+576(SB)/8, $0x381fc4b0381fc4b0
+DATA constants<>+584(SB)/8, $0x381fc4b0381fc4b0
+DATA constants<>+592(SB)/8, $0x3a9860933a986093
+DATA constants<>+600(SB)/8, $0x3a9860933a986093
+DATA constants<>+608(SB)/8, $0x3c7541cb3c7541cb
+DATA constants<>+616(SB)/8, $0x3c7541cb3c7541cb
+DATA constants<>+624(SB)/8, $0x3de9b23f3de9b23f
+DATA constants<>+632(SB)/8, $0x3de9b23f3de9b23f
+DATA constants<>+640(SB)/8, $0x3f00881d3f00881d
+DATA constants<>+648(SB)/8, $0x3f00881d3f00881d
+DATA constants<>+656(SB)/8, $0x8000000080000000
+DATA constants<>+664(SB)/8, $0x8000000080000000
+DATA constants<>+672(SB)/8, $0x4040404040404040
+DATA constants<>+680(SB)/8, $0x4040404040404040
+DATA constants<>+688(SB)/8, $0x437f0000437f0000
+DATA constants<>+696(SB)/8, $0x437f0000437f0000
+DATA constants<>+704(SB)/8, $0x3880000038800000
+DATA constants<>+712(SB)/8, $0x3880000038800000
+GLOBL constants<>(SB), RODATA|NOPTR, $720

@@ -1,5 +1,11 @@
 package kernel
 
+import (
+	"slices"
+
+	"github.com/weft/weft/internal/engine/array"
+)
+
 // Panels is the layout in which a Product reads a matrix of Depth rows. It depends on the instruction set.
 //
 // The columns are cut into vectors, and the vectors are shared evenly between as few panels as the widest tile allows.
@@ -66,6 +72,22 @@ func (p Panels) Pack(packed, weights []float32, rowStride, columnStride int, bia
 				copy(to[:lanes], bias[column:])
 			}
 			packVector(to[width:], width, weights[column*columnStride:], rowStride, columnStride, p.Depth, lanes)
+		}
+		if p.Factors == Bytes {
+			packCorrection(packed[panel.offset:][:width*(p.Depth+1)], width)
+		}
+	}
+}
+
+// packCorrection puts 128 times the sum of each column where a panel of floats has its bias. It is for loops that can
+// only multiply signed bytes, as with Arm's SDOT: they take 128 off each input, and start from this to make up for it.
+func packCorrection(panel []float32, width int) {
+	sums, weights := array.As[int32](array.Bytes(panel[:width])), array.As[int8](array.Bytes(panel[width:]))
+	clear(sums)
+	for row := range slices.Chunk(weights, 4*width) {
+		for j := range sums {
+			w := row[4*j:][:4]
+			sums[j] += 128 * (int32(w[0]) + int32(w[1]) + int32(w[2]) + int32(w[3]))
 		}
 	}
 }

@@ -61,6 +61,7 @@ func writeNEON(folder string) error {
 	g.products()
 	g.windows()
 	g.elementwise()
+	g.conversions()
 	g.sample()
 	return cmp.Or(
 		os.WriteFile(filepath.Join(folder, "neon_arm64.s"), g.source(), 0o644),

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,8 +39,20 @@ const (
 	constantPool register = "R26"
 )
 
+// An address is a place in memory.
+type address struct {
+	base   register
+	offset int
+}
+
+func (a address) String() string { return fmt.Sprintf("%d(%s)", a.offset, a.base) }
+
+// local returns a place in the function's stack frame. It skips the return address, and keeps quads aligned.
+func local(offset int) address { return address{"RSP", quadBytes + offset} }
+
 var assignable = []register{
-	"R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15", "R19", "R20", "R21", "R22", "R23", "R24",
+	"R3", "R4", "R5", "R6", "R7", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15",
+	"R19", "R20", "R21", "R22", "R23", "R24",
 }
 
 func (g *neon) emit(format string, values ...any) {
@@ -52,13 +65,20 @@ func (g *neon) text(format string, values ...any) {
 }
 
 // function defines a loop that takes the named struct.
-func (g *neon) function(name, args string, body func()) {
+func (g *neon) function(name, args string, body func()) { g.functionWithLocals(name, args, 0, body) }
+
+// functionWithLocals gives the loop so many bytes of stack, from local(0) on.
+func (g *neon) functionWithLocals(name, args string, localBytes int, body func()) {
 	signature, err := gotypes.ParseSignature(signatureOf(args))
 	if err != nil {
 		panic(err)
 	}
 	g.declarations.function(name, args)
-	g.text("·%s(SB), NOSPLIT, $0-%d", name, signature.Bytes())
+	frame := 0
+	if localBytes > 0 {
+		frame = local(localBytes).offset - 8 // the assembler adds room for the return address
+	}
+	g.text("·%s(SB), NOSPLIT, $%d-%d", name, frame, signature.Bytes())
 	g.args = signature.Params().Lookup("a")
 	g.emit("MOVD $constants<>(SB), %s", constantPool)
 	body()
@@ -112,18 +132,32 @@ func (g *neon) load(path string, values ...any) register {
 	return r
 }
 
-// loadBytes returns a new register that holds a count of elements as bytes.
-func (g *neon) loadBytes(path string, values ...any) register {
+// loadBytes returns a new register that holds a count of elements, of the given size, as bytes.
+func (g *neon) loadBytes(size int, path string, values ...any) register {
 	r := g.load(path, values...)
-	g.emit("LSL $2, %s", r)
+	g.toBytes(r, size)
 	return r
 }
 
+// toBytes turns a count of elements of the given size into one of bytes.
+func (g *neon) toBytes(count register, size int) {
+	if size > 1 {
+		g.emit("LSL $%d, %s", log2(size), count)
+	}
+}
+
+func log2(size int) int { return bits.TrailingZeros(uint(size)) }
+
+// index sets a register to the address of an element of the given size.
+func (g *neon) index(to, base, element register, size int) {
+	g.emit("ADD %s<<%d, %s, %s", element, log2(size), base, to)
+}
+
 // pointer returns a new register that points at the element of base that a 32-bit table entry names.
-func (g *neon) pointer(base, table register, offset int) register {
+func (g *neon) pointer(base register, entry address, size int) register {
 	r := g.register()
-	g.emit("MOVW %d(%s), %s", offset, table, r)
-	g.emit("ADD %s<<2, %s, %[1]s", r, base)
+	g.emit("MOVW %s, %s", entry, r)
+	g.index(r, base, r, size)
 	return r
 }
 
@@ -168,12 +202,23 @@ func (g *neon) when(value register, equals int, body func()) {
 	g.here(skip)
 }
 
+// either runs then if the value equals the constant, and otherwise the other.
+func (g *neon) either(value register, equals int, then, otherwise func()) {
+	done := g.label("done")
+	g.when(value, equals, func() {
+		then()
+		g.emit("JMP %s", done)
+	})
+	g.scope(otherwise)
+	g.here(done)
+}
+
 // constant puts v in every lane. That is a load, which leaves the arithmetic units free.
 func (g *neon) constant(to quad, v float32) { g.bits(to, math.Float32bits(v)) }
 
-func (g *neon) bits(to quad, bits uint32) {
-	if !slices.Contains(g.constants, bits) {
-		g.constants = append(g.constants, bits)
+func (g *neon) bits(to quad, pattern uint32) {
+	if !slices.Contains(g.constants, pattern) {
+		g.constants = append(g.constants, pattern)
 	}
-	g.emit("FMOVQ %d(%s), F%d", slices.Index(g.constants, bits)*quadBytes, constantPool, to)
+	g.emit("FMOVQ %d(%s), F%d", slices.Index(g.constants, pattern)*quadBytes, constantPool, to)
 }

@@ -5,7 +5,9 @@ const mapUnrolled, mapFree = 4, 8
 
 func (g *neon) elementwise() {
 	family := func(table string, names []string, body func(name string)) {
-		g.declarations.family(table, "mapArgs", names, func(loop, name string) { g.function(loop, "mapArgs", func() { body(name) }) })
+		g.declarations.family(table, "mapArgs", names, func(loop, name string) {
+			g.function(loop, "mapArgs", func() { body(name) })
+		})
 	}
 	family("neonUnary", functions, func(name string) {
 		g.emit("MOVD $%s, %s", g.arg("activation.Function"), activation)
@@ -49,10 +51,11 @@ func (g *neon) operate(operator string, a, b quad) {
 }
 
 // eachRow calls body with a pointer to the start of each matrix's row, and a counter of its columns, all its to change.
-func (g *neon) eachRow(matrices []string, body func(pointers []register, columns register)) {
+// The matrices' strides count units of the given size.
+func (g *neon) eachRow(matrices []string, size int, body func(pointers []register, columns register)) {
 	starts, down := make([]register, len(matrices)), make([]register, len(matrices))
 	for i, m := range matrices {
-		starts[i], down[i] = g.load("%s.Data.base", m), g.loadBytes("%s.Down", m)
+		starts[i], down[i] = g.load("%s.Data.base", m), g.loadBytes(size, "%s.Down", m)
 	}
 	g.repeat(g.load("rows"), 1, func() {
 		pointers := make([]register, len(matrices))
@@ -71,7 +74,7 @@ func (g *neon) mapRows(inputs []string, compute func(values [][]quad)) {
 	matrices := append([]string{"out"}, inputs...)
 	across := make([]register, len(matrices))
 	for i, m := range matrices {
-		across[i] = g.loadBytes("%s.Across", m)
+		across[i] = g.loadBytes(4, "%s.Across", m)
 	}
 	// apply fills count registers for each matrix but out, and computes. The result is in the first count of all.
 	apply := func(count int, load func(matrix int, to []quad)) {
@@ -82,7 +85,7 @@ func (g *neon) mapRows(inputs []string, compute func(values [][]quad)) {
 		}
 		compute(values)
 	}
-	g.eachRow(matrices, func(pointers []register, columns register) {
+	g.eachRow(matrices, 4, func(pointers []register, columns register) {
 		for repeated := range matrices { // out never repeats, so 0 means none
 			unsuited := g.label("unsuited")
 			for i := range matrices {
@@ -121,7 +124,7 @@ func (g *neon) loadQuads(from register, to []quad, repeated bool) {
 	}
 }
 
-// gather loads count elements that are a step apart. The first fills the register, so as not to wait for what was there.
+// gather loads count elements that are a step apart. The first fills the register, so as not to wait for what it held.
 func (g *neon) gather(from, step register, to quad, count int) {
 	g.emit("VLD1R.P (%s)(%s), [V%d.S4]", from, step, to)
 	for lane := 1; lane < count; lane++ {
@@ -130,7 +133,7 @@ func (g *neon) gather(from, step register, to quad, count int) {
 }
 
 func (g *neon) foldRows(operator string) {
-	g.eachRow([]string{"out", "x"}, func(pointers []register, columns register) {
+	g.eachRow([]string{"out", "x"}, 4, func(pointers []register, columns register) {
 		const total, next quad = 0, 1
 		x := pointers[1]
 		g.loadNext(x, total)

@@ -22,6 +22,18 @@ func quads(first quad, count int) []quad {
 	return all
 }
 
+// A pair is a vector of floats or of 32-bit integers, by the first of its two registers.
+type pair = quad
+
+// pairs returns count vectors in a row.
+func pairs(first pair, count int) []pair {
+	all := make([]pair, count)
+	for i := range all {
+		all[i] = first + pair(2*i)
+	}
+	return all
+}
+
 // An instruction has the operands $d, $n and $m, which are also the names of their fields in its encoding.
 // One that Go's assembler lacks is written as a WORD, and its syntax, which is then Arm's, as a comment.
 type instruction struct {
@@ -41,6 +53,25 @@ var instructions = map[string]instruction{
 	"shl 23": {syntax: "VSHL $23, V$n.S4, V$d.S4"},
 	"fmla":   {syntax: "VFMLA V$m.S4, V$n.S4, V$d.S4"},
 
+	"add words":  {syntax: "VADD V$m.H8, V$n.H8, V$d.H8"},
+	"uzp1 words": {syntax: "VUZP1 V$m.H8, V$n.H8, V$d.H8"}, // the low half of each 32 bits of n, and then of m
+	"sub bytes":  {syntax: "VSUB V$m.B16, V$n.B16, V$d.B16"},
+	"umax bytes": {syntax: "VUMAX V$m.B8, V$n.B8, V$d.B8"},
+	"uxtl":       {syntax: "VUXTL V$n.B8, V$d.H8"},
+
+	"neg":      {"neg v$d.4s, v$n.4s", 0x6ea0b800},
+	"xtn":      {"xtn v$d.8b, v$n.8h", 0x0e212800},
+	"sxtl":     {"sxtl v$d.4s, v$n.4h", 0x0f10a400},
+	"sxtl2":    {"sxtl2 v$d.4s, v$n.8h", 0x4f10a400},
+	"usubl":    {"usubl v$d.8h, v$n.8b, v$m.8b", 0x2e202000},
+	"smlal":    {"smlal v$d.4s, v$n.4h, v$m.4h", 0x0e608000},
+	"smlal2":   {"smlal2 v$d.4s, v$n.8h, v$m.8h", 0x4e608000},
+	"smlal 0":  {"smlal v$d.4s, v$n.4h, v$m.h[0]", 0x0f402000}, // in these four, m must be below 16
+	"smlal 1":  {"smlal v$d.4s, v$n.4h, v$m.h[1]", 0x0f502000},
+	"smlal2 0": {"smlal2 v$d.4s, v$n.8h, v$m.h[0]", 0x4f402000},
+	"smlal2 1": {"smlal2 v$d.4s, v$n.8h, v$m.h[1]", 0x4f502000},
+	"sdot 0":   {"sdot v$d.4s, v$n.16b, v$m.4b[0]", 0x4f80e000}, // only on CPUs with the dot product extension
+
 	"sshr 23": {"sshr v$d.4s, v$n.4s, #23", 0x4f290400},
 	"smull":   {"smull v$d.4s, v$n.4h, v$m.4h", 0x0e60c000},
 	"smull2":  {"smull2 v$d.4s, v$n.8h, v$m.8h", 0x4e60c000},
@@ -50,6 +81,7 @@ var instructions = map[string]instruction{
 	"fdiv":    {"fdiv v$d.4s, v$n.4s, v$m.4s", 0x6e20fc00},
 	"fmax":    {"fmax v$d.4s, v$n.4s, v$m.4s", 0x4e20f400}, // this and fmin keep a NaN of either side
 	"fmin":    {"fmin v$d.4s, v$n.4s, v$m.4s", 0x4ea0f400},
+	"fmaxnm":  {"fmaxnm v$d.4s, v$n.4s, v$m.4s", 0x4e20c400}, // this takes the other side for a quiet NaN
 	"fcmeq":   {"fcmeq v$d.4s, v$n.4s, v$m.4s", 0x4e20e400},
 	"fcmge":   {"fcmge v$d.4s, v$n.4s, v$m.4s", 0x6e20e400},
 	"fcmgt":   {"fcmgt v$d.4s, v$n.4s, v$m.4s", 0x6ea0e400},
@@ -59,6 +91,7 @@ var instructions = map[string]instruction{
 	"fabs":    {"fabs v$d.4s, v$n.4s", 0x4ea0f800},
 	"fsqrt":   {"fsqrt v$d.4s, v$n.4s", 0x6ea1f800},
 	"frsqrte": {"frsqrte v$d.4s, v$n.4s", 0x6ea1d800},
+	"frinta":  {"frinta v$d.4s, v$n.4s", 0x6e218800},
 	"frintm":  {"frintm v$d.4s, v$n.4s", 0x4e219800},
 	"frintn":  {"frintn v$d.4s, v$n.4s", 0x4e218800},
 	"scvtf":   {"scvtf v$d.4s, v$n.4s", 0x4e21d800},
@@ -80,6 +113,20 @@ func (g *neon) op(name string, operands ...quad) {
 	} else {
 		g.emit("WORD $0x%08x // %s", word, syntax)
 	}
+}
+
+func (g *neon) loadPair(from address, to pair) { g.emit("FLDPQ %s, (F%d, F%d)", from, to, to+1) }
+
+func (g *neon) storePair(to address, from pair) { g.emit("FSTPQ (F%d, F%d), %s", from, from+1, to) }
+
+// loadLane fills one lane of a vector from a pointer, and moves that past it.
+func (g *neon) loadLane(from register, to pair, lane int) {
+	g.emit("VLD1.P 4(%s), V%d.S[%d]", from, to+quad(lane/quadLanes), lane%quadLanes)
+}
+
+// storeLane is the reverse of loadLane.
+func (g *neon) storeLane(to register, from pair, lane int) {
+	g.emit("VST1.P V%d.S[%d], 4(%s)", from+quad(lane/quadLanes), lane%quadLanes, to)
 }
 
 // loadNext fills registers from a pointer, and moves that past them.
