@@ -113,17 +113,21 @@ func (r recipe) apply(frame, placements tensor.Tensor) tensor.Tensor {
 	if r.scale != 0 && r.isScaled() {
 		return r.quantize(x)
 	}
+	if array.DType(r.dtype).IsByte() {
+		bytes := element{dtype: r.dtype, scale: 1}
+		if r.dtype == tensor.Int8 && !r.isScaled() { // the same quantisation as uint8, 128 lower
+			bytes.zero = -128
+		}
+		return bytes.quantize(x)
+	}
 	return tensor.Astype(r.rounded(x), r.dtype)
 }
 
-// rounded brings values into the range of an integer input.
+// rounded brings values into the range of an input of wider integers.
 func (r recipe) rounded(x tensor.Tensor) tensor.Tensor {
 	dtype := array.DType(r.dtype)
 	if !dtype.IsInteger() {
 		return x
-	}
-	if r.dtype == tensor.Int8 && !r.isScaled() { // the same quantisation as uint8, 128 lower
-		x = tensor.Subtract(x, 128)
 	}
 	count := 1 << min(8*dtype.Size(), 24) // float32 has no more whole numbers in a row
 	lowest := -count / 2

@@ -119,6 +119,9 @@ func Trace(m *graph.Model, inputs []*graph.Node, options Options) ([]*graph.Node
 	if failed := graph.Failed(inputs...); failed != nil {
 		return nil, failed.Err
 	}
+	if err := CheckModel(m, options.Device); err != nil {
+		return nil, err
+	}
 	if len(inputs) != len(m.Inputs) {
 		return nil, fmt.Errorf("the model takes %s, but was given %d inputs", DescribePorts(m.Inputs), len(inputs))
 	}
@@ -141,12 +144,38 @@ func Trace(m *graph.Model, inputs []*graph.Node, options Options) ([]*graph.Node
 			continue
 		}
 		outputs, err := m.Trace(inputs)
-		if !strings.HasPrefix(m.Format, "ONNX") || len(m.Unsupported) == 0 && !errors.Is(err, graph.ErrUnsupported) {
+		if len(m.Unsupported) == 0 && !errors.Is(err, graph.ErrUnsupported) {
 			return outputs, err
 		}
-		refusal = fmt.Errorf("%w; device=ort may run it", err)
+		refusal = withAdvice(m, err)
 	}
 	return nil, refusal
+}
+
+// CheckModel fails, and names the operator, if a model has one that no device in a list can run.
+// Ask it first: such a model's inputs may be of kinds that cannot even be read.
+func CheckModel(m *graph.Model, list string) error {
+	if len(m.Unsupported) == 0 {
+		return nil
+	}
+	devices, err := device.Open(list)
+	if err != nil {
+		return err
+	}
+	for _, d := range devices {
+		if runtime, takesModels := d.(device.Runtime); takesModels && runtime.Reads(m) == nil {
+			return nil
+		}
+	}
+	_, err = m.Trace(nil)
+	return withAdvice(m, err)
+}
+
+func withAdvice(m *graph.Model, refusal error) error {
+	if !strings.HasPrefix(m.Format, "ONNX") {
+		return refusal
+	}
+	return fmt.Errorf("%w; device=ort may run it", refusal)
 }
 
 // DescribePorts lists inputs or outputs for an error.

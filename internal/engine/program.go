@@ -38,7 +38,11 @@ func newProgram(g graph.Graph, sieves []Sieve, options Options) (*Program, error
 	if err != nil {
 		return nil, err
 	}
-	g, notes, err := passes.Run(g)
+	numbers := passes.Floats
+	if devices[0].String() == device.CPU {
+		numbers = passes.Integers
+	}
+	g, notes, err := passes.RunFor(numbers, g)
 	if err != nil {
 		return nil, err
 	}

@@ -37,6 +37,7 @@ type backward struct {
 
 // NewDifferentiable takes a sound graph. It compiles nothing yet.
 func NewDifferentiable(g graph.Graph, options Options) *Differentiable {
+	g.Outputs = graph.InFloats(g.Outputs, (*graph.Node).IsInput) // integers have no gradient
 	return &Differentiable{graph: g, options: options, forwards: map[string]*forward{}}
 }
 

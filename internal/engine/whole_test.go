@@ -84,7 +84,7 @@ func TestWholeNumbersSurviveCompiling(t *testing.T) {
 		}, []float32{20, 41, 62}},
 		"the clamp after a residual sum": {func(x node) node {
 			return trip(trip(layer(x), 1).Add(x.Reshape(3, 1).Neg()).Mul(x.Like(2)), 0.5)
-		}, []float32{-41, -64, -64}},
+		}, []float32{-42, -64, -64}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			trace := func(in []node) ([]node, error) { return []node{c.build(in[0])}, nil }

@@ -28,7 +28,7 @@ func checkCommand() *cobra.Command {
 			if least := min(within.absolute, within.relative); least < 0 || math.IsNaN(least) {
 				return cli.Misuse(errors.New("--atol and --rtol must be numbers of at least 0"))
 			}
-			model, err := load(args[0])
+			model, err := where.load(args[0])
 			if err != nil {
 				return err
 			}

@@ -54,6 +54,15 @@ func (p *placement) addFlags(command *cobra.Command) {
 	command.Flags().IntVar(&p.Threads, "threads", 1, "how many threads share each inference")
 }
 
+// load refuses a model that cannot run there, before any of its tensors is read.
+func (p *placement) load(nameOrPath string) (*graph.Model, error) {
+	model, err := load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return model, engine.CheckModel(model, p.Device)
+}
+
 func (p *placement) routine(model *graph.Model) (*engine.Routine, error) {
 	if p.Threads < 1 {
 		return nil, cli.Misuse(fmt.Errorf("--threads is %d, but must be at least 1", p.Threads))

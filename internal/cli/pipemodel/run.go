@@ -18,7 +18,7 @@ func runCommand() *cobra.Command {
 		Short: "Read input_N.npy (or .pb) from the folder IN, and write output_N.npy to OUT",
 		Args:  cobra.ExactArgs(3),
 		RunE: func(command *cobra.Command, args []string) error {
-			model, err := load(args[0])
+			model, err := where.load(args[0])
 			if err != nil {
 				return err
 			}

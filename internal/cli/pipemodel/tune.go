@@ -24,7 +24,7 @@ func tuneCommand() *cobra.Command {
 			if rounds < 1 {
 				return cli.Misuse(fmt.Errorf("--rounds is %d, but must be at least 1", rounds))
 			}
-			model, inputs, err := sizes.sample(args[0], args[1:])
+			model, inputs, err := sizes.sample(&where, args[0], args[1:])
 			if err != nil {
 				return err
 			}

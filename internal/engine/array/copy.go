@@ -33,9 +33,12 @@ func copyLoop[T any](l *Loop, dst, src []T) {
 		start := l.Block(block)
 		for row := range rows {
 			to, from := start[0]+row*down[0], start[1]+row*down[1]
-			if across[0] == 1 && across[1] == 1 {
+			switch {
+			case across[0] == 1 && across[1] == 1:
 				copy(dst[to:to+n], src[from:from+n])
-			} else {
+			case across[0] == 1 && across[1] == 0:
+				Fill(dst[to:to+n], src[from])
+			default:
 				copyStrided(dst, src, to, from, across[0], across[1], n)
 			}
 		}
@@ -49,5 +52,16 @@ func copyStrided[T any](dst, src []T, to, from, toStep, fromStep, n int) {
 	for range n {
 		dst[to] = src[from]
 		to, from = to+toStep, from+fromStep
+	}
+}
+
+// Fill sets every element to v. After the first few it doubles what is done, which memmove does a vector at a time.
+func Fill[T any](values []T, v T) {
+	done := min(len(values), 2*shortRun)
+	for i := range done {
+		values[i] = v
+	}
+	for done < len(values) {
+		done += copy(values[done:], values[:done])
 	}
 }

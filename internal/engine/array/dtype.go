@@ -1,5 +1,7 @@
 package array
 
+import "math"
+
 // A DType is the type of an array's elements.
 type DType uint8
 
@@ -51,8 +53,20 @@ func (d DType) IsInteger() bool { return Int8 <= d && d <= Uint64 }
 // IsUnsigned reports whether d is an unsigned integer type.
 func (d DType) IsUnsigned() bool { return Uint8 <= d && d <= Uint64 }
 
+// IsByte reports whether d is int8 or uint8.
+func (d DType) IsByte() bool { return d == Int8 || d == Uint8 }
+
 // IsNumber reports whether d is an integer or floating-point type.
 func (d DType) IsNumber() bool { return d.IsFloat() || d.IsInteger() }
+
+// Limits returns the least and the greatest value of an integer type, as nearly as a float64 can from within.
+func (d DType) Limits() (low, high float64) {
+	count := math.Ldexp(1, 8*d.Size())
+	if !d.IsUnsigned() {
+		low = -count / 2
+	}
+	return low, math.Floor(math.Nextafter(low+count, 0))
+}
 
 // Element lists the Go types that have a DType.
 type Element interface {

@@ -77,6 +77,21 @@ func (o Offsets) Plus(step Offsets, n int) Offsets {
 	return Offsets{o[0] + step[0]*n, o[1] + step[1]*n, o[2] + step[2]*n, o[3] + step[3]*n}
 }
 
+// RowStarts yields the offsets of the first element of every row, in order.
+func (l *Loop) RowStarts() iter.Seq[Offsets] {
+	return func(yield func(Offsets) bool) {
+		down := l.Step(Rows)
+		for block := range l.Blocks() {
+			start := l.Block(block)
+			for row := range l.Size[Rows] {
+				if !yield(start.Plus(down, row)) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // All yields the offsets of every element, in row-major order.
 func (l *Loop) All() iter.Seq[Offsets] {
 	return func(yield func(Offsets) bool) {

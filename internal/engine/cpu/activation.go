@@ -22,14 +22,25 @@ var functions = map[op.Unary]kernel.Function{
 }
 
 // matchActivation is matchSpelling, less the kernels that may miss a whole number where that would show: Log, as in
-// Floor(Log(x) / Log(2)), and HardSwish, which rounds its product and its sum as one.
+// Floor(Log(x) / Log(2)), and HardSwish and Affine, which round a product and a sum as one.
 func (s *selector) matchActivation(n *graph.Node) (activationMatch, bool) {
 	a, ok := matchSpelling(n)
-	mayMiss := a.Function == kernel.Log || a.Function == kernel.HardSwish
-	if mayMiss && s.precisions[n] == passes.Decisive {
-		return activationMatch{}, false
+	switch a.Function {
+	case kernel.Log, kernel.HardSwish:
+		return a, ok && s.precisions[n] != passes.Decisive
+	case kernel.Affine:
+		return a, ok && s.precisions[n] == passes.Tolerant && s.uses[n.Args[0]] == 1
 	}
 	return a, ok
+}
+
+// matchScaleOrShift takes x*a or x+b as Affine. A formula has no use for that, but an epilogue does.
+func matchScaleOrShift(n *graph.Node) (activationMatch, bool) {
+	if x, scale, ok := n.WithNumber(op.Mul); ok {
+		return activationMatch{kernel.Activation{Function: kernel.Affine, A: float32(scale)}, x, 1}, true
+	}
+	x, shift, ok := n.WithNumber(op.Add)
+	return activationMatch{kernel.Activation{Function: kernel.Affine, A: 1, B: float32(shift)}, x, 1}, ok
 }
 
 // matchSpelling recognises the spellings of package graph, as the passes leave them.
@@ -49,6 +60,9 @@ func matchSpelling(n *graph.Node) (activationMatch, bool) {
 	if x, slope, ok := matchLeaky(n); ok && slope.Len() == 1 {
 		number, _ := slope.Number()
 		return found(kernel.Leaky, x, 3, number, 0)
+	}
+	if x, scale, shift, ok := matchAffine(n); ok {
+		return found(kernel.Affine, x, 1, scale, shift)
 	}
 	for side := 0; side < 2 && n.Is(op.Mul); side++ {
 		x, gate := n.Args[side], n.Args[1-side]
@@ -79,13 +93,18 @@ func matchLeaky(n *graph.Node) (x, slope *graph.Node, ok bool) {
 	return x, slope, isTest && isScale && zero == 0 && tested == x && scaled == x
 }
 
+func matchAffine(n *graph.Node) (x *graph.Node, scale, shift float64, ok bool) {
+	scaled, shift, ok := n.WithNumber(op.Add)
+	if ok {
+		x, scale, ok = scaled.WithNumber(op.Mul)
+	}
+	return x, scale, shift, ok
+}
+
 func matchHardSigmoid(n, x *graph.Node) (slope, offset float64, ok bool) {
 	n, low, high, ok := matchClamp(n)
 	if ok {
-		n, offset, ok = n.WithNumber(op.Add)
-	}
-	if ok {
-		n, slope, ok = n.WithNumber(op.Mul)
+		n, slope, offset, ok = matchAffine(n)
 	}
 	return slope, offset, ok && n == x && low == 0 && high == 1
 }

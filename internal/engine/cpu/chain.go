@@ -123,8 +123,8 @@ func (c chain) task(tasks []*task, bands, size int) *task {
 func (c chain) band(m *memory, rings []float32, out *value, first, end int) {
 	for _, s := range c[1:] {
 		for row := range slices.Chunk(rings[s.start:][:s.height*s.pitch()], s.pitch()) {
-			fill(row[:s.left*s.channels], s.border)
-			fill(row[(s.left+s.inside[2])*s.channels:], s.border)
+			array.Fill(row[:s.left*s.channels], s.border)
+			array.Fill(row[(s.left+s.inside[2])*s.channels:], s.border)
 		}
 	}
 	var filled [mostStages]int
@@ -142,7 +142,7 @@ func (c chain) row(m *memory, rings []float32, filled *[mostStages]int, out []fl
 		if source := row - s.top; source >= 0 && source < s.inside[1] {
 			c[:last].row(m, rings, filled, slot[s.left*s.channels:], source)
 		} else {
-			fill(slot, s.border)
+			array.Fill(slot, s.border)
 		}
 	}
 	filled[last] = y*s.stride + s.height

@@ -11,14 +11,16 @@ import (
 type code []instruction
 
 type instruction struct {
-	kind       kind
-	activation kernel.Activation
-	operator   kernel.Operator
-	x, y       int // registers
-	thin       bool
-	operand    int // that is loaded or stored; the result is 0
-	dtype      array.DType
-	slot       int // where in the scratch its register lies
+	kind        kind
+	activation  kernel.Activation
+	operator    kernel.Operator
+	x, y        int // registers
+	thin        bool
+	operand     int // that is loaded or stored; the result is 0
+	dtype       array.DType
+	conversion  kernel.Conversion // without its scale and zero point, which are in the next two operands
+	scale, zero int
+	slot        int // where in the scratch its register lies
 }
 
 type kind uint8
@@ -29,6 +31,8 @@ const (
 	unary
 	binary
 	reduction
+	dequantize // loads bytes
+	quantize   // stores them
 )
 
 func (c *code) add(i instruction) int {
@@ -138,9 +142,9 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 	for r, i := range c {
 		b := boundInstruction{i, places[r], places[i.x], places[i.y], kernel.NewUnary(i.activation), kernel.NewBinary(i.operator)}
 		switch i.kind {
-		case load:
+		case load, dequantize:
 			b.a = t.place(i.operand)
-		case store:
+		case store, quantize:
 			b.out = t.place(i.operand)
 		}
 		if !direct[r] {
@@ -166,6 +170,10 @@ func (i *boundInstruction) run(t *tile) {
 	switch {
 	case i.kind == binary:
 		i.binary.Run(t.matrix(out), t.matrix(a), t.matrix(b), extent[rows], extent[columns])
+	case i.kind == dequantize:
+		i.convert(t, t.block(out, 4), t.block(a, 1), extent)
+	case i.kind == quantize:
+		i.convert(t, t.block(out, i.dtype.Size()), t.block(a, 4), extent)
 	case i.kind == unary || i.dtype == array.Float32:
 		i.unary.Run(t.matrix(out), t.matrix(a), extent[rows], extent[columns])
 	case i.kind == load:
@@ -173,6 +181,13 @@ func (i *boundInstruction) run(t *tile) {
 	default:
 		converters[i.dtype].store(t.matrix(a), t.memory[out.operand], t.start(out), out.strides, extent)
 	}
+}
+
+func (i *boundInstruction) convert(t *tile, out, in kernel.Block, extent [2]int) {
+	c := i.conversion
+	c.Scale = array.As[float32](t.memory[i.scale])[t.offsets[i.scale]]
+	c.Zero = t.memory[i.zero][t.offsets[i.zero]]
+	c.Run(out, in, extent[rows], extent[columns])
 }
 
 func (i *boundInstruction) reduce(t *tile) {

@@ -68,7 +68,7 @@ func (s *selector) planConvolution(l layer, out value, sources []value, residual
 	for g := range conv.Groups {
 		c.products = append(c.products, kernel.NewProduct(rows, taps(conv.Taps(in.View), offsets[g*depth:][:depth]), panels, l.Epilogue))
 	}
-	c.packed = pack("conv", panels, conv.Groups, weights, bias, func(packed []float32) {
+	c.packed = pack("conv", panels, conv.Groups, array.Bytes(weights), array.Bytes(bias), func(packed []float32) {
 		for g := range conv.Groups {
 			panels.Pack(packed[g*panels.Len():], weights[g*columns*panels.Depth:], 1, panels.Depth, bias[g*columns:])
 		}
@@ -144,7 +144,7 @@ func (s *selector) rowTable(starts array.View, out, residual value, e kernel.Epi
 }
 
 func describeConv(name string, l layer) KernelTime {
-	conv := l.core.Op.(op.Conv)
+	conv, _ := convOf(l.core)
 	detail := fmt.Sprintf("%dx%d/%d %d to %v%v", conv.Size[0], conv.Size[1], conv.Stride[1], l.core.Args[0].Shape[3], l.core.Shape, l.Epilogue)
 	return KernelTime{Name: name, Detail: detail, FLOPs: l.core.FLOPs()}
 }

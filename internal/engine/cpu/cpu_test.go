@@ -23,7 +23,7 @@ import (
 type fataler interface{ Fatalf(string, ...any) }
 
 func compile(t fataler, g graph.Graph, options Options) *Program {
-	g, _, err := passes.Run(g)
+	g, _, err := passes.RunFor(passes.Integers, g)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -32,6 +32,13 @@ func compile(t fataler, g graph.Graph, options Options) *Program {
 		t.Fatalf("%v", err)
 	}
 	return p
+}
+
+// onEachSet runs a test on every instruction set that the CPU has.
+func onEachSet(t *testing.T, test func(*testing.T)) {
+	for name := range kernel.EachInstructionSet {
+		t.Run(name, test)
+	}
 }
 
 // agree runs a program twice, the second time in an arena full of NaN, against the reference kernels.
@@ -62,7 +69,9 @@ func kernels(p *Program) string {
 	return strings.Join(names, ", ")
 }
 
-func TestRandomGraphsAgreeWithTheReference(t *testing.T) {
+func TestRandomGraphsAgreeWithTheReference(t *testing.T) { onEachSet(t, testRandomGraphs) }
+
+func testRandomGraphs(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, inputs := enginetest.Graph(t)
 		plain, err := Compile(g, Options{})
@@ -82,7 +91,9 @@ func drawOptions(t *rapid.T) Options {
 	return Options{Threads: rapid.IntRange(1, 3).Draw(t, "threads"), Choose: func(string) device.Choice { return choice }}
 }
 
-func TestChainsAgreeWithTheReference(t *testing.T) {
+func TestChainsAgreeWithTheReference(t *testing.T) { onEachSet(t, testChains) }
+
+func testChains(t *testing.T) {
 	chains := 0
 	rapid.Check(t, func(t *rapid.T) {
 		g, inputs := enginetest.Backbone(t)
@@ -209,7 +220,9 @@ func TestRunRefusesWhatDoesNotFit(t *testing.T) {
 	}
 }
 
-func TestWinogradAgreesWithTheReference(t *testing.T) {
+func TestWinogradAgreesWithTheReference(t *testing.T) { onEachSet(t, testWinograd) }
+
+func testWinograd(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, size := range [][4]int{{1, 10, 10, 24}, {2, 9, 11, 25}, {1, 2, 49, 31}, {1, 33, 3, 24}, {1, 17, 14, 24}} {
 		input := enginetest.Values(random, 1, size[:]...)

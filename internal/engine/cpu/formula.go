@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
 )
@@ -32,10 +33,9 @@ func (s *selector) formula(n *graph.Node) *task {
 		selector: s, shape: n.Shape, axis: noAxis, operands: 1,
 		terms: map[*graph.Node]term{}, reads: map[*graph.Node]int{}, registers: map[*graph.Node]int{},
 	}
-	if !f.take(n) {
+	if !f.write(n) {
 		return nil
 	}
-	f.code.store(f.register(n), n.DType)
 	shape, axis, code, bands := f.shape, f.axis, f.code, 1
 	if shape.Len() >= 2*largeTile {
 		bands = max(s.Threads, 1)
@@ -56,26 +56,67 @@ func (s *selector) formula(n *graph.Node) *task {
 	return t
 }
 
+// write writes the code that computes and stores n, and reports whether a formula can.
+func (f *formula) write(n *graph.Node) bool {
+	quantized, kind := n, kernel.Quantize
+	if widensBytes(n) && f.uses[n.Args[0]] == 1 && f.layer(n.Args[0]) == nil {
+		quantized, kind = n.Args[0], kernel.QuantizeToWords
+	}
+	switch {
+	case quantizesToBytes(quantized):
+		x := quantized.Args[0]
+		f.operands += 2 + operandsOf(x)
+		f.reads[x]++
+		f.takeIfAlone(x)
+		r := f.register(x)
+		i := f.conversion(quantize, kind, quantized)
+		i.x, i.y, i.dtype, i.thin = r, r, n.DType, f.code[r].thin
+		f.code.add(i)
+	case dequantizesBytes(n) || f.take(n):
+		f.code.store(f.register(n), n.DType)
+	default:
+		return false
+	}
+	return true
+}
+
+// operandsOf returns the most operands that loading n takes.
+func operandsOf(n *graph.Node) int {
+	if dequantizesBytes(n) {
+		return len(n.Args)
+	}
+	return 1
+}
+
 // take makes n a term if it can be one, and then those of its arguments that nobody else needs.
 func (f *formula) take(n *graph.Node) bool {
 	t, ok := f.termOf(n)
-	if !ok || f.operands+len(t.args) > mostOperands || !f.fits(n) {
+	operands := f.operands
+	for _, arg := range t.args {
+		operands += operandsOf(arg)
+	}
+	if !ok || operands > mostOperands || !f.fits(n) {
 		return false
 	}
-	f.terms[n], f.operands = t, f.operands+len(t.args)
+	f.terms[n], f.operands = t, operands
 	for i, arg := range t.args {
 		if f.reads[arg]++; i == 0 {
 			f.reads[arg] += t.moreUses
 		}
 	}
 	for _, arg := range t.args {
-		_, taken := f.terms[arg]
-		inFloats := arg.DType == array.Float32 || isComparison(arg)
-		if !taken && f.reads[arg] >= f.uses[arg] && inFloats && f.sample(arg) == nil && f.layer(arg) == nil {
-			f.take(arg)
-		}
+		f.takeIfAlone(arg)
 	}
 	return true
+}
+
+// takeIfAlone takes n if only the formula's terms read it, and no better kernel computes it.
+func (f *formula) takeIfAlone(n *graph.Node) {
+	_, taken := f.terms[n]
+	inFloats := n.DType == array.Float32 || isComparison(n)
+	if !taken && f.reads[n] >= f.uses[n] && inFloats && f.sample(n) == nil && f.layer(n) == nil {
+		f.take(n)
+	}
 }
 
 // fits reports whether n has the formula's shape, or is thin. The first thin node settles the axis.
@@ -108,16 +149,34 @@ func (f *formula) register(n *graph.Node) int {
 		return r
 	}
 	thin := f.axis != noAxis && n.Shape[f.axis] == 1
-	if t, isTerm := f.terms[n]; isTerm {
+	t, isTerm := f.terms[n]
+	switch {
+	case isTerm:
 		var args [3]int
 		for i, arg := range t.args {
 			args[i] = f.register(arg)
 		}
 		r, f.names = t.write(&f.code, args, thin), append(f.names, cmp.Or(t.name, op.Name(n.Op)))
-	} else {
-		f.args = append(f.args, argument{n, forward})
-		r = f.code.load(len(f.args), n.DType, thin)
+	case dequantizesBytes(n) && n.Len() == f.shape.Len(): // whoever else needs it, as bytes are quicker to read
+		i := f.conversion(dequantize, kernel.Dequantize, n)
+		i.operand, i.x, i.y = f.operand(n.Args[0]), len(f.code), len(f.code)
+		r = f.code.add(i)
+	default:
+		r = f.code.load(f.operand(n), n.DType, thin)
 	}
 	f.registers[n] = r
 	return r
+}
+
+// operand adds n to the task's arguments, and returns its number.
+func (f *formula) operand(n *graph.Node) int {
+	f.args = append(f.args, argument{n, forward})
+	return len(f.args)
+}
+
+// conversion begins the instruction for a Quantize or a Dequantize.
+func (f *formula) conversion(k kind, conversion kernel.ConversionKind, n *graph.Node) instruction {
+	f.names = append(f.names, op.Name(n.Op))
+	c := kernel.Conversion{Kind: conversion, HalvesAway: n.Quantization().HalvesAway}
+	return instruction{kind: k, conversion: c, scale: f.operand(n.Args[1]), zero: f.operand(n.Args[2])}
 }

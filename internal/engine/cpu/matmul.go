@@ -12,8 +12,7 @@ import (
 func (s *selector) matMul(l layer) *task {
 	a, b, e := l.core.Args[0], l.core.Args[1], l.Epilogue
 	bias := slices.Clone(floatsOf(l.bias))
-	t := &task{writes: contiguousRows, args: arguments(contiguousRows, a)}
-	t.KernelTime = KernelTime{Name: "matmul", Detail: fmt.Sprintf("%v by %v%v", a.Shape, b.Shape, e), FLOPs: l.core.FLOPs()}
+	t := &task{KernelTime: describeMatMul("matmul", l), writes: contiguousRows, args: arguments(contiguousRows, a)}
 	panels := kernel.NewPanels(kernel.Floats, b.Size(-2), b.Size(-1), s.tunable(t).Tiling)
 	if l.residual != nil {
 		t.args = append(t.args, argument{l.residual, contiguousRows})
@@ -38,7 +37,9 @@ func (s *selector) matMul(l layer) *task {
 			product.Run(m.floats(&out)[outs.At(i):], m.floats(&x)[xs.At(i):], residualAt(e, m, &residual, residuals.At(i)), packed, first, end)
 		}
 		if constant {
-			packed := pack("matmul", panels, 1, floatsOf(b), bias, func(to []float32) { panels.Pack(to, floatsOf(b), panels.Columns, 1, bias) })
+			packed := pack("matmul", panels, 1, array.Bytes(floatsOf(b)), array.Bytes(bias), func(to []float32) {
+				panels.Pack(to, floatsOf(b), panels.Columns, 1, bias)
+			})
 			return step{parts: product.Parts(), run: func(m *memory, first, end int) { run(m, 0, packed.values, first, end) }}
 		}
 		y, scratch := args[len(args)-2], args[len(args)-1]
@@ -52,6 +53,11 @@ func (s *selector) matMul(l layer) *task {
 		}}
 	}
 	return t
+}
+
+func describeMatMul(name string, l layer) KernelTime {
+	detail := fmt.Sprintf("%v by %v%v", l.core.Args[0].Shape, l.core.Args[1].Shape, l.Epilogue)
+	return KernelTime{Name: name, Detail: detail, FLOPs: l.core.FLOPs()}
 }
 
 // keepAxes cuts a view down to the axes along which there are several matrices, or to the others.

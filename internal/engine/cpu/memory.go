@@ -24,7 +24,10 @@ const (
 
 func newMemory(p *Program) *memory {
 	m := &memory{bound: len(p.signature.Inputs) + len(p.signature.Outputs), state: map[any]any{}}
-	m.slots = slices.Concat([][]byte{array.Bytes(kernel.Aligned(p.arena / 4))}, make([][]byte, m.bound), p.constants)
+	m.slots = slices.Concat([][]byte{array.Bytes(kernel.Aligned(p.arena / 4))}, make([][]byte, m.bound))
+	for _, c := range p.constants {
+		m.slots = append(m.slots, c.data)
+	}
 	m.team.init(p.threads)
 	return m
 }
@@ -53,9 +56,12 @@ func (m *memory) floats(v *value) []float32 {
 	return array.As[float32](m.bytes(v.buffer))[v.Offset:]
 }
 
+// elements is floats for elements of any size.
+func (m *memory) elements(v *value, size int) []byte { return m.bytes(v.buffer)[v.Offset*size:] }
+
 // array returns a dense value as an array.
 func (m *memory) array(v *value, t array.Type) array.Array {
-	return array.Array{Type: t, Data: m.bytes(v.buffer)[v.Offset*t.DType.Size():][:t.Bytes()]}
+	return array.Array{Type: t, Data: m.elements(v, t.DType.Size())[:t.Bytes()]}
 }
 
 // A local is a T that each memory has one of, for a step of one part to keep things in between runs.

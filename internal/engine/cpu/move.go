@@ -1,8 +1,10 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/engine/array"
-	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/op"
 )
 
@@ -12,6 +14,9 @@ func copyElements(dtype array.DType) builder {
 
 func copyStep(dtype array.DType, to, from value) step {
 	if dtype.Size() == 4 && from.has(forward) { // the identity moves bits, whatever they mean
+		if s, transposes := transposeStep(to, from); transposes {
+			return s
+		}
 		var c code
 		x := c.load(1, array.Float32, false)
 		c.store(c.add(instruction{kind: unary, x: x, y: x}), array.Float32)
@@ -19,6 +24,35 @@ func copyStep(dtype array.DType, to, from value) step {
 	}
 	loop := array.NewLoop(to.View, from.View)
 	return step{parts: 1, run: func(m *memory, _, _ int) { loop.Copy(dtype, m.bytes(to.buffer), m.bytes(from.buffer)) }}
+}
+
+// transposeStep copies four-byte elements whose source is contiguous along another axis than their destination.
+func transposeStep(to, from value) (step, bool) {
+	operands := []value{to, from}
+	all := dimensions(operands, noAxis)
+	contiguousIn := func(operand int) int {
+		return slices.IndexFunc(all, func(d dimension) bool { return d.strides[operand] == 1 && d.size >= kernel.ShortestRow })
+	}
+	across, down := contiguousIn(0), contiguousIn(1)
+	if across < 0 || down < 0 || across == down {
+		return step{}, false
+	}
+	const side = 64 // of a tile, whose lines in both operands stay in the first-level cache
+	t := tilesOver(operands, [2]dimension{rows: all[down], columns: all[across]})
+	for i, d := range all {
+		if i != across && i != down {
+			t.outer = append(t.outer, d)
+		}
+	}
+	t.cut([2]int{side, side})
+	return step{parts: t.count, run: func(m *memory, first, end int) {
+		var tile tile
+		tile.memory[0], tile.memory[1] = m.bytes(to.buffer), m.bytes(from.buffer)
+		for i := first; i < end; i++ {
+			t.locate(i, &tile)
+			kernel.Copy(tile.matrix(t.place(0)), tile.matrix(t.place(1)), tile.extent[rows], tile.extent[columns])
+		}
+	}}, true
 }
 
 // fillBorder sets what lies outside a padding's interior to the one element of its argument.
@@ -38,29 +72,4 @@ func fillBorder(pad op.Pad, dtype array.DType) builder {
 		}
 		return inSequence(sides...)
 	}
-}
-
-// take copies one slice for each index.
-func take(n *graph.Node) *task {
-	o, takes := n.Op.(op.Take)
-	if !takes || n.Args[0].Len() == 0 || n.Shape[o.Axis+1:].Len() == 1 {
-		return nil
-	}
-	dtype, indexType := n.DType, n.Args[1].Type
-	build := func(out value, args []value) step {
-		x := args[0]
-		slice := array.NewLoop(out.Slice(o.Axis, 0, 1, 1), x.Slice(o.Axis, 0, 1, 1))
-		return step{parts: 1, run: func(m *memory, _, _ int) {
-			indexes, loop := m.array(&args[1], indexType), slice
-			for i := range indexes.Len() {
-				var index int
-				if index, m.err = op.IndexAt(&indexes, i, x.Size[o.Axis]); m.err != nil {
-					return
-				}
-				loop.Start[0], loop.Start[1] = out.Offset+i*out.Stride[o.Axis], x.Offset+index*x.Stride[o.Axis]
-				loop.Copy(dtype, m.bytes(out.buffer), m.bytes(x.buffer))
-			}
-		}}
-	}
-	return &task{KernelTime: named("take"), args: []argument{{n.Args[0], anyStrides}, {n.Args[1], dense}}, build: build}
 }

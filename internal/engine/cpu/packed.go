@@ -14,8 +14,8 @@ type packed struct{ values []float32 }
 
 type packedKey struct {
 	kind          string
-	panels        kernel.Panels
-	weights, bias uint64
+	panels        kernel.Panels // which depend on the instruction set
+	weights, rest uint64
 }
 
 var (
@@ -23,15 +23,33 @@ var (
 	seed          = maphash.MakeSeed()
 )
 
-// pack returns so many matrices, which fill makes from the weights and the bias unless they exist.
-func pack(kind string, panels kernel.Panels, matrices int, weights, bias []float32, fill func([]float32)) *packed {
-	key := packedKey{kind, panels, maphash.Bytes(seed, array.Bytes(weights)), maphash.Bytes(seed, array.Bytes(bias))}
+// pack returns so many matrices, which fill makes unless they exist. Rest is whatever they depend on beside the weights.
+func pack(kind string, panels kernel.Panels, matrices int, weights, rest []byte, fill func([]float32)) *packed {
+	key := packedKey{kind, panels, maphash.Bytes(seed, weights), maphash.Bytes(seed, rest)}
 	p, _ := packedWeights.Get(key, func() (*packed, error) {
 		p := &packed{kernel.Aligned(matrices * panels.Len())}
 		fill(p.values)
 		return p, nil
 	})
 	return p
+}
+
+// A constant is the elements of one that a kernel reads as they are. Programs share those too.
+type constant struct{ data []byte }
+
+type constantKey struct {
+	size int
+	hash uint64
+}
+
+var constants inuse.Map[constantKey, constant]
+
+// sharedConstant returns a copy, since the array may be a small part of a file that need not stay in memory.
+func sharedConstant(a array.Array) *constant {
+	c, _ := constants.Get(constantKey{len(a.Data), maphash.Bytes(seed, a.Data)}, func() (*constant, error) {
+		return &constant{a.Clone().Data}, nil
+	})
+	return c
 }
 
 // inOrder returns the taps of a product whose rows are contiguous.

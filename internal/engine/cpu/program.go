@@ -17,7 +17,7 @@ import (
 // A Program is a compiled graph. It is immutable, and safe for concurrent use.
 type Program struct {
 	signature device.Signature
-	constants [][]byte
+	constants []*constant
 	steps     []step
 	arena     int // bytes
 	threads   int
@@ -39,6 +39,7 @@ type Options = device.Options
 
 // Compile returns the program for a sound graph.
 func Compile(g graph.Graph, options Options) (*Program, error) {
+	g = widenFactors(g)
 	s := newSchedule(g, selectTasks(g, options))
 	p := &Program{signature: device.SignatureOf(g), threads: options.Threads, constants: s.constants}
 	var err error

@@ -11,15 +11,22 @@ import (
 	"github.com/weft/weft/internal/picture"
 )
 
-// A sampling is op.Sample, and what follows it in the same pass: channels reversed, scaled, and shifted.
+// A sampling is op.Sample, and what follows it in the same pass: channels reversed, scaled, shifted, and made
+// into the bytes or words of a quantised model's first layer.
 type sampling struct {
 	op.Sample
 	reversed    bool
 	scale, bias [3]float32
+	conversions []kernel.Conversion // in order
+	size        int                 // of an element of the result
 }
 
 func (s *selector) sample(n *graph.Node) *task {
-	plan := sampling{scale: [3]float32{1, 1, 1}}
+	plan := sampling{scale: [3]float32{1, 1, 1}, size: n.DType.Size()}
+	n, plan.conversions = peelConversions(n)
+	if n.DType != array.Float32 {
+		return nil
+	}
 	if s.precisions[n] == passes.Tolerant {
 		n = peelChannelConstant(n, op.Add, &plan.bias)
 		n = peelChannelConstant(n, op.Mul, &plan.scale)
@@ -36,11 +43,32 @@ func (s *selector) sample(n *graph.Node) *task {
 		return step{parts: 1, run: func(m *memory, _, _ int) {
 			p := m.inputs[args[0].buffer.slot-firstInputSlot].Picture
 			for i, place := range array.As[op.Placement](array.Bytes(m.floats(&args[1])))[:out.Size[0]] {
-				samplers.in(m).draw(&plan, m.floats(&out)[i*out.Stride[0]:], out.Stride[1], out.Stride[2], p, place)
+				samplers.in(m).draw(&plan, m.elements(&out, plan.size)[i*out.Stride[0]*plan.size:], out.Stride[1], out.Stride[2], p, place)
 			}
 		}}
 	}
 	return &task{KernelTime: named("sample"), writes: contiguousRows, args: []argument{{n.Args[0], anyStrides}, {n.Args[1], dense}}, build: build}
+}
+
+// peelConversions returns the floats that n is quantised from, and the steps from those to n; or else n itself.
+func peelConversions(n *graph.Node) (floats *graph.Node, steps []kernel.Conversion) {
+	for n.Op != nil {
+		c, ok := byteConversion(n)
+		if !ok {
+			break
+		}
+		n, steps = n.Args[0], slices.Insert(steps, 0, c)
+	}
+	if !quantizesToBytes(n) {
+		return n, steps
+	}
+	q := n.Quantization()
+	scale, zero, isFixed := q.Numbers()
+	if !isFixed {
+		return n, steps
+	}
+	c := kernel.Conversion{Kind: kernel.Quantize, Scale: float32(scale), Zero: uint8(zero), HalvesAway: q.HalvesAway}
+	return n.Args[0], slices.Insert(steps, 0, c)
 }
 
 // peelChannelConstant returns x if n is f(x, c) for a c that varies only along axis 1, and else n.
@@ -60,6 +88,8 @@ type sampler struct {
 	kernel.Sampler
 	geometry geometry
 	taps     [3][]picture.Tap
+	floats   []float32 // a row of each channel, on its way to bytes
+	bytes    [2][]byte // one of those, between conversions
 }
 
 // A geometry is all that the taps depend on.
@@ -71,7 +101,7 @@ type geometry struct {
 	place         op.Placement
 }
 
-func (k *sampler) draw(s *sampling, out []float32, planeStride, rowStride int, p *picture.Picture, place op.Placement) {
+func (k *sampler) draw(s *sampling, out []byte, planeStride, rowStride int, p *picture.Picture, place op.Placement) {
 	left, right := place.Span(picture.X, s.Width)
 	top, bottom := place.Span(picture.Y, s.Height)
 	if left < right {
@@ -84,17 +114,24 @@ func (k *sampler) draw(s *sampling, out []float32, planeStride, rowStride int, p
 		}
 		return taps
 	}
+	if s.conversions != nil && k.floats == nil {
+		k.floats, k.bytes = make([]float32, 3*s.Width), [2][]byte{make([]byte, s.Width), make([]byte, s.Width)}
+	}
 	down := tapsOf(top)
 	for y := range s.Height {
 		first, end := left, right
 		if y < top || y >= bottom {
 			end = first
 		}
+		outRow := func(c int) []byte { return out[(c*planeStride+y*rowStride)*s.size:][:s.Width*s.size] }
 		var rows [3][]float32
 		for c := range rows {
-			row, border := out[c*planeStride+y*rowStride:][:s.Width], s.Fill*s.scale[c]+s.bias[c]
-			fill(row[:first], border)
-			fill(row[end:], border)
+			row, border := array.As[float32](outRow(c)), s.Fill*s.scale[c]+s.bias[c]
+			if s.conversions != nil {
+				row = k.floats[c*s.Width:][:s.Width]
+			}
+			array.Fill(row[:first], border)
+			array.Fill(row[end:], border)
 			rows[c] = row[first:end]
 		}
 		if first < end {
@@ -102,6 +139,21 @@ func (k *sampler) draw(s *sampling, out []float32, planeStride, rowStride int, p
 			k.Row(rows, samples, down, next)
 			down = next
 		}
+		for c := 0; c < len(rows) && s.conversions != nil; c++ {
+			k.convert(s, outRow(c), array.Bytes(k.floats[c*s.Width:]))
+		}
+	}
+}
+
+// convert takes one row through the conversions.
+func (k *sampler) convert(s *sampling, out, in []byte) {
+	for i := range s.conversions {
+		to := k.bytes[i%2]
+		if i == len(s.conversions)-1 {
+			to = out
+		}
+		s.conversions[i].Run(kernel.Block{Data: to, Across: 1}, kernel.Block{Data: in, Across: 1}, 1, s.Width)
+		in = to
 	}
 }
 
@@ -123,10 +175,4 @@ func (k *sampler) prepare(s *sampling, p *picture.Picture, place op.Placement, l
 	}
 	k.SetTaps(k.taps)
 	k.geometry = now
-}
-
-func fill(values []float32, v float32) {
-	for i := range values {
-		values[i] = v
-	}
 }

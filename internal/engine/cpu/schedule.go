@@ -23,7 +23,7 @@ type call struct {
 type schedule struct {
 	calls     []call
 	buffers   []*buffer // of the arena
-	constants [][]byte
+	constants []*constant
 
 	tasks    map[*graph.Node]*task
 	values   map[*graph.Node]value
@@ -82,9 +82,9 @@ func (s *schedule) valueOf(n *graph.Node) value {
 	if known {
 		return v
 	}
-	if constant, err := n.Value(); err == nil {
-		// A copy, since the constant may be a small part of a file that need not stay in memory.
-		v, s.constants = s.inSlot(n), append(s.constants, constant.Clone().Data)
+	if n.IsConst() {
+		elements, _ := n.Value()
+		v, s.constants = s.inSlot(n), append(s.constants, sharedConstant(elements))
 	} else {
 		v = s.inArena(n.Type)
 	}

@@ -35,11 +35,27 @@ type tiles struct {
 	count    int
 }
 
-func newTiles(operands []value, axis, elements int) *tiles {
-	t := &tiles{operands: len(operands), reduced: noAxis}
+// tilesOver begins the tiles of a plane. They have no outer dimensions yet, and are not yet cut.
+func tilesOver(operands []value, plane [2]dimension) *tiles {
+	t := &tiles{operands: len(operands), plane: plane, reduced: noAxis}
 	for i, v := range operands {
 		t.starts[i] = v.Offset
 	}
+	return t
+}
+
+// cut settles the extent of a whole tile.
+func (t *tiles) cut(extent [2]int) {
+	t.extent = extent
+	t.count = ceilDiv(t.plane[rows].size, extent[rows]) * ceilDiv(t.plane[columns].size, extent[columns])
+	for _, d := range t.outer {
+		t.count *= d.size
+	}
+}
+
+// newTiles chooses the plane, and tiles of about so many elements.
+func newTiles(operands []value, axis, elements int) *tiles {
+	t := tilesOver(operands, [2]dimension{})
 	all := append(dimensions(operands, axis), dimension{size: 1}, dimension{size: 1})
 	if axis != noAxis {
 		all, t.reduced = slices.Insert(all, 0, dimensionOf(operands, axis)), columns
@@ -59,15 +75,11 @@ func newTiles(operands []value, axis, elements int) *tiles {
 	height, width := t.plane[rows].size, t.plane[columns].size
 	switch {
 	case t.reduced == rows || short:
-		t.extent = [2]int{height, min(width, max(elements/height/leastColumns, 1)*leastColumns)}
+		t.cut([2]int{height, min(width, max(elements/height/leastColumns, 1)*leastColumns)})
 	case t.reduced == columns || width <= elements:
-		t.extent = [2]int{min(height, max(elements/width, 1)), width}
+		t.cut([2]int{min(height, max(elements/width, 1)), width})
 	default:
-		t.extent = [2]int{1, elements}
-	}
-	t.count = ceilDiv(height, t.extent[rows]) * ceilDiv(width, t.extent[columns])
-	for _, d := range t.outer {
-		t.count *= d.size
+		t.cut([2]int{1, elements})
 	}
 	return t
 }
@@ -145,6 +157,11 @@ func (t *tile) start(p place) int { return t.offsets[p.operand] + p.offset }
 
 func (t *tile) matrix(p place) kernel.Matrix {
 	return kernel.Matrix{Data: array.As[float32](t.memory[p.operand])[t.start(p):], Down: p.strides[rows], Across: p.strides[columns]}
+}
+
+// block is matrix for elements of any size.
+func (t *tile) block(p place, size int) kernel.Block {
+	return kernel.Block{Data: t.memory[p.operand][t.start(p)*size:], Down: p.strides[rows], Across: p.strides[columns]}
 }
 
 // straighten makes one long row of a tile whose rows follow each other without gaps, as those of one column do.

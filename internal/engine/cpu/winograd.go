@@ -31,7 +31,7 @@ const (
 )
 
 func suitsWinograd(n *graph.Node) bool {
-	conv := n.Op.(op.Conv)
+	conv, _ := n.Op.(op.Conv)
 	dense3x3 := conv == op.Conv{Window: op.Window{Size: [2]int{3, 3}, Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, Groups: 1}
 	return dense3x3 && min(n.Shape[3], n.Args[0].Shape[3]) >= leastWinogradChannels &&
 		n.Shape[1]*n.Shape[2] >= leastWinogradPixels && min(n.Shape[1], n.Shape[2]) > 1
@@ -104,7 +104,7 @@ func (w *winograd) plan(l layer) {
 		})
 	}
 	weights := floatsOf(l.core.Args[1])
-	w.packed = pack("winograd", w.panels, 16, weights, nil, func(packed []float32) {
+	w.packed = pack("winograd", w.panels, 16, array.Bytes(weights), nil, func(packed []float32) {
 		for i, matrix := range transformWeights(weights, depth, columns) {
 			w.panels.Pack(packed[i*w.panels.Len():], matrix, 1, depth, nil)
 		}

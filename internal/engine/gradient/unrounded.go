@@ -9,6 +9,7 @@ import (
 // So a quantised model has the gradient of the model that it stands for.
 func Unrounded(values []*graph.Node) []*graph.Node {
 	bounds := graph.Bounds{}
+	values = graph.InFloats(values, (*graph.Node).IsInput)
 	return graph.Graph{Outputs: values}.Map(func(_, n *graph.Node) *graph.Node {
 		if n.IsSaturated() {
 			return n.Unrounded(bounds)

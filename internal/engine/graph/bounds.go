@@ -78,11 +78,8 @@ func boundsOfType(dtype array.DType) interval {
 	if !dtype.IsInteger() {
 		return unbounded
 	}
-	count := math.Ldexp(1, 8*dtype.Size())
-	if dtype.IsUnsigned() {
-		return interval{0, count - 1}
-	}
-	return interval{-count / 2, count/2 - 1}
+	low, high := dtype.Limits()
+	return interval{low, high}
 }
 
 func boundsOfConstant(n *Node) interval {

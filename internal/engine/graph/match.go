@@ -22,8 +22,21 @@ func (n *Node) WithNumber(f op.Binary) (x *Node, c float64, ok bool) {
 // Is reports whether n applies the function f.
 func (n *Node) Is(f op.Op) bool {
 	switch n.Op.(type) {
-	case op.Unary, op.Binary, op.Where: // the others may not be comparable
+	case op.Unary, op.Binary, op.Where, op.Dequantize, op.LookUp: // the others may not be comparable
 		return n.Op == f
 	}
 	return false
+}
+
+// without returns x if n is f(x, c), and else nil. N may be nil.
+func (n *Node) without(f op.Binary, c *Node) *Node {
+	if n == nil {
+		return nil
+	}
+	x, got, matches := n.WithNumber(f)
+	want, isNumber := c.Number()
+	if !matches || !isNumber || got != want {
+		return nil
+	}
+	return x
 }

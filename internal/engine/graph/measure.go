@@ -12,9 +12,9 @@ import (
 // FLOPs counts two for each multiply-add of a convolution or matrix product. Other operations count for nothing.
 func (n *Node) FLOPs() int64 {
 	switch n.Op.(type) {
-	case op.Conv:
+	case op.Conv, op.IntegerConv:
 		return 2 * int64(n.Len()) * int64(n.Args[1].Shape[1:].Len())
-	case op.MatMul:
+	case op.MatMul, op.IntegerMatMul:
 		return 2 * int64(n.Len()) * int64(n.Args[0].Size(-1))
 	}
 	return 0

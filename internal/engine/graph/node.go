@@ -8,6 +8,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/op"
@@ -24,6 +25,7 @@ type Node struct {
 	alive   func() bool // for a constant over borrowed memory
 	witness Witness
 	origin  *origin // of a constant that a tape has recorded
+	memo    *memo   // of a constant that remembers what is computed from it
 }
 
 // Input returns a placeholder for a value that is given at run time.
@@ -111,11 +113,13 @@ var ErrUnsupported = errors.New("not supported")
 // ErrNotKnown is the error for the value of a traced node.
 var ErrNotKnown = errors.New("its value is not known until the program runs")
 
-// Value returns a constant's elements, which must not be changed.
+// Value returns the elements of a constant, or of weights. They must not be changed.
 func (n *Node) Value() (array.Array, error) {
 	switch {
 	case n.Err != nil:
 		return array.Array{}, n.Err
+	case n.IsWeights():
+		return n.Folded().Value()
 	case n.value == nil:
 		return array.Array{}, ErrNotKnown
 	case n.alive != nil && !n.alive():
@@ -141,14 +145,31 @@ func Apply(o op.Op, args ...*Node) *Node {
 	if err != nil {
 		return refuse(o, args, err)
 	}
-	for _, arg := range args {
-		if !arg.IsConst() {
-			return &Node{Type: t, Op: o, Args: args, witness: witnessOf(args)}
+	if slices.ContainsFunc(args, func(arg *Node) bool { return !arg.IsConst() && !arg.IsWeights() }) {
+		return &Node{Type: t, Op: o, Args: args, witness: witnessOf(args)}
+	}
+	if len(args) == 1 && args[0].IsWeights() {
+		if weights := args[0].moved(o); weights != nil {
+			return weights
 		}
 	}
+	constants := make([]*Node, len(args))
+	for i, arg := range args {
+		constants[i] = arg.Folded()
+	}
+	if owner, key := rememberer(o, t, constants); owner != nil {
+		return owner.Derive(key, func() *Node { return compute(o, t, constants) })
+	}
+	return compute(o, t, constants)
+}
+
+// compute runs an operation's reference kernel, whose result has the type t.
+func compute(o op.Op, t array.Type, args []*Node) *Node {
 	values := make([]array.Array, len(args))
 	for i, arg := range args {
-		if values[i], err = arg.Value(); err != nil {
+		var err error
+		values[i], err = arg.Value()
+		if err != nil {
 			return refuse(o, args, err)
 		}
 	}

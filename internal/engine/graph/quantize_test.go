@@ -16,34 +16,46 @@ func quantization(scale float64, dtype array.DType, zero int) graph.Quantization
 	return graph.Quantization{Scale: graph.Scalar(array.Float32, scale), Zero: graph.Scalar(dtype, float64(zero))}
 }
 
-func TestQuantizeRoundsToEvenAndSaturates(t *testing.T) {
-	got, err := graph.Const(array.Of([]float32{-1000, 1, 3, 1000}, 4)).Quantize(quantization(2, array.Int8, 1)).Value()
-	if want := []int{-128, 1, 3, 127}; err != nil || !slices.Equal(got.Ints(), want) {
-		t.Errorf("got %v, %v, want %v", got, err, want)
+func TestQuantizeRoundsAsItsFormatSaysAndSaturates(t *testing.T) {
+	x := graph.Const(array.Of([]float32{-1000, -5, -1, 0.99999994, 1, 3, 5, 1000}, 8))
+	for halvesAway, want := range map[bool][]int{false: {-128, -1, 1, 1, 1, 3, 3, 127}, true: {-128, -2, 0, 1, 2, 3, 4, 127}} {
+		q := quantization(2, array.Int8, 1)
+		q.HalvesAway = halvesAway
+		input := graph.Input(x.Type)
+		spelled := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(input.Quantize(q))}
+		for _, n := range []*graph.Node{x.Quantize(q), spelled.Call(x)[0]} {
+			if got, err := n.Value(); err != nil || !slices.Equal(got.Ints(), want) {
+				t.Errorf("halves away %v: got %v, %v, want %v", halvesAway, got.Ints(), err, want)
+			}
+		}
 	}
 }
 
-// Traced, a round trip is a shortcut. On constants it is done in full.
+func inFloats(outputs ...*graph.Node) []*graph.Node {
+	return graph.InFloats(outputs, (*graph.Node).IsInput)
+}
+
+func saturate(x *graph.Node, q graph.Quantization) *graph.Node {
+	return inFloats(x.Quantize(q).Dequantize(q))[0]
+}
+
+// In floats, a round trip is a shortcut. On constants it is done in full.
 func TestRoundTripStaysWithinHalfAStep(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scale := rapid.Float64Range(0.01, 1).Draw(t, "scale")
 		q := quantization(scale, array.Uint8, rapid.IntRange(0, 255).Draw(t, "zero"))
-		product, tolerance := rapid.Bool().Draw(t, "product"), 1e-4
 		trip := func(x *graph.Node) *graph.Node {
-			if product {
-				x, tolerance = x.MatMul(graph.Const(array.Of([]float32{1, 2, -3, 4}, 2, 2))), scale/2+1e-4
-			}
-			x = x.Quantize(q)
+			x = x.MatMul(graph.Const(array.Of([]float32{1, 2, -3, 4}, 2, 2))).Quantize(q)
 			window := op.Window{Size: [2]int{1, 2}, Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}
 			return graph.Concat(0, x, x.Transpose(1, 0)).Reshape(1, 1, 8, 1).MaxPool(window, graph.Border{After: [2]int{0, 1}}).Dequantize(q)
 		}
 		x := graph.Const(array.Of(rapid.SliceOfN(rapid.Float32Range(-50, 50), 4, 4).Draw(t, "x"), 2, 2))
 		input := graph.Input(x.Type)
-		g := graph.Graph{Inputs: []*graph.Node{input}, Outputs: []*graph.Node{trip(input)}}
-		if slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.DType != array.Float32 || product && n.Is(op.Round) }) {
+		g := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(trip(input))}
+		if slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.DType != array.Float32 || n.Is(op.Round) }) {
 			t.Fatalf("it still quantises:\n%v", g)
 		}
-		if off, ok := g.Call(x)[0].Sub(trip(x)).Unary(op.Abs).Reduce(op.Max, 2).Number(); !ok || math.IsNaN(off) || off > tolerance {
+		if off, ok := g.Call(x)[0].Sub(trip(x)).Unary(op.Abs).Reduce(op.Max, 2).Number(); !ok || math.IsNaN(off) || off > scale/2+1e-4 {
 			t.Fatalf("it is off by %v:\n%v", off, g)
 		}
 	})
@@ -70,12 +82,28 @@ func TestWeightsDequantizeAsTracedValuesDo(t *testing.T) {
 		weights := random(dtype, shape)
 		q := graph.Quantization{Scale: random(array.Float32, broadcasting()), Zero: random(dtype, broadcasting())}
 		input := graph.Input(weights.Type)
-		want, _ := graph.Graph{Inputs: []*graph.Node{input}, Outputs: []*graph.Node{input.Dequantize(q)}}.Call(weights)[0].Value()
-		got, err := weights.Dequantize(q).Value()
+		order, flat := rapid.Permutation([]int{0, 1, 2, 3}[:len(shape)]).Draw(t, "order"), rapid.IntRange(0, len(shape)).Draw(t, "flat")
+		move := func(x *graph.Node) *graph.Node {
+			x = x.Transpose(order...)
+			return x.Reshape(append(slices.Clone(x.Shape[:flat]), -1)...)
+		}
+		want, _ := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(move(input.Dequantize(q)))}.Call(weights)[0].Value()
+		got, err := move(weights.DequantizeStored(q)).Value()
 		if err != nil || !got.Equal(want.Type) || !slices.Equal(array.As[float32](got.Data), array.As[float32](want.Data)) {
 			t.Fatalf("got %v, %v, want %v", got, err, want)
 		}
 	})
+}
+
+func TestWeightsStayBytesUntilTheyAreComputedWith(t *testing.T) {
+	q := graph.Quantization{Scale: graph.Const(array.Of([]float32{1, 2}, 2, 1)), Zero: graph.Scalar(array.Int8, 0)}
+	weights := graph.Const(array.Of([]int8{1, 2, 3, 4, 5, 6}, 2, 3)).DequantizeStored(q)
+	if moved := weights.Unsqueeze(1).Transpose(2, 1, 0); !moved.IsWeights() {
+		t.Error("moving the weights has made floats of them")
+	}
+	if sum, _ := weights.Reduce(op.Add, 0, 1).Number(); sum != 36 {
+		t.Errorf("they add up to %v", sum)
+	}
 }
 
 func TestAClampGoesOnlyWhereItCannotMatter(t *testing.T) {
@@ -99,7 +127,7 @@ func TestAClampGoesOnlyWhereItCannotMatter(t *testing.T) {
 		"a sigmoid":                  {x.Unary(op.Sigmoid), quantization(1.0/256, array.Uint8, 0), false},
 		"a SiLU within the range":    {small.Mul(small.Unary(op.Sigmoid)), quantization(1, array.Uint8, 1), false},
 	} {
-		if held := c.x.Saturate(c.q).Unrounded(graph.Bounds{}) != c.x; held != c.held {
+		if held := saturate(c.x, c.q).Unrounded(graph.Bounds{}) != c.x; held != c.held {
 			t.Errorf("%s: held is %v", name, held)
 		}
 	}
@@ -118,7 +146,7 @@ func TestUnroundedStaysWithinAStep(t *testing.T) {
 		}
 		scale := rapid.Float64Range(0.005, 0.1).Draw(t, "scale")
 		q := quantization(scale, array.Uint8, rapid.IntRange(0, 255).Draw(t, "zero"))
-		saturated := layers[rapid.IntRange(0, len(layers)-1).Draw(t, "layer")].Saturate(q)
+		saturated := saturate(layers[rapid.IntRange(0, len(layers)-1).Draw(t, "layer")], q)
 		off := saturated.Unrounded(graph.Bounds{}).Sub(saturated).Unary(op.Abs).Reshape(-1)
 		values := rapid.SliceOfN(rapid.Float32Range(-9, 9), 16, 16).Draw(t, "x")
 		g := graph.Graph{Inputs: []*graph.Node{input}, Outputs: []*graph.Node{off.Reduce(op.Max, 0)}}

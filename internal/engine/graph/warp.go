@@ -42,14 +42,18 @@ func (n *Node) Blend(with op.Binary, pictures *Node, axes ...[]Tap) *Node {
 	} else if n.Err != nil {
 		return n
 	}
-	// From here on, At is an integer that counts pixels from the start of n.
-	corners := []Tap{{Iota(n.Size(0)).Take(0, pictures), n.Like(1)}}
+	// From here on, At counts pixels from the start of n. It stays a float if that is exact, since those are quicker.
+	counter := array.Int64
+	if n.Shape[:n.Rank()-1].Len() <= 1<<24 {
+		counter = array.Float32
+	}
+	corners := []Tap{{Iota(n.Size(0)).Take(0, pictures).Cast(counter), n.Like(1)}}
 	for i, taps := range axes {
 		size := float64(n.Size(1 + i))
 		var next []Tap
 		for _, tap := range taps {
 			inside := tap.At.Clamp(0, size-1).Equal(tap.At)
-			at := inside.Where(tap.At, tap.At.Like(0)).Cast(array.Int64)
+			at := inside.Where(tap.At, tap.At.Like(0)).Cast(counter)
 			weight := inside.Where(tap.Weight, tap.Weight.Like(0)).Cast(n.DType)
 			for _, corner := range corners {
 				next = append(next, Tap{corner.At.Mul(at.Like(size)).Add(at), weight.Mul(corner.Weight)})
@@ -58,7 +62,9 @@ func (n *Node) Blend(with op.Binary, pictures *Node, axes ...[]Tap) *Node {
 		corners = next
 	}
 	pixels := n.Reshape(n.Shape[:n.Rank()-1].Len(), n.Size(-1))
-	read := func(corner Tap) *Node { return pixels.Take(0, corner.At).Mul(corner.Weight.Unsqueeze(-1)) }
+	read := func(corner Tap) *Node {
+		return pixels.Take(0, corner.At.Cast(array.Int64)).Mul(corner.Weight.Unsqueeze(-1))
+	}
 	total := read(corners[0])
 	for _, corner := range corners[1:] {
 		total = total.Binary(with, read(corner))

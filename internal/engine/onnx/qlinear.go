@@ -92,18 +92,17 @@ func softmaxOfOpset(c call) *graph.Node {
 // centred returns input i less its zero point, as float32. Sums of products are exact in that up to 2^24,
 // and beyond it are off by far less than quantising the factors has cost.
 func (c call) centred(i, axis int) *graph.Node {
-	x := c.Arg(i)
+	x, zero := c.Arg(i), c.Optional(i+2)
 	if !x.DType.IsInteger() {
 		return c.Failf("its input %d must be integers, not %v", i, x.Type)
 	}
-	if !c.Has(i + 2) {
-		return x.Cast(array.Float32)
+	if zero == nil {
+		zero = x.Like(0)
 	}
-	zero := c.Arg(i + 2)
 	if zero.Rank() < 2 {
 		zero = c.spreadOne(zero, x, axis)
 	}
-	return x.Cast(array.Float32).Sub(zero.Cast(array.Float32))
+	return x.DequantizeStored(graph.Quantization{Scale: graph.Scalar(array.Float32, 1), Zero: zero})
 }
 
 func convInteger(c call) *graph.Node {

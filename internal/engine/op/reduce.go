@@ -83,6 +83,10 @@ func (a ArgMax) Eval(out array.Array, in []array.Array) error {
 // sortsBefore reports whether element i is less than element j, with NaN last.
 func sortsBefore(x *array.Array, i, j int) bool {
 	switch {
+	case x.DType == array.Float32: // as scores are
+		values := array.As[float32](x.Data)
+		a, b := values[i], values[j]
+		return a < b || math.IsNaN(float64(b)) && !math.IsNaN(float64(a))
 	case x.DType.IsFloat():
 		a, b := x.Float(i), x.Float(j)
 		return a < b || math.IsNaN(b) && !math.IsNaN(a)

@@ -117,10 +117,11 @@ func (b Broadcast) View(of array.View) (array.View, bool) { return of.Broadcast(
 func (b Broadcast) Eval(out array.Array, in []array.Array) error { return evalView(b, out, in[0]) }
 
 // Identity gives its argument. It marks where a gradient is taken, or else Stops; or, if it has a Step, a value that a
-// quantised model rounds to multiples of that.
+// quantised model rounds to multiples of that, as Quantize does.
 type Identity struct {
-	Stops bool
-	Step  float64
+	Stops      bool
+	Step       float64
+	HalvesAway bool
 }
 
 // Infer implements Op.

@@ -67,13 +67,16 @@ func (c Conv) Infer(in []array.Type) (array.Type, error) {
 
 // Eval implements Op.
 func (c Conv) Eval(out array.Array, in []array.Array) error {
-	x, w, bias := &in[0], &in[1], &in[2]
+	x, w := &in[0], &in[1]
 	corners, taps := c.Corners(array.Dense(x.Shape), out.Shape), c.Taps(array.Dense(x.Shape))
 	outputs, area, depth := w.Shape[0], c.Size[0]*c.Size[1], w.Shape[3]
 	for i := range out.Len() {
 		o := i % outputs
 		first := corners.At(i/outputs) + o/(outputs/c.Groups)*depth
-		sum := dot{bias.Float(o), bias.Int(o)}
+		var sum dot
+		if len(in) > 2 { // an IntegerConv has no bias
+			sum = dot{in[2].Float(o), in[2].Int(o)}
+		}
 		for tap := range area {
 			sum.add(x, first+taps.At(tap), w, (o*area+tap)*depth, 1, depth)
 		}

@@ -28,7 +28,7 @@ func cancelCasts(n *graph.Node) *graph.Node {
 // fits reports whether x is clamped to a type's range. Sums of products of bytes are taken to fit 32 bits, as models do.
 func fits(x *graph.Node, dtype array.DType) bool {
 	if dtype == array.Int32 {
-		return x.FLOPs() > 0
+		return x.FLOPs() > 0 || x.IsScaledProduct()
 	}
 	count := math.Ldexp(1, 8*dtype.Size())
 	least := -count / 2
@@ -58,6 +58,8 @@ func isWhole(n *graph.Node, budget *int) bool {
 		return all(n, func(v float64) bool { return v == math.Trunc(v) })
 	case op.Cast:
 		return !n.Args[0].DType.IsFloat()
+	case op.Dequantize:
+		return all(n.Args[1], equals(1))
 	case op.Unary:
 		return n.Is(op.Round) || n.Is(op.Floor) || n.Is(op.Ceil)
 	case op.Binary:

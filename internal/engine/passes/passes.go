@@ -15,11 +15,30 @@ type Pass struct {
 	Note  string // tells a user what it has saved, if it changes anything
 	// Rounds is set if it changes how Tolerant values are rounded. Only the whole graph shows which those are.
 	Rounds bool
+	// For is set if only one kind of device needs it.
+	For Numbers
 }
 
-// All lists the passes in the order in which they run.
-var All = []Pass{
-	{Name: "settle quantised values", Apply: settleQuantized, Rounds: true},
+// Numbers is what a device runs a quantised model in.
+type Numbers uint8
+
+// The cpu device has integer kernels, and the others do not.
+const (
+	Floats Numbers = iota + 1
+	Integers
+)
+
+// inOrder lists the passes in the order in which they run.
+var inOrder = []Pass{
+	{Name: "quantised values in floats", Apply: inFloats, Rounds: true, For: Floats},
+	{Name: "settle saturated values", Apply: settleSaturated, Rounds: true, For: Integers},
+	{Name: "make bytes unsigned", Apply: makeUnsigned, For: Integers},
+	{Name: "keep values in bytes", Apply: keepBytes, For: Integers},
+	{
+		Name: "multiply integers", Apply: everywhere(multiplyIntegers), Rounds: true, For: Integers,
+		Note: "quantised layers are computed in integers",
+	},
+	{Name: "spell out quantising", Apply: everywhere(spellOut), For: Integers},
 	{Name: "lower", Apply: everywhere(lower)},
 	{Name: "share", Apply: share},
 	{
@@ -28,13 +47,17 @@ var All = []Pass{
 	},
 	{Name: "sink transposes", Apply: everywhere(sinkTranspose)},
 	{Name: "share", Apply: share},
+	{Name: "make tables", Apply: makeTables, For: Integers},
 	{Name: "cancel casts", Apply: everywhere(cancelCasts)},
 	{Name: "simplify", Apply: everywhere(simplify)},
+	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, For: Integers},
+	{Name: "find hard swish", Apply: findHardSwish, Rounds: true},
 	{Name: "merge scales and shifts", Apply: mergeAffine, Rounds: true},
 	{
 		Name: "fold into weights", Apply: foldIntoWeights, Rounds: true,
 		Note: "scales and shifts after a convolution are folded into its weights",
 	},
+	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, For: Integers},
 	{Name: "group shuffles", Apply: groupShuffles},
 	{Name: "sink shuffles", Apply: everywhere(sinkShuffle)},
 	{
@@ -43,12 +66,22 @@ var All = []Pass{
 	},
 }
 
-// Run applies every pass, and verifies the graph after each. It returns the notes of those that did something.
-func Run(g graph.Graph) (_ graph.Graph, notes []string, _ error) { return run(g, All) }
+// Run applies every pass for a device without integer kernels. It returns the notes of those that did something.
+func Run(g graph.Graph) (_ graph.Graph, notes []string, _ error) { return RunFor(Floats, g) }
+
+// RunFor is Run, for either kind of device. It verifies the graph after each pass.
+func RunFor(numbers Numbers, g graph.Graph) (_ graph.Graph, notes []string, _ error) {
+	return run(g, For(numbers))
+}
+
+// For lists the passes that a kind of device needs.
+func For(numbers Numbers) []Pass {
+	return slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.For != 0 && pass.For != numbers })
+}
 
 // RunOnPart is Run, for a part of a graph that has been through it. It changes no value.
 func RunOnPart(g graph.Graph) (graph.Graph, error) {
-	g, _, err := run(g, slices.DeleteFunc(slices.Clone(All), func(pass Pass) bool { return pass.Rounds }))
+	g, _, err := run(g, slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.Rounds || pass.For != 0 }))
 	return g, err
 }
 

@@ -16,6 +16,8 @@ func TestEveryPassKeepsResults(t *testing.T) { checkPasses(t, enginetest.Graph, 
 
 func TestEveryPassKeepsWholeNumbers(t *testing.T) { checkPasses(t, enginetest.Indexing, 0) }
 
+func TestEveryPassKeepsQuantizedValues(t *testing.T) { checkPasses(t, enginetest.Quantized, 0) }
+
 func checkPasses(t *testing.T, draw func(*rapid.T) (graph.Graph, []array.Array), tolerance float64) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, inputs := draw(t)
@@ -23,7 +25,7 @@ func checkPasses(t *testing.T, draw func(*rapid.T) (graph.Graph, []array.Array),
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, pass := range All {
+		for _, pass := range For(Integers) {
 			next := pass.Apply(g)
 			got, err := enginetest.Reference(next, inputs)
 			if err == nil {
@@ -102,6 +104,19 @@ func TestRewrites(t *testing.T) {
 			v1: float32[1,3,5,4] = transpose{[0 2 3 1]}(v0)
 			v2: float32[1,3,5,1] = conv{{[1 1] [1 1] [1 1]} 1}(v1, [0.125 0.25 0.5 1], [0])
 			return v2`,
+		},
+		"an older export's hard swish is one": {
+			func(x *graph.Node) *graph.Node {
+				y := x.MatMul(filled(2, 5, 1))
+				return y.Mul(y.Add(y.Like(2)).Clamp(0, 4)).Div(y.Like(4))
+			}, `
+			v0: float32[1,4,3,1] = matmul(in0, float32[1,1,5,1])
+			v1: float32[1,4,3,1] = mul(v0, [0.25])
+			v2: float32[1,4,3,1] = add(v1, [0.5])
+			v3: float32[1,4,3,1] = max(v2, [0])
+			v4: float32[1,4,3,1] = min(v3, [1])
+			v5: float32[1,4,3,1] = mul(v0, v4)
+			return v5`,
 		},
 		"whole numbers stay floats": {
 			func(x *graph.Node) *graph.Node {

@@ -68,7 +68,7 @@ func isProduct(n *graph.Node) bool {
 		weights := n.Args[1]
 		return weights.Size(3) > 1 || !all(weights, equals(1))
 	}
-	return false
+	return n.IsScaledProduct()
 }
 
 func givesWholeNumbers(n *graph.Node) bool {

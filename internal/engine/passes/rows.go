@@ -61,8 +61,10 @@ func (r *rows) earlier(n *graph.Node, s span) *graph.Node {
 		return graph.Apply(n.Op, slices.Concat([]*graph.Node{r.of(n.Args[0], s)}, n.Args[1:])...)
 	}
 	switch o := n.Op.(type) {
-	case op.Unary, op.Cast, op.Binary, op.Where:
+	case op.Unary, op.Cast, op.Binary, op.Where, op.Quantize, op.Dequantize:
 		return r.each(n, s)
+	case op.LookUp:
+		return withArgs(n, r.of(n.Args[0], s))
 	case op.Concat:
 		if s.holds(o.Axis) {
 			return r.fromParts(n, s, o.Axis)
@@ -85,16 +87,22 @@ func (r *rows) earlier(n *graph.Node, s span) *graph.Node {
 	case op.Take:
 		return first(o.Axis)
 	case op.Conv:
-		if o.Size == [2]int{1, 1} && o.Stride == [2]int{1, 1} {
+		if isPointwise(o) {
 			return first(3)
 		}
-	case op.MatMul:
+	case op.IntegerConv:
+		if isPointwise(o.Conv) {
+			return first(3)
+		}
+	case op.MatMul, op.IntegerMatMul:
 		if n.Args[1].Shape[:n.Rank()-2].Len() == 1 {
 			return first(n.Rank() - 1)
 		}
 	}
 	return nil
 }
+
+func isPointwise(c op.Conv) bool { return c.Size == [2]int{1, 1} && c.Stride == [2]int{1, 1} }
 
 func (r *rows) each(n *graph.Node, s span) *graph.Node {
 	args := slices.Clone(n.Args)

@@ -17,6 +17,10 @@ func sinkTranspose(n *graph.Node) *graph.Node {
 		return n.Args[0].Transpose(o.Order...)
 	case op.Reshape:
 		return sinkThroughReshape(n)
+	case op.Reduce:
+		if x := inAnyOrder(n.Args[0]); x != nil && (o.With == op.Max || o.With == op.Min) {
+			return withArgs(n, x)
+		}
 	}
 	order := transposeBefore(n)
 	if order == nil {
@@ -26,8 +30,8 @@ func sinkTranspose(n *graph.Node) *graph.Node {
 	args, moved := slices.Clone(n.Args), n.Op
 	data := args[:1] // the arguments that share the result's axes
 	switch o := n.Op.(type) {
-	case op.Unary, op.Cast, op.Binary, op.Where:
-		data = args
+	case op.Unary, op.Cast, op.Binary, op.Where, op.Quantize, op.Dequantize, op.LookUp:
+		data = args[:elementwiseArgs(n)]
 	case op.Concat:
 		data, moved = args, op.Concat{Axis: order[o.Axis]}
 	case op.Slice:
@@ -50,12 +54,23 @@ func sinkTranspose(n *graph.Node) *graph.Node {
 	return graph.Apply(moved, args...).Transpose(order...)
 }
 
+// inAnyOrder returns, for a transposed tensor made into a list, the list of its elements as they lie; or else nil.
+// That will do for finding the range, as dynamic quantisation does.
+func inAnyOrder(list *graph.Node) *graph.Node {
+	if _, reshapes := list.Op.(op.Reshape); !reshapes || list.Rank() != 1 {
+		return nil
+	}
+	if _, transposed := list.Args[0].Op.(op.Transpose); !transposed {
+		return nil
+	}
+	return list.Args[0].Args[0].Reshape(-1)
+}
+
 // transposeBefore returns the order of a transpose among n's arguments that is worth moving, or nil.
 func transposeBefore(n *graph.Node) []int {
 	for _, arg := range n.Args {
 		t, transposed := arg.Op.(op.Transpose)
-		switch n.Op.(type) {
-		case op.Binary, op.Where: // a small argument must not turn a large one round
+		if isElementwise(n) { // a small argument must not turn a large one round
 			transposed = transposed && arg.Len() == n.Len()
 		}
 		if transposed && arg.Rank() == n.Rank() {

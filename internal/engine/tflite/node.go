@@ -68,15 +68,15 @@ func (r *reader) addNode(t table) {
 // mendHybrid reads weights again: for float activations, early converters wrote int8 weights and called them uint8.
 func (r *reader) mendHybrid(x, weights *tensor) {
 	if x.DType == array.Float32 && weights.dtype == array.Uint8 && weights.stored.Data != nil {
-		weights.dtype = array.Int8
+		weights.dtype, weights.stored.DType = array.Int8, array.Int8
 		if err := r.addConstant(weights); err != nil {
 			r.failf("%v: %w", weights, err)
 		}
 	}
 }
 
-// translation returns a function that gives an operator real values, and may saturate its result.
-func (c call) translation(f operator, saturate bool) func(*translate.Call) *graph.Node {
+// translation returns a function that gives an operator real values, and may quantise its result.
+func (c call) translation(f operator, quantizes bool) func(*translate.Call) *graph.Node {
 	data, options := c.options.data, c.options.at
 	return func(node *translate.Call) *graph.Node {
 		c := c // traces run at once, so each has a call and a file of its own
@@ -90,8 +90,8 @@ func (c call) translation(f operator, saturate bool) func(*translate.Call) *grap
 		if err := c.options.err; err != nil {
 			return c.Failf("%w", err)
 		}
-		if saturate {
-			return c.result(0).saturated(first)
+		if quantizes {
+			return c.result(0).integers(first)
 		}
 		return first
 	}

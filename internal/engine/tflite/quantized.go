@@ -1,7 +1,6 @@
 package tflite
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,8 +11,7 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 )
 
-// A quantised tensor is held as the float32 that it stands for; graph.Quantization says why. Integers are
-// left only where they come in, as an input does, and are dequantised by whoever reads them.
+// An operator on quantised tensors is the float one, between a Dequantize and a Quantize.
 
 // A quantization has one scale and zero point for a whole tensor, or one for each slice along an axis.
 // That of a tensor which is not quantised has none.
@@ -63,36 +61,35 @@ func (q quantization) check(shape array.Shape) error {
 // whole reports whether there is one scale for the whole tensor, as there is for all but weights.
 func (q quantization) whole() bool { return len(q.scales) == 1 }
 
-func (q quantization) nodes() graph.Quantization {
-	return graph.Quantization{Scale: graph.Scalar(array.Float32, float64(q.scales[0])), Zero: graph.Scalar(q.dtype, float64(q.zeros[0]))}
+// nodes returns the quantization of a tensor of so many axes. TFLite rounds halves away from zero.
+func (q quantization) nodes(rank int) graph.Quantization {
+	shape := array.Shape(slices.Repeat([]int{1}, rank))
+	if !q.whole() {
+		shape[q.axis] = len(q.scales)
+	}
+	zeros := graph.Const(array.Of(q.zeros, shape...)).Cast(q.dtype)
+	return graph.Quantization{Scale: graph.Const(array.Of(q.scales, shape...)), Zero: zeros, HalvesAway: true}
 }
 
-// real, saturated and integers each give a tensor's value in one form, and pass on one that is not quantised.
+// real and integers each give a tensor's value in one form, and pass on one that is not quantised.
 func (q quantization) real(x *graph.Node) *graph.Node {
-	if !q.whole() || x.DType != q.dtype {
+	if len(q.scales) == 0 || x.DType != q.dtype {
 		return x
 	}
-	return x.Dequantize(q.nodes())
-}
-
-func (q quantization) saturated(x *graph.Node) *graph.Node {
-	if !q.whole() || x.DType != array.Float32 {
-		return x
-	}
-	return x.Saturate(q.nodes())
+	return x.DequantizeStored(q.nodes(x.Rank()))
 }
 
 func (q quantization) integers(x *graph.Node) *graph.Node {
 	if !q.whole() || x.DType != array.Float32 {
 		return x
 	}
-	return x.Quantize(q.nodes())
+	return x.Quantize(q.nodes(0))
 }
 
-// keepRange lists the operators that only pick among their input's values, or between them, and so need no saturation.
+// keepRange lists the operators that only pick among their input's values, whose results need no rounding.
 var keepRange = []string{
 	"BATCH_TO_SPACE_ND", "BROADCAST_TO", "DENSIFY", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "GATHER_ND", "MIRROR_PAD",
-	"PAD", "RESHAPE", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2", "SLICE", "SPACE_TO_BATCH_ND",
+	"PAD", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2", "SLICE", "SPACE_TO_BATCH_ND",
 	"SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TILE", "TOPK_V2", "TRANSPOSE", "UNPACK",
 }
 
@@ -101,34 +98,4 @@ func quantize(c call) *graph.Node {
 		return c.Failf("its output has no scale")
 	}
 	return c.Arg(0).Widened()
-}
-
-// dequantize is Dequantize for weights, of which there are too many for the reference kernels.
-func (q quantization) dequantize(a array.Array) (array.Array, error) {
-	fill := map[array.DType]func(quantization, []float32, []byte, int){
-		array.Int8: rescale[int8], array.Uint8: rescale[uint8], array.Int16: rescale[int16],
-		array.Int32: rescale[int32], array.Int64: rescale[int64],
-	}[q.dtype]
-	if fill == nil {
-		return a, errors.New(q.dtype.String() + " cannot be quantised")
-	}
-	out, run := array.New(array.Type{DType: array.Float32, Shape: a.Shape}), a.Len()
-	if !q.whole() {
-		_, _, run = a.Shape.Around(q.axis)
-	}
-	fill(q, array.As[float32](out.Data), a.Data, run)
-	return out, nil
-}
-
-// rescale moves on to the next scale after each run of elements.
-func rescale[T int8 | uint8 | int16 | int32 | int64](q quantization, out []float32, data []byte, run int) {
-	for in, channel := array.As[T](data), 0; len(in) > 0; in, out = in[run:], out[run:] {
-		scale, zero := q.scales[channel], q.zeros[channel]
-		for i, v := range in[:run] {
-			out[i] = float32(int64(v)-zero) * scale
-		}
-		if channel++; channel == len(q.scales) {
-			channel = 0
-		}
-	}
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 )
@@ -95,20 +93,12 @@ func TestEarlyHybridWeightsAreSigned(t *testing.T) {
 	expect(t, d.bytes(), args, of(f{3.5}, 1, 1))
 }
 
-func TestWeightsDequantiseAsTheReferenceDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		shape := array.Shape(rapid.SliceOfN(rapid.IntRange(1, 3), 1, 4).Draw(t, "shape"))
-		axis := rapid.IntRange(0, len(shape)-1).Draw(t, "axis")
-		stored := of(rapid.SliceOfN(rapid.Int8(), shape.Len(), shape.Len()).Draw(t, "weights"), shape...)
-		scales := rapid.SliceOfN(rapid.Float32Range(0, 4), shape[axis], shape[axis]).Draw(t, "scales")
-		zeros := rapid.SliceOfN(rapid.Int64Range(-128, 127), shape[axis], shape[axis]).Draw(t, "zeros")
-		got, err := quantization{array.Int8, scales, zeros, axis}.dequantize(stored)
-		x := graph.Const(stored)
-		want, _ := x.Dequantize(graph.Quantization{Scale: graph.Const(of(scales)).Along(x, axis), Zero: graph.Const(of(zeros)).Along(x, axis)}).Value()
-		if err != nil || !slices.Equal(array.As[float32](got.Data), array.As[float32](want.Data)) {
-			t.Fatalf("got %v and %v, want %v", got, err, want)
-		}
-	})
+func TestHalvesGoAwayFromZero(t *testing.T) {
+	// [0.5, 0] gives [1.5, -0.5], and [1.5, 0] gives [2.5, -1.5]. The result is in whole steps.
+	d := quantizedLayer(array.Int8, 0)
+	d.scaled(d.outputs[0], 0, 0, 1)
+	expect(t, d.bytes(), constants(of(i8{11, 10}, 1, 2)), of(i8{2, -1}, 1, 2))
+	expect(t, d.bytes(), constants(of(i8{13, 10}, 1, 2)), of(i8{3, -2}, 1, 2))
 }
 
 func TestBadQuantisation(t *testing.T) {

@@ -84,16 +84,14 @@ func (r *reader) readValue(t table, x *tensor) (err error) {
 	return r.addConstant(x)
 }
 
-func (r *reader) addConstant(x *tensor) (err error) {
-	value := x.stored
+func (r *reader) addConstant(x *tensor) error {
 	if len(x.scales) > 0 {
-		if err := r.unpack(array.Type{DType: array.Float32, Shape: value.Shape}); err != nil {
+		if err := r.unpack(array.Type{DType: array.Float32, Shape: x.stored.Shape}); err != nil {
 			return err
 		}
-		value, err = x.dequantize(value)
 	}
-	r.Constants[x.Key] = graph.Const(value)
-	return err
+	r.Constants[x.Key] = x.real(graph.Const(x.stored))
+	return r.Constants[x.Key].Err
 }
 
 // unpack accounts for a constant that is larger than it was in the file, where many can share their bytes.

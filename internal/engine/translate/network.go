@@ -36,6 +36,9 @@ type Port struct {
 	Key string
 }
 
+// isOpen reports whether the caller chooses some of the port's sizes.
+func (p Port) isOpen() bool { return p.AnyRank || slices.Contains(p.Shape, array.Open) }
+
 // A Node is one use of an operator.
 type Node struct {
 	Index           int // in the file
@@ -82,7 +85,7 @@ func (n *Network) Model() (*graph.Model, error) {
 		m.Trace = func([]*graph.Node) ([]*graph.Node, error) { return nil, refusal }
 		return m, nil
 	}
-	loading := pass{widens: n.Widens}
+	loading := pass{widens: n.Widens, remembers: slices.ContainsFunc(n.Inputs, Port.isOpen)}
 	if n.fold(&loading); loading.err != nil {
 		return nil, loading.err
 	}

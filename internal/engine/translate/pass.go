@@ -13,11 +13,12 @@ const pointerSize = 8
 
 // A pass goes once over a model's nodes. It keeps count, so that a small file cannot ask for any amount of work.
 type pass struct {
-	widens   bool
-	eager    bool  // every value is a constant, so they are not counted
-	computed int64 // bytes of constants
-	unrolled int   // values of bodies
-	err      error // the limit that it ran into, after which it translates nothing
+	widens    bool
+	remembers bool  // the model may be traced for many shapes, so its constants remember what is computed from them
+	eager     bool  // every value is a constant, so they are not counted
+	computed  int64 // bytes of constants
+	unrolled  int   // values of bodies
+	err       error // the limit that it ran into, after which it translates nothing
 }
 
 // run adds a node's outputs. An error takes the place of a value, so it matters only if that is needed.
@@ -50,7 +51,7 @@ func (p *pass) run(node *Node, known values) {
 		} else if b := asBundle(known[key]); b != nil {
 			known[key] = graph.Fail(&bundle{b.kind, b.parts, node})
 			p.computed += int64(len(b.parts)) * pointerSize
-		} else if known[key].IsConst() && !p.eager {
+		} else if (known[key].IsConst() || known[key].IsWeights()) && !p.eager {
 			p.computed += int64(known[key].Bytes())
 		}
 	}

@@ -27,9 +27,14 @@ func (n *Network) fold(pass *pass) {
 		known[key] = pass.widen(constant)
 	}
 	keep := func(key string) {
-		if value := known[key]; value != nil {
-			p.constants[key] = value
+		value := known[key]
+		if value == nil || p.constants[key] != nil {
+			return
 		}
+		if pass.remembers {
+			value = value.Remembering()
+		}
+		p.constants[key] = value
 	}
 	for _, node := range n.needed {
 		for _, body := range node.bodies() {
@@ -76,6 +81,7 @@ func (p *program) trace(pass pass, args []*graph.Node) ([]*graph.Node, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("output %q: %w", port.Name, err)
 		}
+		outputs[i] = outputs[i].Folded()
 		if pass.widens && port.DType == array.Float16 && outputs[i].DType == array.Float32 {
 			outputs[i] = outputs[i].Cast(array.Float16)
 		}

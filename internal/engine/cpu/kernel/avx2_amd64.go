@@ -471,3 +471,6 @@ func avx2ConvertLookUp(a conversionArgs)
 
 //go:noescape
 func avx2Sample(a sampleArgs)
+
+//go:noescape
+func avx2Transpose(a mapArgs)

@@ -2189,107 +2189,107 @@ again2:
 	MOVLQSX      (R12), R14
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (DX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y0, Y0
 	VBROADCASTSS (BX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (DI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (R8)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y4, Y4
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y4, Y4
 	VBROADCASTSS (R9)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R10)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y6, Y6
 	VBROADCASTSS (R11)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	MOVLQSX      4(R12), R14
 	VMOVUPS      64(CX), Y13
 	VBROADCASTSS (DX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y0, Y0
 	VBROADCASTSS (BX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (DI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (R8)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y4, Y4
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y4, Y4
 	VBROADCASTSS (R9)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R10)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y6, Y6
 	VBROADCASTSS (R11)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	MOVLQSX      8(R12), R14
 	VMOVUPS      96(CX), Y13
 	VBROADCASTSS (DX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y0, Y0
 	VBROADCASTSS (BX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (DI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (R8)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y4, Y4
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y4, Y4
 	VBROADCASTSS (R9)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R10)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y6, Y6
 	VBROADCASTSS (R11)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	MOVLQSX      12(R12), R14
 	VMOVUPS      128(CX), Y13
 	VBROADCASTSS (DX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y0, Y0
 	VBROADCASTSS (BX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (DI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (R8)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y4, Y4
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y4, Y4
 	VBROADCASTSS (R9)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R10)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y6, Y6
 	VBROADCASTSS (R11)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	ADDQ         $+16, R12
 	ADDQ         $+128, CX
 	SUBQ         $+4, R13
@@ -2304,29 +2304,29 @@ again4:
 	MOVLQSX      (R12), R14
 	VMOVUPS      32(CX), Y13
 	VBROADCASTSS (DX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y0, Y0
 	VBROADCASTSS (BX)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (DI)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (R8)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y4, Y4
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y4, Y4
 	VBROADCASTSS (R9)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R10)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y6, Y6
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y6, Y6
 	VBROADCASTSS (R11)(R14*2), Y15
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y15, Y7, Y7
 	ADDQ         $+4, R12
 	ADDQ         $+32, CX
 	SUBQ         $+1, R13
@@ -3074,133 +3074,133 @@ again2:
 	VMOVUPS      96(DX), Y13
 	VBROADCASTSS (BX)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y0, Y0
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y2, Y2
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (DI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R8)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y6, Y6
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPADDD       Y15, Y7, Y7
 	VBROADCASTSS (R9)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y8, Y8
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y9, Y9
+	VPADDD       Y15, Y9, Y9
 	VBROADCASTSS (R10)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      4(R11), R13
 	VMOVUPS      128(DX), Y12
 	VMOVUPS      160(DX), Y13
 	VBROADCASTSS (BX)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y0, Y0
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y2, Y2
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (DI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R8)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y6, Y6
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPADDD       Y15, Y7, Y7
 	VBROADCASTSS (R9)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y8, Y8
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y9, Y9
+	VPADDD       Y15, Y9, Y9
 	VBROADCASTSS (R10)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      8(R11), R13
 	VMOVUPS      192(DX), Y12
 	VMOVUPS      224(DX), Y13
 	VBROADCASTSS (BX)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y0, Y0
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y2, Y2
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (DI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R8)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y6, Y6
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPADDD       Y15, Y7, Y7
 	VBROADCASTSS (R9)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y8, Y8
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y9, Y9
+	VPADDD       Y15, Y9, Y9
 	VBROADCASTSS (R10)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      12(R11), R13
 	VMOVUPS      256(DX), Y12
 	VMOVUPS      288(DX), Y13
 	VBROADCASTSS (BX)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y0, Y0
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y2, Y2
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (DI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R8)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y6, Y6
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPADDD       Y15, Y7, Y7
 	VBROADCASTSS (R9)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y8, Y8
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y9, Y9
+	VPADDD       Y15, Y9, Y9
 	VBROADCASTSS (R10)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	PREFETCHT1   (CX)
 	ADDQ         a_ahead+160(FP), CX
 	ADDQ         $+16, R11
@@ -3219,34 +3219,34 @@ again4:
 	VMOVUPS      96(DX), Y13
 	VBROADCASTSS (BX)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y0, Y0
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y1, Y1
 	VBROADCASTSS (SI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y2, Y2
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y3, Y3
+	VPADDD       Y15, Y3, Y3
 	VBROADCASTSS (DI)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (R8)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y6, Y6
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y7, Y7
+	VPADDD       Y15, Y7, Y7
 	VBROADCASTSS (R9)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y8, Y8
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y9, Y9
+	VPADDD       Y15, Y9, Y9
 	VBROADCASTSS (R10)(R13*2), Y15
 	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     Y13, Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	ADDQ         $+4, R11
 	ADDQ         $+64, DX
 	SUBQ         $+1, R12
@@ -3964,30 +3964,30 @@ again2:
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y1, Y1
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (SI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y3, Y3
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (DI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y7, Y7
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y8, Y8
+	VPADDD       Y15, Y8, Y8
 	VBROADCASTSS (R8)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y9, Y9
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      4(R9), R11
 	VMOVUPS      192(DX), Y12
 	VMOVUPS      224(DX), Y13
@@ -3995,30 +3995,30 @@ again2:
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     256(DX), Y15, Y15
 	VPADDD       Y14, Y1, Y1
-	VPMADDWD     256(DX), Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (SI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y3, Y3
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     256(DX), Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     256(DX), Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (DI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     256(DX), Y15, Y15
 	VPADDD       Y14, Y7, Y7
-	VPMADDWD     256(DX), Y15, Y14
-	VPADDD       Y14, Y8, Y8
+	VPADDD       Y15, Y8, Y8
 	VBROADCASTSS (R8)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y9, Y9
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     256(DX), Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     256(DX), Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      8(R9), R11
 	VMOVUPS      288(DX), Y12
 	VMOVUPS      320(DX), Y13
@@ -4026,30 +4026,30 @@ again2:
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     352(DX), Y15, Y15
 	VPADDD       Y14, Y1, Y1
-	VPMADDWD     352(DX), Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (SI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y3, Y3
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     352(DX), Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     352(DX), Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (DI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     352(DX), Y15, Y15
 	VPADDD       Y14, Y7, Y7
-	VPMADDWD     352(DX), Y15, Y14
-	VPADDD       Y14, Y8, Y8
+	VPADDD       Y15, Y8, Y8
 	VBROADCASTSS (R8)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y9, Y9
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     352(DX), Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     352(DX), Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	MOVLQSX      12(R9), R11
 	VMOVUPS      384(DX), Y12
 	VMOVUPS      416(DX), Y13
@@ -4057,30 +4057,30 @@ again2:
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     448(DX), Y15, Y15
 	VPADDD       Y14, Y1, Y1
-	VPMADDWD     448(DX), Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (SI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y3, Y3
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     448(DX), Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     448(DX), Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (DI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     448(DX), Y15, Y15
 	VPADDD       Y14, Y7, Y7
-	VPMADDWD     448(DX), Y15, Y14
-	VPADDD       Y14, Y8, Y8
+	VPADDD       Y15, Y8, Y8
 	VBROADCASTSS (R8)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y9, Y9
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     448(DX), Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     448(DX), Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	PREFETCHT1   (CX)
 	ADDQ         a_ahead+160(FP), CX
 	ADDQ         $+16, R9
@@ -4101,30 +4101,30 @@ again4:
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y0, Y0
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y1, Y1
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y2, Y2
+	VPADDD       Y15, Y2, Y2
 	VBROADCASTSS (SI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y3, Y3
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y4, Y4
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y5, Y5
+	VPADDD       Y15, Y5, Y5
 	VBROADCASTSS (DI)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y6, Y6
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y7, Y7
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y8, Y8
+	VPADDD       Y15, Y8, Y8
 	VBROADCASTSS (R8)(R11*2), Y15
 	VPMADDWD     Y12, Y15, Y14
 	VPADDD       Y14, Y9, Y9
 	VPMADDWD     Y13, Y15, Y14
+	VPMADDWD     160(DX), Y15, Y15
 	VPADDD       Y14, Y10, Y10
-	VPMADDWD     160(DX), Y15, Y14
-	VPADDD       Y14, Y11, Y11
+	VPADDD       Y15, Y11, Y11
 	ADDQ         $+4, R9
 	ADDQ         $+96, DX
 	SUBQ         $+1, R10
@@ -11013,44 +11013,45 @@ TEXT ·avx2MaxPoolBy1(SB), $8-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), AX
 	MOVQ     a_tiles_base+72(FP), AX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
 	MOVQ $+0, DX
+	MOVQ a_channels+120(FP), BX
+	SUBQ $+8, BX
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, CX
-	MOVQ    a_in_base+0(FP), BX
-	MOVLQSX (AX), SI
-	LEAQ    (BX)(SI*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    a_taps_base+96(FP), BX
-	MOVQ    a_taps_len+104(FP), DI
+	MOVQ    a_in_base+0(FP), SI
+	MOVLQSX (AX), DI
+	LEAQ    (SI)(DI*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    a_taps_base+96(FP), SI
+	MOVQ    a_taps_len+104(FP), R8
 
 again4:
-	MOVLQSX (BX), R8
-	LEAQ    (SI)(R8*4), R8
-	ADDQ    $+4, BX
-	VMOVUPS (R8), Y15
+	MOVLQSX (SI), R9
+	LEAQ    (DI)(R9*4), R9
+	ADDQ    $+4, SI
+	VMOVUPS (R9), Y15
 	VMAXPS  Y15, Y0, Y0
-	SUBQ    $+1, DI
+	SUBQ    $+1, R8
 	JG      again4
-	MOVQ    a_out_base+24(FP), BX
-	MOVLQSX 4(AX), SI
-	LEAQ    (BX)(SI*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    a_outStep+136(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (BX)(BX*2), BX
-	VMOVUPS Y0, (SI)
-	CMPQ    DX, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), SI
+	MOVLQSX 4(AX), DI
+	LEAQ    (SI)(DI*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    a_outStep+136(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (SI)(SI*2), SI
+	VMOVUPS Y0, (DI)
+	CMPQ    DX, BX
 	JE      done3
 	ADDQ    $+8, DX
-	CMPQ    DX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), DX
-	JMP     channels2
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, AX
@@ -11082,31 +11083,32 @@ TEXT ·avx2Depthwise1Stride1By1(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), AX
 	MOVQ     a_tiles_base+72(FP), AX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
 	MOVQ $+0, DX
+	MOVQ a_channels+120(FP), BX
+	SUBQ $+8, BX
 
-channels2:
+again2:
 	VMOVUPS (CX), Y0
 	ADDQ    $+32, CX
-	MOVQ    a_in_base+0(FP), BX
-	MOVLQSX (AX), SI
-	LEAQ    (BX)(SI*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    a_taps_base+96(FP), BX
-	MOVQ    a_taps_len+104(FP), DI
+	MOVQ    a_in_base+0(FP), SI
+	MOVLQSX (AX), DI
+	LEAQ    (SI)(DI*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    a_taps_base+96(FP), SI
+	MOVQ    a_taps_len+104(FP), R8
 
 again4:
-	MOVLQSX     (BX), R8
-	LEAQ        (SI)(R8*4), R8
-	ADDQ        $+4, BX
+	MOVLQSX     (SI), R9
+	LEAQ        (DI)(R9*4), R9
+	ADDQ        $+4, SI
 	VMOVUPS     (CX), Y8
 	ADDQ        $+32, CX
-	VMOVUPS     (R8), Y15
+	VMOVUPS     (R9), Y15
 	VFMADD231PS Y8, Y15, Y0
-	SUBQ        $+1, DI
+	SUBQ        $+1, R8
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -11132,9 +11134,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), BX
-	ANDQ        $-32, BX
-	VMOVUPS     Y0, (BX)
+	LEAQ        40(SP), SI
+	ANDQ        $-32, SI
+	VMOVUPS     Y0, (SI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -11145,7 +11147,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(BX)
+	VMOVUPS     Y13, 32(SI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -11157,8 +11159,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(BX), Y15, Y0
-	VMOVUPS     (BX), Y12
+	VFMADD132PS 32(SI), Y15, Y0
+	VMOVUPS     (SI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -11200,20 +11202,20 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y0
 
 skip13:
-	MOVQ    a_out_base+24(FP), BX
-	MOVLQSX 4(AX), SI
-	LEAQ    (BX)(SI*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    a_outStep+136(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (BX)(BX*2), BX
-	VMOVUPS Y0, (SI)
-	CMPQ    DX, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), SI
+	MOVLQSX 4(AX), DI
+	LEAQ    (SI)(DI*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    a_outStep+136(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (SI)(SI*2), SI
+	VMOVUPS Y0, (DI)
+	CMPQ    DX, BX
 	JE      done3
 	ADDQ    $+8, DX
-	CMPQ    DX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), DX
-	JMP     channels2
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, AX
@@ -11235,37 +11237,38 @@ TEXT ·avx2Depthwise3Stride1By1(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), CX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), DX
 	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
-channels2:
+again2:
 	VMOVUPS (DX), Y0
 	ADDQ    $+32, DX
-	MOVQ    a_in_base+0(FP), SI
-	MOVLQSX (CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_taps_base+96(FP), SI
-	MOVQ    a_taps_len+104(FP), R8
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX     (SI), R9
-	LEAQ        (DI)(R9*4), R9
-	ADDQ        $+4, SI
+	MOVLQSX     (DI), R10
+	LEAQ        (R8)(R10*4), R10
+	ADDQ        $+4, DI
 	VMOVUPS     (DX), Y8
 	VMOVUPS     32(DX), Y9
 	VMOVUPS     64(DX), Y10
 	ADDQ        $+96, DX
-	VMOVUPS     (R9), Y15
+	VMOVUPS     (R10), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R9)(AX*1), Y15
+	VMOVUPS     (R10)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R9)(AX*2), Y15
+	VMOVUPS     (R10)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
-	SUBQ        $+1, R8
+	SUBQ        $+1, R9
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -11291,9 +11294,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), SI
-	ANDQ        $-32, SI
-	VMOVUPS     Y0, (SI)
+	LEAQ        40(SP), DI
+	ANDQ        $-32, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -11304,7 +11307,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(SI)
+	VMOVUPS     Y13, 32(DI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -11316,8 +11319,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(SI), Y15, Y0
-	VMOVUPS     (SI), Y12
+	VFMADD132PS 32(DI), Y15, Y0
+	VMOVUPS     (DI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -11359,20 +11362,20 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y0
 
 skip13:
-	MOVQ    a_out_base+24(FP), SI
-	MOVLQSX 4(CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_outStep+136(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), SI
-	VMOVUPS Y0, (DI)
-	CMPQ    BX, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_outStep+136(FP), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), DI
+	VMOVUPS Y0, (R8)
+	CMPQ    BX, SI
 	JE      done3
 	ADDQ    $+8, BX
-	CMPQ    BX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), BX
-	JMP     channels2
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, CX
@@ -11394,37 +11397,38 @@ TEXT ·avx2Depthwise3Stride2By1(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), CX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), DX
 	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
-channels2:
+again2:
 	VMOVUPS (DX), Y0
 	ADDQ    $+32, DX
-	MOVQ    a_in_base+0(FP), SI
-	MOVLQSX (CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_taps_base+96(FP), SI
-	MOVQ    a_taps_len+104(FP), R8
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX     (SI), R9
-	LEAQ        (DI)(R9*4), R9
-	ADDQ        $+4, SI
+	MOVLQSX     (DI), R10
+	LEAQ        (R8)(R10*4), R10
+	ADDQ        $+4, DI
 	VMOVUPS     (DX), Y8
 	VMOVUPS     32(DX), Y9
 	VMOVUPS     64(DX), Y10
 	ADDQ        $+96, DX
-	VMOVUPS     (R9), Y15
+	VMOVUPS     (R10), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R9)(AX*1), Y15
+	VMOVUPS     (R10)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R9)(AX*2), Y15
+	VMOVUPS     (R10)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
-	SUBQ        $+1, R8
+	SUBQ        $+1, R9
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -11450,9 +11454,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), SI
-	ANDQ        $-32, SI
-	VMOVUPS     Y0, (SI)
+	LEAQ        40(SP), DI
+	ANDQ        $-32, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -11463,7 +11467,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(SI)
+	VMOVUPS     Y13, 32(DI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -11475,8 +11479,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(SI), Y15, Y0
-	VMOVUPS     (SI), Y12
+	VFMADD132PS 32(DI), Y15, Y0
+	VMOVUPS     (DI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -11518,20 +11522,20 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y0
 
 skip13:
-	MOVQ    a_out_base+24(FP), SI
-	MOVLQSX 4(CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_outStep+136(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), SI
-	VMOVUPS Y0, (DI)
-	CMPQ    BX, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_outStep+136(FP), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), DI
+	VMOVUPS Y0, (R8)
+	CMPQ    BX, SI
 	JE      done3
 	ADDQ    $+8, BX
-	CMPQ    BX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), BX
-	JMP     channels2
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, CX
@@ -11553,44 +11557,45 @@ TEXT ·avx2Depthwise5Stride1By1(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -11616,9 +11621,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -11629,7 +11634,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -11641,8 +11646,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -11684,20 +11689,20 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y0
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), DI
-	VMOVUPS Y0, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R8
+	VMOVUPS Y0, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -11719,44 +11724,45 @@ TEXT ·avx2Depthwise5Stride2By1(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -11782,9 +11788,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -11795,7 +11801,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -11807,8 +11813,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -11850,20 +11856,20 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y0
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), DI
-	VMOVUPS Y0, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R8
+	VMOVUPS Y0, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -11885,62 +11891,63 @@ TEXT ·avx2MaxPoolBy5(SB), $8-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX (DI), R10
-	LEAQ    (R8)(R10*4), R10
-	ADDQ    $+4, DI
-	VMOVUPS (R10), Y15
+	MOVLQSX (R8), R11
+	LEAQ    (R9)(R11*4), R11
+	ADDQ    $+4, R8
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y0, Y0
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y1, Y1
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y2, Y2
-	VMOVUPS (R10)(CX*1), Y15
+	VMOVUPS (R11)(CX*1), Y15
 	VMAXPS  Y15, Y3, Y3
-	LEAQ    (R10)(AX*4), R10
-	VMOVUPS (R10), Y15
+	LEAQ    (R11)(AX*4), R11
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y4, Y4
-	SUBQ    $+1, R9
+	SUBQ    $+1, R10
 	JG      again4
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -11962,44 +11969,45 @@ TEXT ·avx2Depthwise1Stride1By5(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -12037,13 +12045,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -12062,31 +12070,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -12122,20 +12130,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -12213,25 +12221,25 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y4
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -12253,58 +12261,59 @@ TEXT ·avx2Depthwise3Stride1By5(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -12342,13 +12351,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -12367,31 +12376,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -12427,20 +12436,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -12518,25 +12527,25 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y4
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -12558,63 +12567,64 @@ TEXT ·avx2Depthwise3Stride2By5(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -12652,13 +12662,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -12677,31 +12687,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -12737,20 +12747,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -12828,25 +12838,25 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y4
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -12868,73 +12878,74 @@ TEXT ·avx2Depthwise5Stride1By5(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -12972,13 +12983,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -12997,31 +13008,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -13057,20 +13068,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -13148,25 +13159,25 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y4
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -13188,78 +13199,79 @@ TEXT ·avx2Depthwise5Stride2By5(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y4
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -13297,13 +13309,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -13322,31 +13334,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -13382,20 +13394,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -13473,25 +13485,25 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y4
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -13513,13 +13525,14 @@ TEXT ·avx2MaxPoolBy6(SB), $8-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -13527,52 +13540,52 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX (DI), R10
-	LEAQ    (R8)(R10*4), R10
-	ADDQ    $+4, DI
-	VMOVUPS (R10), Y15
+	MOVLQSX (R8), R11
+	LEAQ    (R9)(R11*4), R11
+	ADDQ    $+4, R8
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y0, Y0
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y1, Y1
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y2, Y2
-	VMOVUPS (R10)(CX*1), Y15
+	VMOVUPS (R11)(CX*1), Y15
 	VMAXPS  Y15, Y3, Y3
-	LEAQ    (R10)(AX*4), R10
-	VMOVUPS (R10), Y15
+	LEAQ    (R11)(AX*4), R11
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y4, Y4
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y5, Y5
-	SUBQ    $+1, R9
+	SUBQ    $+1, R10
 	JG      again4
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -13594,13 +13607,14 @@ TEXT ·avx2Depthwise1Stride1By6(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -13608,33 +13622,33 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -13675,14 +13689,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -13703,37 +13717,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -13775,23 +13789,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -13878,26 +13892,26 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y5
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -13919,13 +13933,14 @@ TEXT ·avx2Depthwise3Stride1By6(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -13933,49 +13948,49 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -14016,14 +14031,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -14044,37 +14059,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -14116,23 +14131,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -14219,26 +14234,26 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y5
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -14260,13 +14275,14 @@ TEXT ·avx2Depthwise3Stride2By6(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -14274,56 +14290,56 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -14364,14 +14380,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -14392,37 +14408,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -14464,23 +14480,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -14567,26 +14583,26 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y5
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -14608,13 +14624,14 @@ TEXT ·avx2Depthwise5Stride1By6(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -14622,66 +14639,66 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -14722,14 +14739,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -14750,37 +14767,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -14822,23 +14839,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -14925,26 +14942,26 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y5
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -14966,13 +14983,14 @@ TEXT ·avx2Depthwise5Stride2By6(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -14980,72 +14998,72 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -15086,14 +15104,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -15114,37 +15132,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -15186,23 +15204,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -15289,26 +15307,26 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y5
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -15330,13 +15348,14 @@ TEXT ·avx2MaxPoolBy7(SB), $8-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -15345,55 +15364,55 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX (DI), R10
-	LEAQ    (R8)(R10*4), R10
-	ADDQ    $+4, DI
-	VMOVUPS (R10), Y15
+	MOVLQSX (R8), R11
+	LEAQ    (R9)(R11*4), R11
+	ADDQ    $+4, R8
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y0, Y0
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y1, Y1
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y2, Y2
-	VMOVUPS (R10)(CX*1), Y15
+	VMOVUPS (R11)(CX*1), Y15
 	VMAXPS  Y15, Y3, Y3
-	LEAQ    (R10)(AX*4), R10
-	VMOVUPS (R10), Y15
+	LEAQ    (R11)(AX*4), R11
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y4, Y4
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y5, Y5
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y6, Y6
-	SUBQ    $+1, R9
+	SUBQ    $+1, R10
 	JG      again4
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -15415,13 +15434,14 @@ TEXT ·avx2Depthwise1Stride1By7(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -15430,35 +15450,35 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -15502,15 +15522,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -15533,43 +15553,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -15617,26 +15637,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -15732,27 +15752,27 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y6
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -15774,13 +15794,14 @@ TEXT ·avx2Depthwise3Stride1By7(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -15789,54 +15810,54 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -15880,15 +15901,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -15911,43 +15932,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -15995,26 +16016,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -16110,27 +16131,27 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y6
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -16152,13 +16173,14 @@ TEXT ·avx2Depthwise3Stride2By7(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -16167,61 +16189,61 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y6
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -16265,15 +16287,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -16296,43 +16318,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -16380,26 +16402,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -16495,27 +16517,27 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y6
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -16537,13 +16559,14 @@ TEXT ·avx2Depthwise5Stride1By7(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -16552,72 +16575,72 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y11, Y15, Y6
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -16661,15 +16684,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -16692,43 +16715,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -16776,26 +16799,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -16891,27 +16914,27 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y6
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -16933,13 +16956,14 @@ TEXT ·avx2Depthwise5Stride2By7(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -16948,80 +16972,80 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -17065,15 +17089,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -17096,43 +17120,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -17180,26 +17204,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -17295,27 +17319,27 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y6
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -17337,13 +17361,14 @@ TEXT ·avx2MaxPoolBy8(SB), $8-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -17353,58 +17378,58 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX (DI), R10
-	LEAQ    (R8)(R10*4), R10
-	ADDQ    $+4, DI
-	VMOVUPS (R10), Y15
+	MOVLQSX (R8), R11
+	LEAQ    (R9)(R11*4), R11
+	ADDQ    $+4, R8
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y0, Y0
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y1, Y1
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y2, Y2
-	VMOVUPS (R10)(CX*1), Y15
+	VMOVUPS (R11)(CX*1), Y15
 	VMAXPS  Y15, Y3, Y3
-	LEAQ    (R10)(AX*4), R10
-	VMOVUPS (R10), Y15
+	LEAQ    (R11)(AX*4), R11
+	VMOVUPS (R11), Y15
 	VMAXPS  Y15, Y4, Y4
-	VMOVUPS (R10)(AX*1), Y15
+	VMOVUPS (R11)(AX*1), Y15
 	VMAXPS  Y15, Y5, Y5
-	VMOVUPS (R10)(AX*2), Y15
+	VMOVUPS (R11)(AX*2), Y15
 	VMAXPS  Y15, Y6, Y6
-	VMOVUPS (R10)(CX*1), Y15
+	VMOVUPS (R11)(CX*1), Y15
 	VMAXPS  Y15, Y7, Y7
-	SUBQ    $+1, R9
+	SUBQ    $+1, R10
 	JG      again4
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -17426,13 +17451,14 @@ TEXT ·avx2Depthwise1Stride1By8(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -17442,37 +17468,37 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y8, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -17519,16 +17545,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -17553,49 +17579,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -17649,29 +17675,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -17776,28 +17802,28 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y7
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -17819,13 +17845,14 @@ TEXT ·avx2Depthwise3Stride1By8(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -17835,58 +17862,58 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y10, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -17933,16 +17960,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -17967,49 +17994,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -18063,29 +18090,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -18190,28 +18217,28 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y7
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -18233,13 +18260,14 @@ TEXT ·avx2Depthwise3Stride2By8(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -18249,67 +18277,67 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y6
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y9, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y10, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -18356,16 +18384,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -18390,49 +18418,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -18486,29 +18514,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -18613,28 +18641,28 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y7
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -18656,13 +18684,14 @@ TEXT ·avx2Depthwise5Stride1By8(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -18672,78 +18701,78 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y11, Y15, Y6
 	VFMADD231PS Y10, Y15, Y7
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y6
 	VFMADD231PS Y11, Y15, Y7
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y12, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -18790,16 +18819,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -18824,49 +18853,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -18920,29 +18949,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -19047,28 +19076,28 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y7
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -19090,13 +19119,14 @@ TEXT ·avx2Depthwise5Stride2By8(SB), $808-280
 	SHLQ     $0x02, AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS (BX), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -19106,87 +19136,87 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*4), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*4), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VMOVUPS     (R10), Y15
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y8, Y15, Y0
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y9, Y15, Y0
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	VMOVUPS     (R10)(CX*1), Y15
+	VMOVUPS     (R11)(CX*1), Y15
 	VFMADD231PS Y11, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VMOVUPS     (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VMOVUPS     (R11), Y15
 	VFMADD231PS Y12, Y15, Y6
 	VFMADD231PS Y10, Y15, Y7
-	VMOVUPS     (R10)(AX*1), Y15
+	VMOVUPS     (R11)(AX*1), Y15
 	VFMADD231PS Y11, Y15, Y7
-	VMOVUPS     (R10)(AX*2), Y15
+	VMOVUPS     (R11)(AX*2), Y15
 	VFMADD231PS Y12, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -19233,16 +19263,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -19267,49 +19297,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -19363,29 +19393,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -19490,28 +19520,28 @@ activated5:
 	VFMADD213PS  Y15, Y14, Y7
 
 skip13:
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
-	CMPQ    SI, a_channels+120(FP)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -19532,41 +19562,42 @@ TEXT ·avx2MaxPoolBy1OfBytes(SB), $8-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), AX
 	MOVQ     a_tiles_base+72(FP), AX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
 	MOVQ $+0, DX
+	MOVQ a_channels+120(FP), BX
+	SUBQ $+8, BX
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, CX
-	MOVQ    a_in_base+0(FP), BX
-	MOVLQSX (AX), SI
-	LEAQ    (BX)(SI*1), SI
-	LEAQ    (SI)(DX*1), SI
-	MOVQ    a_taps_base+96(FP), BX
-	MOVQ    a_taps_len+104(FP), DI
+	MOVQ    a_in_base+0(FP), SI
+	MOVLQSX (AX), DI
+	LEAQ    (SI)(DI*1), DI
+	LEAQ    (DI)(DX*1), DI
+	MOVQ    a_taps_base+96(FP), SI
+	MOVQ    a_taps_len+104(FP), R8
 
 again4:
-	MOVLQSX   (BX), R8
-	LEAQ      (SI)(R8*1), R8
-	ADDQ      $+4, BX
-	VPMOVZXBD (R8), Y15
+	MOVLQSX   (SI), R9
+	LEAQ      (DI)(R9*1), R9
+	ADDQ      $+4, SI
+	VPMOVZXBD (R9), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y0, Y0
-	SUBQ      $+1, DI
+	SUBQ      $+1, R8
 	JG        again4
 	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
 	JNE       skip6
-	MOVQ      a_out_base+24(FP), BX
-	MOVLQSX   4(AX), SI
-	LEAQ      (BX)(SI*4), SI
-	LEAQ      (SI)(DX*4), SI
-	MOVQ      a_outStep+136(FP), BX
-	SHLQ      $0x02, BX
-	LEAQ      (BX)(BX*2), BX
-	VMOVUPS   Y0, (SI)
+	MOVQ      a_out_base+24(FP), SI
+	MOVLQSX   4(AX), DI
+	LEAQ      (SI)(DI*4), DI
+	LEAQ      (DI)(DX*4), DI
+	MOVQ      a_outStep+136(FP), SI
+	SHLQ      $0x02, SI
+	LEAQ      (SI)(SI*2), SI
+	VMOVUPS   Y0, (DI)
 	JMP       done5
 
 skip6:
@@ -19581,21 +19612,21 @@ skip6:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), BX
-	MOVLQSX      4(AX), SI
-	LEAQ         (BX)(SI*1), SI
-	LEAQ         (SI)(DX*1), SI
-	MOVQ         a_outStep+136(FP), BX
-	LEAQ         (BX)(BX*2), BX
-	VMOVQ        X0, (SI)
+	MOVQ         a_out_base+24(FP), SI
+	MOVLQSX      4(AX), DI
+	LEAQ         (SI)(DI*1), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_outStep+136(FP), SI
+	LEAQ         (SI)(SI*2), SI
+	VMOVQ        X0, (DI)
 
 done5:
-	CMPQ    DX, a_channels+120(FP)
+	CMPQ    DX, BX
 	JE      done3
 	ADDQ    $+8, DX
-	CMPQ    DX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), DX
-	JMP     channels2
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, AX
@@ -19616,39 +19647,40 @@ TEXT ·avx2Depthwise1Stride1By1OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), AX
 	MOVQ     a_tiles_base+72(FP), AX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
 	MOVQ $+0, DX
+	MOVQ a_channels+120(FP), BX
+	SUBQ $+8, BX
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), BX
-	VCVTDQ2PS (BX)(DX*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), SI
+	VCVTDQ2PS (SI)(DX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, CX
-	MOVQ      a_in_base+0(FP), BX
-	MOVLQSX   (AX), SI
-	LEAQ      (BX)(SI*1), SI
-	LEAQ      (SI)(DX*1), SI
-	MOVQ      a_taps_base+96(FP), BX
-	MOVQ      a_taps_len+104(FP), DI
+	MOVQ      a_in_base+0(FP), SI
+	MOVLQSX   (AX), DI
+	LEAQ      (SI)(DI*1), DI
+	LEAQ      (DI)(DX*1), DI
+	MOVQ      a_taps_base+96(FP), SI
+	MOVQ      a_taps_len+104(FP), R8
 
 again4:
-	MOVLQSX     (BX), R8
-	LEAQ        (SI)(R8*1), R8
-	ADDQ        $+4, BX
+	MOVLQSX     (SI), R9
+	LEAQ        (DI)(R9*1), R9
+	ADDQ        $+4, SI
 	VMOVUPS     (CX), Y8
 	ADDQ        $+32, CX
-	VPMOVZXBD   (R8), Y15
+	VPMOVZXBD   (R9), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	SUBQ        $+1, DI
+	SUBQ        $+1, R8
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), BX
-	VMOVUPS     (BX)(DX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), BX
-	VMOVUPS     (BX)(DX*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), SI
+	VMOVUPS     (SI)(DX*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), SI
+	VMOVUPS     (SI)(DX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -19674,9 +19706,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), BX
-	ANDQ        $-32, BX
-	VMOVUPS     Y0, (BX)
+	LEAQ        40(SP), SI
+	ANDQ        $-32, SI
+	VMOVUPS     Y0, (SI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -19687,7 +19719,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(BX)
+	VMOVUPS     Y13, 32(SI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -19699,8 +19731,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(BX), Y15, Y0
-	VMOVUPS     (BX), Y12
+	VFMADD132PS 32(SI), Y15, Y0
+	VMOVUPS     (SI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -19744,14 +19776,14 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), BX
-	MOVLQSX 4(AX), SI
-	LEAQ    (BX)(SI*4), SI
-	LEAQ    (SI)(DX*4), SI
-	MOVQ    a_outStep+136(FP), BX
-	SHLQ    $0x02, BX
-	LEAQ    (BX)(BX*2), BX
-	VMOVUPS Y0, (SI)
+	MOVQ    a_out_base+24(FP), SI
+	MOVLQSX 4(AX), DI
+	LEAQ    (SI)(DI*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    a_outStep+136(FP), SI
+	SHLQ    $0x02, SI
+	LEAQ    (SI)(SI*2), SI
+	VMOVUPS Y0, (DI)
 	JMP     done14
 
 skip15:
@@ -19766,21 +19798,21 @@ skip15:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), BX
-	MOVLQSX      4(AX), SI
-	LEAQ         (BX)(SI*1), SI
-	LEAQ         (SI)(DX*1), SI
-	MOVQ         a_outStep+136(FP), BX
-	LEAQ         (BX)(BX*2), BX
-	VMOVQ        X0, (SI)
+	MOVQ         a_out_base+24(FP), SI
+	MOVLQSX      4(AX), DI
+	LEAQ         (SI)(DI*1), DI
+	LEAQ         (DI)(DX*1), DI
+	MOVQ         a_outStep+136(FP), SI
+	LEAQ         (SI)(SI*2), SI
+	VMOVQ        X0, (DI)
 
 done14:
-	CMPQ    DX, a_channels+120(FP)
+	CMPQ    DX, BX
 	JE      done3
 	ADDQ    $+8, DX
-	CMPQ    DX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), DX
-	JMP     channels2
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, AX
@@ -19811,47 +19843,48 @@ TEXT ·avx2Depthwise3Stride1By1OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), CX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), DX
 	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), SI
-	VCVTDQ2PS (SI)(BX*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), DI
+	VCVTDQ2PS (DI)(BX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, DX
-	MOVQ      a_in_base+0(FP), SI
-	MOVLQSX   (CX), DI
-	LEAQ      (SI)(DI*1), DI
-	LEAQ      (DI)(BX*1), DI
-	MOVQ      a_taps_base+96(FP), SI
-	MOVQ      a_taps_len+104(FP), R8
+	MOVQ      a_in_base+0(FP), DI
+	MOVLQSX   (CX), R8
+	LEAQ      (DI)(R8*1), R8
+	LEAQ      (R8)(BX*1), R8
+	MOVQ      a_taps_base+96(FP), DI
+	MOVQ      a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX     (SI), R9
-	LEAQ        (DI)(R9*1), R9
-	ADDQ        $+4, SI
+	MOVLQSX     (DI), R10
+	LEAQ        (R8)(R10*1), R10
+	ADDQ        $+4, DI
 	VMOVUPS     (DX), Y8
 	VMOVUPS     32(DX), Y9
 	VMOVUPS     64(DX), Y10
 	ADDQ        $+96, DX
-	VPMOVZXBD   (R9), Y15
+	VPMOVZXBD   (R10), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R9)(AX*1), Y15
+	VPMOVZXBD   (R10)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R9)(AX*2), Y15
+	VPMOVZXBD   (R10)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
-	SUBQ        $+1, R8
+	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), SI
-	VMOVUPS     (SI)(BX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), SI
-	VMOVUPS     (SI)(BX*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), DI
+	VMOVUPS     (DI)(BX*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), DI
+	VMOVUPS     (DI)(BX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -19877,9 +19910,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), SI
-	ANDQ        $-32, SI
-	VMOVUPS     Y0, (SI)
+	LEAQ        40(SP), DI
+	ANDQ        $-32, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -19890,7 +19923,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(SI)
+	VMOVUPS     Y13, 32(DI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -19902,8 +19935,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(SI), Y15, Y0
-	VMOVUPS     (SI), Y12
+	VFMADD132PS 32(DI), Y15, Y0
+	VMOVUPS     (DI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -19947,14 +19980,14 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), SI
-	MOVLQSX 4(CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_outStep+136(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), SI
-	VMOVUPS Y0, (DI)
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_outStep+136(FP), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), DI
+	VMOVUPS Y0, (R8)
 	JMP     done14
 
 skip15:
@@ -19969,21 +20002,21 @@ skip15:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), SI
-	MOVLQSX      4(CX), DI
-	LEAQ         (SI)(DI*1), DI
-	LEAQ         (DI)(BX*1), DI
-	MOVQ         a_outStep+136(FP), SI
-	LEAQ         (SI)(SI*2), SI
-	VMOVQ        X0, (DI)
+	MOVQ         a_out_base+24(FP), DI
+	MOVLQSX      4(CX), R8
+	LEAQ         (DI)(R8*1), R8
+	LEAQ         (R8)(BX*1), R8
+	MOVQ         a_outStep+136(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	VMOVQ        X0, (R8)
 
 done14:
-	CMPQ    BX, a_channels+120(FP)
+	CMPQ    BX, SI
 	JE      done3
 	ADDQ    $+8, BX
-	CMPQ    BX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), BX
-	JMP     channels2
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, CX
@@ -20004,47 +20037,48 @@ TEXT ·avx2Depthwise3Stride2By1OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), CX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), DX
 	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), SI
-	VCVTDQ2PS (SI)(BX*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), DI
+	VCVTDQ2PS (DI)(BX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, DX
-	MOVQ      a_in_base+0(FP), SI
-	MOVLQSX   (CX), DI
-	LEAQ      (SI)(DI*1), DI
-	LEAQ      (DI)(BX*1), DI
-	MOVQ      a_taps_base+96(FP), SI
-	MOVQ      a_taps_len+104(FP), R8
+	MOVQ      a_in_base+0(FP), DI
+	MOVLQSX   (CX), R8
+	LEAQ      (DI)(R8*1), R8
+	LEAQ      (R8)(BX*1), R8
+	MOVQ      a_taps_base+96(FP), DI
+	MOVQ      a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX     (SI), R9
-	LEAQ        (DI)(R9*1), R9
-	ADDQ        $+4, SI
+	MOVLQSX     (DI), R10
+	LEAQ        (R8)(R10*1), R10
+	ADDQ        $+4, DI
 	VMOVUPS     (DX), Y8
 	VMOVUPS     32(DX), Y9
 	VMOVUPS     64(DX), Y10
 	ADDQ        $+96, DX
-	VPMOVZXBD   (R9), Y15
+	VPMOVZXBD   (R10), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R9)(AX*1), Y15
+	VPMOVZXBD   (R10)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R9)(AX*2), Y15
+	VPMOVZXBD   (R10)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
-	SUBQ        $+1, R8
+	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), SI
-	VMOVUPS     (SI)(BX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), SI
-	VMOVUPS     (SI)(BX*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), DI
+	VMOVUPS     (DI)(BX*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), DI
+	VMOVUPS     (DI)(BX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -20070,9 +20104,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), SI
-	ANDQ        $-32, SI
-	VMOVUPS     Y0, (SI)
+	LEAQ        40(SP), DI
+	ANDQ        $-32, DI
+	VMOVUPS     Y0, (DI)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -20083,7 +20117,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(SI)
+	VMOVUPS     Y13, 32(DI)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -20095,8 +20129,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(SI), Y15, Y0
-	VMOVUPS     (SI), Y12
+	VFMADD132PS 32(DI), Y15, Y0
+	VMOVUPS     (DI), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -20140,14 +20174,14 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), SI
-	MOVLQSX 4(CX), DI
-	LEAQ    (SI)(DI*4), DI
-	LEAQ    (DI)(BX*4), DI
-	MOVQ    a_outStep+136(FP), SI
-	SHLQ    $0x02, SI
-	LEAQ    (SI)(SI*2), SI
-	VMOVUPS Y0, (DI)
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(CX), R8
+	LEAQ    (DI)(R8*4), R8
+	LEAQ    (R8)(BX*4), R8
+	MOVQ    a_outStep+136(FP), DI
+	SHLQ    $0x02, DI
+	LEAQ    (DI)(DI*2), DI
+	VMOVUPS Y0, (R8)
 	JMP     done14
 
 skip15:
@@ -20162,21 +20196,21 @@ skip15:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), SI
-	MOVLQSX      4(CX), DI
-	LEAQ         (SI)(DI*1), DI
-	LEAQ         (DI)(BX*1), DI
-	MOVQ         a_outStep+136(FP), SI
-	LEAQ         (SI)(SI*2), SI
-	VMOVQ        X0, (DI)
+	MOVQ         a_out_base+24(FP), DI
+	MOVLQSX      4(CX), R8
+	LEAQ         (DI)(R8*1), R8
+	LEAQ         (R8)(BX*1), R8
+	MOVQ         a_outStep+136(FP), DI
+	LEAQ         (DI)(DI*2), DI
+	VMOVQ        X0, (R8)
 
 done14:
-	CMPQ    BX, a_channels+120(FP)
+	CMPQ    BX, SI
 	JE      done3
 	ADDQ    $+8, BX
-	CMPQ    BX, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), BX
-	JMP     channels2
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
+	JMP     again2
 
 done3:
 	ADDQ     $+8, CX
@@ -20197,56 +20231,57 @@ TEXT ·avx2Depthwise5Stride1By1OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -20272,9 +20307,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -20285,7 +20320,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -20297,8 +20332,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -20342,14 +20377,14 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), DI
-	VMOVUPS Y0, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R8
+	VMOVUPS Y0, (R9)
 	JMP     done14
 
 skip15:
@@ -20364,21 +20399,21 @@ skip15:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), DI
-	VMOVQ        X0, (R8)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R8
+	VMOVQ        X0, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -20399,56 +20434,57 @@ TEXT ·avx2Depthwise5Stride2By1OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
@@ -20474,9 +20510,9 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -20487,7 +20523,7 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -20499,8 +20535,8 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
 	JMP         activated5
 
@@ -20544,14 +20580,14 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), DI
-	VMOVUPS Y0, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R8
+	VMOVUPS Y0, (R9)
 	JMP     done14
 
 skip15:
@@ -20566,21 +20602,21 @@ skip15:
 	VPACKUSWB    Y0, Y0, Y0
 	VPMAXUB      Y14, Y0, Y0
 	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), DI
-	VMOVQ        X0, (R8)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R8
+	VMOVQ        X0, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -20601,63 +20637,64 @@ TEXT ·avx2MaxPoolBy5OfBytes(SB), $8-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
 	VMOVAPS Y0, Y2
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*1), R8
-	LEAQ    (R8)(SI*1), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*1), R9
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX   (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	ADDQ      $+4, DI
-	VPMOVZXBD (R10), Y15
+	MOVLQSX   (R8), R11
+	LEAQ      (R9)(R11*1), R11
+	ADDQ      $+4, R8
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R10)(CX*1), Y15
+	VPMOVZXBD (R11)(CX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R10)(AX*4), R10
-	VPMOVZXBD (R10), Y15
+	LEAQ      (R11)(AX*4), R11
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y4, Y4
-	SUBQ      $+1, R9
+	SUBQ      $+1, R10
 	JG        again4
 	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
 	JNE       skip6
-	MOVQ      a_out_base+24(FP), DI
-	MOVLQSX   4(DX), R8
-	LEAQ      (DI)(R8*4), R8
-	LEAQ      (R8)(SI*4), R8
-	MOVQ      a_outStep+136(FP), DI
-	SHLQ      $0x02, DI
-	LEAQ      (DI)(DI*2), R9
-	VMOVUPS   Y0, (R8)
-	VMOVUPS   Y1, (R8)(DI*1)
-	VMOVUPS   Y2, (R8)(DI*2)
-	VMOVUPS   Y3, (R8)(R9*1)
-	LEAQ      (R8)(DI*4), R8
-	VMOVUPS   Y4, (R8)
+	MOVQ      a_out_base+24(FP), R8
+	MOVLQSX   4(DX), R9
+	LEAQ      (R8)(R9*4), R9
+	LEAQ      (R9)(SI*4), R9
+	MOVQ      a_outStep+136(FP), R8
+	SHLQ      $0x02, R8
+	LEAQ      (R8)(R8*2), R10
+	VMOVUPS   Y0, (R9)
+	VMOVUPS   Y1, (R9)(R8*1)
+	VMOVUPS   Y2, (R9)(R8*2)
+	VMOVUPS   Y3, (R9)(R10*1)
+	LEAQ      (R9)(R8*4), R9
+	VMOVUPS   Y4, (R9)
 	JMP       done5
 
 skip6:
@@ -20687,27 +20724,27 @@ skip6:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done5:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -20728,56 +20765,57 @@ TEXT ·avx2Depthwise1Stride1By5OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
 	VMOVAPS   Y0, Y2
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -20819,13 +20857,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -20844,31 +20882,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -20904,20 +20942,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -20997,19 +21035,19 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
 	JMP     done14
 
 skip15:
@@ -21039,27 +21077,27 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -21080,72 +21118,73 @@ TEXT ·avx2Depthwise3Stride1By5OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
 	VMOVAPS   Y0, Y2
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -21187,13 +21226,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -21212,31 +21251,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -21272,20 +21311,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -21365,19 +21404,19 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
 	JMP     done14
 
 skip15:
@@ -21407,27 +21446,27 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -21448,81 +21487,82 @@ TEXT ·avx2Depthwise3Stride2By5OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
 	VMOVAPS   Y0, Y2
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -21564,13 +21604,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -21589,31 +21629,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -21649,20 +21689,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -21742,19 +21782,19 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
 	JMP     done14
 
 skip15:
@@ -21784,27 +21824,27 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -21825,89 +21865,90 @@ TEXT ·avx2Depthwise5Stride1By5OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
 	VMOVAPS   Y0, Y2
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -21949,13 +21990,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -21974,31 +22015,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -22034,20 +22075,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -22127,19 +22168,19 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
 	JMP     done14
 
 skip15:
@@ -22169,27 +22210,27 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -22210,98 +22251,99 @@ TEXT ·avx2Depthwise5Stride2By5OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
 	VMOVAPS   Y0, Y2
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y4
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -22343,13 +22385,13 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -22368,31 +22410,31 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -22428,20 +22470,20 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y4, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y4
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
 	JMP         activated5
 
@@ -22521,19 +22563,19 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
 	JMP     done14
 
 skip15:
@@ -22563,27 +22605,27 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -22604,13 +22646,14 @@ TEXT ·avx2MaxPoolBy6OfBytes(SB), $8-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -22618,54 +22661,54 @@ channels2:
 	VMOVAPS Y0, Y3
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*1), R8
-	LEAQ    (R8)(SI*1), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*1), R9
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX   (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	ADDQ      $+4, DI
-	VPMOVZXBD (R10), Y15
+	MOVLQSX   (R8), R11
+	LEAQ      (R9)(R11*1), R11
+	ADDQ      $+4, R8
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R10)(CX*1), Y15
+	VPMOVZXBD (R11)(CX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R10)(AX*4), R10
-	VPMOVZXBD (R10), Y15
+	LEAQ      (R11)(AX*4), R11
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y5, Y5
-	SUBQ      $+1, R9
+	SUBQ      $+1, R10
 	JG        again4
 	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
 	JNE       skip6
-	MOVQ      a_out_base+24(FP), DI
-	MOVLQSX   4(DX), R8
-	LEAQ      (DI)(R8*4), R8
-	LEAQ      (R8)(SI*4), R8
-	MOVQ      a_outStep+136(FP), DI
-	SHLQ      $0x02, DI
-	LEAQ      (DI)(DI*2), R9
-	VMOVUPS   Y0, (R8)
-	VMOVUPS   Y1, (R8)(DI*1)
-	VMOVUPS   Y2, (R8)(DI*2)
-	VMOVUPS   Y3, (R8)(R9*1)
-	LEAQ      (R8)(DI*4), R8
-	VMOVUPS   Y4, (R8)
-	VMOVUPS   Y5, (R8)(DI*1)
+	MOVQ      a_out_base+24(FP), R8
+	MOVLQSX   4(DX), R9
+	LEAQ      (R8)(R9*4), R9
+	LEAQ      (R9)(SI*4), R9
+	MOVQ      a_outStep+136(FP), R8
+	SHLQ      $0x02, R8
+	LEAQ      (R8)(R8*2), R10
+	VMOVUPS   Y0, (R9)
+	VMOVUPS   Y1, (R9)(R8*1)
+	VMOVUPS   Y2, (R9)(R8*2)
+	VMOVUPS   Y3, (R9)(R10*1)
+	LEAQ      (R9)(R8*4), R9
+	VMOVUPS   Y4, (R9)
+	VMOVUPS   Y5, (R9)(R8*1)
 	JMP       done5
 
 skip6:
@@ -22697,28 +22740,28 @@ skip6:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done5:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -22739,15 +22782,16 @@ TEXT ·avx2Depthwise1Stride1By6OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -22755,44 +22799,44 @@ channels2:
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -22838,14 +22882,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -22866,37 +22910,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -22938,23 +22982,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -23043,20 +23087,20 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
 	JMP     done14
 
 skip15:
@@ -23088,28 +23132,28 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -23130,15 +23174,16 @@ TEXT ·avx2Depthwise3Stride1By6OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -23146,62 +23191,62 @@ channels2:
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -23247,14 +23292,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -23275,37 +23320,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -23347,23 +23392,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -23452,20 +23497,20 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
 	JMP     done14
 
 skip15:
@@ -23497,28 +23542,28 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -23539,15 +23584,16 @@ TEXT ·avx2Depthwise3Stride2By6OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -23555,74 +23601,74 @@ channels2:
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -23668,14 +23714,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -23696,37 +23742,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -23768,23 +23814,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -23873,20 +23919,20 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
 	JMP     done14
 
 skip15:
@@ -23918,28 +23964,28 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -23960,15 +24006,16 @@ TEXT ·avx2Depthwise5Stride1By6OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -23976,81 +24023,81 @@ channels2:
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -24096,14 +24143,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -24124,37 +24171,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -24196,23 +24243,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -24301,20 +24348,20 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
 	JMP     done14
 
 skip15:
@@ -24346,28 +24393,28 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -24388,15 +24435,16 @@ TEXT ·avx2Depthwise5Stride2By6OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -24404,92 +24452,92 @@ channels2:
 	VMOVAPS   Y0, Y3
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -24535,14 +24583,14 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -24563,37 +24611,37 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -24635,23 +24683,23 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y5, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y5
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
 	JMP         activated5
 
@@ -24740,20 +24788,20 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
 	JMP     done14
 
 skip15:
@@ -24785,28 +24833,28 @@ skip15:
 	VPACKUSWB    Y4, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -24827,13 +24875,14 @@ TEXT ·avx2MaxPoolBy7OfBytes(SB), $8-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -24842,58 +24891,58 @@ channels2:
 	VMOVAPS Y0, Y4
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*1), R8
-	LEAQ    (R8)(SI*1), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*1), R9
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX   (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	ADDQ      $+4, DI
-	VPMOVZXBD (R10), Y15
+	MOVLQSX   (R8), R11
+	LEAQ      (R9)(R11*1), R11
+	ADDQ      $+4, R8
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R10)(CX*1), Y15
+	VPMOVZXBD (R11)(CX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R10)(AX*4), R10
-	VPMOVZXBD (R10), Y15
+	LEAQ      (R11)(AX*4), R11
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y5, Y5
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y6, Y6
-	SUBQ      $+1, R9
+	SUBQ      $+1, R10
 	JG        again4
 	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
 	JNE       skip6
-	MOVQ      a_out_base+24(FP), DI
-	MOVLQSX   4(DX), R8
-	LEAQ      (DI)(R8*4), R8
-	LEAQ      (R8)(SI*4), R8
-	MOVQ      a_outStep+136(FP), DI
-	SHLQ      $0x02, DI
-	LEAQ      (DI)(DI*2), R9
-	VMOVUPS   Y0, (R8)
-	VMOVUPS   Y1, (R8)(DI*1)
-	VMOVUPS   Y2, (R8)(DI*2)
-	VMOVUPS   Y3, (R8)(R9*1)
-	LEAQ      (R8)(DI*4), R8
-	VMOVUPS   Y4, (R8)
-	VMOVUPS   Y5, (R8)(DI*1)
-	VMOVUPS   Y6, (R8)(DI*2)
+	MOVQ      a_out_base+24(FP), R8
+	MOVLQSX   4(DX), R9
+	LEAQ      (R8)(R9*4), R9
+	LEAQ      (R9)(SI*4), R9
+	MOVQ      a_outStep+136(FP), R8
+	SHLQ      $0x02, R8
+	LEAQ      (R8)(R8*2), R10
+	VMOVUPS   Y0, (R9)
+	VMOVUPS   Y1, (R9)(R8*1)
+	VMOVUPS   Y2, (R9)(R8*2)
+	VMOVUPS   Y3, (R9)(R10*1)
+	LEAQ      (R9)(R8*4), R9
+	VMOVUPS   Y4, (R9)
+	VMOVUPS   Y5, (R9)(R8*1)
+	VMOVUPS   Y6, (R9)(R8*2)
 	JMP       done5
 
 skip6:
@@ -24929,30 +24978,30 @@ skip6:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done5:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -24973,15 +25022,16 @@ TEXT ·avx2Depthwise1Stride1By7OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -24990,47 +25040,47 @@ channels2:
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -25080,15 +25130,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -25111,43 +25161,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -25195,26 +25245,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -25312,21 +25362,21 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
 	JMP     done14
 
 skip15:
@@ -25362,30 +25412,30 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -25406,15 +25456,16 @@ TEXT ·avx2Depthwise3Stride1By7OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -25423,68 +25474,68 @@ channels2:
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -25534,15 +25585,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -25565,43 +25616,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -25649,26 +25700,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -25766,21 +25817,21 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
 	JMP     done14
 
 skip15:
@@ -25816,30 +25867,30 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -25860,15 +25911,16 @@ TEXT ·avx2Depthwise3Stride2By7OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -25877,81 +25929,81 @@ channels2:
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y6
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -26001,15 +26053,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -26032,43 +26084,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -26116,26 +26168,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -26233,21 +26285,21 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
 	JMP     done14
 
 skip15:
@@ -26283,30 +26335,30 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -26327,15 +26379,16 @@ TEXT ·avx2Depthwise5Stride1By7OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -26344,88 +26397,88 @@ channels2:
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y11, Y15, Y6
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -26475,15 +26528,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -26506,43 +26559,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -26590,26 +26643,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -26707,21 +26760,21 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
 	JMP     done14
 
 skip15:
@@ -26757,30 +26810,30 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -26801,15 +26854,16 @@ TEXT ·avx2Depthwise5Stride2By7OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -26818,102 +26872,102 @@ channels2:
 	VMOVAPS   Y0, Y4
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y6
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y6
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -26963,15 +27017,15 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -26994,43 +27048,43 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -27078,26 +27132,26 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y6, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y6
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
 	JMP         activated5
 
@@ -27195,21 +27249,21 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
 	JMP     done14
 
 skip15:
@@ -27245,30 +27299,30 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
+	VMOVQ        X4, (R9)(R8*2)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -27289,13 +27343,14 @@ TEXT ·avx2MaxPoolBy8OfBytes(SB), $8-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
+again2:
 	VMOVUPS splatff800000<>+0(SB), Y0
 	ADDQ    $+32, BX
 	VMOVAPS Y0, Y1
@@ -27305,62 +27360,62 @@ channels2:
 	VMOVAPS Y0, Y5
 	VMOVAPS Y0, Y6
 	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), DI
-	MOVLQSX (DX), R8
-	LEAQ    (DI)(R8*1), R8
-	LEAQ    (R8)(SI*1), R8
-	MOVQ    a_taps_base+96(FP), DI
-	MOVQ    a_taps_len+104(FP), R9
+	MOVQ    a_in_base+0(FP), R8
+	MOVLQSX (DX), R9
+	LEAQ    (R8)(R9*1), R9
+	LEAQ    (R9)(SI*1), R9
+	MOVQ    a_taps_base+96(FP), R8
+	MOVQ    a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX   (DI), R10
-	LEAQ      (R8)(R10*1), R10
-	ADDQ      $+4, DI
-	VPMOVZXBD (R10), Y15
+	MOVLQSX   (R8), R11
+	LEAQ      (R9)(R11*1), R11
+	ADDQ      $+4, R8
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R10)(CX*1), Y15
+	VPMOVZXBD (R11)(CX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R10)(AX*4), R10
-	VPMOVZXBD (R10), Y15
+	LEAQ      (R11)(AX*4), R11
+	VPMOVZXBD (R11), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R10)(AX*1), Y15
+	VPMOVZXBD (R11)(AX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y5, Y5
-	VPMOVZXBD (R10)(AX*2), Y15
+	VPMOVZXBD (R11)(AX*2), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y6, Y6
-	VPMOVZXBD (R10)(CX*1), Y15
+	VPMOVZXBD (R11)(CX*1), Y15
 	VCVTDQ2PS Y15, Y15
 	VMAXPS    Y15, Y7, Y7
-	SUBQ      $+1, R9
+	SUBQ      $+1, R10
 	JG        again4
 	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
 	JNE       skip6
-	MOVQ      a_out_base+24(FP), DI
-	MOVLQSX   4(DX), R8
-	LEAQ      (DI)(R8*4), R8
-	LEAQ      (R8)(SI*4), R8
-	MOVQ      a_outStep+136(FP), DI
-	SHLQ      $0x02, DI
-	LEAQ      (DI)(DI*2), R9
-	VMOVUPS   Y0, (R8)
-	VMOVUPS   Y1, (R8)(DI*1)
-	VMOVUPS   Y2, (R8)(DI*2)
-	VMOVUPS   Y3, (R8)(R9*1)
-	LEAQ      (R8)(DI*4), R8
-	VMOVUPS   Y4, (R8)
-	VMOVUPS   Y5, (R8)(DI*1)
-	VMOVUPS   Y6, (R8)(DI*2)
-	VMOVUPS   Y7, (R8)(R9*1)
+	MOVQ      a_out_base+24(FP), R8
+	MOVLQSX   4(DX), R9
+	LEAQ      (R8)(R9*4), R9
+	LEAQ      (R9)(SI*4), R9
+	MOVQ      a_outStep+136(FP), R8
+	SHLQ      $0x02, R8
+	LEAQ      (R8)(R8*2), R10
+	VMOVUPS   Y0, (R9)
+	VMOVUPS   Y1, (R9)(R8*1)
+	VMOVUPS   Y2, (R9)(R8*2)
+	VMOVUPS   Y3, (R9)(R10*1)
+	LEAQ      (R9)(R8*4), R9
+	VMOVUPS   Y4, (R9)
+	VMOVUPS   Y5, (R9)(R8*1)
+	VMOVUPS   Y6, (R9)(R8*2)
+	VMOVUPS   Y7, (R9)(R10*1)
 	JMP       done5
 
 skip6:
@@ -27398,31 +27453,31 @@ skip6:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done5:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -27443,15 +27498,16 @@ TEXT ·avx2Depthwise1Stride1By8OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -27461,50 +27517,50 @@ channels2:
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
 	VMOVAPS   Y0, Y7
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	ADDQ        $+32, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -27558,16 +27614,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -27592,49 +27648,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -27688,29 +27744,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -27817,22 +27873,22 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
 	JMP     done14
 
 skip15:
@@ -27870,31 +27926,31 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -27915,15 +27971,16 @@ TEXT ·avx2Depthwise3Stride1By8OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -27933,73 +27990,73 @@ channels2:
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
 	VMOVAPS   Y0, Y7
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -28053,16 +28110,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -28087,49 +28144,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -28183,29 +28240,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -28312,22 +28369,22 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
 	JMP     done14
 
 skip15:
@@ -28365,31 +28422,31 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -28410,15 +28467,16 @@ TEXT ·avx2Depthwise3Stride2By8OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -28428,89 +28486,89 @@ channels2:
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
 	VMOVAPS   Y0, Y7
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	ADDQ        $+96, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y6
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -28564,16 +28622,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -28598,49 +28656,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -28694,29 +28752,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -28823,22 +28881,22 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
 	JMP     done14
 
 skip15:
@@ -28876,31 +28934,31 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -28921,15 +28979,16 @@ TEXT ·avx2Depthwise5Stride1By8OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -28939,95 +28998,95 @@ channels2:
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
 	VMOVAPS   Y0, Y7
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y11, Y15, Y6
 	VFMADD231PS Y10, Y15, Y7
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y6
 	VFMADD231PS Y11, Y15, Y7
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -29081,16 +29140,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -29115,49 +29174,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -29211,29 +29270,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -29340,22 +29399,22 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
 	JMP     done14
 
 skip15:
@@ -29393,31 +29452,31 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -29438,15 +29497,16 @@ TEXT ·avx2Depthwise5Stride2By8OfBytes(SB), $808-280
 	MOVQ     a_inStep+128(FP), AX
 	LEAQ     (AX)(AX*2), CX
 	MOVQ     a_tiles_base+72(FP), DX
-	SUBQ     $+8, a_channels+120(FP)
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
 	MOVQ $+0, SI
+	MOVQ a_channels+120(FP), DI
+	SUBQ $+8, DI
 
-channels2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
-	VCVTDQ2PS (DI)(SI*4), Y0
+again2:
+	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
 	VMOVAPS   Y0, Y1
@@ -29456,111 +29516,111 @@ channels2:
 	VMOVAPS   Y0, Y5
 	VMOVAPS   Y0, Y6
 	VMOVAPS   Y0, Y7
-	MOVQ      a_in_base+0(FP), DI
-	MOVLQSX   (DX), R8
-	LEAQ      (DI)(R8*1), R8
-	LEAQ      (R8)(SI*1), R8
-	MOVQ      a_taps_base+96(FP), DI
-	MOVQ      a_taps_len+104(FP), R9
+	MOVQ      a_in_base+0(FP), R8
+	MOVLQSX   (DX), R9
+	LEAQ      (R8)(R9*1), R9
+	LEAQ      (R9)(SI*1), R9
+	MOVQ      a_taps_base+96(FP), R8
+	MOVQ      a_taps_len+104(FP), R10
 
 again4:
-	MOVLQSX     (DI), R10
-	LEAQ        (R8)(R10*1), R10
-	ADDQ        $+4, DI
+	MOVLQSX     (R8), R11
+	LEAQ        (R9)(R11*1), R11
+	ADDQ        $+4, R8
 	VMOVUPS     (BX), Y8
 	VMOVUPS     32(BX), Y9
 	VMOVUPS     64(BX), Y10
 	VMOVUPS     96(BX), Y11
 	VMOVUPS     128(BX), Y12
 	ADDQ        $+160, BX
-	VPMOVZXBD   (R10), Y15
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y8, Y15, Y0
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y9, Y15, Y0
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y10, Y15, Y0
 	VFMADD231PS Y8, Y15, Y1
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y0
 	VFMADD231PS Y9, Y15, Y1
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y0
 	VFMADD231PS Y10, Y15, Y1
 	VFMADD231PS Y8, Y15, Y2
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y1
 	VFMADD231PS Y9, Y15, Y2
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y1
 	VFMADD231PS Y10, Y15, Y2
 	VFMADD231PS Y8, Y15, Y3
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y2
 	VFMADD231PS Y9, Y15, Y3
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y2
 	VFMADD231PS Y10, Y15, Y3
 	VFMADD231PS Y8, Y15, Y4
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y3
 	VFMADD231PS Y9, Y15, Y4
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y3
 	VFMADD231PS Y10, Y15, Y4
 	VFMADD231PS Y8, Y15, Y5
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y4
 	VFMADD231PS Y9, Y15, Y5
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y4
 	VFMADD231PS Y10, Y15, Y5
 	VFMADD231PS Y8, Y15, Y6
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y5
 	VFMADD231PS Y9, Y15, Y6
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y5
 	VFMADD231PS Y10, Y15, Y6
 	VFMADD231PS Y8, Y15, Y7
-	VPMOVZXBD   (R10)(CX*1), Y15
+	VPMOVZXBD   (R11)(CX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y6
 	VFMADD231PS Y9, Y15, Y7
-	LEAQ        (R10)(AX*4), R10
-	VPMOVZXBD   (R10), Y15
+	LEAQ        (R11)(AX*4), R11
+	VPMOVZXBD   (R11), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y6
 	VFMADD231PS Y10, Y15, Y7
-	VPMOVZXBD   (R10)(AX*1), Y15
+	VPMOVZXBD   (R11)(AX*1), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y11, Y15, Y7
-	VPMOVZXBD   (R10)(AX*2), Y15
+	VPMOVZXBD   (R11)(AX*2), Y15
 	VCVTDQ2PS   Y15, Y15
 	VFMADD231PS Y12, Y15, Y7
-	SUBQ        $+1, R9
+	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
-	VMOVUPS     (DI)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
-	VMOVUPS     (DI)(SI*4), Y13
+	MOVQ        a_scaling_Scales_base+232(FP), R8
+	VMOVUPS     (R8)(SI*4), Y12
+	MOVQ        a_scaling_Biases_base+256(FP), R8
+	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
 	VFMADD213PS Y13, Y12, Y2
@@ -29614,16 +29674,16 @@ skip7:
 skip8:
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+3
 	JNE         skip9
-	LEAQ        40(SP), DI
-	ANDQ        $-32, DI
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     Y1, 64(DI)
-	VMOVUPS     Y2, 128(DI)
-	VMOVUPS     Y3, 192(DI)
-	VMOVUPS     Y4, 256(DI)
-	VMOVUPS     Y5, 320(DI)
-	VMOVUPS     Y6, 384(DI)
-	VMOVUPS     Y7, 448(DI)
+	LEAQ        40(SP), R8
+	ANDQ        $-32, R8
+	VMOVUPS     Y0, (R8)
+	VMOVUPS     Y1, 64(R8)
+	VMOVUPS     Y2, 128(R8)
+	VMOVUPS     Y3, 192(R8)
+	VMOVUPS     Y4, 256(R8)
+	VMOVUPS     Y5, 320(R8)
+	VMOVUPS     Y6, 384(R8)
+	VMOVUPS     Y7, 448(R8)
 	VMOVUPS     splatc2b16666<>+0(SB), Y14
 	VMOVUPS     splat42b0999a<>+0(SB), Y15
 	VMAXPS      Y0, Y14, Y0
@@ -29648,49 +29708,49 @@ skip8:
 	VFMADD231PS Y0, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 32(DI)
+	VMOVUPS     Y13, 32(R8)
 	VFMSUB213PS Y12, Y15, Y0
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y1, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 96(DI)
+	VMOVUPS     Y13, 96(R8)
 	VFMSUB213PS Y12, Y15, Y1
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y2, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 160(DI)
+	VMOVUPS     Y13, 160(R8)
 	VFMSUB213PS Y12, Y15, Y2
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y3, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 224(DI)
+	VMOVUPS     Y13, 224(R8)
 	VFMSUB213PS Y12, Y15, Y3
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y4, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 288(DI)
+	VMOVUPS     Y13, 288(R8)
 	VFMSUB213PS Y12, Y15, Y4
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y5, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 352(DI)
+	VMOVUPS     Y13, 352(R8)
 	VFMSUB213PS Y12, Y15, Y5
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y6, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 416(DI)
+	VMOVUPS     Y13, 416(R8)
 	VFMSUB213PS Y12, Y15, Y6
 	VMOVAPS     Y14, Y13
 	VFMADD231PS Y7, Y15, Y13
 	VSUBPS      Y14, Y13, Y12
 	VPSLLD      $0x17, Y13, Y13
-	VMOVUPS     Y13, 480(DI)
+	VMOVUPS     Y13, 480(R8)
 	VFMSUB213PS Y12, Y15, Y7
 	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
 	VMOVUPS     splat3c1e743a<>+0(SB), Y14
@@ -29744,29 +29804,29 @@ skip8:
 	VFMADD213PS splat3f317215<>+0(SB), Y7, Y12
 	VFMADD213PS splat3f800000<>+0(SB), Y12, Y7
 	VMOVUPS     splat3f800000<>+0(SB), Y15
-	VFMADD132PS 32(DI), Y15, Y0
-	VMOVUPS     (DI), Y12
+	VFMADD132PS 32(R8), Y15, Y0
+	VMOVUPS     (R8), Y12
 	VDIVPS      Y0, Y12, Y0
-	VFMADD132PS 96(DI), Y15, Y1
-	VMOVUPS     64(DI), Y12
+	VFMADD132PS 96(R8), Y15, Y1
+	VMOVUPS     64(R8), Y12
 	VDIVPS      Y1, Y12, Y1
-	VFMADD132PS 160(DI), Y15, Y2
-	VMOVUPS     128(DI), Y12
+	VFMADD132PS 160(R8), Y15, Y2
+	VMOVUPS     128(R8), Y12
 	VDIVPS      Y2, Y12, Y2
-	VFMADD132PS 224(DI), Y15, Y3
-	VMOVUPS     192(DI), Y12
+	VFMADD132PS 224(R8), Y15, Y3
+	VMOVUPS     192(R8), Y12
 	VDIVPS      Y3, Y12, Y3
-	VFMADD132PS 288(DI), Y15, Y4
-	VMOVUPS     256(DI), Y12
+	VFMADD132PS 288(R8), Y15, Y4
+	VMOVUPS     256(R8), Y12
 	VDIVPS      Y4, Y12, Y4
-	VFMADD132PS 352(DI), Y15, Y5
-	VMOVUPS     320(DI), Y12
+	VFMADD132PS 352(R8), Y15, Y5
+	VMOVUPS     320(R8), Y12
 	VDIVPS      Y5, Y12, Y5
-	VFMADD132PS 416(DI), Y15, Y6
-	VMOVUPS     384(DI), Y12
+	VFMADD132PS 416(R8), Y15, Y6
+	VMOVUPS     384(R8), Y12
 	VDIVPS      Y6, Y12, Y6
-	VFMADD132PS 480(DI), Y15, Y7
-	VMOVUPS     448(DI), Y12
+	VFMADD132PS 480(R8), Y15, Y7
+	VMOVUPS     448(R8), Y12
 	VDIVPS      Y7, Y12, Y7
 	JMP         activated5
 
@@ -29873,22 +29933,22 @@ activated5:
 skip13:
 	CMPQ    a_epilogue_Narrowing_on+184(FP), $+0
 	JNE     skip15
-	MOVQ    a_out_base+24(FP), DI
-	MOVLQSX 4(DX), R8
-	LEAQ    (DI)(R8*4), R8
-	LEAQ    (R8)(SI*4), R8
-	MOVQ    a_outStep+136(FP), DI
-	SHLQ    $0x02, DI
-	LEAQ    (DI)(DI*2), R9
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, (R8)(DI*1)
-	VMOVUPS Y2, (R8)(DI*2)
-	VMOVUPS Y3, (R8)(R9*1)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, (R8)(DI*1)
-	VMOVUPS Y6, (R8)(DI*2)
-	VMOVUPS Y7, (R8)(R9*1)
+	MOVQ    a_out_base+24(FP), R8
+	MOVLQSX 4(DX), R9
+	LEAQ    (R8)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    a_outStep+136(FP), R8
+	SHLQ    $0x02, R8
+	LEAQ    (R8)(R8*2), R10
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, (R9)(R8*1)
+	VMOVUPS Y2, (R9)(R8*2)
+	VMOVUPS Y3, (R9)(R10*1)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R8*1)
+	VMOVUPS Y6, (R9)(R8*2)
+	VMOVUPS Y7, (R9)(R10*1)
 	JMP     done14
 
 skip15:
@@ -29926,31 +29986,31 @@ skip15:
 	VPACKUSWB    Y6, Y4, Y4
 	VPMAXUB      Y14, Y4, Y4
 	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), DI
-	MOVLQSX      4(DX), R8
-	LEAQ         (DI)(R8*1), R8
-	LEAQ         (R8)(SI*1), R8
-	MOVQ         a_outStep+136(FP), DI
-	LEAQ         (DI)(DI*2), R9
-	VMOVQ        X0, (R8)
-	VMOVHPS      X0, (R8)(DI*1)
+	MOVQ         a_out_base+24(FP), R8
+	MOVLQSX      4(DX), R9
+	LEAQ         (R8)(R9*1), R9
+	LEAQ         (R9)(SI*1), R9
+	MOVQ         a_outStep+136(FP), R8
+	LEAQ         (R8)(R8*2), R10
+	VMOVQ        X0, (R9)
+	VMOVHPS      X0, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R8)(DI*2)
-	VMOVHPS      X0, (R8)(R9*1)
-	LEAQ         (R8)(DI*4), R8
-	VMOVQ        X4, (R8)
-	VMOVHPS      X4, (R8)(DI*1)
+	VMOVQ        X0, (R9)(R8*2)
+	VMOVHPS      X0, (R9)(R10*1)
+	LEAQ         (R9)(R8*4), R9
+	VMOVQ        X4, (R9)
+	VMOVHPS      X4, (R9)(R8*1)
 	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R8)(DI*2)
-	VMOVHPS      X4, (R8)(R9*1)
+	VMOVQ        X4, (R9)(R8*2)
+	VMOVHPS      X4, (R9)(R10*1)
 
 done14:
-	CMPQ    SI, a_channels+120(FP)
+	CMPQ    SI, DI
 	JE      done3
 	ADDQ    $+8, SI
-	CMPQ    SI, a_channels+120(FP)
-	CMOVQGT a_channels+120(FP), SI
-	JMP     channels2
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again2
 
 done3:
 	ADDQ     $+8, DX
@@ -41190,3 +41250,91 @@ DATA splat437f0000<>+20(SB)/4, $0x437f0000
 DATA splat437f0000<>+24(SB)/4, $0x437f0000
 DATA splat437f0000<>+28(SB)/4, $0x437f0000
 GLOBL splat437f0000<>(SB), RODATA|NOPTR, $32
+
+// func avx2Transpose(a struct{out struct{Data []byte; Down int; Across int}; x struct{Data []byte; Down int; Across int}; y struct{Data []byte; Down int; Across int}; rows int; columns int; activation struct{Function int; A float32; B float32}})
+// Requires: AVX, CMOV
+TEXT ·avx2Transpose(SB), $0-152
+	MOVQ a_out_Down+24(FP), AX
+	SHLQ $0x02, AX
+	LEAQ (AX)(AX*2), CX
+	MOVQ a_x_Across+72(FP), DX
+	SHLQ $0x02, DX
+	LEAQ (DX)(DX*2), BX
+	MOVQ $+0, SI
+	MOVQ a_rows+120(FP), DI
+	SUBQ $+8, DI
+
+again1:
+	MOVQ $+0, R8
+	MOVQ a_columns+128(FP), R9
+	SUBQ $+8, R9
+
+again3:
+	MOVQ       R8, R10
+	IMULQ      DX, R10
+	ADDQ       a_x_Data_base+40(FP), R10
+	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    (R10), Y0
+	VMOVUPS    (R10)(DX*1), Y1
+	VMOVUPS    (R10)(DX*2), Y2
+	VMOVUPS    (R10)(BX*1), Y3
+	LEAQ       (R10)(DX*4), R10
+	VMOVUPS    (R10), Y4
+	VMOVUPS    (R10)(DX*1), Y5
+	VMOVUPS    (R10)(DX*2), Y6
+	VMOVUPS    (R10)(BX*1), Y7
+	MOVQ       SI, R10
+	IMULQ      AX, R10
+	ADDQ       a_out_Data_base+0(FP), R10
+	LEAQ       (R10)(R8*4), R10
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y9
+	VUNPCKLPS  Y3, Y2, Y10
+	VUNPCKHPS  Y3, Y2, Y11
+	VUNPCKLPS  Y5, Y4, Y12
+	VUNPCKHPS  Y5, Y4, Y13
+	VUNPCKLPS  Y7, Y6, Y14
+	VUNPCKHPS  Y7, Y6, Y15
+	VUNPCKLPD  Y10, Y8, Y0
+	VUNPCKHPD  Y10, Y8, Y1
+	VUNPCKLPD  Y11, Y9, Y2
+	VUNPCKHPD  Y11, Y9, Y3
+	VUNPCKLPD  Y14, Y12, Y4
+	VUNPCKHPD  Y14, Y12, Y5
+	VUNPCKLPD  Y15, Y13, Y6
+	VUNPCKHPD  Y15, Y13, Y7
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y12
+	VPERM2F128 $0x20, Y5, Y1, Y9
+	VPERM2F128 $0x31, Y5, Y1, Y13
+	VPERM2F128 $0x20, Y6, Y2, Y10
+	VPERM2F128 $0x31, Y6, Y2, Y14
+	VPERM2F128 $0x20, Y7, Y3, Y11
+	VPERM2F128 $0x31, Y7, Y3, Y15
+	VMOVUPS    Y8, (R10)
+	VMOVUPS    Y9, (R10)(AX*1)
+	VMOVUPS    Y10, (R10)(AX*2)
+	VMOVUPS    Y11, (R10)(CX*1)
+	LEAQ       (R10)(AX*4), R10
+	VMOVUPS    Y12, (R10)
+	VMOVUPS    Y13, (R10)(AX*1)
+	VMOVUPS    Y14, (R10)(AX*2)
+	VMOVUPS    Y15, (R10)(CX*1)
+	CMPQ       R8, R9
+	JE         done4
+	ADDQ       $+8, R8
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	JMP        again3
+
+done4:
+	CMPQ    SI, DI
+	JE      done2
+	ADDQ    $+8, SI
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	JMP     again1
+
+done2:
+	VZEROUPPER
+	RET

@@ -81,20 +81,22 @@ func portableConversion(kind ConversionKind) func(conversionArgs) {
 	}
 }
 
-func (a *conversionArgs) convertRow(kind ConversionKind, outRow, inRow []byte) {
-	for column := range a.columns {
-		out, in := outRow[column*a.out.Across:], inRow[column*a.in.Across:]
+func (a *conversionArgs) convertRow(kind ConversionKind, out, in []byte) {
+	sizes := conversionSizes[kind]
+	to, from := a.out.Across/sizes.out, a.in.Across/sizes.in
+	outWords, outFloats, inFloats := array.As[int16](out), array.As[float32](out), array.As[float32](in)
+	for i := range a.columns {
 		switch kind {
 		case Dequantize:
-			array.As[float32](out)[0] = (float32(in[0]) - a.zero) * a.scale
+			outFloats[i*to] = (float32(in[i*from]) - a.zero) * a.scale
 		case Quantize:
-			out[0] = a.quantize(array.As[float32](in)[0])
+			out[i*to] = a.quantize(inFloats[i*from])
 		case QuantizeToWords:
-			array.As[int16](out)[0] = int16(a.quantize(array.As[float32](in)[0]))
+			outWords[i*to] = int16(a.quantize(inFloats[i*from]))
 		case Widen:
-			array.As[int16](out)[0] = int16(in[0])
+			outWords[i*to] = int16(in[i*from])
 		case LookUp:
-			out[0] = a.table[in[0]]
+			out[i*to] = a.table[in[i*from]]
 		}
 	}
 }

@@ -11,17 +11,18 @@ import (
 func detect() []*instructionSet {
 	has := &cpu.X86
 	avx2 := instructionSet{
-		name:     "avx2",
-		present:  has.HasAVX2 && has.HasFMA,
-		products: [factorKinds]productFamily{Floats: avx2Floats, Words: avx2Words},
-		lanes:    avx2Lanes,
-		narrower: portable,
-		window:   func(shape windowShape) func(windowArgs) { return avx2Window[shape] },
-		fold:     avx2Fold,
-		convert:  avx2Convert,
-		unary:    avx2Unary,
-		binary:   avx2Binary,
-		sample:   avx2Sample,
+		name:      "avx2",
+		present:   has.HasAVX2 && has.HasFMA,
+		products:  [factorKinds]productFamily{Floats: avx2Floats, Words: avx2Words},
+		lanes:     avx2Lanes,
+		narrower:  portable,
+		window:    func(shape windowShape) func(windowArgs) { return avx2Window[shape] },
+		fold:      avx2Fold,
+		convert:   avx2Convert,
+		unary:     avx2Unary,
+		binary:    avx2Binary,
+		sample:    avx2Sample,
+		transpose: avx2Transpose,
 	}
 
 	avxvnni := avx2
@@ -41,7 +42,9 @@ func detect() []*instructionSet {
 		convert:  slices.Clone(avx512Convert),
 		unary:    avx512Unary,
 		binary:   avx512Binary,
-		sample:   avx2Sample, // it waits for scattered bytes of the frame, which wider vectors would not hasten
+		// These two wait for scattered memory, which wider vectors would not hasten.
+		sample:    avx2Sample,
+		transpose: avx2Transpose,
 	}
 	if !has.HasAVX512VBMI { // Skylake and Cascade Lake cannot permute bytes across a whole register
 		avx512.convert[LookUp] = avx2Convert[LookUp]

@@ -100,6 +100,16 @@ func (u Unary) Run(out, x Matrix, rows, columns int) {
 	call(u.loop, &mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), rows: rows, columns: columns, activation: u.activation})
 }
 
+// Copy sets out to x, bit for bit. It is quick too where one is contiguous along the rows, and the other down the
+// columns. They do not overlap.
+func Copy(out, x Matrix, rows, columns int) {
+	loop := active.unary[Identity]
+	if out.Across == 1 && x.Down == 1 && min(rows, columns) >= ShortestRow && active.transpose != nil {
+		loop = active.transpose
+	}
+	call(loop, &mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), rows: rows, columns: columns})
+}
+
 // A Binary applies an operator to each pair of elements.
 type Binary struct{ loop func(mapArgs) }
 

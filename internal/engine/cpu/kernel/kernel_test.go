@@ -219,6 +219,19 @@ func TestElementwise(t *testing.T) {
 	})
 }
 
+func TestCopyTransposes(t *testing.T) {
+	eachRig(t, func(r *rig) {
+		for _, rows := range []int{1, 7, 8, 9, 16, 23} {
+			for _, columns := range []int{1, 7, 8, 9, 16, 23} {
+				in, x := r.operand(view(rows, 1, columns, rows+1))
+				out, want := r.result(view(rows, columns+2, columns, 1), x)
+				Copy(Matrix{out, columns + 2, 1}, Matrix{in, 1, rows + 1}, rows, columns)
+				r.same(out, want, 0, rows, columns)
+			}
+		}
+	})
+}
+
 func TestFold(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		for o, f := range operators[:Mul+1] {

@@ -92,17 +92,10 @@ func packCorrection(panel []float32, width int) {
 	}
 }
 
+// packVector copies so many columns of a matrix, which it may transpose, to rows of the given width.
 func packVector(to []float32, width int, from []float32, rowStride, columnStride, depth, lanes int) {
-	if columnStride == 1 {
-		for k := range depth {
-			copy(to[k*width:][:lanes], from[k*rowStride:])
-		}
-		return
-	}
-	for lane := range lanes { // the matrix is transposed, so each column is read in order
-		to, from := to[lane:], from[lane*columnStride:]
-		for k := range depth {
-			to[k*width] = from[k*rowStride]
-		}
+	const rowsAtOnce = 2 << 10
+	for k := 0; k < depth; k += rowsAtOnce {
+		Copy(Matrix{to[k*width:], width, 1}, Matrix{from[k*rowStride:], rowStride, columnStride}, min(rowsAtOnce, depth-k), lanes)
 	}
 }

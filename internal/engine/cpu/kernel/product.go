@@ -16,8 +16,8 @@ type Rows struct {
 	most  Row
 }
 
-// rowGrain is a whole number of tiles of every shape.
-const rowGrain = 24
+// RowGrain is a whole number of tiles of every shape.
+const RowGrain = 24
 
 // NewRows takes over a table that is not empty.
 func NewRows(table []Row) *Rows {
@@ -28,7 +28,7 @@ func NewRows(table []Row) *Rows {
 		}
 		r.most = Row{max(r.most.In, row.In), max(r.most.Out, row.Out), max(r.most.Residual, row.Residual)}
 	}
-	for len(r.table)%rowGrain != 0 {
+	for len(r.table)%RowGrain != 0 {
 		r.table = append(r.table, table[r.count-1])
 	}
 	return r
@@ -106,7 +106,7 @@ func NewProduct(rows *Rows, taps []int32, panels Panels, e Epilogue) *Product {
 	}
 	budget = [...]int{budget, budget / 4, budget * 4}[panels.tiling/2]
 	strips := ceilDiv(rows.count, max(budget/max(len(taps), min(panels.Columns, 64)), 1))
-	p.strip = ceilDiv(ceilDiv(rows.count, strips), rowGrain) * rowGrain
+	p.strip = ceilDiv(ceilDiv(rows.count, strips), RowGrain) * RowGrain
 	return p
 }
 

@@ -23,9 +23,10 @@ type instructionSet struct {
 	fold     []func(mapArgs)        // by Operator
 	convert  []func(conversionArgs) // by ConversionKind
 
-	unary  []func(mapArgs) // by Function
-	binary []func(mapArgs) // by Operator
-	sample func(sampleArgs)
+	unary     []func(mapArgs) // by Function
+	binary    []func(mapArgs) // by Operator
+	sample    func(sampleArgs)
+	transpose func(mapArgs) // may be nil
 }
 
 // fitting returns the widest instruction set whose vectors fit in a row of so many elements.

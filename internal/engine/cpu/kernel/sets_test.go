@@ -31,7 +31,7 @@ func TestEveryTileDividesTheTableOfRows(t *testing.T) {
 	for _, set := range sets {
 		for _, family := range set.products {
 			for _, tile := range family.tiles {
-				if rowGrain%tile.rows != 0 {
+				if RowGrain%tile.rows != 0 {
 					t.Errorf("%s has a tile of %d rows", set.name, tile.rows)
 				}
 			}

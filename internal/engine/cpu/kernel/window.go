@@ -19,7 +19,7 @@ type WindowSpec struct {
 	// Weights is [Channels,Size[0],Size[1]], and Bias [Channels]. For a max pool both are nil.
 	Weights, Bias []float32
 	// Bytes says that the input is uint8. The weights are then whole numbers, and a Scaling takes the place of the bias.
-	// The sums are kept in floats, which is exact below 2^24. A max pool of bytes gives bytes.
+	// The weights fit an int16, and the sums are exact below 2^24. A max pool of bytes gives bytes.
 	Bytes    bool
 	Epilogue Epilogue // without a residual
 	Tiling   Tiling

@@ -33,6 +33,7 @@ func writeX86(folder string, set x86Set) error {
 	g.conversions()
 	if !set.masks {
 		g.sample()
+		g.transpose()
 	}
 	file, err := g.Result()
 	if err != nil {

@@ -186,3 +186,38 @@ func (g *x86) ifAny(counter reg.Register, body func()) {
 	body()
 	g.here(none)
 }
+
+// eachVectorOf runs body with the first element of each vector of so many. The last vector ends at the last element.
+func (g *x86) eachVectorOf(count operand.Op, body func(first reg.Register)) {
+	first, last := g.load(immediate(0)), g.load(count)
+	g.SUBQ(immediate(g.lanes), last)
+	again, done := g.label("again"), g.label("done")
+	g.here(again)
+	body(first)
+	g.CMPQ(first, last)
+	g.JE(done)
+	g.ADDQ(immediate(g.lanes), first)
+	g.CMPQ(first, last)
+	g.CMOVQGT(last, first)
+	g.JMP(again)
+	g.here(done)
+}
+
+// A walk addresses elements that are a step apart, with one addition for each four.
+type walk struct{ step, three reg.Register }
+
+// newWalk takes a step that counts elements of the given size.
+func (g *x86) newWalk(step operand.Op, size int) walk {
+	w := walk{g.loadBytes(step, size), g.GP64()}
+	g.LEAQ(indexed(w.step, w.step, 2), w.three)
+	return w
+}
+
+// stepTo returns the place that is i steps on. Call it for each i in turn: it moves the pointer along.
+func (g *x86) stepTo(w walk, pointer reg.Register, i int) operand.Mem {
+	if i > 0 && i%4 == 0 {
+		g.LEAQ(indexed(pointer, w.step, 4), pointer)
+	}
+	places := []operand.Mem{at(pointer, 0), indexed(pointer, w.step, 1), indexed(pointer, w.step, 2), indexed(pointer, w.three, 1)}
+	return places[i%4]
+}

@@ -104,9 +104,7 @@ func (t productTile) accumulate(table, nextPanel reg.Register) {
 				weights := t.loadWeights(at(panel, (k+1)*width))
 				for r, start := range starts {
 					t.VBROADCASTSS(indexed(start, tap, size), t.t3)
-					for v, weight := range weights {
-						t.multiply(weight, t.t3, t.sum(r, v))
-					}
+					t.multiply(weights, t.t3, t.v[r*t.vectors:][:t.vectors])
 				}
 			}
 			if unrolled > 1 && nextPanel != nil {
@@ -142,15 +140,31 @@ func (t productTile) loadWeights(row operand.Mem) (weights []operand.Op) {
 	return weights
 }
 
-func (t productTile) multiply(weights operand.Op, x, sum vector) {
+// multiply adds x times each vector of weights to that vector of a row of sums. It may overwrite x.
+func (t productTile) multiply(weights []operand.Op, x vector, sums []vector) {
 	switch {
 	case t.factors == floats:
-		t.VFMADD231PS(weights, x, sum)
+		for v, sum := range sums {
+			t.VFMADD231PS(weights[v], x, sum)
+		}
 	case t.vnni:
-		t.dot(t.factors, weights.(vector), x, sum)
+		for v, sum := range sums {
+			t.dot(t.factors, weights[v].(vector), x, sum)
+		}
 	default:
-		t.VPMADDWD(weights, x, t.t2)
-		t.VPADDD(t.t2, sum, sum)
+		// The last product takes the place of x, so that it need not wait for the addition before it.
+		last := len(sums) - 1
+		for v, sum := range sums[:last] {
+			t.VPMADDWD(weights[v], x, t.t2)
+			if v < last-1 {
+				t.VPADDD(t.t2, sum, sum)
+			}
+		}
+		t.VPMADDWD(weights[last], x, x)
+		if last > 0 {
+			t.VPADDD(t.t2, sums[last-1], sums[last-1])
+		}
+		t.VPADDD(x, sums[last], sums[last])
 	}
 }
 

@@ -24,23 +24,6 @@ const tileIn, tileOut = 0, 4
 
 func (t windowTile) sums() []vector { return t.v[:t.pixels] }
 
-// A walk addresses pixels that are a step apart, with one addition for each four.
-type walk struct{ step, three reg.Register }
-
-func (t windowTile) newWalk(name string, size int) walk {
-	w := walk{t.loadBytes(t.arg("%sStep", name), size), t.GP64()}
-	t.LEAQ(indexed(w.step, w.step, 2), w.three)
-	return w
-}
-
-// pixel returns the place of pixel i. Call it for each i in turn: it moves the pointer along.
-func (t windowTile) pixel(w walk, pointer reg.Register, i int) operand.Mem {
-	if i > 0 && i%4 == 0 {
-		t.LEAQ(indexed(pointer, w.step, 4), pointer)
-	}
-	return []operand.Mem{at(pointer, 0), indexed(pointer, w.step, 1), indexed(pointer, w.step, 2), indexed(pointer, w.three, 1)}[i%4]
-}
-
 func (t windowTile) inSize() int {
 	if t.bytes {
 		return 1
@@ -64,25 +47,18 @@ func (t windowTile) scaling(p windowPlace, name string) operand.Mem {
 }
 
 func (t windowTile) loop() {
-	inWalk, tiles := t.newWalk("in", t.inSize()), t.load(t.arg("tiles.base"))
-	t.SUBQ(immediate(t.lanes), t.arg("channels")) // now the first channel of the last vector
+	inWalk, tiles := t.newWalk(t.arg("inStep"), t.inSize()), t.load(t.arg("tiles.base"))
 	t.repeat(t.arg("tiles.len"), 1, func() {
-		weights, p := t.load(t.arg("weights.base")), windowPlace{tiles, t.load(immediate(0))}
-		again, done := t.label("channels"), t.label("done")
-		t.here(again)
-		t.begin(p, weights)
-		t.accumulate(t.start(p, "in", tileIn, t.inSize()), weights, inWalk)
-		if !t.pools {
-			t.finish(p)
-		}
-		t.store(p)
-		t.CMPQ(p.channel, t.arg("channels"))
-		t.JE(done)
-		t.ADDQ(immediate(t.lanes), p.channel)
-		t.CMPQ(p.channel, t.arg("channels"))
-		t.CMOVQGT(t.arg("channels"), p.channel)
-		t.JMP(again)
-		t.here(done)
+		weights := t.load(t.arg("weights.base"))
+		t.eachVectorOf(t.arg("channels"), func(channel reg.Register) {
+			p := windowPlace{tiles, channel}
+			t.begin(p, weights)
+			t.accumulate(t.start(p, "in", tileIn, t.inSize()), weights, inWalk)
+			if !t.pools {
+				t.finish(p)
+			}
+			t.store(p)
+		})
 		t.ADDQ(immediate(tileBytes), tiles)
 	})
 }
@@ -119,9 +95,9 @@ func (t windowTile) accumulate(in, weights reg.Register, w walk) {
 		}
 		for column := range (t.pixels-1)*t.stride + t.span {
 			if t.bytes {
-				t.loadAsFloats(t.pixel(w, run, column), value)
+				t.loadAsFloats(t.stepTo(w, run, column), value)
 			} else {
-				t.VMOVUPS(t.pixel(w, run, column), value)
+				t.VMOVUPS(t.stepTo(w, run, column), value)
 			}
 			for i, sum := range t.sums() {
 				switch x := column - i*t.stride; {
@@ -149,9 +125,9 @@ func (t windowTile) finish(p windowPlace) {
 
 func (t windowTile) store(p windowPlace) {
 	eachPixel := func(size int, store func(i int, place operand.Mem)) {
-		out, w := t.start(p, "out", tileOut, size), t.newWalk("out", size)
+		out, w := t.start(p, "out", tileOut, size), t.newWalk(t.arg("outStep"), size)
 		for i := range t.pixels {
-			store(i, t.pixel(w, out, i))
+			store(i, t.stepTo(w, out, i))
 		}
 	}
 	asFloats := func() { eachPixel(4, func(i int, place operand.Mem) { t.VMOVUPS(t.v[i], place) }) }

@@ -1,0 +1,203 @@
+package cpu
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/op"
+)
+
+// An attention is MatMul(Softmax(MatMul(queries, keys)*scale + mask), values), with the softmax along the last axis.
+//
+// The scores of all queries would fill many megabytes. So it takes a block of queries at a time through both products,
+// while their scores stay in cache. And it divides the results by the softmax's sums, since they are far fewer.
+type attention struct {
+	queries, keys, values *graph.Node
+	mask                  *graph.Node // or nil
+	scale                 kernel.Activation
+	scores                *graph.Node // the first product
+}
+
+func (s *selector) matchAttention(n *graph.Node) (a attention, ok bool) {
+	if _, multiplies := n.Op.(op.MatMul); !multiplies {
+		return a, false
+	}
+	x := s.softmaxArgument(n.Args[0])
+	if x == nil || x.Shape[:x.Rank()-1].Len() != n.Shape[:n.Rank()-1].Len() {
+		return a, false
+	}
+	a.values = n.Args[1]
+	if a.takeScores(s, x, 2) {
+		return a, true
+	}
+	for side := 0; side < 2 && x.Is(op.Add) && s.uses[x] == 2; side++ {
+		a.mask = x.Args[1-side]
+		if x.Args[side].Len() == x.Len() && a.takeScores(s, x.Args[side], 1) {
+			return a, true
+		}
+	}
+	return a, false
+}
+
+// softmaxArgument returns x if n is Softmax(x) along the last axis, and nobody else needs a part of that; or else nil.
+func (s *selector) softmaxArgument(n *graph.Node) *graph.Node {
+	// reduced returns x if the node is f(x, Reduce(x)).
+	reduced := func(n *graph.Node, f, with op.Binary) *graph.Node {
+		if !n.Is(f) || s.uses[n] != 1 || s.uses[n.Args[1]] != 1 {
+			return nil
+		}
+		r, reduces := n.Args[1].Op.(op.Reduce)
+		if !reduces || r != (op.Reduce{With: with, Axis: n.Rank() - 1}) || n.Args[1].Args[0] != n.Args[0] {
+			return nil
+		}
+		return n.Args[0]
+	}
+	exponentials := reduced(n, op.Div, op.Add)
+	if exponentials == nil || !exponentials.Is(op.Exp) || s.uses[exponentials] != 2 {
+		return nil
+	}
+	return reduced(exponentials.Args[0], op.Sub, op.Max)
+}
+
+// takeScores matches a matrix product that may be scaled, and that has only the given uses.
+func (a *attention) takeScores(s *selector, n *graph.Node, uses int) bool {
+	a.scale = kernel.Activation{}
+	if scaled, isScaled := matchScaleOrShift(n); isScaled && s.uses[n] == uses {
+		n, uses, a.scale = scaled.x, 1, scaled.Activation
+	}
+	if _, multiplies := n.Op.(op.MatMul); !multiplies || s.uses[n] != uses || n.Args[0].Len() == 0 {
+		return false
+	}
+	a.scores, a.queries, a.keys = n, n.Args[0], n.Args[1]
+	return true
+}
+
+// blockScores is about how many scores a block holds. With the packed keys and values, they fit the second-level cache.
+const blockScores = 12 << 10
+
+func (s *selector) attention(n *graph.Node) *task {
+	a, ok := s.matchAttention(n)
+	if !ok {
+		return nil
+	}
+	detail := fmt.Sprintf("%v by %v, by %v", a.queries.Shape, a.keys.Shape, a.values.Shape)
+	t := &task{KernelTime: KernelTime{Name: "attention", Detail: detail, FLOPs: a.scores.FLOPs() + n.FLOPs()}, writes: contiguousRows}
+	t.args = []argument{{a.queries, contiguousRows}, {a.keys, forward}, {a.values, forward}}
+	if a.mask != nil {
+		t.args = append(t.args, argument{a.mask, forward})
+	}
+	tiling, count := s.tunable(t).Tiling, a.keys.Size(-1)
+	p := &plannedAttention{
+		masked:      a.mask != nil,
+		blockRows:   min(n.Size(-2), max(blockScores/count/kernel.RowGrain, 1)*kernel.RowGrain),
+		keyPanels:   kernel.NewPanels(kernel.Floats, a.keys.Size(-2), count, tiling),
+		valuePanels: kernel.NewPanels(kernel.Floats, count, n.Size(-1), tiling),
+		subtract:    kernel.NewBinary(kernel.Sub), add: kernel.NewBinary(kernel.Add), divide: kernel.NewBinary(kernel.Div),
+		exp: kernel.NewUnary(kernel.Activation{Function: kernel.Exp}),
+	}
+	heads := n.Shape[:n.Rank()-2].Len()
+	bands := min(max(s.Threads, 1), heads)
+	room := p.keyPanels.Len() + p.valuePanels.Len() + wholeLines(p.blockRows*(wholeLines(count)+1))
+	room = wholeLines(room)
+	t.scratch = bands * room
+	scale := a.scale
+	t.build = func(out value, args []value) step {
+		p.place(s, out, args, scale)
+		scratch := args[len(args)-1]
+		return step{parts: bands, run: func(m *memory, first, end int) {
+			for head := first * heads / bands; head < end*heads/bands; head++ {
+				p.run(m, m.floats(&scratch)[first*room:][:room], head)
+			}
+		}}
+	}
+	return t
+}
+
+// wholeLines rounds a count of floats up to whole cache lines.
+func wholeLines(floats int) int { return ceilDiv(floats, kernel.CacheLine/4) * kernel.CacheLine / 4 }
+
+// A batchOfMatrices is an operand that has a matrix for each head.
+type batchOfMatrices struct {
+	value
+	heads        array.View // where each starts
+	down, across int
+}
+
+func newBatch(v value, heads array.Shape) batchOfMatrices {
+	b := batchOfMatrices{value: v, heads: v.View, down: v.Stride[v.Rank-2], across: v.Stride[v.Rank-1]}
+	b.heads.Rank, b.heads.Offset = len(heads), 0
+	b.heads = b.heads.Broadcast(heads)
+	return b
+}
+
+// from returns a head's matrix, from one of its rows on.
+func (b *batchOfMatrices) from(m *memory, head, row int) kernel.Matrix {
+	return kernel.Matrix{Data: m.floats(&b.value)[b.heads.At(head)+row*b.down:], Down: b.down, Across: b.across}
+}
+
+type plannedAttention struct {
+	out, queries, keys, values, mask batchOfMatrices
+	masked                           bool
+	blockRows                        int
+	keyPanels, valuePanels           kernel.Panels
+	score, weigh                     *kernel.Product
+	subtract, add, divide            kernel.Binary
+	exp                              kernel.Unary
+}
+
+func (p *plannedAttention) place(s *selector, out value, args []value, scale kernel.Activation) {
+	heads := out.Shape()[:out.Rank-2]
+	p.out, p.queries = newBatch(out, heads), newBatch(args[0], heads)
+	p.keys, p.values = newBatch(args[1], heads), newBatch(args[2], heads)
+	if p.masked {
+		p.mask = newBatch(args[3], heads)
+	}
+	table := func(inPitch, outPitch int) *kernel.Rows {
+		block := func(pitch int) value {
+			return out.with(array.View{Rank: 2, Size: [array.MaxRank]int{p.blockRows, 1}, Stride: [array.MaxRank]int{pitch}})
+		}
+		return s.rowTable(block(inPitch).View, block(outPitch), value{}, kernel.Epilogue{})
+	}
+	pitch := wholeLines(p.keyPanels.Columns)
+	p.score = kernel.NewProduct(table(p.queries.down, pitch), inOrder(p.keyPanels.Depth), p.keyPanels, kernel.Epilogue{Rescale: scale})
+	p.weigh = kernel.NewProduct(table(pitch, p.out.down), inOrder(p.valuePanels.Depth), p.valuePanels, kernel.Epilogue{})
+}
+
+func (p *plannedAttention) run(m *memory, scratch []float32, head int) {
+	count, queries := p.keyPanels.Columns, p.out.Size[p.out.Rank-2]
+	packedKeys, scratch := scratch[:p.keyPanels.Len()], scratch[p.keyPanels.Len():]
+	packedValues, scratch := scratch[:p.valuePanels.Len()], scratch[p.valuePanels.Len():]
+	scores := kernel.Matrix{Data: scratch, Down: wholeLines(count), Across: 1}
+	sums := kernel.Matrix{Data: scratch[p.blockRows*scores.Down:], Down: 1}
+
+	keys, values := p.keys.from(m, head, 0), p.values.from(m, head, 0)
+	p.keyPanels.Pack(packedKeys, keys.Data, keys.Down, keys.Across, nil)
+	p.valuePanels.Pack(packedValues, values.Data, values.Down, values.Across, nil)
+	for row := 0; row < queries; row += p.blockRows {
+		row := min(row, queries-p.blockRows) // the last block overlaps the one before
+		p.score.Run(scores.Data, p.queries.from(m, head, row).Data, nil, packedKeys, 0, p.score.Parts())
+		if p.masked {
+			p.add.Run(scores, scores, p.mask.from(m, head, row), p.blockRows, count)
+		}
+		p.exponentiate(scores, sums)
+		out := p.out.from(m, head, row)
+		p.weigh.Run(out.Data, scores.Data, nil, packedValues, 0, p.weigh.Parts())
+		p.divide.Run(out, out, sums, p.blockRows, p.valuePanels.Columns)
+	}
+}
+
+// exponentiate does all of a softmax but its division, on as many rows at once as stay in the first-level cache.
+func (p *plannedAttention) exponentiate(scores, sums kernel.Matrix) {
+	count := p.keyPanels.Columns
+	step := max(2*smallTile/count, 1)
+	for row := 0; row < p.blockRows; row += step {
+		x, totals, rows := scores.From(row, 0, scores.Down, 1), sums.From(row, 0, 1, 0), min(step, p.blockRows-row)
+		kernel.Fold(kernel.Max, totals, x, rows, count)
+		p.subtract.Run(x, x, totals, rows, count)
+		// The ends of the rows, past the scores, go along, so that all are whole vectors.
+		p.exp.Run(x, x, 1, rows*scores.Down)
+		kernel.Fold(kernel.Add, totals, x, rows, count)
+	}
+}

@@ -1,0 +1,117 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/op"
+)
+
+// isScaledByColumn reports whether n dequantises an integer product as its kernel can: by a scale and a zero point
+// for each column.
+func (s *selector) isScaledByColumn(n *graph.Node) bool {
+	byColumn := func(arg *graph.Node) bool { return arg.Len() == n.Size(-1) && arg.Size(-1) == n.Size(-1) }
+	return n.IsScaledProduct() && s.uses[n.Args[0]] == 1 && n.Args[0].Args[1].IsConst() && byColumn(n.Args[1]) && byColumn(n.Args[2])
+}
+
+// quantizedLayers lists the ways in which n is an integer layer that gives bytes.
+func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
+	if !quantizesToBytes(n) || n.Len() != n.Args[0].Len() || s.uses[n.Args[0]] != 1 {
+		return nil
+	}
+	q := n.Quantization()
+	scale, zero, isFixed := q.Numbers()
+	if !isFixed || !(scale > 0) {
+		return nil
+	}
+	for _, l := range s.peel(layer{core: n.Args[0]}, 1) {
+		low, high, onlyClamps := clampOf(l.Epilogue)
+		if !onlyClamps || l.scaling == nil || !l.scaling.Args[1].IsConst() {
+			continue
+		}
+		byteOf := func(bound float64) uint8 {
+			b, _ := graph.Scalar(array.Float32, bound).Quantize(q).Number()
+			return uint8(b)
+		}
+		l.Epilogue = kernel.Epilogue{Narrowing: kernel.NewNarrowing(uint8(zero), byteOf(min(low, high)), byteOf(high))}
+		l.result = q
+		found = append(found, l)
+	}
+	return found
+}
+
+// quantizesToBytes reports whether n is a Quantize that kernels can do.
+func quantizesToBytes(n *graph.Node) bool {
+	_, quantizes := n.Op.(op.Quantize)
+	return quantizes && n.DType == array.Uint8 && n.Quantization().IsPerTensor()
+}
+
+// dequantizesBytes reports whether n is a Dequantize that kernels can do.
+func dequantizesBytes(n *graph.Node) bool {
+	return n.Is(op.Dequantize{}) && n.Args[0].DType == array.Uint8 && n.Quantization().IsPerTensor()
+}
+
+// clampOf returns the range to which an epilogue holds its results, if it does nothing else.
+func clampOf(e kernel.Epilogue) (low, high float64, ok bool) {
+	a := e.Activation
+	low, high, ok = math.Inf(-1), math.Inf(1), e == kernel.Epilogue{Activation: a}
+	switch a.Function {
+	case kernel.Identity:
+		return low, high, ok
+	case kernel.AtLeast:
+		return float64(a.A), high, ok
+	case kernel.Clamp:
+		return float64(a.A), float64(a.B), ok
+	}
+	return low, high, false
+}
+
+// resultSize returns the bytes in an element of the layer's result.
+func (l *layer) resultSize() int {
+	if l.Narrows() {
+		return 1
+	}
+	return array.Float32.Size()
+}
+
+// scalingArguments returns the scales and the zero points of an integer layer.
+func (l *layer) scalingArguments() []argument { return arguments(dense, l.scaling.Args[1:]...) }
+
+// A scaler finds an integer layer's kernel.Scaling in a run's memory. Only dynamic quantisation changes it.
+type scaler struct {
+	scales, zeros value
+	toBytes       []float32 // stands in for the scales, if the result is quantised
+	biases        []float32
+}
+
+// newScaler takes the places of the scaling arguments.
+func (l *layer) newScaler(scales, zeros value) *scaler {
+	s := &scaler{scales: scales, zeros: zeros, biases: make([]float32, l.core.Size(-1))}
+	copy(s.biases, floatsOf(l.bias))
+	if !l.Narrows() {
+		return s
+	}
+	step := floatsOf(l.result.Scale)[0]
+	s.toBytes = slices.Clone(floatsOf(l.scaling.Args[1]))
+	for j := range s.toBytes {
+		s.toBytes[j] /= step
+		s.biases[j] /= step
+		if l.result.HalvesAway {
+			// The kernel takes halves to the even neighbour. One more in the scale's last bit moves what was a half
+			// just past it, away from zero.
+			s.toBytes[j] = math.Nextafter32(s.toBytes[j], 2*s.toBytes[j])
+		}
+	}
+	return s
+}
+
+func (s *scaler) in(m *memory) kernel.Scaling {
+	scales := s.toBytes
+	if scales == nil {
+		scales = m.floats(&s.scales)
+	}
+	return kernel.Scaling{Zeros: array.As[int32](m.elements(&s.zeros, 4)), Scales: scales, Biases: s.biases}
+}

@@ -1,0 +1,181 @@
+package passes
+
+import (
+	"math"
+	"slices"
+
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/op"
+)
+
+// A reader spells each layer of a quantised model as Dequantize, the float operation, and Quantize. The passes in this
+// file keep the values in bytes wherever an operation does not need floats.
+
+// moves reports whether an operation only picks among the elements of some arguments, and how many of the first
+// arguments those are.
+func moves(n *graph.Node) (arguments int, ok bool) {
+	switch n.Op.(type) {
+	case op.Viewer, op.Take, op.MaxPool:
+		return 1, true
+	case op.Concat, op.Pad:
+		return len(n.Args), true
+	}
+	return 0, false
+}
+
+// withArgs returns n's operation on other first arguments.
+func withArgs(n *graph.Node, first ...*graph.Node) *graph.Node {
+	return graph.Apply(n.Op, slices.Concat(first, n.Args[len(first):])...)
+}
+
+// makeUnsigned stores each int8 between two layers as the uint8 that is 128 more, with a zero point to match.
+// Kernels then need to know only one kind of byte.
+func makeUnsigned(g graph.Graph) graph.Graph {
+	twins := unsignedTwins{}
+	return g.Map(func(_, n *graph.Node) *graph.Node {
+		switch n.Op.(type) {
+		case op.Quantize:
+			if n.DType == array.Int8 {
+				q := n.Quantization()
+				q.Zero = flipSign(q.Zero)
+				twin := n.Args[0].Quantize(q)
+				n = flipSign(twin) // for whoever needs the int8 itself
+				twins[n] = twin
+			}
+		case op.Dequantize:
+			if n.Args[0].DType == array.Int8 && !n.IsWeights() {
+				return withArgs(n, twins.of(n.Args[0]), n.Args[1], flipSign(n.Args[2]))
+			}
+		}
+		return n
+	})
+}
+
+// flipSign turns int8 into the uint8 that is 128 more, or the reverse.
+func flipSign(n *graph.Node) *graph.Node {
+	offset, to := 128.0, array.Uint8
+	if n.DType == array.Uint8 {
+		offset, to = -128, array.Int8
+	}
+	x := n.Cast(array.Float32)
+	return x.Add(x.Like(offset)).Cast(to)
+}
+
+// unsignedTwins holds, for some int8 nodes, the uint8 that is 128 more.
+type unsignedTwins map[*graph.Node]*graph.Node
+
+func (t unsignedTwins) of(n *graph.Node) *graph.Node {
+	if t[n] != nil {
+		return t[n]
+	}
+	count, ok := moves(n)
+	if !ok {
+		t[n] = flipSign(n)
+		return t[n]
+	}
+	args := make([]*graph.Node, count)
+	for i := range args {
+		args[i] = t.of(n.Args[i])
+	}
+	t[n] = withArgs(n, args...)
+	return t[n]
+}
+
+// keepBytes moves each Dequantize down past what only picks among elements, and each Quantize up past it.
+// Where the two then meet, they cancel, or become a table.
+func keepBytes(g graph.Graph) graph.Graph {
+	uses := g.Uses()
+	return g.Map(func(old, n *graph.Node) *graph.Node {
+		if _, quantizes := n.Op.(op.Quantize); quantizes && n.DType == array.Uint8 && n.Quantization().IsPerTensor() {
+			return hoistQuantize(n.Args[0], n.Quantization(), uses[old.Args[0]] == 1)
+		}
+		return sinkDequantize(n)
+	})
+}
+
+// dequantizedBytes matches a Dequantize of uint8 with one scale and one zero point.
+func dequantizedBytes(n *graph.Node) (bytes *graph.Node, q graph.Quantization, ok bool) {
+	if !n.Is(op.Dequantize{}) || n.Args[0].DType != array.Uint8 || n.IsWeights() {
+		return nil, q, false
+	}
+	return n.Args[0], n.Quantization(), n.Quantization().IsPerTensor()
+}
+
+// hoistQuantize quantises x. Unless others need x as it is, it quantises the parts of a concatenation one by one.
+func hoistQuantize(x *graph.Node, q graph.Quantization, alone bool) *graph.Node {
+	if bytes, before, ok := dequantizedBytes(x); ok && q.Matches(before) {
+		return bytes
+	}
+	if _, joins := x.Op.(op.Concat); !joins || !alone {
+		return x.Quantize(q)
+	}
+	parts := make([]*graph.Node, len(x.Args))
+	for i, part := range x.Args {
+		parts[i] = hoistQuantize(part, q, false)
+	}
+	return withArgs(x, parts...)
+}
+
+func sinkDequantize(n *graph.Node) *graph.Node {
+	if _, ok := moves(n); !ok {
+		return n
+	}
+	if _, pools := n.Op.(op.MaxPool); pools {
+		return sinkThroughMaxPool(n)
+	}
+	bytes, q, ok := dequantizedBytes(n.Args[0])
+	if !ok {
+		return n
+	}
+	args := []*graph.Node{bytes}
+	switch n.Op.(type) {
+	case op.Pad:
+		if !all(n.Args[1], equals(0)) {
+			return n
+		}
+		args = append(args, q.Zero) // the padding holds the zero point
+	case op.Concat:
+		for _, part := range n.Args[1:] {
+			bytes, own, ok := dequantizedBytes(part)
+			if !ok || !own.Matches(q) {
+				return n
+			}
+			args = append(args, bytes)
+		}
+	}
+	return withArgs(n, args...).Dequantize(q)
+}
+
+// sinkThroughMaxPool takes along a border that never wins, for which the least byte will do.
+func sinkThroughMaxPool(n *graph.Node) *graph.Node {
+	x := n.Args[0]
+	pad, isPadded := x.Op.(op.Pad)
+	isPadded = isPadded && all(x.Args[1], equals(math.Inf(-1)))
+	if isPadded {
+		x = x.Args[0]
+	}
+	bytes, q, ok := dequantizedBytes(x)
+	if !ok || !all(q.Scale, func(scale float64) bool { return scale > 0 }) {
+		return n
+	}
+	if isPadded {
+		bytes = graph.Apply(pad, bytes, bytes.Like(0))
+	}
+	return withArgs(n, bytes).Dequantize(q)
+}
+
+// spellOut leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of the
+// sums of an integer product. Weights that no such product has taken become floats.
+func spellOut(n *graph.Node) *graph.Node {
+	_, quantizes := n.Op.(op.Quantize)
+	switch {
+	case n.IsWeights():
+		return n.Folded()
+	case !quantizes && !n.Is(op.Dequantize{}), n.IsScaledProduct():
+		return n
+	case n.Args[2].DType == array.Uint8 && n.Quantization().IsPerTensor():
+		return n
+	}
+	return n.InArithmetic()
+}
