@@ -107,6 +107,9 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 	if e.file, err = engine.Load(e.path); err != nil {
 		return err
 	}
+	if err := engine.CheckModel(e.file, e.Device); err != nil {
+		return fmt.Errorf("%s: %w", e.path, err)
+	}
 	if err := e.readCard(); err != nil {
 		return err
 	}

@@ -107,3 +107,30 @@ func TestASieveRefusesWhatHasNoRowForEachScore(t *testing.T) {
 		}
 	}
 }
+
+func TestASieveKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	q := graph.Quantization{Scale: graph.Scalar(array.Float32, 1.0/64), Zero: graph.Scalar(array.Uint8, 128)}
+	conv := func(x *graph.Node, outputs, size int) *graph.Node {
+		weights := graph.Const(enginetest.Values(random, 0.3, outputs, size, size, x.Size(3))).Quantize(q).DequantizeStored(q)
+		border := graph.Border{Before: [2]int{size / 2, size / 2}, After: [2]int{size / 2, size / 2}}
+		return x.Quantize(q).Dequantize(q).Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, 1)
+	}
+	input := enginetest.Values(random, 1, 1, 16, 16, 8)
+	x := graph.Input(input.Type)
+	scores, boxes := conv(x, 1, 1).Reshape(-1, 1), conv(conv(x, 8, 3), 4, 1).Reshape(-1, 4)
+	g := graph.Graph{Inputs: []*graph.Node{x}, Outputs: []*graph.Node{scores, boxes}}
+	p := must(Compile(g, Options{}, Sieve{0, 2, x.Like(-100)}))(t)
+
+	c := Call{Inputs: []array.Array{input}}
+	want := must(enginetest.Reference(g, c.Inputs))(t)
+	must(0, enginetest.Compare(must(c.Run(p))(t), want, 0))(t)
+	if notes := strings.Join(p.Summary().Notes, "\n"); !strings.Contains(notes, "of the model's last layers") {
+		t.Errorf("the last layer is computed for every row: %s", notes)
+	}
+	for _, k := range must(p.main.Profile(c.Inputs, c.reserve(p.made...)))(t) {
+		if strings.HasPrefix(k.Name, "reference") {
+			t.Errorf("there is a %s", k.Name)
+		}
+	}
+}

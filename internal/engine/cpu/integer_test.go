@@ -21,6 +21,9 @@ func TestQuantizedGraphsMatchTheReferenceExactly(t *testing.T) {
 			g, inputs := enginetest.Quantized(t)
 			p, outputs := compile(t, g, drawOptions(t)), enginetest.Outputs(g)
 			agree(t, p, g, inputs, 0)
+			if strings.Contains(kernels(p), "reference integer") {
+				t.Fatalf("a product is left to the reference kernel: %s\n%v", kernels(p), g)
+			}
 			ran += kernels(p)
 
 			p = compile(t, g, Options{})

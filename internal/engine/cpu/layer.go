@@ -72,7 +72,7 @@ func (s *selector) peel(l layer, uses int) (found []layer) {
 			return []layer{l}
 		}
 	case op.Dequantize:
-		if s.isScaledByColumn(n) {
+		if isScaledByColumn(n) {
 			l.core, l.scaling = n.Args[0], n
 			return []layer{l}
 		}

@@ -12,9 +12,9 @@ import (
 
 // isScaledByColumn reports whether n dequantises an integer product as its kernel can: by a scale and a zero point
 // for each column.
-func (s *selector) isScaledByColumn(n *graph.Node) bool {
+func isScaledByColumn(n *graph.Node) bool {
 	byColumn := func(arg *graph.Node) bool { return arg.Len() == n.Size(-1) && arg.Size(-1) == n.Size(-1) }
-	return n.IsScaledProduct() && s.uses[n.Args[0]] == 1 && n.Args[0].Args[1].IsConst() && byColumn(n.Args[1]) && byColumn(n.Args[2])
+	return n.IsScaledProduct() && n.Args[0].Args[1].IsConst() && byColumn(n.Args[1]) && byColumn(n.Args[2])
 }
 
 // quantizedLayers lists the ways in which n is an integer layer that gives bytes.

@@ -61,8 +61,13 @@ func (r *rows) earlier(n *graph.Node, s span) *graph.Node {
 		return graph.Apply(n.Op, slices.Concat([]*graph.Node{r.of(n.Args[0], s)}, n.Args[1:])...)
 	}
 	switch o := n.Op.(type) {
-	case op.Unary, op.Cast, op.Binary, op.Where, op.Quantize, op.Dequantize:
+	case op.Unary, op.Cast, op.Binary, op.Where, op.Quantize:
 		return r.each(n, s)
+	case op.Dequantize:
+		// An integer product's kernel dequantises its own sums, so the two stay together.
+		if !n.IsScaledProduct() || !r.whole[n.Args[0]] && r.earlier(n.Args[0], s) != nil {
+			return r.each(n, s)
+		}
 	case op.LookUp:
 		return withArgs(n, r.of(n.Args[0], s))
 	case op.Concat:

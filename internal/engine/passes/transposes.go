@@ -23,7 +23,7 @@ func sinkTranspose(n *graph.Node) *graph.Node {
 		}
 	}
 	order := transposeBefore(n)
-	if order == nil {
+	if order == nil || n.IsScaledProduct() { // nothing may come between an integer product and its scaling
 		return n
 	}
 	back := inverse(order)
