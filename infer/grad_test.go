@@ -3,11 +3,15 @@ package infer_test
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/onnx/onnxtest"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -130,5 +134,36 @@ func TestALoadedModelHasAGradient(t *testing.T) {
 	moved, _ := model.Run(tensor.Add(x, tensor.Multiply(both[1], step)))
 	if got := (sum(moved[0]) - sum(both[0])) / step; math.Abs(got/slope-1) > 0.05 {
 		t.Errorf("along the gradient the slope is %v, want %v", got, slope)
+	}
+}
+
+func TestAQuantisedModelHasTheGradientOfTheModelThatItStandsFor(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.onnx")
+	file := onnxtest.New(13).Input("x", array.Float32, 1, 4).
+		Initializer("scale", array.Of([]float32{0.5})).Initializer("zero", array.Of([]int8{0})).
+		Initializer("stored", array.Of([]int8{2, 4, -6, 8}, 4, 1)).
+		Node("QuantizeLinear", "x,scale,zero", "bytes", nil).Node("DequantizeLinear", "bytes,scale,zero", "real", nil).
+		Node("DequantizeLinear", "stored,scale,zero", "weights", nil).Node("MatMul", "real,weights", "sum", nil).
+		Node("QuantizeLinear", "sum,scale,zero", "result", nil).Node("DequantizeLinear", "result,scale,zero", "y", nil).
+		Output("y", array.Float32, 1, 1)
+	if err := os.WriteFile(path, file.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	model, err := infer.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, f := range map[string]infer.Func{"eager": infer.Grad(model.Run), "compiled": infer.Compile(infer.Grad(model.Run)).Run} {
+		gradients, err := f(tensor.FromSlice([]float32{1, 2, 3, -70}, 1, 4))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := tensor.ToSlice[float32](gradients[0]); fmt.Sprint(got) != "[0 0 0 0]" {
+			t.Errorf("%s: a saturated result has the gradient %v", name, got)
+		}
+		gradients, _ = f(tensor.FromSlice([]float32{1, 2, 3, 4}, 1, 4))
+		if got, _ := tensor.ToSlice[float32](gradients[0]); fmt.Sprint(got) != "[1 2 -3 4]" {
+			t.Errorf("%s: got %v", name, got)
+		}
 	}
 }

@@ -133,3 +133,29 @@ func TestModelRefusals(t *testing.T) {
 		"unknown name":     {"pull object", `no model is named "object"; did you mean "objects"?`},
 	})
 }
+
+func TestModelIsRefusedByItsOperatorBeforeItsTensorsAreRead(t *testing.T) {
+	d := newDesk(t)
+	d.write("odd.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1).Node("Levitate", "x", "y", nil).Output("y", array.Float32, 1).Bytes()))
+	d.write("in/input_0.pb", "a sequence, which is no tensor")
+	d.write("in/output_0.pb", "a sequence, which is no tensor")
+	for _, command := range []string{"run odd.onnx in out", "check odd.onnx in", "bench odd.onnx in", "tune odd.onnx in"} {
+		d.command("pipe-model "+command).exits(1, "(Levitate): the operator is not supported")
+	}
+	d.command("pipe-launch videotestsrc ! preprocess ! infer model=odd.onnx ! fakesink").exits(1, "odd.onnx", "(Levitate)")
+}
+
+func TestTheInstructionSetCanBeCapped(t *testing.T) {
+	d := newDesk(t)
+	d.writeProduct()
+	capped := func(limit, command string) *process {
+		p := d.command(command)
+		p.Env = append(p.Environ(), "WEFT_CPU="+limit)
+		return p
+	}
+	capped("portable", "pipe-model info product.onnx").exits(0).prints("Instruction set: portable")
+	capped("portable", "pipe-model bench product.onnx").exits(0).prints("Instruction set: portable")
+	for _, command := range []string{"pipe-model info product.onnx", "pipe-model bench product.onnx"} {
+		capped("mmx", command).exits(1, `WEFT_CPU is "mmx", but must be one of portable`)
+	}
+}

@@ -30,9 +30,13 @@ func must[T any](v T, err error) func(testing.TB) T {
 	}
 }
 
-func readTensors(t testing.TB, model, prefix string) (tensors []array.Array) {
+func readTensors(t testing.TB, model, prefix string) []array.Array {
+	return readTensorsIn(t, "expected/tensors/"+model, prefix)
+}
+
+func readTensorsIn(t testing.TB, folder, prefix string) (tensors []array.Array) {
 	for i := 0; ; i++ {
-		data, err := os.ReadFile(testenv.Shared(t, fmt.Sprintf("expected/tensors/%s/%s_%d.npy", model, prefix, i)))
+		data, err := os.ReadFile(testenv.Shared(t, fmt.Sprintf("%s/%s_%d.npy", folder, prefix, i)))
 		if err != nil {
 			return tensors
 		}

@@ -84,9 +84,10 @@ func (b *bench) time(out io.Writer, routine *engine.Routine, inputs []array.Arra
 	}
 	slices.Sort(times)
 	mean := total / time.Duration(b.runs)
-	fmt.Fprintln(out, "runs\tthreads\tmean ms\tmedian ms\tbest ms\tGFLOP/s\tinstruction set")
-	fmt.Fprintf(out, "%d\t%d\t%.3f\t%.3f\t%.3f\t%s\t%s\n", b.runs, b.Threads,
-		milliseconds(mean), milliseconds(times[b.runs/2]), milliseconds(times[0]), rate(flops/int64(b.runs), mean), set)
+	fmt.Fprintf(out, "Instruction set: %s\n", set)
+	fmt.Fprintln(out, "runs\tthreads\tmean ms\tmedian ms\tbest ms\tGFLOP/s")
+	fmt.Fprintf(out, "%d\t%d\t%.3f\t%.3f\t%.3f\t%s\n", b.runs, b.Threads,
+		milliseconds(mean), milliseconds(times[b.runs/2]), milliseconds(times[0]), rate(flops/int64(b.runs), mean))
 	return nil
 }
 

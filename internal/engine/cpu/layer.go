@@ -20,9 +20,14 @@ type layer struct {
 }
 
 func (s *selector) layer(n *graph.Node) *task {
-	layers := s.quantizedLayers(n)
-	if n.DType == array.Float32 {
+	var layers []layer
+	switch n.DType {
+	case array.Float32:
 		layers = s.peel(layer{core: n}, 1)
+	case array.Uint8:
+		layers = s.quantizedLayers(n)
+	case array.Int32:
+		layers = layersOfSums(n)
 	}
 	for _, l := range layers {
 		_, isConv := convOf(l.core)

@@ -64,12 +64,31 @@ func fillBorder(pad op.Pad, dtype array.DType) builder {
 			after, size := pad.After[axis], rest.Size[axis]
 			for _, side := range []array.View{rest.Slice(axis, 0, before, 1), rest.Slice(axis, size-after, after, 1)} {
 				if side.Shape().Len() > 0 {
-					repeated := array.View{Rank: side.Rank, Size: side.Size, Offset: args[0].Offset}
-					sides = append(sides, copyStep(dtype, out.with(side), args[0].with(repeated)))
+					sides = append(sides, fillStep(dtype, out.with(side), args[0]))
 				}
 			}
 			rest = rest.Slice(axis, before, size-before-after, 1)
 		}
 		return inSequence(sides...)
 	}
+}
+
+// fillStep sets every element of a value to the one of another.
+func fillStep(dtype array.DType, to, element value) step {
+	loop := array.NewLoop(to.View, array.View{Rank: to.Rank, Size: to.Size, Offset: element.Offset})
+	rows, columns := loop.Size[array.Rows], loop.Size[array.Columns]
+	if dtype.Size() != 4 { // the kernel moves bits, whatever they mean
+		return step{parts: 1, run: func(m *memory, _, _ int) { loop.Copy(dtype, m.bytes(to.buffer), m.bytes(element.buffer)) }}
+	}
+	down, across := loop.Stride[0][array.Rows], loop.Stride[0][array.Columns]
+	if columns < kernel.ShortestRow && rows > columns {
+		rows, columns, down, across = columns, rows, across, down
+	}
+	identity := kernel.NewUnary(kernel.Activation{})
+	return step{parts: 1, run: func(m *memory, _, _ int) {
+		floats, repeated := array.As[float32](m.bytes(to.buffer)), kernel.Matrix{Data: m.floats(&element)}
+		for block := range loop.Blocks() {
+			identity.Run(kernel.Matrix{Data: floats[loop.Block(block)[0]:], Down: down, Across: across}, repeated, rows, columns)
+		}
+	}}
 }

@@ -43,6 +43,20 @@ func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
 	return found
 }
 
+// layersOfSums matches what ConvInteger and MatMulInteger give where no cast to floats follows: the sums themselves,
+// which a float could not hold past 2^24. Those of a depthwise layer never get that far.
+func layersOfSums(n *graph.Node) []layer {
+	if _, casts := n.Op.(op.Cast); !casts || !isScaledByColumn(n.Args[0]) {
+		return nil
+	}
+	scaling := n.Args[0]
+	product, scales := scaling.Args[0], scaling.Args[1]
+	if isDepthwise(product) || !scales.IsConst() || slices.ContainsFunc(floatsOf(scales), func(s float32) bool { return s != 1 }) {
+		return nil
+	}
+	return []layer{{core: product, scaling: scaling, Epilogue: kernel.KeepingSums}}
+}
+
 // quantizesToBytes reports whether n is a Quantize that kernels can do.
 func quantizesToBytes(n *graph.Node) bool {
 	_, quantizes := n.Op.(op.Quantize)

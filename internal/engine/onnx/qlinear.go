@@ -89,8 +89,8 @@ func softmaxOfOpset(c call) *graph.Node {
 	return alongAxis((*graph.Node).Softmax)(c)
 }
 
-// centred returns input i less its zero point, as float32. Sums of products are exact in that up to 2^24,
-// and beyond it are off by far less than quantising the factors has cost.
+// centred returns input i less its zero point, as float32. The cpu device finds the integers again, so its sums are
+// exact. On others they are exact up to 2^24, and beyond it are off by far less than quantising the factors has cost.
 func (c call) centred(i, axis int) *graph.Node {
 	x, zero := c.Arg(i), c.Optional(i+2)
 	if !x.DType.IsInteger() {

@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/npy"
+	"github.com/weft/weft/internal/engine/onnx/onnxtest"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -77,5 +78,39 @@ func TestSharedQuantizedModel(t *testing.T) {
 	class, score := top(got[0])
 	if wantClass, wantScore := top(want[0]); class != wantClass || math.Abs(score-wantScore) > 0.1 {
 		t.Errorf("got class %d at %v, want %d at %v", class, score, wantClass, wantScore)
+	}
+}
+
+func TestIntegerProductsAreExactAtTheirExtremes(t *testing.T) {
+	const depth, columns = 1001, 3
+	x := of(slices.Repeat([]uint8{255}, depth), 1, depth)
+	weights := of(slices.Repeat([]int8{127, -127, -128}, depth), depth, columns)
+	filters, _ := graph.Const(weights).Transpose(1, 0).Reshape(columns, depth, 1).Value()
+	want := []int{depth * 255 * 127, -depth * 255 * 127, -depth * 255 * 128} // two are odd, and past 2^24
+
+	matrix := func() *onnxtest.Model { return onnxtest.New(13).Input("x", array.Uint8, 1, depth) }
+	for name, c := range map[string]struct {
+		model    *onnxtest.Model
+		operator string
+		inputs   arrays
+	}{
+		"constant weights": {matrix().Initializer("w", weights), "MatMulInteger", arrays{x}},
+		"changing weights": {matrix().Input("w", array.Int8, depth, columns), "MatMulInteger", arrays{x, weights}},
+		"a convolution": {
+			onnxtest.New(13).Input("x", array.Uint8, 1, depth, 1).Initializer("w", filters),
+			"ConvInteger", arrays{of(x.Data, 1, depth, 1)},
+		},
+	} {
+		var args []*graph.Node
+		for _, input := range c.inputs {
+			args = append(args, graph.Const(input))
+		}
+		got, err := compiled(read(t, c.model.Node(c.operator, "x,w", "y", nil).Output("y", array.Invalid).Bytes()), args...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if sums, _ := got[0].Value(); !slices.Equal(sums.Ints(), want) {
+			t.Errorf("%s: got %v, want %v", name, sums.Ints(), want)
+		}
 	}
 }

@@ -28,6 +28,7 @@ func cancelCasts(n *graph.Node) *graph.Node {
 // fits reports whether x is clamped to a type's range. Sums of products of bytes are taken to fit 32 bits, as models do.
 func fits(x *graph.Node, dtype array.DType) bool {
 	if dtype == array.Int32 {
+		x = beforeReshape(x)
 		return x.FLOPs() > 0 || x.IsScaledProduct()
 	}
 	count := math.Ldexp(1, 8*dtype.Size())
@@ -44,6 +45,14 @@ func fits(x *graph.Node, dtype array.DType) bool {
 	}
 	_, low, ok := x.WithNumber(op.Max)
 	return ok && low >= least && high <= least+count-1
+}
+
+// beforeReshape looks through a reshape, such as that which ends a convolution along one axis.
+func beforeReshape(n *graph.Node) *graph.Node {
+	if _, reshapes := n.Op.(op.Reshape); reshapes {
+		return n.Args[0]
+	}
+	return n
 }
 
 // lookedAt bounds the nodes that a search backwards visits.
@@ -71,4 +80,24 @@ func isWhole(n *graph.Node, budget *int) bool {
 		return false
 	}
 	return !slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return !isWhole(arg, budget) })
+}
+
+// sumInIntegers keeps exact what a MatMulInteger or a ConvInteger gives, where that is wanted as int32.
+// Floats would round its sums past 2^24.
+func sumInIntegers(n *graph.Node) *graph.Node {
+	if _, casts := n.Op.(op.Cast); !casts || n.DType != array.Int32 {
+		return n
+	}
+	product, budget := beforeReshape(n.Args[0]), lookedAt
+	if product.IsScaledProduct() { // the cpu takes the two as one kernel
+		return product.Cast(array.Int32).Reshape(n.Shape...)
+	}
+	if product.FLOPs() <= 2*deepestInFloats*int64(product.Len()) || !isWhole(product, &budget) {
+		return n
+	}
+	args := make([]*graph.Node, len(product.Args)) // its weights are no constants
+	for i, arg := range product.Args {
+		args[i] = arg.Cast(array.Int32)
+	}
+	return withArgs(product, args...).Reshape(n.Shape...)
 }

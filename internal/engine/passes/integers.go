@@ -50,8 +50,8 @@ const (
 	shallowest = 4
 	// deepest is the most products whose sum is sure to fit 32 bits, with room for a bias. Each is at most 255 * 255.
 	deepest = 1 << 15
-	// deepestWindow is the same for a depthwise layer, whose kernel is exact up to 2^24.
-	deepestWindow = 1 << 8
+	// deepestInFloats is the same for a sum that is kept in a float32, as a depthwise layer's is.
+	deepestInFloats = 1 << 8
 )
 
 // integerWeights returns a product's weights less their zero point, and their scale, which may differ between columns.
@@ -60,7 +60,7 @@ func integerWeights(product *graph.Node, columnAxis int) (weights, scales *graph
 	depth, limit := w.Len()/w.Size(columnAxis), deepest
 	conv, isConv := product.Op.(op.Conv)
 	if isConv && conv.Groups > 1 && w.Size(3) == 1 {
-		limit = deepestWindow
+		limit = deepestInFloats
 	}
 	isOneMatrix := isConv || depth == w.Size(-2)
 	if depth < shallowest || depth > limit || !isOneMatrix {

@@ -15,7 +15,7 @@ type Pass struct {
 	Note  string // tells a user what it has saved, if it changes anything
 	// Rounds is set if it changes how Tolerant values are rounded. Only the whole graph shows which those are.
 	Rounds bool
-	// For is set if only one kind of device needs it.
+	// For is set if only a quantised model needs it, on one kind of device.
 	For Numbers
 }
 
@@ -24,7 +24,8 @@ type Numbers uint8
 
 // The cpu device has integer kernels, and the others do not.
 const (
-	Floats Numbers = iota + 1
+	unquantized Numbers = iota
+	Floats
 	Integers
 )
 
@@ -49,6 +50,7 @@ var inOrder = []Pass{
 	{Name: "share", Apply: share},
 	{Name: "make tables", Apply: makeTables, For: Integers},
 	{Name: "cancel casts", Apply: everywhere(cancelCasts)},
+	{Name: "sum in integers", Apply: everywhere(sumInIntegers), For: Integers},
 	{Name: "simplify", Apply: everywhere(simplify)},
 	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, For: Integers},
 	{Name: "find hard swish", Apply: findHardSwish, Rounds: true},
@@ -71,17 +73,20 @@ func Run(g graph.Graph) (_ graph.Graph, notes []string, _ error) { return RunFor
 
 // RunFor is Run, for either kind of device. It verifies the graph after each pass.
 func RunFor(numbers Numbers, g graph.Graph) (_ graph.Graph, notes []string, _ error) {
+	if !slices.ContainsFunc(g.Nodes(), isQuantized) {
+		numbers = unquantized
+	}
 	return run(g, For(numbers))
 }
 
 // For lists the passes that a kind of device needs.
 func For(numbers Numbers) []Pass {
-	return slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.For != 0 && pass.For != numbers })
+	return slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.For != unquantized && pass.For != numbers })
 }
 
 // RunOnPart is Run, for a part of a graph that has been through it. It changes no value.
 func RunOnPart(g graph.Graph) (graph.Graph, error) {
-	g, _, err := run(g, slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.Rounds || pass.For != 0 }))
+	g, _, err := run(g, slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.Rounds || pass.For != unquantized }))
 	return g, err
 }
 

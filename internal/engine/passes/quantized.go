@@ -1,6 +1,15 @@
 package passes
 
-import "github.com/weft/weft/internal/engine/graph"
+import (
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/op"
+)
+
+// isQuantized reports whether n shows that its graph is a quantised model.
+func isQuantized(n *graph.Node) bool {
+	_, quantizes := n.Op.(op.Quantize)
+	return quantizes || n.Is(op.Dequantize{}) || n.IsSaturated()
+}
 
 // inFloats makes a float model of a quantised one, and decides for each layer whether its result must be rounded.
 func inFloats(g graph.Graph) graph.Graph {

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func avx2Floats8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Floats8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Floats8x1(SB), $808-304
+TEXT ·avx2Floats8x1(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -733,9 +733,9 @@ DATA splat00000000<>+24(SB)/4, $0x00000000
 DATA splat00000000<>+28(SB)/4, $0x00000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $32
 
-// func avx2Floats6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Floats6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Floats6x2(SB), $808-304
+TEXT ·avx2Floats6x2(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1444,9 +1444,9 @@ skip16:
 	VZEROUPPER
 	RET
 
-// func avx2Floats4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Floats4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Floats4x3(SB), $808-304
+TEXT ·avx2Floats4x3(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -2134,9 +2134,9 @@ skip16:
 	VZEROUPPER
 	RET
 
-// func avx2Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
-TEXT ·avx2Words8x1(SB), $808-304
+TEXT ·avx2Words8x1(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -2150,7 +2150,7 @@ TEXT ·avx2Words8x1(SB), $808-304
 	VMOVUPS  (DX), Y8
 
 again1:
-	MOVQ       a_scaling_Zeros_base+232(FP), CX
+	MOVQ       a_scaling_Zeros_base+240(FP), CX
 	MOVQ       a_last+144(FP), DX
 	VXORPS     Y12, Y12, Y12
 	VMASKMOVPS (CX)(DX*4), Y8, Y13
@@ -2334,8 +2334,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMASKMOVPS  (CX)(BX*4), Y8, Y12
 	VMASKMOVPS  (DX)(BX*4), Y8, Y13
@@ -2355,51 +2357,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y6
 	VCVTDQ2PS   Y7, Y7
 	VFMADD213PS Y13, Y12, Y7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y0, Y0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y4, Y4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y6, Y6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y7, Y7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ       a_epilogue_When+200(FP), $+1
+	JNE        skip7
+	MOVQ       a_residual_base+48(FP), CX
+	MOVQ       a_last+144(FP), DX
+	MOVLQSX    8(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y0, Y0
+	MOVLQSX    20(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y1, Y1
+	MOVLQSX    32(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y2, Y2
+	MOVLQSX    44(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y3, Y3
+	MOVLQSX    56(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y4, Y4
+	MOVLQSX    68(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y5, Y5
+	MOVLQSX    80(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y6, Y6
+	MOVLQSX    92(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y7, Y7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -2410,11 +2414,11 @@ skip8:
 	VMAXPS       Y5, Y14, Y5
 	VMAXPS       Y6, Y14, Y6
 	VMAXPS       Y7, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -2433,11 +2437,11 @@ skip9:
 	VMINPS       Y6, Y15, Y6
 	VMAXPS       Y7, Y14, Y7
 	VMINPS       Y7, Y15, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), CX
 	ANDQ        $-32, CX
 	VMOVUPS     Y0, (CX)
@@ -2592,11 +2596,11 @@ skip10:
 	VFMADD132PS 480(CX), Y15, Y7
 	VMOVUPS     448(CX), Y12
 	VDIVPS      Y7, Y12, Y7
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -2615,11 +2619,11 @@ skip11:
 	VBLENDVPS    Y6, Y12, Y6, Y6
 	VMULPS       Y7, Y14, Y12
 	VBLENDVPS    Y7, Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -2662,11 +2666,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -2677,12 +2681,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y5
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -2694,9 +2698,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
 
-skip15:
+skip16:
 	CMPQ       a_epilogue_When+200(FP), $+2
-	JNE        skip16
+	JNE        skip17
 	MOVQ       a_residual_base+48(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    8(AX), BX
@@ -2732,11 +2736,11 @@ skip15:
 	VMASKMOVPS (BX)(DX*4), Y8, Y12
 	VADDPS     Y12, Y7, Y7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+8
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -2763,9 +2767,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Y7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -2829,12 +2833,12 @@ skip20:
 	LEAQ         (CX)(BX*1), BX
 	VMOVHPS      X4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ       a_epilogue_Narrowing_on+208(FP), $+0
-	JNE        skip22
+	JNE        skip23
 	MOVQ       a_out_base+24(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    4(AX), BX
@@ -2861,9 +2865,9 @@ skip18:
 	MOVLQSX    88(AX), BX
 	LEAQ       (CX)(BX*4), BX
 	VMASKMOVPS Y7, Y8, (BX)(DX*4)
-	JMP        done21
+	JMP        done22
 
-skip22:
+skip23:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -2906,24 +2910,24 @@ skip22:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again23:
+again24:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again23
+	JG      again24
 	MOVLQSX 16(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again24:
+again25:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again24
+	JG           again25
 	MOVLQSX      28(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y0, X0
@@ -2931,27 +2935,15 @@ again24:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again25:
-	MOVB    SI, (BX)
-	SHRQ    $0x08, SI
-	INCQ    BX
-	SUBQ    $+1, DI
-	JG      again25
-	MOVLQSX 40(AX), BX
-	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x01, X0, SI
-	LEAQ    (BX)(DX*1), BX
-	MOVQ    a_lanes+152(FP), DI
-
 again26:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again26
-	MOVLQSX 52(AX), BX
+	MOVLQSX 40(AX), BX
 	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x00, X4, SI
+	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
@@ -2961,18 +2953,30 @@ again27:
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again27
+	MOVLQSX 52(AX), BX
+	LEAQ    (CX)(BX*1), BX
+	VPEXTRQ $0x00, X4, SI
+	LEAQ    (BX)(DX*1), BX
+	MOVQ    a_lanes+152(FP), DI
+
+again28:
+	MOVB    SI, (BX)
+	SHRQ    $0x08, SI
+	INCQ    BX
+	SUBQ    $+1, DI
+	JG      again28
 	MOVLQSX 64(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again28:
+again29:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again28
+	JG           again29
 	MOVLQSX      76(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y4, X4
@@ -2980,27 +2984,27 @@ again28:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again29:
+again30:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again29
+	JG      again30
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, CX
 	LEAQ    (BX)(DX*1), DX
 	MOVQ    a_lanes+152(FP), BX
 
-again30:
+again31:
 	MOVB CL, (DX)
 	SHRQ $0x08, CX
 	INCQ DX
 	SUBQ $+1, BX
-	JG   again30
+	JG   again31
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -3018,9 +3022,9 @@ DATA packedOrder<>+24(SB)/4, $0x00000003
 DATA packedOrder<>+28(SB)/4, $0x00000007
 GLOBL packedOrder<>(SB), RODATA|NOPTR, $32
 
-// func avx2Words6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Words6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Words6x2(SB), $808-304
+TEXT ·avx2Words6x2(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -3032,7 +3036,7 @@ TEXT ·avx2Words6x2(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -3254,8 +3258,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -3285,55 +3291,57 @@ done5:
 	VFMADD213PS Y13, Y12, Y9
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y2, Y2
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y7, Y7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y8, Y8
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y9, Y9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y1, Y1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y2, Y2
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y3, Y3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y7, Y7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y8, Y8
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y9, Y9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -3348,11 +3356,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -3379,11 +3387,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -3610,11 +3618,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -3641,11 +3649,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -3708,11 +3716,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -3727,12 +3735,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -3748,9 +3756,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -3790,9 +3798,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -3819,9 +3827,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -3901,7 +3909,7 @@ skip18:
 	VMOVQ        X8, (SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -3909,9 +3917,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx2Words4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Words4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avx2Words4x3(SB), $808-304
+TEXT ·avx2Words4x3(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -3923,7 +3931,7 @@ TEXT ·avx2Words4x3(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -4132,8 +4140,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R10
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -4165,51 +4175,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y8
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y1, Y1
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y3, Y3
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y7, Y7
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y8, Y8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y9, Y9
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y3, Y3
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y7, Y7
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y8, Y8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y9, Y9
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -4224,11 +4236,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -4255,11 +4267,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -4486,11 +4498,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -4517,11 +4529,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -4584,11 +4596,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -4603,12 +4615,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -4624,9 +4636,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -4662,9 +4674,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -4687,9 +4699,9 @@ skip16:
 	VMOVUPS Y9, (SI)
 	VMOVUPS Y10, 32(SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -4765,7 +4777,7 @@ skip18:
 	VMOVQ        X8, 8(SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+48, AX
 	SUBQ     $+4, a_rows_len+104(FP)
 	JG       again1
@@ -4773,9 +4785,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniWords8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniWords8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
-TEXT ·avxvnniWords8x1(SB), $808-304
+TEXT ·avxvnniWords8x1(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -4789,7 +4801,7 @@ TEXT ·avxvnniWords8x1(SB), $808-304
 	VMOVUPS  (DX), Y8
 
 again1:
-	MOVQ       a_scaling_Zeros_base+232(FP), CX
+	MOVQ       a_scaling_Zeros_base+240(FP), CX
 	MOVQ       a_last+144(FP), DX
 	VXORPS     Y12, Y12, Y12
 	VMASKMOVPS (CX)(DX*4), Y8, Y13
@@ -5093,8 +5105,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMASKMOVPS  (CX)(BX*4), Y8, Y12
 	VMASKMOVPS  (DX)(BX*4), Y8, Y13
@@ -5114,51 +5128,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y6
 	VCVTDQ2PS   Y7, Y7
 	VFMADD213PS Y13, Y12, Y7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y0, Y0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y4, Y4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y6, Y6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y7, Y7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ       a_epilogue_When+200(FP), $+1
+	JNE        skip7
+	MOVQ       a_residual_base+48(FP), CX
+	MOVQ       a_last+144(FP), DX
+	MOVLQSX    8(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y0, Y0
+	MOVLQSX    20(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y1, Y1
+	MOVLQSX    32(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y2, Y2
+	MOVLQSX    44(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y3, Y3
+	MOVLQSX    56(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y4, Y4
+	MOVLQSX    68(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y5, Y5
+	MOVLQSX    80(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y6, Y6
+	MOVLQSX    92(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y7, Y7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -5169,11 +5185,11 @@ skip8:
 	VMAXPS       Y5, Y14, Y5
 	VMAXPS       Y6, Y14, Y6
 	VMAXPS       Y7, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -5192,11 +5208,11 @@ skip9:
 	VMINPS       Y6, Y15, Y6
 	VMAXPS       Y7, Y14, Y7
 	VMINPS       Y7, Y15, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), CX
 	ANDQ        $-32, CX
 	VMOVUPS     Y0, (CX)
@@ -5351,11 +5367,11 @@ skip10:
 	VFMADD132PS 480(CX), Y15, Y7
 	VMOVUPS     448(CX), Y12
 	VDIVPS      Y7, Y12, Y7
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -5374,11 +5390,11 @@ skip11:
 	VBLENDVPS    Y6, Y12, Y6, Y6
 	VMULPS       Y7, Y14, Y12
 	VBLENDVPS    Y7, Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -5421,11 +5437,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -5436,12 +5452,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y5
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -5453,9 +5469,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
 
-skip15:
+skip16:
 	CMPQ       a_epilogue_When+200(FP), $+2
-	JNE        skip16
+	JNE        skip17
 	MOVQ       a_residual_base+48(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    8(AX), BX
@@ -5491,11 +5507,11 @@ skip15:
 	VMASKMOVPS (BX)(DX*4), Y8, Y12
 	VADDPS     Y12, Y7, Y7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+8
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -5522,9 +5538,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Y7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -5588,12 +5604,12 @@ skip20:
 	LEAQ         (CX)(BX*1), BX
 	VMOVHPS      X4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ       a_epilogue_Narrowing_on+208(FP), $+0
-	JNE        skip22
+	JNE        skip23
 	MOVQ       a_out_base+24(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    4(AX), BX
@@ -5620,9 +5636,9 @@ skip18:
 	MOVLQSX    88(AX), BX
 	LEAQ       (CX)(BX*4), BX
 	VMASKMOVPS Y7, Y8, (BX)(DX*4)
-	JMP        done21
+	JMP        done22
 
-skip22:
+skip23:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -5665,24 +5681,24 @@ skip22:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again23:
+again24:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again23
+	JG      again24
 	MOVLQSX 16(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again24:
+again25:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again24
+	JG           again25
 	MOVLQSX      28(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y0, X0
@@ -5690,27 +5706,15 @@ again24:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again25:
-	MOVB    SI, (BX)
-	SHRQ    $0x08, SI
-	INCQ    BX
-	SUBQ    $+1, DI
-	JG      again25
-	MOVLQSX 40(AX), BX
-	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x01, X0, SI
-	LEAQ    (BX)(DX*1), BX
-	MOVQ    a_lanes+152(FP), DI
-
 again26:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again26
-	MOVLQSX 52(AX), BX
+	MOVLQSX 40(AX), BX
 	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x00, X4, SI
+	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
@@ -5720,18 +5724,30 @@ again27:
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again27
+	MOVLQSX 52(AX), BX
+	LEAQ    (CX)(BX*1), BX
+	VPEXTRQ $0x00, X4, SI
+	LEAQ    (BX)(DX*1), BX
+	MOVQ    a_lanes+152(FP), DI
+
+again28:
+	MOVB    SI, (BX)
+	SHRQ    $0x08, SI
+	INCQ    BX
+	SUBQ    $+1, DI
+	JG      again28
 	MOVLQSX 64(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again28:
+again29:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again28
+	JG           again29
 	MOVLQSX      76(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y4, X4
@@ -5739,27 +5755,27 @@ again28:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again29:
+again30:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again29
+	JG      again30
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, CX
 	LEAQ    (BX)(DX*1), DX
 	MOVQ    a_lanes+152(FP), BX
 
-again30:
+again31:
 	MOVB CL, (DX)
 	SHRQ $0x08, CX
 	INCQ DX
 	SUBQ $+1, BX
-	JG   again30
+	JG   again31
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -5767,9 +5783,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniWords6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniWords6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avxvnniWords6x2(SB), $808-304
+TEXT ·avxvnniWords6x2(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -5781,7 +5797,7 @@ TEXT ·avxvnniWords6x2(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -6183,8 +6199,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -6214,55 +6232,57 @@ done5:
 	VFMADD213PS Y13, Y12, Y9
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y2, Y2
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y7, Y7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y8, Y8
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y9, Y9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y1, Y1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y2, Y2
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y3, Y3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y7, Y7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y8, Y8
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y9, Y9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -6277,11 +6297,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -6308,11 +6328,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -6539,11 +6559,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -6570,11 +6590,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -6637,11 +6657,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -6656,12 +6676,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -6677,9 +6697,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -6719,9 +6739,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -6748,9 +6768,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -6830,7 +6850,7 @@ skip18:
 	VMOVQ        X8, (SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -6838,9 +6858,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniWords4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniWords4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avxvnniWords4x3(SB), $808-304
+TEXT ·avxvnniWords4x3(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -6852,7 +6872,7 @@ TEXT ·avxvnniWords4x3(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -7246,8 +7266,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R10
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -7279,51 +7301,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y8
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y1, Y1
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y3, Y3
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y7, Y7
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y8, Y8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y9, Y9
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y3, Y3
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y7, Y7
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y8, Y8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y9, Y9
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -7338,11 +7362,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -7369,11 +7393,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -7600,11 +7624,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -7631,11 +7655,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -7698,11 +7722,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -7717,12 +7741,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -7738,9 +7762,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -7776,9 +7800,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -7801,9 +7825,9 @@ skip16:
 	VMOVUPS Y9, (SI)
 	VMOVUPS Y10, 32(SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -7879,7 +7903,7 @@ skip18:
 	VMOVQ        X8, 8(SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+48, AX
 	SUBQ     $+4, a_rows_len+104(FP)
 	JG       again1
@@ -7887,9 +7911,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniBytes8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniBytes8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
-TEXT ·avxvnniBytes8x1(SB), $808-304
+TEXT ·avxvnniBytes8x1(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -7903,7 +7927,7 @@ TEXT ·avxvnniBytes8x1(SB), $808-304
 	VMOVUPS  (DX), Y8
 
 again1:
-	MOVQ       a_scaling_Zeros_base+232(FP), CX
+	MOVQ       a_scaling_Zeros_base+240(FP), CX
 	MOVQ       a_last+144(FP), DX
 	VXORPS     Y12, Y12, Y12
 	VMASKMOVPS (CX)(DX*4), Y8, Y13
@@ -8207,8 +8231,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMASKMOVPS  (CX)(BX*4), Y8, Y12
 	VMASKMOVPS  (DX)(BX*4), Y8, Y13
@@ -8228,51 +8254,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y6
 	VCVTDQ2PS   Y7, Y7
 	VFMADD213PS Y13, Y12, Y7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y0, Y0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y4, Y4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y6, Y6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMASKMOVPS  (BX)(DX*4), Y8, Y12
-	VADDPS      Y12, Y7, Y7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ       a_epilogue_When+200(FP), $+1
+	JNE        skip7
+	MOVQ       a_residual_base+48(FP), CX
+	MOVQ       a_last+144(FP), DX
+	MOVLQSX    8(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y0, Y0
+	MOVLQSX    20(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y1, Y1
+	MOVLQSX    32(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y2, Y2
+	MOVLQSX    44(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y3, Y3
+	MOVLQSX    56(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y4, Y4
+	MOVLQSX    68(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y5, Y5
+	MOVLQSX    80(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y6, Y6
+	MOVLQSX    92(AX), BX
+	LEAQ       (CX)(BX*4), BX
+	VMASKMOVPS (BX)(DX*4), Y8, Y12
+	VADDPS     Y12, Y7, Y7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -8283,11 +8311,11 @@ skip8:
 	VMAXPS       Y5, Y14, Y5
 	VMAXPS       Y6, Y14, Y6
 	VMAXPS       Y7, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -8306,11 +8334,11 @@ skip9:
 	VMINPS       Y6, Y15, Y6
 	VMAXPS       Y7, Y14, Y7
 	VMINPS       Y7, Y15, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), CX
 	ANDQ        $-32, CX
 	VMOVUPS     Y0, (CX)
@@ -8465,11 +8493,11 @@ skip10:
 	VFMADD132PS 480(CX), Y15, Y7
 	VMOVUPS     448(CX), Y12
 	VDIVPS      Y7, Y12, Y7
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -8488,11 +8516,11 @@ skip11:
 	VBLENDVPS    Y6, Y12, Y6, Y6
 	VMULPS       Y7, Y14, Y12
 	VBLENDVPS    Y7, Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -8535,11 +8563,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y7, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -8550,12 +8578,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y5
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -8567,9 +8595,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y6
 	VFMADD213PS  Y15, Y14, Y7
 
-skip15:
+skip16:
 	CMPQ       a_epilogue_When+200(FP), $+2
-	JNE        skip16
+	JNE        skip17
 	MOVQ       a_residual_base+48(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    8(AX), BX
@@ -8605,11 +8633,11 @@ skip15:
 	VMASKMOVPS (BX)(DX*4), Y8, Y12
 	VADDPS     Y12, Y7, Y7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+8
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -8636,9 +8664,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Y7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -8702,12 +8730,12 @@ skip20:
 	LEAQ         (CX)(BX*1), BX
 	VMOVHPS      X4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ       a_epilogue_Narrowing_on+208(FP), $+0
-	JNE        skip22
+	JNE        skip23
 	MOVQ       a_out_base+24(FP), CX
 	MOVQ       a_last+144(FP), DX
 	MOVLQSX    4(AX), BX
@@ -8734,9 +8762,9 @@ skip18:
 	MOVLQSX    88(AX), BX
 	LEAQ       (CX)(BX*4), BX
 	VMASKMOVPS Y7, Y8, (BX)(DX*4)
-	JMP        done21
+	JMP        done22
 
-skip22:
+skip23:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -8779,24 +8807,24 @@ skip22:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again23:
+again24:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again23
+	JG      again24
 	MOVLQSX 16(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again24:
+again25:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again24
+	JG           again25
 	MOVLQSX      28(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y0, X0
@@ -8804,27 +8832,15 @@ again24:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again25:
-	MOVB    SI, (BX)
-	SHRQ    $0x08, SI
-	INCQ    BX
-	SUBQ    $+1, DI
-	JG      again25
-	MOVLQSX 40(AX), BX
-	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x01, X0, SI
-	LEAQ    (BX)(DX*1), BX
-	MOVQ    a_lanes+152(FP), DI
-
 again26:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again26
-	MOVLQSX 52(AX), BX
+	MOVLQSX 40(AX), BX
 	LEAQ    (CX)(BX*1), BX
-	VPEXTRQ $0x00, X4, SI
+	VPEXTRQ $0x01, X0, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
@@ -8834,18 +8850,30 @@ again27:
 	INCQ    BX
 	SUBQ    $+1, DI
 	JG      again27
+	MOVLQSX 52(AX), BX
+	LEAQ    (CX)(BX*1), BX
+	VPEXTRQ $0x00, X4, SI
+	LEAQ    (BX)(DX*1), BX
+	MOVQ    a_lanes+152(FP), DI
+
+again28:
+	MOVB    SI, (BX)
+	SHRQ    $0x08, SI
+	INCQ    BX
+	SUBQ    $+1, DI
+	JG      again28
 	MOVLQSX 64(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, SI
 	LEAQ    (BX)(DX*1), BX
 	MOVQ    a_lanes+152(FP), DI
 
-again28:
+again29:
 	MOVB         SI, (BX)
 	SHRQ         $0x08, SI
 	INCQ         BX
 	SUBQ         $+1, DI
-	JG           again28
+	JG           again29
 	MOVLQSX      76(AX), BX
 	LEAQ         (CX)(BX*1), BX
 	VEXTRACTI128 $0x01, Y4, X4
@@ -8853,27 +8881,27 @@ again28:
 	LEAQ         (BX)(DX*1), BX
 	MOVQ         a_lanes+152(FP), DI
 
-again29:
+again30:
 	MOVB    SI, (BX)
 	SHRQ    $0x08, SI
 	INCQ    BX
 	SUBQ    $+1, DI
-	JG      again29
+	JG      again30
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*1), BX
 	VPEXTRQ $0x01, X4, CX
 	LEAQ    (BX)(DX*1), DX
 	MOVQ    a_lanes+152(FP), BX
 
-again30:
+again31:
 	MOVB CL, (DX)
 	SHRQ $0x08, CX
 	INCQ DX
 	SUBQ $+1, BX
-	JG   again30
+	JG   again31
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -8881,9 +8909,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniBytes6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniBytes6x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avxvnniBytes6x2(SB), $808-304
+TEXT ·avxvnniBytes6x2(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -8895,7 +8923,7 @@ TEXT ·avxvnniBytes6x2(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -9297,8 +9325,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -9328,55 +9358,57 @@ done5:
 	VFMADD213PS Y13, Y12, Y9
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y1, Y1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y2, Y2
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y3, Y3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y7, Y7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y8, Y8
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y9, Y9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y1, Y1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y2, Y2
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y3, Y3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y7, Y7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y8, Y8
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y9, Y9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -9391,11 +9423,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -9422,11 +9454,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -9653,11 +9685,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -9684,11 +9716,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -9751,11 +9783,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -9770,12 +9802,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -9791,9 +9823,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -9833,9 +9865,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -9862,9 +9894,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Y10, (SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -9944,7 +9976,7 @@ skip18:
 	VMOVQ        X8, (SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -9952,9 +9984,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avxvnniBytes4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avxvnniBytes4x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·avxvnniBytes4x3(SB), $808-304
+TEXT ·avxvnniBytes4x3(SB), $808-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -9966,7 +9998,7 @@ TEXT ·avxvnniBytes4x3(SB), $808-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Y12, Y12, Y12
 	VMOVUPS (DX), Y13
@@ -10360,8 +10392,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R10
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Y12
 	VMOVUPS     (BX), Y13
@@ -10393,51 +10427,53 @@ done5:
 	VFMADD213PS Y13, Y12, Y8
 	VCVTDQ2PS   Y11, Y11
 	VFMADD213PS Y13, Y12, Y11
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y0, Y0
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y1, Y1
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y2, Y2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y3, Y3
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y4, Y4
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y5, Y5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y6, Y6
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y7, Y7
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y8, Y8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Y12
-	VADDPS      Y12, Y9, Y9
-	VMOVUPS     32(SI), Y12
-	VADDPS      Y12, Y10, Y10
-	VMOVUPS     (SI)(BX*4), Y12
-	VADDPS      Y12, Y11, Y11
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y3, Y3
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y4, Y4
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y5, Y5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y6, Y6
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y7, Y7
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y8, Y8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y9, Y9
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y10, Y10
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y11, Y11
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -10452,11 +10488,11 @@ skip8:
 	VMAXPS       Y9, Y14, Y9
 	VMAXPS       Y10, Y14, Y10
 	VMAXPS       Y11, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMAXPS       Y0, Y14, Y0
@@ -10483,11 +10519,11 @@ skip9:
 	VMINPS       Y10, Y15, Y10
 	VMAXPS       Y11, Y14, Y11
 	VMINPS       Y11, Y15, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
-	JNE         skip11
+	JNE         skip12
 	LEAQ        40(SP), DX
 	ANDQ        $-32, DX
 	VMOVUPS     Y0, (DX)
@@ -10714,11 +10750,11 @@ skip10:
 	VFMADD132PS 736(DX), Y15, Y11
 	VMOVUPS     704(DX), Y12
 	VDIVPS      Y11, Y12, Y11
-	JMP         activated7
+	JMP         activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMULPS       Y0, Y14, Y12
@@ -10745,11 +10781,11 @@ skip11:
 	VBLENDVPS    Y10, Y12, Y10, Y10
 	VMULPS       Y11, Y14, Y12
 	VBLENDVPS    Y11, Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VMOVAPS      Y15, Y12
@@ -10812,11 +10848,11 @@ skip12:
 	VMAXPS       splat00000000<>+0(SB), Y12, Y12
 	VMINPS       splat3f800000<>+0(SB), Y12, Y12
 	VMULPS       Y12, Y11, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -10831,12 +10867,12 @@ skip13:
 	VFMADD213PS  Y15, Y14, Y9
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
 	VFMADD213PS  Y15, Y14, Y0
@@ -10852,9 +10888,9 @@ activated7:
 	VFMADD213PS  Y15, Y14, Y10
 	VFMADD213PS  Y15, Y14, Y11
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -10890,9 +10926,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Y12
 	VADDPS  Y12, Y11, Y11
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -10915,9 +10951,9 @@ skip16:
 	VMOVUPS Y9, (SI)
 	VMOVUPS Y10, 32(SI)
 	VMOVUPS Y11, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
 	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
 	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
@@ -10993,7 +11029,7 @@ skip18:
 	VMOVQ        X8, 8(SI)
 	VMOVHPS      X8, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+48, AX
 	SUBQ     $+4, a_rows_len+104(FP)
 	JG       again1
@@ -11001,9 +11037,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2MaxPoolBy1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, CMOV
-TEXT ·avx2MaxPoolBy1(SB), $8-280
+TEXT ·avx2MaxPoolBy1(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11071,9 +11107,9 @@ DATA splatff800000<>+24(SB)/4, $0xff800000
 DATA splatff800000<>+28(SB)/4, $0xff800000
 GLOBL splatff800000<>(SB), RODATA|NOPTR, $32
 
-// func avx2Depthwise1Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By1(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By1(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11225,9 +11261,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By1(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By1(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11385,9 +11421,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By1(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By1(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11545,9 +11581,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By1(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By1(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11712,9 +11748,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By1(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By1(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11879,9 +11915,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2MaxPoolBy5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, CMOV
-TEXT ·avx2MaxPoolBy5(SB), $8-280
+TEXT ·avx2MaxPoolBy5(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11957,9 +11993,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By5(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By5(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12249,9 +12285,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By5(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By5(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12555,9 +12591,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By5(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By5(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12866,9 +12902,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By5(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By5(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13187,9 +13223,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By5(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By5(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13513,9 +13549,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2MaxPoolBy6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, CMOV
-TEXT ·avx2MaxPoolBy6(SB), $8-280
+TEXT ·avx2MaxPoolBy6(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13595,9 +13631,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By6(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By6(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13921,9 +13957,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By6(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By6(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14263,9 +14299,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By6(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By6(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14612,9 +14648,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By6(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By6(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14971,9 +15007,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By6(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By6(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15336,9 +15372,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2MaxPoolBy7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, CMOV
-TEXT ·avx2MaxPoolBy7(SB), $8-280
+TEXT ·avx2MaxPoolBy7(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15422,9 +15458,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By7(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By7(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15782,9 +15818,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By7(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By7(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -16161,9 +16197,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By7(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By7(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -16547,9 +16583,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By7(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By7(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -16944,9 +16980,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By7(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By7(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -17349,9 +17385,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2MaxPoolBy8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, CMOV
-TEXT ·avx2MaxPoolBy8(SB), $8-280
+TEXT ·avx2MaxPoolBy8(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -17439,9 +17475,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By8(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By8(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -17833,9 +17869,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By8(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By8(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -18248,9 +18284,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By8(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By8(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -18672,9 +18708,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By8(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By8(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19107,9 +19143,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By8(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By8(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19551,9 +19587,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX2, CMOV
-TEXT ·avx2MaxPoolBy1OfBytes(SB), $8-280
+// func avx2MaxPoolBy1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx2MaxPoolBy1OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19565,67 +19601,39 @@ TEXT ·avx2MaxPoolBy1OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
-	MOVQ $+0, DX
-	MOVQ a_channels+120(FP), BX
-	SUBQ $+8, BX
+	MOVQ $+0, CX
+	MOVQ a_channels+120(FP), DX
+	SUBQ $+8, DX
 
 again2:
-	VMOVUPS splatff800000<>+0(SB), Y0
-	ADDQ    $+32, CX
-	MOVQ    a_in_base+0(FP), SI
-	MOVLQSX (AX), DI
-	LEAQ    (SI)(DI*1), DI
-	LEAQ    (DI)(DX*1), DI
-	MOVQ    a_taps_base+96(FP), SI
-	MOVQ    a_taps_len+104(FP), R8
+	VPXOR   X0, X0, X0
+	MOVQ    a_in_base+0(FP), BX
+	MOVLQSX (AX), SI
+	LEAQ    (BX)(SI*1), SI
+	LEAQ    (SI)(CX*1), SI
+	MOVQ    a_taps_base+96(FP), BX
+	MOVQ    a_taps_len+104(FP), DI
 
 again4:
-	MOVLQSX   (SI), R9
-	LEAQ      (DI)(R9*1), R9
-	ADDQ      $+4, SI
-	VPMOVZXBD (R9), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y0, Y0
-	SUBQ      $+1, R8
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), SI
-	MOVLQSX   4(AX), DI
-	LEAQ      (SI)(DI*4), DI
-	LEAQ      (DI)(DX*4), DI
-	MOVQ      a_outStep+136(FP), SI
-	SHLQ      $0x02, SI
-	LEAQ      (SI)(SI*2), SI
-	VMOVUPS   Y0, (DI)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS a_epilogue_Narrowing_highest+196(FP), Y12
-	VBROADCASTSS a_epilogue_Narrowing_zeros+200(FP), Y13
-	VBROADCASTSS a_epilogue_Narrowing_lows+204(FP), Y14
-	VMOVUPS      packedOrder<>+0(SB), Y15
-	VMINPS       Y0, Y12, Y0
-	VCVTPS2DQ    Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPADDSW      Y13, Y0, Y0
-	VPACKUSWB    Y0, Y0, Y0
-	VPMAXUB      Y14, Y0, Y0
-	VPERMD       Y0, Y15, Y0
-	MOVQ         a_out_base+24(FP), SI
-	MOVLQSX      4(AX), DI
-	LEAQ         (SI)(DI*1), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_outStep+136(FP), SI
-	LEAQ         (SI)(SI*2), SI
-	VMOVQ        X0, (DI)
-
-done5:
-	CMPQ    DX, BX
+	MOVLQSX (BX), R8
+	LEAQ    (SI)(R8*1), R8
+	ADDQ    $+4, BX
+	VMOVQ   (R8), X1
+	VPMAXUB X1, X0, X0
+	SUBQ    $+1, DI
+	JG      again4
+	MOVQ    a_out_base+24(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (BX)(SI*1), SI
+	LEAQ    (SI)(CX*1), SI
+	MOVQ    a_outStep+136(FP), BX
+	LEAQ    (BX)(BX*2), BX
+	VMOVQ   X0, (SI)
+	CMPQ    CX, DX
 	JE      done3
-	ADDQ    $+8, DX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
+	ADDQ    $+8, CX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
 	JMP     again2
 
 done3:
@@ -19636,9 +19644,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By1OfBytes(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By1OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19655,7 +19663,7 @@ again1:
 	SUBQ $+8, BX
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), SI
+	MOVQ      a_scaling_Zeros_base+216(FP), SI
 	VCVTDQ2PS (SI)(DX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, CX
@@ -19677,9 +19685,9 @@ again4:
 	VFMADD231PS Y8, Y15, Y0
 	SUBQ        $+1, R8
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), SI
+	MOVQ        a_scaling_Scales_base+240(FP), SI
 	VMOVUPS     (SI)(DX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), SI
+	MOVQ        a_scaling_Biases_base+264(FP), SI
 	VMOVUPS     (SI)(DX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -19832,9 +19840,9 @@ DATA splat80000000<>+24(SB)/4, $0x80000000
 DATA splat80000000<>+28(SB)/4, $0x80000000
 GLOBL splat80000000<>(SB), RODATA|NOPTR, $32
 
-// func avx2Depthwise3Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By1OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By1OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19851,7 +19859,7 @@ again1:
 	SUBQ $+8, SI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
+	MOVQ      a_scaling_Zeros_base+216(FP), DI
 	VCVTDQ2PS (DI)(BX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, DX
@@ -19881,9 +19889,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y0
 	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
+	MOVQ        a_scaling_Scales_base+240(FP), DI
 	VMOVUPS     (DI)(BX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
+	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -20026,9 +20034,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By1OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By1OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20045,7 +20053,7 @@ again1:
 	SUBQ $+8, SI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), DI
+	MOVQ      a_scaling_Zeros_base+216(FP), DI
 	VCVTDQ2PS (DI)(BX*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, DX
@@ -20075,9 +20083,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y0
 	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
+	MOVQ        a_scaling_Scales_base+240(FP), DI
 	VMOVUPS     (DI)(BX*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), DI
+	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -20220,9 +20228,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By1OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By1OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20239,7 +20247,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -20278,9 +20286,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y0
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -20423,9 +20431,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By1OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By1OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20442,7 +20450,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -20481,9 +20489,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y0
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -20626,9 +20634,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX2, CMOV
-TEXT ·avx2MaxPoolBy5OfBytes(SB), $8-280
+// func avx2MaxPoolBy5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx2MaxPoolBy5OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20640,110 +20648,57 @@ TEXT ·avx2MaxPoolBy5OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+8, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
 again2:
-	VMOVUPS splatff800000<>+0(SB), Y0
-	ADDQ    $+32, BX
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	MOVQ    a_in_base+0(FP), R8
-	MOVLQSX (DX), R9
-	LEAQ    (R8)(R9*1), R9
-	LEAQ    (R9)(SI*1), R9
-	MOVQ    a_taps_base+96(FP), R8
-	MOVQ    a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R11)(CX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y4, Y4
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Y0, (R9)
-	VMOVUPS   Y1, (R9)(R8*1)
-	VMOVUPS   Y2, (R9)(R8*2)
-	VMOVUPS   Y3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Y4, (R9)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS a_epilogue_Narrowing_highest+196(FP), Y12
-	VBROADCASTSS a_epilogue_Narrowing_zeros+200(FP), Y13
-	VBROADCASTSS a_epilogue_Narrowing_lows+204(FP), Y14
-	VMOVUPS      packedOrder<>+0(SB), Y15
-	VMINPS       Y0, Y12, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMINPS       Y1, Y12, Y1
-	VCVTPS2DQ    Y1, Y1
-	VMINPS       Y2, Y12, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y12, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y1, Y0, Y0
-	VPADDSW      Y13, Y0, Y0
-	VPACKSSDW    Y3, Y2, Y2
-	VPADDSW      Y13, Y2, Y2
-	VPACKUSWB    Y2, Y0, Y0
-	VPMAXUB      Y14, Y0, Y0
-	VPERMD       Y0, Y15, Y0
-	VMINPS       Y4, Y12, Y4
-	VCVTPS2DQ    Y4, Y4
-	VPACKSSDW    Y4, Y4, Y4
-	VPADDSW      Y13, Y4, Y4
-	VPACKUSWB    Y4, Y4, Y4
-	VPMAXUB      Y14, Y4, Y4
-	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), R8
-	MOVLQSX      4(DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_outStep+136(FP), R8
-	LEAQ         (R8)(R8*2), R10
-	VMOVQ        X0, (R9)
-	VMOVHPS      X0, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R9)(R8*2)
-	VMOVHPS      X0, (R9)(R10*1)
-	LEAQ         (R9)(R8*4), R9
-	VMOVQ        X4, (R9)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVQ   (R10), X5
+	VPMAXUB X5, X0, X0
+	VMOVQ   (R10)(AX*1), X5
+	VPMAXUB X5, X1, X1
+	VMOVQ   (R10)(AX*2), X5
+	VPMAXUB X5, X2, X2
+	VMOVQ   (R10)(CX*1), X5
+	VPMAXUB X5, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVQ   (R10), X5
+	VPMAXUB X5, X4, X4
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVQ   X0, (R8)
+	VMOVQ   X1, (R8)(DI*1)
+	VMOVQ   X2, (R8)(DI*2)
+	VMOVQ   X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVQ   X4, (R8)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+8, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -20754,9 +20709,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By5OfBytes(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By5OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20773,7 +20728,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -20812,9 +20767,9 @@ again4:
 	VFMADD231PS Y8, Y15, Y4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -21107,9 +21062,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By5OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By5OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21126,7 +21081,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -21181,9 +21136,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -21476,9 +21431,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By5OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By5OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21495,7 +21450,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -21559,9 +21514,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -21854,9 +21809,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By5OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By5OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21873,7 +21828,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -21945,9 +21900,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -22240,9 +22195,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By5OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By5OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -22259,7 +22214,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -22340,9 +22295,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -22635,9 +22590,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX2, CMOV
-TEXT ·avx2MaxPoolBy6OfBytes(SB), $8-280
+// func avx2MaxPoolBy6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx2MaxPoolBy6OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -22649,118 +22604,61 @@ TEXT ·avx2MaxPoolBy6OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+8, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
 again2:
-	VMOVUPS splatff800000<>+0(SB), Y0
-	ADDQ    $+32, BX
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	MOVQ    a_in_base+0(FP), R8
-	MOVLQSX (DX), R9
-	LEAQ    (R8)(R9*1), R9
-	LEAQ    (R9)(SI*1), R9
-	MOVQ    a_taps_base+96(FP), R8
-	MOVQ    a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R11)(CX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y5, Y5
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Y0, (R9)
-	VMOVUPS   Y1, (R9)(R8*1)
-	VMOVUPS   Y2, (R9)(R8*2)
-	VMOVUPS   Y3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Y4, (R9)
-	VMOVUPS   Y5, (R9)(R8*1)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS a_epilogue_Narrowing_highest+196(FP), Y12
-	VBROADCASTSS a_epilogue_Narrowing_zeros+200(FP), Y13
-	VBROADCASTSS a_epilogue_Narrowing_lows+204(FP), Y14
-	VMOVUPS      packedOrder<>+0(SB), Y15
-	VMINPS       Y0, Y12, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMINPS       Y1, Y12, Y1
-	VCVTPS2DQ    Y1, Y1
-	VMINPS       Y2, Y12, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y12, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y1, Y0, Y0
-	VPADDSW      Y13, Y0, Y0
-	VPACKSSDW    Y3, Y2, Y2
-	VPADDSW      Y13, Y2, Y2
-	VPACKUSWB    Y2, Y0, Y0
-	VPMAXUB      Y14, Y0, Y0
-	VPERMD       Y0, Y15, Y0
-	VMINPS       Y4, Y12, Y4
-	VCVTPS2DQ    Y4, Y4
-	VMINPS       Y5, Y12, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPACKSSDW    Y5, Y4, Y4
-	VPADDSW      Y13, Y4, Y4
-	VPACKUSWB    Y4, Y4, Y4
-	VPMAXUB      Y14, Y4, Y4
-	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), R8
-	MOVLQSX      4(DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_outStep+136(FP), R8
-	LEAQ         (R8)(R8*2), R10
-	VMOVQ        X0, (R9)
-	VMOVHPS      X0, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R9)(R8*2)
-	VMOVHPS      X0, (R9)(R10*1)
-	LEAQ         (R9)(R8*4), R9
-	VMOVQ        X4, (R9)
-	VMOVHPS      X4, (R9)(R8*1)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVQ   (R10), X6
+	VPMAXUB X6, X0, X0
+	VMOVQ   (R10)(AX*1), X6
+	VPMAXUB X6, X1, X1
+	VMOVQ   (R10)(AX*2), X6
+	VPMAXUB X6, X2, X2
+	VMOVQ   (R10)(CX*1), X6
+	VPMAXUB X6, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVQ   (R10), X6
+	VPMAXUB X6, X4, X4
+	VMOVQ   (R10)(AX*1), X6
+	VPMAXUB X6, X5, X5
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVQ   X0, (R8)
+	VMOVQ   X1, (R8)(DI*1)
+	VMOVQ   X2, (R8)(DI*2)
+	VMOVQ   X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVQ   X4, (R8)
+	VMOVQ   X5, (R8)(DI*1)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+8, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -22771,9 +22669,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By6OfBytes(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By6OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -22790,7 +22688,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -22833,9 +22731,9 @@ again4:
 	VFMADD231PS Y8, Y15, Y5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -23163,9 +23061,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By6OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By6OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23182,7 +23080,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -23243,9 +23141,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -23573,9 +23471,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By6OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By6OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23592,7 +23490,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -23665,9 +23563,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -23995,9 +23893,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By6OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By6OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -24014,7 +23912,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -24094,9 +23992,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -24424,9 +24322,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By6OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By6OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -24443,7 +24341,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -24534,9 +24432,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -24864,9 +24762,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX2, CMOV
-TEXT ·avx2MaxPoolBy7OfBytes(SB), $8-280
+// func avx2MaxPoolBy7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx2MaxPoolBy7OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -24878,129 +24776,65 @@ TEXT ·avx2MaxPoolBy7OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+8, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
 again2:
-	VMOVUPS splatff800000<>+0(SB), Y0
-	ADDQ    $+32, BX
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	MOVQ    a_in_base+0(FP), R8
-	MOVLQSX (DX), R9
-	LEAQ    (R8)(R9*1), R9
-	LEAQ    (R9)(SI*1), R9
-	MOVQ    a_taps_base+96(FP), R8
-	MOVQ    a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	VPXOR   X6, X6, X6
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R11)(CX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y5, Y5
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y6, Y6
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Y0, (R9)
-	VMOVUPS   Y1, (R9)(R8*1)
-	VMOVUPS   Y2, (R9)(R8*2)
-	VMOVUPS   Y3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Y4, (R9)
-	VMOVUPS   Y5, (R9)(R8*1)
-	VMOVUPS   Y6, (R9)(R8*2)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS a_epilogue_Narrowing_highest+196(FP), Y12
-	VBROADCASTSS a_epilogue_Narrowing_zeros+200(FP), Y13
-	VBROADCASTSS a_epilogue_Narrowing_lows+204(FP), Y14
-	VMOVUPS      packedOrder<>+0(SB), Y15
-	VMINPS       Y0, Y12, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMINPS       Y1, Y12, Y1
-	VCVTPS2DQ    Y1, Y1
-	VMINPS       Y2, Y12, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y12, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y1, Y0, Y0
-	VPADDSW      Y13, Y0, Y0
-	VPACKSSDW    Y3, Y2, Y2
-	VPADDSW      Y13, Y2, Y2
-	VPACKUSWB    Y2, Y0, Y0
-	VPMAXUB      Y14, Y0, Y0
-	VPERMD       Y0, Y15, Y0
-	VMINPS       Y4, Y12, Y4
-	VCVTPS2DQ    Y4, Y4
-	VMINPS       Y5, Y12, Y5
-	VCVTPS2DQ    Y5, Y5
-	VMINPS       Y6, Y12, Y6
-	VCVTPS2DQ    Y6, Y6
-	VPACKSSDW    Y5, Y4, Y4
-	VPADDSW      Y13, Y4, Y4
-	VPACKSSDW    Y6, Y6, Y6
-	VPADDSW      Y13, Y6, Y6
-	VPACKUSWB    Y6, Y4, Y4
-	VPMAXUB      Y14, Y4, Y4
-	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), R8
-	MOVLQSX      4(DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_outStep+136(FP), R8
-	LEAQ         (R8)(R8*2), R10
-	VMOVQ        X0, (R9)
-	VMOVHPS      X0, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R9)(R8*2)
-	VMOVHPS      X0, (R9)(R10*1)
-	LEAQ         (R9)(R8*4), R9
-	VMOVQ        X4, (R9)
-	VMOVHPS      X4, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R9)(R8*2)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVQ   (R10), X7
+	VPMAXUB X7, X0, X0
+	VMOVQ   (R10)(AX*1), X7
+	VPMAXUB X7, X1, X1
+	VMOVQ   (R10)(AX*2), X7
+	VPMAXUB X7, X2, X2
+	VMOVQ   (R10)(CX*1), X7
+	VPMAXUB X7, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVQ   (R10), X7
+	VPMAXUB X7, X4, X4
+	VMOVQ   (R10)(AX*1), X7
+	VPMAXUB X7, X5, X5
+	VMOVQ   (R10)(AX*2), X7
+	VPMAXUB X7, X6, X6
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVQ   X0, (R8)
+	VMOVQ   X1, (R8)(DI*1)
+	VMOVQ   X2, (R8)(DI*2)
+	VMOVQ   X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVQ   X4, (R8)
+	VMOVQ   X5, (R8)(DI*1)
+	VMOVQ   X6, (R8)(DI*2)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+8, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -25011,9 +24845,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By7OfBytes(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By7OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25030,7 +24864,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -25077,9 +24911,9 @@ again4:
 	VFMADD231PS Y8, Y15, Y6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -25445,9 +25279,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By7OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By7OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25464,7 +25298,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -25532,9 +25366,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -25900,9 +25734,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By7OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By7OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25919,7 +25753,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -26000,9 +25834,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -26368,9 +26202,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By7OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By7OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -26387,7 +26221,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -26475,9 +26309,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -26843,9 +26677,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By7OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By7OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -26862,7 +26696,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -26964,9 +26798,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -27332,9 +27166,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2MaxPoolBy8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX2, CMOV
-TEXT ·avx2MaxPoolBy8OfBytes(SB), $8-280
+// func avx2MaxPoolBy8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx2MaxPoolBy8OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27346,137 +27180,69 @@ TEXT ·avx2MaxPoolBy8OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+8, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+8, SI
 
 again2:
-	VMOVUPS splatff800000<>+0(SB), Y0
-	ADDQ    $+32, BX
-	VMOVAPS Y0, Y1
-	VMOVAPS Y0, Y2
-	VMOVAPS Y0, Y3
-	VMOVAPS Y0, Y4
-	VMOVAPS Y0, Y5
-	VMOVAPS Y0, Y6
-	VMOVAPS Y0, Y7
-	MOVQ    a_in_base+0(FP), R8
-	MOVLQSX (DX), R9
-	LEAQ    (R8)(R9*1), R9
-	LEAQ    (R9)(SI*1), R9
-	MOVQ    a_taps_base+96(FP), R8
-	MOVQ    a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	VPXOR   X6, X6, X6
+	VPXOR   X7, X7, X7
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y0, Y0
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y1, Y1
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y2, Y2
-	VPMOVZXBD (R11)(CX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y3, Y3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y4, Y4
-	VPMOVZXBD (R11)(AX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y5, Y5
-	VPMOVZXBD (R11)(AX*2), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y6, Y6
-	VPMOVZXBD (R11)(CX*1), Y15
-	VCVTDQ2PS Y15, Y15
-	VMAXPS    Y15, Y7, Y7
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Y0, (R9)
-	VMOVUPS   Y1, (R9)(R8*1)
-	VMOVUPS   Y2, (R9)(R8*2)
-	VMOVUPS   Y3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Y4, (R9)
-	VMOVUPS   Y5, (R9)(R8*1)
-	VMOVUPS   Y6, (R9)(R8*2)
-	VMOVUPS   Y7, (R9)(R10*1)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS a_epilogue_Narrowing_highest+196(FP), Y12
-	VBROADCASTSS a_epilogue_Narrowing_zeros+200(FP), Y13
-	VBROADCASTSS a_epilogue_Narrowing_lows+204(FP), Y14
-	VMOVUPS      packedOrder<>+0(SB), Y15
-	VMINPS       Y0, Y12, Y0
-	VCVTPS2DQ    Y0, Y0
-	VMINPS       Y1, Y12, Y1
-	VCVTPS2DQ    Y1, Y1
-	VMINPS       Y2, Y12, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y12, Y3
-	VCVTPS2DQ    Y3, Y3
-	VPACKSSDW    Y1, Y0, Y0
-	VPADDSW      Y13, Y0, Y0
-	VPACKSSDW    Y3, Y2, Y2
-	VPADDSW      Y13, Y2, Y2
-	VPACKUSWB    Y2, Y0, Y0
-	VPMAXUB      Y14, Y0, Y0
-	VPERMD       Y0, Y15, Y0
-	VMINPS       Y4, Y12, Y4
-	VCVTPS2DQ    Y4, Y4
-	VMINPS       Y5, Y12, Y5
-	VCVTPS2DQ    Y5, Y5
-	VMINPS       Y6, Y12, Y6
-	VCVTPS2DQ    Y6, Y6
-	VMINPS       Y7, Y12, Y7
-	VCVTPS2DQ    Y7, Y7
-	VPACKSSDW    Y5, Y4, Y4
-	VPADDSW      Y13, Y4, Y4
-	VPACKSSDW    Y7, Y6, Y6
-	VPADDSW      Y13, Y6, Y6
-	VPACKUSWB    Y6, Y4, Y4
-	VPMAXUB      Y14, Y4, Y4
-	VPERMD       Y4, Y15, Y4
-	MOVQ         a_out_base+24(FP), R8
-	MOVLQSX      4(DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_outStep+136(FP), R8
-	LEAQ         (R8)(R8*2), R10
-	VMOVQ        X0, (R9)
-	VMOVHPS      X0, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, (R9)(R8*2)
-	VMOVHPS      X0, (R9)(R10*1)
-	LEAQ         (R9)(R8*4), R9
-	VMOVQ        X4, (R9)
-	VMOVHPS      X4, (R9)(R8*1)
-	VEXTRACTI128 $0x01, Y4, X4
-	VMOVQ        X4, (R9)(R8*2)
-	VMOVHPS      X4, (R9)(R10*1)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVQ   (R10), X8
+	VPMAXUB X8, X0, X0
+	VMOVQ   (R10)(AX*1), X8
+	VPMAXUB X8, X1, X1
+	VMOVQ   (R10)(AX*2), X8
+	VPMAXUB X8, X2, X2
+	VMOVQ   (R10)(CX*1), X8
+	VPMAXUB X8, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVQ   (R10), X8
+	VPMAXUB X8, X4, X4
+	VMOVQ   (R10)(AX*1), X8
+	VPMAXUB X8, X5, X5
+	VMOVQ   (R10)(AX*2), X8
+	VPMAXUB X8, X6, X6
+	VMOVQ   (R10)(CX*1), X8
+	VPMAXUB X8, X7, X7
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVQ   X0, (R8)
+	VMOVQ   X1, (R8)(DI*1)
+	VMOVQ   X2, (R8)(DI*2)
+	VMOVQ   X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVQ   X4, (R8)
+	VMOVQ   X5, (R8)(DI*1)
+	VMOVQ   X6, (R8)(DI*2)
+	VMOVQ   X7, (R8)(R9*1)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+8, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+8, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -27487,9 +27253,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise1Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise1Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise1Stride1By8OfBytes(SB), $808-280
+TEXT ·avx2Depthwise1Stride1By8OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27506,7 +27272,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -27557,9 +27323,9 @@ again4:
 	VFMADD231PS Y8, Y15, Y7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -27960,9 +27726,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride1By8OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride1By8OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27979,7 +27745,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -28053,9 +27819,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -28456,9 +28222,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise3Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise3Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise3Stride2By8OfBytes(SB), $808-280
+TEXT ·avx2Depthwise3Stride2By8OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28475,7 +28241,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -28565,9 +28331,9 @@ again4:
 	VFMADD231PS Y10, Y15, Y7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -28968,9 +28734,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride1By8OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride1By8OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28987,7 +28753,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -29083,9 +28849,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1
@@ -29486,9 +29252,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx2Depthwise5Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx2Depthwise5Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·avx2Depthwise5Stride2By8OfBytes(SB), $808-280
+TEXT ·avx2Depthwise5Stride2By8OfBytes(SB), $808-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -29505,7 +29271,7 @@ again1:
 	SUBQ $+8, DI
 
 again2:
-	MOVQ      a_scaling_Zeros_base+208(FP), R8
+	MOVQ      a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS (R8)(SI*4), Y0
 	VXORPS    splat80000000<>+0(SB), Y0, Y0
 	ADDQ      $+32, BX
@@ -29617,9 +29383,9 @@ again4:
 	VFMADD231PS Y12, Y15, Y7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Y12
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
 	VFMADD213PS Y13, Y12, Y0
 	VFMADD213PS Y13, Y12, Y1

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func avx512Floats8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Floats8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·avx512Floats8x1(SB), $3656-304
+TEXT ·avx512Floats8x1(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -646,9 +646,9 @@ GLOBL splat3f317215<>(SB), RODATA|NOPTR, $4
 DATA splat00000000<>+0(SB)/4, $0x00000000
 GLOBL splat00000000<>(SB), RODATA|NOPTR, $4
 
-// func avx512Floats8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Floats8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Floats8x2(SB), $3656-304
+TEXT ·avx512Floats8x2(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1563,9 +1563,9 @@ skip16:
 	VZEROUPPER
 	RET
 
-// func avx512Floats8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Floats8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Floats8x3(SB), $3656-304
+TEXT ·avx512Floats8x3(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -2821,9 +2821,9 @@ skip16:
 	VZEROUPPER
 	RET
 
-// func avx512Floats6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Floats6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Floats6x4(SB), $3656-304
+TEXT ·avx512Floats6x4(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -4058,9 +4058,9 @@ skip16:
 	VZEROUPPER
 	RET
 
-// func avx512Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
-TEXT ·avx512Words8x1(SB), $3656-304
+TEXT ·avx512Words8x1(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -4074,7 +4074,7 @@ TEXT ·avx512Words8x1(SB), $3656-304
 	KMOVW    DX, K1
 
 again1:
-	MOVQ      a_scaling_Zeros_base+232(FP), CX
+	MOVQ      a_scaling_Zeros_base+240(FP), CX
 	MOVQ      a_last+144(FP), DX
 	VXORPS    Z28, Z28, Z28
 	VMOVUPS.Z (CX)(DX*4), K1, Z29
@@ -4258,8 +4258,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMOVUPS.Z   (CX)(BX*4), K1, Z28
 	VMOVUPS.Z   (DX)(BX*4), K1, Z29
@@ -4279,51 +4281,53 @@ done5:
 	VFMADD213PS Z29, Z28, Z6
 	VCVTDQ2PS   Z7, Z7
 	VFMADD213PS Z29, Z28, Z7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z0, Z0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z4, Z4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z6, Z6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z7, Z7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ      a_epilogue_When+200(FP), $+1
+	JNE       skip7
+	MOVQ      a_residual_base+48(FP), CX
+	MOVQ      a_last+144(FP), DX
+	MOVLQSX   8(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z0, Z0
+	MOVLQSX   20(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z1, Z1
+	MOVLQSX   32(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z2, Z2
+	MOVLQSX   44(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z3, Z3
+	MOVLQSX   56(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z4, Z4
+	MOVLQSX   68(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z5, Z5
+	MOVLQSX   80(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z6, Z6
+	MOVLQSX   92(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z7, Z7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -4334,11 +4338,11 @@ skip8:
 	VMAXPS       Z5, Z30, Z5
 	VMAXPS       Z6, Z30, Z6
 	VMAXPS       Z7, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -4357,11 +4361,11 @@ skip9:
 	VMINPS       Z6, Z31, Z6
 	VMAXPS       Z7, Z30, Z7
 	VMINPS       Z7, Z31, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), CX
 	ANDQ             $-64, CX
 	VMOVUPS          Z0, (CX)
@@ -4516,11 +4520,11 @@ skip10:
 	VFMADD132PS      960(CX), Z31, Z7
 	VMOVUPS          896(CX), Z28
 	VDIVPS           Z7, Z28, Z7
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -4547,11 +4551,11 @@ skip11:
 	VMULPS       Z7, Z30, Z28
 	VPMOVD2M     Z7, K2
 	VBLENDMPS    Z28, Z7, K2, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -4594,11 +4598,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z7, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -4609,12 +4613,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z5
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -4626,9 +4630,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
 
-skip15:
+skip16:
 	CMPQ      a_epilogue_When+200(FP), $+2
-	JNE       skip16
+	JNE       skip17
 	MOVQ      a_residual_base+48(FP), CX
 	MOVQ      a_last+144(FP), DX
 	MOVLQSX   8(AX), BX
@@ -4664,11 +4668,11 @@ skip15:
 	VMOVUPS.Z (BX)(DX*4), K1, Z28
 	VADDPS    Z28, Z7, Z7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+16
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -4695,9 +4699,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -4759,12 +4763,12 @@ skip20:
 	LEAQ          (CX)(BX*1), BX
 	VEXTRACTI32X4 $0x03, Z4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip22
+	JNE     skip23
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -4791,9 +4795,9 @@ skip18:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, K1, (BX)(DX*4)
-	JMP     done21
+	JMP     done22
 
-skip22:
+skip23:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -4863,8 +4867,8 @@ skip22:
 	VEXTRACTI32X4 $0x03, Z4, X28
 	VMOVDQU8      X28, K1, (BX)(DX*1)
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -4890,9 +4894,9 @@ DATA packedOrder<>+56(SB)/4, $0x0000000b
 DATA packedOrder<>+60(SB)/4, $0x0000000f
 GLOBL packedOrder<>(SB), RODATA|NOPTR, $64
 
-// func avx512Words8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Words8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Words8x2(SB), $3656-304
+TEXT ·avx512Words8x2(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -4904,7 +4908,7 @@ TEXT ·avx512Words8x2(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -5184,8 +5188,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -5223,67 +5229,69 @@ done5:
 	VFMADD213PS Z29, Z28, Z13
 	VCVTDQ2PS   Z15, Z15
 	VFMADD213PS Z29, Z28, Z15
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z9, Z9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z13, Z13
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z1, Z1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z9, Z9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z13, Z13
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -5302,11 +5310,11 @@ skip8:
 	VMAXPS       Z13, Z30, Z13
 	VMAXPS       Z14, Z30, Z14
 	VMAXPS       Z15, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -5341,11 +5349,11 @@ skip9:
 	VMINPS       Z14, Z31, Z14
 	VMAXPS       Z15, Z30, Z15
 	VMINPS       Z15, Z31, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -5644,11 +5652,11 @@ skip10:
 	VFMADD132PS      1984(DX), Z31, Z15
 	VMOVUPS          1920(DX), Z28
 	VDIVPS           Z15, Z28, Z15
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -5699,11 +5707,11 @@ skip11:
 	VMULPS       Z15, Z30, Z28
 	VPMOVD2M     Z15, K2
 	VBLENDMPS    Z28, Z15, K2, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -5786,11 +5794,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z15, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -5809,12 +5817,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z13
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -5834,9 +5842,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -5888,9 +5896,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z15, Z15
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -5925,9 +5933,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Z14, (SI)
 	VMOVUPS Z15, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -6027,7 +6035,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z12, (SI)
 	VEXTRACTI32X4 $0x03, Z12, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -6035,9 +6043,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512Words8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Words8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Words8x3(SB), $3656-304
+TEXT ·avx512Words8x3(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -6049,7 +6057,7 @@ TEXT ·avx512Words8x3(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -6423,8 +6431,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -6480,83 +6490,85 @@ done5:
 	VFMADD213PS Z29, Z28, Z20
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z3, Z3
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z7, Z7
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z8, Z8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z14, Z14
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z15, Z15
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z17, Z17
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z19, Z19
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z20, Z20
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z2, Z2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z3, Z3
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z7, Z7
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z8, Z8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z14, Z14
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z15, Z15
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z17, Z17
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z19, Z19
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z20, Z20
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -6583,11 +6595,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -6638,11 +6650,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -7085,11 +7097,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -7164,11 +7176,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -7291,11 +7303,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -7322,12 +7334,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -7355,9 +7367,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -7425,9 +7437,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -7470,9 +7482,9 @@ skip16:
 	VMOVUPS Z21, (SI)
 	VMOVUPS Z22, 64(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -7610,7 +7622,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 16(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -7618,9 +7630,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512Words6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Words6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·avx512Words6x4(SB), $3656-304
+TEXT ·avx512Words6x4(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -7632,7 +7644,7 @@ TEXT ·avx512Words6x4(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -7998,8 +8010,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -8057,79 +8071,81 @@ done5:
 	VFMADD213PS Z29, Z28, Z19
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z5, Z5
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z17, Z17
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z19, Z19
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z20, Z20
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z5, Z5
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z17, Z17
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z19, Z19
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z20, Z20
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -8156,11 +8172,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -8211,11 +8227,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -8658,11 +8674,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -8737,11 +8753,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -8864,11 +8880,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -8895,12 +8911,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -8928,9 +8944,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -8994,9 +9010,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -9035,9 +9051,9 @@ skip16:
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -9171,7 +9187,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 32(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -9179,9 +9195,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniWords8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniWords8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI
-TEXT ·avx512vnniWords8x1(SB), $3656-304
+TEXT ·avx512vnniWords8x1(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -9195,7 +9211,7 @@ TEXT ·avx512vnniWords8x1(SB), $3656-304
 	KMOVW    DX, K1
 
 again1:
-	MOVQ      a_scaling_Zeros_base+232(FP), CX
+	MOVQ      a_scaling_Zeros_base+240(FP), CX
 	MOVQ      a_last+144(FP), DX
 	VXORPS    Z28, Z28, Z28
 	VMOVUPS.Z (CX)(DX*4), K1, Z29
@@ -9339,8 +9355,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMOVUPS.Z   (CX)(BX*4), K1, Z28
 	VMOVUPS.Z   (DX)(BX*4), K1, Z29
@@ -9360,51 +9378,53 @@ done5:
 	VFMADD213PS Z29, Z28, Z6
 	VCVTDQ2PS   Z7, Z7
 	VFMADD213PS Z29, Z28, Z7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z0, Z0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z4, Z4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z6, Z6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z7, Z7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ      a_epilogue_When+200(FP), $+1
+	JNE       skip7
+	MOVQ      a_residual_base+48(FP), CX
+	MOVQ      a_last+144(FP), DX
+	MOVLQSX   8(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z0, Z0
+	MOVLQSX   20(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z1, Z1
+	MOVLQSX   32(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z2, Z2
+	MOVLQSX   44(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z3, Z3
+	MOVLQSX   56(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z4, Z4
+	MOVLQSX   68(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z5, Z5
+	MOVLQSX   80(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z6, Z6
+	MOVLQSX   92(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z7, Z7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -9415,11 +9435,11 @@ skip8:
 	VMAXPS       Z5, Z30, Z5
 	VMAXPS       Z6, Z30, Z6
 	VMAXPS       Z7, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -9438,11 +9458,11 @@ skip9:
 	VMINPS       Z6, Z31, Z6
 	VMAXPS       Z7, Z30, Z7
 	VMINPS       Z7, Z31, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), CX
 	ANDQ             $-64, CX
 	VMOVUPS          Z0, (CX)
@@ -9597,11 +9617,11 @@ skip10:
 	VFMADD132PS      960(CX), Z31, Z7
 	VMOVUPS          896(CX), Z28
 	VDIVPS           Z7, Z28, Z7
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -9628,11 +9648,11 @@ skip11:
 	VMULPS       Z7, Z30, Z28
 	VPMOVD2M     Z7, K2
 	VBLENDMPS    Z28, Z7, K2, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -9675,11 +9695,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z7, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -9690,12 +9710,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z5
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -9707,9 +9727,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
 
-skip15:
+skip16:
 	CMPQ      a_epilogue_When+200(FP), $+2
-	JNE       skip16
+	JNE       skip17
 	MOVQ      a_residual_base+48(FP), CX
 	MOVQ      a_last+144(FP), DX
 	MOVLQSX   8(AX), BX
@@ -9745,11 +9765,11 @@ skip15:
 	VMOVUPS.Z (BX)(DX*4), K1, Z28
 	VADDPS    Z28, Z7, Z7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+16
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -9776,9 +9796,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -9840,12 +9860,12 @@ skip20:
 	LEAQ          (CX)(BX*1), BX
 	VEXTRACTI32X4 $0x03, Z4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip22
+	JNE     skip23
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -9872,9 +9892,9 @@ skip18:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, K1, (BX)(DX*4)
-	JMP     done21
+	JMP     done22
 
-skip22:
+skip23:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -9944,8 +9964,8 @@ skip22:
 	VEXTRACTI32X4 $0x03, Z4, X28
 	VMOVDQU8      X28, K1, (BX)(DX*1)
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -9953,9 +9973,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniWords8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniWords8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniWords8x2(SB), $3656-304
+TEXT ·avx512vnniWords8x2(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -9967,7 +9987,7 @@ TEXT ·avx512vnniWords8x2(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -10167,8 +10187,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -10206,67 +10228,69 @@ done5:
 	VFMADD213PS Z29, Z28, Z13
 	VCVTDQ2PS   Z15, Z15
 	VFMADD213PS Z29, Z28, Z15
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z9, Z9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z13, Z13
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z1, Z1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z9, Z9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z13, Z13
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -10285,11 +10309,11 @@ skip8:
 	VMAXPS       Z13, Z30, Z13
 	VMAXPS       Z14, Z30, Z14
 	VMAXPS       Z15, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -10324,11 +10348,11 @@ skip9:
 	VMINPS       Z14, Z31, Z14
 	VMAXPS       Z15, Z30, Z15
 	VMINPS       Z15, Z31, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -10627,11 +10651,11 @@ skip10:
 	VFMADD132PS      1984(DX), Z31, Z15
 	VMOVUPS          1920(DX), Z28
 	VDIVPS           Z15, Z28, Z15
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -10682,11 +10706,11 @@ skip11:
 	VMULPS       Z15, Z30, Z28
 	VPMOVD2M     Z15, K2
 	VBLENDMPS    Z28, Z15, K2, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -10769,11 +10793,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z15, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -10792,12 +10816,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z13
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -10817,9 +10841,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -10871,9 +10895,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z15, Z15
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -10908,9 +10932,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Z14, (SI)
 	VMOVUPS Z15, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -11010,7 +11034,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z12, (SI)
 	VEXTRACTI32X4 $0x03, Z12, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -11018,9 +11042,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniWords8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniWords8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniWords8x3(SB), $3656-304
+TEXT ·avx512vnniWords8x3(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -11032,7 +11056,7 @@ TEXT ·avx512vnniWords8x3(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -11286,8 +11310,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -11343,83 +11369,85 @@ done5:
 	VFMADD213PS Z29, Z28, Z20
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z3, Z3
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z7, Z7
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z8, Z8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z14, Z14
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z15, Z15
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z17, Z17
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z19, Z19
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z20, Z20
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z2, Z2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z3, Z3
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z7, Z7
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z8, Z8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z14, Z14
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z15, Z15
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z17, Z17
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z19, Z19
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z20, Z20
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -11446,11 +11474,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -11501,11 +11529,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -11948,11 +11976,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -12027,11 +12055,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -12154,11 +12182,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -12185,12 +12213,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -12218,9 +12246,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -12288,9 +12316,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -12333,9 +12361,9 @@ skip16:
 	VMOVUPS Z21, (SI)
 	VMOVUPS Z22, 64(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -12473,7 +12501,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 16(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -12481,9 +12509,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniWords6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniWords6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniWords6x4(SB), $3656-304
+TEXT ·avx512vnniWords6x4(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -12495,7 +12523,7 @@ TEXT ·avx512vnniWords6x4(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -12741,8 +12769,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -12800,79 +12830,81 @@ done5:
 	VFMADD213PS Z29, Z28, Z19
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z5, Z5
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z17, Z17
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z19, Z19
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z20, Z20
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z5, Z5
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z17, Z17
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z19, Z19
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z20, Z20
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -12899,11 +12931,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -12954,11 +12986,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -13401,11 +13433,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -13480,11 +13512,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -13607,11 +13639,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -13638,12 +13670,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -13671,9 +13703,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -13737,9 +13769,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -13778,9 +13810,9 @@ skip16:
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -13914,7 +13946,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 32(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -13922,9 +13954,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniBytes8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniBytes8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI
-TEXT ·avx512vnniBytes8x1(SB), $3656-304
+TEXT ·avx512vnniBytes8x1(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -13938,7 +13970,7 @@ TEXT ·avx512vnniBytes8x1(SB), $3656-304
 	KMOVW    DX, K1
 
 again1:
-	MOVQ      a_scaling_Zeros_base+232(FP), CX
+	MOVQ      a_scaling_Zeros_base+240(FP), CX
 	MOVQ      a_last+144(FP), DX
 	VXORPS    Z28, Z28, Z28
 	VMOVUPS.Z (CX)(DX*4), K1, Z29
@@ -14082,8 +14114,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R13
-	MOVQ        a_scaling_Scales_base+256(FP), CX
-	MOVQ        a_scaling_Biases_base+280(FP), DX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), CX
+	MOVQ        a_scaling_Biases_base+288(FP), DX
 	MOVQ        a_last+144(FP), BX
 	VMOVUPS.Z   (CX)(BX*4), K1, Z28
 	VMOVUPS.Z   (DX)(BX*4), K1, Z29
@@ -14103,51 +14137,53 @@ done5:
 	VFMADD213PS Z29, Z28, Z6
 	VCVTDQ2PS   Z7, Z7
 	VFMADD213PS Z29, Z28, Z7
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), CX
-	MOVQ        a_last+144(FP), DX
-	MOVLQSX     8(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z0, Z0
-	MOVLQSX     20(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     32(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     44(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     56(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z4, Z4
-	MOVLQSX     68(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     80(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z6, Z6
-	MOVLQSX     92(AX), BX
-	LEAQ        (CX)(BX*4), BX
-	VMOVUPS.Z   (BX)(DX*4), K1, Z28
-	VADDPS      Z28, Z7, Z7
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ      a_epilogue_When+200(FP), $+1
+	JNE       skip7
+	MOVQ      a_residual_base+48(FP), CX
+	MOVQ      a_last+144(FP), DX
+	MOVLQSX   8(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z0, Z0
+	MOVLQSX   20(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z1, Z1
+	MOVLQSX   32(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z2, Z2
+	MOVLQSX   44(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z3, Z3
+	MOVLQSX   56(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z4, Z4
+	MOVLQSX   68(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z5, Z5
+	MOVLQSX   80(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z6, Z6
+	MOVLQSX   92(AX), BX
+	LEAQ      (CX)(BX*4), BX
+	VMOVUPS.Z (BX)(DX*4), K1, Z28
+	VADDPS    Z28, Z7, Z7
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -14158,11 +14194,11 @@ skip8:
 	VMAXPS       Z5, Z30, Z5
 	VMAXPS       Z6, Z30, Z6
 	VMAXPS       Z7, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -14181,11 +14217,11 @@ skip9:
 	VMINPS       Z6, Z31, Z6
 	VMAXPS       Z7, Z30, Z7
 	VMINPS       Z7, Z31, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), CX
 	ANDQ             $-64, CX
 	VMOVUPS          Z0, (CX)
@@ -14340,11 +14376,11 @@ skip10:
 	VFMADD132PS      960(CX), Z31, Z7
 	VMOVUPS          896(CX), Z28
 	VDIVPS           Z7, Z28, Z7
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -14371,11 +14407,11 @@ skip11:
 	VMULPS       Z7, Z30, Z28
 	VPMOVD2M     Z7, K2
 	VBLENDMPS    Z28, Z7, K2, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -14418,11 +14454,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z7, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -14433,12 +14469,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z5
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -14450,9 +14486,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z6
 	VFMADD213PS  Z31, Z30, Z7
 
-skip15:
+skip16:
 	CMPQ      a_epilogue_When+200(FP), $+2
-	JNE       skip16
+	JNE       skip17
 	MOVQ      a_residual_base+48(FP), CX
 	MOVQ      a_last+144(FP), DX
 	MOVLQSX   8(AX), BX
@@ -14488,11 +14524,11 @@ skip15:
 	VMOVUPS.Z (BX)(DX*4), K1, Z28
 	VADDPS    Z28, Z7, Z7
 
-skip16:
+skip17:
 	CMPQ    a_lanes+152(FP), $+16
-	JNE     skip18
+	JNE     skip19
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip20
+	JNE     skip21
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -14519,9 +14555,9 @@ skip16:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, (BX)(DX*4)
-	JMP     done19
+	JMP     done20
 
-skip20:
+skip21:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -14583,12 +14619,12 @@ skip20:
 	LEAQ          (CX)(BX*1), BX
 	VEXTRACTI32X4 $0x03, Z4, (BX)(DX*1)
 
-done19:
-	JMP done17
+done20:
+	JMP done18
 
-skip18:
+skip19:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip22
+	JNE     skip23
 	MOVQ    a_out_base+24(FP), CX
 	MOVQ    a_last+144(FP), DX
 	MOVLQSX 4(AX), BX
@@ -14615,9 +14651,9 @@ skip18:
 	MOVLQSX 88(AX), BX
 	LEAQ    (CX)(BX*4), BX
 	VMOVUPS Z7, K1, (BX)(DX*4)
-	JMP     done21
+	JMP     done22
 
-skip22:
+skip23:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -14687,8 +14723,8 @@ skip22:
 	VEXTRACTI32X4 $0x03, Z4, X28
 	VMOVDQU8      X28, K1, (BX)(DX*1)
 
-done21:
-done17:
+done22:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -14696,9 +14732,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniBytes8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniBytes8x2(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniBytes8x2(SB), $3656-304
+TEXT ·avx512vnniBytes8x2(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -14710,7 +14746,7 @@ TEXT ·avx512vnniBytes8x2(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -14910,8 +14946,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -14949,67 +14987,69 @@ done5:
 	VFMADD213PS Z29, Z28, Z13
 	VCVTDQ2PS   Z15, Z15
 	VFMADD213PS Z29, Z28, Z15
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z1, Z1
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z9, Z9
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z13, Z13
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z1, Z1
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z9, Z9
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z13, Z13
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -15028,11 +15068,11 @@ skip8:
 	VMAXPS       Z13, Z30, Z13
 	VMAXPS       Z14, Z30, Z14
 	VMAXPS       Z15, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -15067,11 +15107,11 @@ skip9:
 	VMINPS       Z14, Z31, Z14
 	VMAXPS       Z15, Z30, Z15
 	VMINPS       Z15, Z31, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -15370,11 +15410,11 @@ skip10:
 	VFMADD132PS      1984(DX), Z31, Z15
 	VMOVUPS          1920(DX), Z28
 	VDIVPS           Z15, Z28, Z15
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -15425,11 +15465,11 @@ skip11:
 	VMULPS       Z15, Z30, Z28
 	VPMOVD2M     Z15, K2
 	VBLENDMPS    Z28, Z15, K2, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -15512,11 +15552,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z15, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -15535,12 +15575,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z13
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -15560,9 +15600,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z14
 	VFMADD213PS  Z31, Z30, Z15
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -15614,9 +15654,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z15, Z15
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -15651,9 +15691,9 @@ skip16:
 	LEAQ    (DX)(SI*4), SI
 	VMOVUPS Z14, (SI)
 	VMOVUPS Z15, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -15753,7 +15793,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z12, (SI)
 	VEXTRACTI32X4 $0x03, Z12, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -15761,9 +15801,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniBytes8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniBytes8x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniBytes8x3(SB), $3656-304
+TEXT ·avx512vnniBytes8x3(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -15775,7 +15815,7 @@ TEXT ·avx512vnniBytes8x3(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -16029,8 +16069,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R14
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -16086,83 +16128,85 @@ done5:
 	VFMADD213PS Z29, Z28, Z20
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z2, Z2
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z3, Z3
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z5, Z5
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z7, Z7
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z8, Z8
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z14, Z14
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z15, Z15
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z17, Z17
-	MOVLQSX     80(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z19, Z19
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z20, Z20
-	MOVLQSX     92(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z2, Z2
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z3, Z3
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z5, Z5
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z7, Z7
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z8, Z8
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z14, Z14
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z15, Z15
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z17, Z17
+	MOVLQSX 80(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z19, Z19
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z20, Z20
+	MOVLQSX 92(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -16189,11 +16233,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -16244,11 +16288,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -16691,11 +16735,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -16770,11 +16814,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -16897,11 +16941,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -16928,12 +16972,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -16961,9 +17005,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -17031,9 +17075,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -17076,9 +17120,9 @@ skip16:
 	VMOVUPS Z21, (SI)
 	VMOVUPS Z22, 64(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -17216,7 +17260,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 16(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+96, AX
 	SUBQ     $+8, a_rows_len+104(FP)
 	JG       again1
@@ -17224,9 +17268,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512vnniBytes6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512vnniBytes6x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
-TEXT ·avx512vnniBytes6x4(SB), $3656-304
+TEXT ·avx512vnniBytes6x4(SB), $3656-312
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -17238,7 +17282,7 @@ TEXT ·avx512vnniBytes6x4(SB), $3656-304
 	LEAQ     (DX)(CX*4), CX
 
 again1:
-	MOVQ    a_scaling_Zeros_base+232(FP), DX
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
 	MOVQ    a_last+144(FP), BX
 	VXORPS  Z28, Z28, Z28
 	VMOVUPS (DX), Z29
@@ -17484,8 +17528,10 @@ again4:
 
 done5:
 	ADDQ        $+1, R12
-	MOVQ        a_scaling_Scales_base+256(FP), DX
-	MOVQ        a_scaling_Biases_base+280(FP), BX
+	CMPQ        a_epilogue_keepsSums+232(FP), $+0
+	JNE         skip6
+	MOVQ        a_scaling_Scales_base+264(FP), DX
+	MOVQ        a_scaling_Biases_base+288(FP), BX
 	MOVQ        a_last+144(FP), SI
 	VMOVUPS     (DX), Z28
 	VMOVUPS     (BX), Z29
@@ -17543,79 +17589,81 @@ done5:
 	VFMADD213PS Z29, Z28, Z19
 	VCVTDQ2PS   Z23, Z23
 	VFMADD213PS Z29, Z28, Z23
-	CMPQ        a_epilogue_When+200(FP), $+1
-	JNE         skip6
-	MOVQ        a_residual_base+48(FP), DX
-	MOVQ        a_last+144(FP), BX
-	MOVLQSX     8(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z0, Z0
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z1, Z1
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z2, Z2
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z3, Z3
-	MOVLQSX     20(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z4, Z4
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z5, Z5
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z6, Z6
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z7, Z7
-	MOVLQSX     32(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z8, Z8
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z9, Z9
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z10, Z10
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z11, Z11
-	MOVLQSX     44(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z12, Z12
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z13, Z13
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z14, Z14
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z15, Z15
-	MOVLQSX     56(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z16, Z16
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z17, Z17
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z18, Z18
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z19, Z19
-	MOVLQSX     68(AX), SI
-	LEAQ        (DX)(SI*4), SI
-	VMOVUPS     (SI), Z28
-	VADDPS      Z28, Z20, Z20
-	VMOVUPS     64(SI), Z28
-	VADDPS      Z28, Z21, Z21
-	VMOVUPS     128(SI), Z28
-	VADDPS      Z28, Z22, Z22
-	VMOVUPS     (SI)(BX*4), Z28
-	VADDPS      Z28, Z23, Z23
 
 skip6:
-	CMPQ a_epilogue_Activation_Function+168(FP), $+0
-	JNE  skip8
-	JMP  activated7
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+	MOVLQSX 20(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z4, Z4
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z5, Z5
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z6, Z6
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z7, Z7
+	MOVLQSX 32(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z8, Z8
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z9, Z9
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z10, Z10
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z11, Z11
+	MOVLQSX 44(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z12, Z12
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z13, Z13
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z14, Z14
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z15, Z15
+	MOVLQSX 56(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z16, Z16
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z17, Z17
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z18, Z18
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z19, Z19
+	MOVLQSX 68(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z20, Z20
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z21, Z21
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z22, Z22
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z23, Z23
 
-skip8:
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
-	JNE          skip9
+	JNE          skip10
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -17642,11 +17690,11 @@ skip8:
 	VMAXPS       Z21, Z30, Z21
 	VMAXPS       Z22, Z30, Z22
 	VMAXPS       Z23, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip9:
+skip10:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
-	JNE          skip10
+	JNE          skip11
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMAXPS       Z0, Z30, Z0
@@ -17697,11 +17745,11 @@ skip9:
 	VMINPS       Z22, Z31, Z22
 	VMAXPS       Z23, Z30, Z23
 	VMINPS       Z23, Z31, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip10:
+skip11:
 	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
-	JNE              skip11
+	JNE              skip12
 	LEAQ             72(SP), DX
 	ANDQ             $-64, DX
 	VMOVUPS          Z0, (DX)
@@ -18144,11 +18192,11 @@ skip10:
 	VFMADD132PS      3008(DX), Z31, Z23
 	VMOVUPS          2944(DX), Z28
 	VDIVPS           Z23, Z28, Z23
-	JMP              activated7
+	JMP              activated8
 
-skip11:
+skip12:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
-	JNE          skip12
+	JNE          skip13
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMULPS       Z0, Z30, Z28
@@ -18223,11 +18271,11 @@ skip11:
 	VMULPS       Z23, Z30, Z28
 	VPMOVD2M     Z23, K2
 	VBLENDMPS    Z28, Z23, K2, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip12:
+skip13:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
-	JNE          skip13
+	JNE          skip14
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VMOVAPS      Z31, Z28
@@ -18350,11 +18398,11 @@ skip12:
 	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
 	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip13:
+skip14:
 	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
-	JNE          skip14
+	JNE          skip15
 	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
 	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -18381,12 +18429,12 @@ skip13:
 	VFMADD213PS  Z31, Z30, Z21
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
-	JMP          activated7
+	JMP          activated8
 
-skip14:
-activated7:
+skip15:
+activated8:
 	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
-	JNE          skip15
+	JNE          skip16
 	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
 	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
 	VFMADD213PS  Z31, Z30, Z0
@@ -18414,9 +18462,9 @@ activated7:
 	VFMADD213PS  Z31, Z30, Z22
 	VFMADD213PS  Z31, Z30, Z23
 
-skip15:
+skip16:
 	CMPQ    a_epilogue_When+200(FP), $+2
-	JNE     skip16
+	JNE     skip17
 	MOVQ    a_residual_base+48(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 8(AX), SI
@@ -18480,9 +18528,9 @@ skip15:
 	VMOVUPS (SI)(BX*4), Z28
 	VADDPS  Z28, Z23, Z23
 
-skip16:
+skip17:
 	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
-	JNE     skip18
+	JNE     skip19
 	MOVQ    a_out_base+24(FP), DX
 	MOVQ    a_last+144(FP), BX
 	MOVLQSX 4(AX), SI
@@ -18521,9 +18569,9 @@ skip16:
 	VMOVUPS Z21, 64(SI)
 	VMOVUPS Z22, 128(SI)
 	VMOVUPS Z23, (SI)(BX*4)
-	JMP     done17
+	JMP     done18
 
-skip18:
+skip19:
 	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
 	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
 	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
@@ -18657,7 +18705,7 @@ skip18:
 	VEXTRACTI32X4 $0x02, Z20, 32(SI)
 	VEXTRACTI32X4 $0x03, Z20, (SI)(BX*1)
 
-done17:
+done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
@@ -18665,9 +18713,9 @@ done17:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512MaxPoolBy1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy1(SB), $8-280
+TEXT ·avx512MaxPoolBy1(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -18728,9 +18776,9 @@ done3:
 DATA splatff800000<>+0(SB)/4, $0xff800000
 GLOBL splatff800000<>(SB), RODATA|NOPTR, $4
 
-// func avx512Depthwise1Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By1(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By1(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -18883,9 +18931,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By1(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By1(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19044,9 +19092,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By1(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By1(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19205,9 +19253,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By1(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By1(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19373,9 +19421,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By1(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By1(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By1(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19541,9 +19589,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512MaxPoolBy5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy5(SB), $8-280
+TEXT ·avx512MaxPoolBy5(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19619,9 +19667,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By5(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By5(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -19916,9 +19964,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By5(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By5(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20227,9 +20275,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By5(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By5(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20543,9 +20591,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By5(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By5(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -20869,9 +20917,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By5(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By5(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By5(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21200,9 +21248,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512MaxPoolBy6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy6(SB), $8-280
+TEXT ·avx512MaxPoolBy6(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21282,9 +21330,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By6(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By6(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21614,9 +21662,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By6(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By6(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -21962,9 +22010,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By6(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By6(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -22317,9 +22365,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By6(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By6(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -22682,9 +22730,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By6(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By6(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By6(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23053,9 +23101,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512MaxPoolBy7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy7(SB), $8-280
+TEXT ·avx512MaxPoolBy7(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23139,9 +23187,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By7(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By7(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23506,9 +23554,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By7(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By7(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -23892,9 +23940,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By7(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By7(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -24285,9 +24333,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By7(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By7(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -24689,9 +24737,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By7(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By7(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By7(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25101,9 +25149,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512MaxPoolBy8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy8(SB), $8-280
+TEXT ·avx512MaxPoolBy8(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25191,9 +25239,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By8(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By8(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -25593,9 +25641,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By8(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By8(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -26016,9 +26064,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By8(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By8(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -26448,9 +26496,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By8(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By8(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -26891,9 +26939,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By8(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By8(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By8(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27343,9 +27391,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy1OfBytes(SB), $8-280
+// func avx512MaxPoolBy1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx512MaxPoolBy1OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27357,67 +27405,39 @@ TEXT ·avx512MaxPoolBy1OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), CX
-	MOVQ $+0, DX
-	MOVQ a_channels+120(FP), BX
-	SUBQ $+16, BX
+	MOVQ $+0, CX
+	MOVQ a_channels+120(FP), DX
+	SUBQ $+16, DX
 
 again2:
-	VBROADCASTSS splatff800000<>+0(SB), Z0
-	ADDQ         $+64, CX
-	MOVQ         a_in_base+0(FP), SI
-	MOVLQSX      (AX), DI
-	LEAQ         (SI)(DI*1), DI
-	LEAQ         (DI)(DX*1), DI
-	MOVQ         a_taps_base+96(FP), SI
-	MOVQ         a_taps_len+104(FP), R8
+	VPXOR   X0, X0, X0
+	MOVQ    a_in_base+0(FP), BX
+	MOVLQSX (AX), SI
+	LEAQ    (BX)(SI*1), SI
+	LEAQ    (SI)(CX*1), SI
+	MOVQ    a_taps_base+96(FP), BX
+	MOVQ    a_taps_len+104(FP), DI
 
 again4:
-	MOVLQSX   (SI), R9
-	LEAQ      (DI)(R9*1), R9
-	ADDQ      $+4, SI
-	VPMOVZXBD (R9), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z0, Z0
-	SUBQ      $+1, R8
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), SI
-	MOVLQSX   4(AX), DI
-	LEAQ      (SI)(DI*4), DI
-	LEAQ      (DI)(DX*4), DI
-	MOVQ      a_outStep+136(FP), SI
-	SHLQ      $0x02, SI
-	LEAQ      (SI)(SI*2), SI
-	VMOVUPS   Z0, (DI)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS  a_epilogue_Narrowing_highest+196(FP), Z28
-	VBROADCASTSS  a_epilogue_Narrowing_zeros+200(FP), Z29
-	VBROADCASTSS  a_epilogue_Narrowing_lows+204(FP), Z30
-	VMOVUPS       packedOrder<>+0(SB), Z31
-	VMINPS        Z0, Z28, Z0
-	VCVTPS2DQ     Z0, Z0
-	VPACKSSDW     Z0, Z0, Z0
-	VPADDSW       Z29, Z0, Z0
-	VPACKUSWB     Z0, Z0, Z0
-	VPMAXUB       Z30, Z0, Z0
-	VPERMD        Z0, Z31, Z0
-	MOVQ          a_out_base+24(FP), SI
-	MOVLQSX       4(AX), DI
-	LEAQ          (SI)(DI*1), DI
-	LEAQ          (DI)(DX*1), DI
-	MOVQ          a_outStep+136(FP), SI
-	LEAQ          (SI)(SI*2), SI
-	VEXTRACTI32X4 $0x00, Z0, (DI)
-
-done5:
-	CMPQ    DX, BX
+	MOVLQSX (BX), R8
+	LEAQ    (SI)(R8*1), R8
+	ADDQ    $+4, BX
+	VMOVUPS (R8), X1
+	VPMAXUB X1, X0, X0
+	SUBQ    $+1, DI
+	JG      again4
+	MOVQ    a_out_base+24(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (BX)(SI*1), SI
+	LEAQ    (SI)(CX*1), SI
+	MOVQ    a_outStep+136(FP), BX
+	LEAQ    (BX)(BX*2), BX
+	VMOVUPS X0, (SI)
+	CMPQ    CX, DX
 	JE      done3
-	ADDQ    $+16, DX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
+	ADDQ    $+16, CX
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
 	JMP     again2
 
 done3:
@@ -27428,9 +27448,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By1OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By1OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27447,7 +27467,7 @@ again1:
 	SUBQ $+16, BX
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), SI
+	MOVQ        a_scaling_Zeros_base+216(FP), SI
 	VCVTDQ2PS   (SI)(DX*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, CX
@@ -27469,9 +27489,9 @@ again4:
 	VFMADD231PS Z8, Z31, Z0
 	SUBQ        $+1, R8
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), SI
+	MOVQ        a_scaling_Scales_base+240(FP), SI
 	VMOVUPS     (SI)(DX*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), SI
+	MOVQ        a_scaling_Biases_base+264(FP), SI
 	VMOVUPS     (SI)(DX*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -27618,9 +27638,9 @@ done3:
 DATA splat80000000<>+0(SB)/4, $0x80000000
 GLOBL splat80000000<>(SB), RODATA|NOPTR, $4
 
-// func avx512Depthwise3Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By1OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By1OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27637,7 +27657,7 @@ again1:
 	SUBQ $+16, SI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), DI
+	MOVQ        a_scaling_Zeros_base+216(FP), DI
 	VCVTDQ2PS   (DI)(BX*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, DX
@@ -27667,9 +27687,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z0
 	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
+	MOVQ        a_scaling_Scales_base+240(FP), DI
 	VMOVUPS     (DI)(BX*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), DI
+	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -27813,9 +27833,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By1OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By1OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -27832,7 +27852,7 @@ again1:
 	SUBQ $+16, SI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), DI
+	MOVQ        a_scaling_Zeros_base+216(FP), DI
 	VCVTDQ2PS   (DI)(BX*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, DX
@@ -27862,9 +27882,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z0
 	SUBQ        $+1, R9
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), DI
+	MOVQ        a_scaling_Scales_base+240(FP), DI
 	VMOVUPS     (DI)(BX*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), DI
+	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -28008,9 +28028,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By1OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By1OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28027,7 +28047,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -28066,9 +28086,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z0
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -28212,9 +28232,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By1OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By1OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By1OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28231,7 +28251,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -28270,9 +28290,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z0
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
@@ -28416,9 +28436,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy5OfBytes(SB), $8-280
+// func avx512MaxPoolBy5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx512MaxPoolBy5OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28430,109 +28450,57 @@ TEXT ·avx512MaxPoolBy5OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+16, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+16, SI
 
 again2:
-	VBROADCASTSS splatff800000<>+0(SB), Z0
-	ADDQ         $+64, BX
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	MOVQ         a_in_base+0(FP), R8
-	MOVLQSX      (DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_taps_base+96(FP), R8
-	MOVQ         a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z0, Z0
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z1, Z1
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z2, Z2
-	VPMOVZXBD (R11)(CX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z3, Z3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z4, Z4
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Z0, (R9)
-	VMOVUPS   Z1, (R9)(R8*1)
-	VMOVUPS   Z2, (R9)(R8*2)
-	VMOVUPS   Z3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Z4, (R9)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS  a_epilogue_Narrowing_highest+196(FP), Z28
-	VBROADCASTSS  a_epilogue_Narrowing_zeros+200(FP), Z29
-	VBROADCASTSS  a_epilogue_Narrowing_lows+204(FP), Z30
-	VMOVUPS       packedOrder<>+0(SB), Z31
-	VMINPS        Z0, Z28, Z0
-	VCVTPS2DQ     Z0, Z0
-	VMINPS        Z1, Z28, Z1
-	VCVTPS2DQ     Z1, Z1
-	VMINPS        Z2, Z28, Z2
-	VCVTPS2DQ     Z2, Z2
-	VMINPS        Z3, Z28, Z3
-	VCVTPS2DQ     Z3, Z3
-	VPACKSSDW     Z1, Z0, Z0
-	VPADDSW       Z29, Z0, Z0
-	VPACKSSDW     Z3, Z2, Z2
-	VPADDSW       Z29, Z2, Z2
-	VPACKUSWB     Z2, Z0, Z0
-	VPMAXUB       Z30, Z0, Z0
-	VPERMD        Z0, Z31, Z0
-	VMINPS        Z4, Z28, Z4
-	VCVTPS2DQ     Z4, Z4
-	VPACKSSDW     Z4, Z4, Z4
-	VPADDSW       Z29, Z4, Z4
-	VPACKUSWB     Z4, Z4, Z4
-	VPMAXUB       Z30, Z4, Z4
-	VPERMD        Z4, Z31, Z4
-	MOVQ          a_out_base+24(FP), R8
-	MOVLQSX       4(DX), R9
-	LEAQ          (R8)(R9*1), R9
-	LEAQ          (R9)(SI*1), R9
-	MOVQ          a_outStep+136(FP), R8
-	LEAQ          (R8)(R8*2), R10
-	VEXTRACTI32X4 $0x00, Z0, (R9)
-	VEXTRACTI32X4 $0x01, Z0, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z0, (R9)(R8*2)
-	VEXTRACTI32X4 $0x03, Z0, (R9)(R10*1)
-	LEAQ          (R9)(R8*4), R9
-	VEXTRACTI32X4 $0x00, Z4, (R9)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVUPS (R10), X5
+	VPMAXUB X5, X0, X0
+	VMOVUPS (R10)(AX*1), X5
+	VPMAXUB X5, X1, X1
+	VMOVUPS (R10)(AX*2), X5
+	VPMAXUB X5, X2, X2
+	VMOVUPS (R10)(CX*1), X5
+	VPMAXUB X5, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVUPS (R10), X5
+	VPMAXUB X5, X4, X4
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVUPS X0, (R8)
+	VMOVUPS X1, (R8)(DI*1)
+	VMOVUPS X2, (R8)(DI*2)
+	VMOVUPS X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS X4, (R8)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+16, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -28543,9 +28511,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By5OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By5OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28562,7 +28530,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -28601,9 +28569,9 @@ again4:
 	VFMADD231PS Z8, Z31, Z4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -28900,9 +28868,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By5OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By5OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -28919,7 +28887,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -28974,9 +28942,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -29273,9 +29241,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By5OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By5OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -29292,7 +29260,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -29356,9 +29324,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -29655,9 +29623,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By5OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By5OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -29674,7 +29642,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -29746,9 +29714,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -30045,9 +30013,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By5OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By5OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By5OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -30064,7 +30032,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -30145,9 +30113,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z4
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -30444,9 +30412,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy6OfBytes(SB), $8-280
+// func avx512MaxPoolBy6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx512MaxPoolBy6OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -30458,117 +30426,61 @@ TEXT ·avx512MaxPoolBy6OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+16, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+16, SI
 
 again2:
-	VBROADCASTSS splatff800000<>+0(SB), Z0
-	ADDQ         $+64, BX
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	MOVQ         a_in_base+0(FP), R8
-	MOVLQSX      (DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_taps_base+96(FP), R8
-	MOVQ         a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z0, Z0
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z1, Z1
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z2, Z2
-	VPMOVZXBD (R11)(CX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z3, Z3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z4, Z4
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z5, Z5
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Z0, (R9)
-	VMOVUPS   Z1, (R9)(R8*1)
-	VMOVUPS   Z2, (R9)(R8*2)
-	VMOVUPS   Z3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Z4, (R9)
-	VMOVUPS   Z5, (R9)(R8*1)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS  a_epilogue_Narrowing_highest+196(FP), Z28
-	VBROADCASTSS  a_epilogue_Narrowing_zeros+200(FP), Z29
-	VBROADCASTSS  a_epilogue_Narrowing_lows+204(FP), Z30
-	VMOVUPS       packedOrder<>+0(SB), Z31
-	VMINPS        Z0, Z28, Z0
-	VCVTPS2DQ     Z0, Z0
-	VMINPS        Z1, Z28, Z1
-	VCVTPS2DQ     Z1, Z1
-	VMINPS        Z2, Z28, Z2
-	VCVTPS2DQ     Z2, Z2
-	VMINPS        Z3, Z28, Z3
-	VCVTPS2DQ     Z3, Z3
-	VPACKSSDW     Z1, Z0, Z0
-	VPADDSW       Z29, Z0, Z0
-	VPACKSSDW     Z3, Z2, Z2
-	VPADDSW       Z29, Z2, Z2
-	VPACKUSWB     Z2, Z0, Z0
-	VPMAXUB       Z30, Z0, Z0
-	VPERMD        Z0, Z31, Z0
-	VMINPS        Z4, Z28, Z4
-	VCVTPS2DQ     Z4, Z4
-	VMINPS        Z5, Z28, Z5
-	VCVTPS2DQ     Z5, Z5
-	VPACKSSDW     Z5, Z4, Z4
-	VPADDSW       Z29, Z4, Z4
-	VPACKUSWB     Z4, Z4, Z4
-	VPMAXUB       Z30, Z4, Z4
-	VPERMD        Z4, Z31, Z4
-	MOVQ          a_out_base+24(FP), R8
-	MOVLQSX       4(DX), R9
-	LEAQ          (R8)(R9*1), R9
-	LEAQ          (R9)(SI*1), R9
-	MOVQ          a_outStep+136(FP), R8
-	LEAQ          (R8)(R8*2), R10
-	VEXTRACTI32X4 $0x00, Z0, (R9)
-	VEXTRACTI32X4 $0x01, Z0, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z0, (R9)(R8*2)
-	VEXTRACTI32X4 $0x03, Z0, (R9)(R10*1)
-	LEAQ          (R9)(R8*4), R9
-	VEXTRACTI32X4 $0x00, Z4, (R9)
-	VEXTRACTI32X4 $0x01, Z4, (R9)(R8*1)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVUPS (R10), X6
+	VPMAXUB X6, X0, X0
+	VMOVUPS (R10)(AX*1), X6
+	VPMAXUB X6, X1, X1
+	VMOVUPS (R10)(AX*2), X6
+	VPMAXUB X6, X2, X2
+	VMOVUPS (R10)(CX*1), X6
+	VPMAXUB X6, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVUPS (R10), X6
+	VPMAXUB X6, X4, X4
+	VMOVUPS (R10)(AX*1), X6
+	VPMAXUB X6, X5, X5
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVUPS X0, (R8)
+	VMOVUPS X1, (R8)(DI*1)
+	VMOVUPS X2, (R8)(DI*2)
+	VMOVUPS X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS X4, (R8)
+	VMOVUPS X5, (R8)(DI*1)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+16, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -30579,9 +30491,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By6OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By6OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -30598,7 +30510,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -30641,9 +30553,9 @@ again4:
 	VFMADD231PS Z8, Z31, Z5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -30976,9 +30888,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By6OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By6OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -30995,7 +30907,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -31056,9 +30968,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -31391,9 +31303,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By6OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By6OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -31410,7 +31322,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -31483,9 +31395,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -31818,9 +31730,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By6OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By6OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -31837,7 +31749,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -31917,9 +31829,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -32252,9 +32164,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By6OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By6OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By6OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -32271,7 +32183,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -32362,9 +32274,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z5
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -32697,9 +32609,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy7OfBytes(SB), $8-280
+// func avx512MaxPoolBy7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx512MaxPoolBy7OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -32711,127 +32623,65 @@ TEXT ·avx512MaxPoolBy7OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+16, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+16, SI
 
 again2:
-	VBROADCASTSS splatff800000<>+0(SB), Z0
-	ADDQ         $+64, BX
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	MOVQ         a_in_base+0(FP), R8
-	MOVLQSX      (DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_taps_base+96(FP), R8
-	MOVQ         a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	VPXOR   X6, X6, X6
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z0, Z0
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z1, Z1
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z2, Z2
-	VPMOVZXBD (R11)(CX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z3, Z3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z4, Z4
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z5, Z5
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z6, Z6
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Z0, (R9)
-	VMOVUPS   Z1, (R9)(R8*1)
-	VMOVUPS   Z2, (R9)(R8*2)
-	VMOVUPS   Z3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Z4, (R9)
-	VMOVUPS   Z5, (R9)(R8*1)
-	VMOVUPS   Z6, (R9)(R8*2)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS  a_epilogue_Narrowing_highest+196(FP), Z28
-	VBROADCASTSS  a_epilogue_Narrowing_zeros+200(FP), Z29
-	VBROADCASTSS  a_epilogue_Narrowing_lows+204(FP), Z30
-	VMOVUPS       packedOrder<>+0(SB), Z31
-	VMINPS        Z0, Z28, Z0
-	VCVTPS2DQ     Z0, Z0
-	VMINPS        Z1, Z28, Z1
-	VCVTPS2DQ     Z1, Z1
-	VMINPS        Z2, Z28, Z2
-	VCVTPS2DQ     Z2, Z2
-	VMINPS        Z3, Z28, Z3
-	VCVTPS2DQ     Z3, Z3
-	VPACKSSDW     Z1, Z0, Z0
-	VPADDSW       Z29, Z0, Z0
-	VPACKSSDW     Z3, Z2, Z2
-	VPADDSW       Z29, Z2, Z2
-	VPACKUSWB     Z2, Z0, Z0
-	VPMAXUB       Z30, Z0, Z0
-	VPERMD        Z0, Z31, Z0
-	VMINPS        Z4, Z28, Z4
-	VCVTPS2DQ     Z4, Z4
-	VMINPS        Z5, Z28, Z5
-	VCVTPS2DQ     Z5, Z5
-	VMINPS        Z6, Z28, Z6
-	VCVTPS2DQ     Z6, Z6
-	VPACKSSDW     Z5, Z4, Z4
-	VPADDSW       Z29, Z4, Z4
-	VPACKSSDW     Z6, Z6, Z6
-	VPADDSW       Z29, Z6, Z6
-	VPACKUSWB     Z6, Z4, Z4
-	VPMAXUB       Z30, Z4, Z4
-	VPERMD        Z4, Z31, Z4
-	MOVQ          a_out_base+24(FP), R8
-	MOVLQSX       4(DX), R9
-	LEAQ          (R8)(R9*1), R9
-	LEAQ          (R9)(SI*1), R9
-	MOVQ          a_outStep+136(FP), R8
-	LEAQ          (R8)(R8*2), R10
-	VEXTRACTI32X4 $0x00, Z0, (R9)
-	VEXTRACTI32X4 $0x01, Z0, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z0, (R9)(R8*2)
-	VEXTRACTI32X4 $0x03, Z0, (R9)(R10*1)
-	LEAQ          (R9)(R8*4), R9
-	VEXTRACTI32X4 $0x00, Z4, (R9)
-	VEXTRACTI32X4 $0x01, Z4, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z4, (R9)(R8*2)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVUPS (R10), X7
+	VPMAXUB X7, X0, X0
+	VMOVUPS (R10)(AX*1), X7
+	VPMAXUB X7, X1, X1
+	VMOVUPS (R10)(AX*2), X7
+	VPMAXUB X7, X2, X2
+	VMOVUPS (R10)(CX*1), X7
+	VPMAXUB X7, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVUPS (R10), X7
+	VPMAXUB X7, X4, X4
+	VMOVUPS (R10)(AX*1), X7
+	VPMAXUB X7, X5, X5
+	VMOVUPS (R10)(AX*2), X7
+	VPMAXUB X7, X6, X6
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVUPS X0, (R8)
+	VMOVUPS X1, (R8)(DI*1)
+	VMOVUPS X2, (R8)(DI*2)
+	VMOVUPS X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS X4, (R8)
+	VMOVUPS X5, (R8)(DI*1)
+	VMOVUPS X6, (R8)(DI*2)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+16, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -32842,9 +32692,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By7OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By7OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -32861,7 +32711,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -32908,9 +32758,9 @@ again4:
 	VFMADD231PS Z8, Z31, Z6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -33281,9 +33131,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By7OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By7OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -33300,7 +33150,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -33368,9 +33218,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -33741,9 +33591,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By7OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By7OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -33760,7 +33610,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -33841,9 +33691,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -34214,9 +34064,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By7OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By7OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -34233,7 +34083,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -34321,9 +34171,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -34694,9 +34544,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By7OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By7OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By7OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -34713,7 +34563,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -34815,9 +34665,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z6
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -35188,9 +35038,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512MaxPoolBy8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·avx512MaxPoolBy8OfBytes(SB), $8-280
+// func avx512MaxPoolBy8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, CMOV
+TEXT ·avx512MaxPoolBy8OfBytes(SB), $8-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -35202,135 +35052,69 @@ TEXT ·avx512MaxPoolBy8OfBytes(SB), $8-280
 
 again1:
 	MOVQ a_weights_base+48(FP), BX
-	MOVQ $+0, SI
-	MOVQ a_channels+120(FP), DI
-	SUBQ $+16, DI
+	MOVQ $+0, BX
+	MOVQ a_channels+120(FP), SI
+	SUBQ $+16, SI
 
 again2:
-	VBROADCASTSS splatff800000<>+0(SB), Z0
-	ADDQ         $+64, BX
-	VMOVAPS      Z0, Z1
-	VMOVAPS      Z0, Z2
-	VMOVAPS      Z0, Z3
-	VMOVAPS      Z0, Z4
-	VMOVAPS      Z0, Z5
-	VMOVAPS      Z0, Z6
-	VMOVAPS      Z0, Z7
-	MOVQ         a_in_base+0(FP), R8
-	MOVLQSX      (DX), R9
-	LEAQ         (R8)(R9*1), R9
-	LEAQ         (R9)(SI*1), R9
-	MOVQ         a_taps_base+96(FP), R8
-	MOVQ         a_taps_len+104(FP), R10
+	VPXOR   X0, X0, X0
+	VPXOR   X1, X1, X1
+	VPXOR   X2, X2, X2
+	VPXOR   X3, X3, X3
+	VPXOR   X4, X4, X4
+	VPXOR   X5, X5, X5
+	VPXOR   X6, X6, X6
+	VPXOR   X7, X7, X7
+	MOVQ    a_in_base+0(FP), DI
+	MOVLQSX (DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_taps_base+96(FP), DI
+	MOVQ    a_taps_len+104(FP), R9
 
 again4:
-	MOVLQSX   (R8), R11
-	LEAQ      (R9)(R11*1), R11
-	ADDQ      $+4, R8
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z0, Z0
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z1, Z1
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z2, Z2
-	VPMOVZXBD (R11)(CX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z3, Z3
-	LEAQ      (R11)(AX*4), R11
-	VPMOVZXBD (R11), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z4, Z4
-	VPMOVZXBD (R11)(AX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z5, Z5
-	VPMOVZXBD (R11)(AX*2), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z6, Z6
-	VPMOVZXBD (R11)(CX*1), Z31
-	VCVTDQ2PS Z31, Z31
-	VMAXPS    Z31, Z7, Z7
-	SUBQ      $+1, R10
-	JG        again4
-	CMPQ      a_epilogue_Narrowing_on+184(FP), $+0
-	JNE       skip6
-	MOVQ      a_out_base+24(FP), R8
-	MOVLQSX   4(DX), R9
-	LEAQ      (R8)(R9*4), R9
-	LEAQ      (R9)(SI*4), R9
-	MOVQ      a_outStep+136(FP), R8
-	SHLQ      $0x02, R8
-	LEAQ      (R8)(R8*2), R10
-	VMOVUPS   Z0, (R9)
-	VMOVUPS   Z1, (R9)(R8*1)
-	VMOVUPS   Z2, (R9)(R8*2)
-	VMOVUPS   Z3, (R9)(R10*1)
-	LEAQ      (R9)(R8*4), R9
-	VMOVUPS   Z4, (R9)
-	VMOVUPS   Z5, (R9)(R8*1)
-	VMOVUPS   Z6, (R9)(R8*2)
-	VMOVUPS   Z7, (R9)(R10*1)
-	JMP       done5
-
-skip6:
-	VBROADCASTSS  a_epilogue_Narrowing_highest+196(FP), Z28
-	VBROADCASTSS  a_epilogue_Narrowing_zeros+200(FP), Z29
-	VBROADCASTSS  a_epilogue_Narrowing_lows+204(FP), Z30
-	VMOVUPS       packedOrder<>+0(SB), Z31
-	VMINPS        Z0, Z28, Z0
-	VCVTPS2DQ     Z0, Z0
-	VMINPS        Z1, Z28, Z1
-	VCVTPS2DQ     Z1, Z1
-	VMINPS        Z2, Z28, Z2
-	VCVTPS2DQ     Z2, Z2
-	VMINPS        Z3, Z28, Z3
-	VCVTPS2DQ     Z3, Z3
-	VPACKSSDW     Z1, Z0, Z0
-	VPADDSW       Z29, Z0, Z0
-	VPACKSSDW     Z3, Z2, Z2
-	VPADDSW       Z29, Z2, Z2
-	VPACKUSWB     Z2, Z0, Z0
-	VPMAXUB       Z30, Z0, Z0
-	VPERMD        Z0, Z31, Z0
-	VMINPS        Z4, Z28, Z4
-	VCVTPS2DQ     Z4, Z4
-	VMINPS        Z5, Z28, Z5
-	VCVTPS2DQ     Z5, Z5
-	VMINPS        Z6, Z28, Z6
-	VCVTPS2DQ     Z6, Z6
-	VMINPS        Z7, Z28, Z7
-	VCVTPS2DQ     Z7, Z7
-	VPACKSSDW     Z5, Z4, Z4
-	VPADDSW       Z29, Z4, Z4
-	VPACKSSDW     Z7, Z6, Z6
-	VPADDSW       Z29, Z6, Z6
-	VPACKUSWB     Z6, Z4, Z4
-	VPMAXUB       Z30, Z4, Z4
-	VPERMD        Z4, Z31, Z4
-	MOVQ          a_out_base+24(FP), R8
-	MOVLQSX       4(DX), R9
-	LEAQ          (R8)(R9*1), R9
-	LEAQ          (R9)(SI*1), R9
-	MOVQ          a_outStep+136(FP), R8
-	LEAQ          (R8)(R8*2), R10
-	VEXTRACTI32X4 $0x00, Z0, (R9)
-	VEXTRACTI32X4 $0x01, Z0, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z0, (R9)(R8*2)
-	VEXTRACTI32X4 $0x03, Z0, (R9)(R10*1)
-	LEAQ          (R9)(R8*4), R9
-	VEXTRACTI32X4 $0x00, Z4, (R9)
-	VEXTRACTI32X4 $0x01, Z4, (R9)(R8*1)
-	VEXTRACTI32X4 $0x02, Z4, (R9)(R8*2)
-	VEXTRACTI32X4 $0x03, Z4, (R9)(R10*1)
-
-done5:
-	CMPQ    SI, DI
+	MOVLQSX (DI), R10
+	LEAQ    (R8)(R10*1), R10
+	ADDQ    $+4, DI
+	VMOVUPS (R10), X8
+	VPMAXUB X8, X0, X0
+	VMOVUPS (R10)(AX*1), X8
+	VPMAXUB X8, X1, X1
+	VMOVUPS (R10)(AX*2), X8
+	VPMAXUB X8, X2, X2
+	VMOVUPS (R10)(CX*1), X8
+	VPMAXUB X8, X3, X3
+	LEAQ    (R10)(AX*4), R10
+	VMOVUPS (R10), X8
+	VPMAXUB X8, X4, X4
+	VMOVUPS (R10)(AX*1), X8
+	VPMAXUB X8, X5, X5
+	VMOVUPS (R10)(AX*2), X8
+	VPMAXUB X8, X6, X6
+	VMOVUPS (R10)(CX*1), X8
+	VPMAXUB X8, X7, X7
+	SUBQ    $+1, R9
+	JG      again4
+	MOVQ    a_out_base+24(FP), DI
+	MOVLQSX 4(DX), R8
+	LEAQ    (DI)(R8*1), R8
+	LEAQ    (R8)(BX*1), R8
+	MOVQ    a_outStep+136(FP), DI
+	LEAQ    (DI)(DI*2), R9
+	VMOVUPS X0, (R8)
+	VMOVUPS X1, (R8)(DI*1)
+	VMOVUPS X2, (R8)(DI*2)
+	VMOVUPS X3, (R8)(R9*1)
+	LEAQ    (R8)(DI*4), R8
+	VMOVUPS X4, (R8)
+	VMOVUPS X5, (R8)(DI*1)
+	VMOVUPS X6, (R8)(DI*2)
+	VMOVUPS X7, (R8)(R9*1)
+	CMPQ    BX, SI
 	JE      done3
-	ADDQ    $+16, SI
-	CMPQ    SI, DI
-	CMOVQGT DI, SI
+	ADDQ    $+16, BX
+	CMPQ    BX, SI
+	CMOVQGT SI, BX
 	JMP     again2
 
 done3:
@@ -35341,9 +35125,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise1Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise1Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise1Stride1By8OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise1Stride1By8OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -35360,7 +35144,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -35411,9 +35195,9 @@ again4:
 	VFMADD231PS Z8, Z31, Z7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -35820,9 +35604,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride1By8OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride1By8OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -35839,7 +35623,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -35913,9 +35697,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -36322,9 +36106,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise3Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise3Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise3Stride2By8OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise3Stride2By8OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -36341,7 +36125,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -36431,9 +36215,9 @@ again4:
 	VFMADD231PS Z10, Z31, Z7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -36840,9 +36624,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride1By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride1By8OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride1By8OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -36859,7 +36643,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -36955,9 +36739,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1
@@ -37364,9 +37148,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func avx512Depthwise5Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// func avx512Depthwise5Stride2By8OfBytes(a struct{in []byte; out []byte; weights []byte; tiles []byte; taps []byte; channels int; inStep int; outStep int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·avx512Depthwise5Stride2By8OfBytes(SB), $3656-280
+TEXT ·avx512Depthwise5Stride2By8OfBytes(SB), $3656-288
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -37383,7 +37167,7 @@ again1:
 	SUBQ $+16, DI
 
 again2:
-	MOVQ        a_scaling_Zeros_base+208(FP), R8
+	MOVQ        a_scaling_Zeros_base+216(FP), R8
 	VCVTDQ2PS   (R8)(SI*4), Z0
 	VXORPS.BCST splat80000000<>+0(SB), Z0, Z0
 	ADDQ        $+64, BX
@@ -37495,9 +37279,9 @@ again4:
 	VFMADD231PS Z12, Z31, Z7
 	SUBQ        $+1, R10
 	JG          again4
-	MOVQ        a_scaling_Scales_base+232(FP), R8
+	MOVQ        a_scaling_Scales_base+240(FP), R8
 	VMOVUPS     (R8)(SI*4), Z28
-	MOVQ        a_scaling_Biases_base+256(FP), R8
+	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Z29
 	VFMADD213PS Z29, Z28, Z0
 	VFMADD213PS Z29, Z28, Z1

@@ -13,7 +13,11 @@ type Epilogue struct {
 	Rescale    Activation // Identity or Affine
 	When       Residual
 	Narrowing  Narrowing
+	keepsSums  int
 }
+
+// KeepingSums is the epilogue by which a Product of integers stores its sums as int32, and does not scale them.
+var KeepingSums = Epilogue{keepsSums: 1}
 
 // A Residual says when a product adds its third operand.
 type Residual int
@@ -27,7 +31,7 @@ const (
 
 func (e *Epilogue) fits(integers bool) bool {
 	rescaleFits := e.Rescale.Function == Identity || e.Rescale.Function == Affine
-	return e.Activation.Function.FitsEpilogue() && rescaleFits && (integers || !e.Narrows())
+	return e.Activation.Function.FitsEpilogue() && rescaleFits && (integers || !e.Narrows() && e.keepsSums == 0)
 }
 
 // Narrows reports whether the results are bytes.

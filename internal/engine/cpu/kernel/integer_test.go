@@ -47,8 +47,8 @@ func integers[T uint8 | int8 | int16 | int32](r *rig, n int, s spread, low, high
 // An ending is what a kernel of integers does with its sums.
 type ending struct {
 	Scaling
-	narrows         bool
-	zero, low, high int
+	narrows, keepsSums bool
+	zero, low, high    int
 }
 
 // ending draws one that brings sums of about the given size near the range of a byte.
@@ -69,6 +69,9 @@ func (r *rig) ending(columns, size int) ending {
 }
 
 func (e ending) epilogue() Epilogue {
+	if e.keepsSums {
+		return KeepingSums
+	}
 	if !e.narrows {
 		return Epilogue{}
 	}
@@ -85,6 +88,10 @@ func (e ending) result(r *rig, n int) (out, want []byte) {
 }
 
 func (e ending) put(want []byte, i, column, sum int) {
+	if e.keepsSums {
+		array.As[int32](want)[i] = int32(sum) - e.Zeros[column]
+		return
+	}
 	centred := float32(sum - int(e.Zeros[column]))
 	y := float32(math.FMA(float64(centred), float64(e.Scales[column]), float64(e.Biases[column])))
 	if e.narrows {
@@ -131,6 +138,7 @@ func testIntegerProduct[In uint8 | int16, Weight int8 | int16](r *rig, f Factors
 	in := integers[In](r, rows*inPitch, inSpread, 0, 255)
 	weights := integers[Weight](r, steps*columns*perStep, weightSpread, least, most)
 	e := r.ending(columns, 255*most*steps)
+	e.keepsSums = !e.narrows && r.random.IntN(2) == 0
 	out, want := e.result(r, (rows-1)*outPitch+columns)
 	for i := range rows {
 		for j := range columns {

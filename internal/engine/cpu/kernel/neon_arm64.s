@@ -1034,7 +1034,7 @@ skip7:
 activated1:
 	RET
 
-TEXT ·neonFloats8x1(SB), NOSPLIT, $0-304
+TEXT ·neonFloats8x1(SB), NOSPLIT, $0-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -1611,7 +1611,7 @@ done16:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonFloats6x2(SB), NOSPLIT, $0-304
+TEXT ·neonFloats6x2(SB), NOSPLIT, $0-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2009,7 +2009,7 @@ skip9:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonFloats4x3(SB), NOSPLIT, $0-304
+TEXT ·neonFloats4x3(SB), NOSPLIT, $0-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -2380,14 +2380,14 @@ skip9:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonWords8x1(SB), NOSPLIT, $104-304
+TEXT ·neonWords8x1(SB), NOSPLIT, $104-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_lanes+152(FP), R6
 	CMP $8, R6
 	BNE skip2
@@ -2700,6 +2700,9 @@ again7:
 	CMP $1, R15
 	BGE again7
 done8:
+	MOVD a_epilogue_keepsSums+232(FP), R5
+	CMP $0, R5
+	BNE skip10
 	FLDPQ 48(RSP), (F24, F25)
 	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
 	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
@@ -2741,9 +2744,14 @@ done8:
 	VFMLA V25.S4, V27.S4, V13.S4
 	VFMLA V24.S4, V28.S4, V14.S4
 	VFMLA V25.S4, V29.S4, V15.S4
+	JMP done9
+skip10:
+	VMOV V30.B16, V0.B16
+	VMOV V31.B16, V1.B16
+done9:
 	MOVD a_epilogue_When+200(FP), R5
 	CMP $1, R5
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R6
 	ADD R6<<2, R2, R6
@@ -2763,7 +2771,7 @@ done8:
 	ADD R13<<2, R2, R13
 	MOVD a_lanes+152(FP), R14
 	CMP $8, R14
-	BNE skip11
+	BNE skip13
 	FLDPQ 0(R6), (F16, F17)
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
@@ -2788,8 +2796,8 @@ done8:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
 	VLD1.P 4(R7), V18.S[0]
@@ -2800,7 +2808,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[0]
 	VLD1.P 4(R13), V30.S[0]
 	CMP $1, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[1]
 	VLD1.P 4(R7), V18.S[1]
 	VLD1.P 4(R8), V20.S[1]
@@ -2810,7 +2818,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[1]
 	VLD1.P 4(R13), V30.S[1]
 	CMP $2, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[2]
 	VLD1.P 4(R7), V18.S[2]
 	VLD1.P 4(R8), V20.S[2]
@@ -2820,7 +2828,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[2]
 	VLD1.P 4(R13), V30.S[2]
 	CMP $3, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[3]
 	VLD1.P 4(R7), V18.S[3]
 	VLD1.P 4(R8), V20.S[3]
@@ -2830,7 +2838,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[3]
 	VLD1.P 4(R13), V30.S[3]
 	CMP $4, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[0]
 	VLD1.P 4(R7), V19.S[0]
 	VLD1.P 4(R8), V21.S[0]
@@ -2840,7 +2848,7 @@ skip11:
 	VLD1.P 4(R12), V29.S[0]
 	VLD1.P 4(R13), V31.S[0]
 	CMP $5, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[1]
 	VLD1.P 4(R7), V19.S[1]
 	VLD1.P 4(R8), V21.S[1]
@@ -2850,7 +2858,7 @@ skip11:
 	VLD1.P 4(R12), V29.S[1]
 	VLD1.P 4(R13), V31.S[1]
 	CMP $6, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[2]
 	VLD1.P 4(R7), V19.S[2]
 	VLD1.P 4(R8), V21.S[2]
@@ -2859,7 +2867,7 @@ skip11:
 	VLD1.P 4(R11), V27.S[2]
 	VLD1.P 4(R12), V29.S[2]
 	VLD1.P 4(R13), V31.S[2]
-done12:
+done14:
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -2876,22 +2884,22 @@ done12:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-done10:
-skip9:
+done12:
+skip11:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity13
+	CBZ R2, identity15
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
-identity13:
+identity15:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity14
+	CBZ R2, identity16
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
-identity14:
+identity16:
 	CMP $2, R5
-	BNE skip15
+	BNE skip17
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R6
 	ADD R6<<2, R2, R6
@@ -2911,7 +2919,7 @@ identity14:
 	ADD R13<<2, R2, R13
 	MOVD a_lanes+152(FP), R14
 	CMP $8, R14
-	BNE skip17
+	BNE skip19
 	FLDPQ 0(R6), (F16, F17)
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
@@ -2936,8 +2944,8 @@ identity14:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP done16
-skip17:
+	JMP done18
+skip19:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
 	VLD1.P 4(R7), V18.S[0]
@@ -2948,7 +2956,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[0]
 	VLD1.P 4(R13), V30.S[0]
 	CMP $1, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[1]
 	VLD1.P 4(R7), V18.S[1]
 	VLD1.P 4(R8), V20.S[1]
@@ -2958,7 +2966,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[1]
 	VLD1.P 4(R13), V30.S[1]
 	CMP $2, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[2]
 	VLD1.P 4(R7), V18.S[2]
 	VLD1.P 4(R8), V20.S[2]
@@ -2968,7 +2976,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[2]
 	VLD1.P 4(R13), V30.S[2]
 	CMP $3, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[3]
 	VLD1.P 4(R7), V18.S[3]
 	VLD1.P 4(R8), V20.S[3]
@@ -2978,7 +2986,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[3]
 	VLD1.P 4(R13), V30.S[3]
 	CMP $4, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[0]
 	VLD1.P 4(R7), V19.S[0]
 	VLD1.P 4(R8), V21.S[0]
@@ -2988,7 +2996,7 @@ skip17:
 	VLD1.P 4(R12), V29.S[0]
 	VLD1.P 4(R13), V31.S[0]
 	CMP $5, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[1]
 	VLD1.P 4(R7), V19.S[1]
 	VLD1.P 4(R8), V21.S[1]
@@ -2998,7 +3006,7 @@ skip17:
 	VLD1.P 4(R12), V29.S[1]
 	VLD1.P 4(R13), V31.S[1]
 	CMP $6, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[2]
 	VLD1.P 4(R7), V19.S[2]
 	VLD1.P 4(R8), V21.S[2]
@@ -3007,7 +3015,7 @@ skip17:
 	VLD1.P 4(R11), V27.S[2]
 	VLD1.P 4(R12), V29.S[2]
 	VLD1.P 4(R13), V31.S[2]
-done18:
+done20:
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -3024,11 +3032,11 @@ done18:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-done16:
-skip15:
+done18:
+skip17:
 	MOVD a_epilogue_Narrowing_on+208(FP), R6
 	CMP $0, R6
-	BNE skip20
+	BNE skip22
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R7
 	ADD R7<<2, R2, R7
@@ -3048,7 +3056,7 @@ skip15:
 	ADD R14<<2, R2, R14
 	MOVD a_lanes+152(FP), R15
 	CMP $8, R15
-	BNE skip22
+	BNE skip24
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 0(R8)
 	FSTPQ (F4, F5), 0(R9)
@@ -3057,8 +3065,8 @@ skip15:
 	FSTPQ (F10, F11), 0(R12)
 	FSTPQ (F12, F13), 0(R13)
 	FSTPQ (F14, F15), 0(R14)
-	JMP done21
-skip22:
+	JMP done23
+skip24:
 	MOVD a_lanes+152(FP), R19
 	VST1.P V0.S[0], 4(R7)
 	VST1.P V2.S[0], 4(R8)
@@ -3069,7 +3077,7 @@ skip22:
 	VST1.P V12.S[0], 4(R13)
 	VST1.P V14.S[0], 4(R14)
 	CMP $1, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[1], 4(R7)
 	VST1.P V2.S[1], 4(R8)
 	VST1.P V4.S[1], 4(R9)
@@ -3079,7 +3087,7 @@ skip22:
 	VST1.P V12.S[1], 4(R13)
 	VST1.P V14.S[1], 4(R14)
 	CMP $2, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[2], 4(R7)
 	VST1.P V2.S[2], 4(R8)
 	VST1.P V4.S[2], 4(R9)
@@ -3089,7 +3097,7 @@ skip22:
 	VST1.P V12.S[2], 4(R13)
 	VST1.P V14.S[2], 4(R14)
 	CMP $3, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[3], 4(R7)
 	VST1.P V2.S[3], 4(R8)
 	VST1.P V4.S[3], 4(R9)
@@ -3099,7 +3107,7 @@ skip22:
 	VST1.P V12.S[3], 4(R13)
 	VST1.P V14.S[3], 4(R14)
 	CMP $4, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[0], 4(R7)
 	VST1.P V3.S[0], 4(R8)
 	VST1.P V5.S[0], 4(R9)
@@ -3109,7 +3117,7 @@ skip22:
 	VST1.P V13.S[0], 4(R13)
 	VST1.P V15.S[0], 4(R14)
 	CMP $5, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[1], 4(R7)
 	VST1.P V3.S[1], 4(R8)
 	VST1.P V5.S[1], 4(R9)
@@ -3119,7 +3127,7 @@ skip22:
 	VST1.P V13.S[1], 4(R13)
 	VST1.P V15.S[1], 4(R14)
 	CMP $6, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[2], 4(R7)
 	VST1.P V3.S[2], 4(R8)
 	VST1.P V5.S[2], 4(R9)
@@ -3128,10 +3136,10 @@ skip22:
 	VST1.P V11.S[2], 4(R12)
 	VST1.P V13.S[2], 4(R13)
 	VST1.P V15.S[2], 4(R14)
+done25:
 done23:
-done21:
-	JMP done19
-skip20:
+	JMP done21
+skip22:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -3230,7 +3238,7 @@ skip20:
 	WORD $0x0e2129ce // xtn v14.8b, v14.8h
 	MOVD a_lanes+152(FP), R15
 	CMP $8, R15
-	BNE skip25
+	BNE skip27
 	FMOVD F0, 0(R7)
 	FMOVD F2, 0(R8)
 	FMOVD F4, 0(R9)
@@ -3239,8 +3247,8 @@ skip20:
 	FMOVD F10, 0(R12)
 	FMOVD F12, 0(R13)
 	FMOVD F14, 0(R14)
-	JMP done24
-skip25:
+	JMP done26
+skip27:
 	MOVD a_lanes+152(FP), R19
 	VST1.P V0.B[0], 1(R7)
 	VST1.P V2.B[0], 1(R8)
@@ -3251,7 +3259,7 @@ skip25:
 	VST1.P V12.B[0], 1(R13)
 	VST1.P V14.B[0], 1(R14)
 	CMP $1, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[1], 1(R7)
 	VST1.P V2.B[1], 1(R8)
 	VST1.P V4.B[1], 1(R9)
@@ -3261,7 +3269,7 @@ skip25:
 	VST1.P V12.B[1], 1(R13)
 	VST1.P V14.B[1], 1(R14)
 	CMP $2, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[2], 1(R7)
 	VST1.P V2.B[2], 1(R8)
 	VST1.P V4.B[2], 1(R9)
@@ -3271,7 +3279,7 @@ skip25:
 	VST1.P V12.B[2], 1(R13)
 	VST1.P V14.B[2], 1(R14)
 	CMP $3, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[3], 1(R7)
 	VST1.P V2.B[3], 1(R8)
 	VST1.P V4.B[3], 1(R9)
@@ -3281,7 +3289,7 @@ skip25:
 	VST1.P V12.B[3], 1(R13)
 	VST1.P V14.B[3], 1(R14)
 	CMP $4, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[4], 1(R7)
 	VST1.P V2.B[4], 1(R8)
 	VST1.P V4.B[4], 1(R9)
@@ -3291,7 +3299,7 @@ skip25:
 	VST1.P V12.B[4], 1(R13)
 	VST1.P V14.B[4], 1(R14)
 	CMP $5, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[5], 1(R7)
 	VST1.P V2.B[5], 1(R8)
 	VST1.P V4.B[5], 1(R9)
@@ -3301,7 +3309,7 @@ skip25:
 	VST1.P V12.B[5], 1(R13)
 	VST1.P V14.B[5], 1(R14)
 	CMP $6, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[6], 1(R7)
 	VST1.P V2.B[6], 1(R8)
 	VST1.P V4.B[6], 1(R9)
@@ -3310,23 +3318,23 @@ skip25:
 	VST1.P V10.B[6], 1(R12)
 	VST1.P V12.B[6], 1(R13)
 	VST1.P V14.B[6], 1(R14)
+done28:
 done26:
-done24:
-done19:
+done21:
 	ADD $96, R3
 	SUBS $8, R4
 	BGT again4
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonWords6x2(SB), NOSPLIT, $200-304
+TEXT ·neonWords6x2(SB), NOSPLIT, $200-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_last+144(FP), R6
 	LSL $2, R6
 	FLDPQ 0(R3), (F0, F1)
@@ -3692,6 +3700,9 @@ again4:
 	CMP $1, R15
 	BGE again4
 done5:
+	MOVD a_epilogue_keepsSums+232(FP), R7
+	CMP $0, R7
+	BNE skip7
 	FLDPQ 80(RSP), (F24, F25)
 	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
 	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
@@ -3754,9 +3765,14 @@ done5:
 	VFMLA V25.S4, V27.S4, V19.S4
 	VFMLA V24.S4, V28.S4, V22.S4
 	VFMLA V25.S4, V29.S4, V23.S4
+	JMP done6
+skip7:
+	VMOV V30.B16, V0.B16
+	VMOV V31.B16, V1.B16
+done6:
 	MOVD a_epilogue_When+200(FP), R7
 	CMP $1, R7
-	BNE skip6
+	BNE skip8
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -3814,21 +3830,21 @@ done5:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip6:
+skip8:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity7
+	CBZ R2, identity9
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity7:
+identity9:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity8
+	CBZ R2, identity10
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity8:
+identity10:
 	CMP $2, R7
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -3886,10 +3902,10 @@ identity8:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip9:
+skip11:
 	MOVD a_epilogue_Narrowing_on+208(FP), R8
 	CMP $0, R8
-	BNE skip11
+	BNE skip13
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R9
 	ADD R9<<2, R2, R9
@@ -3923,8 +3939,8 @@ skip9:
 	FSTPQ (F20, F21), 0(R14)
 	ADD R15, R14
 	FSTPQ (F22, F23), 0(R14)
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -4072,21 +4088,21 @@ skip11:
 	FMOVD F20, 0(R14)
 	ADD R15, R14
 	FMOVD F22, 0(R14)
-done10:
+done12:
 	ADD $72, R3
 	SUBS $6, R6
 	BGT again1
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonWords4x3(SB), NOSPLIT, $296-304
+TEXT ·neonWords4x3(SB), NOSPLIT, $296-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_last+144(FP), R6
 	LSL $2, R6
 	FLDPQ 0(R3), (F0, F1)
@@ -4451,6 +4467,9 @@ again4:
 	CMP $1, R13
 	BGE again4
 done5:
+	MOVD a_epilogue_keepsSums+232(FP), R7
+	CMP $0, R7
+	BNE skip7
 	FLDPQ 112(RSP), (F24, F25)
 	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
 	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
@@ -4514,9 +4533,14 @@ done5:
 	VFMLA V25.S4, V27.S4, V17.S4
 	VFMLA V24.S4, V28.S4, V22.S4
 	VFMLA V25.S4, V29.S4, V23.S4
+	JMP done6
+skip7:
+	VMOV V30.B16, V0.B16
+	VMOV V31.B16, V1.B16
+done6:
 	MOVD a_epilogue_When+200(FP), R7
 	CMP $1, R7
-	BNE skip6
+	BNE skip8
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -4568,21 +4592,21 @@ done5:
 	FLDPQ 0(R11), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip6:
+skip8:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity7
+	CBZ R2, identity9
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity7:
+identity9:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity8
+	CBZ R2, identity10
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity8:
+identity10:
 	CMP $2, R7
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -4634,10 +4658,10 @@ identity8:
 	FLDPQ 0(R11), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip9:
+skip11:
 	MOVD a_epilogue_Narrowing_on+208(FP), R8
 	CMP $0, R8
-	BNE skip11
+	BNE skip13
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R9
 	ADD R9<<2, R2, R9
@@ -4665,8 +4689,8 @@ skip9:
 	FSTPQ (F20, F21), 32(R12)
 	ADD R13, R12
 	FSTPQ (F22, F23), 0(R12)
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -4808,21 +4832,21 @@ skip11:
 	FMOVD F20, 8(R12)
 	ADD R13, R12
 	FMOVD F22, 0(R12)
-done10:
+done12:
 	ADD $48, R3
 	SUBS $4, R6
 	BGT again1
 	MSR R25, FPCR
 	RET
 
-TEXT ·neondotBytes8x1(SB), NOSPLIT, $104-304
+TEXT ·neondotBytes8x1(SB), NOSPLIT, $104-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_lanes+152(FP), R6
 	CMP $8, R6
 	BNE skip2
@@ -5134,6 +5158,9 @@ again7:
 	CMP $1, R15
 	BGE again7
 done8:
+	MOVD a_epilogue_keepsSums+232(FP), R5
+	CMP $0, R5
+	BNE skip10
 	FLDPQ 48(RSP), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
 	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
@@ -5175,9 +5202,12 @@ done8:
 	VFMLA V25.S4, V27.S4, V13.S4
 	VFMLA V24.S4, V28.S4, V14.S4
 	VFMLA V25.S4, V29.S4, V15.S4
+	JMP done9
+skip10:
+done9:
 	MOVD a_epilogue_When+200(FP), R5
 	CMP $1, R5
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R6
 	ADD R6<<2, R2, R6
@@ -5197,7 +5227,7 @@ done8:
 	ADD R13<<2, R2, R13
 	MOVD a_lanes+152(FP), R14
 	CMP $8, R14
-	BNE skip11
+	BNE skip13
 	FLDPQ 0(R6), (F16, F17)
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
@@ -5222,8 +5252,8 @@ done8:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
 	VLD1.P 4(R7), V18.S[0]
@@ -5234,7 +5264,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[0]
 	VLD1.P 4(R13), V30.S[0]
 	CMP $1, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[1]
 	VLD1.P 4(R7), V18.S[1]
 	VLD1.P 4(R8), V20.S[1]
@@ -5244,7 +5274,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[1]
 	VLD1.P 4(R13), V30.S[1]
 	CMP $2, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[2]
 	VLD1.P 4(R7), V18.S[2]
 	VLD1.P 4(R8), V20.S[2]
@@ -5254,7 +5284,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[2]
 	VLD1.P 4(R13), V30.S[2]
 	CMP $3, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V16.S[3]
 	VLD1.P 4(R7), V18.S[3]
 	VLD1.P 4(R8), V20.S[3]
@@ -5264,7 +5294,7 @@ skip11:
 	VLD1.P 4(R12), V28.S[3]
 	VLD1.P 4(R13), V30.S[3]
 	CMP $4, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[0]
 	VLD1.P 4(R7), V19.S[0]
 	VLD1.P 4(R8), V21.S[0]
@@ -5274,7 +5304,7 @@ skip11:
 	VLD1.P 4(R12), V29.S[0]
 	VLD1.P 4(R13), V31.S[0]
 	CMP $5, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[1]
 	VLD1.P 4(R7), V19.S[1]
 	VLD1.P 4(R8), V21.S[1]
@@ -5284,7 +5314,7 @@ skip11:
 	VLD1.P 4(R12), V29.S[1]
 	VLD1.P 4(R13), V31.S[1]
 	CMP $6, R15
-	BEQ done12
+	BEQ done14
 	VLD1.P 4(R6), V17.S[2]
 	VLD1.P 4(R7), V19.S[2]
 	VLD1.P 4(R8), V21.S[2]
@@ -5293,7 +5323,7 @@ skip11:
 	VLD1.P 4(R11), V27.S[2]
 	VLD1.P 4(R12), V29.S[2]
 	VLD1.P 4(R13), V31.S[2]
-done12:
+done14:
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -5310,22 +5340,22 @@ done12:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-done10:
-skip9:
+done12:
+skip11:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity13
+	CBZ R2, identity15
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
-identity13:
+identity15:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity14
+	CBZ R2, identity16
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $8, R1
 	CALL activate<>(SB)
-identity14:
+identity16:
 	CMP $2, R5
-	BNE skip15
+	BNE skip17
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R6
 	ADD R6<<2, R2, R6
@@ -5345,7 +5375,7 @@ identity14:
 	ADD R13<<2, R2, R13
 	MOVD a_lanes+152(FP), R14
 	CMP $8, R14
-	BNE skip17
+	BNE skip19
 	FLDPQ 0(R6), (F16, F17)
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
@@ -5370,8 +5400,8 @@ identity14:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-	JMP done16
-skip17:
+	JMP done18
+skip19:
 	MOVD a_lanes+152(FP), R15
 	VLD1.P 4(R6), V16.S[0]
 	VLD1.P 4(R7), V18.S[0]
@@ -5382,7 +5412,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[0]
 	VLD1.P 4(R13), V30.S[0]
 	CMP $1, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[1]
 	VLD1.P 4(R7), V18.S[1]
 	VLD1.P 4(R8), V20.S[1]
@@ -5392,7 +5422,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[1]
 	VLD1.P 4(R13), V30.S[1]
 	CMP $2, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[2]
 	VLD1.P 4(R7), V18.S[2]
 	VLD1.P 4(R8), V20.S[2]
@@ -5402,7 +5432,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[2]
 	VLD1.P 4(R13), V30.S[2]
 	CMP $3, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V16.S[3]
 	VLD1.P 4(R7), V18.S[3]
 	VLD1.P 4(R8), V20.S[3]
@@ -5412,7 +5442,7 @@ skip17:
 	VLD1.P 4(R12), V28.S[3]
 	VLD1.P 4(R13), V30.S[3]
 	CMP $4, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[0]
 	VLD1.P 4(R7), V19.S[0]
 	VLD1.P 4(R8), V21.S[0]
@@ -5422,7 +5452,7 @@ skip17:
 	VLD1.P 4(R12), V29.S[0]
 	VLD1.P 4(R13), V31.S[0]
 	CMP $5, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[1]
 	VLD1.P 4(R7), V19.S[1]
 	VLD1.P 4(R8), V21.S[1]
@@ -5432,7 +5462,7 @@ skip17:
 	VLD1.P 4(R12), V29.S[1]
 	VLD1.P 4(R13), V31.S[1]
 	CMP $6, R15
-	BEQ done18
+	BEQ done20
 	VLD1.P 4(R6), V17.S[2]
 	VLD1.P 4(R7), V19.S[2]
 	VLD1.P 4(R8), V21.S[2]
@@ -5441,7 +5471,7 @@ skip17:
 	VLD1.P 4(R11), V27.S[2]
 	VLD1.P 4(R12), V29.S[2]
 	VLD1.P 4(R13), V31.S[2]
-done18:
+done20:
 	WORD $0x4e30d400 // fadd v0.4s, v0.4s, v16.4s
 	WORD $0x4e31d421 // fadd v1.4s, v1.4s, v17.4s
 	WORD $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
@@ -5458,11 +5488,11 @@ done18:
 	WORD $0x4e3dd5ad // fadd v13.4s, v13.4s, v29.4s
 	WORD $0x4e3ed5ce // fadd v14.4s, v14.4s, v30.4s
 	WORD $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
-done16:
-skip15:
+done18:
+skip17:
 	MOVD a_epilogue_Narrowing_on+208(FP), R6
 	CMP $0, R6
-	BNE skip20
+	BNE skip22
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R7
 	ADD R7<<2, R2, R7
@@ -5482,7 +5512,7 @@ skip15:
 	ADD R14<<2, R2, R14
 	MOVD a_lanes+152(FP), R15
 	CMP $8, R15
-	BNE skip22
+	BNE skip24
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 0(R8)
 	FSTPQ (F4, F5), 0(R9)
@@ -5491,8 +5521,8 @@ skip15:
 	FSTPQ (F10, F11), 0(R12)
 	FSTPQ (F12, F13), 0(R13)
 	FSTPQ (F14, F15), 0(R14)
-	JMP done21
-skip22:
+	JMP done23
+skip24:
 	MOVD a_lanes+152(FP), R19
 	VST1.P V0.S[0], 4(R7)
 	VST1.P V2.S[0], 4(R8)
@@ -5503,7 +5533,7 @@ skip22:
 	VST1.P V12.S[0], 4(R13)
 	VST1.P V14.S[0], 4(R14)
 	CMP $1, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[1], 4(R7)
 	VST1.P V2.S[1], 4(R8)
 	VST1.P V4.S[1], 4(R9)
@@ -5513,7 +5543,7 @@ skip22:
 	VST1.P V12.S[1], 4(R13)
 	VST1.P V14.S[1], 4(R14)
 	CMP $2, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[2], 4(R7)
 	VST1.P V2.S[2], 4(R8)
 	VST1.P V4.S[2], 4(R9)
@@ -5523,7 +5553,7 @@ skip22:
 	VST1.P V12.S[2], 4(R13)
 	VST1.P V14.S[2], 4(R14)
 	CMP $3, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V0.S[3], 4(R7)
 	VST1.P V2.S[3], 4(R8)
 	VST1.P V4.S[3], 4(R9)
@@ -5533,7 +5563,7 @@ skip22:
 	VST1.P V12.S[3], 4(R13)
 	VST1.P V14.S[3], 4(R14)
 	CMP $4, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[0], 4(R7)
 	VST1.P V3.S[0], 4(R8)
 	VST1.P V5.S[0], 4(R9)
@@ -5543,7 +5573,7 @@ skip22:
 	VST1.P V13.S[0], 4(R13)
 	VST1.P V15.S[0], 4(R14)
 	CMP $5, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[1], 4(R7)
 	VST1.P V3.S[1], 4(R8)
 	VST1.P V5.S[1], 4(R9)
@@ -5553,7 +5583,7 @@ skip22:
 	VST1.P V13.S[1], 4(R13)
 	VST1.P V15.S[1], 4(R14)
 	CMP $6, R19
-	BEQ done23
+	BEQ done25
 	VST1.P V1.S[2], 4(R7)
 	VST1.P V3.S[2], 4(R8)
 	VST1.P V5.S[2], 4(R9)
@@ -5562,10 +5592,10 @@ skip22:
 	VST1.P V11.S[2], 4(R12)
 	VST1.P V13.S[2], 4(R13)
 	VST1.P V15.S[2], 4(R14)
+done25:
 done23:
-done21:
-	JMP done19
-skip20:
+	JMP done21
+skip22:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -5664,7 +5694,7 @@ skip20:
 	WORD $0x0e2129ce // xtn v14.8b, v14.8h
 	MOVD a_lanes+152(FP), R15
 	CMP $8, R15
-	BNE skip25
+	BNE skip27
 	FMOVD F0, 0(R7)
 	FMOVD F2, 0(R8)
 	FMOVD F4, 0(R9)
@@ -5673,8 +5703,8 @@ skip20:
 	FMOVD F10, 0(R12)
 	FMOVD F12, 0(R13)
 	FMOVD F14, 0(R14)
-	JMP done24
-skip25:
+	JMP done26
+skip27:
 	MOVD a_lanes+152(FP), R19
 	VST1.P V0.B[0], 1(R7)
 	VST1.P V2.B[0], 1(R8)
@@ -5685,7 +5715,7 @@ skip25:
 	VST1.P V12.B[0], 1(R13)
 	VST1.P V14.B[0], 1(R14)
 	CMP $1, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[1], 1(R7)
 	VST1.P V2.B[1], 1(R8)
 	VST1.P V4.B[1], 1(R9)
@@ -5695,7 +5725,7 @@ skip25:
 	VST1.P V12.B[1], 1(R13)
 	VST1.P V14.B[1], 1(R14)
 	CMP $2, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[2], 1(R7)
 	VST1.P V2.B[2], 1(R8)
 	VST1.P V4.B[2], 1(R9)
@@ -5705,7 +5735,7 @@ skip25:
 	VST1.P V12.B[2], 1(R13)
 	VST1.P V14.B[2], 1(R14)
 	CMP $3, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[3], 1(R7)
 	VST1.P V2.B[3], 1(R8)
 	VST1.P V4.B[3], 1(R9)
@@ -5715,7 +5745,7 @@ skip25:
 	VST1.P V12.B[3], 1(R13)
 	VST1.P V14.B[3], 1(R14)
 	CMP $4, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[4], 1(R7)
 	VST1.P V2.B[4], 1(R8)
 	VST1.P V4.B[4], 1(R9)
@@ -5725,7 +5755,7 @@ skip25:
 	VST1.P V12.B[4], 1(R13)
 	VST1.P V14.B[4], 1(R14)
 	CMP $5, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[5], 1(R7)
 	VST1.P V2.B[5], 1(R8)
 	VST1.P V4.B[5], 1(R9)
@@ -5735,7 +5765,7 @@ skip25:
 	VST1.P V12.B[5], 1(R13)
 	VST1.P V14.B[5], 1(R14)
 	CMP $6, R19
-	BEQ done26
+	BEQ done28
 	VST1.P V0.B[6], 1(R7)
 	VST1.P V2.B[6], 1(R8)
 	VST1.P V4.B[6], 1(R9)
@@ -5744,23 +5774,23 @@ skip25:
 	VST1.P V10.B[6], 1(R12)
 	VST1.P V12.B[6], 1(R13)
 	VST1.P V14.B[6], 1(R14)
+done28:
 done26:
-done24:
-done19:
+done21:
 	ADD $96, R3
 	SUBS $8, R4
 	BGT again4
 	MSR R25, FPCR
 	RET
 
-TEXT ·neondotBytes6x2(SB), NOSPLIT, $200-304
+TEXT ·neondotBytes6x2(SB), NOSPLIT, $200-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_last+144(FP), R6
 	LSL $2, R6
 	FLDPQ 0(R3), (F0, F1)
@@ -6067,6 +6097,9 @@ again4:
 	CMP $1, R15
 	BGE again4
 done5:
+	MOVD a_epilogue_keepsSums+232(FP), R7
+	CMP $0, R7
+	BNE skip7
 	FLDPQ 80(RSP), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
 	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
@@ -6129,9 +6162,12 @@ done5:
 	VFMLA V25.S4, V27.S4, V19.S4
 	VFMLA V24.S4, V28.S4, V22.S4
 	VFMLA V25.S4, V29.S4, V23.S4
+	JMP done6
+skip7:
+done6:
 	MOVD a_epilogue_When+200(FP), R7
 	CMP $1, R7
-	BNE skip6
+	BNE skip8
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -6189,21 +6225,21 @@ done5:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip6:
+skip8:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity7
+	CBZ R2, identity9
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity7:
+identity9:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity8
+	CBZ R2, identity10
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity8:
+identity10:
 	CMP $2, R7
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -6261,10 +6297,10 @@ identity8:
 	FLDPQ 0(R13), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip9:
+skip11:
 	MOVD a_epilogue_Narrowing_on+208(FP), R8
 	CMP $0, R8
-	BNE skip11
+	BNE skip13
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R9
 	ADD R9<<2, R2, R9
@@ -6298,8 +6334,8 @@ skip9:
 	FSTPQ (F20, F21), 0(R14)
 	ADD R15, R14
 	FSTPQ (F22, F23), 0(R14)
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -6447,21 +6483,21 @@ skip11:
 	FMOVD F20, 0(R14)
 	ADD R15, R14
 	FMOVD F22, 0(R14)
-done10:
+done12:
 	ADD $72, R3
 	SUBS $6, R6
 	BGT again1
 	MSR R25, FPCR
 	RET
 
-TEXT ·neondotBytes4x3(SB), NOSPLIT, $296-304
+TEXT ·neondotBytes4x3(SB), NOSPLIT, $296-312
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
 	MSR R2, FPCR
-	MOVD a_scaling_Zeros_base+232(FP), R3
-	MOVD a_scaling_Scales_base+256(FP), R4
-	MOVD a_scaling_Biases_base+280(FP), R5
+	MOVD a_scaling_Zeros_base+240(FP), R3
+	MOVD a_scaling_Scales_base+264(FP), R4
+	MOVD a_scaling_Biases_base+288(FP), R5
 	MOVD a_last+144(FP), R6
 	LSL $2, R6
 	FLDPQ 0(R3), (F0, F1)
@@ -6749,6 +6785,9 @@ again4:
 	CMP $1, R13
 	BGE again4
 done5:
+	MOVD a_epilogue_keepsSums+232(FP), R7
+	CMP $0, R7
+	BNE skip7
 	FLDPQ 112(RSP), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
 	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
@@ -6812,9 +6851,12 @@ done5:
 	VFMLA V25.S4, V27.S4, V17.S4
 	VFMLA V24.S4, V28.S4, V22.S4
 	VFMLA V25.S4, V29.S4, V23.S4
+	JMP done6
+skip7:
+done6:
 	MOVD a_epilogue_When+200(FP), R7
 	CMP $1, R7
-	BNE skip6
+	BNE skip8
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -6866,21 +6908,21 @@ done5:
 	FLDPQ 0(R11), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip6:
+skip8:
 	MOVD a_epilogue_Activation_Function+168(FP), R2
-	CBZ R2, identity7
+	CBZ R2, identity9
 	MOVD $a_epilogue_Activation_Function+168(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity7:
+identity9:
 	MOVD a_epilogue_Rescale_Function+184(FP), R2
-	CBZ R2, identity8
+	CBZ R2, identity10
 	MOVD $a_epilogue_Rescale_Function+184(FP), R0
 	MOVD $12, R1
 	CALL activate<>(SB)
-identity8:
+identity10:
 	CMP $2, R7
-	BNE skip9
+	BNE skip11
 	MOVD a_residual_base+48(FP), R2
 	MOVW 8(R3), R8
 	ADD R8<<2, R2, R8
@@ -6932,10 +6974,10 @@ identity8:
 	FLDPQ 0(R11), (F30, F31)
 	WORD $0x4e3ed6d6 // fadd v22.4s, v22.4s, v30.4s
 	WORD $0x4e3fd6f7 // fadd v23.4s, v23.4s, v31.4s
-skip9:
+skip11:
 	MOVD a_epilogue_Narrowing_on+208(FP), R8
 	CMP $0, R8
-	BNE skip11
+	BNE skip13
 	MOVD a_out_base+24(FP), R2
 	MOVW 4(R3), R9
 	ADD R9<<2, R2, R9
@@ -6963,8 +7005,8 @@ skip9:
 	FSTPQ (F20, F21), 32(R12)
 	ADD R13, R12
 	FSTPQ (F22, F23), 0(R12)
-	JMP done10
-skip11:
+	JMP done12
+skip13:
 	FMOVQ 176(R26), F27
 	FMOVS a_epilogue_Narrowing_lowest+216(FP), F24
 	FMOVS a_epilogue_Narrowing_highest+220(FP), F25
@@ -7106,14 +7148,14 @@ skip11:
 	FMOVD F20, 8(R12)
 	ADD R13, R12
 	FMOVD F22, 0(R12)
-done10:
+done12:
 	ADD $48, R3
 	SUBS $4, R6
 	BGT again1
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7164,7 +7206,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By1(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7228,79 +7270,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By1(SB), NOSPLIT, $0-280
-	MOVD $constants<>(SB), R26
-	MRS FPCR, R25
-	ORR $0x1000000, R25, R2
-	MSR R2, FPCR
-	MOVD a_inStep+128(FP), R3
-	LSL $2, R3
-	MOVD a_outStep+136(FP), R4
-	MOVD a_tiles_base+72(FP), R5
-	MOVD a_out_base+24(FP), R6
-	MOVD a_channels+120(FP), R7
-	SUB $8, R7
-	MOVD a_tiles_len+80(FP), R9
-again1:
-	MOVD a_in_base+0(FP), R10
-	MOVW 0(R5), R11
-	ADD R11<<2, R10, R11
-	MOVD a_weights_base+48(FP), R12
-	MOVW 4(R5), R13
-	MOVD ZR, R8
-	MOVD a_channels+120(FP), R14
-again2:
-	CMP R7, R8
-	CSEL GT, R7, R8, R8
-	ADD R8<<2, R11, R15
-	FLDPQ 0(R12), (F0, F1)
-	ADD $32, R12
-	MOVD a_taps_base+96(FP), R19
-	MOVD a_taps_len+104(FP), R20
-again3:
-	MOVW 0(R19), R21
-	ADD R21<<2, R15, R21
-	ADD $4, R19
-	FLDPQ.P 32(R12), (F16, F17)
-	FLDPQ.P 32(R12), (F18, F19)
-	FLDPQ.P 32(R12), (F20, F21)
-	VLD1.P (R21)(R3), [V26.S4, V27.S4]
-	VLD1.P (R21)(R3), [V28.S4, V29.S4]
-	VLD1.P (R21)(R3), [V30.S4, V31.S4]
-	VFMLA V16.S4, V26.S4, V0.S4
-	VFMLA V17.S4, V27.S4, V1.S4
-	VFMLA V18.S4, V28.S4, V0.S4
-	VFMLA V19.S4, V29.S4, V1.S4
-	VFMLA V20.S4, V30.S4, V0.S4
-	VFMLA V21.S4, V31.S4, V1.S4
-	SUBS $1, R20
-	BGT again3
-	MOVD a_epilogue_Activation_Function+144(FP), R2
-	CBZ R2, identity4
-	MOVD $a_epilogue_Activation_Function+144(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity4:
-	MOVD a_epilogue_Rescale_Function+160(FP), R2
-	CBZ R2, identity5
-	MOVD $a_epilogue_Rescale_Function+160(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity5:
-	ADD R8, R13, R15
-	ADD R15<<2, R6, R15
-	LSL $2, R4, R2
-	VST1.P [V0.S4, V1.S4], (R15)(R2)
-	ADD $8, R8
-	SUBS $8, R14
-	BGT again2
-	ADD $8, R5
-	SUBS $1, R9
-	BGT again1
-	MSR R25, FPCR
-	RET
-
-TEXT ·neonDepthwise3Stride2By1(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7372,7 +7342,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By1(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7408,23 +7378,15 @@ again3:
 	FLDPQ.P 32(R12), (F16, F17)
 	FLDPQ.P 32(R12), (F18, F19)
 	FLDPQ.P 32(R12), (F20, F21)
-	FLDPQ.P 32(R12), (F22, F23)
-	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VLD1.P (R21)(R3), [V30.S4, V31.S4]
 	VFMLA V16.S4, V26.S4, V0.S4
 	VFMLA V17.S4, V27.S4, V1.S4
-	VLD1.P (R21)(R3), [V26.S4, V27.S4]
 	VFMLA V18.S4, V28.S4, V0.S4
 	VFMLA V19.S4, V29.S4, V1.S4
-	VLD1.P (R21)(R3), [V28.S4, V29.S4]
 	VFMLA V20.S4, V30.S4, V0.S4
 	VFMLA V21.S4, V31.S4, V1.S4
-	VFMLA V22.S4, V26.S4, V0.S4
-	VFMLA V23.S4, V27.S4, V1.S4
-	VFMLA V24.S4, V28.S4, V0.S4
-	VFMLA V25.S4, V29.S4, V1.S4
 	SUBS $1, R20
 	BGT again3
 	MOVD a_epilogue_Activation_Function+144(FP), R2
@@ -7452,7 +7414,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By1(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7532,7 +7494,87 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By1(SB), NOSPLIT, $0-288
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	LSL $2, R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<2, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<2, R11, R15
+	FLDPQ 0(R12), (F0, F1)
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<2, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.S4, V27.S4]
+	VLD1.P (R21)(R3), [V28.S4, V29.S4]
+	VLD1.P (R21)(R3), [V30.S4, V31.S4]
+	VFMLA V16.S4, V26.S4, V0.S4
+	VFMLA V17.S4, V27.S4, V1.S4
+	VLD1.P (R21)(R3), [V26.S4, V27.S4]
+	VFMLA V18.S4, V28.S4, V0.S4
+	VFMLA V19.S4, V29.S4, V1.S4
+	VLD1.P (R21)(R3), [V28.S4, V29.S4]
+	VFMLA V20.S4, V30.S4, V0.S4
+	VFMLA V21.S4, V31.S4, V1.S4
+	VFMLA V22.S4, V26.S4, V0.S4
+	VFMLA V23.S4, V27.S4, V1.S4
+	VFMLA V24.S4, V28.S4, V0.S4
+	VFMLA V25.S4, V29.S4, V1.S4
+	SUBS $1, R20
+	BGT again3
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7607,7 +7649,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7691,7 +7733,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7799,7 +7841,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -7911,7 +7953,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8043,7 +8085,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By5(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By5(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8179,7 +8221,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy6(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8260,7 +8302,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By6(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8349,7 +8391,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By6(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8466,7 +8508,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By6(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8588,7 +8630,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By6(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8733,7 +8775,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By6(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By6(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8883,7 +8925,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy7(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -8970,7 +9012,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By7(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9064,7 +9106,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By7(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9190,7 +9232,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By7(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9322,7 +9364,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By7(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9480,7 +9522,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By7(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By7(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9644,7 +9686,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy8(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9737,7 +9779,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By8(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9836,7 +9878,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By8(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -9971,7 +10013,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By8(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10113,7 +10155,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By8(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10284,7 +10326,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By8(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By8(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10462,7 +10504,7 @@ identity5:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy1OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy1OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10509,7 +10551,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By1OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By1OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10533,7 +10575,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -10556,9 +10598,9 @@ again3:
 	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -10615,7 +10657,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By1OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By1OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10639,129 +10681,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
-	ADD R8<<2, R19, R19
-	FLDPQ 0(R19), (F16, F17)
-	FMOVQ 176(R26), F27
-	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
-	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
-	ADD $32, R12
-	MOVD a_taps_base+96(FP), R19
-	MOVD a_taps_len+104(FP), R20
-again3:
-	MOVW 0(R19), R21
-	ADD R21<<0, R15, R21
-	ADD $4, R19
-	FLDPQ.P 32(R12), (F16, F17)
-	FLDPQ.P 32(R12), (F18, F19)
-	FLDPQ.P 32(R12), (F20, F21)
-	VLD1.P (R21)(R3), [V26.B8]
-	VLD1.P (R21)(R3), [V28.B8]
-	VLD1.P (R21)(R3), [V30.B8]
-	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
-	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
-	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
-	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
-	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
-	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	VUXTL V26.B8, V26.H8
-	VUZP1 V17.H8, V16.H8, V16.H8
-	VUZP1 V19.H8, V18.H8, V18.H8
-	VUZP1 V21.H8, V20.H8, V20.H8
-	VUXTL V28.B8, V28.H8
-	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
-	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
-	VUXTL V30.B8, V30.H8
-	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
-	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
-	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
-	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
-	SUBS $1, R20
-	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
-	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
-	ADD R8<<2, R20, R20
-	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	MOVD a_epilogue_Activation_Function+144(FP), R2
-	CBZ R2, identity4
-	MOVD $a_epilogue_Activation_Function+144(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity4:
-	MOVD a_epilogue_Rescale_Function+160(FP), R2
-	CBZ R2, identity5
-	MOVD $a_epilogue_Rescale_Function+160(FP), R0
-	MOVD $1, R1
-	CALL activate<>(SB)
-identity5:
-	ADD R8, R13, R15
-	MOVD a_epilogue_Narrowing_on+184(FP), R19
-	CMP $0, R19
-	BNE skip7
-	ADD R15<<2, R6, R15
-	LSL $2, R4, R2
-	VST1.P [V0.S4, V1.S4], (R15)(R2)
-	JMP done6
-skip7:
-	FMOVQ 176(R26), F27
-	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
-	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
-	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
-	VDUP V24.S[0], V24.S4
-	VDUP V25.S[0], V25.S4
-	VDUP V26.S[0], V26.S4
-	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
-	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
-	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
-	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
-	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
-	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
-	VUZP1 V1.H8, V0.H8, V0.H8
-	VADD V26.H8, V0.H8, V0.H8
-	WORD $0x0e212800 // xtn v0.8b, v0.8h
-	ADD R15<<0, R6, R15
-	VST1.P [V0.B8], (R15)(R4)
-done6:
-	ADD $8, R8
-	SUBS $8, R14
-	BGT again2
-	ADD $8, R5
-	SUBS $1, R9
-	BGT again1
-	MSR R25, FPCR
-	RET
-
-TEXT ·neonDepthwise3Stride2By1OfBytes(SB), NOSPLIT, $0-280
-	MOVD $constants<>(SB), R26
-	MRS FPCR, R25
-	ORR $0x1000000, R25, R2
-	MSR R2, FPCR
-	MOVD a_inStep+128(FP), R3
-	MOVD a_outStep+136(FP), R4
-	MOVD a_tiles_base+72(FP), R5
-	MOVD a_out_base+24(FP), R6
-	MOVD a_channels+120(FP), R7
-	SUB $8, R7
-	MOVD a_tiles_len+80(FP), R9
-again1:
-	MOVD a_in_base+0(FP), R10
-	MOVW 0(R5), R11
-	ADD R11<<0, R10, R11
-	MOVD a_weights_base+48(FP), R12
-	MOVW 4(R5), R13
-	MOVD ZR, R8
-	MOVD a_channels+120(FP), R14
-again2:
-	CMP R7, R8
-	CSEL GT, R7, R8, R8
-	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -10800,9 +10720,9 @@ again3:
 	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -10859,7 +10779,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By1OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By1OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -10883,7 +10803,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -10899,8 +10819,6 @@ again3:
 	FLDPQ.P 32(R12), (F16, F17)
 	FLDPQ.P 32(R12), (F18, F19)
 	FLDPQ.P 32(R12), (F20, F21)
-	FLDPQ.P 32(R12), (F22, F23)
-	FLDPQ.P 32(R12), (F24, F25)
 	VLD1.P (R21)(R3), [V26.B8]
 	VLD1.P (R21)(R3), [V28.B8]
 	VLD1.P (R21)(R3), [V30.B8]
@@ -10910,37 +10828,23 @@ again3:
 	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
 	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
-	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
-	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
-	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
-	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
 	VUXTL V26.B8, V26.H8
 	VUZP1 V17.H8, V16.H8, V16.H8
 	VUZP1 V19.H8, V18.H8, V18.H8
 	VUZP1 V21.H8, V20.H8, V20.H8
-	VUZP1 V23.H8, V22.H8, V22.H8
-	VUZP1 V25.H8, V24.H8, V24.H8
 	VUXTL V28.B8, V28.H8
 	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
 	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
-	VLD1.P (R21)(R3), [V26.B8]
 	VUXTL V30.B8, V30.H8
 	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
 	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
-	VLD1.P (R21)(R3), [V28.B8]
-	VUXTL V26.B8, V26.H8
 	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
 	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
-	VUXTL V28.B8, V28.H8
-	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
-	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
-	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
-	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -10997,7 +10901,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By1OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By1OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11021,7 +10925,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -11076,9 +10980,9 @@ again3:
 	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -11135,7 +11039,145 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By1OfBytes(SB), NOSPLIT, $0-288
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_inStep+128(FP), R3
+	MOVD a_outStep+136(FP), R4
+	MOVD a_tiles_base+72(FP), R5
+	MOVD a_out_base+24(FP), R6
+	MOVD a_channels+120(FP), R7
+	SUB $8, R7
+	MOVD a_tiles_len+80(FP), R9
+again1:
+	MOVD a_in_base+0(FP), R10
+	MOVW 0(R5), R11
+	ADD R11<<0, R10, R11
+	MOVD a_weights_base+48(FP), R12
+	MOVW 4(R5), R13
+	MOVD ZR, R8
+	MOVD a_channels+120(FP), R14
+again2:
+	CMP R7, R8
+	CSEL GT, R7, R8, R8
+	ADD R8<<0, R11, R15
+	MOVD a_scaling_Zeros_base+216(FP), R19
+	ADD R8<<2, R19, R19
+	FLDPQ 0(R19), (F16, F17)
+	FMOVQ 176(R26), F27
+	WORD $0x6ea0ba00 // neg v0.4s, v16.4s
+	WORD $0x6ea0ba21 // neg v1.4s, v17.4s
+	ADD $32, R12
+	MOVD a_taps_base+96(FP), R19
+	MOVD a_taps_len+104(FP), R20
+again3:
+	MOVW 0(R19), R21
+	ADD R21<<0, R15, R21
+	ADD $4, R19
+	FLDPQ.P 32(R12), (F16, F17)
+	FLDPQ.P 32(R12), (F18, F19)
+	FLDPQ.P 32(R12), (F20, F21)
+	FLDPQ.P 32(R12), (F22, F23)
+	FLDPQ.P 32(R12), (F24, F25)
+	VLD1.P (R21)(R3), [V26.B8]
+	VLD1.P (R21)(R3), [V28.B8]
+	VLD1.P (R21)(R3), [V30.B8]
+	WORD $0x4e3bd610 // fadd v16.4s, v16.4s, v27.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3bd652 // fadd v18.4s, v18.4s, v27.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3bd694 // fadd v20.4s, v20.4s, v27.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
+	WORD $0x4e3bd6d6 // fadd v22.4s, v22.4s, v27.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
+	WORD $0x4e3bd718 // fadd v24.4s, v24.4s, v27.4s
+	WORD $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
+	VUXTL V26.B8, V26.H8
+	VUZP1 V17.H8, V16.H8, V16.H8
+	VUZP1 V19.H8, V18.H8, V18.H8
+	VUZP1 V21.H8, V20.H8, V20.H8
+	VUZP1 V23.H8, V22.H8, V22.H8
+	VUZP1 V25.H8, V24.H8, V24.H8
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e708340 // smlal v0.4s, v26.4h, v16.4h
+	WORD $0x4e708341 // smlal2 v1.4s, v26.8h, v16.8h
+	VLD1.P (R21)(R3), [V26.B8]
+	VUXTL V30.B8, V30.H8
+	WORD $0x0e728380 // smlal v0.4s, v28.4h, v18.4h
+	WORD $0x4e728381 // smlal2 v1.4s, v28.8h, v18.8h
+	VLD1.P (R21)(R3), [V28.B8]
+	VUXTL V26.B8, V26.H8
+	WORD $0x0e7483c0 // smlal v0.4s, v30.4h, v20.4h
+	WORD $0x4e7483c1 // smlal2 v1.4s, v30.8h, v20.8h
+	VUXTL V28.B8, V28.H8
+	WORD $0x0e768340 // smlal v0.4s, v26.4h, v22.4h
+	WORD $0x4e768341 // smlal2 v1.4s, v26.8h, v22.8h
+	WORD $0x0e788380 // smlal v0.4s, v28.4h, v24.4h
+	WORD $0x4e788381 // smlal2 v1.4s, v28.8h, v24.8h
+	SUBS $1, R20
+	BGT again3
+	MOVD a_scaling_Scales_base+240(FP), R19
+	ADD R8<<2, R19, R19
+	MOVD a_scaling_Biases_base+264(FP), R20
+	ADD R8<<2, R20, R20
+	FLDPQ 0(R19), (F24, F25)
+	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
+	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
+	FLDPQ 0(R20), (F0, F1)
+	VFMLA V24.S4, V26.S4, V0.S4
+	VFMLA V25.S4, V27.S4, V1.S4
+	MOVD a_epilogue_Activation_Function+144(FP), R2
+	CBZ R2, identity4
+	MOVD $a_epilogue_Activation_Function+144(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity4:
+	MOVD a_epilogue_Rescale_Function+160(FP), R2
+	CBZ R2, identity5
+	MOVD $a_epilogue_Rescale_Function+160(FP), R0
+	MOVD $1, R1
+	CALL activate<>(SB)
+identity5:
+	ADD R8, R13, R15
+	MOVD a_epilogue_Narrowing_on+184(FP), R19
+	CMP $0, R19
+	BNE skip7
+	ADD R15<<2, R6, R15
+	LSL $2, R4, R2
+	VST1.P [V0.S4, V1.S4], (R15)(R2)
+	JMP done6
+skip7:
+	FMOVQ 176(R26), F27
+	FMOVS a_epilogue_Narrowing_lowest+192(FP), F24
+	FMOVS a_epilogue_Narrowing_highest+196(FP), F25
+	FMOVS a_epilogue_Narrowing_zeros+200(FP), F26
+	VDUP V24.S[0], V24.S4
+	VDUP V25.S[0], V25.S4
+	VDUP V26.S[0], V26.S4
+	WORD $0x4e38c400 // fmaxnm v0.4s, v0.4s, v24.4s
+	WORD $0x4e38c421 // fmaxnm v1.4s, v1.4s, v24.4s
+	WORD $0x4eb9f400 // fmin v0.4s, v0.4s, v25.4s
+	WORD $0x4eb9f421 // fmin v1.4s, v1.4s, v25.4s
+	WORD $0x4e3bd400 // fadd v0.4s, v0.4s, v27.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	VUZP1 V1.H8, V0.H8, V0.H8
+	VADD V26.H8, V0.H8, V0.H8
+	WORD $0x0e212800 // xtn v0.8b, v0.8h
+	ADD R15<<0, R6, R15
+	VST1.P [V0.B8], (R15)(R4)
+done6:
+	ADD $8, R8
+	SUBS $8, R14
+	BGT again2
+	ADD $8, R5
+	SUBS $1, R9
+	BGT again1
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonMaxPoolBy5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11198,7 +11240,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11222,7 +11264,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -11269,9 +11311,9 @@ again3:
 	WORD $0x4e708389 // smlal2 v9.4s, v28.8h, v16.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -11392,7 +11434,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11416,7 +11458,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -11495,9 +11537,9 @@ again3:
 	WORD $0x4e748349 // smlal2 v9.4s, v26.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -11618,7 +11660,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11642,7 +11684,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -11729,9 +11771,9 @@ again3:
 	WORD $0x4e748389 // smlal2 v9.4s, v28.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -11852,7 +11894,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -11876,7 +11918,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -11987,9 +12029,9 @@ again3:
 	WORD $0x4e7883c9 // smlal2 v9.4s, v30.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -12110,7 +12152,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By5OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By5OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -12134,7 +12176,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -12253,9 +12295,9 @@ again3:
 	WORD $0x4e788349 // smlal2 v9.4s, v26.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -12376,7 +12418,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -12443,7 +12485,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -12467,7 +12509,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -12520,9 +12562,9 @@ again3:
 	WORD $0x4e7083cb // smlal2 v11.4s, v30.8h, v16.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -12659,7 +12701,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -12683,7 +12725,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -12772,9 +12814,9 @@ again3:
 	WORD $0x4e74838b // smlal2 v11.4s, v28.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -12911,7 +12953,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -12935,7 +12977,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -13034,9 +13076,9 @@ again3:
 	WORD $0x4e74834b // smlal2 v11.4s, v26.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -13173,7 +13215,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -13197,7 +13239,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -13322,9 +13364,9 @@ again3:
 	WORD $0x4e78834b // smlal2 v11.4s, v26.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -13461,7 +13503,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By6OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By6OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -13485,7 +13527,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -13620,9 +13662,9 @@ again3:
 	WORD $0x4e7883cb // smlal2 v11.4s, v30.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -13759,7 +13801,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -13830,7 +13872,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -13854,7 +13896,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -13913,9 +13955,9 @@ again3:
 	WORD $0x4e70834d // smlal2 v13.4s, v26.8h, v16.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -14068,7 +14110,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -14092,7 +14134,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -14191,9 +14233,9 @@ again3:
 	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -14346,7 +14388,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -14370,7 +14412,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -14481,9 +14523,9 @@ again3:
 	WORD $0x4e7483cd // smlal2 v13.4s, v30.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -14636,7 +14678,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -14660,7 +14702,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -14799,9 +14841,9 @@ again3:
 	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -14954,7 +14996,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By7OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By7OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -14978,7 +15020,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -15129,9 +15171,9 @@ again3:
 	WORD $0x4e78838d // smlal2 v13.4s, v28.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -15284,7 +15326,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonMaxPoolBy8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonMaxPoolBy8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -15359,7 +15401,7 @@ again3:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise1Stride1By8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise1Stride1By8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -15383,7 +15425,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -15448,9 +15490,9 @@ again3:
 	WORD $0x4e70838f // smlal2 v15.4s, v28.8h, v16.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -15619,7 +15661,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride1By8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride1By8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -15643,7 +15685,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -15752,9 +15794,9 @@ again3:
 	WORD $0x4e74834f // smlal2 v15.4s, v26.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -15923,7 +15965,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise3Stride2By8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise3Stride2By8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -15947,7 +15989,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -16070,9 +16112,9 @@ again3:
 	WORD $0x4e74838f // smlal2 v15.4s, v28.8h, v20.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -16241,7 +16283,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride1By8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride1By8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -16265,7 +16307,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -16418,9 +16460,9 @@ again3:
 	WORD $0x4e7883cf // smlal2 v15.4s, v30.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
@@ -16589,7 +16631,7 @@ done6:
 	MSR R25, FPCR
 	RET
 
-TEXT ·neonDepthwise5Stride2By8OfBytes(SB), NOSPLIT, $0-280
+TEXT ·neonDepthwise5Stride2By8OfBytes(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25
 	ORR $0x1000000, R25, R2
@@ -16613,7 +16655,7 @@ again2:
 	CMP R7, R8
 	CSEL GT, R7, R8, R8
 	ADD R8<<0, R11, R15
-	MOVD a_scaling_Zeros_base+208(FP), R19
+	MOVD a_scaling_Zeros_base+216(FP), R19
 	ADD R8<<2, R19, R19
 	FLDPQ 0(R19), (F16, F17)
 	FMOVQ 176(R26), F27
@@ -16780,9 +16822,9 @@ again3:
 	WORD $0x4e78834f // smlal2 v15.4s, v26.8h, v24.8h
 	SUBS $1, R20
 	BGT again3
-	MOVD a_scaling_Scales_base+232(FP), R19
+	MOVD a_scaling_Scales_base+240(FP), R19
 	ADD R8<<2, R19, R19
-	MOVD a_scaling_Biases_base+256(FP), R20
+	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
 	WORD $0x4e21d81a // scvtf v26.4s, v0.4s

@@ -104,6 +104,9 @@ func NewProduct(rows *Rows, taps []int32, panels Panels, e Epilogue) *Product {
 	if p.distant {
 		budget = 48 << 10
 	}
+	if len(p.cuts) == 1 { // no other panel reads the strip again, so it is short only for the sake of threads
+		budget = max(budget, 16<<10)
+	}
 	budget = [...]int{budget, budget / 4, budget * 4}[panels.tiling/2]
 	strips := ceilDiv(rows.count, max(budget/max(len(taps), min(panels.Columns, 64)), 1))
 	p.strip = ceilDiv(ceilDiv(rows.count, strips), RowGrain) * RowGrain
@@ -119,6 +122,7 @@ func (p *Product) Run(out, in, residual, packed []float32, first, end int) {
 }
 
 // RunScaled is Run for any kind of factor. Out holds floats, or bytes if the epilogue narrows them.
+// If the epilogue keeps the sums, it holds those less their zeros, as int32.
 func (p *Product) RunScaled(out, in []byte, residual, packed []float32, scaling Scaling, first, end int) {
 	most, columns, lanes := p.rows.most, p.panels.Columns, p.panels.lanes
 	outSize, integers := p.epilogue.resultSize(), p.panels.Factors != Floats

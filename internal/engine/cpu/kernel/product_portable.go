@@ -32,10 +32,11 @@ func (a *productArgs) multiply(factors Factors, vectors int) {
 		for v := range vectors {
 			for lane := range a.lanes {
 				i, column := v*portableLanes+lane, min(v*portableLanes, a.last)+lane
-				if factors != Floats {
-					floats[i] = a.scaling.apply(float32(integers[i]-a.scaling.Zeros[column]), column)
+				if factors == Floats {
+					a.store(row, column, floats[i])
+				} else {
+					a.storeScaled(row, column, integers[i]-a.scaling.Zeros[column])
 				}
-				a.store(row, column, floats[i])
 			}
 		}
 	}
@@ -63,6 +64,14 @@ func sumIntegers[In uint8 | int16, Weight int8 | int16](a *productArgs, sums []i
 			}
 		}
 	}
+}
+
+func (a *productArgs) storeScaled(row Row, column int, centred int32) {
+	if a.epilogue.keepsSums != 0 {
+		array.As[int32](a.out)[int(row.Out)+column] = centred
+		return
+	}
+	a.store(row, column, a.scaling.apply(float32(centred), column))
 }
 
 func (a *productArgs) store(row Row, column int, sum float32) {

@@ -59,7 +59,7 @@ type windowArgs struct {
 
 // NewWindow plans a window, and packs its weights.
 func NewWindow(s WindowSpec) *Window {
-	if min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel) < 0 || !s.Epilogue.fits(s.Bytes) {
+	if min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel) < 0 || !s.Epilogue.fits(s.Bytes) || s.Epilogue == KeepingSums {
 		panic("kernel: negative stride, or an epilogue that does not fit")
 	}
 	set := active.fitting(s.Channels)

@@ -11,10 +11,11 @@ import (
 const (
 	activationType = "struct{Function int; A, B float32}"
 	narrowingType  = "struct{on int; lowest, highest float32; zeros, lows uint32}"
-	epilogueType   = "struct{Activation, Rescale " + activationType + "; When int; Narrowing " + narrowingType + "}"
-	scalingType    = "struct{Zeros, Scales, Biases []byte}"
-	matrixType     = "struct{Data []byte; Down, Across int}"
-	endingFields   = "epilogue " + epilogueType + "; scaling " + scalingType
+	epilogueType   = "struct{Activation, Rescale " + activationType + "; When int; " +
+		"Narrowing " + narrowingType + "; keepsSums int}"
+	scalingType  = "struct{Zeros, Scales, Biases []byte}"
+	matrixType   = "struct{Data []byte; Down, Across int}"
+	endingFields = "epilogue " + epilogueType + "; scaling " + scalingType
 )
 
 // argTypes mirrors the structs of package kernel. A slice's element type makes no difference here.

@@ -45,7 +45,7 @@ func (t neonProduct) loop() {
 	t.repeat(t.load("rows.len"), t.rows, func() {
 		t.scope(func() { t.accumulate(table, prefetch) })
 		if t.factors != floats {
-			t.scaleSums()
+			t.scope(func() { t.either(t.load("epilogue.keepsSums"), 0, t.scaleSums, t.keepSums) })
 		}
 		when, addResidual := t.load("epilogue.When"), func() { t.addResidual(table) }
 		t.when(when, residualBefore, addResidual)

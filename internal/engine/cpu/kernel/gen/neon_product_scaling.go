@@ -54,6 +54,14 @@ func (t neonProduct) negateZeros(zeros pair, vector int) {
 	t.op("sub", zeros+1, correction+1, zeros+1)
 }
 
+// keepSums leaves the sums as integers, each in its own place.
+func (t neonProduct) keepSums() {
+	if sum, accumulator := t.sum(0, 0), t.accumulator(0, 0); sum != accumulator {
+		t.op("move", sum, accumulator)
+		t.op("move", sum+1, accumulator+1)
+	}
+}
+
 // scaleSums turns the sums of integers into floats.
 func (t neonProduct) scaleSums() {
 	for v := range t.vectors {

@@ -50,7 +50,7 @@ func (t productTile) loop() {
 		t.start()
 		t.accumulate(table, nextPanel)
 		if t.factors != floats {
-			t.scale()
+			t.when(t.arg("epilogue.keepsSums"), 0, t.scale)
 		}
 		addResidual := func() { t.addResidual(table) }
 		t.when(t.arg("epilogue.When"), residualBefore, addResidual)

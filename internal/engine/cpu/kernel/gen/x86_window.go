@@ -52,6 +52,10 @@ func (t windowTile) loop() {
 		weights := t.load(t.arg("weights.base"))
 		t.eachVectorOf(t.arg("channels"), func(channel reg.Register) {
 			p := windowPlace{tiles, channel}
+			if t.pools && t.bytes {
+				t.poolBytes(p, inWalk)
+				return
+			}
 			t.begin(p, weights)
 			t.accumulate(t.start(p, "in", tileIn, t.inSize()), weights, inWalk)
 			if !t.pools {
@@ -61,6 +65,40 @@ func (t windowTile) loop() {
 		})
 		t.ADDQ(immediate(tileBytes), tiles)
 	})
+}
+
+// poolBytes needs no floats, and so fills only a quarter of each register.
+func (t windowTile) poolBytes(p windowPlace, w walk) {
+	greatest := func(i int) reg.Register { return t.v[i].AsX() }
+	for i := range t.pixels {
+		t.VPXOR(greatest(i), greatest(i), greatest(i))
+	}
+	in, value := t.start(p, "in", tileIn, 1), t.v[t.pixels].AsX()
+	t.eachRun(in, func(run reg.Register) {
+		for i := range t.pixels {
+			t.moveBytes(t.stepTo(w, run, i), value, t.lanes)
+			t.VPMAXUB(value, greatest(i), greatest(i))
+		}
+	})
+	t.eachPixel(p, 1, func(i int, place operand.Mem) { t.moveBytes(greatest(i), place, t.lanes) })
+}
+
+// eachRun calls body with a pointer to the start of each run of taps, which is its to change.
+func (t windowTile) eachRun(in reg.Register, body func(run reg.Register)) {
+	taps := t.load(t.arg("taps.base"))
+	t.repeat(t.load(t.arg("taps.len")), 1, func() {
+		run := t.pointer(in, at(taps, 0), t.inSize())
+		t.ADDQ(immediate(4), taps)
+		body(run)
+	})
+}
+
+// eachPixel visits the place of each pixel's channels in the result, whose elements have the given size.
+func (t windowTile) eachPixel(p windowPlace, size int, visit func(i int, place operand.Mem)) {
+	out, w := t.start(p, "out", tileOut, size), t.newWalk(t.arg("outStep"), size)
+	for i := range t.pixels {
+		visit(i, t.stepTo(w, out, i))
+	}
 }
 
 // begin sets the sums to what they are before the first tap, and moves the weights past the bias.
@@ -83,10 +121,7 @@ func (t windowTile) begin(p windowPlace, weights reg.Register) {
 
 func (t windowTile) accumulate(in, weights reg.Register, w walk) {
 	runWeights, value := t.v[8:][:t.span], t.t3
-	taps := t.load(t.arg("taps.base"))
-	t.repeat(t.load(t.arg("taps.len")), 1, func() {
-		run := t.pointer(in, at(taps, 0), t.inSize())
-		t.ADDQ(immediate(4), taps)
+	t.eachRun(in, func(run reg.Register) {
 		if !t.pools {
 			for x, weight := range runWeights {
 				t.VMOVUPS(at(weights, x*t.vectorBytes), weight)
@@ -124,14 +159,8 @@ func (t windowTile) finish(p windowPlace) {
 }
 
 func (t windowTile) store(p windowPlace) {
-	eachPixel := func(size int, store func(i int, place operand.Mem)) {
-		out, w := t.start(p, "out", tileOut, size), t.newWalk(t.arg("outStep"), size)
-		for i := range t.pixels {
-			store(i, t.stepTo(w, out, i))
-		}
-	}
-	asFloats := func() { eachPixel(4, func(i int, place operand.Mem) { t.VMOVUPS(t.v[i], place) }) }
-	asBytes := func() { eachPixel(1, t.narrowAll("epilogue.Narrowing", t.sums()).store) }
+	asFloats := func() { t.eachPixel(p, 4, func(i int, place operand.Mem) { t.VMOVUPS(t.v[i], place) }) }
+	asBytes := func() { t.eachPixel(p, 1, t.narrowAll("epilogue.Narrowing", t.sums()).store) }
 	if t.bytes {
 		t.either(t.arg("epilogue.Narrowing.on"), 0, asFloats, asBytes)
 	} else {
