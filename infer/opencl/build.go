@@ -3,46 +3,63 @@
 package opencl
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"fmt"
-	"os"
 	"runtime"
 	"unsafe"
 
-	"github.com/weft/weft/internal/cache"
+	"github.com/weft/weft/internal/engine/gpu"
+	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 
-// build compiles kernels, or takes what that gave before from the cache. A cache that fails only costs time.
-func (p *processor) build(source string) (program handle, err error) {
+// A program is a driver.Kernels.
+type program struct {
+	*processor
+	compiled handle // zero if there are no kernels
+}
+
+// Build implements driver.Driver.
+func (p *processor) Build(source gpu.Source) (driver.Kernels, error) {
+	if len(source.Kernels) == 0 {
+		return &program{processor: p}, nil
+	}
+	compiled, err := p.build(source.String())
+	if err != nil {
+		return nil, err
+	}
+	return &program{processor: p, compiled: compiled}, nil
+}
+
+// Release implements driver.Kernels.
+func (p *program) Release() {
+	if p.compiled != 0 {
+		p.cl.ReleaseProgram(p.compiled)
+	}
+}
+
+// build compiles kernels, or takes what that gave before from the cache.
+func (p *processor) build(source string) (handle, error) {
 	if p.cachesItself {
 		return p.buildFrom([]byte(source), false)
 	}
-	key := sha256.Sum256([]byte(p.description + p.buildOptions() + source))
-	path, cacheErr := cache.Path("kernels", fmt.Sprintf("%x", key))
-	// Some drivers trust a binary, so a file starts with its checksum.
-	if saved, _ := os.ReadFile(path); len(saved) > sha256.Size && bytes.Equal(saved, summed(saved[sha256.Size:])) {
-		if program, err := p.buildFrom(saved[sha256.Size:], true); err == nil {
-			return program, nil
+	key := p.description + p.buildOptions + source
+	if binary := driver.CachedBinary(key); binary != nil {
+		if compiled, err := p.buildFrom(binary, true); err == nil {
+			return compiled, nil
 		}
 	}
-	if program, err = p.buildFrom([]byte(source), false); err == nil && cacheErr == nil {
-		_ = cache.Write(path, summed(p.binary(program)))
+	compiled, err := p.buildFrom([]byte(source), false)
+	if err == nil {
+		driver.CacheBinary(key, p.binary(compiled))
 	}
-	return program, err
+	return compiled, err
 }
 
 // buildOptions asks for correctly rounded division, which is an error on a device that lacks it.
-func (p *processor) buildOptions() string {
-	if p.target.DividesExactly {
+func buildOptions(target gpu.Target) string {
+	if target.DividesExactly {
 		return "-w -cl-fp32-correctly-rounded-divide-sqrt"
 	}
 	return "-w"
-}
-
-func summed(binary []byte) []byte {
-	sum := sha256.Sum256(binary)
-	return append(sum[:], binary...)
 }
 
 func (p *processor) buildFrom(data []byte, isBinary bool) (program handle, err error) {
@@ -58,8 +75,8 @@ func (p *processor) buildFrom(data []byte, isBinary bool) (program handle, err e
 	if s != 0 {
 		return 0, s.err("take the kernels")
 	}
-	s = p.cl.BuildProgram(program, 1, &p.id, p.buildOptions(), 0, 0)
-	if err := s.err("compile the kernels for " + p.target.Name); err != nil {
+	s = p.cl.BuildProgram(program, 1, &p.id, p.buildOptions, 0, 0)
+	if err := s.err("compile the kernels for " + p.name); err != nil {
 		defer p.cl.ReleaseProgram(program)
 		log := infoCall(func(of handle, name uint32, room int, value unsafe.Pointer, size *int) status {
 			return p.cl.GetProgramBuildInfo(of, p.id, name, room, value, size)

@@ -3,46 +3,47 @@
 package opencl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gpu"
+	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 
 func init() {
+	kind := driver.NewKind("opencl", find)
 	// Intel's drivers use the host's memory in place only if it starts a page.
-	device.Register("opencl", device.Kind{Open: open, Find: find, Memory: []allocator.Requirement{{Align: 4096}, {}}})
+	kind.Memory = []allocator.Requirement{{Align: 4096}, {}}
+	device.Register("opencl", kind)
 }
 
-// processors lists what there is, GPUs first.
-var processors = sync.OnceValues(func() (found []*processor, err error) {
+// find lists what there is, GPUs first.
+func find() ([]*driver.Device, error) {
 	cl, err := load(libraryName())
 	if err != nil {
 		return nil, err
 	}
+	var gpus, others []*driver.Device
 	for _, platform := range list(cl.GetPlatformIDs) {
-		for _, id := range list(func(room uint32, ids *handle, count *uint32) status {
+		ids := list(func(room uint32, ids *handle, count *uint32) status {
 			return cl.GetDeviceIDs(platform, typeAll, room, ids, count)
-		}) {
-			found = append(found, describe(cl, platform, id))
+		})
+		for _, id := range ids {
+			if cl.GetDeviceInfo.number(id, deviceType)&typeGPU != 0 {
+				gpus = append(gpus, describe(cl, platform, id))
+			} else {
+				others = append(others, describe(cl, platform, id))
+			}
 		}
 	}
-	if found == nil {
+	if gpus == nil && others == nil {
 		return nil, errors.New("the OpenCL library is there, but finds no device; " + advice)
 	}
-	slices.SortStableFunc(found, func(a, b *processor) int { return b.kind&typeGPU - a.kind&typeGPU })
-	for i, p := range found {
-		p.number = i
-	}
-	return found, nil
-})
+	return slices.Concat(gpus, others), nil
+}
 
 func list(call func(room uint32, ids *handle, count *uint32) status) []handle {
 	var count uint32
@@ -54,40 +55,28 @@ func list(call func(room uint32, ids *handle, count *uint32) status) []handle {
 	return ids
 }
 
-func describe(cl *library, platform, id handle) *processor {
+func describe(cl *library, platform, id handle) *driver.Device {
 	info := cl.GetDeviceInfo
-	p := &processor{cl: cl, id: id, kind: info.number(id, deviceType), version: info.text(id, deviceVersion)}
-	p.target = gpu.Target{Name: info.text(id, deviceName), IsCPU: p.kind&typeCPU != 0, LargestGroup: info.number(id, deviceLargestGroup)}
-	p.target.DividesExactly = info.number(id, deviceSingleConfig)&correctlyRoundedDivideSqrt != 0
-	p.target.HasDoubles = info.number(id, deviceDoubleConfig) != 0
-	p.unified, p.largestBuffer = info.number(id, deviceUnified) != 0, info.number(id, deviceLargestBuffer)
-	driver := cl.GetPlatformInfo.text(platform, platformName)
-	p.cachesItself = driver == "Portable Computing Language"
-	p.description = fmt.Sprintf("%s, %d compute units, %d MiB, driver %s %s", p.target.Name, info.number(id, deviceComputeUnits),
-		info.number(id, deviceMemory)>>20, driver, info.text(id, driverVersion))
-	return p
-}
-
-func find() (lines []string, err error) {
-	found, err := processors()
-	for _, p := range found {
-		lines = append(lines, fmt.Sprint(p, "\t", p.description))
+	target := gpu.Target{
+		Name:           info.text(id, deviceName),
+		IsCPU:          info.number(id, deviceType)&typeCPU != 0,
+		ComputeUnits:   info.number(id, deviceComputeUnits),
+		LargestGroup:   info.number(id, deviceLargestGroup),
+		DividesExactly: info.number(id, deviceSingleConfig)&correctlyRoundedDivideSqrt != 0,
+		HasDoubles:     info.number(id, deviceDoubleConfig) != 0,
 	}
-	return lines, err
-}
-
-func open(argument string) (device.Device, error) {
-	found, err := processors()
-	if err != nil {
-		return nil, err
+	maker := cl.GetPlatformInfo.text(platform, platformName)
+	description := fmt.Sprintf("%s, %d compute units, %d MiB, driver %s %s",
+		target.Name, target.ComputeUnits, info.number(id, deviceMemory)>>20, maker, info.text(id, driverVersion))
+	p := &processor{
+		cl:            cl,
+		id:            id,
+		name:          target.Name,
+		version:       info.text(id, deviceVersion),
+		description:   description,
+		buildOptions:  buildOptions(target),
+		cachesItself:  maker == "Portable Computing Language",
+		largestBuffer: info.number(id, deviceLargestBuffer),
 	}
-	i, err := strconv.Atoi(cmp.Or(argument, "0"))
-	if err != nil || i < 0 || i >= len(found) {
-		var names []string
-		for _, p := range found {
-			names = append(names, fmt.Sprintf("%v (%s)", p, p.target.Name))
-		}
-		return nil, errors.New("there is no such device; found " + strings.Join(names, ", "))
-	}
-	return found[i], found[i].start()
+	return &driver.Device{Driver: p, Target: target, Description: description, Unified: info.number(id, deviceUnified) != 0}
 }

@@ -5,12 +5,11 @@ package opencl
 import (
 	"cmp"
 	"fmt"
-	"reflect"
 	"runtime"
 	"strings"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
+	"github.com/weft/weft/internal/dynlib"
 )
 
 // A handle is any of OpenCL's objects.
@@ -18,6 +17,16 @@ type handle uintptr
 
 // A library is the calls that are used, by their names in the specification, less "cl".
 type library struct {
+	setup
+	perRun struct { // these allocate nothing
+		SetKernelArg, EnqueueNDRangeKernel, Finish dynlib.Function
+		EnqueueReadBuffer, EnqueueWriteBuffer      dynlib.Function
+		CreateBuffer, ReleaseMemObject             dynlib.Function
+	}
+}
+
+// setup has the calls that a steady run does not make.
+type setup struct {
 	GetPlatformIDs          func(room uint32, platforms *handle, count *uint32) status
 	GetDeviceIDs            func(platform handle, kinds uint64, room uint32, devices *handle, count *uint32) status
 	GetPlatformInfo         infoCall
@@ -32,21 +41,13 @@ type library struct {
 	CreateProgramWithBinary func(context handle, count uint32, devices *handle, sizes *int, binaries **byte, each, s *status) handle
 	BuildProgram            func(program handle, count uint32, devices *handle, options string, notify, data handle) status
 	CreateKernel            func(program handle, name string, s *status) handle
-	SetKernelArg            func(kernel handle, index uint32, size uintptr, value unsafe.Pointer) status
-	EnqueueNDRangeKernel    func(queue, kernel handle, axes uint32, offset, items, groupSize *int, waits uint32, on, event *handle) status
-	EnqueueReadBuffer       transferCall
-	EnqueueWriteBuffer      transferCall
 	EnqueueMapBuffer        func(queue, buffer handle, blocks uint32, flags uint64, offset, size int, waits uint32, on, event *handle, s *status) *byte
 	EnqueueUnmapMemObject   func(queue, buffer handle, mapped *byte, waits uint32, on, event *handle) status
-	Finish                  func(queue handle) status
 
 	ReleaseCommandQueue, ReleaseMemObject, ReleaseProgram, ReleaseKernel, ReleaseEvent func(handle) status
 }
 
-type (
-	infoCall     func(of handle, name uint32, room int, value unsafe.Pointer, size *int) status
-	transferCall func(queue, buffer handle, blocks uint32, offset, size int, host *byte, waits uint32, on, event *handle) status
-)
+type infoCall func(of handle, name uint32, room int, value unsafe.Pointer, size *int) status
 
 // These are from cl.h.
 const (
@@ -76,17 +77,13 @@ func libraryName() string {
 const advice = "install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU"
 
 func load(name string) (*library, error) {
-	loaded, err := purego.Dlopen(name, purego.RTLD_NOW)
+	loaded, err := dynlib.Open(name)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the OpenCL library (%w); %s", err, advice)
 	}
 	cl := &library{}
-	for field, call := range reflect.ValueOf(cl).Elem().Fields() {
-		address, err := purego.Dlsym(loaded, "cl"+field.Name)
-		if err != nil {
-			return nil, fmt.Errorf("%s is not a library of OpenCL 1.2 or later: it has no cl%s", name, field.Name)
-		}
-		purego.RegisterFunc(call.Addr().Interface(), address)
+	if missing := cmp.Or(loaded.Bind(&cl.setup, "cl"), loaded.Bind(&cl.perRun, "cl")); missing != "" {
+		return nil, fmt.Errorf("%s is not a library of OpenCL 1.2 or later: it has no %s", name, missing)
 	}
 	return cl, nil
 }

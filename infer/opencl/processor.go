@@ -4,56 +4,47 @@ package opencl
 
 import (
 	"fmt"
-	"sync"
 
-	"github.com/weft/weft/internal/engine/gpu"
-	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 
-// A processor is one OpenCL device. Its context lasts as long as the process.
+// A processor is the driver.Driver of one OpenCL device. Its context lasts as long as the process.
 type processor struct {
-	cl                   *library
-	id                   handle
-	number, kind         int
-	version, description string
-	target               gpu.Target
-	unified              bool // it reads the host's memory in place
-	cachesItself         bool // and compiles every kernel a second time if it is asked for a binary
-	largestBuffer        int
-
-	once    sync.Once
-	context handle
-	err     error
+	cl                         *library
+	id, context                handle
+	name, version, description string
+	buildOptions               string
+	cachesItself               bool // and compiles every kernel a second time if it is asked for a binary
+	largestBuffer              int
 }
 
-func (p *processor) String() string { return fmt.Sprint("opencl:", p.number) }
-
-// Refuses implements device.Device.
-func (*processor) Refuses(n *graph.Node) error { return gpu.Refuses(n) }
-
-// Approximates implements device.Approximator.
-func (p *processor) Approximates(n *graph.Node) error { return p.target.Approximates(n) }
-
-func (p *processor) start() error {
-	p.once.Do(func() {
-		var major, minor int
-		if _, err := fmt.Sscanf(p.version, "OpenCL %d.%d", &major, &minor); err != nil || major == 1 && minor < 2 {
-			p.err = fmt.Errorf("it needs OpenCL 1.2 or later, but %s has %q", p.target.Name, p.version)
-			return
-		}
-		var s status
-		p.context = p.cl.CreateContext(0, 1, &p.id, 0, 0, &s)
-		p.err = s.err("open " + p.target.Name)
-	})
-	return p.err
+// Start implements driver.Driver.
+func (p *processor) Start() error {
+	var major, minor int
+	if _, err := fmt.Sscanf(p.version, "OpenCL %d.%d", &major, &minor); err != nil || major == 1 && minor < 2 {
+		return fmt.Errorf("it needs OpenCL 1.2 or later, but %s has %q", p.name, p.version)
+	}
+	var s status
+	p.context = p.cl.CreateContext(0, 1, &p.id, 0, 0, &s)
+	return s.err("open " + p.name)
 }
 
-// allocate returns a buffer, which the flags may have start as a copy of the host's bytes, or be those.
-func (p *processor) allocate(flags uint64, size int, host *byte) (handle, error) {
+// Allocate implements driver.Driver.
+func (p *processor) Allocate(size int, contents []byte) (driver.Buffer, error) {
+	if len(contents) == 0 {
+		return p.allocate(readWrite, size, nil)
+	}
+	return p.allocate(readOnly|copyHost, size, &contents[0])
+}
+
+func (p *processor) allocate(flags uint64, size int, host *byte) (driver.Buffer, error) {
 	var s status
 	buffer := p.cl.CreateBuffer(p.context, flags, max(size, 1), host, &s)
 	if s != 0 {
-		return 0, s.err(fmt.Sprintf("allocate %d bytes on %s, where a buffer has at most %d", size, p.target.Name, p.largestBuffer))
+		return 0, s.err(fmt.Sprintf("allocate %d bytes on %s, where a buffer has at most %d", size, p.name, p.largestBuffer))
 	}
-	return buffer, nil
+	return driver.Buffer(buffer), nil
 }
+
+// Free implements driver.Driver.
+func (p *processor) Free(b driver.Buffer) { p.cl.ReleaseMemObject(handle(b)) }

@@ -15,10 +15,9 @@ import (
 	"github.com/weft/weft/internal/engine/passes"
 )
 
-// A Plan is all that a driver needs. Every kernel takes the three spaces, in their order; then, if it reads a picture,
-// the memory of each of its channels; and then its offsets.
+// A Plan is all that a driver needs.
 type Plan struct {
-	Source    string
+	Source    Source
 	Launches  []Launch
 	Constants []byte
 	// Inputs says where each goes. In a picture's place goes its Geometry.
@@ -26,6 +25,24 @@ type Plan struct {
 	InputBytes, WorkBytes int
 	// OutputBytes is how much of the start of Work holds outputs. If the last of it is an op.Compact, Compact says which.
 	OutputBytes, Compact int
+}
+
+// A Source is the text of some kernels. Each compiles alone after the preamble, and so do all together.
+type Source struct {
+	Preamble string
+	Kernels  []Kernel
+}
+
+// A Kernel is the text of one function.
+type Kernel struct{ Name, Text string }
+
+func (s Source) String() string {
+	var text strings.Builder
+	text.WriteString(s.Preamble)
+	for _, k := range s.Kernels {
+		text.WriteString(k.Text)
+	}
+	return text.String()
 }
 
 // A Space is one buffer on the device.
@@ -37,6 +54,9 @@ const (
 	Inputs
 	Constants
 )
+
+// Spaces is how many there are.
+const Spaces = 3
 
 // A Place is where a value's elements lie, in row-major order.
 type Place struct {
@@ -54,6 +74,16 @@ type Launch struct {
 	Items, GroupSize int
 	Picture          int // the input that it samples, or -1
 	Offsets          []uint32
+}
+
+// Buffers returns the kernel's first arguments, which its Offsets follow. They are the spaces, in their order, and then,
+// if it samples a picture, the memory of each of the three channels. That is the inputs' space, unless a driver has better.
+func (l *Launch) Buffers() []Space {
+	buffers := []Space{Work, Inputs, Constants}
+	if l.Picture >= 0 {
+		buffers = append(buffers, Inputs, Inputs, Inputs)
+	}
+	return buffers
 }
 
 // Refuses returns why there is no kernel for a node, or nil.
@@ -86,8 +116,7 @@ func Generate(g graph.Graph, target Target, options device.Options) (*Plan, erro
 	p.precisions = passes.Precisions(g)
 	p.placeEnds(g)
 	groups, kernels, names := fuse(g), []*kernel(nil), map[string]string{}
-	var source strings.Builder
-	source.WriteString(target.preamble())
+	p.Source.Preamble = target.preamble()
 	for _, group := range groups {
 		if p.places[group.root] == nil {
 			p.places[group.root] = &Place{}
@@ -96,11 +125,11 @@ func Generate(g graph.Graph, target Target, options device.Options) (*Plan, erro
 		text := k.generate(g.Inputs)
 		if names[text] == "" {
 			names[text] = fmt.Sprint(k.Name, len(names))
-			fmt.Fprintf(&source, "kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void %s%s\n", k.GroupSize, names[text], text)
+			head := fmt.Sprintf("kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void %s", k.GroupSize, names[text])
+			p.Source.Kernels = append(p.Source.Kernels, Kernel{Name: names[text], Text: head + text})
 		}
 		k.Kernel, kernels = names[text], append(kernels, k)
 	}
-	p.Source = source.String()
 	p.placeWork(kernels, g.Outputs)
 	if size := max(p.WorkBytes, p.InputBytes, len(p.Constants)); size/Alignment > math.MaxUint32 {
 		return nil, fmt.Errorf("the graph needs %d bytes in one buffer, which is more than a kernel can address", size)

@@ -15,6 +15,7 @@ type Target struct {
 	Name string
 	// IsCPU is true where a work-item has a core's vector registers to itself, and false where thousands run side by side.
 	IsCPU        bool
+	ComputeUnits int
 	LargestGroup int
 	// DividesExactly is true where division and square roots are correctly rounded.
 	DividesExactly bool
