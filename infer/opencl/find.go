@@ -59,6 +59,7 @@ func describe(cl *library, platform, id handle) *driver.Device {
 	info := cl.GetDeviceInfo
 	target := gpu.Target{
 		Name:           info.text(id, deviceName),
+		Language:       gpu.OpenCL,
 		IsCPU:          info.number(id, deviceType)&typeCPU != 0,
 		ComputeUnits:   info.number(id, deviceComputeUnits),
 		LargestGroup:   info.number(id, deviceLargestGroup),
@@ -78,5 +79,6 @@ func describe(cl *library, platform, id handle) *driver.Device {
 		cachesItself:  maker == "Portable Computing Language",
 		largestBuffer: info.number(id, deviceLargestBuffer),
 	}
-	return &driver.Device{Driver: p, Target: target, Description: description, Unified: info.number(id, deviceUnified) != 0}
+	unified := info.number(id, deviceUnified) != 0
+	return &driver.Device{Driver: p, Target: target, Description: description, Unified: unified}
 }

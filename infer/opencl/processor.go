@@ -41,7 +41,8 @@ func (p *processor) allocate(flags uint64, size int, host *byte) (driver.Buffer,
 	var s status
 	buffer := p.cl.CreateBuffer(p.context, flags, max(size, 1), host, &s)
 	if s != 0 {
-		return 0, s.err(fmt.Sprintf("allocate %d bytes on %s, where a buffer has at most %d", size, p.name, p.largestBuffer))
+		doing := fmt.Sprintf("allocate %d bytes on %s, where a buffer has at most %d", size, p.name, p.largestBuffer)
+		return 0, s.err(doing)
 	}
 	return driver.Buffer(buffer), nil
 }

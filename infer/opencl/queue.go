@@ -71,7 +71,8 @@ func (q *queue) setBuffer(kernel handle, argument int, buffer handle) status {
 // set gives a kernel the low bytes of a value.
 func (q *queue) set(kernel handle, argument int, size uintptr, value uint64) status {
 	q.argument = value
-	return q.call(q.cl.perRun.SetKernelArg, uintptr(kernel), uintptr(argument), size, uintptr(unsafe.Pointer(&q.argument)))
+	address := uintptr(unsafe.Pointer(&q.argument))
+	return q.call(q.cl.perRun.SetKernelArg, uintptr(kernel), uintptr(argument), size, address)
 }
 
 func (q *queue) call(f dynlib.Function, args ...uintptr) status {
@@ -110,7 +111,8 @@ func (q *queue) enqueue(launch int, event *handle) error {
 	const axes, noOffset, noWaits = 1, 0, 0
 	l := &q.launches[launch]
 	s := q.call(q.cl.perRun.EnqueueNDRangeKernel, uintptr(q.commands), uintptr(q.kernels[launch]), axes, noOffset,
-		uintptr(unsafe.Pointer(&l.Items)), uintptr(unsafe.Pointer(&l.GroupSize)), noWaits, 0, uintptr(unsafe.Pointer(event)))
+		uintptr(unsafe.Pointer(&l.Items)), uintptr(unsafe.Pointer(&l.GroupSize)),
+		noWaits, 0, uintptr(unsafe.Pointer(event)))
 	if s != 0 {
 		return s.err("run the kernel " + l.Kernel)
 	}

@@ -46,8 +46,13 @@ func anInexactDeviceGetsNoDivisionBeforeAFloor(t *testing.T, d *driver.Device) {
 func everyFunctionAtItsEdges(t *testing.T, d *driver.Device) {
 	floats := []float64{0, 1, -1, 0.5, -0.5, 2.5, -7, 30, math.Inf(1), math.Inf(-1), math.NaN()}
 	for dtype, edges := range map[array.DType][]float64{
-		array.Float32: floats, array.Int8: {0, 1, -1, 7, -128, 127}, array.Uint8: {0, 1, 7, 200, 255}, array.Uint32: {0, 3, math.MaxUint32},
-		array.Int32: {0, -1, 7, math.MinInt32, math.MaxInt32}, array.Int64: {0, -1, -7, 1 << 40, math.MinInt64}, array.Bool: {0, 1},
+		array.Float32: floats,
+		array.Int8:    {0, 1, -1, 7, -128, 127},
+		array.Uint8:   {0, 1, 7, 200, 255},
+		array.Uint32:  {0, 3, math.MaxUint32},
+		array.Int32:   {0, -1, 7, math.MinInt32, math.MaxInt32},
+		array.Int64:   {0, -1, -7, 1 << 40, math.MinInt64},
+		array.Bool:    {0, 1},
 	} {
 		var functions []op.Op
 		for f := op.Abs; f <= op.Log10; f++ {
@@ -79,7 +84,8 @@ func everyFunctionAtItsEdges(t *testing.T, d *driver.Device) {
 		}
 		g := graph.Graph{Inputs: []*graph.Node{x, y, row}, Outputs: []*graph.Node{all}}
 		if dtype == array.Float32 {
-			g.Outputs = append(g.Outputs, x.Clamp(-200, 200).Binary(op.Equal, x).Where(x, y.Like(3)).Cast(array.Uint8), graph.Apply(op.ArgMax{Axis: 1}, y))
+			moderate := x.Clamp(-200, 200).Binary(op.Equal, x).Where(x, y.Like(3))
+			g.Outputs = append(g.Outputs, moderate.Cast(array.Uint8), graph.Apply(op.ArgMax{Axis: 1}, y))
 		}
 		if err := agrees(compile(t, d, g, 0).Run, g, 1e-5, a, b, rows); err != nil || taken < 8 {
 			t.Errorf("%v, %d functions: %v", dtype, taken, err)

@@ -25,6 +25,7 @@ func Run(t *testing.T, d *driver.Device) {
 		run  func(*testing.T, *driver.Device)
 	}{
 		{"RandomGraphsInEveryVariant", randomGraphsInEveryVariant},
+		{"LongLoopsOnGPUsOfEverySize", longLoopsOnGPUsOfEverySize},
 		{"IndexArithmeticIsExact", indexArithmeticIsExact},
 		{"ProductAndSumAreRoundedApart", productAndSumAreRoundedApart},
 		{"AnInexactDeviceGetsNoDivisionBeforeAFloor", anInexactDeviceGetsNoDivisionBeforeAFloor},
@@ -32,6 +33,7 @@ func Run(t *testing.T, d *driver.Device) {
 		{"EveryFunctionAtItsEdges", everyFunctionAtItsEdges},
 		{"ChannelShuffleOfEveryType", channelShuffleOfEveryType},
 		{"FramesSharedOrUploaded", framesSharedOrUploaded},
+		{"LargeInputsArriveWhole", largeInputsArriveWhole},
 		{"OnlyWhatPassesComesBack", onlyWhatPassesComesBack},
 		{"ALayerIsOneKernel", aLayerIsOneKernel},
 		{"StreamsShareAProgram", streamsShareAProgram},
@@ -45,7 +47,8 @@ func Run(t *testing.T, d *driver.Device) {
 // registered counts the kinds that tests have added.
 var registered int
 
-// register returns a new name by which the engine finds a device. With an old one, it might reuse another device's program.
+// register returns a new name by which the engine finds a device. With an old one,
+// it might reuse another device's program.
 func register(d device.Device) string {
 	registered++
 	name := fmt.Sprint("tested", registered)
@@ -64,18 +67,27 @@ func compile(t *testing.T, d *driver.Device, g graph.Graph, tiling int) device.P
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := d.Compile(g, device.Options{Choose: func(string) device.Choice { return device.Choice{Tiling: tiling} }})
+	p, err := d.Compile(g, tiled(tiling))
 	if err != nil {
 		t.Fatalf("%v\n%v", err, g)
 	}
 	return p
 }
 
-func agrees(run func(inputs, outputs []array.Array) error, g graph.Graph, tolerance float64, inputs ...array.Array) error {
+// A runner is a program's Run.
+type runner = func(inputs, outputs []array.Array) error
+
+// agrees returns how a run differs from the reference kernels, or nil.
+func agrees(run runner, g graph.Graph, tolerance float64, inputs ...array.Array) error {
 	got := enginetest.Outputs(g)
 	want, err := enginetest.Reference(g, inputs)
 	if err := errors.Join(err, run(inputs, got)); err != nil {
 		return err
 	}
 	return enginetest.Compare(got, want, tolerance)
+}
+
+// tiled returns the options that give every layer one tiling.
+func tiled(tiling int) device.Options {
+	return device.Options{Choose: func(string) device.Choice { return device.Choice{Tiling: tiling} }}
 }

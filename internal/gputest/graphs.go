@@ -17,10 +17,12 @@ import (
 	"github.com/weft/weft/internal/engine/cpu"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/enginetest"
+	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 	"github.com/weft/weft/internal/engine/gradient"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
+	"github.com/weft/weft/internal/engine/passes"
 )
 
 type sample struct {
@@ -30,8 +32,12 @@ type sample struct {
 
 // draw returns a graph that is worth compiling.
 func draw(seed int) sample {
+	grow := enginetest.Graph
+	if seed%3 == 2 {
+		grow = enginetest.Backbone
+	}
 	return rapid.Custom(func(t *rapid.T) (s sample) {
-		s.Graph, s.inputs = [...]func(*rapid.T) (graph.Graph, []array.Array){enginetest.Graph, enginetest.Graph, enginetest.Backbone}[seed%3](t)
+		s.Graph, s.inputs = grow(t)
 		return s
 	}).Filter(func(s sample) bool { return len(s.Nodes()) > 6 }).Example(seed)
 }
@@ -64,7 +70,8 @@ func indexArithmeticIsExact(t *testing.T, d *driver.Device) {
 	}
 }
 
-// A picky device refuses one kind of node in three, and the rest device is the cpu by a name that islands do not fall to.
+// A picky device refuses one kind of node in three,
+// and the rest device is the cpu by a name that islands do not fall to.
 type (
 	picky struct{ *driver.Device }
 	rest  struct{ cpu.Device }
@@ -141,7 +148,24 @@ func aLayerIsOneKernel(t *testing.T, d *driver.Device) {
 	for _, k := range times {
 		names = append(names, fmt.Sprint(k.Name, len(k.Layers)))
 	}
-	if err := errors.Join(err, agrees(p.Run, g, 1e-4, input)); err != nil || strings.Join(names, " ") != "conv1 conv1 conv1 conv1" {
+	err = errors.Join(err, agrees(p.Run, g, 1e-4, input))
+	if err != nil || strings.Join(names, " ") != "conv1 conv1 conv1 conv1" {
 		t.Errorf("the kernels are %v: %v", names, err)
 	}
+}
+
+// Sources returns the kernels of some random graphs, for a compiler that has no device to run them on.
+func Sources(t *testing.T, target gpu.Target) (sources []gpu.Source) {
+	for seed := range *seeds {
+		g, _, err := passes.Run(draw(seed).Graph)
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan, err := gpu.Generate(g, target, tiled(seed%device.Tilings))
+		if err != nil {
+			t.Fatal(err)
+		}
+		sources = append(sources, plan.Source)
+	}
+	return sources
 }

@@ -21,7 +21,8 @@ import (
 )
 
 func framesSharedOrUploaded(t *testing.T, d *driver.Device) {
-	frame, places := graph.Input(array.Type{DType: array.Picture}), graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 8}})
+	frame := graph.Input(array.Type{DType: array.Picture})
+	places := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 8}})
 	drawn := graph.Apply(op.Sample{Height: 9, Width: 14, Fill: 114}, frame, places)
 	g := graph.Graph{Inputs: []*graph.Node{frame, places}, Outputs: []*graph.Node{drawn.Div(drawn.Like(255))}}
 	for _, unified := range slices.Compact([]bool{d.Unified, false}) {
@@ -29,8 +30,10 @@ func framesSharedOrUploaded(t *testing.T, d *driver.Device) {
 		p := compile(t, d, g, 0)
 		rapid.Check(t, func(t *rapid.T) {
 			between := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "n") }
-			shown := picture.Picture{Layout: &picture.Layouts[between(0, len(picture.Layouts)-1)], Width: between(1, 40), Height: between(1, 40)}
-			shown.ToRGB, shown.Turn = picture.BT709.ToRGB(false), picture.Turn{Swap: between(0, 1) > 0, MirrorX: between(0, 1) > 0, MirrorY: between(0, 1) > 0}
+			shown := picture.Picture{Layout: &picture.Layouts[between(0, len(picture.Layouts)-1)]}
+			shown.Width, shown.Height = between(1, 40), between(1, 40)
+			shown.ToRGB = picture.BT709.ToRGB(false)
+			shown.Turn = picture.Turn{Swap: between(0, 1) > 0, MirrorX: between(0, 1) > 0, MirrorY: between(0, 1) > 0}
 			for i, plane := range shown.Layout.Planes {
 				rowBytes, rows := plane.Size(shown.Width, shown.Height)
 				stride := rowBytes + between(0, 5)
@@ -39,9 +42,11 @@ func framesSharedOrUploaded(t *testing.T, d *driver.Device) {
 			}
 			placements := make([]float32, 16)
 			for i := range placements {
-				placements[i] = float32([]int{between(-8, 40), between(1, 80), between(-8, 20), between(1, 40)}[i%8/2]) / 2
+				halves := []int{between(-8, 40), between(1, 80), between(-8, 20), between(1, 40)}
+				placements[i] = float32(halves[i%8/2]) / 2
 			}
-			if err := agrees(p.Run, g, 1e-3, array.Array{Type: frame.Type, Picture: &shown}, array.Of(placements, 2, 8)); err != nil {
+			input := array.Array{Type: frame.Type, Picture: &shown}
+			if err := agrees(p.Run, g, 1e-3, input, array.Of(placements, 2, 8)); err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -52,8 +57,10 @@ func onlyWhatPassesComesBack(t *testing.T, d *driver.Device) {
 	const count = 3*driver.FirstRoom + 1
 	values := enginetest.Values(rand.New(rand.NewPCG(1, 2)), 1, count, 3)
 	rows, threshold := graph.Input(values.Type), graph.Input(array.Type{DType: array.Float32})
-	g := graph.Graph{Inputs: []*graph.Node{rows, threshold}, Outputs: []*graph.Node{rows.Slice(1, 0, 1, 1), rows.Slice(1, 1, 2, 1)}}
-	p, err := engine.Compile(g, engine.Options{Device: register(d)}, engine.Sieve{First: 0, End: 2, Threshold: threshold})
+	scores, rest := rows.Slice(1, 0, 1, 1), rows.Slice(1, 1, 2, 1)
+	g := graph.Graph{Inputs: []*graph.Node{rows, threshold}, Outputs: []*graph.Node{scores, rest}}
+	sieve := engine.Sieve{First: 0, End: 2, Threshold: threshold}
+	p, err := engine.Compile(g, engine.Options{Device: register(d)}, sieve)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,6 +77,41 @@ func onlyWhatPassesComesBack(t *testing.T, d *driver.Device) {
 			t.Errorf("at %v, %d rows came back, want %d: %v", least, passed, len(want)/2, err)
 		}
 	}
+}
+
+// largeInputsArriveWhole has tensors and a frame that are uploaded in several pieces.
+func largeInputsArriveWhole(t *testing.T, d *driver.Device) {
+	d.Unified = false
+	random := rand.New(rand.NewPCG(1, 2))
+	shown := noise(1280, 720)
+	inputs := []array.Array{
+		enginetest.Values(random, 1, 300_001),
+		{Type: array.Type{DType: array.Picture}, Picture: shown},
+		enginetest.Values(random, 1, 300_001),
+	}
+	a, frame, b := graph.Input(inputs[0].Type), graph.Input(inputs[1].Type), graph.Input(inputs[2].Type)
+	drawn := drawWhole(frame, shown)
+	g := graph.Graph{Inputs: []*graph.Node{a, frame, b}, Outputs: []*graph.Node{a.Sub(b), drawn.Div(drawn.Like(255))}}
+	if err := agrees(compile(t, d, g, 0).Run, g, 1e-3, inputs...); err != nil {
+		t.Error(err)
+	}
+}
+
+// noise returns a picture of random samples.
+func noise(width, height int) *picture.Picture {
+	p := &picture.Picture{Layout: &picture.Layouts[0], Width: width, Height: height, ToRGB: picture.BT709.ToRGB(false)}
+	for i, plane := range p.Layout.Planes {
+		rowBytes, rows := plane.Size(width, height)
+		p.Planes[i] = picture.Plane{Data: make([]byte, rows*rowBytes), Stride: rowBytes}
+		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(p.Planes[i].Data)
+	}
+	return p
+}
+
+// drawWhole scales a frame of that picture's size to 16x16.
+func drawWhole(frame *graph.Node, p *picture.Picture) *graph.Node {
+	places := array.Of([]float32{0, 0, float32(p.Width), float32(p.Height), 0, 0, 16, 16}, 1, 8)
+	return graph.Apply(op.Sample{Height: 16, Width: 16}, frame, graph.Const(places))
 }
 
 func square() graph.Graph {
@@ -94,20 +136,15 @@ func streamsShareAProgram(t *testing.T, d *driver.Device) {
 }
 
 func aSteadyRunAllocatesNothing(t *testing.T, d *driver.Device) {
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("purego keeps its arguments in a sync.Pool, which drops some under the race detector")
 	}
 	frame := graph.Input(array.Type{DType: array.Picture})
-	places := graph.Const(array.Of([]float32{0, 0, 8, 8, 0, 0, 4, 4}, 1, 8))
-	drawn := graph.Apply(op.Sample{Height: 4, Width: 4}, frame, places)
-	g := graph.Graph{Inputs: []*graph.Node{frame}, Outputs: []*graph.Node{drawn}}
-	shown := picture.Picture{Layout: &picture.Layouts[0], Width: 8, Height: 8}
-	for i, plane := range shown.Layout.Planes {
-		rowBytes, rows := plane.Size(shown.Width, shown.Height)
-		shown.Planes[i] = picture.Plane{Data: make([]byte, rows*rowBytes), Stride: rowBytes}
-	}
+	shown := noise(1280, 720)
+	g := graph.Graph{Inputs: []*graph.Node{frame}, Outputs: []*graph.Node{drawWhole(frame, shown)}}
 	p := compile(t, d, g, 0)
-	inputs, outputs := []array.Array{{Type: frame.Type, Picture: &shown}}, enginetest.Outputs(g)
+	inputs, outputs := []array.Array{{Type: frame.Type, Picture: shown}}, enginetest.Outputs(g)
 	var err error
 	if allocations := testing.AllocsPerRun(20, func() { err = p.Run(inputs, outputs) }); allocations > 0 || err != nil {
 		t.Errorf("a run allocates %v times: %v", allocations, err)

@@ -1,17 +1,16 @@
 package gpu
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/weft/weft/internal/engine/arena"
-)
+const compactItems = 256
 
 // compact runs as one work-group. Each item counts what passes in its share of the rows, and then knows where those go.
 func (k *kernel) compact() {
 	rows, out := k.anchor.Args[0], k.pointer(k.root)
 	count, width := rows.Shape[0], rows.Shape[1]
-	k.GroupSize, k.Items = k.variant.groupSize, k.variant.groupSize
-	share := arena.RoundUp(count, k.Items) / k.Items
+	k.GroupSize = min(compactItems, k.target.LargestGroup)
+	k.Items = k.GroupSize
+	share := pieces(count, k.Items)
 	threshold := k.read(k.anchor.Args[1], make(point, k.anchor.Args[1].Rank()), 1)
 	eachThatPasses := func(do func(row index)) {
 		k.block(fmt.Sprintf("for (int row = item * %d; row < min(item * %[1]d + %[1]d, %d); row++) ", share, count), func() {
@@ -19,12 +18,12 @@ func (k *kernel) compact() {
 			k.block(fmt.Sprintf("if (%s >= %s) ", k.read(rows, point{row, fixed(0)}, 1), threshold), func() { do(row) })
 		})
 	}
-	k.line("local int passed[%d];", k.Items)
+	k.line("LOCAL int passed[%d];", k.Items)
 	k.line("const int item = get_local_id(0);")
 	k.line("int own = 0, next = 1;")
 	eachThatPasses(func(index) { k.line("own++;") })
 	k.line("passed[item] = own;")
-	k.line("barrier(CLK_LOCAL_MEM_FENCE);")
+	k.line("BARRIER;")
 	k.line("for (int before = 0; before < item; before++) next += passed[before];")
 	eachThatPasses(func(row index) {
 		k.loop(width, func(column index) {

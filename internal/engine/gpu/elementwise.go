@@ -14,7 +14,7 @@ import (
 
 // cTypes has the bits of the floats that not every device computes on. Those are only moved.
 var cTypes = map[array.DType]string{
-	array.Bool: "uchar", array.Int8: "char", array.Int16: "short", array.Int32: "int", array.Int64: "long",
+	array.Bool: "uchar", array.Int8: "signed char", array.Int16: "short", array.Int32: "int", array.Int64: "long",
 	array.Uint8: "uchar", array.Uint16: "ushort", array.Uint32: "uint", array.Uint64: "ulong",
 	array.Float16: "ushort", array.Float32: "float", array.Float64: "ulong", array.Picture: "float",
 }
@@ -42,7 +42,7 @@ func literal(a array.Array) string {
 	return fmt.Sprintf("as_float(%#xU)", bits)
 }
 
-// Where there is no formula here for a unary function of floats, it has the same name in OpenCL C.
+// Where there is no formula here for a unary function of floats, it has the same name in OpenCL C and in CUDA.
 // Max and Min pass NaN on, and integers wrap around, as in the reference kernels.
 var (
 	onAll = map[op.Op]string{
@@ -55,7 +55,7 @@ var (
 		op.Atan2: "atan2(%s, %s)", op.Hypot: "hypot(%s, %s)", op.Copysign: "copysign(%s, %s)", op.Nextafter: "nextafter(%s, %s)",
 	}
 	onIntegers = map[op.Op]string{
-		op.Abs: "abs(%s)", op.Floor: "%s", op.Ceil: "%s", op.Round: "%s",
+		op.Abs: "%s < 0 ? -(ulong)%[1]s : %[1]s", op.Floor: "%s", op.Ceil: "%s", op.Round: "%s",
 		op.Add: "(ulong)%s + %s", op.Sub: "(ulong)%s - %s", op.Mul: "(ulong)%s * %s", op.Max: "max(%s, %s)", op.Min: "min(%s, %s)",
 		op.And: "%s & %s", op.Or: "%s | %s", op.Xor: "%s ^ %s",
 		// Dividing the least integer by -1 would trap.
@@ -109,7 +109,7 @@ func vectorises(n *graph.Node) bool {
 }
 
 func (k *kernel) elementwise(n *graph.Node, at point, lanes int) string {
-	args := make([]any, len(n.Args))
+	args := make([]string, len(n.Args))
 	for i, arg := range n.Args {
 		if from := at.within(arg.Shape); lanes == 1 || arg.Size(-1) > 1 {
 			args[i] = k.read(arg, from, lanes)
@@ -117,8 +117,9 @@ func (k *kernel) elementwise(n *graph.Node, at point, lanes int) string {
 			args[i] = k.gather(arg, lanes, func(int) string { return k.read(arg, from, 1) })
 		}
 	}
+	text := formula(n)
 	if k.inDoubles(n) {
-		return k.letInDoubles(n, lanes, args)
+		text = k.formulaInDoubles(n, lanes)
 	}
-	return k.let(cType(n, lanes), formula(n), args...)
+	return k.let(cType(n, lanes), "%s", k.apply(cType(n, lanes), lanes, text, args...))
 }

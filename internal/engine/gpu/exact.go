@@ -2,8 +2,8 @@ package gpu
 
 import (
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
@@ -13,18 +13,22 @@ import (
 // OpenCL lets a compiler round a product and a sum as one, and lets division, square roots and other functions be a few
 // bits off. Any of these can turn a whole number into one just under it. This file prevents that where it would show.
 
-// preamble starts every source. Only addProduct turns contraction on again.
-func (t Target) preamble() string {
-	text := "#pragma OPENCL FP_CONTRACT OFF\n"
-	if t.HasDoubles {
-		text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+// addProduct adds x*y to a sum that has so many lanes, in one instruction if the device has it. Only y is a vector too.
+func (k *kernel) addProduct(lanes int, sum, x, y string) {
+	if k.target.IsCPU {
+		k.addProducts(lanes, sum, x, y)
+		return
 	}
-	return text
+	k.line("%s = %s;", sum, k.apply(cType(k.anchor, lanes), lanes, "mad("+x+", %s, %s)", y, sum))
 }
 
-// addProduct adds x*y to a sum, in one instruction if the device has it.
-func (k *kernel) addProduct(sum, x, y string) {
-	k.line(`{ _Pragma("OPENCL FP_CONTRACT ON") %s += %s * %s; }`, sum, x, y)
+// addProducts is addProduct where x is a vector as well.
+func (k *kernel) addProducts(lanes int, sum, x, y string) {
+	if k.target.IsCPU {
+		k.line(`{ _Pragma("OPENCL FP_CONTRACT ON") %s += %s * %s; }`, sum, x, y)
+		return
+	}
+	k.line("%s = %s;", sum, k.apply(cType(k.anchor, lanes), lanes, "mad(%s, %s, %s)", x, y, sum))
 }
 
 // needsDoubles reports whether n is a function by which graphs compute whole numbers, and which OpenCL gets right in
@@ -46,17 +50,12 @@ func (t Target) Approximates(n *graph.Node) error {
 
 // inDoubles reports whether to compute n in double precision.
 func (k *kernel) inDoubles(n *graph.Node) bool {
-	return k.planner.target.HasDoubles && needsDoubles(n) && k.planner.precisions[n] != passes.Tolerant
+	return k.target.HasDoubles && needsDoubles(n) && k.planner.precisions[n] != passes.Tolerant
 }
 
-// letInDoubles returns a variable for n, whose arguments are float32 too.
-func (k *kernel) letInDoubles(n *graph.Node, lanes int, args []any) string {
-	width := ""
-	if lanes > 1 {
-		width = fmt.Sprint(lanes)
-	}
-	for i, arg := range args {
-		args[i] = fmt.Sprintf("convert_double%s(%s)", width, arg)
-	}
-	return k.let(cType(n, lanes), "convert_float"+width+"("+formula(n)+")", args...)
+// formulaInDoubles is formula for a node whose arguments and result are float32,
+// but which is computed in double precision.
+func (k *kernel) formulaInDoubles(n *graph.Node, lanes int) string {
+	widened := strings.ReplaceAll(formula(n), "%s", k.conversion("convert_double", lanes)+"(%s)")
+	return k.conversion("convert_float", lanes) + "(" + widened + ")"
 }

@@ -47,6 +47,32 @@ func (i index) bounds() (low, high int) {
 	return low, high
 }
 
+// factor returns the greatest divisor of n that is sure to divide the index too.
+func (i index) factor(n int) int {
+	n = gcd(n, i.constant)
+	for _, t := range i.terms {
+		n = gcd(n, t.scale)
+	}
+	return n
+}
+
+// over divides an index by a factor of it.
+func (i index) over(factor int) index {
+	quotient := fixed(i.constant / factor)
+	for _, t := range i.terms {
+		t.scale /= factor
+		quotient.terms = append(quotient.terms, t)
+	}
+	return quotient
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return max(a, -a)
+}
+
 func (i index) String() string {
 	var parts []string
 	for _, t := range i.terms {
@@ -130,10 +156,15 @@ func (c *code) divide(i index, by int) (quotient, rest index) {
 	low, _ := rest.bounds()
 	quotient.constant = (low - (low%by+by)%by) / by
 	rest = rest.add(-quotient.constant * by)
-	if _, high := rest.bounds(); high >= by {
-		return quotient.plus(c.bounded(0, high/by, "(uint)(%v) / %d", rest, by)), c.bounded(0, by-1, "(uint)(%v) %% %d", rest, by)
+	_, high := rest.bounds()
+	if high < by {
+		return quotient, rest
 	}
-	return quotient, rest
+	// Dividing in whole units keeps it known that the remainder is aligned.
+	unit := rest.factor(by)
+	units, divisor := rest.over(unit), by/unit
+	quotient = quotient.plus(c.bounded(0, high/by, "(uint)(%v) / %d", units, divisor))
+	return quotient, c.bounded(0, divisor-1, "(uint)(%v) %% %d", units, divisor).times(unit)
 }
 
 // locate returns the point of an element that is counted in row-major order.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/engine/arena"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
@@ -18,13 +17,17 @@ type kernel struct {
 	*group
 	Launch
 	planner  *planner
+	target   Target
 	variant  variant
+	split    split
 	operands []*graph.Node // what is stored of what it reads and writes
 	result   string        // the anchor's value at the point being finished
 }
 
 func newKernel(p *planner, g *group, target Target, options device.Options) *kernel {
-	k := &kernel{code: code{known: map[string]string{}}, group: g, planner: p, variant: target.variant(0)}
+	k := &kernel{code: code{known: map[string]string{}}, group: g, planner: p, target: target}
+	k.variant = target.variant(0)
+	k.split.slices = 1
 	k.Picture, k.Name, k.Detail = -1, "map", g.root.String()
 	if g.anchor != nil {
 		k.Name, k.FLOPs = op.Name(g.anchor.Op), g.anchor.FLOPs()
@@ -33,8 +36,9 @@ func newKernel(p *planner, g *group, target Target, options device.Options) *ker
 		k.Name = "move"
 	}
 	if k.FLOPs > 0 {
-		k.Layers = []string{fmt.Sprint(target.Name, ": ", op.Describe(g.anchor.Op), " ", k.Detail)}
-		k.variant = target.variant(options.For(k.Layers[0]).Tiling)
+		layer := fmt.Sprint(target.Language, " ", target.Name, ": ", op.Describe(g.anchor.Op), " ", k.Detail)
+		k.Layers = []string{layer}
+		k.variant = target.variant(options.For(layer).Tiling)
 	}
 	return k
 }
@@ -76,18 +80,21 @@ func (k *kernel) generate(inputs []*graph.Node) string {
 func (k *kernel) head() string {
 	var parameters, pointers strings.Builder
 	if k.Picture >= 0 {
-		parameters.WriteString(", global const uchar *samples0, global const uchar *samples1, global const uchar *samples2")
+		for channel := range 3 {
+			fmt.Fprintf(&parameters, ", GLOBAL const uchar *samples%d", channel)
+		}
 	}
 	for i, n := range k.operands {
-		pointer := "global const " + cTypes[n.DType] + " *"
+		pointer := "GLOBAL const " + cTypes[n.DType] + " *"
 		if n == k.root {
-			pointer = "global " + cTypes[n.DType] + " *"
+			pointer = "GLOBAL " + cTypes[n.DType] + " *"
 		}
 		space := [...]string{Work: "work", Inputs: "inputs", Constants: "constants"}[k.planner.places[n].Space]
 		fmt.Fprintf(&parameters, ", uint at%d", i)
 		fmt.Fprintf(&pointers, "\t%sp%d = (%[1]s)(%[3]s + (size_t)at%[2]d * %[4]d);\n", pointer, i, space, Alignment)
 	}
-	return fmt.Sprintf("(global uchar *work, global const uchar *inputs, global const uchar *constants%s) {\n%s", &parameters, &pointers)
+	const spaces = "GLOBAL uchar *work, GLOBAL const uchar *inputs, GLOBAL const uchar *constants"
+	return fmt.Sprintf("(%s%s) {\n\tENTER;\n%s", spaces, &parameters, &pointers)
 }
 
 func (k *kernel) pointer(n *graph.Node) string {
@@ -107,33 +114,10 @@ func (k *kernel) lanes(shape array.Shape) int {
 	return lanes
 }
 
-// spread gives each work-item a tile of a shape, and returns its corner. The extents are those along the last axes.
-// The last tile along an axis overlaps the one before, so none is cut short.
-func (k *kernel) spread(shape array.Shape, extents ...int) point {
-	extents = append(slices.Repeat([]int{1}, len(shape)), extents...)[len(extents):]
-	tiles := make(array.Shape, len(shape))
-	for axis, size := range shape {
-		tiles[axis] = arena.RoundUp(size, extents[axis]) / extents[axis]
-	}
-	k.GroupSize = min(k.variant.groupSize, tiles.Len())
-	k.Items = arena.RoundUp(tiles.Len(), k.GroupSize)
-	k.line("if (get_global_id(0) >= %d) return;", tiles.Len())
-	corner := k.locate(k.bounded(0, tiles.Len()-1, "get_global_id(0)"), tiles)
-	for axis, size := range shape {
-		corner[axis], _ = k.clamp(corner[axis].times(extents[axis]), size-extents[axis])
-	}
-	return corner
-}
-
 // finish computes and stores the root at a point, given the anchor's value there.
 func (k *kernel) finish(at point, lanes int, result string) {
 	k.result = result
-	value, offset := k.compute(k.root, at, lanes), at.offset(strides(k.root))
-	if lanes == 1 {
-		k.line("%s[%v] = %s;", k.pointer(k.root), offset, value)
-	} else {
-		k.line("vstore%d(%s, 0, %s + (%v));", lanes, value, k.pointer(k.root), offset)
-	}
+	k.store(at, lanes, k.compute(k.root, at, lanes))
 }
 
 func strides(n *graph.Node) []int {

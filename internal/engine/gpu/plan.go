@@ -1,7 +1,9 @@
-// Package gpu turns a graph into OpenCL C kernels for its shapes, and a plan of how to run them. It calls no driver.
+// Package gpu turns a graph into kernels for its shapes, in OpenCL C or CUDA C++, and a plan of how to run them.
+// It calls no driver.
 package gpu
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
@@ -23,7 +25,8 @@ type Plan struct {
 	// Inputs says where each goes. In a picture's place goes its Geometry.
 	Inputs, Outputs       []Place
 	InputBytes, WorkBytes int
-	// OutputBytes is how much of the start of Work holds outputs. If the last of it is an op.Compact, Compact says which.
+	// OutputBytes is how much of the start of Work holds outputs. If the last of it is an op.Compact,
+	// Compact says which.
 	OutputBytes, Compact int
 }
 
@@ -64,8 +67,8 @@ type Place struct {
 	Offset int
 }
 
-// Alignment is that of every place, and the unit of a launch's offsets.
-const Alignment = 64
+// Alignment is that of every place, and the unit of a launch's offsets. It is a line of a GPU's cache.
+const Alignment = 128
 
 // A Launch is one call of a kernel. Layers of one shape share their kernel.
 type Launch struct {
@@ -76,8 +79,9 @@ type Launch struct {
 	Offsets          []uint32
 }
 
-// Buffers returns the kernel's first arguments, which its Offsets follow. They are the spaces, in their order, and then,
-// if it samples a picture, the memory of each of the three channels. That is the inputs' space, unless a driver has better.
+// Buffers returns the kernel's first arguments, which its Offsets follow. They are the spaces, in their order, and
+// then, if it samples a picture, the memory of each of the three channels. That is the inputs' space, unless a driver
+// has better.
 func (l *Launch) Buffers() []Space {
 	buffers := []Space{Work, Inputs, Constants}
 	if l.Picture >= 0 {
@@ -111,24 +115,26 @@ func Refuses(n *graph.Node) error {
 
 // Generate takes a graph that the passes have been over, and of which nothing is refused.
 func Generate(g graph.Graph, target Target, options device.Options) (*Plan, error) {
-	p := &planner{Plan: &Plan{Compact: -1}, target: target, places: map[*graph.Node]*Place{}}
+	p := &planner{Plan: &Plan{Compact: -1}, places: map[*graph.Node]*Place{}}
 	g = prepare(g)
 	p.precisions = passes.Precisions(g)
 	p.placeEnds(g)
-	groups, kernels, names := fuse(g), []*kernel(nil), map[string]string{}
-	p.Source.Preamble = target.preamble()
-	for _, group := range groups {
+	var kernels []*kernel
+	written := map[string]bool{}
+	p.Source.Preamble = target.Language.preamble()
+	for _, group := range fuse(g) {
 		if p.places[group.root] == nil {
 			p.places[group.root] = &Place{}
 		}
 		k := newKernel(p, group, target, options)
 		text := k.generate(g.Inputs)
-		if names[text] == "" {
-			names[text] = fmt.Sprint(k.Name, len(names))
-			head := fmt.Sprintf("kernel __attribute__((reqd_work_group_size(%d, 1, 1))) void %s", k.GroupSize, names[text])
-			p.Source.Kernels = append(p.Source.Kernels, Kernel{Name: names[text], Text: head + text})
+		head := fmt.Sprintf("KERNEL(%d) ", k.GroupSize)
+		k.Kernel = kernelName(k.Name, head+text)
+		if !written[k.Kernel] {
+			written[k.Kernel] = true
+			p.Source.Kernels = append(p.Source.Kernels, Kernel{Name: k.Kernel, Text: head + k.Kernel + text})
 		}
-		k.Kernel, kernels = names[text], append(kernels, k)
+		kernels = append(kernels, k)
 	}
 	p.placeWork(kernels, g.Outputs)
 	if size := max(p.WorkBytes, p.InputBytes, len(p.Constants)); size/Alignment > math.MaxUint32 {
@@ -143,9 +149,14 @@ func Generate(g graph.Graph, target Target, options device.Options) (*Plan, erro
 	return p.Plan, nil
 }
 
+// kernelName depends only on the kernel, so that its whole text is the same in any graph, and a cache can share it.
+func kernelName(kind, text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%s_%x", kind, hash[:8])
+}
+
 type planner struct {
 	*Plan
-	target     Target
 	precisions map[*graph.Node]passes.Precision
 	places     map[*graph.Node]*Place // of what is stored
 }

@@ -14,13 +14,21 @@ func isDense(n *graph.Node) bool {
 	return is && (conv.Groups == 1 || conv.Groups != n.Size(-1) || conv.Groups != n.Args[0].Size(-1))
 }
 
-func (k *kernel) convolve(o op.Conv) {
-	n, bias := k.anchor, k.anchor.Args[2]
+// weightsByRuns returns a dense convolution's weights as [H,W,I,O], with the inputs in the order of the runs.
+func (k *kernel) weightsByRuns() *graph.Node {
 	var order []int
 	for _, r := range k.runs {
 		order = append(order, r.inputs...)
 	}
-	weights := n.Args[1].Take(3, graph.Ints(order...)).Transpose(1, 2, 3, 0)
+	return k.anchor.Args[1].Take(3, graph.Ints(order...)).Transpose(1, 2, 3, 0)
+}
+
+func (k *kernel) convolve(o op.Conv) {
+	if !k.target.IsCPU {
+		k.convolveInSlices(o)
+		return
+	}
+	n, weights, bias := k.anchor, k.weightsByRuns(), k.anchor.Args[2]
 	width := n.Size(-1) / o.Groups
 	t := k.chooseTile(n.Size(2), width, mostVectors)
 	at := k.spread(array.Shape{o.Groups, n.Size(0), n.Size(1), n.Size(2), width}, t.rows, t.width())
@@ -31,7 +39,7 @@ func (k *kernel) convolve(o op.Conv) {
 			done := 0
 			for _, r := range k.runs {
 				k.unrolled(len(r.inputs), 3, func(i index) {
-					channel := group.times(len(order)).plus(i.times(r.step)).add(r.first)
+					channel := group.times(weights.Size(2)).plus(i.times(r.step)).add(r.first)
 					k.multiplyAdd(&t,
 						func(row int) string { return k.read(r.source, tap(o.Window, corner, row, dy, dx).with(3, channel), 1) },
 						func(column int) string {
@@ -46,6 +54,10 @@ func (k *kernel) convolve(o op.Conv) {
 }
 
 func (k *kernel) matMul() {
+	if !k.target.IsCPU {
+		k.matMulInSlices()
+		return
+	}
 	n, a, b := k.anchor, k.anchor.Args[0], k.anchor.Args[1]
 	rows := n.Rank() - 2
 	t := k.chooseTile(n.Size(-2), n.Size(-1), mostVectors)

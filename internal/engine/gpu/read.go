@@ -26,24 +26,12 @@ func (k *kernel) read(n *graph.Node, at point, lanes int) string {
 
 func (k *kernel) isStored(n *graph.Node) bool { return n.IsConst() || k.planner.places[n] != nil }
 
-func (k *kernel) load(n *graph.Node, offset index, lanes int) string {
-	if value, err := n.Value(); err == nil && n.Len() == 1 {
-		return k.let(cType(n, lanes), "%s", literal(value))
-	} else if lanes == 1 {
-		return k.let(cType(n, 1), "%s[%v]", k.pointer(n), offset)
-	}
-	return k.let(cType(n, lanes), "vload%d(0, %s + (%v))", lanes, k.pointer(n), offset)
-}
-
+// gather returns a variable for a vector whose lanes are read one by one.
 func (k *kernel) gather(n *graph.Node, lanes int, element func(lane int) string) string {
-	elements := make([]string, lanes)
-	for lane := range elements {
-		elements[lane] = element(lane)
+	if n.DType == array.Bool && k.target.IsCPU {
+		return k.let(cType(n, lanes), "-%s", vector(cType(n, lanes), lanes, element)) // a vector's true is -1
 	}
-	if n.DType == array.Bool {
-		return k.let(cType(n, lanes), "-(%s)(%s)", cType(n, lanes), strings.Join(elements, ", "))
-	}
-	return k.let(cType(n, lanes), "(%s)(%s)", cType(n, lanes), strings.Join(elements, ", "))
+	return k.let(cType(n, lanes), "%s", vector(cType(n, lanes), lanes, element))
 }
 
 // compute is read, for a node that is not stored yet.
@@ -105,12 +93,12 @@ func (k *kernel) pad(n *graph.Node, o op.Pad, at point, lanes int) string {
 	if inside == nil {
 		return value
 	}
-	fill := k.let(cType(n, lanes), "%s", k.read(n.Args[1], make(point, n.Args[1].Rank()), 1))
+	fill := k.let(cType(n, lanes), "%s", k.splat(n, lanes, k.read(n.Args[1], make(point, n.Args[1].Rank()), 1)))
 	return k.let(cType(n, lanes), "%s ? %s : %s", k.let("int", "%s", strings.Join(inside, " & ")), value, fill)
 }
 
 func staysInOnePart(concat *graph.Node, i index, lanes int) bool {
-	return i.constant%lanes == 0 && !slices.ContainsFunc(i.terms, func(t term) bool { return t.scale%lanes != 0 }) &&
+	return i.factor(lanes) == lanes &&
 		!slices.ContainsFunc(concat.Args, func(part *graph.Node) bool { return part.Size(-1)%lanes != 0 })
 }
 
@@ -126,10 +114,12 @@ func (k *kernel) concat(n *graph.Node, axis int, at point, lanes int) (value str
 			return k.read(part, at.with(axis, i), lanes)
 		} else if low < size && high >= 0 {
 			if value == "" {
-				value = k.declare(cType(n, lanes), "0")
+				value = k.declare(cType(n, lanes), "%s", k.splat(n, lanes, "0"))
 			}
 			k.block(fmt.Sprintf("if ((uint)(%v) < %d) ", i, size), func() {
-				k.line("%s = %s;", value, k.read(part, at.with(axis, k.bounded(0, size-extent, "%v", i)), lanes))
+				unit := i.factor(extent) // which keeps it known that a vector is aligned
+				inside := k.bounded(0, (size-extent)/unit, "%v", i.over(unit)).times(unit)
+				k.line("%s = %s;", value, k.read(part, at.with(axis, inside), lanes))
 			})
 		}
 		i = i.add(-size)

@@ -40,27 +40,78 @@ func (g *Geometry) Describe(p *picture.Picture, starts [3]int) {
 func (k *kernel) sample(o op.Sample) {
 	places := k.anchor.Args[1]
 	at := k.spread(array.Shape{places.Shape[0], o.Height, o.Width})
-	k.line("global const float4 *geometry = (global const float4 *)%s;", k.pointer(k.anchor.Args[0]))
 	var inside []string
-	for axis, name := range []string{"x", "y"} {
+	var sides [2]neighbours
+	for axis := range sides {
 		place := func(i int) string { return k.read(places, point{at[0], fixed(2*i + axis)}, 1) }
 		from, span, to, size, i := place(0), place(1), place(2), place(3), at[2-axis]
 		inside = append(inside, fmt.Sprintf("%v + 1 > %s + 0.5f && %[1]v + 1 <= %[2]s + %s + 0.5f", i, to, size))
-		k.line("const float4 %s = fmin(fmax((%s + (%v + 0.5f - %s) * %s / %s) * geometry[%d] + geometry[%d], 0.0f), geometry[%d]);",
-			name, from, i, to, span, size, 4*axis, 4*axis+1, 4*axis+2)
-		k.line("const float4 %sShare = %[1]s - floor(%[1]s);", name)
-		k.line("const int4 %s0 = convert_int4(%[1]s) * as_int4(geometry[%d]);", name, 4*axis+3)
-		k.line("const int4 %s1 = %[1]s0 + (as_int4(geometry[%d]) & (%[1]s < geometry[%[3]d]));", name, 4*axis+3, 4*axis+2)
+		sides[axis] = k.neighbours(axis, k.let("float", "%s + (%v + 0.5f - %s) * %s / %s", from, i, to, span, size))
 	}
-	corner := func(x, y string) string {
-		offset := k.let("int4", "as_int4(geometry[12]) + %s + %s", x, y)
-		return k.let("float4", "convert_float4((int4)(samples0[%s.x], samples1[%[1]s.y], samples2[%[1]s.z], 0))", offset)
-	}
-	blend := func(a, b, share string) string { return k.let("float4", "%s + (%s - %[1]s) * %[3]s", a, b, share) }
-	samples := blend(blend(corner("x0", "y0"), corner("x1", "y0"), "xShare"), blend(corner("x0", "y1"), corner("x1", "y1"), "xShare"), "yShare")
-	rgb := k.let("float4", "clamp(geometry[8] * %s.x + geometry[9] * %[1]s.y + geometry[10] * %[1]s.z + geometry[11], 0.0f, 255.0f)", samples)
-	rgb = k.let("float4", "%s ? %s : (float4)(%s)", strings.Join(inside, " && "), rgb, literal(array.Of([]float32{o.Fill})))
+	rgb := k.toRGB(k.interpolate(sides[0], sides[1]))
+	fill := k.splat(k.anchor, channelLanes, literal(array.Of([]float32{o.Fill})))
+	rgb = k.let("float4", "%s ? %s : %s", strings.Join(inside, " && "), rgb, k.let("float4", "%s", fill))
 	for c := range 3 {
-		k.finish(point{at[0], fixed(c), at[1], at[2]}, 1, fmt.Sprint(rgb, ".s", c))
+		k.finish(point{at[0], fixed(c), at[1], at[2]}, 1, lane(rgb, c, channelLanes))
 	}
+}
+
+// channelLanes is how many lanes a Geometry's vectors have. The last is not used.
+const channelLanes = 4
+
+// These say where a Geometry's fields are, in vectors. The first four are those of each axis.
+const (
+	scaleVector, shiftVector, lastVector, stepVector = 0, 1, 2, 3
+	axisVectors, toRGBVectors, startVector           = 4, 8, 12
+)
+
+// geometry returns a variable for one of the Geometry's vectors, as floats.
+func (k *kernel) geometry(vector int) string {
+	return k.load(k.anchor.Args[0], fixed(channelLanes*vector), channelLanes)
+}
+
+// perChannel returns a variable for a formula of vectors that have a lane for each channel.
+func (k *kernel) perChannel(vectorType, formula string, vectors ...string) string {
+	return k.let(vectorType, "%s", k.apply(vectorType, channelLanes, formula, vectors...))
+}
+
+// converted returns a variable for a vector of channels that has been through a conversion, such as "convert_int".
+func (k *kernel) converted(vectorType, conversion, vector string) string {
+	return k.perChannel(vectorType, k.conversion(conversion, channelLanes)+"(%s)", vector)
+}
+
+// neighbours are the offsets of the samples on either side of a position, and the weight of the second.
+type neighbours struct{ before, after, share string }
+
+func (k *kernel) neighbours(axis int, position string) neighbours {
+	of := func(vector int) string { return k.geometry(axis*axisVectors + vector) }
+	last, step := of(lastVector), k.converted("int4", "as_int", of(stepVector))
+	x := k.perChannel("float4", "fmin(fmax("+position+" * %s + %s, 0.0f), %s)", of(scaleVector), of(shiftVector), last)
+	before := k.perChannel("int4", "%s * %s", k.converted("int4", "convert_int", x), step)
+	return neighbours{
+		before: before,
+		after:  k.perChannel("int4", "%s + (%s < %s ? %s : 0)", before, x, last, step),
+		share:  k.perChannel("float4", "%s - floor(%[1]s)", x),
+	}
+}
+
+// interpolate returns each channel's value between its four samples.
+func (k *kernel) interpolate(x, y neighbours) string {
+	start := k.converted("int4", "as_int", k.geometry(startVector))
+	corner := func(x, y string) string {
+		offset := k.perChannel("int4", "%s + %s + %s", start, x, y)
+		samples := k.let("int4", "MAKE(int4)(samples0[%s.x], samples1[%[1]s.y], samples2[%[1]s.z], 0)", offset)
+		return k.converted("float4", "convert_float", samples)
+	}
+	blend := func(a, b, share string) string {
+		return k.perChannel("float4", "%s + (%s - %[1]s) * %[3]s", a, b, share)
+	}
+	row := func(y string) string { return blend(corner(x.before, y), corner(x.after, y), x.share) }
+	return blend(row(y.before), row(y.after), y.share)
+}
+
+func (k *kernel) toRGB(samples string) string {
+	formula := fmt.Sprintf("clamp(%%s * %s.x + %%s * %[1]s.y + %%s * %[1]s.z + %%s, 0.0f, 255.0f)", samples)
+	column := func(i int) string { return k.geometry(toRGBVectors + i) }
+	return k.perChannel("float4", formula, column(0), column(1), column(2), column(3))
 }

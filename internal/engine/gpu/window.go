@@ -12,10 +12,17 @@ func tap(w op.Window, corner point, pixel int, dy, dx index) point {
 // slide folds each channel under a window. A row of the window is written out, so that neighbouring pixels share their reads.
 func (k *kernel) slide(w op.Window, first func(channel index, lanes int) string, fold func(sum, x string, weight point, lanes int)) {
 	const widestUnrolled = 5
-	t := k.chooseTile(k.anchor.Size(2), k.anchor.Size(3), 1)
+	var t tile
+	tallestUnrolled := 1
+	if k.target.IsCPU {
+		t = k.chooseTile(k.anchor.Size(2), k.anchor.Size(3), 1)
+	} else {
+		t = k.planWindow()
+		tallestUnrolled = widestUnrolled // so that all the loads are under way together
+	}
 	corner := k.spread(k.anchor.Shape, t.rows, t.lanes)
 	k.startSums(&t, func(int) string { return first(corner[3], t.lanes) })
-	k.loop(w.Size[0], func(dy index) {
+	k.unrolled(w.Size[0], tallestUnrolled, func(dy index) {
 		k.unrolled(w.Size[1], widestUnrolled, func(dx index) {
 			for pixel, sum := range t.sums {
 				fold(sum, k.read(k.anchor.Args[0], tap(w, corner, pixel, dy, dx), t.lanes), point{dy, dx, fixed(0), corner[3]}, t.lanes)
@@ -30,11 +37,11 @@ func (k *kernel) depthwise(o op.Conv) {
 	weights, bias := k.anchor.Args[1].Transpose(1, 2, 3, 0), k.anchor.Args[2]
 	k.slide(o.Window,
 		func(channel index, lanes int) string { return k.read(bias, point{channel}, lanes) },
-		func(sum, x string, at point, lanes int) { k.addProduct(sum, x, k.read(weights, at, lanes)) })
+		func(sum, x string, at point, lanes int) { k.addProducts(lanes, sum, x, k.read(weights, at, lanes)) })
 }
 
 func (k *kernel) maxPool(o op.MaxPool) {
 	k.slide(o.Window,
-		func(index, int) string { return neutral[op.Max] },
-		func(sum, x string, _ point, _ int) { k.fold(op.Max, sum, x) })
+		func(_ index, lanes int) string { return k.splat(k.anchor, lanes, neutral[op.Max]) },
+		func(sum, x string, _ point, lanes int) { k.fold(op.Max, lanes, sum, x) })
 }

@@ -25,8 +25,8 @@ func (r *runner) download(p *program, outputs []array.Array) error {
 }
 
 // fetchOutputs brings all the outputs to staging memory in one transfer, and returns where they end.
-// Of one that is compacted, that takes as many rows as there is room for. If more have passed, a second transfer fetches
-// the rest, and the room grows.
+// Of one that is compacted, that takes as many rows as there is room for. If more have passed, a second transfer
+// fetches the rest, and the room grows.
 func (r *runner) fetchOutputs(p *program, outputs []array.Array) (end int, err error) {
 	if p.Compact < 0 {
 		return p.OutputBytes, r.fetch(0, p.OutputBytes)

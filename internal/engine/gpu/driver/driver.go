@@ -15,7 +15,8 @@ type Driver interface {
 	Start() error
 	// Build compiles kernels. There may be none.
 	Build(source gpu.Source) (Kernels, error)
-	// Allocate returns at least one byte of the device's memory. If contents is not nil, it has that size and is copied there.
+	// Allocate returns at least one byte of the device's memory. If contents is not nil,
+	// it has that size and is copied there.
 	Allocate(size int, contents []byte) (Buffer, error)
 	Free(b Buffer)
 }
@@ -34,7 +35,8 @@ type Kernels interface {
 // A Queue does transfers and launches in order, while the host goes on. It is for one goroutine at a time.
 // Upload, Launch, Download and Wait allocate nothing.
 type Queue interface {
-	// Stage returns at least one byte of pinned memory: the host's memory, which the device can reach without the CPU's help.
+	// Stage returns at least one byte of pinned memory: the host's memory,
+	// which the device can reach without the CPU's help.
 	Stage(size int) (Staging, error)
 	Unstage(s Staging)
 	// Bind gives the kernels their buffers, indexed by gpu.Space. They find pictures in that of the inputs.

@@ -8,9 +8,11 @@ import (
 	"github.com/weft/weft/internal/engine/gpu"
 )
 
-// A runner is all that one run changes. Each has a queue of its own, so one stream's transfers overlap another's kernels.
+// A runner is all that one run changes. Each has a queue of its own,
+// so one stream's transfers overlap another's kernels.
 type runner struct {
 	*holdings
+	sent int // how much of this run's inputs is on its way
 	room int // how many rows of a compacted output the first download fetches
 }
 
@@ -22,7 +24,8 @@ type holdings struct {
 	up, down     Staging
 }
 
-// FirstRoom is how many rows of a compacted output a runner fetches at first. It holds the candidates of a crowded scene.
+// FirstRoom is how many rows of a compacted output a runner fetches at first.
+// It holds the candidates of a crowded scene.
 const FirstRoom = 256
 
 func newRunner(p *program) (*runner, error) {
@@ -61,7 +64,8 @@ func (h *holdings) makeRoom(size int) (err error) {
 	return h.queue.Bind([gpu.Spaces]Buffer{gpu.Work: h.work, gpu.Inputs: h.inputs, gpu.Constants: h.loaded.weights})
 }
 
-// run queues the upload, the kernels and the download, and only then waits. It times the kernels if there are times to fill.
+// run queues the upload, the kernels and the download, and only then waits.
+// It times the kernels if there are times to fill.
 func (r *runner) run(p *program, inputs, outputs []array.Array, times []time.Duration) error {
 	err := r.upload(p, inputs)
 	if err == nil {

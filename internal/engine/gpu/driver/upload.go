@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weft/weft/internal/engine/array"
@@ -8,49 +9,104 @@ import (
 	"github.com/weft/weft/internal/picture"
 )
 
-// upload sends all the inputs, through staging memory. Frames follow the rest, unless the device can read them in place.
+// pieceBytes is how much is staged before it is sent,
+// so that the device fetches one piece while the host copies the next.
+const pieceBytes = 512 << 10
+
+// upload sends all the inputs, through staging memory. Frames follow the rest,
+// unless the device can read them in place.
 func (r *runner) upload(p *program, inputs []array.Array) error {
-	size := p.InputBytes + r.frameBytes(inputs)
+	size := p.InputBytes
+	for _, input := range inputs {
+		_, size = r.placeFrame(input.Picture, size)
+	}
 	if err := r.makeRoom(size); err != nil {
 		return err
 	}
-	end := p.InputBytes
-	for i, input := range inputs {
-		place := r.up.Bytes[p.Inputs[i].Offset:]
-		copy(place, input.Data)
-		if input.Picture == nil {
-			continue
-		}
-		starts, err := r.lend(i, input.Picture, &end)
-		if err != nil {
-			return err
-		}
-		(*gpu.Geometry)(unsafe.Pointer(&place[0])).Describe(input.Picture, starts)
+	r.sent = 0
+	if err := r.stageValues(p, inputs); err != nil {
+		return err
 	}
-	return r.queue.Upload(r.inputs, 0, r.up.Bytes[:max(size, 1)])
+	if err := r.stageFrames(p, inputs); err != nil {
+		return err
+	}
+	return r.send(size)
 }
 
-// frameBytes returns how much of the inputs' frames must be uploaded.
-func (r *runner) frameBytes(inputs []array.Array) (size int) {
-	for _, input := range inputs {
-		if input.Picture == nil || r.loaded.device.Unified {
-			continue
-		}
-		for i := range input.Picture.Layout.Planes {
-			size += len(input.Picture.Rows(i))
-		}
-	}
-	return size
-}
-
-// lend returns where each plane of a frame starts, in the memory that the kernels are given for it.
-func (r *runner) lend(input int, frame *picture.Picture, end *int) (starts [3]int, err error) {
-	if r.loaded.device.Unified {
-		return starts, r.queue.(Borrower).Borrow(input, frame)
+// placeFrame returns where each plane of a frame starts and where the last ends, if they are uploaded from an offset
+// on. A frame that is nil or is read in place takes no room, and its planes start at 0.
+func (r *runner) placeFrame(frame *picture.Picture, offset int) (starts [3]int, end int) {
+	if frame == nil || r.loaded.device.Unified {
+		return starts, offset
 	}
 	for i := range frame.Layout.Planes {
-		starts[i] = *end
-		*end += copy(r.up.Bytes[*end:], frame.Rows(i))
+		starts[i] = offset
+		offset += len(frame.Rows(i))
 	}
-	return starts, nil
+	return starts, offset
+}
+
+// stageValues stages each tensor, and each frame's geometry.
+func (r *runner) stageValues(p *program, inputs []array.Array) error {
+	var starts [3]int
+	end := p.InputBytes
+	for i, input := range inputs {
+		offset := p.Inputs[i].Offset
+		if input.Picture != nil {
+			starts, end = r.placeFrame(input.Picture, end)
+			(*gpu.Geometry)(unsafe.Pointer(&r.up.Bytes[offset])).Describe(input.Picture, starts)
+		} else if err := r.stage(offset, input.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stageFrames stages each frame's planes, or lends them to the device.
+func (r *runner) stageFrames(p *program, inputs []array.Array) error {
+	var starts [3]int
+	end := p.InputBytes
+	for i, input := range inputs {
+		frame := input.Picture
+		if frame == nil {
+			continue
+		}
+		if r.loaded.device.Unified {
+			if err := r.queue.(Borrower).Borrow(i, frame); err != nil {
+				return err
+			}
+			continue
+		}
+		starts, end = r.placeFrame(frame, end)
+		for plane := range frame.Layout.Planes {
+			if err := r.stage(starts[plane], frame.Rows(plane)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// stage copies bytes to staging memory, and sends them piece by piece. All before the offset must be staged already.
+func (r *runner) stage(offset int, bytes []byte) error {
+	for piece := range slices.Chunk(bytes, pieceBytes) {
+		offset += copy(r.up.Bytes[offset:], piece)
+		if offset-r.sent < pieceBytes || r.loaded.device.Unified {
+			continue
+		}
+		if err := r.send(offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// send queues the upload of what is staged and not yet sent.
+func (r *runner) send(end int) error {
+	start := r.sent
+	if end <= start {
+		return nil
+	}
+	r.sent = end
+	return r.queue.Upload(r.inputs, start, r.up.Bytes[start:end])
 }
