@@ -14,6 +14,7 @@ import (
 	_ "github.com/weft/weft/elements/output"
 	_ "github.com/weft/weft/elements/rtp"
 	_ "github.com/weft/weft/elements/vision"
+	_ "github.com/weft/weft/infer/cuda"
 	_ "github.com/weft/weft/infer/opencl"
 	_ "github.com/weft/weft/infer/ort"
 )

@@ -34,7 +34,7 @@ the same model, device, threads and batch-size fill batches together, if the mod
 type Infer struct {
 	Model   string `doc:"an ONNX or TFLite file, or a name from \"pipe-model list\"" default:"objects" live:"true"`
 	Card    string `doc:"the model's card; if unset, the file beside the model that ends in .json, or else the model's own metadata" live:"true"`
-	Device  string `doc:"where the model runs, with the elements fused to it: cpu, opencl[:N], ort[:PROVIDER], or a list in order of preference" default:"cpu"`
+	Device  string `doc:"where the model runs, with the elements fused to it: cpu, cuda[:N], opencl[:N], ort[:PROVIDER], or a list in order of preference" default:"cpu"`
 	Threads int    `doc:"how many threads work on each frame; one gets the most done for each core" default:"1" min:"1" max:"1024"`
 
 	InferenceInterval int `doc:"run the model on one frame in this many of each source; the others repeat its results" default:"1" min:"1"`

@@ -1,0 +1,82 @@
+//go:build linux || darwin
+
+package cuda
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/engine/device"
+	"github.com/weft/weft/internal/engine/gpu"
+	"github.com/weft/weft/internal/engine/gpu/driver"
+)
+
+func init() {
+	device.Register("cuda", driver.NewKind("cuda", func() ([]*driver.Device, error) {
+		cu, err := load(driverName)
+		if err != nil {
+			return nil, err
+		}
+		return find(cu)
+	}))
+}
+
+var errNoCard = errors.New("NVIDIA's driver is there, but finds no GPU; see nvidia-smi and CUDA_VISIBLE_DEVICES")
+
+// find lists the cards, in the driver's order.
+func find(cu *library) (found []*driver.Device, err error) {
+	s := cu.Init(0)
+	if s == errorNoDevice {
+		return nil, errNoCard
+	}
+	var count, version int32
+	if err := cu.err(cmp.Or(s, cu.DeviceGetCount(&count), cu.DriverGetVersion(&version)), "start"); err != nil {
+		return nil, err
+	}
+	if count == 0 {
+		return nil, errNoCard
+	}
+	major, minor := int(version/1000), int(version%1000/10)
+	compiler, err := loadCompiler(compilerNames(major))
+	if err != nil {
+		return nil, err
+	}
+	for ordinal := range count {
+		d, err := describe(&card{cu: cu, compiler: compiler}, ordinal)
+		if err != nil {
+			return nil, err
+		}
+		d.Description += fmt.Sprintf(", CUDA %d.%d, NVRTC %s", major, minor, compiler.version)
+		found = append(found, d)
+	}
+	return found, nil
+}
+
+// describe fills in a card, and returns its device.
+func describe(c *card, ordinal int32) (*driver.Device, error) {
+	var name [256]byte
+	var memory int
+	s := c.cu.DeviceGet(&c.id, ordinal)
+	s = cmp.Or(s, c.cu.DeviceGetName(&name[0], int32(len(name)), c.id), c.cu.DeviceTotalMem(&memory, c.id))
+	attribute := func(which int32) int {
+		var value int32
+		s = cmp.Or(s, c.cu.DeviceGetAttribute(&value, which, c.id))
+		return int(value)
+	}
+	c.name = unix.ByteSliceToString(name[:])
+	c.capability = 10*attribute(attributeMajor) + attribute(attributeMinor)
+	target := gpu.Target{
+		Name:           c.name,
+		Language:       gpu.CUDA,
+		ComputeUnits:   attribute(attributeMultiprocessors),
+		LargestGroup:   attribute(attributeLargestBlock),
+		DividesExactly: true,
+		HasDoubles:     true,
+	}
+	description := fmt.Sprintf("%s, %d multiprocessors, %d MiB, sm_%d",
+		c.name, target.ComputeUnits, memory>>20, c.capability)
+	return &driver.Device{Driver: c, Target: target, Description: description}, c.cu.err(s, "describe a GPU")
+}
