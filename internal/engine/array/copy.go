@@ -36,6 +36,8 @@ func copyLoop[T any](l *Loop, dst, src []T) {
 			switch {
 			case across[0] == 1 && across[1] == 1:
 				copy(dst[to:to+n], src[from:from+n])
+			case across[0] == 1 && across[1] == 0 && down[1] == 0 && row > 0: // the same as the first row
+				copy(dst[to:to+n], dst[start[0]:])
 			case across[0] == 1 && across[1] == 0:
 				Fill(dst[to:to+n], src[from])
 			default:

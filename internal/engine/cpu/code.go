@@ -20,7 +20,8 @@ type instruction struct {
 	dtype       array.DType
 	conversion  kernel.Conversion // without its scale and zero point, which are in the next two operands
 	scale, zero int
-	slot        int // where in the scratch its register lies
+	repeated    bool // it loads one short row, such as a scale for each channel, for every row of the tile
+	slot        int  // where in the scratch its register lies
 }
 
 type kind uint8
@@ -48,13 +49,17 @@ func (c *code) store(x int, dtype array.DType) {
 	c.add(instruction{kind: store, dtype: dtype, x: x, y: x, thin: (*c)[x].thin})
 }
 
-// isSingle reports whether the code is one kernel on floats, which needs no scratch.
+// isSingle reports whether the code is one kernel on floats, which needs no scratch. A conversion does need some, to
+// gather floats that are strided.
 func (c code) isSingle() bool {
 	kernels := 0
 	for _, i := range c {
-		if i.kind > store {
+		switch {
+		case i.kind == quantize || i.kind == dequantize || i.repeated:
+			return false
+		case i.kind > store:
 			kernels++
-		} else if i.dtype != array.Float32 {
+		case i.dtype != array.Float32:
 			return false
 		}
 	}
@@ -73,15 +78,25 @@ func (c code) assignSlots(shape array.Shape, axis int) int {
 	size = ceilDiv(min(size, shape.Len()), kernel.CacheLine) * kernel.CacheLine
 	var holders []int
 	for r := range c[:len(c)-1] {
-		slot := slices.IndexFunc(holders, func(holder int) bool {
-			return !slices.ContainsFunc(c[r:], func(i instruction) bool { return i.x == holder || i.y == holder })
-		})
+		slot := slices.IndexFunc(holders, func(holder int) bool { return c.mayOverwrite(r, holder) })
 		if slot < 0 {
 			slot, holders = len(holders), append(holders, 0)
 		}
 		holders[slot], c[r].slot = r, slot*size
 	}
 	return len(holders) * size
+}
+
+// mayOverwrite reports whether instruction r may put its result where an earlier register lies.
+func (c code) mayOverwrite(r, earlier int) bool {
+	if c[r].repeated || c[earlier].repeated { // such a row stays for the next tile
+		return false
+	}
+	readers := c[r:]
+	if (c[r].kind == unary || c[r].kind == binary) && c[r].thin == c[earlier].thin { // it can work in place
+		readers = c[r+1:]
+	}
+	return !slices.ContainsFunc(readers, func(i instruction) bool { return i.x == earlier || i.y == earlier })
 }
 
 // A place is where a tile of an operand or a register lies.
@@ -135,6 +150,9 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 		}
 		operand := t.place(i.operand)
 		direct[r] = i.dtype == array.Float32 && (single || operand.strides[columns] <= 1) && (i.kind == load || c[i.x].kind != load)
+		if i.repeated && operand.strides == [2]int{rows: 0, columns: 1} {
+			direct[r] = false // written out, it lets the kernels take the whole tile as one long row
+		}
 		if direct[r] {
 			places[i.x] = operand
 		}
@@ -157,6 +175,9 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 func (i *boundInstruction) run(t *tile) {
 	if i.kind == reduction {
 		i.reduce(t)
+		return
+	}
+	if i.repeated && !t.isNew(i.operand) {
 		return
 	}
 	extent, out, a, b := t.extent, i.out, i.a, i.b

@@ -251,3 +251,19 @@ func TestFloat64AgreesWithTheReference(t *testing.T) {
 		}
 	})
 }
+
+func TestRowsThatManyPixelsShareAgreeWithTheReference(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		batch, channels := rapid.IntRange(1, 3).Draw(t, "batch"), rapid.IntRange(8, 40).Draw(t, "channels")
+		inputs := []array.Array{
+			enginetest.Values(random, 1, batch, rapid.IntRange(20, 45).Draw(t, "height"), 27, channels),
+			enginetest.Values(random, 1, batch, 1, 1, channels),
+		}
+		x, gates := graph.Input(inputs[0].Type), graph.Input(inputs[1].Type)
+		y := x.Mul(gates).Add(graph.Const(enginetest.Values(random, 1, channels))).ReLU()
+		padded := y.Pad([]int{0, 1, 1, 0}, []int{0, 1, 1, 0}, y.Like(0))
+		g := graph.Graph{Inputs: []*graph.Node{x, gates}, Outputs: []*graph.Node{padded, x.Sub(gates)}}
+		agree(t, compile(t, g, drawOptions(t)), g, inputs, 1e-6)
+	})
+}

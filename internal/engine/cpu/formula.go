@@ -163,9 +163,20 @@ func (f *formula) register(n *graph.Node) int {
 		r = f.code.add(i)
 	default:
 		r = f.code.load(f.operand(n), n.DType, thin)
+		f.code[r].repeated = f.repeatsShortRow(n)
 	}
 	f.registers[n] = r
 	return r
+}
+
+// shortRow is the longest row on which a kernel spends about as long starting as computing.
+const shortRow = 64
+
+// repeatsShortRow reports whether n has an element for each of a few channels, which many pixels share.
+func (f *formula) repeatsShortRow(n *graph.Node) bool {
+	channels := n.Size(-1)
+	isShort := channels >= kernel.ShortestRow && channels <= shortRow
+	return isShort && f.axis == noAxis && n.Len()*2*smallTile/channels <= f.shape.Len() && n.Size(-2) == 1
 }
 
 // operand adds n to the task's arguments, and returns its number.

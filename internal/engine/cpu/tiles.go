@@ -133,6 +133,17 @@ type tile struct {
 	offsets [mostOperands + 1]int
 	extent  [2]int
 	reduced int
+	loaded  [mostOperands]struct{ offset, rows, columns int } // the part of each repeated operand that its register holds
+}
+
+// isNew reports whether an operand's part is more than that of the last tile for which it was new.
+func (t *tile) isNew(operand int) bool {
+	last := &t.loaded[operand]
+	if last.offset == t.offsets[operand] && last.rows >= t.extent[rows] && last.columns >= t.extent[columns] {
+		return false
+	}
+	last.offset, last.rows, last.columns = t.offsets[operand], t.extent[rows], t.extent[columns]
+	return true
 }
 
 func (t *tiles) locate(i int, to *tile) {

@@ -42,6 +42,9 @@ func Precisions(g graph.Graph) map[*graph.Node]Precision {
 		for _, arg := range n.Args {
 			precisions[arg] = max(precisions[arg], needed)
 		}
+		if _, quantizes := n.Op.(op.Quantize); quantizes { // the last bit of a dynamic scale moves every tie
+			precisions[n.Args[1]] = Decisive
+		}
 		if precisions[n] == Returned && approximate[n] {
 			precisions[n] = Tolerant
 		}
@@ -50,11 +53,12 @@ func Precisions(g graph.Graph) map[*graph.Node]Precision {
 }
 
 // approximateNodes finds the floats that come from a product, whose last bits depend on the order of its sum anyway.
+// So do those of a quantised model's values, which each engine scales in its own way.
 func approximateNodes(nodes []*graph.Node) map[*graph.Node]bool {
 	approximate := map[*graph.Node]bool{}
 	for _, n := range nodes {
 		inherits := slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return approximate[arg] })
-		approximate[n] = !givesWholeNumbers(n) && (inherits || isProduct(n))
+		approximate[n] = !givesWholeNumbers(n) && (inherits || isProduct(n) || n.Is(op.Dequantize{}))
 	}
 	return approximate
 }

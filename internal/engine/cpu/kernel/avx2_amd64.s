@@ -2333,30 +2333,38 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R13
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), CX
-	MOVQ        a_scaling_Biases_base+288(FP), DX
-	MOVQ        a_last+144(FP), BX
-	VMASKMOVPS  (CX)(BX*4), Y8, Y12
-	VMASKMOVPS  (DX)(BX*4), Y8, Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
+	ADDQ       $+1, R13
+	CMPQ       a_epilogue_keepsSums+232(FP), $+0
+	JNE        skip6
+	MOVQ       a_scaling_Scales_base+264(FP), CX
+	MOVQ       a_scaling_Biases_base+288(FP), DX
+	MOVQ       a_last+144(FP), BX
+	VMASKMOVPS (CX)(BX*4), Y8, Y12
+	VMASKMOVPS (DX)(BX*4), Y8, Y13
+	VCVTDQ2PS  Y0, Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     Y13, Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     Y13, Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VMULPS     Y12, Y2, Y2
+	VADDPS     Y13, Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VMULPS     Y12, Y3, Y3
+	VADDPS     Y13, Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VMULPS     Y12, Y4, Y4
+	VADDPS     Y13, Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VMULPS     Y12, Y5, Y5
+	VADDPS     Y13, Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VMULPS     Y12, Y6, Y6
+	VADDPS     Y13, Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VMULPS     Y12, Y7, Y7
+	VADDPS     Y13, Y7, Y7
 
 skip6:
 	CMPQ       a_epilogue_When+200(FP), $+1
@@ -3257,40 +3265,52 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R12
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R12
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -4139,42 +4159,54 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R10
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     32(BX), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R10
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -5104,30 +5136,38 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R13
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), CX
-	MOVQ        a_scaling_Biases_base+288(FP), DX
-	MOVQ        a_last+144(FP), BX
-	VMASKMOVPS  (CX)(BX*4), Y8, Y12
-	VMASKMOVPS  (DX)(BX*4), Y8, Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
+	ADDQ       $+1, R13
+	CMPQ       a_epilogue_keepsSums+232(FP), $+0
+	JNE        skip6
+	MOVQ       a_scaling_Scales_base+264(FP), CX
+	MOVQ       a_scaling_Biases_base+288(FP), DX
+	MOVQ       a_last+144(FP), BX
+	VMASKMOVPS (CX)(BX*4), Y8, Y12
+	VMASKMOVPS (DX)(BX*4), Y8, Y13
+	VCVTDQ2PS  Y0, Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     Y13, Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     Y13, Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VMULPS     Y12, Y2, Y2
+	VADDPS     Y13, Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VMULPS     Y12, Y3, Y3
+	VADDPS     Y13, Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VMULPS     Y12, Y4, Y4
+	VADDPS     Y13, Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VMULPS     Y12, Y5, Y5
+	VADDPS     Y13, Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VMULPS     Y12, Y6, Y6
+	VADDPS     Y13, Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VMULPS     Y12, Y7, Y7
+	VADDPS     Y13, Y7, Y7
 
 skip6:
 	CMPQ       a_epilogue_When+200(FP), $+1
@@ -6198,40 +6238,52 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R12
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R12
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -7265,42 +7317,54 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R10
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     32(BX), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R10
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -8230,30 +8294,38 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R13
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), CX
-	MOVQ        a_scaling_Biases_base+288(FP), DX
-	MOVQ        a_last+144(FP), BX
-	VMASKMOVPS  (CX)(BX*4), Y8, Y12
-	VMASKMOVPS  (DX)(BX*4), Y8, Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
+	ADDQ       $+1, R13
+	CMPQ       a_epilogue_keepsSums+232(FP), $+0
+	JNE        skip6
+	MOVQ       a_scaling_Scales_base+264(FP), CX
+	MOVQ       a_scaling_Biases_base+288(FP), DX
+	MOVQ       a_last+144(FP), BX
+	VMASKMOVPS (CX)(BX*4), Y8, Y12
+	VMASKMOVPS (DX)(BX*4), Y8, Y13
+	VCVTDQ2PS  Y0, Y0
+	VMULPS     Y12, Y0, Y0
+	VADDPS     Y13, Y0, Y0
+	VCVTDQ2PS  Y1, Y1
+	VMULPS     Y12, Y1, Y1
+	VADDPS     Y13, Y1, Y1
+	VCVTDQ2PS  Y2, Y2
+	VMULPS     Y12, Y2, Y2
+	VADDPS     Y13, Y2, Y2
+	VCVTDQ2PS  Y3, Y3
+	VMULPS     Y12, Y3, Y3
+	VADDPS     Y13, Y3, Y3
+	VCVTDQ2PS  Y4, Y4
+	VMULPS     Y12, Y4, Y4
+	VADDPS     Y13, Y4, Y4
+	VCVTDQ2PS  Y5, Y5
+	VMULPS     Y12, Y5, Y5
+	VADDPS     Y13, Y5, Y5
+	VCVTDQ2PS  Y6, Y6
+	VMULPS     Y12, Y6, Y6
+	VADDPS     Y13, Y6, Y6
+	VCVTDQ2PS  Y7, Y7
+	VMULPS     Y12, Y7, Y7
+	VADDPS     Y13, Y7, Y7
 
 skip6:
 	CMPQ       a_epilogue_When+200(FP), $+1
@@ -9324,40 +9396,52 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R12
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R12
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -10391,42 +10475,54 @@ again4:
 	JGE          again4
 
 done5:
-	ADDQ        $+1, R10
-	CMPQ        a_epilogue_keepsSums+232(FP), $+0
-	JNE         skip6
-	MOVQ        a_scaling_Scales_base+264(FP), DX
-	MOVQ        a_scaling_Biases_base+288(FP), BX
-	MOVQ        a_last+144(FP), SI
-	VMOVUPS     (DX), Y12
-	VMOVUPS     (BX), Y13
-	VCVTDQ2PS   Y0, Y0
-	VFMADD213PS Y13, Y12, Y0
-	VCVTDQ2PS   Y3, Y3
-	VFMADD213PS Y13, Y12, Y3
-	VCVTDQ2PS   Y6, Y6
-	VFMADD213PS Y13, Y12, Y6
-	VCVTDQ2PS   Y9, Y9
-	VFMADD213PS Y13, Y12, Y9
-	VMOVUPS     32(DX), Y12
-	VMOVUPS     32(BX), Y13
-	VCVTDQ2PS   Y1, Y1
-	VFMADD213PS Y13, Y12, Y1
-	VCVTDQ2PS   Y4, Y4
-	VFMADD213PS Y13, Y12, Y4
-	VCVTDQ2PS   Y7, Y7
-	VFMADD213PS Y13, Y12, Y7
-	VCVTDQ2PS   Y10, Y10
-	VFMADD213PS Y13, Y12, Y10
-	VMOVUPS     (DX)(SI*4), Y12
-	VMOVUPS     (BX)(SI*4), Y13
-	VCVTDQ2PS   Y2, Y2
-	VFMADD213PS Y13, Y12, Y2
-	VCVTDQ2PS   Y5, Y5
-	VFMADD213PS Y13, Y12, Y5
-	VCVTDQ2PS   Y8, Y8
-	VFMADD213PS Y13, Y12, Y8
-	VCVTDQ2PS   Y11, Y11
-	VFMADD213PS Y13, Y12, Y11
+	ADDQ      $+1, R10
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VCVTDQ2PS Y3, Y3
+	VMULPS    Y12, Y3, Y3
+	VADDPS    Y13, Y3, Y3
+	VCVTDQ2PS Y6, Y6
+	VMULPS    Y12, Y6, Y6
+	VADDPS    Y13, Y6, Y6
+	VCVTDQ2PS Y9, Y9
+	VMULPS    Y12, Y9, Y9
+	VADDPS    Y13, Y9, Y9
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VCVTDQ2PS Y4, Y4
+	VMULPS    Y12, Y4, Y4
+	VADDPS    Y13, Y4, Y4
+	VCVTDQ2PS Y7, Y7
+	VMULPS    Y12, Y7, Y7
+	VADDPS    Y13, Y7, Y7
+	VCVTDQ2PS Y10, Y10
+	VMULPS    Y12, Y10, Y10
+	VADDPS    Y13, Y10, Y10
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+	VCVTDQ2PS Y5, Y5
+	VMULPS    Y12, Y5, Y5
+	VADDPS    Y13, Y5, Y5
+	VCVTDQ2PS Y8, Y8
+	VMULPS    Y12, Y8, Y8
+	VADDPS    Y13, Y8, Y8
+	VCVTDQ2PS Y11, Y11
+	VMULPS    Y12, Y11, Y11
+	VADDPS    Y13, Y11, Y11
 
 skip6:
 	CMPQ    a_epilogue_When+200(FP), $+1
@@ -19689,7 +19785,8 @@ again4:
 	VMOVUPS     (SI)(DX*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), SI
 	VMOVUPS     (SI)(DX*4), Y13
-	VFMADD213PS Y13, Y12, Y0
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -19893,7 +19990,8 @@ again4:
 	VMOVUPS     (DI)(BX*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Y13
-	VFMADD213PS Y13, Y12, Y0
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -20087,7 +20185,8 @@ again4:
 	VMOVUPS     (DI)(BX*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), DI
 	VMOVUPS     (DI)(BX*4), Y13
-	VFMADD213PS Y13, Y12, Y0
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -20290,7 +20389,8 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -20493,7 +20593,8 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -20771,11 +20872,16 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -21140,11 +21246,16 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -21518,11 +21629,16 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -21904,11 +22020,16 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -22299,11 +22420,16 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -22735,12 +22861,18 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -23145,12 +23277,18 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -23567,12 +23705,18 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -23996,12 +24140,18 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -24436,12 +24586,18 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -24915,13 +25071,20 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -25370,13 +25533,20 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -25838,13 +26008,20 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -26313,13 +26490,20 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -26802,13 +26986,20 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -27327,14 +27518,22 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y13, Y12, Y7
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
+	VMULPS      Y12, Y7, Y7
+	VADDPS      Y13, Y7, Y7
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -27823,14 +28022,22 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y13, Y12, Y7
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
+	VMULPS      Y12, Y7, Y7
+	VADDPS      Y13, Y7, Y7
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -28335,14 +28542,22 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y13, Y12, Y7
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
+	VMULPS      Y12, Y7, Y7
+	VADDPS      Y13, Y7, Y7
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -28853,14 +29068,22 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y13, Y12, Y7
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
+	VMULPS      Y12, Y7, Y7
+	VADDPS      Y13, Y7, Y7
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5
@@ -29387,14 +29610,22 @@ again4:
 	VMOVUPS     (R8)(SI*4), Y12
 	MOVQ        a_scaling_Biases_base+264(FP), R8
 	VMOVUPS     (R8)(SI*4), Y13
-	VFMADD213PS Y13, Y12, Y0
-	VFMADD213PS Y13, Y12, Y1
-	VFMADD213PS Y13, Y12, Y2
-	VFMADD213PS Y13, Y12, Y3
-	VFMADD213PS Y13, Y12, Y4
-	VFMADD213PS Y13, Y12, Y5
-	VFMADD213PS Y13, Y12, Y6
-	VFMADD213PS Y13, Y12, Y7
+	VMULPS      Y12, Y0, Y0
+	VADDPS      Y13, Y0, Y0
+	VMULPS      Y12, Y1, Y1
+	VADDPS      Y13, Y1, Y1
+	VMULPS      Y12, Y2, Y2
+	VADDPS      Y13, Y2, Y2
+	VMULPS      Y12, Y3, Y3
+	VADDPS      Y13, Y3, Y3
+	VMULPS      Y12, Y4, Y4
+	VADDPS      Y13, Y4, Y4
+	VMULPS      Y12, Y5, Y5
+	VADDPS      Y13, Y5, Y5
+	VMULPS      Y12, Y6, Y6
+	VADDPS      Y13, Y6, Y6
+	VMULPS      Y12, Y7, Y7
+	VADDPS      Y13, Y7, Y7
 	CMPQ        a_epilogue_Activation_Function+144(FP), $+0
 	JNE         skip6
 	JMP         activated5

@@ -96,10 +96,16 @@ func (n *Narrowing) apply(x float32) byte {
 	if !(x > n.lowest) {
 		return byte(n.lows)
 	}
-	return byte(int32(math.RoundToEven(float64(min(x, n.highest)))) + int32(byte(n.zeros)))
+	if x > n.highest {
+		x = n.highest
+	}
+	// A float32 of this size has no bits for a fraction, so the sum is rounded, halves to even, into its low bits.
+	const rounder = 1.5 * (1 << 23)
+	return byte(math.Float32bits(x+rounder)) + byte(n.zeros)
 }
 
 // A Scaling turns the sum of integers in column j into a float: (sum - Zeros[j]) * Scales[j] + Biases[j].
+// The product is rounded before the bias is added, as in the model. A last bit could tip the next layer's byte.
 type Scaling struct {
 	Zeros          []int32
 	Scales, Biases []float32
@@ -114,7 +120,7 @@ func (s Scaling) within(columns int) Scaling {
 	return Scaling{within(s.Zeros, columns), within(s.Scales, columns), within(s.Biases, columns)}
 }
 
-// apply takes a sum less its zero. It rounds once, as a fused multiply-add does.
+// apply takes a sum less its zero.
 func (s *Scaling) apply(centred float32, column int) float32 {
-	return float32(float64(centred)*float64(s.Scales[column]) + float64(s.Biases[column]))
+	return float32(centred*s.Scales[column]) + s.Biases[column] // the conversion keeps Go from fusing the two
 }

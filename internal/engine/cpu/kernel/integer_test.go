@@ -93,7 +93,7 @@ func (e ending) put(want []byte, i, column, sum int) {
 		return
 	}
 	centred := float32(sum - int(e.Zeros[column]))
-	y := float32(math.FMA(float64(centred), float64(e.Scales[column]), float64(e.Biases[column])))
+	y := float32(centred*e.Scales[column]) + e.Biases[column]
 	if e.narrows {
 		want[i] = byte(min(max(int(math.RoundToEven(float64(y)))+e.zero, e.low), e.high))
 	} else {

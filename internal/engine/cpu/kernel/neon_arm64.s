@@ -2704,46 +2704,55 @@ done8:
 	CMP $0, R5
 	BNE skip10
 	FLDPQ 48(RSP), (F24, F25)
-	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
-	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
-	FLDPQ 80(RSP), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 80(RSP), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 80(RSP), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 80(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 80(RSP), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 80(RSP), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 80(RSP), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 80(RSP), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 80(RSP), (F26, F27)
+	WORD $0x4e21dbc0 // scvtf v0.4s, v30.4s
+	WORD $0x4e21dbe1 // scvtf v1.4s, v31.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	JMP done9
 skip10:
 	VMOV V30.B16, V0.B16
@@ -3704,67 +3713,81 @@ done5:
 	CMP $0, R7
 	BNE skip7
 	FLDPQ 80(RSP), (F24, F25)
-	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
-	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
-	FLDPQ 144(RSP), (F0, F1)
-	WORD $0x4e21d89c // scvtf v28.4s, v4.4s
-	WORD $0x4e21d8bd // scvtf v29.4s, v5.4s
-	FLDPQ 144(RSP), (F4, F5)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 144(RSP), (F8, F9)
-	VFMLA V24.S4, V28.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	WORD $0x4e21d99c // scvtf v28.4s, v12.4s
-	WORD $0x4e21d9bd // scvtf v29.4s, v13.4s
-	FLDPQ 144(RSP), (F12, F13)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
-	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
-	FLDPQ 144(RSP), (F16, F17)
-	VFMLA V24.S4, V28.S4, V12.S4
-	VFMLA V25.S4, V29.S4, V13.S4
-	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
-	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
-	FLDPQ 144(RSP), (F20, F21)
-	VFMLA V24.S4, V26.S4, V16.S4
-	VFMLA V25.S4, V27.S4, V17.S4
-	VFMLA V24.S4, V28.S4, V20.S4
-	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 144(RSP), (F26, F27)
+	WORD $0x4e21dbc0 // scvtf v0.4s, v30.4s
+	WORD $0x4e21dbe1 // scvtf v1.4s, v31.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
 	FLDPQ 112(RSP), (F24, F25)
-	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
-	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
-	FLDPQ 176(RSP), (F2, F3)
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 176(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V2.S4
-	VFMLA V25.S4, V27.S4, V3.S4
-	WORD $0x4e21d95a // scvtf v26.4s, v10.4s
-	WORD $0x4e21d97b // scvtf v27.4s, v11.4s
-	FLDPQ 176(RSP), (F10, F11)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 176(RSP), (F14, F15)
-	VFMLA V24.S4, V26.S4, V10.S4
-	VFMLA V25.S4, V27.S4, V11.S4
-	WORD $0x4e21da5a // scvtf v26.4s, v18.4s
-	WORD $0x4e21da7b // scvtf v27.4s, v19.4s
-	FLDPQ 176(RSP), (F18, F19)
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
-	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
-	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
-	FLDPQ 176(RSP), (F22, F23)
-	VFMLA V24.S4, V26.S4, V18.S4
-	VFMLA V25.S4, V27.S4, V19.S4
-	VFMLA V24.S4, V28.S4, V22.S4
-	VFMLA V25.S4, V29.S4, V23.S4
+	FLDPQ 176(RSP), (F26, F27)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 	JMP done6
 skip7:
 	VMOV V30.B16, V0.B16
@@ -4471,68 +4494,83 @@ done5:
 	CMP $0, R7
 	BNE skip7
 	FLDPQ 112(RSP), (F24, F25)
-	WORD $0x4e21dbda // scvtf v26.4s, v30.4s
-	WORD $0x4e21dbfb // scvtf v27.4s, v31.4s
-	FLDPQ 208(RSP), (F0, F1)
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 208(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 208(RSP), (F12, F13)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21da5c // scvtf v28.4s, v18.4s
-	WORD $0x4e21da7d // scvtf v29.4s, v19.4s
-	FLDPQ 208(RSP), (F18, F19)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V18.S4
-	VFMLA V25.S4, V29.S4, V19.S4
+	FLDPQ 208(RSP), (F26, F27)
+	WORD $0x4e21dbc0 // scvtf v0.4s, v30.4s
+	WORD $0x4e21dbe1 // scvtf v1.4s, v31.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	FLDPQ 144(RSP), (F24, F25)
-	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
-	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
-	FLDPQ 240(RSP), (F2, F3)
-	WORD $0x4e21d91c // scvtf v28.4s, v8.4s
-	WORD $0x4e21d93d // scvtf v29.4s, v9.4s
-	FLDPQ 240(RSP), (F8, F9)
-	VFMLA V24.S4, V26.S4, V2.S4
-	VFMLA V25.S4, V27.S4, V3.S4
-	WORD $0x4e21d9da // scvtf v26.4s, v14.4s
-	WORD $0x4e21d9fb // scvtf v27.4s, v15.4s
-	FLDPQ 240(RSP), (F14, F15)
-	VFMLA V24.S4, V28.S4, V8.S4
-	VFMLA V25.S4, V29.S4, V9.S4
-	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
-	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
-	FLDPQ 240(RSP), (F20, F21)
-	VFMLA V24.S4, V26.S4, V14.S4
-	VFMLA V25.S4, V27.S4, V15.S4
-	VFMLA V24.S4, V28.S4, V20.S4
-	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 240(RSP), (F26, F27)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
 	FLDPQ 176(RSP), (F24, F25)
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 272(RSP), (F4, F5)
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 272(RSP), (F10, F11)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
-	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
-	FLDPQ 272(RSP), (F16, F17)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
-	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
-	FLDPQ 272(RSP), (F22, F23)
-	VFMLA V24.S4, V26.S4, V16.S4
-	VFMLA V25.S4, V27.S4, V17.S4
-	VFMLA V24.S4, V28.S4, V22.S4
-	VFMLA V25.S4, V29.S4, V23.S4
+	FLDPQ 272(RSP), (F26, F27)
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 	JMP done6
 skip7:
 	VMOV V30.B16, V0.B16
@@ -5162,46 +5200,55 @@ done8:
 	CMP $0, R5
 	BNE skip10
 	FLDPQ 48(RSP), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 80(RSP), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 80(RSP), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 80(RSP), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 80(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 80(RSP), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 80(RSP), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 80(RSP), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 80(RSP), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 80(RSP), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	JMP done9
 skip10:
 done9:
@@ -6101,67 +6148,81 @@ done5:
 	CMP $0, R7
 	BNE skip7
 	FLDPQ 80(RSP), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 144(RSP), (F0, F1)
-	WORD $0x4e21d89c // scvtf v28.4s, v4.4s
-	WORD $0x4e21d8bd // scvtf v29.4s, v5.4s
-	FLDPQ 144(RSP), (F4, F5)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 144(RSP), (F8, F9)
-	VFMLA V24.S4, V28.S4, V4.S4
-	VFMLA V25.S4, V29.S4, V5.S4
-	WORD $0x4e21d99c // scvtf v28.4s, v12.4s
-	WORD $0x4e21d9bd // scvtf v29.4s, v13.4s
-	FLDPQ 144(RSP), (F12, F13)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
-	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
-	FLDPQ 144(RSP), (F16, F17)
-	VFMLA V24.S4, V28.S4, V12.S4
-	VFMLA V25.S4, V29.S4, V13.S4
-	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
-	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
-	FLDPQ 144(RSP), (F20, F21)
-	VFMLA V24.S4, V26.S4, V16.S4
-	VFMLA V25.S4, V27.S4, V17.S4
-	VFMLA V24.S4, V28.S4, V20.S4
-	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 144(RSP), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
 	FLDPQ 112(RSP), (F24, F25)
-	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
-	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
-	FLDPQ 176(RSP), (F2, F3)
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 176(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V2.S4
-	VFMLA V25.S4, V27.S4, V3.S4
-	WORD $0x4e21d95a // scvtf v26.4s, v10.4s
-	WORD $0x4e21d97b // scvtf v27.4s, v11.4s
-	FLDPQ 176(RSP), (F10, F11)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 176(RSP), (F14, F15)
-	VFMLA V24.S4, V26.S4, V10.S4
-	VFMLA V25.S4, V27.S4, V11.S4
-	WORD $0x4e21da5a // scvtf v26.4s, v18.4s
-	WORD $0x4e21da7b // scvtf v27.4s, v19.4s
-	FLDPQ 176(RSP), (F18, F19)
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
-	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
-	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
-	FLDPQ 176(RSP), (F22, F23)
-	VFMLA V24.S4, V26.S4, V18.S4
-	VFMLA V25.S4, V27.S4, V19.S4
-	VFMLA V24.S4, V28.S4, V22.S4
-	VFMLA V25.S4, V29.S4, V23.S4
+	FLDPQ 176(RSP), (F26, F27)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 	JMP done6
 skip7:
 done6:
@@ -6789,68 +6850,83 @@ done5:
 	CMP $0, R7
 	BNE skip7
 	FLDPQ 112(RSP), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 208(RSP), (F0, F1)
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 208(RSP), (F6, F7)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 208(RSP), (F12, F13)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21da5c // scvtf v28.4s, v18.4s
-	WORD $0x4e21da7d // scvtf v29.4s, v19.4s
-	FLDPQ 208(RSP), (F18, F19)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V18.S4
-	VFMLA V25.S4, V29.S4, V19.S4
+	FLDPQ 208(RSP), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38de52 // fmul v18.4s, v18.4s, v24.4s
+	WORD $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
+	WORD $0x4e3bd673 // fadd v19.4s, v19.4s, v27.4s
 	FLDPQ 144(RSP), (F24, F25)
-	WORD $0x4e21d85a // scvtf v26.4s, v2.4s
-	WORD $0x4e21d87b // scvtf v27.4s, v3.4s
-	FLDPQ 240(RSP), (F2, F3)
-	WORD $0x4e21d91c // scvtf v28.4s, v8.4s
-	WORD $0x4e21d93d // scvtf v29.4s, v9.4s
-	FLDPQ 240(RSP), (F8, F9)
-	VFMLA V24.S4, V26.S4, V2.S4
-	VFMLA V25.S4, V27.S4, V3.S4
-	WORD $0x4e21d9da // scvtf v26.4s, v14.4s
-	WORD $0x4e21d9fb // scvtf v27.4s, v15.4s
-	FLDPQ 240(RSP), (F14, F15)
-	VFMLA V24.S4, V28.S4, V8.S4
-	VFMLA V25.S4, V29.S4, V9.S4
-	WORD $0x4e21da9c // scvtf v28.4s, v20.4s
-	WORD $0x4e21dabd // scvtf v29.4s, v21.4s
-	FLDPQ 240(RSP), (F20, F21)
-	VFMLA V24.S4, V26.S4, V14.S4
-	VFMLA V25.S4, V27.S4, V15.S4
-	VFMLA V24.S4, V28.S4, V20.S4
-	VFMLA V25.S4, V29.S4, V21.S4
+	FLDPQ 240(RSP), (F26, F27)
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
+	WORD $0x6e39deb5 // fmul v21.4s, v21.4s, v25.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
+	WORD $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
+	WORD $0x4e3bd6b5 // fadd v21.4s, v21.4s, v27.4s
 	FLDPQ 176(RSP), (F24, F25)
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 272(RSP), (F4, F5)
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 272(RSP), (F10, F11)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21da1a // scvtf v26.4s, v16.4s
-	WORD $0x4e21da3b // scvtf v27.4s, v17.4s
-	FLDPQ 272(RSP), (F16, F17)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21dadc // scvtf v28.4s, v22.4s
-	WORD $0x4e21dafd // scvtf v29.4s, v23.4s
-	FLDPQ 272(RSP), (F22, F23)
-	VFMLA V24.S4, V26.S4, V16.S4
-	VFMLA V25.S4, V27.S4, V17.S4
-	VFMLA V24.S4, V28.S4, V22.S4
-	VFMLA V25.S4, V29.S4, V23.S4
+	FLDPQ 272(RSP), (F26, F27)
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38de10 // fmul v16.4s, v16.4s, v24.4s
+	WORD $0x6e39de31 // fmul v17.4s, v17.4s, v25.4s
+	WORD $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
+	WORD $0x4e3bd631 // fadd v17.4s, v17.4s, v27.4s
+	WORD $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
+	WORD $0x4e3bd6f7 // fadd v23.4s, v23.4s, v27.4s
 	JMP done6
 skip7:
 done6:
@@ -10603,11 +10679,13 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -10725,11 +10803,13 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -10847,11 +10927,13 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -10985,11 +11067,13 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -11123,11 +11207,13 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -11316,31 +11402,37 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -11542,31 +11634,37 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -11776,31 +11874,37 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -12034,31 +12138,37 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -12300,31 +12410,37 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -12567,36 +12683,43 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -12819,36 +12942,43 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -13081,36 +13211,43 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -13369,36 +13506,43 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -13667,36 +13811,43 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -13960,41 +14111,49 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -14238,41 +14397,49 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -14528,41 +14695,49 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -14846,41 +15021,49 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -15176,41 +15359,49 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -15495,46 +15686,55 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 0(R20), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -15799,46 +15999,55 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 0(R20), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -16117,46 +16326,55 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 0(R20), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -16465,46 +16683,55 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 0(R20), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0
@@ -16827,46 +17054,55 @@ again3:
 	MOVD a_scaling_Biases_base+264(FP), R20
 	ADD R8<<2, R20, R20
 	FLDPQ 0(R19), (F24, F25)
-	WORD $0x4e21d81a // scvtf v26.4s, v0.4s
-	WORD $0x4e21d83b // scvtf v27.4s, v1.4s
-	FLDPQ 0(R20), (F0, F1)
-	WORD $0x4e21d85c // scvtf v28.4s, v2.4s
-	WORD $0x4e21d87d // scvtf v29.4s, v3.4s
-	FLDPQ 0(R20), (F2, F3)
-	VFMLA V24.S4, V26.S4, V0.S4
-	VFMLA V25.S4, V27.S4, V1.S4
-	WORD $0x4e21d89a // scvtf v26.4s, v4.4s
-	WORD $0x4e21d8bb // scvtf v27.4s, v5.4s
-	FLDPQ 0(R20), (F4, F5)
-	VFMLA V24.S4, V28.S4, V2.S4
-	VFMLA V25.S4, V29.S4, V3.S4
-	WORD $0x4e21d8dc // scvtf v28.4s, v6.4s
-	WORD $0x4e21d8fd // scvtf v29.4s, v7.4s
-	FLDPQ 0(R20), (F6, F7)
-	VFMLA V24.S4, V26.S4, V4.S4
-	VFMLA V25.S4, V27.S4, V5.S4
-	WORD $0x4e21d91a // scvtf v26.4s, v8.4s
-	WORD $0x4e21d93b // scvtf v27.4s, v9.4s
-	FLDPQ 0(R20), (F8, F9)
-	VFMLA V24.S4, V28.S4, V6.S4
-	VFMLA V25.S4, V29.S4, V7.S4
-	WORD $0x4e21d95c // scvtf v28.4s, v10.4s
-	WORD $0x4e21d97d // scvtf v29.4s, v11.4s
-	FLDPQ 0(R20), (F10, F11)
-	VFMLA V24.S4, V26.S4, V8.S4
-	VFMLA V25.S4, V27.S4, V9.S4
-	WORD $0x4e21d99a // scvtf v26.4s, v12.4s
-	WORD $0x4e21d9bb // scvtf v27.4s, v13.4s
-	FLDPQ 0(R20), (F12, F13)
-	VFMLA V24.S4, V28.S4, V10.S4
-	VFMLA V25.S4, V29.S4, V11.S4
-	WORD $0x4e21d9dc // scvtf v28.4s, v14.4s
-	WORD $0x4e21d9fd // scvtf v29.4s, v15.4s
-	FLDPQ 0(R20), (F14, F15)
-	VFMLA V24.S4, V26.S4, V12.S4
-	VFMLA V25.S4, V27.S4, V13.S4
-	VFMLA V24.S4, V28.S4, V14.S4
-	VFMLA V25.S4, V29.S4, V15.S4
+	FLDPQ 0(R20), (F26, F27)
+	WORD $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD $0x4e21d821 // scvtf v1.4s, v1.4s
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s
+	WORD $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD $0x4e21d884 // scvtf v4.4s, v4.4s
+	WORD $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD $0x4e21d8e7 // scvtf v7.4s, v7.4s
+	WORD $0x4e21d908 // scvtf v8.4s, v8.4s
+	WORD $0x4e21d929 // scvtf v9.4s, v9.4s
+	WORD $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD $0x4e21d96b // scvtf v11.4s, v11.4s
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x6e38dc00 // fmul v0.4s, v0.4s, v24.4s
+	WORD $0x6e39dc21 // fmul v1.4s, v1.4s, v25.4s
+	WORD $0x6e38dc42 // fmul v2.4s, v2.4s, v24.4s
+	WORD $0x6e39dc63 // fmul v3.4s, v3.4s, v25.4s
+	WORD $0x6e38dc84 // fmul v4.4s, v4.4s, v24.4s
+	WORD $0x6e39dca5 // fmul v5.4s, v5.4s, v25.4s
+	WORD $0x6e38dcc6 // fmul v6.4s, v6.4s, v24.4s
+	WORD $0x6e39dce7 // fmul v7.4s, v7.4s, v25.4s
+	WORD $0x6e38dd08 // fmul v8.4s, v8.4s, v24.4s
+	WORD $0x6e39dd29 // fmul v9.4s, v9.4s, v25.4s
+	WORD $0x6e38dd4a // fmul v10.4s, v10.4s, v24.4s
+	WORD $0x6e39dd6b // fmul v11.4s, v11.4s, v25.4s
+	WORD $0x6e38dd8c // fmul v12.4s, v12.4s, v24.4s
+	WORD $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
+	WORD $0x6e38ddce // fmul v14.4s, v14.4s, v24.4s
+	WORD $0x6e39ddef // fmul v15.4s, v15.4s, v25.4s
+	WORD $0x4e3ad400 // fadd v0.4s, v0.4s, v26.4s
+	WORD $0x4e3bd421 // fadd v1.4s, v1.4s, v27.4s
+	WORD $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
+	WORD $0x4e3bd463 // fadd v3.4s, v3.4s, v27.4s
+	WORD $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
+	WORD $0x4e3bd4a5 // fadd v5.4s, v5.4s, v27.4s
+	WORD $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
+	WORD $0x4e3bd4e7 // fadd v7.4s, v7.4s, v27.4s
+	WORD $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
+	WORD $0x4e3bd529 // fadd v9.4s, v9.4s, v27.4s
+	WORD $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
+	WORD $0x4e3bd56b // fadd v11.4s, v11.4s, v27.4s
+	WORD $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
+	WORD $0x4e3bd5ad // fadd v13.4s, v13.4s, v27.4s
+	WORD $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
+	WORD $0x4e3bd5ef // fadd v15.4s, v15.4s, v27.4s
 	MOVD a_epilogue_Activation_Function+144(FP), R2
 	CBZ R2, identity4
 	MOVD $a_epilogue_Activation_Function+144(FP), R0

@@ -2,24 +2,18 @@ package main
 
 // This file is the way from sums of integers to bytes: kernel.Scaling, and then kernel.Narrowing.
 
-// scale sets each result to a sum of integers times the scales, plus the biases. A sum may be in its result's
-// registers. It works in the six that follow mostSums.
-//
-// FMLA overwrites the term that it adds. So each sum is converted into a temporary, and the biases are loaded in its
-// place, which needs no move.
+// scale sets each result to a sum of integers times the scales, plus the biases. It rounds twice, as a kernel.Scaling
+// must. A sum may be in its result's registers. It works in the four that follow mostSums.
 func (g *neon) scale(results, sums []pair, scales, biases address) {
-	const factor pair = mostSums
-	converted := pairs(factor+2, 2)
+	const factor, term pair = mostSums, mostSums + 2
 	g.loadPair(scales, factor)
-	pipelined(len(sums), len(converted), func(i int) {
-		for half := range quad(2) {
-			g.op("scvtf", converted[i%len(converted)]+half, sums[i]+half)
-		}
-		g.loadPair(biases, results[i])
-	}, func(i int) {
-		for half := range quad(2) {
-			g.op("fmla", results[i]+half, converted[i%len(converted)]+half, factor+half)
-		}
+	g.loadPair(biases, term)
+	g.interleaved(2*len(sums), func(i int) {
+		half := quad(i % 2)
+		result := results[i/2] + half
+		g.op("scvtf", result, sums[i/2]+half)
+		g.op("fmul", result, result, factor+half)
+		g.op("fadd", result, result, term+half)
 	})
 }
 

@@ -177,9 +177,15 @@ func (t productTile) scale() {
 		t.loadLanes(t.place(biases, v, 4, last), t.t1, t.partial())
 		for r := range t.rows {
 			t.VCVTDQ2PS(t.sum(r, v), t.sum(r, v))
-			t.VFMADD213PS(t.t1, t.t0, t.sum(r, v))
+			t.scaleAndShift(t.sum(r, v))
 		}
 	}
+}
+
+// scaleAndShift multiplies by t0 and adds t1. It rounds twice, as a kernel.Scaling must.
+func (g *x86) scaleAndShift(v vector) {
+	g.VMULPS(g.t0, v, v)
+	g.VADDPS(g.t1, v, v)
 }
 
 // eachSum visits the number of each sum, with its place in an operand. The rows' offsets in that are at the given

@@ -152,7 +152,7 @@ func (t windowTile) finish(p windowPlace) {
 		t.VMOVUPS(t.scaling(p, "Scales"), t.t0)
 		t.VMOVUPS(t.scaling(p, "Biases"), t.t1)
 		for _, sum := range t.sums() {
-			t.VFMADD213PS(t.t1, t.t0, sum)
+			t.scaleAndShift(sum)
 		}
 	}
 	t.epilogue(t.sums())
