@@ -153,7 +153,8 @@ func TestAQuantisedModelHasTheGradientOfTheModelThatItStandsFor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, f := range map[string]infer.Func{"eager": infer.Grad(model.Run), "compiled": infer.Compile(infer.Grad(model.Run)).Run} {
+	slope := infer.Grad(model.Run)
+	for name, f := range map[string]infer.Func{"eager": slope, "compiled": infer.Compile(slope).Run} {
 		gradients, err := f(tensor.FromSlice([]float32{1, 2, 3, -70}, 1, 4))
 		if err != nil {
 			t.Fatal(err)

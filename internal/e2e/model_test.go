@@ -136,13 +136,16 @@ func TestModelRefusals(t *testing.T) {
 
 func TestModelIsRefusedByItsOperatorBeforeItsTensorsAreRead(t *testing.T) {
 	d := newDesk(t)
-	d.write("odd.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1).Node("Levitate", "x", "y", nil).Output("y", array.Float32, 1).Bytes()))
+	model := onnxtest.New(13).Input("x", array.Float32, 1).Node("Levitate", "x", "y", nil)
+	d.write("odd.onnx", string(model.Output("y", array.Float32, 1).Bytes()))
 	d.write("in/input_0.pb", "a sequence, which is no tensor")
 	d.write("in/output_0.pb", "a sequence, which is no tensor")
-	for _, command := range []string{"run odd.onnx in out", "check odd.onnx in", "bench odd.onnx in", "tune odd.onnx in"} {
+	commands := []string{"run odd.onnx in out", "check odd.onnx in", "bench odd.onnx in", "tune odd.onnx in"}
+	for _, command := range commands {
 		d.command("pipe-model "+command).exits(1, "(Levitate): the operator is not supported")
 	}
-	d.command("pipe-launch videotestsrc ! preprocess ! infer model=odd.onnx ! fakesink").exits(1, "odd.onnx", "(Levitate)")
+	line := "pipe-launch videotestsrc ! preprocess ! infer model=odd.onnx ! fakesink"
+	d.command(line).exits(1, "odd.onnx", "(Levitate)")
 }
 
 func TestTheInstructionSetCanBeCapped(t *testing.T) {

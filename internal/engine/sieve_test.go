@@ -112,9 +112,11 @@ func TestASieveKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	q := graph.Quantization{Scale: graph.Scalar(array.Float32, 1.0/64), Zero: graph.Scalar(array.Uint8, 128)}
 	conv := func(x *graph.Node, outputs, size int) *graph.Node {
-		weights := graph.Const(enginetest.Values(random, 0.3, outputs, size, size, x.Size(3))).Quantize(q).DequantizeStored(q)
+		floats := graph.Const(enginetest.Values(random, 0.3, outputs, size, size, x.Size(3)))
+		weights := floats.Quantize(q).DequantizeStored(q)
 		border := graph.Border{Before: [2]int{size / 2, size / 2}, After: [2]int{size / 2, size / 2}}
-		return x.Quantize(q).Dequantize(q).Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, 1)
+		unit := op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}
+		return x.Quantize(q).Dequantize(q).Conv(weights, nil, unit, border, 1)
 	}
 	input := enginetest.Values(random, 1, 1, 16, 16, 8)
 	x := graph.Input(input.Type)

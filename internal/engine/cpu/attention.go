@@ -6,73 +6,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/engine/op"
 )
-
-// An attention is MatMul(Softmax(MatMul(queries, keys)*scale + mask), values), with the softmax along the last axis.
-//
-// The scores of all queries would fill many megabytes. So it takes a block of queries at a time through both products,
-// while their scores stay in cache. And it divides the results by the softmax's sums, since they are far fewer.
-type attention struct {
-	queries, keys, values *graph.Node
-	mask                  *graph.Node // or nil
-	scale                 kernel.Activation
-	scores                *graph.Node // the first product
-}
-
-func (s *selector) matchAttention(n *graph.Node) (a attention, ok bool) {
-	if _, multiplies := n.Op.(op.MatMul); !multiplies {
-		return a, false
-	}
-	x := s.softmaxArgument(n.Args[0])
-	if x == nil || x.Shape[:x.Rank()-1].Len() != n.Shape[:n.Rank()-1].Len() {
-		return a, false
-	}
-	a.values = n.Args[1]
-	if a.takeScores(s, x, 2) {
-		return a, true
-	}
-	for side := 0; side < 2 && x.Is(op.Add) && s.uses[x] == 2; side++ {
-		a.mask = x.Args[1-side]
-		if x.Args[side].Len() == x.Len() && a.takeScores(s, x.Args[side], 1) {
-			return a, true
-		}
-	}
-	return a, false
-}
-
-// softmaxArgument returns x if n is Softmax(x) along the last axis, and nobody else needs a part of that; or else nil.
-func (s *selector) softmaxArgument(n *graph.Node) *graph.Node {
-	// reduced returns x if the node is f(x, Reduce(x)).
-	reduced := func(n *graph.Node, f, with op.Binary) *graph.Node {
-		if !n.Is(f) || s.uses[n] != 1 || s.uses[n.Args[1]] != 1 {
-			return nil
-		}
-		r, reduces := n.Args[1].Op.(op.Reduce)
-		if !reduces || r != (op.Reduce{With: with, Axis: n.Rank() - 1}) || n.Args[1].Args[0] != n.Args[0] {
-			return nil
-		}
-		return n.Args[0]
-	}
-	exponentials := reduced(n, op.Div, op.Add)
-	if exponentials == nil || !exponentials.Is(op.Exp) || s.uses[exponentials] != 2 {
-		return nil
-	}
-	return reduced(exponentials.Args[0], op.Sub, op.Max)
-}
-
-// takeScores matches a matrix product that may be scaled, and that has only the given uses.
-func (a *attention) takeScores(s *selector, n *graph.Node, uses int) bool {
-	a.scale = kernel.Activation{}
-	if scaled, isScaled := matchScaleOrShift(n); isScaled && s.uses[n] == uses {
-		n, uses, a.scale = scaled.x, 1, scaled.Activation
-	}
-	if _, multiplies := n.Op.(op.MatMul); !multiplies || s.uses[n] != uses || n.Args[0].Len() == 0 {
-		return false
-	}
-	a.scores, a.queries, a.keys = n, n.Args[0], n.Args[1]
-	return true
-}
 
 // blockScores is about how many scores a block holds. With the packed keys and values, they fit the second-level cache.
 const blockScores = 12 << 10
@@ -83,7 +17,8 @@ func (s *selector) attention(n *graph.Node) *task {
 		return nil
 	}
 	detail := fmt.Sprintf("%v by %v, by %v", a.queries.Shape, a.keys.Shape, a.values.Shape)
-	t := &task{KernelTime: KernelTime{Name: "attention", Detail: detail, FLOPs: a.scores.FLOPs() + n.FLOPs()}, writes: contiguousRows}
+	about := KernelTime{Name: "attention", Detail: detail, FLOPs: a.scores.FLOPs() + n.FLOPs()}
+	t := &task{KernelTime: about, writes: contiguousRows}
 	t.args = []argument{{a.queries, contiguousRows}, {a.keys, forward}, {a.values, forward}}
 	if a.mask != nil {
 		t.args = append(t.args, argument{a.mask, forward})
@@ -94,8 +29,10 @@ func (s *selector) attention(n *graph.Node) *task {
 		blockRows:   min(n.Size(-2), max(blockScores/count/kernel.RowGrain, 1)*kernel.RowGrain),
 		keyPanels:   kernel.NewPanels(kernel.Floats, a.keys.Size(-2), count, tiling),
 		valuePanels: kernel.NewPanels(kernel.Floats, count, n.Size(-1), tiling),
-		subtract:    kernel.NewBinary(kernel.Sub), add: kernel.NewBinary(kernel.Add), divide: kernel.NewBinary(kernel.Div),
-		exp: kernel.NewUnary(kernel.Activation{Function: kernel.Exp}),
+		subtract:    kernel.NewBinary(kernel.Sub),
+		add:         kernel.NewBinary(kernel.Add),
+		divide:      kernel.NewBinary(kernel.Div),
+		exp:         kernel.NewUnary(kernel.Activation{Function: kernel.Exp}),
 	}
 	heads := n.Shape[:n.Rank()-2].Len()
 	bands := min(max(s.Threads, 1), heads)
@@ -156,13 +93,16 @@ func (p *plannedAttention) place(s *selector, out value, args []value, scale ker
 	}
 	table := func(inPitch, outPitch int) *kernel.Rows {
 		block := func(pitch int) value {
-			return out.with(array.View{Rank: 2, Size: [array.MaxRank]int{p.blockRows, 1}, Stride: [array.MaxRank]int{pitch}})
+			starts := array.Dense(array.Shape{p.blockRows, 1})
+			starts.Stride[0] = pitch
+			return out.with(starts)
 		}
 		return s.rowTable(block(inPitch).View, block(outPitch), value{}, kernel.Epilogue{})
 	}
 	pitch := wholeLines(p.keyPanels.Columns)
-	p.score = kernel.NewProduct(table(p.queries.down, pitch), inOrder(p.keyPanels.Depth), p.keyPanels, kernel.Epilogue{Rescale: scale})
-	p.weigh = kernel.NewProduct(table(pitch, p.out.down), inOrder(p.valuePanels.Depth), p.valuePanels, kernel.Epilogue{})
+	scoreRows, weighRows := table(p.queries.down, pitch), table(pitch, p.out.down)
+	p.score = kernel.NewProduct(scoreRows, inOrder(p.keyPanels.Depth), p.keyPanels, kernel.Epilogue{Rescale: scale})
+	p.weigh = kernel.NewProduct(weighRows, inOrder(p.valuePanels.Depth), p.valuePanels, kernel.Epilogue{})
 }
 
 func (p *plannedAttention) run(m *memory, scratch []float32, head int) {

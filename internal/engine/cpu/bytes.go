@@ -39,7 +39,8 @@ func convertBytes(n *graph.Node) *task {
 			tile.memory[0], tile.memory[1] = m.bytes(out.buffer), m.bytes(in.buffer)
 			for i := first; i < end; i++ {
 				t.locate(i, &tile)
-				conversion.Run(tile.block(t.place(0), outSize), tile.block(t.place(1), 1), tile.extent[rows], tile.extent[columns])
+				to, from := tile.block(t.place(0), outSize), tile.block(t.place(1), 1)
+				conversion.Run(to, from, tile.extent[rows], tile.extent[columns])
 			}
 		}}
 	}

@@ -158,7 +158,8 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 		}
 	}
 	for r, i := range c {
-		b := boundInstruction{i, places[r], places[i.x], places[i.y], kernel.NewUnary(i.activation), kernel.NewBinary(i.operator)}
+		b := boundInstruction{instruction: i, out: places[r], a: places[i.x], b: places[i.y]}
+		b.unary, b.binary = kernel.NewUnary(i.activation), kernel.NewBinary(i.operator)
 		switch i.kind {
 		case load, dequantize:
 			b.a = t.place(i.operand)
@@ -215,7 +216,8 @@ func (i *boundInstruction) reduce(t *tile) {
 	along, across := t.reduced, 1-t.reduced
 	size, count, total, x := t.extent[along], t.extent[across], t.matrix(i.out), t.matrix(i.a)
 	if i.a.strides[along] == 1 && size >= kernel.ShortestRow {
-		kernel.Fold(i.operator, total.From(0, 0, i.out.strides[across], 0), x.From(0, 0, i.a.strides[across], 1), count, size)
+		total, x = total.From(0, 0, i.out.strides[across], 0), x.From(0, 0, i.a.strides[across], 1)
+		kernel.Fold(i.operator, total, x, count, size)
 		return
 	}
 	total, x = total.From(0, 0, 0, i.out.strides[across]), x.From(0, 0, i.a.strides[along], i.a.strides[across])

@@ -49,7 +49,7 @@ func (s *selector) formula(n *graph.Node) *task {
 	t.build = func(out value, args []value) step {
 		operands := append([]value{out}, args[:count]...)
 		for i, v := range operands {
-			operands[i] = v.with(v.Broadcast(shape))
+			operands[i] = v.filling(shape)
 		}
 		return code.step(operands, axis, args[len(args)-1], bands, room)
 	}

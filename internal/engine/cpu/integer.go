@@ -1,43 +1,10 @@
 package cpu
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/cpu/kernel"
-	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
 )
-
-// widenFactors turns the bytes of each integer product into words, unless the instruction set multiplies bytes exactly
-// and the weights fit them. A depthwise layer always reads bytes.
-func widenFactors(g graph.Graph) graph.Graph {
-	words := map[*graph.Node]*graph.Node{}
-	return g.Map(func(_, n *graph.Node) *graph.Node {
-		if !n.IsIntegerProduct() || isDepthwise(n) || n.Args[1].DType == array.Int8 && kernel.MultipliesBytes() {
-			return n
-		}
-		return graph.Apply(n.Op, asWords(n.Args[0], words), n.Args[1])
-	})
-}
-
-// asWords casts before any padding or transposing, so that the words are written straight into their place.
-func asWords(n *graph.Node, done map[*graph.Node]*graph.Node) *graph.Node {
-	if done[n] != nil {
-		return done[n]
-	}
-	switch n.Op.(type) {
-	case op.Pad:
-		done[n] = graph.Apply(n.Op, asWords(n.Args[0], done), n.Args[1].Cast(array.Int16))
-	case op.Transpose, op.Reshape:
-		done[n] = graph.Apply(n.Op, asWords(n.Args[0], done))
-	default:
-		done[n] = n.Cast(array.Int16)
-	}
-	return done[n]
-}
 
 // An integerProduct is a convolution or matrix product of bytes, seen as one matrix of weights for each group.
 type integerProduct struct {
@@ -62,8 +29,8 @@ func newIntegerProduct(l layer) integerProduct {
 	return p
 }
 
-// integerProduct is the task for a layer whose core is an IntegerConv or an IntegerMatMul. It is nil if a row is shorter
-// than a step of the kernel.
+// integerProduct is the task for a layer whose core is an IntegerConv or an IntegerMatMul.
+// It is nil if a row is shorter than a step of the kernel.
 func (s *selector) integerProduct(l layer) *task {
 	p := newIntegerProduct(l)
 	if p.depth < p.factors.PerStep() {
@@ -80,7 +47,8 @@ func (s *selector) integerProduct(l layer) *task {
 		starts, offsets := p.geometry(in, out)
 		taps, slots := groupTaps(offsets, p.factors.PerStep())
 		panels := kernel.NewPanels(p.factors, len(taps), p.columns, tiling)
-		product, packed := kernel.NewProduct(s.rowTable(starts, out, residual, l.Epilogue), taps, panels, l.Epilogue), p.pack(panels, slots)
+		product := kernel.NewProduct(s.rowTable(starts, out, residual, l.Epilogue), taps, panels, l.Epilogue)
+		packed := p.pack(panels, slots)
 
 		inSize, outSize, each := p.factors.Size(), l.resultSize(), product.Parts()
 		groupStride, columns := l.core.Args[0].Size(-1)/p.groups*in.Stride[in.Rank-1], p.columns
@@ -90,7 +58,8 @@ func (s *selector) integerProduct(l layer) *task {
 				column := g * columns
 				product.RunScaled(
 					m.elements(&out, outSize)[column*outSize:], m.elements(&in, inSize)[g*groupStride*inSize:],
-					residualAt(epilogue, m, &residual, column), packed.values[g*panels.Len():], scaler.in(m).From(column),
+					residualAt(epilogue, m, &residual, column),
+					packed.values[g*panels.Len():], scaler.in(m).From(column),
 					max(first-g*each, 0), min(end-g*each, each))
 			}
 		}}
@@ -141,55 +110,4 @@ func (p integerProduct) geometry(in, out value) (starts array.View, offsets []in
 		return conv.Corners(in.View, out.Shape()), taps(conv.Taps(in.View), channels)
 	}
 	return in.Slice(last, 0, 1, 1), taps(array.View{}, channels)
-}
-
-// groupTaps covers a row's elements with steps of so many neighbours. It returns where each step starts, and for each
-// element, which place of which step it has. A place that no element has gets a weight of zero.
-//
-// For the offsets 0 1 2, 10 11 12 and steps of four, the steps start at 0 and 9, and the slots are 0 1 2, 5 6 7.
-func groupTaps(offsets []int32, perStep int) (steps, slots []int32) {
-	order := inOrder(len(offsets))
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(offsets[a], offsets[b]) })
-	width, last := int32(perStep), offsets[order[len(order)-1]]
-	slots = make([]int32, len(offsets))
-	for i, k := range order {
-		offset := offsets[k]
-		if i == 0 || offset >= steps[len(steps)-1]+width || offset == offsets[order[i-1]] {
-			steps = append(steps, min(offset, last+1-width))
-		}
-		slots[k] = int32(len(steps)-1)*width + offset - steps[len(steps)-1]
-	}
-	return steps, slots
-}
-
-// pack lays out each group's weights, by the slots that groupTaps has given their rows.
-func (p integerProduct) pack(panels kernel.Panels, slots []int32) *packed {
-	weights, _ := p.core.Args[1].Value()
-	kind := fmt.Sprint("integers ", weights.DType, p.rowStride)
-	return pack(kind, panels, p.groups, weights.Data, array.Bytes(slots), func(packed []float32) {
-		matrix := make([]float32, p.columns*panels.Depth) // transposed, with a step's weights in each element
-		for g := range p.groups {
-			first := g * p.columns * p.columnStride
-			switch bytes := array.Bytes(matrix); {
-			case p.factors == kernel.Bytes:
-				spread(p, array.As[int8](bytes), array.As[int8](weights.Data)[first:], slots)
-			case weights.DType == array.Int8:
-				spread(p, array.As[int16](bytes), array.As[int8](weights.Data)[first:], slots)
-			default:
-				spread(p, array.As[int16](bytes), array.As[int16](weights.Data)[first:], slots)
-			}
-			panels.Pack(packed[g*panels.Len():], matrix, 1, panels.Depth, nil)
-		}
-	})
-}
-
-// spread puts each column's weights into their slots.
-func spread[To, From int8 | int16](p integerProduct, matrix []To, weights []From, slots []int32) {
-	height := len(matrix) / p.columns
-	for j := range p.columns {
-		to, from := matrix[j*height:], weights[j*p.columnStride:]
-		for k, slot := range slots {
-			to[slot] = To(from[k*p.rowStride])
-		}
-	}
 }

@@ -44,7 +44,8 @@ func fixed(scale float64, dtype array.DType, zero int) graph.Quantization {
 // quantizedConv is a padded convolution of [N,C,H,W], as a reader spells it.
 func quantizedConv(random *rand.Rand, x *graph.Node, outputs, size, groups int) *graph.Node {
 	q := fixed(1.0/512, array.Int8, 0)
-	weights := graph.Const(enginetest.Values(random, 0.25, outputs, x.Size(1)/groups, size, size)).Quantize(q).DequantizeStored(q)
+	floats := graph.Const(enginetest.Values(random, 0.25, outputs, x.Size(1)/groups, size, size))
+	weights := floats.Quantize(q).DequantizeStored(q)
 	border := graph.Border{Before: [2]int{size / 2, size / 2}, After: [2]int{size / 2, size / 2}}
 	unit := op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}
 	return x.ChannelsLast().Conv(weights.ChannelsLast(), nil, unit, border, groups).ChannelsFirst()
@@ -52,7 +53,8 @@ func quantizedConv(random *rand.Rand, x *graph.Node, outputs, size, groups int) 
 
 // layersOf names the kernels that compute, without those that only pad or widen.
 func layersOf(p *Program) string {
-	names := slices.DeleteFunc(strings.Split(kernels(p), ", "), func(name string) bool { return name == "pad" || name == "widen" })
+	names := strings.Split(kernels(p), ", ")
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "pad" || name == "widen" })
 	return strings.Join(names, ", ")
 }
 
@@ -68,7 +70,8 @@ func TestValuesStayInBytesBetweenLayers(t *testing.T) {
 		y := trip(quantizedConv(random, x, 16, 3, 16), other)
 		y = trip(y.Add(x), other)
 		pool := op.Window{Size: [2]int{3, 3}, Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}
-		z := trip(y.ChannelsLast().MaxPool(pool, graph.Border{Before: [2]int{1, 1}, After: [2]int{1, 1}}).ChannelsFirst(), other)
+		border := graph.Border{Before: [2]int{1, 1}, After: [2]int{1, 1}}
+		z := trip(y.ChannelsLast().MaxPool(pool, border).ChannelsFirst(), other)
 		z = trip(graph.Concat(1, y, z), other).Take(2, graph.Ints(0, 0, 1, 1))
 		out := quantizedConv(random, trip(z, other), 8, 1, 1).ChannelsLast()
 

@@ -107,6 +107,9 @@ func (v value) has(l layout) bool {
 	return (l < dense || v.IsDense()) && (l < inArena || v.buffer.slot == arenaSlot)
 }
 
+// filling repeats the axes of size 1 to fill a shape.
+func (v value) filling(shape array.Shape) value { return v.with(v.Broadcast(shape)) }
+
 // with returns another view of the same buffer. The stride of an axis of size 1 means nothing, so it is made harmless.
 func (v value) with(view array.View) value {
 	for axis, size := range view.Shape() {

@@ -31,7 +31,9 @@ func transposeStep(to, from value) (step, bool) {
 	operands := []value{to, from}
 	all := dimensions(operands, noAxis)
 	contiguousIn := func(operand int) int {
-		return slices.IndexFunc(all, func(d dimension) bool { return d.strides[operand] == 1 && d.size >= kernel.ShortestRow })
+		return slices.IndexFunc(all, func(d dimension) bool {
+			return d.strides[operand] == 1 && d.size >= kernel.ShortestRow
+		})
 	}
 	across, down := contiguousIn(0), contiguousIn(1)
 	if across < 0 || down < 0 || across == down {
@@ -78,7 +80,9 @@ func fillStep(dtype array.DType, to, element value) step {
 	loop := array.NewLoop(to.View, array.View{Rank: to.Rank, Size: to.Size, Offset: element.Offset})
 	rows, columns := loop.Size[array.Rows], loop.Size[array.Columns]
 	if dtype.Size() != 4 { // the kernel moves bits, whatever they mean
-		return step{parts: 1, run: func(m *memory, _, _ int) { loop.Copy(dtype, m.bytes(to.buffer), m.bytes(element.buffer)) }}
+		return step{parts: 1, run: func(m *memory, _, _ int) {
+			loop.Copy(dtype, m.bytes(to.buffer), m.bytes(element.buffer))
+		}}
 	}
 	down, across := loop.Stride[0][array.Rows], loop.Stride[0][array.Columns]
 	if columns < kernel.ShortestRow && rows > columns {
@@ -88,7 +92,8 @@ func fillStep(dtype array.DType, to, element value) step {
 	return step{parts: 1, run: func(m *memory, _, _ int) {
 		floats, repeated := array.As[float32](m.bytes(to.buffer)), kernel.Matrix{Data: m.floats(&element)}
 		for block := range loop.Blocks() {
-			identity.Run(kernel.Matrix{Data: floats[loop.Block(block)[0]:], Down: down, Across: across}, repeated, rows, columns)
+			out := kernel.Matrix{Data: floats[loop.Block(block)[0]:], Down: down, Across: across}
+			identity.Run(out, repeated, rows, columns)
 		}
 	}}
 }

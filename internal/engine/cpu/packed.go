@@ -23,7 +23,8 @@ var (
 	seed          = maphash.MakeSeed()
 )
 
-// pack returns so many matrices, which fill makes unless they exist. Rest is whatever they depend on beside the weights.
+// pack returns so many matrices, which fill makes unless they exist.
+// Rest is whatever they depend on beside the weights.
 func pack(kind string, panels kernel.Panels, matrices int, weights, rest []byte, fill func([]float32)) *packed {
 	key := packedKey{kind, panels, maphash.Bytes(seed, weights), maphash.Bytes(seed, rest)}
 	p, _ := packedWeights.Get(key, func() (*packed, error) {

@@ -22,21 +22,22 @@ func plainLoop(n *graph.Node) *task {
 type plainNumber interface{ float64 | int64 | int32 }
 
 func plainLoopOf[T plainNumber](n *graph.Node) *task {
-	t := &task{KernelTime: KernelTime{Name: n.DType.String() + " " + op.Name(n.Op), FLOPs: n.FLOPs()}, writes: dense, args: arguments(anyStrides, n.Args...)}
+	about := KernelTime{Name: n.DType.String() + " " + op.Name(n.Op), FLOPs: n.FLOPs()}
+	t := &task{KernelTime: about, writes: dense, args: arguments(anyStrides, n.Args...)}
 	switch o := n.Op.(type) {
 	case op.Binary:
 		if o > op.Div || o == op.Div && n.DType != array.Float64 { // Go panics where an integer is divided by zero
 			return nil
 		}
 		t.build = func(out value, args []value) step {
-			return pairwise[T](o, out, args[0].with(args[0].Broadcast(out.Shape())), args[1].with(args[1].Broadcast(out.Shape())), false)
+			return pairwise[T](o, out, args[0].filling(out.Shape()), args[1].filling(out.Shape()), false)
 		}
 	case op.Reduce:
 		if o.With != op.Add {
 			return nil
 		}
 		t.build = func(out value, args []value) step {
-			sums := out.with(out.Broadcast(args[0].Shape()))
+			sums := out.filling(args[0].Shape())
 			return inSequence(zeros[T](out), pairwise[T](op.Add, sums, sums, args[0], false))
 		}
 	case op.MatMul:
@@ -48,7 +49,8 @@ func plainLoopOf[T plainNumber](n *graph.Node) *task {
 			last := out.Rank
 			sums, x, y := widened(out, last-1), widened(args[0], last), widened(args[1], last-2)
 			shape := sums.Shape().With(last-1, x.Size[last-1])
-			return inSequence(zeros[T](out), pairwise[T](op.Mul, sums.with(sums.Broadcast(shape)), x.with(x.Broadcast(shape)), y.with(y.Broadcast(shape)), true))
+			products := pairwise[T](op.Mul, sums.filling(shape), x.filling(shape), y.filling(shape), true)
+			return inSequence(zeros[T](out), products)
 		}
 	default:
 		return nil

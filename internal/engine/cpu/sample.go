@@ -43,7 +43,8 @@ func (s *selector) sample(n *graph.Node) *task {
 		return step{parts: 1, run: func(m *memory, _, _ int) {
 			p := m.inputs[args[0].buffer.slot-firstInputSlot].Picture
 			for i, place := range array.As[op.Placement](array.Bytes(m.floats(&args[1])))[:out.Size[0]] {
-				samplers.in(m).draw(&plan, m.elements(&out, plan.size)[i*out.Stride[0]*plan.size:], out.Stride[1], out.Stride[2], p, place)
+				result := m.elements(&out, plan.size)[i*out.Stride[0]*plan.size:]
+				samplers.in(m).draw(&plan, result, out.Stride[1], out.Stride[2], p, place)
 			}
 		}}
 	}

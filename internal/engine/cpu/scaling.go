@@ -51,7 +51,8 @@ func layersOfSums(n *graph.Node) []layer {
 	}
 	scaling := n.Args[0]
 	product, scales := scaling.Args[0], scaling.Args[1]
-	if isDepthwise(product) || !scales.IsConst() || slices.ContainsFunc(floatsOf(scales), func(s float32) bool { return s != 1 }) {
+	isScaled := !scales.IsConst() || slices.ContainsFunc(floatsOf(scales), func(s float32) bool { return s != 1 })
+	if isScaled || isDepthwise(product) {
 		return nil
 	}
 	return []layer{{core: product, scaling: scaling, Epilogue: kernel.KeepingSums}}

@@ -29,7 +29,9 @@ func argSort(n *graph.Node) *task {
 			}
 		}}
 	}
-	return &task{KernelTime: named("argsort"), writes: forward, args: arguments(forward, n.Args...), scratch: 2 * o.Keep, build: build}
+	t := &task{KernelTime: named("argsort"), writes: forward, args: arguments(forward, n.Args...), build: build}
+	t.scratch = 2 * o.Keep // a key takes the room of two floats
+	return t
 }
 
 // sortKey returns an integer that sorts as the element does: by its value, with NaN greatest, and then by its index.

@@ -17,7 +17,8 @@ func take(n *graph.Node) *task {
 		x := args[0]
 		slice := array.NewLoop(out.Slice(o.Axis, 0, 1, 1), x.Slice(o.Axis, 0, 1, 1))
 		run := slice.Size[array.Columns]
-		isOneRun := array.Shape(slice.Size[:]).Len() == run && (run == 1 || slice.Step(array.Columns) == array.Offsets{1, 1})
+		isContiguous := run == 1 || slice.Step(array.Columns) == array.Offsets{1, 1}
+		isOneRun := isContiguous && array.Shape(slice.Size[:]).Len() == run
 		if isOneRun && indexType.DType == array.Int64 {
 			return takeRuns(out, x, args[1], o.Axis, run, dtype.Size())
 		}

@@ -133,7 +133,8 @@ type tile struct {
 	offsets [mostOperands + 1]int
 	extent  [2]int
 	reduced int
-	loaded  [mostOperands]struct{ offset, rows, columns int } // the part of each repeated operand that its register holds
+	// loaded is the part of each repeated operand that its register holds.
+	loaded [mostOperands]struct{ offset, rows, columns int }
 }
 
 // isNew reports whether an operand's part is more than that of the last tile for which it was new.

@@ -37,13 +37,14 @@ func drawAttention(t *rapid.T) (g graph.Graph, inputs []array.Array) {
 	heads, queries, keys := oneOf("heads", 1, 3), oneOf("queries", 1, 5, 26), oneOf("keys", 2, 9, 33, 300)
 	depth, shared := oneOf("depth", 1, 8, 17), oneOf("heads of the keys", heads, 1)
 
-	scores := input(1, queries, heads, depth).Transpose(0, 2, 1, 3).MatMul(input(1, keys, shared, depth).Transpose(0, 2, 3, 1))
+	transposedKeys := input(1, keys, shared, depth).Transpose(0, 2, 3, 1)
+	scores := input(1, queries, heads, depth).Transpose(0, 2, 1, 3).MatMul(transposedKeys)
 	if rapid.Bool().Draw(t, "scaled") {
 		scores = scores.Div(scores.Like(math.Sqrt(float64(depth))))
 	}
 	if rapid.Bool().Draw(t, "masked") {
 		scores = input(1, 1, oneOf("rows of the mask", queries, 1), keys).Add(scores)
-		array.As[float32](inputs[2].Data)[0] = float32(math.Inf(-1))
+		array.As[float32](inputs[len(inputs)-1].Data)[0] = float32(math.Inf(-1))
 	}
 	out := scores.Softmax(3).MatMul(input(1, shared, keys, oneOf("width", 1, 8, 20)))
 	g.Outputs = []*graph.Node{out.Transpose(0, 2, 1, 3).Mul(out.Like(2))}
@@ -51,9 +52,11 @@ func drawAttention(t *rapid.T) (g graph.Graph, inputs []array.Array) {
 }
 
 func TestTopKAgreesWithTheReference(t *testing.T) {
-	element := rapid.SampledFrom([]float64{0, math.Copysign(0, -1), 1, -1, 2.5, -1e-40, math.Inf(1), math.Inf(-1), math.NaN()})
+	negativeZero, infinity := math.Copysign(0, -1), math.Inf(1)
+	element := rapid.SampledFrom([]float64{0, negativeZero, 1, -1, 2.5, -1e-40, infinity, -infinity, math.NaN()})
 	rapid.Check(t, func(t *rapid.T) {
-		input := array.New(array.Type{DType: array.Float32, Shape: rapid.SliceOfN(rapid.IntRange(1, 20), 2, 2).Draw(t, "shape")})
+		shape := rapid.SliceOfN(rapid.IntRange(1, 20), 2, 2).Draw(t, "shape")
+		input := array.New(array.Type{DType: array.Float32, Shape: shape})
 		for i := range input.Len() {
 			input.SetFloat(i, element.Draw(t, "element"))
 		}

@@ -31,7 +31,8 @@ func (s *selector) maxPool(n *graph.Node) *task {
 	if !pools {
 		return nil
 	}
-	about := KernelTime{Name: "maxpool", Detail: fmt.Sprintf("%dx%d/%d to %v", pool.Size[0], pool.Size[1], pool.Stride[1], n.Shape)}
+	detail := fmt.Sprintf("%dx%d/%d to %v", pool.Size[0], pool.Size[1], pool.Stride[1], n.Shape)
+	about := KernelTime{Name: "maxpool", Detail: detail}
 	switch n.DType {
 	case array.Float32:
 		return s.window(about, n.Args[0], pool.Window, kernel.WindowSpec{})

@@ -90,13 +90,16 @@ func (b *quantizer) weights(x *graph.Node, axis int, shape ...int) (weights, bia
 	if b.between(0, 1) == 0 {
 		zeros = stored.Like(map[array.DType]float64{array.Uint8: 128}[dtype]).Broadcast(count)
 	}
-	weights = stored.DequantizeStored(graph.Quantization{Scale: scales.Along(stored, axis), Zero: zeros.Along(stored, axis)})
+	q := graph.Quantization{Scale: scales.Along(stored, axis), Zero: zeros.Along(stored, axis)}
+	weights = stored.DequantizeStored(q)
 
 	step, isFixed := x.Quantization().Scale.Number()
 	if !isFixed {
 		step = 1.0 / 32
 	}
-	steps := graph.Table(array.Float32, columns, func(int) float64 { return step * float64(b.random.IntN(20001)-10000) })
+	steps := graph.Table(array.Float32, columns, func(int) float64 {
+		return step * float64(b.random.IntN(20001)-10000)
+	})
 	return weights, steps.Mul(scales)
 }
 
@@ -148,5 +151,7 @@ func (b *quantizer) table(x *graph.Node) *graph.Node {
 
 func (b *quantizer) pairwise(x *graph.Node) *graph.Node {
 	f := op.Binary(b.oneOf(int(op.Add), int(op.Add), int(op.Sub), int(op.Mul), int(op.Max)))
-	return b.partner(func(other *graph.Node) *graph.Node { return x.Binary(f, other.Slice(2, 0, b.oneOf(other.Size(2), 1), 1)) })
+	return b.partner(func(other *graph.Node) *graph.Node {
+		return x.Binary(f, other.Slice(2, 0, b.oneOf(other.Size(2), 1), 1))
+	})
 }

@@ -125,7 +125,8 @@ func (b *grower) activation(x *graph.Node) *graph.Node {
 		x.ReLU(), x.Clamp(-0.25, 0.5), x.Mul(x.Unary(op.Sigmoid)), x.LeakyReLU(x.Like(0.1)), x.HardSwish(), x.HardSigmoid(0.2, 0.5),
 		x.Unary(op.Sigmoid), x.Unary(op.Tanh), x.Unary(op.Tanh).Unary(op.Exp), x.Unary(op.Abs).Add(x.Like(1)).Unary(op.Sqrt),
 		x.LeakyReLU(b.constant(1, x.Size(1), 1, 1)), x.Unary(op.Erf), x.GELU(false), x.GELU(true), x.Softplus(), x.ELU(1),
-		x.Clamp(-1, 0.5).ReLU().Clamp(0.1, 2), x.Mul(x.Add(x.Like(3)).Clamp(0, 6)).Div(x.Like(6)), x.ReLU().Mul(x.Like(0.5)).Add(x.Like(1)),
+		x.Clamp(-1, 0.5).ReLU().Clamp(0.1, 2), x.Mul(x.Add(x.Like(3)).Clamp(0, 6)).Div(x.Like(6)),
+		x.ReLU().Mul(x.Like(0.5)).Add(x.Like(1)),
 	}
 	return all[b.between(0, len(all)-1)]
 }

@@ -48,7 +48,8 @@ func (n *Node) Quantize(q Quantization) *Node {
 	if q.Zero.Err == nil && !q.Zero.DType.IsInteger() {
 		return Failf("cannot quantise to %v", q.Zero.DType)
 	}
-	return Apply(op.Quantize{HalvesAway: q.HalvesAway}, alignRanks(n.Cast(array.Float32), q.Scale.Cast(array.Float32), q.Zero)...)
+	args := alignRanks(n.Cast(array.Float32), q.Scale.Cast(array.Float32), q.Zero)
+	return Apply(op.Quantize{HalvesAway: q.HalvesAway}, args...)
 }
 
 // Dequantize returns, as float32, what integers stand for.

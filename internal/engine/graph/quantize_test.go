@@ -18,7 +18,10 @@ func quantization(scale float64, dtype array.DType, zero int) graph.Quantization
 
 func TestQuantizeRoundsAsItsFormatSaysAndSaturates(t *testing.T) {
 	x := graph.Const(array.Of([]float32{-1000, -5, -1, 0.99999994, 1, 3, 5, 1000}, 8))
-	for halvesAway, want := range map[bool][]int{false: {-128, -1, 1, 1, 1, 3, 3, 127}, true: {-128, -2, 0, 1, 2, 3, 4, 127}} {
+	for halvesAway, want := range map[bool][]int{
+		false: {-128, -1, 1, 1, 1, 3, 3, 127},
+		true:  {-128, -2, 0, 1, 2, 3, 4, 127},
+	} {
 		q := quantization(2, array.Int8, 1)
 		q.HalvesAway = halvesAway
 		input := graph.Input(x.Type)
@@ -52,10 +55,12 @@ func TestRoundTripStaysWithinHalfAStep(t *testing.T) {
 		x := graph.Const(array.Of(rapid.SliceOfN(rapid.Float32Range(-50, 50), 4, 4).Draw(t, "x"), 2, 2))
 		input := graph.Input(x.Type)
 		g := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(trip(input))}
-		if slices.ContainsFunc(g.Nodes(), func(n *graph.Node) bool { return n.DType != array.Float32 || n.Is(op.Round) }) {
+		quantizes := func(n *graph.Node) bool { return n.DType != array.Float32 || n.Is(op.Round) }
+		if slices.ContainsFunc(g.Nodes(), quantizes) {
 			t.Fatalf("it still quantises:\n%v", g)
 		}
-		if off, ok := g.Call(x)[0].Sub(trip(x)).Unary(op.Abs).Reduce(op.Max, 2).Number(); !ok || math.IsNaN(off) || off > scale/2+1e-4 {
+		off, ok := g.Call(x)[0].Sub(trip(x)).Unary(op.Abs).Reduce(op.Max, 2).Number()
+		if !ok || math.IsNaN(off) || off > scale/2+1e-4 {
 			t.Fatalf("it is off by %v:\n%v", off, g)
 		}
 	})
@@ -82,12 +87,14 @@ func TestWeightsDequantizeAsTracedValuesDo(t *testing.T) {
 		weights := random(dtype, shape)
 		q := graph.Quantization{Scale: random(array.Float32, broadcasting()), Zero: random(dtype, broadcasting())}
 		input := graph.Input(weights.Type)
-		order, flat := rapid.Permutation([]int{0, 1, 2, 3}[:len(shape)]).Draw(t, "order"), rapid.IntRange(0, len(shape)).Draw(t, "flat")
+		order := rapid.Permutation([]int{0, 1, 2, 3}[:len(shape)]).Draw(t, "order")
+		flat := rapid.IntRange(0, len(shape)).Draw(t, "flat")
 		move := func(x *graph.Node) *graph.Node {
 			x = x.Transpose(order...)
 			return x.Reshape(append(slices.Clone(x.Shape[:flat]), -1)...)
 		}
-		want, _ := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(move(input.Dequantize(q)))}.Call(weights)[0].Value()
+		traced := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(move(input.Dequantize(q)))}
+		want, _ := traced.Call(weights)[0].Value()
 		got, err := move(weights.DequantizeStored(q)).Value()
 		if err != nil || !got.Equal(want.Type) || !slices.Equal(array.As[float32](got.Data), array.As[float32](want.Data)) {
 			t.Fatalf("got %v, %v, want %v", got, err, want)

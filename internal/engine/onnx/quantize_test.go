@@ -105,7 +105,8 @@ func TestIntegerProductsAreExactAtTheirExtremes(t *testing.T) {
 		for _, input := range c.inputs {
 			args = append(args, graph.Const(input))
 		}
-		got, err := compiled(read(t, c.model.Node(c.operator, "x,w", "y", nil).Output("y", array.Invalid).Bytes()), args...)
+		file := c.model.Node(c.operator, "x,w", "y", nil).Output("y", array.Invalid).Bytes()
+		got, err := compiled(read(t, file), args...)
 		if err != nil {
 			t.Fatal(err)
 		}

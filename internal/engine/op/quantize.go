@@ -35,7 +35,7 @@ func (q Quantize) Eval(out array.Array, in []array.Array) error {
 	}
 	low, high := out.DType.Limits()
 	xs, scales, zeros := array.As[float32](in[0].Data), array.As[float32](in[1].Data), &in[2]
-	loop := array.NewLoop(array.Dense(out.Shape), spread(&in[0], out.Shape), spread(&in[1], out.Shape), spread(zeros, out.Shape))
+	loop := loopOverThree(out, in)
 	for at := range loop.All() {
 		whole := round(float64(xs[at[1]]/scales[at[2]])) + zeros.Float(at[3])
 		if !(whole > low) {
@@ -44,6 +44,12 @@ func (q Quantize) Eval(out array.Array, in []array.Array) error {
 		out.SetFloat(at[0], min(whole, high))
 	}
 	return nil
+}
+
+// loopOverThree visits the result, and the same element of each of three arguments that broadcast.
+func loopOverThree(out array.Array, in []array.Array) array.Loop {
+	shape := out.Shape
+	return array.NewLoop(array.Dense(shape), spread(&in[0], shape), spread(&in[1], shape), spread(&in[2], shape))
 }
 
 // Dequantize takes integers q, a float32 scale and a zero point of q's type, which broadcast.
@@ -65,7 +71,7 @@ func (Dequantize) Infer(in []array.Type) (array.Type, error) {
 
 // Eval implements Op.
 func (Dequantize) Eval(out array.Array, in []array.Array) error {
-	loop := array.NewLoop(array.Dense(out.Shape), spread(&in[0], out.Shape), spread(&in[1], out.Shape), spread(&in[2], out.Shape))
+	loop := loopOverThree(out, in)
 	results, scales := array.As[float32](out.Data), array.As[float32](in[1].Data)
 	switch in[0].DType { // whole models are stored as bytes
 	case array.Int8:

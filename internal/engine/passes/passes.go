@@ -81,12 +81,13 @@ func RunFor(numbers Numbers, g graph.Graph) (_ graph.Graph, notes []string, _ er
 
 // For lists the passes that a kind of device needs.
 func For(numbers Numbers) []Pass {
-	return slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.For != unquantized && pass.For != numbers })
+	isForOthers := func(pass Pass) bool { return pass.For != unquantized && pass.For != numbers }
+	return slices.DeleteFunc(slices.Clone(inOrder), isForOthers)
 }
 
 // RunOnPart is Run, for a part of a graph that has been through it. It changes no value.
 func RunOnPart(g graph.Graph) (graph.Graph, error) {
-	g, _, err := run(g, slices.DeleteFunc(slices.Clone(inOrder), func(pass Pass) bool { return pass.Rounds || pass.For != unquantized }))
+	g, _, err := run(g, slices.DeleteFunc(For(unquantized), func(pass Pass) bool { return pass.Rounds }))
 	return g, err
 }
 

@@ -34,7 +34,10 @@ func BenchmarkProduct(b *testing.B) {
 	for _, c := range []struct {
 		depth, columns int
 		function       Function
-	}{{16, 16, AtLeast}, {24, 24, AtLeast}, {64, 64, AtLeast}, {64, 64, SiLU}, {64, 8, Identity}, {64, 4, Identity}, {256, 48, AtLeast}} {
+	}{
+		{16, 16, AtLeast}, {24, 24, AtLeast}, {64, 64, AtLeast}, {64, 64, SiLU},
+		{64, 8, Identity}, {64, 4, Identity}, {256, 48, AtLeast},
+	} {
 		b.Run(fmt.Sprint(c), func(b *testing.B) {
 			table, taps := make([]Row, 96), make([]int32, c.depth)
 			for i := range table {
@@ -43,7 +46,8 @@ func BenchmarkProduct(b *testing.B) {
 			for k := range taps {
 				taps[k] = int32(k)
 			}
-			p := NewProduct(NewRows(table), taps, NewPanels(Floats, c.depth, c.columns, 0), Epilogue{Activation: Activation{Function: c.function}})
+			e := Epilogue{Activation: Activation{Function: c.function}}
+			p := NewProduct(NewRows(table), taps, NewPanels(Floats, c.depth, c.columns, 0), e)
 			in, out, packed := Aligned(len(table)*c.depth), Aligned(len(table)*c.columns), Aligned(p.panels.Len())
 			for b.Loop() {
 				p.Run(out, in, nil, packed, 0, p.Parts())
@@ -70,7 +74,8 @@ func BenchmarkIntegerProduct(b *testing.B) {
 			e := Epilogue{Narrowing: NewNarrowing(0, 0, 255)}
 			p := NewProduct(NewRows(table), taps, NewPanels(factors, len(taps), c.columns, 0), e)
 			in, out := make([]byte, len(table)*c.depth*factors.Size()), make([]byte, len(table)*c.columns)
-			packed, scaling := Aligned(p.panels.Len()), Scaling{make([]int32, c.columns), Aligned(c.columns), Aligned(c.columns)}
+			packed := Aligned(p.panels.Len())
+			scaling := Scaling{make([]int32, c.columns), Aligned(c.columns), Aligned(c.columns)}
 			for b.Loop() {
 				p.RunScaled(out, in, nil, packed, scaling, 0, p.Parts())
 			}

@@ -24,7 +24,8 @@ func TestDenormalsAreFlushedOnlyInsideALoop(t *testing.T) {
 			},
 			"window": func(out []float32) {
 				one := [2]int{1, 1}
-				spec := WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: lanes, Size: one, Stride: one, Dilation: one}
+				spec := WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: lanes}
+				spec.Size, spec.Stride, spec.Dilation = one, one, one
 				spec.Weights, spec.Bias = ones, make([]float32, lanes)
 				NewWindow(spec).Row(out, in, 0)
 			},

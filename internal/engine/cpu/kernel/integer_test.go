@@ -125,8 +125,11 @@ func TestIntegerProduct(t *testing.T) {
 	})
 }
 
-func testIntegerProduct[In uint8 | int16, Weight int8 | int16](r *rig, f Factors, rows, columns, steps, least, most int) {
-	perStep, inSpread, weightSpread := f.PerStep(), spread(r.random.IntN(int(spreads))), spread(r.random.IntN(int(spreads)))
+func testIntegerProduct[In uint8 | int16, Weight int8 | int16](
+	r *rig, f Factors, rows, columns, steps, least, most int,
+) {
+	perStep := f.PerStep()
+	inSpread, weightSpread := spread(r.random.IntN(int(spreads))), spread(r.random.IntN(int(spreads)))
 	table, taps := make([]Row, rows), make([]int32, steps)
 	for k := range taps {
 		taps[k] = int32(k * (perStep + 1)) // at every alignment
@@ -177,7 +180,8 @@ func TestIntegerProductTakesAnActivationAndAResidual(t *testing.T) {
 			panels := NewPanels(Words, 1, columns, 0)
 			packed := r.floats(panels.Len())
 			panels.Pack(packed, array.As[float32](array.Bytes(weights)), columns, 1, nil)
-			e := Epilogue{Activation: Activation{Function: AtLeast}, Rescale: Activation{Affine, 2, 1}, When: ResidualAfter}
+			e := Epilogue{Rescale: Activation{Affine, 2, 1}, When: ResidualAfter}
+			e.Activation.Function = AtLeast
 			p := NewProduct(NewRows(table), []int32{0}, panels, e)
 			scaling := Scaling{make([]int32, columns), ones, make([]float32, columns)}
 			p.RunScaled(array.Bytes(out), array.Bytes(in), residual, packed, scaling, 0, p.Parts())
@@ -193,7 +197,8 @@ func TestWindowOfBytes(t *testing.T) {
 				for stride := 1; stride <= 3; stride++ {
 					s := WindowSpec{
 						Batch: 1, Height: 2, Width: width, Channels: channelCounts[r.random.IntN(len(channelCounts))],
-						Size: [2]int{1 + r.random.IntN(3), size}, Stride: [2]int{stride, stride}, Dilation: [2]int{1, 1},
+						Size:   [2]int{1 + r.random.IntN(3), size},
+						Stride: [2]int{stride, stride}, Dilation: [2]int{1, 1},
 						Bytes: true, Tiling: r.random.IntN(Tilings),
 					}
 					testWindowOfBytes(r, s, false)
@@ -206,7 +211,8 @@ func TestWindowOfBytes(t *testing.T) {
 
 func testWindowOfBytes(r *rig, s WindowSpec, pools bool) {
 	inHeight, inWidth := (s.Height-1)*s.Stride[0]+s.Size[0], (s.Width-1)*s.Stride[1]+s.Size[1]
-	s.In, s.Out = Grid{0, inWidth * (s.Channels + 1), s.Channels + 1}, Grid{0, s.Width * (s.Channels + 2), s.Channels + 2}
+	s.In = Grid{0, inWidth * (s.Channels + 1), s.Channels + 1}
+	s.Out = Grid{0, s.Width * (s.Channels + 2), s.Channels + 2}
 	area, inSpread, weightSpread := s.Size[0]*s.Size[1], anywhere, spread(r.random.IntN(int(spreads)))
 	e := ending{narrows: true}
 	if !pools {
@@ -262,7 +268,8 @@ func TestConversions(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		for kind := range LookUp + 1 {
 			for columns := 1; columns <= 9*active.lanes; columns++ {
-				c := Conversion{Kind: kind, Scale: 0.5, Zero: uint8(r.random.Uint32()), HalvesAway: r.random.IntN(2) == 0}
+				c := Conversion{Kind: kind, Scale: 0.5, Zero: uint8(r.random.Uint32())}
+				c.HalvesAway = r.random.IntN(2) == 0
 				if r.random.IntN(2) == 0 {
 					c.Scale = 0.01 + r.random.Float32()
 				}

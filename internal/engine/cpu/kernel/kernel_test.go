@@ -107,7 +107,8 @@ func TestProduct(t *testing.T) {
 		for _, rows := range rowCounts {
 			for _, columns := range columnCounts {
 				turn++
-				testProduct(r, rows, columns, []int{1, 2, 3, 4, 5, 8, 27}[r.random.IntN(7)], turn%epilogues, Residual(turn/epilogues%3))
+				depth := []int{1, 2, 3, 4, 5, 8, 27}[r.random.IntN(7)]
+				testProduct(r, rows, columns, depth, turn%epilogues, Residual(turn/epilogues%3))
 			}
 		}
 	})
@@ -139,7 +140,8 @@ func testProduct(r *rig, rows, columns, depth, activation int, when Residual) {
 	panels := NewPanels(Floats, depth, columns, r.random.IntN(Tilings))
 	packed := r.floats(panels.Len())
 	panels.Pack(packed, weights, 1, depth, bias)
-	p := NewProduct(NewRows(table), taps, panels, Epilogue{Activation: activations[activation].Activation, Rescale: rescale, When: when})
+	e := Epilogue{Activation: activations[activation].Activation, Rescale: rescale, When: when}
+	p := NewProduct(NewRows(table), taps, panels, e)
 	p.Run(out, in, residual, packed, 0, p.Parts())
 	r.same(out, want, 1e-5, rows, columns, depth, activation, when)
 }
@@ -153,7 +155,8 @@ func TestWindow(t *testing.T) {
 					for _, pools := range []bool{false, true} {
 						turn++
 						w := op.Window{Size: [2]int{1 + turn%3, size}, Stride: [2]int{stride, stride}, Dilation: [2]int{1, 1 + turn%11/10}}
-						testWindow(r, w, width, channelCounts[r.random.IntN(len(channelCounts))], turn/2%epilogues, pools)
+						channels := channelCounts[r.random.IntN(len(channelCounts))]
+						testWindow(r, w, width, channels, turn/2%epilogues, pools)
 					}
 				}
 			}
@@ -316,11 +319,13 @@ func TestShortOperandsNeverReachALoop(t *testing.T) {
 	short := make([]float32, 7, 100)
 	for name, run := range map[string]func(){
 		"product": func() {
-			NewProduct(NewRows([]Row{{}}), []int32{7}, NewPanels(Floats, 1, 8, 0), Epilogue{}).Run(short[:8], short, nil, short[:32], 0, 1)
+			p := NewProduct(NewRows([]Row{{}}), []int32{7}, NewPanels(Floats, 1, 8, 0), Epilogue{})
+			p.Run(short[:8], short, nil, short[:32], 0, 1)
 		},
 		"window": func() {
 			one := [2]int{1, 1}
-			NewWindow(WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one}).Row(short, short[:8], 0)
+			w := NewWindow(WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one})
+			w.Row(short, short[:8], 0)
 		},
 		"conversion": func() {
 			widen := Conversion{Kind: Widen}

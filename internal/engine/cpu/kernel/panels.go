@@ -96,6 +96,7 @@ func packCorrection(panel []float32, width int) {
 func packVector(to []float32, width int, from []float32, rowStride, columnStride, depth, lanes int) {
 	const rowsAtOnce = 2 << 10
 	for k := 0; k < depth; k += rowsAtOnce {
-		Copy(Matrix{to[k*width:], width, 1}, Matrix{from[k*rowStride:], rowStride, columnStride}, min(rowsAtOnce, depth-k), lanes)
+		out, x := Matrix{to[k*width:], width, 1}, Matrix{from[k*rowStride:], rowStride, columnStride}
+		Copy(out, x, min(rowsAtOnce, depth-k), lanes)
 	}
 }

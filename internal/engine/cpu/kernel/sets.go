@@ -91,7 +91,8 @@ func InstructionSet() string { return active.name }
 // CheckCap fails if WEFT_CPU is set, and names no instruction set.
 func CheckCap() error { return errCap }
 
-// EachInstructionSet makes each set that this CPU has the one in use, in turn. It is for tests, while nothing else runs.
+// EachInstructionSet makes each set that this CPU has the one in use, in turn.
+// It is for tests, while nothing else runs.
 func EachInstructionSet(yield func(name string) bool) {
 	defer func(before *instructionSet) { active = before }(active)
 	for _, active = range sets {

@@ -18,7 +18,7 @@ type WindowSpec struct {
 	Ring bool
 	// Weights is [Channels,Size[0],Size[1]], and Bias [Channels]. For a max pool both are nil.
 	Weights, Bias []float32
-	// Bytes says that the input is uint8. The weights are then whole numbers, and a Scaling takes the place of the bias.
+	// Bytes says that the input is uint8. The weights are then whole numbers, and a Scaling stands in for the bias.
 	// The weights fit an int16, and the sums are exact below 2^24. A max pool of bytes gives bytes.
 	Bytes    bool
 	Epilogue Epilogue // without a residual
@@ -59,11 +59,13 @@ type windowArgs struct {
 
 // NewWindow plans a window, and packs its weights.
 func NewWindow(s WindowSpec) *Window {
-	if min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel) < 0 || !s.Epilogue.fits(s.Bytes) || s.Epilogue == KeepingSums {
+	leastStride := min(s.In.Batch, s.In.Row, s.In.Pixel, s.Out.Batch, s.Out.Row, s.Out.Pixel)
+	if leastStride < 0 || !s.Epilogue.fits(s.Bytes) || s.Epilogue == KeepingSums {
 		panic("kernel: negative stride, or an epilogue that does not fit")
 	}
 	set := active.fitting(s.Channels)
-	shape := windowShape{span: 1, stride: 1, pixels: tilePixels(s.Width, s.Tiling), pools: s.Weights == nil, bytes: s.Bytes}
+	shape := windowShape{span: 1, stride: 1, pixels: tilePixels(s.Width, s.Tiling)}
+	shape.pools, shape.bytes = s.Weights == nil, s.Bytes
 	if shape.pools && shape.bytes {
 		s.Epilogue.Narrowing = NewNarrowing(0, 0, 255)
 	}

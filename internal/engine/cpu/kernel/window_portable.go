@@ -24,7 +24,8 @@ func slide[T float32 | uint8](a *windowArgs, shape windowShape, row []T) {
 				if shape.pools {
 					poolPixel(a, results, in[channel:])
 				} else {
-					convolvePixel(a, shape, results, in[channel:], a.weights[first*(len(a.taps)*shape.span+1):], channel)
+					weights := a.weights[first*(len(a.taps)*shape.span+1):]
+					convolvePixel(a, shape, results, in[channel:], weights, channel)
 				}
 				for lane, result := range results {
 					a.epilogue.store(a.out, out+channel+lane, result)
@@ -45,7 +46,9 @@ func poolPixel[T float32 | uint8](a *windowArgs, results []float32, in []T) {
 }
 
 // convolvePixel computes one vector of channels of one pixel, from the given channel on.
-func convolvePixel[T float32 | uint8](a *windowArgs, shape windowShape, sums []float32, in []T, weights []float32, channel int) {
+func convolvePixel[T float32 | uint8](
+	a *windowArgs, shape windowShape, sums []float32, in []T, weights []float32, channel int,
+) {
 	copy(sums, weights)
 	if shape.bytes {
 		for lane := range sums {

@@ -105,7 +105,9 @@ func windowShapes() (shapes []windowShape) {
 		for _, pixels := range []int{1, 5, 6, 7, 8} {
 			shapes = append(shapes, windowShape{1, 1, pixels, true, ofBytes}, windowShape{1, 1, pixels, false, ofBytes})
 			for _, span := range []int{3, 5} {
-				shapes = append(shapes, windowShape{span, 1, pixels, false, ofBytes}, windowShape{span, 2, pixels, false, ofBytes})
+				for stride := 1; stride <= 2; stride++ {
+					shapes = append(shapes, windowShape{span, stride, pixels, false, ofBytes})
+				}
 			}
 		}
 	}

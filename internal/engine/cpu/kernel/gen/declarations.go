@@ -48,7 +48,8 @@ func (d *declarations) windows(set string, shapes []windowShape, define func(nam
 		if s.bytes {
 			name += "OfBytes"
 		}
-		entries = append(entries, fmt.Sprintf("{%d, %d, %d, %t, %t}: %s", s.span, s.stride, s.pixels, s.pools, s.bytes, name))
+		key := fmt.Sprintf("{%d, %d, %d, %t, %t}", s.span, s.stride, s.pixels, s.pools, s.bytes)
+		entries = append(entries, key+": "+name)
 		define(name, s)
 	}
 	d.table(set+"Window", "map[windowShape]func(windowArgs){", entries, "}")

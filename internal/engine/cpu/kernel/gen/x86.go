@@ -24,7 +24,9 @@ type x86Set struct {
 
 var (
 	avx2   = x86Set{name: "avx2", vnniName: "avxvnni", lanes: 8, registers: 16, tileRows: []int{8, 6, 4}}
-	avx512 = x86Set{name: "avx512", vnniName: "avx512vnni", lanes: 16, registers: 32, masks: true, tileRows: []int{8, 8, 8, 6}}
+	avx512 = x86Set{
+		name: "avx512", vnniName: "avx512vnni", lanes: 16, registers: 32, masks: true, tileRows: []int{8, 8, 8, 6},
+	}
 )
 
 // x86 generates the loops of one x86Set. Vector registers are assigned by hand, and the others by avo.
@@ -218,6 +220,9 @@ func (g *x86) stepTo(w walk, pointer reg.Register, i int) operand.Mem {
 	if i > 0 && i%4 == 0 {
 		g.LEAQ(indexed(pointer, w.step, 4), pointer)
 	}
-	places := []operand.Mem{at(pointer, 0), indexed(pointer, w.step, 1), indexed(pointer, w.step, 2), indexed(pointer, w.three, 1)}
+	if i%4 == 0 {
+		return at(pointer, 0)
+	}
+	places := []operand.Mem{1: indexed(pointer, w.step, 1), indexed(pointer, w.step, 2), indexed(pointer, w.three, 1)}
 	return places[i%4]
 }

@@ -36,7 +36,8 @@ func (g *x86) convertRows(outSize, inSize, most int, step func(out, in operand.M
 			})
 		}
 		g.ifAny(columns, func() {
-			step(indexed(out, columns, outSize).Offset(-g.lanes*outSize), indexed(in, columns, inSize).Offset(-g.lanes*inSize), 1)
+			outEnd, inEnd := indexed(out, columns, outSize), indexed(in, columns, inSize)
+			step(outEnd.Offset(-g.lanes*outSize), inEnd.Offset(-g.lanes*inSize), 1)
 		})
 	})
 }

@@ -7,7 +7,9 @@ import (
 
 func (g *x86) elementwise() {
 	family := func(table string, names []string, body func(name string)) {
-		g.declarations.family(table, "mapArgs", names, func(loop, name string) { g.function(loop, "mapArgs", func() { body(name) }) })
+		g.declarations.family(table, "mapArgs", names, func(loop, name string) {
+			g.function(loop, "mapArgs", func() { body(name) })
+		})
 	}
 	family(g.name+"Unary", functions, func(name string) {
 		g.mapRows([]string{"x"}, 8, func(values [][]vector) { g.activate(name, "activation", values[0]) })
@@ -24,7 +26,9 @@ func (g *x86) elementwise() {
 
 // operate sets a to a op b.
 func (g *x86) operate(operator string, a, b vector) {
-	test := map[string]predicate{"Less": less, "LessEqual": lessEqual, "Equal": equal, "Keep": equal, "Drop": notEqual}[operator]
+	test := map[string]predicate{
+		"Less": less, "LessEqual": lessEqual, "Equal": equal, "Keep": equal, "Drop": notEqual,
+	}[operator]
 	switch operator {
 	case "Max":
 		g.keepingNaN(g.VMAXPS, a, b)
@@ -38,7 +42,8 @@ func (g *x86) operate(operator string, a, b vector) {
 		g.VMULPS(a, b, g.t0)
 		g.blend(g.signs(a), g.t0, a)
 	default:
-		map[string]func(...operand.Op){"Add": g.VADDPS, "Mul": g.VMULPS, "Sub": g.VSUBPS, "Div": g.VDIVPS}[operator](b, a, a)
+		plain := map[string]func(...operand.Op){"Add": g.VADDPS, "Mul": g.VMULPS, "Sub": g.VSUBPS, "Div": g.VDIVPS}
+		plain[operator](b, a, a)
 	}
 }
 
