@@ -54,9 +54,10 @@ So may those of what feeds them, and a tie when their results are ranked, quanti
 |---|---|
 | Opsets | ONNX opsets 7 to 26. |
 | Sizes that depend on the data | The rest of the model is compiled once for each size that is met, as after NonZero or NonMaxSuppression. The same goes for open dimensions, and for sizes or axes that are inputs. |
-| Quantised and float16 models | They compute in float32, so results are close to those of an integer engine but not the same. Each layer is held to its quantised range, to within one step. It is rounded only where a Floor, Ceil, cast, comparison or Mod reads it. |
+| Quantised models | On the CPU they run [in integers](cpu.md#quantised-models), and on other devices in float32. Quantising to 4 bits is refused; 4-bit weights in ONNX are read. |
+| Float16 models | They compute in float32. |
 | External data | It is read only from the folder of the model. |
-| Integer products | ConvInteger and MatMulInteger are exact for sums up to 2^24. Quantising to 4 bits is refused; 4-bit weights in ONNX are read. |
+| Integer products | On the CPU, MatMulInteger is exact, and so is ConvInteger with constant weights. Otherwise sums are exact up to 2^24. |
 | Control flow | Loop and Scan are unrolled, for at most 16,384 trips. Sequences work inside a graph, but not as its inputs or outputs. An unsupported operator counts even in a branch that is never taken. |
 | LSTM in TFLite | It starts each run from zeros, where TFLite keeps its state. It has no peepholes, projection or layer normalisation, and at most 4,096 steps. |
 | Element types | No strings, bfloat16 or float8. |
