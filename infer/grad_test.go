@@ -168,3 +168,54 @@ func TestAQuantisedModelHasTheGradientOfTheModelThatItStandsFor(t *testing.T) {
 		}
 	}
 }
+
+// A gradient undoes the rounding of what it passes through. What it was merely given, here a quantised value, must
+// stay what it was, or an outer gradient would lose sight of it.
+func TestAGradientOfAGradientSeesAQuantisedArgument(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.onnx")
+	file := onnxtest.New(13).Input("x", array.Float32, 4).
+		Initializer("scale", array.Of([]float32{0.5})).Initializer("zero", array.Of([]int8{0})).
+		Node("QuantizeLinear", "x,scale,zero", "bytes", nil).Node("DequantizeLinear", "bytes,scale,zero", "y", nil).
+		Output("y", array.Float32, 4)
+	if err := os.WriteFile(path, file.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	model, err := infer.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dot := func(in ...tensor.Tensor) ([]tensor.Tensor, error) {
+		return []tensor.Tensor{tensor.Sum(tensor.Multiply(in[0], in[1]))}, nil
+	}
+	bothSlopes := func(in ...tensor.Tensor) ([]tensor.Tensor, error) {
+		y, err := model.Run(in[0])
+		if err != nil {
+			return nil, err
+		}
+		first, err := infer.Grad(dot, 1)(y[0], in[1])
+		if err != nil {
+			return nil, err
+		}
+		second, err := infer.Grad(func(in ...tensor.Tensor) ([]tensor.Tensor, error) {
+			slopes, err := infer.Grad(dot, 1)(in...)
+			if err != nil {
+				return nil, err
+			}
+			return []tensor.Tensor{tensor.Sum(slopes[0])}, nil
+		}, 0)(y[0], in[1])
+		return append(first, second...), err
+	}
+	x := tensor.FromSlice([]float32{1.1, 2.4, -3, 0.2}, 4)
+	weights := tensor.FromSlice([]float32{5, 6, 7, 8}, 4)
+	for name, f := range map[string]infer.Func{"eager": bothSlopes, "compiled": infer.Compile(bothSlopes).Run} {
+		slopes, err := f(x, weights)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, want := range []string{"[1 2.5 -3 0]", "[1 1 1 1]"} {
+			if got, _ := tensor.ToSlice[float32](slopes[i]); fmt.Sprint(got) != want {
+				t.Errorf("%s: derivative %d is %v, not %s", name, i+1, got, want)
+			}
+		}
+	}
+}

@@ -38,11 +38,11 @@ func newProgram(g graph.Graph, sieves []Sieve, options Options) (*Program, error
 	if err != nil {
 		return nil, err
 	}
-	numbers := passes.Floats
+	arithmetic := passes.Floats
 	if devices[0].String() == device.CPU {
-		numbers = passes.Integers
+		arithmetic = passes.Integers
 	}
-	g, notes, err := passes.RunFor(numbers, g)
+	g, notes, err := passes.RunFor(arithmetic, g)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,20 @@ type attention struct {
 	scores                *graph.Node // the first product
 }
 
-func (s *selector) matchAttention(n *graph.Node) (a attention, ok bool) {
+// matchAttention finds one that pays.
+func (s *selector) matchAttention(n *graph.Node) (attention, bool) {
+	a, ok := s.matchProductsAroundSoftmax(n)
+	if !ok {
+		return a, false
+	}
+	// Each head packs its own keys and values in each run, which takes some tiles of queries to pay for.
+	// Separate products pack constants only once, and what several heads share once a run.
+	heads := n.Shape[:n.Rank()-2].Len()
+	isOwn := func(x *graph.Node) bool { return !x.IsConst() && x.Shape[:x.Rank()-2].Len() == heads }
+	return a, isOwn(a.keys) && isOwn(a.values) && n.Size(-2) >= kernel.RowGrain
+}
+
+func (s *selector) matchProductsAroundSoftmax(n *graph.Node) (a attention, ok bool) {
 	if _, multiplies := n.Op.(op.MatMul); !multiplies {
 		return a, false
 	}

@@ -22,8 +22,28 @@ func copyStep(dtype array.DType, to, from value) step {
 		c.store(c.add(instruction{kind: unary, x: x, y: x}), array.Float32)
 		return c.step([]value{to, from}, noAxis, value{}, ceilDiv(to.Shape().Len(), largeTile), 0)
 	}
-	loop := array.NewLoop(to.View, from.View)
+	loop := longestAxisInside(to.View, from.View)
 	return step{parts: 1, run: func(m *memory, _, _ int) { loop.Copy(dtype, m.bytes(to.buffer), m.bytes(from.buffer)) }}
+}
+
+// longestAxisInside returns the loop over two views. If its innermost two axes are short, as in a DepthToSpace, the
+// longest takes the place of the outer one, so that a copy does not spend its time on finding the next few elements.
+func longestAxisInside(to, from array.View) array.Loop {
+	loop := array.NewLoop(to, from)
+	if max(loop.Size[array.Rows], loop.Size[array.Columns]) >= 2*kernel.ShortestRow {
+		return loop
+	}
+	longest := array.Rows
+	for axis, size := range loop.Size[:array.Rows] {
+		if size > loop.Size[longest] {
+			longest = axis
+		}
+	}
+	swap := func(axes *[array.MaxRank]int) { axes[longest], axes[array.Rows] = axes[array.Rows], axes[longest] }
+	swap(&loop.Size)
+	swap(&loop.Stride[0])
+	swap(&loop.Stride[1])
+	return loop
 }
 
 // transposeStep copies four-byte elements whose source is contiguous along another axis than their destination.

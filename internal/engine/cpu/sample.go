@@ -64,7 +64,7 @@ func peelConversions(n *graph.Node) (floats *graph.Node, steps []kernel.Conversi
 		return n, steps
 	}
 	q := n.Quantization()
-	scale, zero, isFixed := q.Numbers()
+	scale, zero, isFixed := q.Constants()
 	if !isFixed {
 		return n, steps
 	}

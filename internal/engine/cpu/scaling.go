@@ -23,13 +23,13 @@ func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
 		return nil
 	}
 	q := n.Quantization()
-	scale, zero, isFixed := q.Numbers()
+	scale, zero, isFixed := q.Constants()
 	if !isFixed || !(scale > 0) {
 		return nil
 	}
 	for _, l := range s.peel(layer{core: n.Args[0]}, 1) {
 		low, high, onlyClamps := clampOf(l.Epilogue)
-		if !onlyClamps || l.scaling == nil || !l.scaling.Args[1].IsConst() {
+		if !onlyClamps || l.scaling == nil || !l.scaling.Args[1].IsConst() || l.overflowsInSteps(scale) {
 			continue
 		}
 		byteOf := func(bound float64) uint8 {
@@ -41,6 +41,12 @@ func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
 		found = append(found, l)
 	}
 	return found
+}
+
+// overflowsInSteps reports whether a scale or a bias of the layer is too many steps of its result for a float32.
+func (l *layer) overflowsInSteps(step float64) bool {
+	overflows := func(v float32) bool { return !(math.Abs(float64(v))/step < math.MaxFloat32/2) }
+	return slices.ContainsFunc(floatsOf(l.scaling.Args[1]), overflows) || slices.ContainsFunc(floatsOf(l.bias), overflows)
 }
 
 // layersOfSums matches what ConvInteger and MatMulInteger give where no cast to floats follows: the sums themselves,

@@ -26,6 +26,26 @@ func TestAttentionAgreesWithTheReference(t *testing.T) {
 	})
 }
 
+func TestAttentionIsNotFusedWhereItWouldPackTheSameAgain(t *testing.T) {
+	input := func(shape ...int) *graph.Node { return graph.Input(array.Type{DType: array.Float32, Shape: shape}) }
+	constant := graph.Const(enginetest.Values(rand.New(rand.NewPCG(1, 2)), 1, 1, 16, 16))
+	for name, pair := range map[string][2]*graph.Node{
+		"constant keys": {input(1, 32, 16), constant},
+		"shared keys":   {input(8, 32, 16), input(1, 16, 16)},
+		"one query":     {input(8, 1, 16), input(8, 16, 16)},
+	} {
+		queries, keys := pair[0], pair[1]
+		out := queries.MatMul(keys).Softmax(2).MatMul(keys)
+		g := graph.Graph{Inputs: []*graph.Node{queries, keys}, Outputs: []*graph.Node{out}}
+		if keys.IsConst() {
+			g.Inputs = g.Inputs[:1]
+		}
+		if got := kernels(compile(t, g, Options{})); strings.Contains(got, "attention") {
+			t.Errorf("%s: got the kernels %s", name, got)
+		}
+	}
+}
+
 func drawAttention(t *rapid.T) (g graph.Graph, inputs []array.Array) {
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	oneOf := func(name string, values ...int) int { return rapid.SampledFrom(values).Draw(t, name) }
@@ -34,10 +54,10 @@ func drawAttention(t *rapid.T) (g graph.Graph, inputs []array.Array) {
 		g.Inputs = append(g.Inputs, graph.Input(inputs[len(inputs)-1].Type))
 		return g.Inputs[len(g.Inputs)-1]
 	}
-	heads, queries, keys := oneOf("heads", 1, 3), oneOf("queries", 1, 5, 26), oneOf("keys", 2, 9, 33, 300)
-	depth, shared := oneOf("depth", 1, 8, 17), oneOf("heads of the keys", heads, 1)
+	heads, queries, keys := oneOf("heads", 1, 3), oneOf("queries", 24, 26, 53), oneOf("keys", 2, 9, 33, 300)
+	depth := oneOf("depth", 1, 8, 17)
 
-	transposedKeys := input(1, keys, shared, depth).Transpose(0, 2, 3, 1)
+	transposedKeys := input(1, keys, heads, depth).Transpose(0, 2, 3, 1)
 	scores := input(1, queries, heads, depth).Transpose(0, 2, 1, 3).MatMul(transposedKeys)
 	if rapid.Bool().Draw(t, "scaled") {
 		scores = scores.Div(scores.Like(math.Sqrt(float64(depth))))
@@ -46,7 +66,7 @@ func drawAttention(t *rapid.T) (g graph.Graph, inputs []array.Array) {
 		scores = input(1, 1, oneOf("rows of the mask", queries, 1), keys).Add(scores)
 		array.As[float32](inputs[len(inputs)-1].Data)[0] = float32(math.Inf(-1))
 	}
-	out := scores.Softmax(3).MatMul(input(1, shared, keys, oneOf("width", 1, 8, 20)))
+	out := scores.Softmax(3).MatMul(input(1, heads, keys, oneOf("width", 1, 8, 20)))
 	g.Outputs = []*graph.Node{out.Transpose(0, 2, 1, 3).Mul(out.Like(2))}
 	return g, inputs
 }

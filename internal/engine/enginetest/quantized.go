@@ -28,7 +28,7 @@ func Quantized(t *rapid.T) (graph.Graph, []array.Array) {
 
 	layers := []func(*graph.Node) *graph.Node{
 		b.conv, b.conv, b.depthwise, b.matMul, b.pool, b.table, b.pairwise, b.concat, b.concat,
-		b.shuffle, b.slice, b.take, b.transpose, b.reshape, b.pad,
+		b.shuffle, b.shuffle, b.evenOrOdd, b.slice, b.take, b.transpose, b.reshape, b.pad,
 	}
 	for range b.between(1, 8) {
 		x := b.nodes[len(b.nodes)-1]
@@ -142,7 +142,7 @@ func (b *quantizer) pool(x *graph.Node) *graph.Node {
 
 // table is an activation, which kernels would not compute to the last bit, but a table of fixed scales does.
 func (b *quantizer) table(x *graph.Node) *graph.Node {
-	if _, _, isFixed := x.Quantization().Numbers(); !isFixed {
+	if _, _, isFixed := x.Quantization().Constants(); !isFixed {
 		return x.ReLU()
 	}
 	gate := b.roundTrip(x.Unary(op.Sigmoid), b.quantization())

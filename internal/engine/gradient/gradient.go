@@ -31,7 +31,7 @@ func Of(outputs, gradients, inputs []*graph.Node) ([]*graph.Node, error) {
 	for _, n := range inputs {
 		b.depends[n] = smooth
 	}
-	outputs = graph.InFloats(outputs, func(n *graph.Node) bool { return b.depends[n] == smooth })
+	outputs = inFloatsAfter(inputs, outputs)
 	for i, n := range outputs {
 		if gradients[i] != nil {
 			b.visit(n)

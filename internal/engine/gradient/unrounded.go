@@ -1,6 +1,8 @@
 package gradient
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
 )
@@ -39,4 +41,19 @@ func beforeCast(n *graph.Node) *graph.Node {
 		}
 	}
 	return nil
+}
+
+// inFloatsAfter returns the outputs with no integers between them and the inputs. Whatever does not depend on those
+// stays as it is: it need not be computed twice, and it may hold what an outer gradient is watching.
+func inFloatsAfter(inputs, outputs []*graph.Node) []*graph.Node {
+	numbers := graph.Numbers(inputs)
+	isInput := func(n *graph.Node) bool {
+		_, found := numbers[n]
+		return found
+	}
+	depends := map[*graph.Node]bool{}
+	for _, n := range graph.Ancestors(outputs, isInput) {
+		depends[n] = isInput(n) || slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return depends[arg] })
+	}
+	return graph.InFloats(outputs, func(n *graph.Node) bool { return !depends[n] || isInput(n) })
 }

@@ -98,13 +98,8 @@ func boundsOfConstant(n *Node) interval {
 func (b Bounds) ofMaxPool(n *Node, pool op.MaxPool) interval {
 	x := n.Args[0]
 	pad, isPadded := x.Op.(op.Pad)
-	if !isPadded || pool.Dilation != [2]int{1, 1} || pad.Before[0]+pad.After[0]+pad.Before[3]+pad.After[3] > 0 {
+	if !isPadded || !pool.AlwaysMeetsInside(pad) {
 		return b.of(x)
-	}
-	for i, size := range pool.Size {
-		if max(pad.Before[1+i], pad.After[1+i]) >= size {
-			return b.of(x)
-		}
 	}
 	return interval{b.of(x.Args[0]).low, b.of(x).high}
 }

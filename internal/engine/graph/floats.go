@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/op"
 )
@@ -105,24 +107,24 @@ func (n *Node) unquantized(q Quantization, found map[*Node]*Node) *Node {
 	if found[n] != nil {
 		return found[n]
 	}
-	switch n.Op.(type) {
-	case op.Viewer, op.MaxPool, op.Concat, op.Pad:
-		args := make([]*Node, len(n.Args))
-		for i, arg := range n.Args {
-			if arg.IsConst() && q.IsPerTensor() {
-				args[i] = arg.Dequantize(q)
-			} else {
-				args[i] = arg.unquantized(q, found)
-			}
-			if args[i] == nil {
-				return nil
-			}
+	if _, quantizes := n.Op.(op.Quantize); quantizes && q.Matches(n.Quantization()) {
+		found[n] = n.Args[0].saturate(n.Quantization())
+		return found[n]
+	}
+	if n.MovedArgs() == 0 {
+		return nil
+	}
+	args := slices.Clone(n.Args)
+	for i, arg := range n.Args[:n.MovedArgs()] {
+		if arg.IsConst() && q.IsPerTensor() {
+			args[i] = arg.Dequantize(q)
+		} else {
+			args[i] = arg.unquantized(q, found)
 		}
-		found[n] = Apply(n.Op, args...)
-	case op.Quantize:
-		if q.Matches(n.Quantization()) {
-			found[n] = n.Args[0].saturate(n.Quantization())
+		if args[i] == nil {
+			return nil
 		}
 	}
+	found[n] = Apply(n.Op, args...)
 	return found[n]
 }

@@ -28,6 +28,17 @@ func (n *Node) Is(f op.Op) bool {
 	return false
 }
 
+// MovedArgs returns 0, unless n only picks among the elements of its first arguments. Then it counts those.
+func (n *Node) MovedArgs() int {
+	switch n.Op.(type) {
+	case op.Viewer, op.Take, op.MaxPool:
+		return 1
+	case op.Concat, op.Pad:
+		return len(n.Args)
+	}
+	return 0
+}
+
 // without returns x if n is f(x, c), and else nil. N may be nil.
 func (n *Node) without(f op.Binary, c *Node) *Node {
 	if n == nil {

@@ -15,6 +15,9 @@ import (
 )
 
 // A Node is an input, a constant, an operation on other nodes, or an error. It never changes.
+//
+// Quantised weights are an operation on constants that is left undone: see DequantizeStored. They are not IsConst,
+// and each call of Value computes them.
 type Node struct {
 	array.Type
 	Op   op.Op
@@ -157,7 +160,7 @@ func Apply(o op.Op, args ...*Node) *Node {
 	for i, arg := range args {
 		constants[i] = arg.Folded()
 	}
-	if owner, key := rememberer(o, t, constants); owner != nil {
+	if owner, key := memoOwner(o, t, constants); owner != nil {
 		return owner.Derive(key, func() *Node { return compute(o, t, constants) })
 	}
 	return compute(o, t, constants)

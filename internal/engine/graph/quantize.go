@@ -29,8 +29,8 @@ func (n *Node) Quantization() Quantization {
 // IsPerTensor reports whether there is one scale and one zero point.
 func (q Quantization) IsPerTensor() bool { return q.Scale.Len() == 1 && q.Zero.Len() == 1 }
 
-// Numbers returns the scale and the zero point, if there is one of each, and both are constants.
-func (q Quantization) Numbers() (scale, zero float64, ok bool) {
+// Constants returns the scale and the zero point, if there is one of each, and both are constants.
+func (q Quantization) Constants() (scale, zero float64, ok bool) {
 	scale, hasScale := q.Scale.Number()
 	zero, hasZero := q.Zero.Number()
 	return scale, zero, hasScale && hasZero
@@ -38,8 +38,8 @@ func (q Quantization) Numbers() (scale, zero float64, ok bool) {
 
 // Matches reports whether integers are sure to mean the same under both, each of which has one positive scale.
 func (q Quantization) Matches(other Quantization) bool {
-	scale, zero, ok := q.Numbers()
-	otherScale, otherZero, otherOK := other.Numbers()
+	scale, zero, ok := q.Constants()
+	otherScale, otherZero, otherOK := other.Constants()
 	return ok && otherOK && scale > 0 && scale == otherScale && zero == otherZero && q.Zero.DType == other.Zero.DType
 }
 

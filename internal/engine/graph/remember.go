@@ -5,6 +5,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/op"
@@ -13,8 +14,26 @@ import (
 // A model with open sizes is traced again for each shape, and each trace transposes and scales the same weights.
 // So its constants remember what has been computed from them, and those results do likewise.
 
+// Memos is what all the constants of one model remember. Many a model with open sizes only ever meets one shape,
+// so they hold little until it is traced again.
+type Memos struct {
+	traces atomic.Int64
+	bytes  atomic.Int64 // of the results that were offered
+}
+
+// firstTraceBytes is the most that they hold of the first trace.
+const firstTraceBytes = 64 << 20
+
+// CountTrace notes that a trace of the model begins.
+func (m *Memos) CountTrace() { m.traces.Add(1) }
+
+func (m *Memos) hasRoom(bytes int) bool {
+	return m.traces.Load() > 1 || m.bytes.Add(int64(bytes)) <= firstTraceBytes
+}
+
 // A memo holds the latest results that were computed from one constant.
 type memo struct {
+	all     *Memos
 	mu      sync.Mutex
 	entries []memoEntry
 }
@@ -34,13 +53,13 @@ const (
 )
 
 // Remembering returns a constant, or weights, that remember what is computed from them. Other nodes stay as they are.
-func (n *Node) Remembering() *Node {
+func (n *Node) Remembering(all *Memos) *Node {
 	same := *n
 	switch {
 	case n.IsWeights():
-		same.Args = []*Node{n.Args[0].Remembering(), n.Args[1].Remembering(), n.Args[2].Remembering()}
+		same.Args = []*Node{n.Args[0].Remembering(all), n.Args[1].Remembering(all), n.Args[2].Remembering(all)}
 	case n.IsConst() && n.Bytes() > cheapBytes && n.memo == nil:
-		same.memo = &memo{}
+		same.memo = &memo{all: all}
 	default:
 		return n
 	}
@@ -55,8 +74,11 @@ func (n *Node) Derive(key string, compute func() *Node) *Node {
 	if result := n.memo.find(key); result != nil {
 		return result
 	}
-	result := compute().Remembering()
-	n.memo.add(key, result)
+	result := compute()
+	if n.memo.all.hasRoom(result.Bytes()) {
+		result = result.Remembering(n.memo.all)
+		n.memo.add(key, result)
+	}
 	return result
 }
 
@@ -81,8 +103,8 @@ func (m *memo) add(key string, result *Node) {
 	m.entries = append(m.entries, memoEntry{key, result})
 }
 
-// rememberer returns the constant among args that should remember an operation's result, and the key; or else nil.
-func rememberer(o op.Op, result array.Type, args []*Node) (owner *Node, key string) {
+// memoOwner returns the constant among args that should remember an operation's result, and the key; or else nil.
+func memoOwner(o op.Op, result array.Type, args []*Node) (owner *Node, key string) {
 	at := slices.IndexFunc(args, func(arg *Node) bool { return arg.memo != nil })
 	isData := func(arg *Node) bool {
 		return arg.IsRecorded() || arg.IsBorrowed() || arg.memo == nil && arg.Bytes() > operandBytes

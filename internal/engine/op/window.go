@@ -88,6 +88,14 @@ func (c Conv) Eval(out array.Array, in []array.Array) error {
 // MaxPool takes the greatest element under the window, in each channel of [N,H,W,C].
 type MaxPool struct{ Window }
 
+// AlwaysMeetsInside reports whether no window can lie wholly in the padding around its input.
+func (p MaxPool) AlwaysMeetsInside(pad Pad) bool {
+	if p.Dilation != [2]int{1, 1} || pad.Before[0]+pad.After[0]+pad.Before[3]+pad.After[3] > 0 {
+		return false
+	}
+	return max(pad.Before[1], pad.After[1]) < p.Size[0] && max(pad.Before[2], pad.After[2]) < p.Size[1]
+}
+
 // Infer implements Op.
 func (p MaxPool) Infer(in []array.Type) (array.Type, error) {
 	channels := 0

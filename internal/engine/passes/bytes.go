@@ -12,18 +12,6 @@ import (
 // A reader spells each layer of a quantised model as Dequantize, the float operation, and Quantize. The passes in this
 // file keep the values in bytes wherever an operation does not need floats.
 
-// moves reports whether an operation only picks among the elements of some arguments, and how many of the first
-// arguments those are.
-func moves(n *graph.Node) (arguments int, ok bool) {
-	switch n.Op.(type) {
-	case op.Viewer, op.Take, op.MaxPool:
-		return 1, true
-	case op.Concat, op.Pad:
-		return len(n.Args), true
-	}
-	return 0, false
-}
-
 // withArgs returns n's operation on other first arguments.
 func withArgs(n *graph.Node, first ...*graph.Node) *graph.Node {
 	return graph.Apply(n.Op, slices.Concat(first, n.Args[len(first):])...)
@@ -32,20 +20,20 @@ func withArgs(n *graph.Node, first ...*graph.Node) *graph.Node {
 // makeUnsigned stores each int8 between two layers as the uint8 that is 128 more, with a zero point to match.
 // Kernels then need to know only one kind of byte.
 func makeUnsigned(g graph.Graph) graph.Graph {
-	twins := unsignedTwins{}
+	unsigned := unsignedForms{}
 	return g.Map(func(_, n *graph.Node) *graph.Node {
 		switch n.Op.(type) {
 		case op.Quantize:
 			if n.DType == array.Int8 {
 				q := n.Quantization()
 				q.Zero = flipSign(q.Zero)
-				twin := n.Args[0].Quantize(q)
-				n = flipSign(twin) // for whoever needs the int8 itself
-				twins[n] = twin
+				bytes := n.Args[0].Quantize(q)
+				n = flipSign(bytes) // for whoever needs the int8 itself
+				unsigned[n] = bytes
 			}
 		case op.Dequantize:
 			if n.Args[0].DType == array.Int8 && !n.IsWeights() {
-				return withArgs(n, twins.of(n.Args[0]), n.Args[1], flipSign(n.Args[2]))
+				return withArgs(n, unsigned.of(n.Args[0]), n.Args[1], flipSign(n.Args[2]))
 			}
 		}
 		return n
@@ -62,15 +50,15 @@ func flipSign(n *graph.Node) *graph.Node {
 	return x.Add(x.Like(offset)).Cast(to)
 }
 
-// unsignedTwins holds, for some int8 nodes, the uint8 that is 128 more.
-type unsignedTwins map[*graph.Node]*graph.Node
+// unsignedForms holds, for some int8 nodes, the uint8 that is 128 more.
+type unsignedForms map[*graph.Node]*graph.Node
 
-func (t unsignedTwins) of(n *graph.Node) *graph.Node {
+func (t unsignedForms) of(n *graph.Node) *graph.Node {
 	if t[n] != nil {
 		return t[n]
 	}
-	count, ok := moves(n)
-	if !ok {
+	count := n.MovedArgs()
+	if count == 0 {
 		t[n] = flipSign(n)
 		return t[n]
 	}
@@ -118,7 +106,7 @@ func hoistQuantize(x *graph.Node, q graph.Quantization, alone bool) *graph.Node 
 }
 
 func sinkDequantize(n *graph.Node) *graph.Node {
-	if _, ok := moves(n); !ok {
+	if n.MovedArgs() == 0 {
 		return n
 	}
 	if _, pools := n.Op.(op.MaxPool); pools {
@@ -151,7 +139,7 @@ func sinkDequantize(n *graph.Node) *graph.Node {
 func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 	x := n.Args[0]
 	pad, isPadded := x.Op.(op.Pad)
-	isPadded = isPadded && all(x.Args[1], equals(math.Inf(-1)))
+	isPadded = isPadded && all(x.Args[1], equals(math.Inf(-1))) && n.Op.(op.MaxPool).AlwaysMeetsInside(pad)
 	if isPadded {
 		x = x.Args[0]
 	}
@@ -165,9 +153,9 @@ func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 	return withArgs(n, bytes).Dequantize(q)
 }
 
-// spellOut leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of the
+// lowerQuantize leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of the
 // sums of an integer product. Weights that no such product has taken become floats.
-func spellOut(n *graph.Node) *graph.Node {
+func lowerQuantize(n *graph.Node) *graph.Node {
 	_, quantizes := n.Op.(op.Quantize)
 	switch {
 	case n.IsWeights():

@@ -92,12 +92,18 @@ func sumInIntegers(n *graph.Node) *graph.Node {
 	if product.IsScaledProduct() { // the cpu takes the two as one kernel
 		return product.Cast(array.Int32).Reshape(n.Shape...)
 	}
-	if product.FLOPs() <= 2*deepestInFloats*int64(product.Len()) || !isWhole(product, &budget) {
+	if _, multiplies := product.Op.(op.MatMul); !multiplies || !isWhole(product, &budget) {
 		return n
 	}
-	args := make([]*graph.Node, len(product.Args)) // its weights are no constants
-	for i, arg := range product.Args {
-		args[i] = arg.Cast(array.Int32)
+	// It has no integer kernel, as when both sides change. Floats are exact for a part of the depth at a time.
+	a, b, depth := product.Args[0], product.Args[1], product.Args[0].Size(-1)
+	part := func(first int) *graph.Node {
+		size := min(maxDepthInFloats, depth-first)
+		return a.Slice(-1, first, size, 1).MatMul(b.Slice(-2, first, size, 1)).Cast(array.Int32)
 	}
-	return withArgs(product, args...).Reshape(n.Shape...)
+	sum := part(0)
+	for first := maxDepthInFloats; first < depth; first += maxDepthInFloats {
+		sum = sum.Add(part(first))
+	}
+	return sum.Reshape(n.Shape...)
 }

@@ -46,24 +46,24 @@ func multiplyIntegers(n *graph.Node) *graph.Node {
 }
 
 const (
-	// shallowest is the bytes that one instruction multiplies. A product of fewer gains nothing.
-	shallowest = 4
-	// deepest is the most products whose sum is sure to fit 32 bits, with room for a bias. Each is at most 255 * 255.
-	deepest = 1 << 15
-	// deepestInFloats is the same for a sum that is kept in a float32, as a depthwise layer's is.
-	deepestInFloats = 1 << 8
+	// minDepth is the bytes that one instruction multiplies. A product of fewer gains nothing.
+	minDepth = 4
+	// maxDepth is the most products whose sum is sure to fit 32 bits, with room for a bias. Each is at most 255 * 255.
+	maxDepth = 1 << 15
+	// maxDepthInFloats is the same for a sum that is kept in a float32, as a depthwise layer's is.
+	maxDepthInFloats = 1 << 8
 )
 
 // integerWeights returns a product's weights less their zero point, and their scale, which may differ between columns.
 func integerWeights(product *graph.Node, columnAxis int) (weights, scales *graph.Node, ok bool) {
 	w := product.Args[1]
-	depth, limit := w.Len()/w.Size(columnAxis), deepest
+	depth, limit := w.Len()/w.Size(columnAxis), maxDepth
 	conv, isConv := product.Op.(op.Conv)
 	if isConv && conv.Groups > 1 && w.Size(3) == 1 {
-		limit = deepestInFloats
+		limit = maxDepthInFloats
 	}
 	isOneMatrix := isConv || depth == w.Size(-2)
-	if depth < shallowest || depth > limit || !isOneMatrix {
+	if depth < minDepth || depth > limit || !isOneMatrix {
 		return nil, nil, false
 	}
 	if isConv && w.IsConst() && all(w, equals(1)) { // an average pool

@@ -15,31 +15,35 @@ type Pass struct {
 	Note  string // tells a user what it has saved, if it changes anything
 	// Rounds is set if it changes how Tolerant values are rounded. Only the whole graph shows which those are.
 	Rounds bool
-	// For is set if only a quantised model needs it, on one kind of device.
-	For Numbers
+	// Only is set if only a quantised model needs it, on one kind of device.
+	Only Arithmetic
 }
 
-// Numbers is what a device runs a quantised model in.
-type Numbers uint8
+// An Arithmetic is what a device runs a quantised model in.
+type Arithmetic uint8
 
 // The cpu device has integer kernels, and the others do not.
 const (
-	unquantized Numbers = iota
+	unquantized Arithmetic = iota // the model needs neither
 	Floats
 	Integers
 )
 
 // inOrder lists the passes in the order in which they run.
+//
+// The integer passes come first, while each layer is still spelled as its reader left it. Tables wait until transposes
+// are out of the way. Scales are folded into integer products twice: once before other passes can merge a bias with
+// a later shift, and once after they have made products of divisions.
 var inOrder = []Pass{
-	{Name: "quantised values in floats", Apply: inFloats, Rounds: true, For: Floats},
-	{Name: "settle saturated values", Apply: settleSaturated, Rounds: true, For: Integers},
-	{Name: "make bytes unsigned", Apply: makeUnsigned, For: Integers},
-	{Name: "keep values in bytes", Apply: keepBytes, For: Integers},
+	{Name: "quantised values in floats", Apply: inFloats, Rounds: true, Only: Floats},
+	{Name: "settle saturated values", Apply: settleSaturated, Rounds: true, Only: Integers},
+	{Name: "make bytes unsigned", Apply: makeUnsigned, Only: Integers},
+	{Name: "keep values in bytes", Apply: keepBytes, Only: Integers},
 	{
-		Name: "multiply integers", Apply: everywhere(multiplyIntegers), Rounds: true, For: Integers,
+		Name: "multiply integers", Apply: everywhere(multiplyIntegers), Rounds: true, Only: Integers,
 		Note: "quantised layers are computed in integers",
 	},
-	{Name: "spell out quantising", Apply: everywhere(spellOut), For: Integers},
+	{Name: "lower quantising", Apply: everywhere(lowerQuantize), Only: Integers},
 	{Name: "lower", Apply: everywhere(lower)},
 	{Name: "share", Apply: share},
 	{
@@ -48,18 +52,18 @@ var inOrder = []Pass{
 	},
 	{Name: "sink transposes", Apply: everywhere(sinkTranspose)},
 	{Name: "share", Apply: share},
-	{Name: "make tables", Apply: makeTables, For: Integers},
+	{Name: "make tables", Apply: makeTables, Only: Integers},
 	{Name: "cancel casts", Apply: everywhere(cancelCasts)},
-	{Name: "sum in integers", Apply: everywhere(sumInIntegers), For: Integers},
+	{Name: "sum in integers", Apply: everywhere(sumInIntegers), Only: Integers},
 	{Name: "simplify", Apply: everywhere(simplify)},
-	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, For: Integers},
+	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, Only: Integers},
 	{Name: "find hard swish", Apply: findHardSwish, Rounds: true},
 	{Name: "merge scales and shifts", Apply: mergeAffine, Rounds: true},
 	{
 		Name: "fold into weights", Apply: foldIntoWeights, Rounds: true,
 		Note: "scales and shifts after a convolution are folded into its weights",
 	},
-	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, For: Integers},
+	{Name: "fold into scaling", Apply: foldIntoScaling, Rounds: true, Only: Integers},
 	{Name: "group shuffles", Apply: groupShuffles},
 	{Name: "sink shuffles", Apply: everywhere(sinkShuffle)},
 	{
@@ -72,16 +76,16 @@ var inOrder = []Pass{
 func Run(g graph.Graph) (_ graph.Graph, notes []string, _ error) { return RunFor(Floats, g) }
 
 // RunFor is Run, for either kind of device. It verifies the graph after each pass.
-func RunFor(numbers Numbers, g graph.Graph) (_ graph.Graph, notes []string, _ error) {
+func RunFor(arithmetic Arithmetic, g graph.Graph) (_ graph.Graph, notes []string, _ error) {
 	if !slices.ContainsFunc(g.Nodes(), isQuantized) {
-		numbers = unquantized
+		arithmetic = unquantized
 	}
-	return run(g, For(numbers))
+	return run(g, For(arithmetic))
 }
 
 // For lists the passes that a kind of device needs.
-func For(numbers Numbers) []Pass {
-	isForOthers := func(pass Pass) bool { return pass.For != unquantized && pass.For != numbers }
+func For(arithmetic Arithmetic) []Pass {
+	isForOthers := func(pass Pass) bool { return pass.Only != unquantized && pass.Only != arithmetic }
 	return slices.DeleteFunc(slices.Clone(inOrder), isForOthers)
 }
 

@@ -107,8 +107,13 @@ func reordered(n *graph.Node, order []int, done map[*graph.Node]*graph.Node) *gr
 			return nil
 		}
 		args[1], args[2], done[nil] = pick(args[1], 0), pick(args[2], 0), n
-	case op.Unary, op.Binary, op.Where:
-		for i := range args {
+	case op.IntegerConv:
+		if o.Groups != 1 || done[nil] != nil {
+			return nil
+		}
+		args[1], done[nil] = pick(args[1], 0), n
+	case op.Unary, op.Binary, op.Where, op.Quantize, op.Dequantize, op.LookUp:
+		for i := range elementwiseArgs(n) {
 			if args[i] = reordered(args[i], order, done); args[i] == nil {
 				return nil
 			}
@@ -143,11 +148,28 @@ func sinkShuffle(n *graph.Node) *graph.Node {
 			return n
 		}
 		args[1], args[2] = args[1].Take(0, back), args[2].Take(0, back)
+	case op.IntegerConv:
+		switch {
+		case o.Groups == 1:
+			return graph.Apply(o, args[0].Args[0], args[1].Take(3, back))
+		case o.Groups != len(order) || n.Size(3) != len(order):
+			return n
+		}
+		args[1] = args[1].Take(0, back)
+	case op.Quantize, op.Dequantize: // even a scale that is no constant must follow, so that a product keeps its own
+		if at != 0 {
+			return n
+		}
+		for i := 1; i < len(args); i++ {
+			if args[i].Size(3) > 1 {
+				args[i] = args[i].Take(3, back)
+			}
+		}
 	case op.Take:
 		if o.Axis == 3 {
 			return n
 		}
-	case op.Pad, op.MaxPool, op.Reduce, op.Unary:
+	case op.Pad, op.MaxPool, op.Reduce, op.Unary, op.LookUp:
 	case op.Binary, op.Where:
 		for i, arg := range args {
 			switch {

@@ -85,7 +85,10 @@ func (n *Network) Model() (*graph.Model, error) {
 		m.Trace = func([]*graph.Node) ([]*graph.Node, error) { return nil, refusal }
 		return m, nil
 	}
-	loading := pass{widens: n.Widens, remembers: slices.ContainsFunc(n.Inputs, Port.isOpen)}
+	loading := pass{widens: n.Widens}
+	if slices.ContainsFunc(n.Inputs, Port.isOpen) {
+		loading.memos = &graph.Memos{}
+	}
 	if n.fold(&loading); loading.err != nil {
 		return nil, loading.err
 	}

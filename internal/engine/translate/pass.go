@@ -13,12 +13,12 @@ const pointerSize = 8
 
 // A pass goes once over a model's nodes. It keeps count, so that a small file cannot ask for any amount of work.
 type pass struct {
-	widens    bool
-	remembers bool  // the model may be traced for many shapes, so its constants remember what is computed from them
-	eager     bool  // every value is a constant, so they are not counted
-	computed  int64 // bytes of constants
-	unrolled  int   // values of bodies
-	err       error // the limit that it ran into, after which it translates nothing
+	widens   bool
+	memos    *graph.Memos // nil unless the model may be traced for many shapes
+	eager    bool         // every value is a constant, so they are not counted
+	computed int64        // bytes of constants
+	unrolled int          // values of bodies
+	err      error        // the limit that it ran into, after which it translates nothing
 }
 
 // run adds a node's outputs. An error takes the place of a value, so it matters only if that is needed.

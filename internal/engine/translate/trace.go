@@ -31,8 +31,8 @@ func (n *Network) fold(pass *pass) {
 		if value == nil || p.constants[key] != nil {
 			return
 		}
-		if pass.remembers {
-			value = value.Remembering()
+		if pass.memos != nil {
+			value = value.Remembering(pass.memos)
 		}
 		p.constants[key] = value
 	}
@@ -59,6 +59,9 @@ func (n *Network) fold(pass *pass) {
 func (p *program) trace(pass pass, args []*graph.Node) ([]*graph.Node, error) {
 	if len(args) != len(p.inputs) {
 		return nil, fmt.Errorf("the model takes %d inputs, not %d", len(p.inputs), len(args))
+	}
+	if pass.memos != nil {
+		pass.memos.CountTrace()
 	}
 	known := maps.Clone(p.constants)
 	for i, port := range p.inputs {
