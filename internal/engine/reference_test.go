@@ -57,7 +57,7 @@ So may those of what feeds them, and a tie when their results are ranked, quanti
 | Quantised models | On the CPU they run [in integers](cpu.md#quantised-models), and on other devices in float32. Quantising to 4 bits is refused; 4-bit weights in ONNX are read. |
 | Float16 models | They compute in float32. |
 | External data | It is read only from the folder of the model. |
-| Integer products | On the CPU, MatMulInteger is exact, and so is ConvInteger with constant weights. Otherwise sums are exact up to 2^24. |
+| Integer products | On the CPU, MatMulInteger is exact, and so is ConvInteger with constant weights, but for depthwise windows of over 256 values. Otherwise sums are exact up to 2^24. |
 | Control flow | Loop and Scan are unrolled, for at most 16,384 trips. Sequences work inside a graph, but not as its inputs or outputs. An unsupported operator counts even in a branch that is never taken. |
 | LSTM in TFLite | It starts each run from zeros, where TFLite keeps its state. It has no peepholes, projection or layer normalisation, and at most 4,096 steps. |
 | Element types | No strings, bfloat16 or float8. |

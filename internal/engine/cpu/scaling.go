@@ -46,7 +46,8 @@ func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
 // overflowsInSteps reports whether a scale or a bias of the layer is too many steps of its result for a float32.
 func (l *layer) overflowsInSteps(step float64) bool {
 	overflows := func(v float32) bool { return !(math.Abs(float64(v))/step < math.MaxFloat32/2) }
-	return slices.ContainsFunc(floatsOf(l.scaling.Args[1]), overflows) || slices.ContainsFunc(floatsOf(l.bias), overflows)
+	scales := floatsOf(l.scaling.Args[1])
+	return slices.ContainsFunc(scales, overflows) || slices.ContainsFunc(floatsOf(l.bias), overflows)
 }
 
 // layersOfSums matches what ConvInteger and MatMulInteger give where no cast to floats follows: the sums themselves,

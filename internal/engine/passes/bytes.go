@@ -153,8 +153,8 @@ func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 	return withArgs(n, bytes).Dequantize(q)
 }
 
-// lowerQuantize leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of the
-// sums of an integer product. Weights that no such product has taken become floats.
+// lowerQuantize leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of
+// the sums of an integer product. Weights that no such product has taken become floats.
 func lowerQuantize(n *graph.Node) *graph.Node {
 	_, quantizes := n.Op.(op.Quantize)
 	switch {

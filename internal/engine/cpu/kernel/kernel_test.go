@@ -324,7 +324,8 @@ func TestShortOperandsNeverReachALoop(t *testing.T) {
 		},
 		"window": func() {
 			one := [2]int{1, 1}
-			w := NewWindow(WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one})
+			spec := WindowSpec{Batch: 1, Height: 1, Width: 1, Channels: 8, Size: one, Stride: one, Dilation: one}
+			w := NewWindow(spec)
 			w.Row(short, short[:8], 0)
 		},
 		"conversion": func() {
