@@ -34,7 +34,7 @@ func TestALineIsCompleted(t *testing.T) {
 		"udpsrc ! queue leaky=d":                "leaky=downstream",
 		"udpsrc ! fakesink sync=":               "sync=false|sync=true",
 		"udpsrc ! infer model=o":                "model=objects|model=own.onnx",
-		"udpsrc ! infer device=c":               "device=cpu",
+		"udpsrc ! infer device=c":               "device=cpu|device=cuda",
 		"filesrc location=clips/":               "location=clips/a b.mp4|location=clips/old/",
 		"filesrc location=nowhere/":             "",
 		"udpsrc ! gst:identity sil":             "silent=",
