@@ -70,6 +70,7 @@ test-tools:
 	@scripts/need-conda "$(CACHE)" mediamtx
 	@scripts/need-conda "$(CACHE)" temporal:temporalio-cli
 	@scripts/need-conda "$(CACHE)" 'onnxruntime-cpp=1.24.2=*cpu*' ONNXRUNTIME_LIB
+	@[ "$$(uname)" != Linux ] || scripts/need-conda "$(CACHE)" cuda-nvrtc=13.0
 	@scripts/fetch-clip "$(CACHE)/clips/vtest.avi"
 
 lint:

@@ -27,7 +27,7 @@ func (c *card) Build(source gpu.Source) (driver.Kernels, error) {
 		return nil, err
 	}
 	p := &program{card: c, functions: map[string]handle{}}
-	err = c.visit().do("load the kernels on "+c.name, func() status {
+	err = c.newCaller().do("load the kernels on "+c.name, func() status {
 		for i, k := range source.Kernels {
 			if s := p.load(k.Name, binaries[i]); s != 0 {
 				return s
@@ -55,7 +55,7 @@ func (p *program) load(name string, binary []byte) status {
 
 // Release implements driver.Kernels.
 func (p *program) Release() {
-	_ = p.visit().do("unload the kernels", func() (s status) {
+	_ = p.newCaller().do("unload the kernels", func() (s status) {
 		for _, module := range p.modules {
 			s = cmp.Or(s, p.cu.ModuleUnload(module))
 		}

@@ -28,48 +28,50 @@ func (c *card) Start() error {
 	return c.cu.err(c.cu.DevicePrimaryCtxRetain(&c.context, c.id), "open "+c.name)
 }
 
-// A visitor makes calls in a card's context. It is for one goroutine at a time.
+// A contextCaller makes calls in a card's context. It is for one goroutine at a time.
 //
-// The current context belongs to a thread, and goroutines move between threads. So a visitor holds on to its thread
-// during the calls, and afterwards gives it back the context that it had, which may be another library's.
-type visitor struct {
+// The current context belongs to a thread, and goroutines move between threads. So it holds on to its thread during
+// the calls, and afterwards gives it back the context that it had, which may be another library's.
+type contextCaller struct {
 	*card
 	caller dynlib.Caller
 	left   handle // the driver writes here, so it cannot lie on the stack
 }
 
-// visit returns a visitor for calls that may allocate. Inlined, it could leave that on the stack.
+// newCaller is for calls that may allocate.
+// It must not be inlined: the driver is given the address of left, so the result must be on the heap.
 //
 //go:noinline
-func (c *card) visit() *visitor { return &visitor{card: c} }
+func (c *card) newCaller() *contextCaller { return &contextCaller{card: c} }
 
 // do makes some calls in the context. Its error says that CUDA cannot do what doing says.
-func (v *visitor) do(doing string, calls func() status) error {
+func (c *contextCaller) do(doing string, calls func() status) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	s := v.call(v.cu.CtxPushCurrent, uintptr(v.context))
+	s := c.call(c.cu.CtxPushCurrent, uintptr(c.context))
 	if s == 0 {
 		s = calls()
-		v.call(v.cu.CtxPopCurrent, uintptr(unsafe.Pointer(&v.left)))
+		c.call(c.cu.CtxPopCurrent, uintptr(unsafe.Pointer(&c.left)))
 	}
-	return v.cu.err(s, doing)
+	return c.cu.err(s, doing)
 }
 
-func (v *visitor) call(f dynlib.Function, args ...uintptr) status {
-	return status(v.caller.Call(f, args...))
+func (c *contextCaller) call(f dynlib.Function, args ...uintptr) status {
+	return status(c.caller.Call(f, args...))
 }
 
 // Allocate implements driver.Driver.
 func (c *card) Allocate(size int, contents []byte) (b driver.Buffer, err error) {
 	const defaultStream = 0
-	v := c.visit()
-	err = v.do(fmt.Sprintf("allocate %d bytes on %s", size, c.name), func() status {
+	caller := c.newCaller()
+	err = caller.do(fmt.Sprintf("allocate %d bytes on %s", size, c.name), func() status {
 		s := c.cu.MemAlloc(&b, max(size, 1))
 		if s != 0 || len(contents) == 0 {
 			return s
 		}
 		// A copy from memory that is not pinned may return before it has arrived.
-		s = cmp.Or(c.cu.MemcpyHtoD(b, &contents[0], size), v.call(c.cu.StreamSynchronize, defaultStream))
+		s = c.cu.MemcpyHtoD(b, &contents[0], size)
+		s = cmp.Or(s, caller.call(c.cu.StreamSynchronize, defaultStream))
 		if s != 0 {
 			c.cu.MemFree(b)
 		}
@@ -83,5 +85,5 @@ func (c *card) Allocate(size int, contents []byte) (b driver.Buffer, err error) 
 
 // Free implements driver.Driver.
 func (c *card) Free(b driver.Buffer) {
-	_ = c.visit().do("free memory", func() status { return c.cu.MemFree(b) })
+	_ = c.newCaller().do("free memory", func() status { return c.cu.MemFree(b) })
 }

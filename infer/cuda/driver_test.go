@@ -12,6 +12,7 @@ import (
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 	"github.com/weft/weft/internal/gputest"
+	"github.com/weft/weft/internal/testenv"
 )
 
 // first returns a copy of the first device and of its driver, which a test may change. Without a card,
@@ -89,11 +90,19 @@ func TestBinariesAreCachedAndMayBeDamaged(t *testing.T) {
 	gputest.BinariesAreCached(t, d, &compiled)
 }
 
+func TestAnOldCardGetsACompilerThatKnowsIt(t *testing.T) {
+	for capability, want := range map[int]string{61: "libnvrtc.so.12", 75: "libnvrtc.so.13"} {
+		if got := compilerNames(13, capability)[0]; got != want {
+			t.Errorf("sm_%d gets %s, not %s", capability, got, want)
+		}
+	}
+}
+
 // TestKernelsCompile needs NVRTC, but no card.
 func TestKernelsCompile(t *testing.T) {
-	c, err := loadCompiler(compilerNames(oldestMajor + 1))
+	c, err := loadCompiler(append(compilerNames(13, 75), testenv.NVRTC()...))
 	if err != nil {
-		t.Skip(err)
+		testenv.Missing(t, "NVRTC")
 	}
 	target := gpu.Target{Language: gpu.CUDA, ComputeUnits: 8, LargestGroup: 1024, HasDoubles: true}
 	for i, source := range gputest.Sources(t, target) {

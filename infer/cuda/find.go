@@ -40,16 +40,17 @@ func find(cu *library) (found []*driver.Device, err error) {
 		return nil, errNoCard
 	}
 	major, minor := int(version/1000), int(version%1000/10)
-	compiler, err := loadCompiler(compilerNames(major))
-	if err != nil {
-		return nil, err
-	}
 	for ordinal := range count {
-		d, err := describe(&card{cu: cu, compiler: compiler}, ordinal)
+		c := &card{cu: cu}
+		d, err := describe(c, ordinal)
 		if err != nil {
 			return nil, err
 		}
-		d.Description += fmt.Sprintf(", CUDA %d.%d, NVRTC %s", major, minor, compiler.version)
+		c.compiler, err = loadCompiler(compilerNames(major, c.capability))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+		d.Description += fmt.Sprintf(", CUDA %d.%d, NVRTC %s", major, minor, c.compiler.version)
 		found = append(found, d)
 	}
 	return found, nil

@@ -18,6 +18,7 @@ type handle uintptr
 
 // A library is the calls of the driver API that are used, by their names in cuda.h, less "cu".
 // Where that header turns a name into a later version of the call, the tag has the suffix.
+// EventElapsedTime has none, because its later version is newer than CUDA 12.3.
 type library struct {
 	Init             func(flags uint32) status
 	DriverGetVersion func(version *int32) status
@@ -54,10 +55,11 @@ type library struct {
 	GraphDestroy              func(graph handle) status
 	GraphExecDestroy          func(executable handle) status
 
-	// A steady run makes only these calls.
+	// These do not allocate. A steady run makes no other calls.
 	CtxPushCurrent, CtxPopCurrent    dynlib.Function `suffix:"_v2"`
 	MemcpyHtoDAsync, MemcpyDtoHAsync dynlib.Function `suffix:"_v2"`
 	GraphLaunch, StreamSynchronize   dynlib.Function
+	EventRecord, EventSynchronize    dynlib.Function
 }
 
 // A kernelNode is CUDA_KERNEL_NODE_PARAMS_v2.
@@ -85,6 +87,7 @@ const (
 	attributeMajor, attributeMinor                  = 75, 76
 	streamNonBlocking                               = 1
 	portProgrammatic, dependencyProgrammatic        = 1, 1
+	eventBlockingSync, eventDisableTiming           = 1, 2
 	errorNoDevice                                   = 100
 )
 

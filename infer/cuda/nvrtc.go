@@ -5,6 +5,7 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sys/unix"
@@ -34,10 +35,14 @@ type nvrtc struct {
 // oldestMajor is the first major version of CUDA that will do.
 const oldestMajor = 12
 
-// compilerNames returns where NVRTC may be, newest first.
+// compilerNames returns where an NVRTC for a compute capability may be, newest first.
 // A driver runs the code of its own major version and of earlier ones.
-func compilerNames(driverMajor int) (names []string) {
-	for major := driverMajor; major >= oldestMajor; major-- {
+func compilerNames(driverMajor, capability int) (names []string) {
+	newest := driverMajor
+	if capability < 75 {
+		newest = min(newest, 12) // CUDA 13 dropped these cards
+	}
+	for major := newest; major >= oldestMajor; major-- {
 		name := fmt.Sprint("libnvrtc.so.", major)
 		names = append(names, name, "/usr/local/cuda/lib64/"+name)
 	}
@@ -60,6 +65,9 @@ func loadCompiler(names []string) (*compiler, error) {
 		var major, minor int32
 		c.Version(&major, &minor)
 		c.version = fmt.Sprint(major, ".", minor)
+		// NVRTC opens this by its name alone, and so would miss it in a folder that is off the library path.
+		// If it is nowhere, compiling says so.
+		_, _ = dynlib.Open(filepath.Join(filepath.Dir(name), "libnvrtc-builtins.so."+c.version))
 		return c, nil
 	}
 	return nil, fmt.Errorf("cannot load NVRTC, which compiles the kernels (%w); "+
@@ -89,7 +97,7 @@ func (c *compiler) compile(source string, options []string) ([]byte, error) {
 	}
 	if s := c.CompileProgram(program, int32(len(texts)), &texts[0]); s != 0 {
 		log, _ := fetch(program, c.GetProgramLogSize, c.GetProgramLog)
-		return nil, c.err(s, unix.ByteSliceToString(log))
+		return nil, fmt.Errorf("%w (options: %s)", c.err(s, unix.ByteSliceToString(log)), options)
 	}
 	binary, s := fetch(program, c.GetCUBINSize, c.GetCUBIN)
 	if s != 0 {

@@ -14,11 +14,12 @@ import (
 
 // A queue is a driver.Queue: a stream, and the launches as a CUDA graph, which one call starts.
 type queue struct {
-	visitor
+	contextCaller
 	functions map[string]handle
 	launches  []gpu.Launch
 	spaces    [gpu.Spaces]driver.Buffer
 	stream    handle
+	done      handle   // the event that Wait sleeps on
 	plain     handle   // the graph, if there are launches
 	timed     handle   // the same between events, once a profile has been asked for
 	events    []handle // one before each launch, and one after the last
@@ -26,8 +27,17 @@ type queue struct {
 
 // NewQueue implements driver.Kernels.
 func (p *program) NewQueue(launches []gpu.Launch) (driver.Queue, error) {
-	q := &queue{visitor: visitor{card: p.card}, functions: p.functions, launches: launches}
-	err := q.do("make a stream", func() status { return q.cu.StreamCreate(&q.stream, streamNonBlocking) })
+	q := &queue{contextCaller: contextCaller{card: p.card}, functions: p.functions, launches: launches}
+	err := q.do("make a stream", func() status {
+		if s := q.cu.StreamCreate(&q.stream, streamNonBlocking); s != 0 {
+			return s
+		}
+		s := q.cu.EventCreate(&q.done, eventBlockingSync|eventDisableTiming)
+		if s != 0 {
+			q.cu.StreamDestroy(q.stream)
+		}
+		return s
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -109,15 +119,21 @@ func (q *queue) Profile(times []time.Duration) error {
 	})
 }
 
-// Wait implements driver.Queue.
+// Wait implements driver.Queue. It sleeps on an event, since waiting for the stream itself would keep a core busy.
 func (q *queue) Wait() error {
-	return q.do("run the kernels", func() status { return q.call(q.cu.StreamSynchronize, uintptr(q.stream)) })
+	return q.do("run the kernels", func() status {
+		if s := q.call(q.cu.EventRecord, uintptr(q.done), uintptr(q.stream)); s != 0 {
+			return s
+		}
+		return q.call(q.cu.EventSynchronize, uintptr(q.done))
+	})
 }
 
 // Release implements driver.Queue.
 func (q *queue) Release() {
 	_ = q.do("release a stream", func() status {
 		q.dropGraphs()
+		q.cu.EventDestroy(q.done)
 		return q.cu.StreamDestroy(q.stream)
 	})
 }

@@ -37,6 +37,7 @@ func Run(t *testing.T, d *driver.Device) {
 		{"OnlyWhatPassesComesBack", onlyWhatPassesComesBack},
 		{"ALayerIsOneKernel", aLayerIsOneKernel},
 		{"StreamsShareAProgram", streamsShareAProgram},
+		{"AFailedCompileKeepsNoMemory", aFailedCompileKeepsNoMemory},
 		{"ASteadyRunAllocatesNothing", aSteadyRunAllocatesNothing},
 	} {
 		own := *d // which the test may make out to be of another kind

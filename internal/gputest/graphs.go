@@ -154,18 +154,31 @@ func aLayerIsOneKernel(t *testing.T, d *driver.Device) {
 	}
 }
 
-// Sources returns the kernels of some random graphs, for a compiler that has no device to run them on.
+// Sources returns kernels of every kind, for a compiler that has no device to run them on.
 func Sources(t *testing.T, target gpu.Target) (sources []gpu.Source) {
+	graphs := []graph.Graph{longLoops().Graph, frameToCandidates()}
 	for seed := range *seeds {
-		g, _, err := passes.Run(draw(seed).Graph)
+		graphs = append(graphs, draw(seed).Graph)
+	}
+	for i, g := range graphs {
+		g, _, err := passes.Run(g)
 		if err != nil {
 			t.Fatal(err)
 		}
-		plan, err := gpu.Generate(g, target, tiled(seed%device.Tilings))
+		plan, err := gpu.Generate(g, target, tiled(i%device.Tilings))
 		if err != nil {
 			t.Fatal(err)
 		}
 		sources = append(sources, plan.Source)
 	}
 	return sources
+}
+
+// frameToCandidates has the two ends of a detector: it scales a frame, and keeps the rows that reach a threshold.
+func frameToCandidates() graph.Graph {
+	frame := graph.Input(array.Type{DType: array.Picture})
+	threshold := graph.Input(array.Type{DType: array.Float32})
+	rows := drawWhole(frame, noise(20, 20)).Reshape(-1, 3)
+	kept := graph.Apply(op.Compact{}, rows, threshold)
+	return graph.Graph{Inputs: []*graph.Node{frame, threshold}, Outputs: []*graph.Node{kept}}
 }

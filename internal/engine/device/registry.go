@@ -31,8 +31,8 @@ const CPU = "cpu"
 
 // absent says how to get the kinds that are not linked in.
 var absent = map[string]string{
-	"cuda":   `add: import _ "github.com/weft/weft/infer/cuda"`,
-	"opencl": `add: import _ "github.com/weft/weft/infer/opencl"`,
+	"cuda":   `it needs Linux, and: import _ "github.com/weft/weft/infer/cuda"`,
+	"opencl": `it needs Linux or macOS, and: import _ "github.com/weft/weft/infer/opencl"`,
 	"ort":    `it needs cgo, and: import _ "github.com/weft/weft/infer/ort"`,
 }
 

@@ -12,7 +12,7 @@ type product struct {
 	steps         int // that slices can share
 }
 
-func (k *kernel) wantedItems() int { return k.target.ComputeUnits * k.variant.crowd }
+func (k *kernel) wantedItems() int { return k.target.ComputeUnits * k.variant.itemsPerUnit }
 
 // slicesFor returns how many slices it takes to fill the GPU with so many tiles.
 func (k *kernel) slicesFor(tiles, most int) int {

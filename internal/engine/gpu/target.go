@@ -19,8 +19,8 @@ type Target struct {
 // A variant is the most lanes in a vector, vectors in a tile, and work-items in a group.
 type variant struct {
 	lanes, vectors, groupSize int
-	// crowd is how many work-items each of a GPU's compute units should get.
-	crowd int
+	// itemsPerUnit is how many work-items each of a GPU's compute units should get.
+	itemsPerUnit int
 }
 
 // The first of each is the rule of thumb, and "pipe-model tune" tries the others.
@@ -35,12 +35,12 @@ var (
 		{lanes: 4, vectors: 24, groupSize: 256},
 	}
 	gpuVariants = [device.Tilings]variant{
-		{lanes: 4, vectors: 8, groupSize: 128, crowd: 256},
-		{lanes: 4, vectors: 4, groupSize: 128, crowd: 512},
-		{lanes: 4, vectors: 16, groupSize: 128, crowd: 256},
-		{lanes: 4, vectors: 8, groupSize: 256, crowd: 512},
-		{lanes: 4, vectors: 2, groupSize: 256, crowd: 512},
-		{lanes: 4, vectors: 8, groupSize: 64, crowd: 128},
+		{lanes: 4, vectors: 8, groupSize: 128, itemsPerUnit: 256},
+		{lanes: 4, vectors: 4, groupSize: 128, itemsPerUnit: 512},
+		{lanes: 4, vectors: 16, groupSize: 128, itemsPerUnit: 256},
+		{lanes: 4, vectors: 8, groupSize: 256, itemsPerUnit: 512},
+		{lanes: 4, vectors: 2, groupSize: 256, itemsPerUnit: 512},
+		{lanes: 4, vectors: 8, groupSize: 64, itemsPerUnit: 128},
 	}
 )
 

@@ -49,8 +49,10 @@ func (d *Device) Compile(g graph.Graph, options device.Options) (device.Program,
 	// The first runner is made now, so that a lack of memory shows before any frame comes.
 	r, err := newRunner(p)
 	if err != nil {
+		p.loaded.release()
 		return nil, err
 	}
+	runtime.AddCleanup(p.loaded, loaded.release, *p.loaded)
 	p.idle.Put(r)
 	return p, nil
 }
@@ -65,9 +67,7 @@ func (d *Device) load(plan *gpu.Plan) (*loaded, error) {
 		kernels.Release()
 		return nil, err
 	}
-	l := &loaded{device: d, kernels: kernels, weights: weights}
-	runtime.AddCleanup(l, loaded.release, *l)
-	return l, nil
+	return &loaded{device: d, kernels: kernels, weights: weights}, nil
 }
 
 func (l loaded) release() {
@@ -119,7 +119,8 @@ func (p *program) run(inputs, outputs []array.Array, times []time.Duration) (err
 		}
 	}
 	if err := r.run(p, inputs, outputs, times); err != nil {
-		return err // and the runner is dropped, as its state is unknown
+		r.discard() // its state is unknown
+		return err
 	}
 	p.idle.Put(r)
 	return nil

@@ -11,13 +11,14 @@ import (
 // A runner is all that one run changes. Each has a queue of its own,
 // so one stream's transfers overlap another's kernels.
 type runner struct {
-	*holdings
-	sent int // how much of this run's inputs is on its way
-	room int // how many rows of a compacted output the first download fetches
+	*resources
+	sent    int // how much of this run's inputs is on its way
+	room    int // how many rows of a compacted output the first download fetches
+	cleanup runtime.Cleanup
 }
 
-// holdings are released once their runner is unreachable.
-type holdings struct {
+// resources are released once their runner has failed, or is unreachable.
+type resources struct {
 	loaded       *loaded
 	queue        Queue
 	work, inputs Buffer
@@ -33,35 +34,49 @@ func newRunner(p *program) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{holdings: &holdings{loaded: p.loaded, queue: queue}, room: FirstRoom}
-	runtime.AddCleanup(r, (*holdings).release, r.holdings)
-	r.work, err = p.loaded.device.Driver.Allocate(p.WorkBytes, nil)
-	if err != nil {
+	r := &runner{resources: &resources{loaded: p.loaded, queue: queue}, room: FirstRoom}
+	r.cleanup = runtime.AddCleanup(r, (*resources).release, r.resources)
+	if err := r.allocate(p.Plan); err != nil {
+		r.discard()
 		return nil, err
 	}
-	r.down, err = queue.Stage(p.OutputBytes)
+	return r, nil
+}
+
+// discard releases the resources at once. The garbage collector does not see their size, and may be a long time coming.
+func (r *runner) discard() {
+	r.cleanup.Stop()
+	r.release()
+}
+
+func (r *resources) allocate(plan *gpu.Plan) (err error) {
+	r.work, err = r.loaded.device.Driver.Allocate(plan.WorkBytes, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return r, r.makeRoom(p.InputBytes)
+	r.down, err = r.queue.Stage(plan.OutputBytes)
+	if err != nil {
+		return err
+	}
+	return r.makeRoom(plan.InputBytes)
 }
 
 // makeRoom grows the space for inputs, which a larger frame may need.
-func (h *holdings) makeRoom(size int) (err error) {
-	if h.inputs != 0 && size <= len(h.up.Bytes) {
+func (r *resources) makeRoom(size int) (err error) {
+	if r.inputs != 0 && size <= len(r.up.Bytes) {
 		return nil
 	}
-	h.free(&h.inputs)
-	h.unstage(&h.up)
-	h.inputs, err = h.loaded.device.Driver.Allocate(size, nil)
+	r.free(&r.inputs)
+	r.unstage(&r.up)
+	r.inputs, err = r.loaded.device.Driver.Allocate(size, nil)
 	if err != nil {
 		return err
 	}
-	h.up, err = h.queue.Stage(size)
+	r.up, err = r.queue.Stage(size)
 	if err != nil {
 		return err
 	}
-	return h.queue.Bind([gpu.Spaces]Buffer{gpu.Work: h.work, gpu.Inputs: h.inputs, gpu.Constants: h.loaded.weights})
+	return r.queue.Bind([gpu.Spaces]Buffer{gpu.Work: r.work, gpu.Inputs: r.inputs, gpu.Constants: r.loaded.weights})
 }
 
 // run queues the upload, the kernels and the download, and only then waits.
@@ -89,24 +104,24 @@ func (r *runner) launch(times []time.Duration) error {
 	return r.queue.Launch()
 }
 
-func (h *holdings) release() {
-	h.unstage(&h.up)
-	h.unstage(&h.down)
-	h.queue.Release()
-	h.free(&h.work)
-	h.free(&h.inputs)
+func (r *resources) release() {
+	r.unstage(&r.up)
+	r.unstage(&r.down)
+	r.queue.Release()
+	r.free(&r.work)
+	r.free(&r.inputs)
 }
 
-func (h *holdings) free(b *Buffer) {
+func (r *resources) free(b *Buffer) {
 	if *b != 0 {
-		h.loaded.device.Driver.Free(*b)
+		r.loaded.device.Driver.Free(*b)
 	}
 	*b = 0
 }
 
-func (h *holdings) unstage(s *Staging) {
+func (r *resources) unstage(s *Staging) {
 	if s.Bytes != nil {
-		h.queue.Unstage(*s)
+		r.queue.Unstage(*s)
 	}
 	*s = Staging{}
 }
