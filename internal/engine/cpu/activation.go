@@ -51,7 +51,7 @@ func matchSpelling(n *graph.Node) (activationMatch, bool) {
 	if f, isUnary := n.Op.(op.Unary); isUnary && functions[f] != kernel.Identity {
 		return found(functions[f], n.Args[0], 1, 0, 0)
 	}
-	if x, low, high, ok := matchClamp(n); ok {
+	if x, low, high, ok := n.MatchClamp(); ok {
 		return found(kernel.Clamp, x, 1, low, high)
 	}
 	if x, low, ok := n.WithNumber(op.Max); ok {
@@ -76,13 +76,6 @@ func matchSpelling(n *graph.Node) (activationMatch, bool) {
 	return activationMatch{}, false
 }
 
-func matchClamp(n *graph.Node) (x *graph.Node, low, high float64, ok bool) {
-	if x, high, ok = n.WithNumber(op.Min); ok {
-		x, low, ok = x.WithNumber(op.Max)
-	}
-	return x, low, high, ok
-}
-
 func matchLeaky(n *graph.Node) (x, slope *graph.Node, ok bool) {
 	if !n.Is(op.Where{}) {
 		return nil, nil, false
@@ -102,7 +95,7 @@ func matchAffine(n *graph.Node) (x *graph.Node, scale, shift float64, ok bool) {
 }
 
 func matchHardSigmoid(n, x *graph.Node) (slope, offset float64, ok bool) {
-	n, low, high, ok := matchClamp(n)
+	n, low, high, ok := n.MatchClamp()
 	if ok {
 		n, slope, offset, ok = matchAffine(n)
 	}

@@ -63,7 +63,7 @@ func (f *formula) write(n *graph.Node) bool {
 		quantized, kind = n.Args[0], kernel.QuantizeToWords
 	}
 	switch {
-	case quantizesToBytes(quantized):
+	case quantized.QuantizesToBytes():
 		x := quantized.Args[0]
 		f.operands += 2 + operandsOf(x)
 		f.reads[x]++
@@ -72,7 +72,7 @@ func (f *formula) write(n *graph.Node) bool {
 		i := f.conversion(quantize, kind, quantized)
 		i.x, i.y, i.dtype, i.thin = r, r, n.DType, f.code[r].thin
 		f.code.add(i)
-	case dequantizesBytes(n) || f.take(n):
+	case n.DequantizesBytes() || f.take(n):
 		f.code.store(f.register(n), n.DType)
 	default:
 		return false
@@ -82,7 +82,7 @@ func (f *formula) write(n *graph.Node) bool {
 
 // operandsOf returns the most operands that loading n takes.
 func operandsOf(n *graph.Node) int {
-	if dequantizesBytes(n) {
+	if n.DequantizesBytes() {
 		return len(n.Args)
 	}
 	return 1
@@ -157,7 +157,7 @@ func (f *formula) register(n *graph.Node) int {
 			args[i] = f.register(arg)
 		}
 		r, f.names = t.write(&f.code, args, thin), append(f.names, cmp.Or(t.name, op.Name(n.Op)))
-	case dequantizesBytes(n) && n.Len() == f.shape.Len(): // whoever else needs it, as bytes are quicker to read
+	case n.DequantizesBytes() && n.Len() == f.shape.Len(): // whoever else needs it, as bytes are quicker to read
 		i := f.conversion(dequantize, kernel.Dequantize, n)
 		i.operand, i.x, i.y = f.operand(n.Args[0]), len(f.code), len(f.code)
 		r = f.code.add(i)

@@ -50,7 +50,7 @@ func (s *selector) integerProduct(l layer) *task {
 		product := kernel.NewProduct(s.rowTable(starts, out, residual, l.Epilogue), taps, panels, l.Epilogue)
 		packed := p.pack(panels, slots)
 
-		inSize, outSize, each := p.factors.Size(), l.resultSize(), product.Parts()
+		inSize, outSize, each := p.factors.Size(), l.ResultSize(), product.Parts()
 		groupStride, columns := l.core.Args[0].Size(-1)/p.groups*in.Stride[in.Rank-1], p.columns
 		epilogue := l.Epilogue
 		return step{parts: p.groups * each, run: func(m *memory, first, end int) {

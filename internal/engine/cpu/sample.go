@@ -60,7 +60,7 @@ func peelConversions(n *graph.Node) (floats *graph.Node, steps []kernel.Conversi
 		}
 		n, steps = n.Args[0], slices.Insert(steps, 0, c)
 	}
-	if !quantizesToBytes(n) {
+	if !n.QuantizesToBytes() {
 		return n, steps
 	}
 	q := n.Quantization()

@@ -19,7 +19,7 @@ func isScaledByColumn(n *graph.Node) bool {
 
 // quantizedLayers lists the ways in which n is an integer layer that gives bytes.
 func (s *selector) quantizedLayers(n *graph.Node) (found []layer) {
-	if !quantizesToBytes(n) || n.Len() != n.Args[0].Len() || s.uses[n.Args[0]] != 1 {
+	if !n.QuantizesToBytes() || n.Len() != n.Args[0].Len() || s.uses[n.Args[0]] != 1 {
 		return nil
 	}
 	q := n.Quantization()
@@ -65,17 +65,6 @@ func layersOfSums(n *graph.Node) []layer {
 	return []layer{{core: product, scaling: scaling, Epilogue: kernel.KeepingSums}}
 }
 
-// quantizesToBytes reports whether n is a Quantize that kernels can do.
-func quantizesToBytes(n *graph.Node) bool {
-	_, quantizes := n.Op.(op.Quantize)
-	return quantizes && n.DType == array.Uint8 && n.Quantization().IsPerTensor()
-}
-
-// dequantizesBytes reports whether n is a Dequantize that kernels can do.
-func dequantizesBytes(n *graph.Node) bool {
-	return n.Is(op.Dequantize{}) && n.Args[0].DType == array.Uint8 && n.Quantization().IsPerTensor()
-}
-
 // clampOf returns the range to which an epilogue holds its results, if it does nothing else.
 func clampOf(e kernel.Epilogue) (low, high float64, ok bool) {
 	a := e.Activation
@@ -89,14 +78,6 @@ func clampOf(e kernel.Epilogue) (low, high float64, ok bool) {
 		return float64(a.A), float64(a.B), ok
 	}
 	return low, high, false
-}
-
-// resultSize returns the bytes in an element of the layer's result.
-func (l *layer) resultSize() int {
-	if l.Narrows() {
-		return 1
-	}
-	return array.Float32.Size()
 }
 
 // scalingArguments returns the scales and the zero points of an integer layer.

@@ -84,7 +84,7 @@ func (s *selector) windowOfBytes(about KernelTime, l layer, w op.Window, spec ke
 		t.args = append(t.args, l.scalingArguments()...)
 	}
 	t.build = func(out value, args []value) step {
-		window, outSize := planWindow(spec, w, out, args[0]), l.resultSize()
+		window, outSize := planWindow(spec, w, out, args[0]), l.ResultSize()
 		scaling := func(*memory) kernel.Scaling { return kernel.Scaling{} }
 		if l.scaling != nil {
 			scaling = l.newScaler(args[1], args[2]).in

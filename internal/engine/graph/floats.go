@@ -86,12 +86,8 @@ func (n *Node) Rounded() *Node {
 // pass either end by more than that, as a sigmoid that is quantised to 0..255/256 is.
 func (n *Node) Unrounded(bounds Bounds) *Node {
 	clamped := n.Args[0]
-	raised, high, hasHigh := clamped.WithNumber(op.Min)
-	if !hasHigh {
-		return clamped
-	}
-	x, low, hasLow := raised.WithNumber(op.Max)
-	if !hasLow {
+	x, low, high, ok := clamped.MatchClamp()
+	if !ok {
 		return clamped
 	}
 	step, reach := n.Op.(op.Identity).Step, bounds.of(x)

@@ -19,6 +19,15 @@ func (n *Node) WithNumber(f op.Binary) (x *Node, c float64, ok bool) {
 	return x, c, ok
 }
 
+// MatchClamp matches Min(Max(x, low), high), where both bounds are constants of one element.
+func (n *Node) MatchClamp() (x *Node, low, high float64, ok bool) {
+	x, high, ok = n.WithNumber(op.Min)
+	if ok {
+		x, low, ok = x.WithNumber(op.Max)
+	}
+	return x, low, high, ok
+}
+
 // Is reports whether n applies the function f.
 func (n *Node) Is(f op.Op) bool {
 	switch n.Op.(type) {

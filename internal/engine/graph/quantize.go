@@ -133,3 +133,14 @@ func (n *Node) IsIntegerProduct() bool {
 
 // IsScaledProduct reports whether n is a Dequantize of the sums of an integer product.
 func (n *Node) IsScaledProduct() bool { return n.Is(op.Dequantize{}) && n.Args[0].IsIntegerProduct() }
+
+// QuantizesToBytes reports whether n is a Quantize that kernels can do: to uint8, with one scale and one zero point.
+func (n *Node) QuantizesToBytes() bool {
+	_, quantizes := n.Op.(op.Quantize)
+	return quantizes && n.DType == array.Uint8 && n.Quantization().IsPerTensor()
+}
+
+// DequantizesBytes reports whether n is the reverse of that.
+func (n *Node) DequantizesBytes() bool {
+	return n.Is(op.Dequantize{}) && n.Args[0].DType == array.Uint8 && n.Quantization().IsPerTensor()
+}

@@ -75,7 +75,7 @@ func (t unsignedForms) of(n *graph.Node) *graph.Node {
 func keepBytes(g graph.Graph) graph.Graph {
 	uses := g.Uses()
 	return g.Map(func(old, n *graph.Node) *graph.Node {
-		if _, quantizes := n.Op.(op.Quantize); quantizes && n.DType == array.Uint8 && n.Quantization().IsPerTensor() {
+		if n.QuantizesToBytes() {
 			return hoistQuantize(n.Args[0], n.Quantization(), uses[old.Args[0]] == 1)
 		}
 		return sinkDequantize(n)
@@ -84,10 +84,10 @@ func keepBytes(g graph.Graph) graph.Graph {
 
 // dequantizedBytes matches a Dequantize of uint8 with one scale and one zero point.
 func dequantizedBytes(n *graph.Node) (bytes *graph.Node, q graph.Quantization, ok bool) {
-	if !n.Is(op.Dequantize{}) || n.Args[0].DType != array.Uint8 || n.IsWeights() {
+	if !n.DequantizesBytes() || n.IsWeights() {
 		return nil, q, false
 	}
-	return n.Args[0], n.Quantization(), n.Quantization().IsPerTensor()
+	return n.Args[0], n.Quantization(), true
 }
 
 // hoistQuantize quantises x. Unless others need x as it is, it quantises the parts of a concatenation one by one.
@@ -156,13 +156,10 @@ func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 // lowerQuantize leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of
 // the sums of an integer product. Weights that no such product has taken become floats.
 func lowerQuantize(n *graph.Node) *graph.Node {
-	_, quantizes := n.Op.(op.Quantize)
 	switch {
 	case n.IsWeights():
 		return n.Folded()
-	case !quantizes && !n.Is(op.Dequantize{}), n.IsScaledProduct():
-		return n
-	case n.Args[2].DType == array.Uint8 && n.Quantization().IsPerTensor():
+	case n.QuantizesToBytes(), n.DequantizesBytes(), n.IsScaledProduct():
 		return n
 	}
 	return n.InArithmetic()

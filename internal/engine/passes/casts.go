@@ -39,11 +39,7 @@ func fits(x *graph.Node, dtype array.DType) bool {
 	for x.Is(op.Round) {
 		x = x.Args[0]
 	}
-	x, high, ok := x.WithNumber(op.Min)
-	if !ok {
-		return false
-	}
-	_, low, ok := x.WithNumber(op.Max)
+	_, low, high, ok := x.MatchClamp()
 	return ok && low >= least && high <= least+count-1
 }
 

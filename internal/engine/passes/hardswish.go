@@ -24,11 +24,7 @@ func findHardSwish(g graph.Graph) graph.Graph {
 
 // matchGate matches Clamp(x+offset, 0, high).
 func matchGate(gate, x *graph.Node) (offset, high float64, ok bool) {
-	raised, high, ok := gate.WithNumber(op.Min)
-	if !ok {
-		return 0, 0, false
-	}
-	shifted, low, ok := raised.WithNumber(op.Max)
+	shifted, low, high, ok := gate.MatchClamp()
 	if !ok || low != 0 {
 		return 0, 0, false
 	}

@@ -37,7 +37,8 @@ func (e *Epilogue) fits(integers bool) bool {
 // Narrows reports whether the results are bytes.
 func (e *Epilogue) Narrows() bool { return e.Narrowing.on != 0 }
 
-func (e *Epilogue) resultSize() int {
+// ResultSize returns the bytes in an element of the result.
+func (e *Epilogue) ResultSize() int {
 	if e.Narrows() {
 		return 1
 	}

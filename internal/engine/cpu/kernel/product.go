@@ -125,7 +125,7 @@ func (p *Product) Run(out, in, residual, packed []float32, first, end int) {
 // If the epilogue keeps the sums, it holds those less their zeros, as int32.
 func (p *Product) RunScaled(out, in []byte, residual, packed []float32, scaling Scaling, first, end int) {
 	most, columns, lanes := p.rows.most, p.panels.Columns, p.panels.lanes
-	outSize, integers := p.epilogue.resultSize(), p.panels.Factors != Floats
+	outSize, integers := p.epilogue.ResultSize(), p.panels.Factors != Floats
 	out = within(out, (int(most.Out)+columns)*outSize)
 	packed = within(packed, p.panels.Len())
 	if p.epilogue.When != NoResidual {

@@ -84,7 +84,7 @@ func NewWindow(s WindowSpec) *Window {
 	for top := 1; s.Ring && top < s.Size[0]; top++ {
 		w.taps = append(w.taps, s.taps(shape.span, top))
 	}
-	w.inSize, w.outSize = shape.inSize(), s.Epilogue.resultSize()
+	w.inSize, w.outSize = shape.inSize(), s.Epilogue.ResultSize()
 	w.spec.Weights, w.spec.Bias = nil, nil
 	w.inLen = int(slices.Max(w.taps[0])) + ((s.Width-1)*s.Stride[1]+shape.span-1)*s.In.Pixel + s.Channels
 	w.outLen = (s.Width-1)*s.Out.Pixel + s.Channels
