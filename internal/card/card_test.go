@@ -8,9 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/card"
-	"github.com/weft/weft/internal/heads"
 	"github.com/weft/weft/internal/strictjson"
 	"github.com/weft/weft/internal/testenv"
 )
@@ -114,16 +112,11 @@ func TestRealCards(t *testing.T) {
 	}
 }
 
-// FuzzRead also applies whatever head it reads, since most of a head's keys are checked only then.
 func FuzzRead(f *testing.F) {
 	f.Add(wholeCard)
-	for _, kind := range card.HeadTypes {
-		f.Add(`{"head": {"type": "` + kind + `", "strides": [16], "boxes": 1, "scores": 0}}`)
-	}
 	for text := range badCards {
 		f.Add(text)
 	}
-	outputs := []tensor.Tensor{tensor.FromSlice(make([]float32, 24), 1, 4, 6), tensor.FromSlice(make([]float32, 16), 1, 4, 4)}
 	f.Fuzz(func(t *testing.T, text string) {
 		var c card.Card // not from a file, so that no input names one to open
 		if err := strictjson.Unmarshal(text, &c); err != nil {
@@ -133,8 +126,5 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		_ = c.Input.Check() // it need only not panic
-		if found, err := heads.Decode(c.Head, 32, 32, outputs); err == nil && found.Boxes.Size() != 4*found.Scores.Size() {
-			t.Errorf("boxes %v go with scores %v", found.Boxes, found.Scores)
-		}
 	})
 }

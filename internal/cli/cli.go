@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/console"
+	"github.com/weft/weft/internal/models"
 )
 
 // Main runs a command, and exits: with 0, with 2 if it was wrongly written, or with 1 if it failed.
@@ -25,6 +26,7 @@ func Main(root *cobra.Command) {
 
 func execute(root *cobra.Command) (exitCode int) {
 	console.Stderr.Name = root.Name()
+	models.Announce = showDownload
 	root.SilenceErrors, root.SilenceUsage = true, true
 	AddVersion(root)
 

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,11 +19,8 @@ import (
 
 	"github.com/weft/weft/internal/testenv"
 
-	// Imported so that "go test" forgets its cached result when the commands change.
+	// Imported so that "go test" forgets its cached result when an element changes. See also noteCommands.
 	_ "github.com/weft/weft/elements/all"
-	_ "github.com/weft/weft/internal/cli/pipeinspect"
-	_ "github.com/weft/weft/internal/cli/pipelaunch"
-	_ "github.com/weft/weft/internal/cli/pipemodel"
 )
 
 // hangTime is far more than any command here needs, on any machine.
@@ -52,7 +50,9 @@ type desk struct {
 
 func newDesk(t *testing.T) desk {
 	t.Parallel()
-	return desk{t, t.TempDir()}
+	d := desk{t, t.TempDir()}
+	d.must(noteCommands())
+	return d
 }
 
 // each runs a subtest for each case, at the same desk.
@@ -199,3 +199,10 @@ func (t *transcript) String() string {
 }
 
 func (t *transcript) has(text string) bool { return strings.Contains(t.String(), text) }
+
+// noteCommands opens the commands' folders, so that "go test" forgets its cached result when a file there changes.
+var noteCommands = sync.OnceValue(func() error {
+	return filepath.WalkDir(filepath.Join(testenv.Root(), "cmd"), func(_ string, _ fs.DirEntry, err error) error {
+		return err
+	})
+})

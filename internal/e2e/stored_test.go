@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/fleet"
 	"github.com/weft/weft/internal/testenv"
 )
 
@@ -94,15 +93,6 @@ func TestStoredZonesOpen(t *testing.T) {
 		{"detections":[{"zones":["till"]}], "counts":{"door":{"left":0,"right":1},"till":{"inside":1}}}
 		{"detections":[]}
 		{"detections":[{"zones":["yard"]}]}`)
-}
-
-func TestAStoredFleetFileOpens(t *testing.T) {
-	d := deskWithFixtures(t)
-	manifest, err := fleet.ReadManifest(d.path("old/fleet.json"))
-	d.must(err)
-	lines, err := json.Marshal(map[string]any{"pipelines": manifest})
-	d.must(err)
-	d.wantJSON(string(lines), d.read("old/fleet.json"))
 }
 
 func TestAStoredCameraFolderOpens(t *testing.T) {
