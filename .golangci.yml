@@ -33,35 +33,45 @@ linters:
             - &infer {pkg: github.com/weft/weft/infer, desc: imports point down}
             - &buffers {pkg: github.com/weft/weft/buffers, desc: imports point down}
             - &pipeline {pkg: github.com/weft/weft/pipeline, desc: imports point down}
-            - &elements {pkg: github.com/weft/weft/elements, desc: imports point down; families never import each other}
-            - &cli {pkg: github.com/weft/weft/internal/cli, desc: imports point down}
+            - &elements {pkg: github.com/weft/weft/elements, desc: imports point down}
         tensor:
           files: ["**/infer/tensor/**", "!$test"]
-          deny: [*infer, *buffers, *pipeline, *elements, *cli]
+          deny: [*infer, *buffers, *pipeline, *elements]
         nn:
           files: ["**/infer/nn/**", "!$test"]
           deny: [{pkg: github.com/weft/weft/infer$, desc: imports point down}]
         infer:
           files: ["**/infer/**", "!$test"]
-          deny: [*buffers, *pipeline, *elements, *cli]
+          deny: [*buffers, *pipeline, *elements]
         buffers:
           files: ["**/buffers/**", "!$test"]
-          deny: [*pipeline, *elements, *cli]
+          deny: [*pipeline, *elements]
         pipeline:
           files: ["**/pipeline/**", "!$test"]
-          deny: [*elements, *cli, {pkg: github.com/weft/weft/pipeline/pipelinetest, desc: imports point down}]
+          deny: [*elements, {pkg: github.com/weft/weft/pipeline/pipelinetest, desc: imports point down}]
         families:
           files: ["**/elements/**", "!**/elements/all/**", "!$test"]
-          deny: [*elements, *cli]
+          deny:
+            - {pkg: github.com/weft/weft/elements/all, desc: imports point down}
+            - {pkg: github.com/weft/weft/elements/audio$, desc: &apart families never import each other}
+            - {pkg: github.com/weft/weft/elements/core$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/gst$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/libav$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/opencv$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/output$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/rtp$, desc: *apart}
+            - {pkg: github.com/weft/weft/elements/vision$, desc: *apart}
         temporal:
-          files: [$all, "!**/internal/fleet/**", "!**/pipefleet/**", "!**/cmd/pipe-fleet/**", "!$test"]
+          files: [$all, "!**/cmd/internal/fleet/**", "!**/pipefleet/**", "!**/cmd/pipe-fleet/**", "!$test"]
           deny:
             - {pkg: go.temporal.io, desc: only pipe-fleet links Temporal}
-            - {pkg: github.com/weft/weft/internal/fleet, desc: only pipe-fleet links Temporal}
-            - {pkg: github.com/weft/weft/internal/cli/pipefleet, desc: only pipe-fleet links Temporal}
+            - {pkg: github.com/weft/weft/cmd/internal/fleet, desc: only pipe-fleet links Temporal}
+            - {pkg: github.com/weft/weft/cmd/internal/cli/pipefleet, desc: only pipe-fleet links Temporal}
         examples:
-          files: ["**/examples/**", "!$test"]
-          deny: [{pkg: github.com/weft/weft/internal, desc: examples use the public API only}]
+          files: ["**/examples/**", "**/cmd/weft-camera/**", "!$test"]
+          deny:
+            - {pkg: github.com/weft/weft/internal, desc: &public the examples and the camera app use the public API only}
+            - {pkg: github.com/weft/weft/cmd/internal, desc: *public}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -31,7 +31,8 @@ IN_GIT = $(shell git rev-parse HEAD >/dev/null 2>&1 && echo true || echo false)
 # Puts the commands, and the camera app, in bin/. OPENCV=1 adds elements/opencv.
 build:
 	@scripts/need $(BUILD_PACKAGES)
-	go build -buildvcs=$(IN_GIT) $(BUILD_FLAGS) -o bin/ ./cmd/... ./examples/camera
+	go build -buildvcs=$(IN_GIT) $(BUILD_FLAGS) -o bin/ ./cmd/...
+	@ln -sf weft-camera bin/camera
 
 # Sends ten seconds of a street as RTP over loopback, shows what the default detector finds, and draws it in bin/demo.mp4.
 demo: model
@@ -59,7 +60,7 @@ $(CACHE)/clips/vtest.mp4:
 
 # Every package runs under the race detector. A few have tests that cannot, and run without it too. Vetting is left to lint.
 test: test-tools model
-	go test -vet=off ./elements/libav ./elements/vision ./examples/camera
+	go test -vet=off ./elements/libav ./elements/vision ./cmd/weft-camera
 	go test -vet=off -tags purego ./internal/engine/cpu/...
 	go test -vet=off -tags $(OPENCV_TAGS) ./elements/opencv ./examples/opencv
 	$(TEST_ARM64)

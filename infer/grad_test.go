@@ -12,7 +12,7 @@ import (
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 type tensors = []tensor.Tensor

@@ -12,10 +12,10 @@ import (
 	"sync"
 
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/property"
-	"github.com/weft/weft/internal/secret"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/line/property"
+	"github.com/weft/weft/internal/line/secret"
 	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/text/spelling"
 )
 
 // An end is one side of a link.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/property"
+	"github.com/weft/weft/internal/line/property"
 )
 
 // A File is one that a pipeline reads or writes.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/property"
+	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/stream"
 )
 

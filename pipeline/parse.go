@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/foreign"
-	"github.com/weft/weft/internal/launch"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/property"
+	"github.com/weft/weft/internal/line/launch"
+	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/stream"
 )
 

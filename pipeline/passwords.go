@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/foreign"
-	"github.com/weft/weft/internal/launch"
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/launch"
+	"github.com/weft/weft/internal/line/secret"
 )
 
 func isCameraURL(p launch.Property) bool {

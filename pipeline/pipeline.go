@@ -17,7 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/secret"
 )
 
 // A Pipeline is a graph of elements. It runs once. Set its fields before that; its methods are safe for concurrent use.

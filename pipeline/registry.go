@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/weft/weft/internal/property"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/text/spelling"
 )
 
 // A Kind is a registered type of element.

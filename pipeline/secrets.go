@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/weft/weft/internal/launch"
-	"github.com/weft/weft/internal/property"
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/launch"
+	"github.com/weft/weft/internal/line/property"
+	"github.com/weft/weft/internal/line/secret"
 )
 
 // A pipeline learns the secrets in its elements' properties as it is built. Every error, log record and plan that

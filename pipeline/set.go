@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/weft/weft/internal/property"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/line/property"
+	"github.com/weft/weft/internal/text/spelling"
 )
 
 // Set changes a property of a running element, such as the model of an infer or the threshold of an nms. The value is

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/weft/weft/internal/property"
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/property"
+	"github.com/weft/weft/internal/line/secret"
 )
 
 // A RunningSource is a stream that has begun and not yet ended.

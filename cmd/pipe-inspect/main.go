@@ -2,9 +2,9 @@
 package main
 
 import (
+	"github.com/weft/weft/cmd/internal/cli"
+	"github.com/weft/weft/cmd/internal/cli/pipeinspect"
 	_ "github.com/weft/weft/elements/all"
-	"github.com/weft/weft/internal/cli"
-	"github.com/weft/weft/internal/cli/pipeinspect"
 )
 
 func main() { cli.Main(pipeinspect.Command()) }

@@ -2,11 +2,11 @@
 package main
 
 import (
+	"github.com/weft/weft/cmd/internal/cli"
+	"github.com/weft/weft/cmd/internal/cli/pipemodel"
 	_ "github.com/weft/weft/infer/cuda"   // registers the device
 	_ "github.com/weft/weft/infer/opencl" // registers the device
 	_ "github.com/weft/weft/infer/ort"    // likewise, where there is cgo
-	"github.com/weft/weft/internal/cli"
-	"github.com/weft/weft/internal/cli/pipemodel"
 )
 
 func main() { cli.Main(pipemodel.Command()) }

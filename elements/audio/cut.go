@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

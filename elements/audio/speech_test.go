@@ -18,7 +18,7 @@ import (
 	_ "github.com/weft/weft/elements/output"
 	_ "github.com/weft/weft/elements/rtp"
 	_ "github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/heads"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/card"
-	"github.com/weft/weft/internal/heads"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

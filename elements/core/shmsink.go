@@ -7,7 +7,7 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/shm"
+	"github.com/weft/weft/elements/core/internal/shm"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

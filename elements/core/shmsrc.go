@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/weft/weft/internal/shm"
+	"github.com/weft/weft/elements/core/internal/shm"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/launch"
+	"github.com/weft/weft/internal/line/launch"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/elements/rtp"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // weston starts a compositor with no screen, for waylandsink to find.

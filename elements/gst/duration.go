@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weft/weft/internal/property"
+	"github.com/weft/weft/internal/line/property"
 )
 
 // GStreamer's durations are plain integers. Only a property's description tells its unit.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/launch"
+	"github.com/weft/weft/internal/line/launch"
 )
 
 // A node is an element of a launch line.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/foreign"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
 

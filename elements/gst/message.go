@@ -9,7 +9,7 @@ import (
 	"runtime/cgo"
 	"strings"
 
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/secret"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/internal/foreign"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/text/spelling"
 )
 
 func settable(p *C.GParamSpec) bool {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/internal/foreign"
-	"github.com/weft/weft/internal/launch"
+	"github.com/weft/weft/internal/line/launch"
 )
 
 func init() { foreign.Rewrite, foreign.Describe = rewrite, describe }

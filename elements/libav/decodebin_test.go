@@ -20,7 +20,7 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/internal/picture"
 	"github.com/weft/weft/internal/stream"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

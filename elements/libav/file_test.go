@@ -24,7 +24,7 @@ import (
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 const wrongKind = "is not a video or photo that FFmpeg can read"

@@ -23,7 +23,7 @@ import (
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/internal/stream"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

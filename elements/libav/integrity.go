@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/framing"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 // This file finds out whether the file that a demuxer reads is whole. FFmpeg skips what it cannot read, and ends a

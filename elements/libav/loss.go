@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/framing"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 const (

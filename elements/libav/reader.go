@@ -11,7 +11,7 @@ import (
 	"io"
 	"unsafe"
 
-	"github.com/weft/weft/internal/framing"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/framing"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 // A track is one stream of a file.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )

@@ -12,7 +12,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"github.com/weft/weft/internal/secret"
+	"github.com/weft/weft/internal/line/secret"
 )
 
 // A location is what a VideoCapture opens: a camera's number or device, a URL, or a file.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/weft/weft/internal/framing"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 // containers holds FFmpeg's name for each, by extension. OpenCV does not say which it has found.

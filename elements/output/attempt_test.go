@@ -8,7 +8,7 @@ import (
 
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/internal/stream"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/nearby"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/elements/internal/nearby"
 	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
 

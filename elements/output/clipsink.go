@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/output/internal/fmp4"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/fmp4"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

@@ -18,9 +18,9 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/elements/rtp"
-	"github.com/weft/weft/internal/card"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weft/weft/elements/output/internal/fmp4"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/fmp4"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // An identity is a certificate for 127.0.0.1 and its key, in PEM files.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/fmp4"
+	"github.com/weft/weft/elements/output/internal/fmp4"
 	"github.com/weft/weft/internal/stream"
 )
 

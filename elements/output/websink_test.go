@@ -19,7 +19,7 @@ import (
 	_ "github.com/weft/weft/elements/all"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/output"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/weft/weft/internal/fmp4"
+	"github.com/weft/weft/elements/output/internal/fmp4"
 )
 
 const (

@@ -19,7 +19,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	_ "github.com/weft/weft/elements/libav"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/rtp"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

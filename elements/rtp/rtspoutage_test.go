@@ -7,7 +7,7 @@ import (
 
 	"github.com/bluenviron/gortsplib/v5/pkg/base"
 
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 func TestRTSPFallsBackToTCPAndKeepsAlive(t *testing.T) {

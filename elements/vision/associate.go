@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/assign"
-	"github.com/weft/weft/internal/nearby"
+	"github.com/weft/weft/elements/internal/nearby"
+	"github.com/weft/weft/elements/vision/internal/assign"
 )
 
 // A stage pairs some of the trajectories and detections that earlier stages have left.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/internal/card"
-	"github.com/weft/weft/internal/models"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/model/card"
+	"github.com/weft/weft/internal/model/models"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/card"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

@@ -21,8 +21,8 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/models"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/model/models"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )

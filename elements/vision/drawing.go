@@ -4,7 +4,7 @@ import (
 	"image"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/canvas"
+	"github.com/weft/weft/elements/vision/internal/canvas"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

@@ -16,9 +16,9 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/internal/engine/array"
-	"github.com/weft/weft/internal/models"
+	"github.com/weft/weft/internal/model/models"
 	"github.com/weft/weft/internal/stream"
 )
 

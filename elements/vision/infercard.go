@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/infer"
-	"github.com/weft/weft/internal/card"
+	"github.com/weft/weft/internal/model/card"
 )
 
 func (e *Infer) readCard() (err error) {

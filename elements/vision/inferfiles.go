@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/weft/weft/internal/canvas"
+	"github.com/weft/weft/elements/vision/internal/canvas"
 	"github.com/weft/weft/pipeline"
 )
 

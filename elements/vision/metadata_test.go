@@ -12,8 +12,8 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/internal/model/card"
 )
 
 // exported saves a model with metadata_props, and no card.

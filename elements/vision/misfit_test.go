@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/card"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/model/card"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 func TestBoxesInOtherUnitsAreAnError(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/heads"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
-	"github.com/weft/weft/internal/heads"
 	"github.com/weft/weft/pipeline"
 )
 

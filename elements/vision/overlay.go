@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/canvas"
+	"github.com/weft/weft/elements/vision/internal/canvas"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

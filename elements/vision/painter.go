@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/canvas"
+	"github.com/weft/weft/elements/vision/internal/canvas"
 	"github.com/weft/weft/internal/stream"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

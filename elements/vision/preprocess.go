@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/card"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

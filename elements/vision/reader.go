@@ -6,10 +6,10 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/nn"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/card"
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/picture"
 )
 

@@ -2,7 +2,7 @@ package vision
 
 import (
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/convert"
+	"github.com/weft/weft/elements/vision/internal/convert"
 	"github.com/weft/weft/internal/picture"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"

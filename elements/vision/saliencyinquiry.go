@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/heads"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/heads"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/vision/internal/canvas"
 	"github.com/weft/weft/infer/nn"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/canvas"
 )
 
 // The most cells along the longer side: of the model's input, and of the frame, where small crops need more.

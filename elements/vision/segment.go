@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/heads"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/heads"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/nearby"
+	"github.com/weft/weft/elements/internal/nearby"
 )
 
 // suppress keeps, best first, each candidate that no better survivor of its class overlaps by more than iou, up to a

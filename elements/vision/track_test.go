@@ -13,8 +13,8 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/assign"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/elements/vision/internal/assign"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/kalman"
+	"github.com/weft/weft/elements/vision/internal/kalman"
 )
 
 // A trajectory is one object, as track follows it.

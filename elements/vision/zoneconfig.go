@@ -9,8 +9,8 @@ import (
 
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/internal/stream"
-	"github.com/weft/weft/internal/strictjson"
-	"github.com/weft/weft/internal/textfile"
+	"github.com/weft/weft/internal/text/strictjson"
+	"github.com/weft/weft/internal/text/textfile"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )

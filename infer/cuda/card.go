@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"unsafe"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/infer/internal/gputest"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
-	"github.com/weft/weft/internal/gputest"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // first returns a copy of the first device and of its driver, which a test may change. Without a card,

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 

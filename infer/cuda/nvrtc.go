@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 )
 
 // A compiler is NVRTC, which turns CUDA C++ into a GPU's machine code. It needs no GPU, and is safe for concurrent use.

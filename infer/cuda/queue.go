@@ -7,7 +7,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 )

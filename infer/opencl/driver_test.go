@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weft/weft/infer/internal/gputest"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
-	"github.com/weft/weft/internal/gputest"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // first returns a copy of the first device and of its driver, which a test may change.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 )
 
 // A handle is any of OpenCL's objects.

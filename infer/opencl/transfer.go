@@ -5,7 +5,7 @@ package opencl
 import (
 	"unsafe"
 
-	"github.com/weft/weft/internal/dynlib"
+	"github.com/weft/weft/infer/internal/dynlib"
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
 	"github.com/weft/weft/internal/picture"

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/engine"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 func TestWrongLibrariesAreNamed(t *testing.T) {

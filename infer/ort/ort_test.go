@@ -22,7 +22,7 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/npy"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/npy"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
-	"github.com/weft/weft/internal/models"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/model/models"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 func must[T any](v T, err error) func(testing.TB) T {

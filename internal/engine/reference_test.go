@@ -12,7 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/onnx"
 	"github.com/weft/weft/internal/engine/tflite"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 //go:generate go test -run TestOperatorListIsCurrent -update

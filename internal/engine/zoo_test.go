@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/internal/engine/enginetest"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/passes"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // runFromZoo runs a model on its stored input, and returns its outputs, the expected ones, and its kernels.

@@ -1,7 +1,7 @@
 // Package foreign lets elements/gst supply the elements that Weft lacks, to packages that must not import it.
 package foreign
 
-import "github.com/weft/weft/internal/launch"
+import "github.com/weft/weft/internal/line/launch"
 
 // Prefix marks a kind as GStreamer's, even if Weft has one of that name.
 const Prefix = "gst:"

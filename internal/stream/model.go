@@ -1,7 +1,7 @@
 package stream
 
 import (
-	"github.com/weft/weft/internal/card"
+	"github.com/weft/weft/internal/model/card"
 )
 
 // A Model is how other families see an infer element, once it has started.

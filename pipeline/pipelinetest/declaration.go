@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"regexp"
 
-	"github.com/weft/weft/internal/property"
+	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/allocator"
-	"github.com/weft/weft/internal/spelling"
+	"github.com/weft/weft/internal/text/spelling"
 )
 
 // A Kind is a family of devices, such as "opencl".

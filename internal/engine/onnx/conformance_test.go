@@ -12,7 +12,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/onnx"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // Where Debian's libonnx-testdata puts ONNX's own tests.

@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/onnx"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
-	"github.com/weft/weft/internal/testenv"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 func read(t *testing.T, file []byte) *graph.Model {

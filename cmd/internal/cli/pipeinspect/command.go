@@ -1,0 +1,95 @@
+// Package pipeinspect is the command pipe-inspect.
+package pipeinspect
+
+//go:generate go test -run TestReferenceIsCurrent -update
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/cmd/internal/cli"
+	"github.com/weft/weft/internal/engine/device"
+	"github.com/weft/weft/internal/foreign"
+	"github.com/weft/weft/pipeline"
+)
+
+// Command returns the command, which describes whatever elements are registered.
+func Command() *cobra.Command {
+	var devices bool
+	command := &cobra.Command{
+		Use:  "pipe-inspect [flags] [ELEMENT]",
+		Long: "Lists the elements that a launch line can use, or shows the properties and formats of one.",
+		Args: cobra.MaximumNArgs(1),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+			for _, kind := range pipeline.Kinds() {
+				if len(args) == 0 {
+					names = append(names, cobra.CompletionWithDesc(kind.Name, kind.Doc))
+				}
+			}
+			return names, cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			out := cli.Columns(command.OutOrStdout())
+			switch {
+			case devices:
+				listDevices(out)
+			case len(args) == 0:
+				list(out)
+			default:
+				if err := inspect(out, args[0]); err != nil {
+					return cli.Misuse(err)
+				}
+			}
+			return out.Flush()
+		},
+	}
+	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models")
+	return command
+}
+
+func inspect(out io.Writer, name string) error {
+	kind, err := pipeline.KindNamed(name)
+	if err == nil {
+		show(out, describe(kind))
+	} else if foreign.Describe != nil {
+		err = showForeign(out, name)
+	}
+	return err
+}
+
+func listDevices(out io.Writer) {
+	for _, kind := range device.Names() {
+		found, err := device.Find(kind)
+		if err != nil {
+			found = append(found, fmt.Sprintf("%s\tnot available: %v", kind, err))
+		}
+		fmt.Fprintln(out, strings.Join(found, "\n"))
+	}
+}
+
+func list(out io.Writer) {
+	for _, family := range families() {
+		fmt.Fprintln(out, family[0].family)
+		for _, e := range family {
+			fmt.Fprintf(out, "  %-16s %s\n", e.Name, e.summary())
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintln(out, `"pipe-inspect ELEMENT" shows the properties and formats of one. Any other name is looked up in GStreamer.`)
+}
+
+func show(out io.Writer, e element) {
+	fmt.Fprintf(out, "%s (%s)\n\n%s\n\n", e.Name, e.family, strings.ReplaceAll(e.Doc, "\t", "    "))
+	for _, f := range e.formats {
+		fmt.Fprintf(out, "%s:\t%s\n", f.side, strings.ReplaceAll(f.what, "; ", "\n\t"))
+	}
+	if len(e.properties) > 0 {
+		fmt.Fprintln(out, "\nProperties:")
+	}
+	for _, p := range e.properties {
+		fmt.Fprintf(out, "  %s\t%s\n\t%s\n", p.Name, p.Doc, values(p))
+	}
+}

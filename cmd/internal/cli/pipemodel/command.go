@@ -1,0 +1,71 @@
+// Package pipemodel is the command pipe-model.
+package pipemodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/cmd/internal/cli"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/model/models"
+)
+
+// Command returns the command.
+func Command() *cobra.Command {
+	root := &cobra.Command{
+		Use:  "pipe-model",
+		Long: `Works with ONNX and TFLite models, outside any pipeline. MODEL is a path, or a name from "pipe-model list".`,
+	}
+	root.AddCommand(infoCommand(), runCommand(), checkCommand(), benchCommand(), listCommand(), pullCommand(), tuneCommand())
+	return root
+}
+
+func load(nameOrPath string) (*graph.Model, error) {
+	path, err := interruptibly(func(ctx context.Context) (string, error) { return models.Resolve(ctx, nameOrPath) })
+	if err != nil {
+		return nil, err
+	}
+	return engine.Load(path)
+}
+
+// interruptibly lets a fetch clear away its partial files when a signal comes.
+func interruptibly(fetch func(context.Context) (string, error)) (string, error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	path, err := fetch(ctx)
+	if ctx.Err() != nil {
+		return "", errors.New("interrupted")
+	}
+	return path, err
+}
+
+// A placement is the flags that say where a model runs.
+type placement struct{ engine.Options }
+
+func (p *placement) addFlags(command *cobra.Command) {
+	command.Flags().StringVar(&p.Device, "device", "cpu", `where to run; see "pipe-inspect --devices"`)
+	command.Flags().IntVar(&p.Threads, "threads", 1, "how many threads share each inference")
+}
+
+// load refuses a model that cannot run there, before any of its tensors is read.
+func (p *placement) load(nameOrPath string) (*graph.Model, error) {
+	model, err := load(nameOrPath)
+	if err != nil {
+		return nil, err
+	}
+	return model, engine.CheckModel(model, p.Device)
+}
+
+func (p *placement) routine(model *graph.Model) (*engine.Routine, error) {
+	if p.Threads < 1 {
+		return nil, cli.Misuse(fmt.Errorf("--threads is %d, but must be at least 1", p.Threads))
+	}
+	return engine.ModelRoutine(model, p.Options), nil
+}

@@ -1,0 +1,51 @@
+package pipemodel
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/cmd/internal/cli"
+	"github.com/weft/weft/internal/model/models"
+	"github.com/weft/weft/internal/text/spelling"
+)
+
+func listCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the models that can be used by name",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			out := cli.Columns(command.OutOrStdout())
+			fmt.Fprintln(out, "NAME\tSIZE\tLICENCE\tCACHED\tFINDS")
+			for _, m := range models.List() {
+				cached := "no"
+				if _, ok := models.Cached(m.Name); ok {
+					cached = "yes"
+				}
+				fmt.Fprintf(out, "%s\t%.1f MB\t%s\t%s\t%s\n", m.Name, float64(m.Size)/1e6, m.Licence, cached, m.Summary)
+			}
+			return out.Flush()
+		},
+	}
+}
+
+func pullCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:       "pull NAME",
+		Short:     "Fetch a named model into the cache, and print its path",
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: models.Names(),
+		RunE: func(command *cobra.Command, args []string) error {
+			m, ok := models.Named(args[0])
+			if !ok {
+				return cli.Misuse(fmt.Errorf("no model is named %q%s", args[0], spelling.Hint(args[0], models.Names())))
+			}
+			path, err := interruptibly(m.Pull)
+			if err == nil {
+				_, err = fmt.Fprintln(command.OutOrStdout(), path)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,108 @@
+package heads
+
+import (
+	"cmp"
+
+	"github.com/weft/weft/infer/tensor"
+	"github.com/weft/weft/internal/model/card"
+)
+
+// boxesAndScores returns the two outputs that the card numbers: [N,4], in x, y order, and [N,classes].
+func (d *decoding) boxesAndScores() (boxes, scores tensor.Tensor) {
+	if d.Boxes == nil || d.Scores == nil {
+		d.fail("head.boxes and head.scores must each give the number of an output")
+		return boxes, scores
+	}
+	if boxes = d.output(*d.Boxes, anyNumber, exactly(4)); d.Order == "yx" {
+		boxes = swapped(boxes)
+	}
+	return boxes, d.output(*d.Scores, exactly(extent(boxes, 0)), atLeast(1))
+}
+
+// boxes is for a model that decodes its own boxes, to corners in fractions of the input.
+func (d *decoding) boxes() Candidates {
+	boxes, scores := d.boxesAndScores()
+	c := d.best(scores)
+	if c.Boxes = boxes; d.Units != "pixels" {
+		c.Boxes = d.toPixels(boxes)
+	}
+	return c
+}
+
+// ssd moves and stretches each anchor by its row.
+func (d *decoding) ssd() Candidates {
+	offsets, scores := d.boxesAndScores()
+	anchors := d.anchors(extent(offsets, 0))
+	if len(d.Variance) != 2 {
+		d.fail("head.variance must be two numbers, such as [0.1, 0.2]")
+		return Candidates{}
+	}
+	size := columns(anchors, 2, 4)
+	centre := tensor.Add(tensor.Multiply(columns(offsets, 0, 2), tensor.Multiply(size, d.Variance[0])), columns(anchors, 0, 2))
+	c := d.best(scores)
+	c.Boxes = corners(centre, tensor.Multiply(tensor.Exp(tensor.Multiply(columns(offsets, 2, 4), d.Variance[1])), size))
+	return c
+}
+
+// anchors returns the centre and size of each, if there are as many as the model has rows.
+func (d *decoding) anchors(rows int) tensor.Tensor {
+	count := 0.0
+	for _, level := range d.Anchors {
+		if !wellFormed(level) {
+			d.fail(`each of head.anchors must be like {"grid": [columns, rows], "sizes": [[width, height], ...]}`)
+			return tensor.Tensor{}
+		}
+		count += float64(level.Grid[0]) * float64(level.Grid[1]) * float64(len(level.Sizes))
+	}
+	if count != float64(rows) {
+		d.fail("head.anchors describes %.0f anchors, but the model has %d", count, rows)
+		return tensor.Tensor{}
+	}
+	values := make([]float32, 0, 4*rows)
+	for _, level := range d.Anchors {
+		across, down := level.Grid[0], level.Grid[1]
+		for cell := range across * down {
+			x := (float32(cell%across) + 0.5) / float32(across) * float32(d.width)
+			y := (float32(cell/across) + 0.5) / float32(down) * float32(d.height)
+			for _, size := range level.Sizes {
+				values = append(values, x, y, size[0], size[1])
+			}
+		}
+	}
+	return tensor.FromSlice(values, rows, 4)
+}
+
+func wellFormed(level card.Anchors) bool {
+	for _, size := range level.Sizes {
+		if len(size) != 2 {
+			return false
+		}
+	}
+	return len(level.Sizes) > 0 && len(level.Grid) == 2 && min(level.Grid[0], level.Grid[1]) > 0
+}
+
+// postprocessed is for the four outputs of TFLite_Detection_PostProcess: boxes, classes, scores and a count.
+func (d *decoding) postprocessed() Candidates {
+	boxesAt, classesAt, scoresAt, countAt := 0, 1, 2, 3
+	if len(d.outputs) > 1 && len(d.outputs[1].Shape()) > len(d.outputs[0].Shape()) { // as TensorFlow 2 exports them
+		scoresAt, boxesAt, countAt, classesAt = 0, 1, 2, 3
+	}
+	boxes := d.output(*cmp.Or(d.Boxes, &boxesAt), anyNumber, exactly(4))
+	rows := extent(boxes, 0)
+	column := func(output int) tensor.Tensor { return tensor.Reshape(d.output(output, exactly(rows)), rows, 1) }
+	ranks := make([]float32, rows)
+	for i := range ranks {
+		ranks[i] = float32(i)
+	}
+	classes, scores := column(*cmp.Or(d.Classes, &classesAt)), d.probability(column(*cmp.Or(d.Scores, &scoresAt)))
+	counted := tensor.Clip(tensor.Subtract(d.output(*cmp.Or(d.Count, &countAt)), tensor.FromSlice(ranks, rows, 1)), 0, 1)
+	// Rows past the count get a score of -1, which no threshold lets through.
+	scores = tensor.Add(tensor.Multiply(scores, counted), tensor.Subtract(counted, 1))
+	if d.Order != "xy" {
+		boxes = swapped(boxes)
+	}
+	if d.Units != "pixels" {
+		boxes = d.toPixels(boxes)
+	}
+	return Candidates{Boxes: boxes, Scores: scores, Classes: classes}
+}

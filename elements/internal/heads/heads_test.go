@@ -1,0 +1,31 @@
+package heads_test
+
+import (
+	"testing"
+
+	"github.com/weft/weft/elements/internal/heads"
+	"github.com/weft/weft/infer/tensor"
+	"github.com/weft/weft/internal/model/card"
+	"github.com/weft/weft/internal/text/strictjson"
+)
+
+// FuzzDecode applies whatever head a card describes, since most of a head's keys are checked only then.
+func FuzzDecode(f *testing.F) {
+	for _, kind := range card.HeadTypes {
+		f.Add(`{"type": "` + kind + `", "strides": [16], "boxes": 1, "scores": 0}`)
+	}
+	outputs := []tensor.Tensor{
+		tensor.FromSlice(make([]float32, 24), 1, 4, 6),
+		tensor.FromSlice(make([]float32, 16), 1, 4, 4),
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var head card.Head
+		if strictjson.Unmarshal(text, &head) != nil {
+			return
+		}
+		found, err := heads.Decode(head, 32, 32, outputs)
+		if err == nil && found.Boxes.Size() != 4*found.Scores.Size() {
+			t.Errorf("boxes %v go with scores %v", found.Boxes, found.Scores)
+		}
+	})
+}

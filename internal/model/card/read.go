@@ -1,0 +1,59 @@
+package card
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/weft/weft/internal/limit"
+	"github.com/weft/weft/internal/text/strictjson"
+	"github.com/weft/weft/internal/text/textfile"
+)
+
+// Beside returns where a model's card lies, unless the user says otherwise.
+func Beside(model string) string { return strings.TrimSuffix(model, filepath.Ext(model)) + ".json" }
+
+// Read reads a card, and the file of labels that it may name.
+func Read(path string) (*Card, error) {
+	text, err := textfile.Read(path, limit.Card)
+	if err != nil {
+		return nil, fmt.Errorf("reading the card: %w", err)
+	}
+	c := &Card{}
+	err = strictjson.UnmarshalChecking(text, c, c.check)
+	if err == nil && c.Labels.file != "" {
+		c.Labels.Names, err = readLabels(c.LabelsFile(path))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+// LabelsFile returns the path of the file of labels that the card at a path names, or "" if it names none.
+func (c *Card) LabelsFile(path string) string {
+	if c.Labels.file == "" || filepath.IsAbs(c.Labels.file) {
+		return c.Labels.file
+	}
+	return filepath.Join(filepath.Dir(path), c.Labels.file)
+}
+
+func readLabels(name string) ([]string, error) {
+	text, err := textfile.Read(name, limit.Card)
+	if err != nil {
+		return nil, fmt.Errorf("reading the labels: %w", err)
+	}
+	labels := SplitLabels(text)
+	if len(labels) == 0 {
+		return nil, fmt.Errorf("reading the labels: %s is empty", name)
+	}
+	return labels, nil
+}
+
+// SplitLabels returns one label for each line. A blank line between labels stands for a class without a name.
+func SplitLabels(text string) (labels []string) {
+	for line := range strings.Lines(strings.TrimRight(text, " \t\r\n")) {
+		labels = append(labels, strings.TrimSpace(line))
+	}
+	return labels
+}

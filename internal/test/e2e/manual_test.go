@@ -1,0 +1,122 @@
+//go:build linux && cgo
+
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/internal/test/testenv"
+)
+
+// blocks returns the manual's code in a language, by page and number. The recipes have tests of their own.
+func blocks(t *testing.T, language string) map[string]string {
+	found, fence := map[string]string{}, regexp.MustCompile("(?s)```"+language+"\n(.*?)```")
+	pages, _ := filepath.Glob(filepath.Join(testenv.Root(), "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(testenv.Root(), "README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, block := range fence.FindAllStringSubmatch(string(text), -1) {
+			if name := filepath.Base(page); name != "recipes.md" {
+				found[fmt.Sprint(name, "#", i+1)] = block[1]
+			}
+		}
+	}
+	return found
+}
+
+// furnish writes every file that the manual's lines read. Each model finds a person in what is red.
+func (d desk) furnish() {
+	d.writeDetector()
+	d.writeClip()
+	d.tool("ffmpeg", "-v error -i clip.mp4 -f lavfi -i sine=d=1 -c:v copy in.mp4 -frames:v 1 street.jpg")
+	for _, name := range []string{"street.mp4", "shop.mp4"} {
+		d.write(name, d.read("clip.mp4"))
+	}
+	for _, name := range []string{"objects", "my.onnx", "fastestdet.onnx", "yolox_nano.onnx"} {
+		d.write(name, d.read("colours.onnx"))
+		d.write(strings.TrimSuffix(name, ".onnx")+".json", strings.Replace(coloursCard, `"red", "green"`, `"person", "car"`, 1))
+	}
+	d.write("classifier.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1, 3, 224, 224).
+		Node("GlobalAveragePool", "x", "means", nil).Node("Flatten", "means", "y", nil).Output("y", array.Float32, 1, 3).Bytes()))
+	d.write("classifier.json", `{"input": {"color": "rgb", "std": 255}, "head": {"type": "classes"}, "labels": ["red", "green", "blue"]}`)
+	for _, name := range []string{"door.json", "shop.json"} {
+		d.write(name, `{"lines": [{"name": "door", "points": [[0.5, 0], [0.5, 1]]}]}`)
+	}
+	d.write("results.jsonl", `{"source":"shop","frame":0,"pts":0,"width":160,"height":120,"detections":[]}`+"\n")
+}
+
+// A line on a live source would never end, so it runs until a frame has reached each sink, with stand-ins for its hardware.
+func TestTheManualsLinesRun(t *testing.T) {
+	testenv.ONNXRuntime(t)
+	testenv.OpenCL(t)
+	room := desk{t, t.TempDir()}
+	room.furnish()
+	camera := testenv.StartMediaMTX(t, room.path("clip.mp4"))
+	for name, script := range blocks(t, "sh") {
+		if !regexp.MustCompile(`pipe-launch .* ! `).MatchString(strings.ReplaceAll(script, "\n", " ")) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			d := desk{t, t.TempDir()}
+			d.must(os.CopyFS(d.folder, os.DirFS(room.folder)))
+			for _, change := range [][2]string{
+				{`pipe-launch( '?(rtspsrc|udpsrc|v4l2src|funnel))`, "pipe-launch --explain$1"},
+				{`rtsp://[^\s']+`, camera.URL}, {`port=500\d`, "address=127.0.0.1 port=0"}, {`mqtt://broker`, "mqtt://127.0.0.1:1"},
+				{`v4l2src`, "videotestsrc is-live=true"}, {`waylandsink`, "fakesink"}, {`bin/`, ""}, {`export ONNXRUNTIME_LIB=.*`, ""},
+			} {
+				script = regexp.MustCompile(change[0]).ReplaceAllString(script, change[1])
+			}
+			p := d.command("bash -e -c", script+"\nwait")
+			p.Path, p.Env = testenv.Tool(t, "bash"), append(p.Env, "PATH="+bin+":"+os.Getenv("PATH"))
+			p.exits(0)
+		})
+	}
+}
+
+// Each snippet is lines of one example or test, in their order. "..." stands for what is left out.
+func TestTheManualsSnippetsAreTested(t *testing.T) {
+	lines := func(code string) (all []string) {
+		for line := range strings.Lines(code) {
+			if line, _, _ = strings.Cut(line, "// "); strings.Trim(line, ". \t\n") != "" {
+				all = append(all, strings.Join(strings.Fields(line), " "))
+			}
+		}
+		return all
+	}
+	var sources [][]string
+	err := filepath.WalkDir(testenv.Root(), func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") && err == nil {
+			var code []byte
+			code, err = os.ReadFile(path)
+			sources = append(sources, lines(string(code)))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, snippet := range blocks(t, "go") {
+		if !slices.ContainsFunc(sources, func(source []string) bool {
+			left := lines(snippet)
+			for _, line := range source {
+				if len(left) > 0 && line == left[0] {
+					left = left[1:]
+				}
+			}
+			return len(left) == 0
+		}) {
+			t.Errorf("no Go file has the snippet %s:\n%s", name, snippet)
+		}
+	}
+}
