@@ -99,8 +99,8 @@ func (v *variant) deliver(b *buffers.Buffer) error {
 		values := make([]tensor.Tensor, r.count)
 		for i := range values {
 			value := v.outputs[r.first+i]
-			if r.sieve >= 0 {
-				value.Shape = value.Shape.With(0, int(v.outputs[v.counts+r.sieve].Int(0)))
+			if r.selection >= 0 {
+				value.Shape = value.Shape.With(0, int(v.outputs[v.counts+r.selection].Int(0)))
 				value.Data = value.Data[:value.Bytes()]
 			}
 			values[i] = tensorOf(graph.Borrowed(value, func() bool { return !over.Load() }))

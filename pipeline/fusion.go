@@ -31,7 +31,7 @@ type variant struct {
 	program  *engine.Program
 	outputs  []array.Array
 	attached int // outputs from here on are attached to the buffer; those before are results
-	counts   int // and from here on they are the rows that each sieve has kept
+	counts   int // and from here on they are the rows that each selection has kept
 }
 
 // fuse groups the traced elements into maximal runs. One that starts from pixels again may need the results before it.

@@ -20,19 +20,19 @@ type Trace struct {
 	Device  string
 	Threads int
 
-	tracing *node // whose Trace method is running
-	tracer  *engine.Tracer[*buffers.Buffer]
-	picture *graph.Node
-	outputs []*graph.Node
-	sieves  []engine.Sieve
-	results []result
+	tracing    *node // whose Trace method is running
+	tracer     *engine.Tracer[*buffers.Buffer]
+	picture    *graph.Node
+	outputs    []*graph.Node
+	selections []engine.Selection
+	results    []result
 }
 
 // A result is some outputs of the graph, from the first on, and who waits for them.
 type result struct {
 	owner        *node
 	first, count int
-	sieve        int // or -1
+	selection    int // or -1
 	use          func(*buffers.Buffer, []tensor.Tensor) error
 }
 
@@ -84,8 +84,8 @@ func (t *Trace) Result(use func(b *buffers.Buffer, values []tensor.Tensor) error
 func (t *Trace) Select(use func(b *buffers.Buffer, values []tensor.Tensor) error, threshold, scores tensor.Tensor, others ...tensor.Tensor) {
 	first := len(t.outputs)
 	t.Result(use, append([]tensor.Tensor{scores}, others...)...)
-	t.results[len(t.results)-1].sieve = len(t.sieves)
-	t.sieves = append(t.sieves, engine.Sieve{First: first, End: len(t.outputs), Threshold: nodeOf(threshold)})
+	t.results[len(t.results)-1].selection = len(t.selections)
+	t.selections = append(t.selections, engine.Selection{First: first, End: len(t.outputs), Threshold: nodeOf(threshold)})
 }
 
 // err returns the first error that a tensor of the trace carries.
@@ -100,7 +100,7 @@ func (t *Trace) err() error {
 	if failed := graph.Failed(t.outputs...); failed != nil {
 		return failed.Err
 	}
-	for _, s := range t.sieves {
+	for _, s := range t.selections {
 		if err := s.Check(t.outputs); err != nil {
 			return err
 		}
@@ -111,18 +111,18 @@ func (t *Trace) err() error {
 // finish compiles the trace, and returns its last stage.
 func (t *Trace) finish() (*engine.Program, error) {
 	options, wanted := engine.Options{Device: t.Device, Threads: t.Threads}, slices.Clone(t.outputs)
-	for _, s := range t.sieves {
+	for _, s := range t.selections {
 		wanted = append(wanted, s.Threshold)
 	}
 	g, err := t.tracer.Finish(wanted, options)
 	if err != nil {
 		return nil, err
 	}
-	for i := range t.sieves {
-		t.sieves[i].Threshold = g.Outputs[len(t.outputs)+i]
+	for i := range t.selections {
+		t.selections[i].Threshold = g.Outputs[len(t.outputs)+i]
 	}
 	g.Outputs = g.Outputs[:len(t.outputs)]
-	return engine.Compile(g, options, t.sieves...)
+	return engine.Compile(g, options, t.selections...)
 }
 
 func tensorOf(n *graph.Node) tensor.Tensor { return tensor.Tensor(n.Handle()) }

@@ -8,12 +8,12 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A compaction is a sieve for a device on which all rows cost little, but each transfer much.
+// A compaction is a selection for a device on which all rows cost little, but each transfer much.
 // The device computes them all, and only those that pass come back, side by side in one value.
 type compaction struct{ value, width int }
 
 // compact adds that value to the outputs of the main graph, or returns nil if not all the outputs are float32.
-func (s Sieve) compact(outputs []*graph.Node, main *graph.Graph) sifter {
+func (s Selection) compact(outputs []*graph.Node, main *graph.Graph) sifter {
 	count, columns := outputs[0].Len(), slices.Clone(outputs)
 	for i, n := range outputs {
 		if n.DType != array.Float32 || n.Len() == 0 {

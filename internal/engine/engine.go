@@ -32,20 +32,20 @@ func CheckDevice(list string) error {
 func InstructionSet() (string, error) { return kernel.InstructionSet(), kernel.CheckCap() }
 
 // Compile returns the program for a graph. Graphs with the same content share one, for as long as it is in use.
-func Compile(g graph.Graph, options Options, sieves ...Sieve) (*Program, error) {
+func Compile(g graph.Graph, options Options, selections ...Selection) (*Program, error) {
 	options.Device, options.Threads = cmp.Or(options.Device, device.CPU), max(options.Threads, 1)
 	key := programKey{options: options}
-	for _, s := range sieves {
+	for _, s := range selections {
 		if err := s.Check(g.Outputs); err != nil {
 			return nil, err
 		}
-		g.Outputs, key.sieves = append(slices.Clip(g.Outputs), s.Threshold), fmt.Sprintln(key.sieves, s.First, s.End)
+		g.Outputs, key.selections = append(slices.Clip(g.Outputs), s.Threshold), fmt.Sprintln(key.selections, s.First, s.End)
 	}
 	if err := g.Verify(); err != nil {
 		return nil, err
 	}
 	key.graph = g.Fingerprint()
-	return programs.Get(key, func() (*Program, error) { return newProgram(g, sieves, options) })
+	return programs.Get(key, func() (*Program, error) { return newProgram(g, selections, options) })
 }
 
 // devices returns those that compute operations. The cpu computes what surrounds a model that a runtime takes whole.
@@ -67,9 +67,9 @@ func (o Options) forDevices(g graph.Graph) device.Options {
 }
 
 type programKey struct {
-	graph   graph.Fingerprint
-	options Options
-	sieves  string
+	graph      graph.Fingerprint
+	options    Options
+	selections string
 }
 
 var programs inuse.Map[programKey, Program]

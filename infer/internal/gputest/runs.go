@@ -59,8 +59,8 @@ func onlyWhatPassesComesBack(t *testing.T, d *driver.Device) {
 	rows, threshold := graph.Input(values.Type), graph.Input(array.Type{DType: array.Float32})
 	scores, rest := rows.Slice(1, 0, 1, 1), rows.Slice(1, 1, 2, 1)
 	g := graph.Graph{Inputs: []*graph.Node{rows, threshold}, Outputs: []*graph.Node{scores, rest}}
-	sieve := engine.Sieve{First: 0, End: 2, Threshold: threshold}
-	p, err := engine.Compile(g, engine.Options{Device: register(d)}, sieve)
+	selection := engine.Selection{First: 0, End: 2, Threshold: threshold}
+	p, err := engine.Compile(g, engine.Options{Device: register(d)}, selection)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -52,15 +52,15 @@ func drawDetector(t *rapid.T, random *rand.Rand) (g graph.Graph, inputs []array.
 	return g, inputs
 }
 
-func TestASieveGivesTheRowsThatReachTheThreshold(t *testing.T) {
+func TestASelectionGivesTheRowsThatReachTheThreshold(t *testing.T) {
 	var notes string
 	rapid.Check(t, func(t *rapid.T) {
 		g, inputs := drawDetector(t, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)))
 		threshold := rapid.SampledFrom([]float32{0.6, 0.45, 0.8, 0, 1, -1}).Draw(t, "threshold")
 		g.Inputs, inputs = append(g.Inputs, graph.Input(array.Type{DType: array.Float32})), append(inputs, array.Of([]float32{threshold}))
 		where := Options{Device: rapid.SampledFrom([]string{"cpu", "cpu", "picky"}).Draw(t, "device")}
-		run := func(sieves ...Sieve) []array.Array {
-			p, err := Compile(g, where, sieves...)
+		run := func(selections ...Selection) []array.Array {
+			p, err := Compile(g, where, selections...)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -72,7 +72,7 @@ func TestASieveGivesTheRowsThatReachTheThreshold(t *testing.T) {
 			}
 			return outputs
 		}
-		all, got := run(), run(Sieve{0, 3, g.Inputs[len(g.Inputs)-1]})
+		all, got := run(), run(Selection{0, 3, g.Inputs[len(g.Inputs)-1]})
 		var survivors []int
 		for row, score := range array.As[float32](all[0].Data) {
 			if score >= threshold {
@@ -97,18 +97,18 @@ func TestASieveGivesTheRowsThatReachTheThreshold(t *testing.T) {
 	}
 }
 
-func TestASieveRefusesWhatHasNoRowForEachScore(t *testing.T) {
+func TestASelectionRefusesWhatHasNoRowForEachScore(t *testing.T) {
 	x := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{4, 2}})
 	scores := x.Slice(1, 0, 1, 1)
 	for want, outputs := range map[string][]*graph.Node{"the scores must be": {x, x}, "a row for each of 4": {scores, x.Transpose(1, 0)}} {
-		_, err := Compile(graph.Graph{Inputs: []*graph.Node{x}, Outputs: slices.Clone(outputs)}, Options{}, Sieve{0, 2, x.Like(0)})
+		_, err := Compile(graph.Graph{Inputs: []*graph.Node{x}, Outputs: slices.Clone(outputs)}, Options{}, Selection{0, 2, x.Like(0)})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
-func TestASieveKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
+func TestASelectionKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	q := graph.Quantization{Scale: graph.Scalar(array.Float32, 1.0/64), Zero: graph.Scalar(array.Uint8, 128)}
 	conv := func(x *graph.Node, outputs, size int) *graph.Node {
@@ -122,7 +122,7 @@ func TestASieveKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
 	x := graph.Input(input.Type)
 	scores, boxes := conv(x, 1, 1).Reshape(-1, 1), conv(conv(x, 8, 3), 4, 1).Reshape(-1, 4)
 	g := graph.Graph{Inputs: []*graph.Node{x}, Outputs: []*graph.Node{scores, boxes}}
-	p := must(Compile(g, Options{}, Sieve{0, 2, x.Like(-100)}))(t)
+	p := must(Compile(g, Options{}, Selection{0, 2, x.Like(-100)}))(t)
 
 	c := Call{Inputs: []array.Array{input}}
 	want := must(enginetest.Reference(g, c.Inputs))(t)

@@ -12,15 +12,15 @@ import (
 	"github.com/weft/weft/internal/engine/passes"
 )
 
-// A Sieve says that some outputs, from First up to End, are wanted only in the rows where the first of them reaches
+// A Selection says that some outputs, from First up to End, are wanted only in the rows where the first of them reaches
 // a threshold. Those rows move to the front, in their order, and no others need be computed.
-type Sieve struct {
+type Selection struct {
 	First, End int
 	Threshold  *graph.Node
 }
 
-// Check reports whether the outputs suit the sieve.
-func (s Sieve) Check(outputs []*graph.Node) error {
+// Check reports whether the outputs suit the selection.
+func (s Selection) Check(outputs []*graph.Node) error {
 	if failed := graph.Failed(append([]*graph.Node{s.Threshold}, outputs[s.First:s.End]...)...); failed != nil {
 		return failed.Err
 	}
@@ -36,9 +36,9 @@ func (s Sieve) Check(outputs []*graph.Node) error {
 	return nil
 }
 
-// A sieve is a cheap screen in the main program, and a tail that computes the rows which pass it, some at a time.
+// A selection is a cheap screen in the main program, and a tail that computes the rows which pass it, some at a time.
 // It refers to a call's values: the inputs, the main program's outputs, and then the tail's indexes.
-type sieve struct {
+type selection struct {
 	below, threshold int
 	tail             *cpu.Program // nil if there are no rows
 	sources          []int        // the indexes are -1
@@ -50,14 +50,14 @@ type sieve struct {
 // tailRows is how many rows the tail computes at once. A few more candidates than that are simply all computed.
 const tailRows = 32
 
-// compile adds what the sieve needs to the outputs of the main graph.
-func (s Sieve) compile(outputs []*graph.Node, main *graph.Graph, first device.Device) (sifter, error) {
+// compile adds what the selection needs to the outputs of the main graph.
+func (s Selection) compile(outputs []*graph.Node, main *graph.Graph, first device.Device) (sifter, error) {
 	if first.String() != device.CPU {
 		if compaction := s.compact(outputs, main); compaction != nil {
 			return compaction, nil
 		}
 	}
-	compiled, count := &sieve{}, outputs[0].Len()
+	compiled, count := &selection{}, outputs[0].Len()
 	if count == 0 {
 		return compiled, nil
 	}
@@ -107,7 +107,7 @@ func viewsInput(n *graph.Node) bool {
 	return reshapes && n.Args[0].IsInput()
 }
 
-func (s *sieve) explain(passed, count int, outputs []*graph.Node, main graph.Graph) {
+func (s *selection) explain(passed, count int, outputs []*graph.Node, main graph.Graph) {
 	if passed > 0 {
 		s.saved = append(s.saved, "the threshold is tested on the raw scores, before the functions that only rescale them")
 	}
@@ -124,9 +124,9 @@ func (s *sieve) explain(passed, count int, outputs []*graph.Node, main graph.Gra
 	}
 }
 
-func (s *sieve) notes() []string { return s.saved }
+func (s *selection) notes() []string { return s.saved }
 
-func (s *sieve) sift(c *Call, outputs []array.Array) (count int, err error) {
+func (s *selection) sift(c *Call, outputs []array.Array) (count int, err error) {
 	if s.tail == nil {
 		return 0, nil
 	}
