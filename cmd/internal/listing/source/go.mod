@@ -2,13 +2,9 @@ module github.com/weft/weft/cmd/internal/listing/source
 
 go 1.26.0
 
-require (
-	golang.org/x/exp v0.0.0-20250620022241-b7579e27df2b
-	golang.org/x/tools v0.52.0
-)
+require golang.org/x/tools v0.52.0
 
 require (
 	golang.org/x/mod v0.42.0 // indirect
 	golang.org/x/sync v0.24.0 // indirect
-	golang.org/x/tools/go/packages/packagestest v0.1.1-deprecated // indirect
 )

@@ -1,7 +1,6 @@
 // Source lists what Weft's source promises, for scripts/api. It runs at the top of the checkout.
 //
-//	source list TAGS FOLDER   writes go.txt, json.txt, routes.txt and the camera app's flags.txt
-//	source compare OLD NEW    prints what apidiff finds incompatible between two go.txt
+//	source TAGS FOLDER   writes json.txt, routes.txt and the camera app's flags.txt
 package main
 
 import (
@@ -18,14 +17,10 @@ const module = "github.com/weft/weft"
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 4 {
-		log.Fatal("usage: source list TAGS FOLDER, or source compare OLD NEW")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: source TAGS FOLDER")
 	}
-	run := list
-	if os.Args[1] == "compare" {
-		run = compare
-	}
-	if err := run(os.Args[2], os.Args[3]); err != nil {
+	if err := list(os.Args[1], os.Args[2]); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -44,7 +39,7 @@ func list(tags, folder string) error {
 	for _, p := range loaded {
 		t[strings.TrimPrefix(p.PkgPath, module+"/")] = p
 	}
-	for name, listing := range map[string]string{"go": t.declarations(), "json": t.fields(), "routes": t.routes(), "flags": t.cameraFlags()} {
+	for name, listing := range map[string]string{"json": t.fields(), "routes": t.routes(), "flags": t.cameraFlags()} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(folder, name+".txt"), []byte(listing), 0o666))
 	}
 	return err
