@@ -46,15 +46,19 @@ func TestMetadataFollowsItsFrame(t *testing.T) {
 	for _, b := range units {
 		b.Source, b.File, b.Value = "camera", "a.mp4", b.PTS
 		b.Time, b.Arrived = epoch.Add(b.PTS), epoch.Add(-b.PTS)
-		if buffers.Attach(b, note{b.PTS}); b.PTS == 3*period { // nothing is predicted from it
+		buffers.Attach(b, note{b.PTS})
+		if b.PTS == 3*period { // nothing is predicted from it
 			b.Flags |= buffers.Damaged
 		}
 	}
 	for _, threads := range []int{1, 3} {
-		for i, b := range run(t, &feed{buffers: units}, &libav.AVDecH264{MaxThreads: threads}).succeeded(t, 20).buffers {
+		got := run(t, &feed{buffers: units}, &libav.AVDecH264{MaxThreads: threads}).succeeded(t, 20)
+		for i, b := range got.buffers {
 			pts := time.Duration(i) * period
-			if attached, _ := buffers.Attached[note](b); b.Frame != int64(i) || b.PTS != pts || b.Value != pts || attached.pts != pts ||
-				b.Source != "camera" || b.File != "a.mp4" || b.Time.Sub(epoch) != pts || epoch.Sub(b.Arrived) != pts ||
+			attached, _ := buffers.Attached[note](b)
+			if b.Frame != int64(i) || b.PTS != pts || b.Value != pts || attached.pts != pts ||
+				b.Source != "camera" || b.File != "a.mp4" || b.Time.Sub(epoch) != pts ||
+				epoch.Sub(b.Arrived) != pts ||
 				b.Flags.Has(buffers.Damaged) != (i == 3) {
 				t.Errorf("frame %d has %+v", i, b.Meta)
 			}
@@ -83,7 +87,8 @@ func TestJoiningMidway(t *testing.T) {
 	if !bytes.HasSuffix(pixels, got.pixels()) || !slices.Equal(got.numbers(), count(0, 10)) || got.log.Len() > 0 {
 		t.Errorf("got frames %v, or other planes than ffmpeg's; the log:\n%s", got.numbers(), &got.log)
 	}
-	if never := decodeUnits(t, units[4:10]).succeeded(t, 0); !strings.Contains(never.log.String(), "no frame could be decoded") {
+	never := decodeUnits(t, units[4:10]).succeeded(t, 0)
+	if !strings.Contains(never.log.String(), "no frame could be decoded") {
 		t.Errorf("with no key frame, the log is:\n%s", &never.log)
 	}
 }
@@ -93,7 +98,8 @@ func TestCorruptPacketIsCountedAndSkipped(t *testing.T) {
 	units, pixels := accessUnits(t, "128x96", 20, withoutB)
 	units[4].Planes[0].Data = []byte("\x00\x00\x01\x41\xff\x00\x00\x03\x00\x00\x03\x00\x01")
 	got := decodeUnits(t, units).succeeded(t, 19)
-	if n := got.stats.Elements["avdec_h264-0"].Counters["corrupt"]; n != 1 || !slices.Equal(got.numbers(), slices.Concat(count(0, 4), count(5, 20))) {
+	if n := got.stats.Elements["avdec_h264-0"].Counters["corrupt"]; n != 1 ||
+		!slices.Equal(got.numbers(), slices.Concat(count(0, 4), count(5, 20))) {
 		t.Errorf("got frames %v and %+v", got.numbers(), got.stats.Elements)
 	}
 	for _, b := range got.buffers {
@@ -115,7 +121,12 @@ func TestLiveFrameComesOutBeforeTheNextGoesIn(t *testing.T) {
 			case <-ctx.Done():
 			}
 		}}
-		run(t, source, &libav.AVDecH264{MaxThreads: threads}, &tap{func(*buffers.Buffer) { out <- struct{}{} }}).succeeded(t, 12)
+		run(
+			t,
+			source,
+			&libav.AVDecH264{MaxThreads: threads},
+			&tap{func(*buffers.Buffer) { out <- struct{}{} }},
+		).succeeded(t, 12)
 	}
 }
 
@@ -141,7 +152,8 @@ func TestSizeChangesMidway(t *testing.T) {
 	for i, b := range units {
 		b.Frame = int64(i)
 	}
-	if got := decodeUnits(t, units).succeeded(t, 18); !bytes.Equal(got.pixels(), want) || !slices.Equal(got.numbers(), count(0, 18)) {
+	got := decodeUnits(t, units).succeeded(t, 18)
+	if !bytes.Equal(got.pixels(), want) || !slices.Equal(got.numbers(), count(0, 18)) {
 		t.Errorf("got frames %v, or other planes than ffmpeg's", got.numbers())
 	}
 }
@@ -151,9 +163,16 @@ func TestEachSourceHasItsOwnDecoder(t *testing.T) {
 	first, firstPixels := accessUnits(t, "128x96", 12, withB)
 	second, secondPixels := accessUnits(t, "64x48", 12, withB)
 	got := &result{}
-	got.err = build(t,
-		pipeline.Chain{pipeline.Named("a", &feed{buffers: first}), pipeline.Named("f", &core.Funnel{}), &libav.AVDecH264{}, got},
-		pipeline.Chain{pipeline.Named("b", &feed{buffers: second}), pipeline.Ref("f")}).Run(t.Context())
+	got.err = build(
+		t,
+		pipeline.Chain{
+			pipeline.Named("a", &feed{buffers: first}),
+			pipeline.Named("f", &core.Funnel{}),
+			&libav.AVDecH264{},
+			got,
+		},
+		pipeline.Chain{pipeline.Named("b", &feed{buffers: second}), pipeline.Ref("f")},
+	).Run(t.Context())
 	pixels := map[string][]byte{}
 	for _, b := range got.succeeded(t, 24).buffers {
 		pixels[b.Source] = append(pixels[b.Source], b.Bytes()...)

@@ -69,7 +69,8 @@ func capsOf(name string) buffers.Caps {
 func codedFormat(t *track, codecData []byte) (buffers.Format, error) {
 	i := slices.IndexFunc(codecs, func(c codec) bool { return c.name == t.codec() })
 	if i < 0 {
-		return buffers.Format{}, fmt.Errorf(`it holds %s %s, which has no media type here; give the file straight to "decodebin"`, t.codec(), t.kind)
+		const problem = `it holds %s %s, which has no media type here; give the file straight to "decodebin"`
+		return buffers.Format{}, fmt.Errorf(problem, t.codec(), t.kind)
 	}
 	f, err := t.format()
 	if err != nil {
@@ -116,9 +117,11 @@ func codecOf(f buffers.Format) (name string, codecData []byte, err error) {
 		return "", nil, fmt.Errorf("it has frames of %v, which is not coded video or sound", f)
 	}
 	c := codecs[i]
-	if codecData, err = hex.DecodeString(f.Field("codec_data")); err != nil {
+	codecData, err = hex.DecodeString(f.Field("codec_data"))
+	if err != nil {
 		return "", nil, fmt.Errorf("it has codec_data that is not hexadecimal: %w", err)
-	} else if len(codecData) == 0 && c.lengthPrefixed != "" && f.Field("stream-format") == c.lengthPrefixed {
+	}
+	if len(codecData) == 0 && c.lengthPrefixed != "" && f.Field("stream-format") == c.lengthPrefixed {
 		return "", nil, fmt.Errorf("it has stream-format=%s, but not the codec_data that this needs", c.lengthPrefixed)
 	}
 	return c.name, codecData, nil

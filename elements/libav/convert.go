@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// needsConversion reports whether a buffer cannot describe a frame: its pixel format is another, or its rows run upwards.
+// needsConversion reports whether a frame has a pixel format that buffers lack, or rows that run upwards.
 func needsConversion(frame *C.AVFrame) bool {
 	return pixelFormats[frame.format] == "" || slices.Min(frame.linesize[:]) < 0
 }
@@ -43,9 +43,10 @@ type converter struct{ context *C.struct_SwsContext }
 func (c *converter) close() { C.sws_freeContext(c.context) }
 
 // convert returns a copy of a frame in its nearest pixel format, which f has. The caller must release it.
-func (c *converter) convert(frame *C.AVFrame, f buffers.Format, newFrame func(buffers.Format) (*buffers.Buffer, error)) (*buffers.Buffer, error) {
+func (c *converter) convert(frame *C.AVFrame, f buffers.Format, newFrame frameAllocator) (*buffers.Buffer, error) {
 	from, to := rangeless(frame.format), rangeless(nearestPixels(frame.format))
-	c.context = C.sws_getCachedContext(c.context, frame.width, frame.height, from, frame.width, frame.height, to, C.SWS_BICUBIC, nil, nil, nil)
+	width, height := frame.width, frame.height
+	c.context = C.sws_getCachedContext(c.context, width, height, from, width, height, to, C.SWS_BICUBIC, nil, nil, nil)
 	if c.context == nil {
 		return nil, fmt.Errorf("it has %s pixels, which FFmpeg cannot convert", C.GoString(C.av_get_pix_fmt_name(from)))
 	}

@@ -7,66 +7,95 @@ import (
 	"time"
 )
 
-// mostHarms is more than there can be packets between the latest and one whose picture is still to come.
-const mostHarms = mostHeld + mostPending
+// mostBadPackets is more than there can be packets between the latest and one whose picture is still to come.
+const mostBadPackets = mostHeld + mostPending
 
-// A lineage says what a packet's picture may be predicted from, by serial numbers.
-type lineage struct {
-	serial int64
-	// oldest is the first packet on which it may depend, however indirectly.
-	oldest     int64
-	disposable bool
+// dependencies says which packets a picture may be predicted from: those from oldest up to, but not including, serial.
+// Packets are numbered from 1, in decoding order.
+type dependencies struct {
+	serial     int64 // of the picture's own packet
+	oldest     int64 // the first packet on which it may depend, however indirectly
+	disposable bool  // no other picture is predicted from it
 }
 
 // damage follows which pictures of a stream are predicted from data that was lost or bad.
 // It works in decoding order, which is the order of prediction.
+//
+// It does not parse reference lists. It assumes that a picture depends on every packet back to the latest point at
+// which the stream recovers. With key frames at 1 and 5, and packet 2 bad:
+//
+//	serial    1  2  3  4  5  6
+//	oldest    1  1  1  1  5  5
+//	affected  .  .  x  x  .  .
+//
+// A gradual refresh is such a point too, but only once all its frames have passed.
 type damage struct {
-	harms []int64 // ascending: the packets that were bad, or that a loss came after
-	begun bool
+	badPackets []int64 // ascending: the packets that were bad, or that a loss came after
+	begun      bool    // a packet with a picture has passed
 
 	oldest  int64     // for the next packet, unless it says otherwise
 	refresh []refresh // under way
 	// leading is for the pictures that follow an open key frame but are shown before it, and so may refer past it.
 	leading struct {
-		before time.Duration
-		oldest int64
-		open   bool
+		before time.Duration // the key frame's timestamp
+		oldest int64         // as it was before the key frame
+		open   bool          // more such pictures may come
 	}
 }
 
-// A refresh redraws the picture over several frames.
+// A refresh redraws the picture over several frames. A key frame is a refresh with none left.
 type refresh struct {
-	start int64
-	left  int
+	start int64 // the serial number of its first packet
+	left  int   // reference frames, until the whole picture is redrawn
 }
 
-// harm records that whatever is predicted from a packet is spoilt.
-func (d *damage) harm(serial int64) {
-	if i, known := slices.BinarySearch(d.harms, serial); !known {
-		d.harms = slices.Insert(d.harms, i, serial)
-		d.harms = d.harms[max(len(d.harms)-mostHarms, 0):]
+// markBad records that whatever is predicted from a packet is damaged.
+func (d *damage) markBad(serial int64) {
+	if i, known := slices.BinarySearch(d.badPackets, serial); !known {
+		d.badPackets = slices.Insert(d.badPackets, i, serial)
+		d.badPackets = d.badPackets[max(len(d.badPackets)-mostBadPackets, 0):]
 	}
 }
 
-// spoils reports whether a picture may be predicted from a harm.
-func (d *damage) spoils(l lineage) bool {
-	i, _ := slices.BinarySearch(d.harms, l.oldest)
-	return i < len(d.harms) && d.harms[i] < l.serial
+// affects reports whether a picture may be predicted from a bad packet.
+func (d *damage) affects(deps dependencies) bool {
+	i, _ := slices.BinarySearch(d.badPackets, deps.oldest)
+	return i < len(d.badPackets) && d.badPackets[i] < deps.serial
 }
 
-// follow takes the stream's next packet.
-func (d *damage) follow(serial int64, o outline, pts time.Duration) lineage {
-	if !d.begun && o.pictured {
-		if d.begun = true; o.intra {
-			o.heals = afterIt // there is nothing before it to refer to
+// addPacket takes the stream's next packet, and returns what its picture may be predicted from.
+func (d *damage) addPacket(serial int64, headers outline, pts time.Duration) dependencies {
+	if !d.begun && headers.hasPicture {
+		d.begun = true
+		if headers.intra {
+			headers.recovery = recoveryPoint // there is nothing before it to refer to
 		}
-		d.harm(serial - 1)
+		d.markBad(serial - 1) // all that came before the stream was joined is missing
 	}
-	if o.heals == afterIt {
-		d.leading.before, d.leading.oldest, d.leading.open = pts, d.oldest, true
+	if headers.recovery == recoveryPoint {
+		d.leading.before = pts
+		d.leading.oldest = d.oldest
+		d.leading.open = true
 	}
-	if o.heals != never {
-		d.refresh = append(d.refresh[:min(len(d.refresh), mostPending)], refresh{serial, o.refreshFrames})
+	d.advanceRefreshes(serial, headers)
+	if pts > d.leading.before || headers.recovery == instantRecovery {
+		d.leading.open = false
+	}
+	deps := dependencies{serial: serial, oldest: d.oldest, disposable: headers.disposable}
+	switch {
+	case headers.intra:
+		deps.oldest = serial
+	case d.leading.open && pts < d.leading.before:
+		deps.oldest = d.leading.oldest
+	}
+	return deps
+}
+
+// advanceRefreshes starts a refresh if the packet has one, and moves oldest up to the latest that is complete.
+func (d *damage) advanceRefreshes(serial int64, headers outline) {
+	if headers.recovery != noRecovery {
+		d.refresh = d.refresh[:min(len(d.refresh), mostPending)]
+		d.refresh = append(d.refresh, refresh{start: serial, left: headers.refreshFrames})
 	}
 	for _, r := range d.refresh {
 		if r.left == 0 {
@@ -74,18 +103,9 @@ func (d *damage) follow(serial int64, o outline, pts time.Duration) lineage {
 		}
 	}
 	d.refresh = slices.DeleteFunc(d.refresh, func(r refresh) bool { return r.start <= d.oldest })
-	for i := 0; i < len(d.refresh) && o.pictured && !o.disposable; i++ {
-		d.refresh[i].left--
-	}
-	d.leading.open = d.leading.open && pts <= d.leading.before && o.heals != atOnce
-	switch l := (lineage{serial, d.oldest, o.disposable}); {
-	case o.intra:
-		l.oldest = serial
-		return l
-	case d.leading.open && pts < d.leading.before:
-		l.oldest = d.leading.oldest
-		return l
-	default:
-		return l
+	if headers.hasPicture && !headers.disposable {
+		for i := range d.refresh {
+			d.refresh[i].left--
+		}
 	}
 }

@@ -22,7 +22,12 @@ func losing(units []*buffers.Buffer, lost int) []*buffers.Buffer {
 // damagedFrames decodes a live stream, requires that each frame is either marked or exact, and returns those marked.
 func damagedFrames(t *testing.T, units []*buffers.Buffer, whole *result) (damaged []int64) {
 	t.Helper()
-	got := run(t, &feed{buffers: units, traits: pipeline.Live}, &libav.DecodeBin{}, &lossless{tap{func(*buffers.Buffer) {}}})
+	got := run(
+		t,
+		&feed{buffers: units, traits: pipeline.Live},
+		&libav.DecodeBin{},
+		&lossless{tap{func(*buffers.Buffer) {}}},
+	)
 	if got.err != nil || got.buffers[len(got.buffers)-1].PTS != whole.buffers[len(whole.buffers)-1].PTS {
 		t.Fatalf("got %d frames and error %v", len(got.buffers), got.err)
 	}
@@ -38,10 +43,13 @@ func damagedFrames(t *testing.T, units []*buffers.Buffer, whole *result) (damage
 
 func TestFramesAfterALossAreMarkedOrExact(t *testing.T) {
 	t.Parallel()
-	const x265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none:frame-threads=1:keyint=10:min-keyint=10"
+	const x265 = "-c:v libx265 -preset ultrafast " +
+		"-x265-params log-level=none:pools=none:frame-threads=1:keyint=10:min-keyint=10"
 	for name, options := range map[string]string{
-		"plain": withoutB, "pyramid": withB, "open": withB + " -x264-params open-gop=1", "refresh": withoutB + " -intra-refresh 1",
-		"hevc": x265 + ":bframes=3", "vp9": "-c:v libvpx-vp9 -g 10 -cpu-used 8 -deadline realtime", "mpeg4": "-c:v mpeg4 -g 10 -bf 2",
+		"plain": withoutB, "pyramid": withB, "open": withB + " -x264-params open-gop=1",
+		"refresh": withoutB + " -intra-refresh 1",
+		"hevc":    x265 + ":bframes=3", "vp9": "-c:v libvpx-vp9 -g 10 -cpu-used 8 -deadline realtime",
+		"mpeg4": "-c:v mpeg4 -g 10 -bf 2",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -51,7 +59,8 @@ func TestFramesAfterALossAreMarkedOrExact(t *testing.T) {
 				t.Fatalf("with no loss, frames %v are marked", damaged)
 			}
 			for lost := 8; lost < 22; lost++ {
-				if damaged := damagedFrames(t, losing(units, lost), whole); slices.ContainsFunc(damaged, func(i int64) bool { return i >= 40 }) {
+				damaged := damagedFrames(t, losing(units, lost), whole)
+				if slices.ContainsFunc(damaged, func(i int64) bool { return i >= 40 }) {
 					t.Errorf("without packet %d, frames %v are marked", lost, damaged)
 				}
 			}

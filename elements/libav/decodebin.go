@@ -34,7 +34,8 @@ var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustPars
 // Rule implements [pipeline.Ruled].
 func (e *DecodeBin) Rule() pipeline.Rule {
 	rule := decoderRule(decodable, e.MaxThreads)
-	rule.Gives, rule.Pads = rule.Gives.Union(rawSound), padNames
+	rule.Gives = rule.Gives.Union(rawSound)
+	rule.Pads = padNames
 	return rule
 }
 
@@ -42,7 +43,8 @@ func (e *DecodeBin) Rule() pipeline.Rule {
 func (e *DecodeBin) Start(h *pipeline.Host) error {
 	e.host, e.outlets = h, outletsOf(h, stream.RawVideo, rawSound)
 	for range e.outlets {
-		e.videos, e.sounds = append(e.videos, newDecoding(h, e.MaxThreads, e.Quality)), append(e.sounds, soundDecoding{host: h})
+		e.videos = append(e.videos, newDecoding(h, e.MaxThreads, e.Quality))
+		e.sounds = append(e.sounds, soundDecoding{host: h})
 	}
 	return nil
 }
@@ -52,28 +54,40 @@ func (e *DecodeBin) Process(b *buffers.Buffer, _ pipeline.Output) error {
 	if b.Format.Media == stream.FileMedia {
 		return e.files.read(e.host, b, func(file *demuxer) error { return e.decodeFile(file, b.Meta) })
 	}
-	var err error
-	taken := false
-	for i, o := range e.outlets {
-		switch {
-		case isSound(b.Format) && o.carries(audio):
-			taken, err = true, cmp.Or(err, e.sounds[i].process(b, o.Output))
-		case !isSound(b.Format) && o.carries(video):
-			taken, err = true, cmp.Or(err, e.videos[i].process(b, o.Output))
-		}
-	}
-	if !taken {
-		return fmt.Errorf("it is given %s, but what follows it wants %s_%d", b.Format.Media, e.outlets[0].kinds[0], e.outlets[0].index)
-	}
-	return err
+	return e.decodeFrame(b)
 }
 
-// Flush implements [pipeline.Flusher].
-func (e *DecodeBin) Flush(pipeline.Output) (err error) {
+// decodeFrame gives a coded frame to every outlet of its kind, even after one has failed. It returns the first error.
+func (e *DecodeBin) decodeFrame(b *buffers.Buffer) (firstErr error) {
+	taken := false
 	for i, o := range e.outlets {
-		err = cmp.Or(err, e.videos[i].flush(o.Output), e.sounds[i].drain(o.Output))
+		var err error
+		switch {
+		case isSound(b.Format) && o.carries(audio):
+			err = e.sounds[i].process(b, o.Output)
+		case !isSound(b.Format) && o.carries(video):
+			err = e.videos[i].process(b, o.Output)
+		default:
+			continue
+		}
+		taken = true
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return err
+	if !taken {
+		o := e.outlets[0]
+		return fmt.Errorf("it is given %s, but what follows it wants %s_%d", b.Format.Media, o.kinds[0], o.index)
+	}
+	return firstErr
+}
+
+// Flush implements [pipeline.Flusher]. Every decoder is drained, even after one has failed.
+func (e *DecodeBin) Flush(pipeline.Output) (firstErr error) {
+	for i, o := range e.outlets {
+		videoErr := e.videos[i].flush(o.Output)
+		soundErr := e.sounds[i].drain(o.Output)
+		firstErr = cmp.Or(firstErr, videoErr, soundErr)
+	}
+	return firstErr
 }
 
 // Close implements [io.Closer].
@@ -90,8 +104,9 @@ type trackDecoding interface {
 	open(file *demuxer, t *track, out pipeline.Output) error
 	decode(p packet, meta buffers.Meta, out pipeline.Output) error
 	drain(out pipeline.Output) error
-	// verdict says what is wrong with a file whose container found no fault. A bare stream has no way to.
-	verdict() error
+	// fileError says, once the decoder is drained, what it found wrong with the file. That matters where the demuxer
+	// found nothing, as with a bare stream, which has no container to check.
+	fileError() error
 	close()
 }
 
@@ -102,47 +117,61 @@ func (e *DecodeBin) decodeFile(file *demuxer, meta buffers.Meta) error {
 	}
 	decodings := make([]trackDecoding, len(tracks))
 	for i, t := range tracks {
-		if decodings[i] = new(newDecoding(e.host, e.MaxThreads, e.Quality)); t.kind == audio {
+		if t.kind == audio {
 			decodings[i] = &soundDecoding{host: e.host}
+		} else {
+			decodings[i] = new(newDecoding(e.host, e.MaxThreads, e.Quality))
 		}
 		defer decodings[i].close()
 		if err := decodings[i].open(file, t, e.outlets[i].Output); err != nil {
 			return err
 		}
 	}
-	shared, sharer := slices.IndexFunc(tracks, func(t *track) bool { return t.kind == video }), sharer{host: e.host}
+	shared := slices.IndexFunc(tracks, func(t *track) bool { return t.kind == video })
+	sharer := sharer{host: e.host}
 	err = eachPacket(e.host.Context(), file, meta, func(i int, p packet, meta buffers.Meta) error {
 		if i == shared && stream.TapsOf(e.host).Tapped() {
-			sharer.share(tracks[i], p, meta, &decodings[i].(*decoding).ledger)
+			sharer.share(tracks[i], p, meta, &decodings[i].(*decoding).frames)
 		}
 		return decodings[i].decode(p, meta, e.outlets[i].Output)
 	})
 	if err != nil && !isInputFault(err) {
 		return err
 	}
+	// A damaged file still gives the frames that are in its decoders. A failure to push those outranks the damage.
 	for i, d := range decodings {
-		err = cmp.Or(d.drain(e.outlets[i].Output), err, d.verdict())
+		drainErr := d.drain(e.outlets[i].Output)
+		err = cmp.Or(drainErr, err, d.fileError())
 	}
 	return err
 }
 
 func (d *decoding) open(file *demuxer, t *track, out pipeline.Output) (err error) {
-	d.ledger.fromZero, d.checksEnd = !t.sharesStart, file.reader.scanner == nil
+	d.frames.fromZero = !t.sharesStart
+	d.checksEnd = file.reader.scanner == nil
 	options := d.options(out)
-	options.live, options.photo, options.fast = false, file.photo, options.fast && !file.photo
-	if d.format, err = t.format(); err != nil {
+	options.live = false
+	options.photo = file.photo
+	options.fast = options.fast && !file.photo
+	d.format, err = t.format()
+	if err != nil {
 		return err
 	}
-	if d.decoder, err = t.newDecoder(options); err == nil && !file.photo {
+	d.decoder, err = t.newDecoder(options)
+	if err != nil {
+		return err
+	}
+	if !file.photo {
 		d.plan(out)
 	}
-	return err
+	return nil
 }
 
-func (d *decoding) verdict() error {
-	if d.ledger.shown == 0 {
+func (d *decoding) fileError() error {
+	if d.frames.shown == 0 {
 		return undecodable(d.failure)
-	} else if d.checksEnd && d.flawed == d.ledger.latest.serial {
+	}
+	if d.checksEnd && d.flawed == d.frames.latest.serial {
 		return fmt.Errorf("%w, or its last frame is damaged", errTruncated)
 	}
 	return nil

@@ -77,11 +77,13 @@ func TestPlanesEqualFFmpegs(t *testing.T) {
 					t.Errorf("the format is %v, want %s", f, field)
 				}
 			}
-			if fmt.Sprintf("%dx%d", f.Width, f.Height) != c.size || f.Color.Matrix != 0 && !strings.Contains(c.format, "colorimetry") {
+			if fmt.Sprintf("%dx%d", f.Width, f.Height) != c.size ||
+				f.Color.Matrix != 0 && !strings.Contains(c.format, "colorimetry") {
 				t.Errorf("the format is %v, want %s and %s", f, c.size, c.format)
 			}
 			for i, b := range got.buffers {
-				if b.Frame != int64(i) || b.PTS != time.Duration(i)*period || b.Source != "filesrc0" || b.Flags&^buffers.KeyFrame != 0 {
+				if b.Frame != int64(i) || b.PTS != time.Duration(i)*period || b.Source != "filesrc0" ||
+					b.Flags&^buffers.KeyFrame != 0 {
 					t.Fatalf("frame %d has %+v", i, b.Meta)
 				}
 			}
@@ -133,7 +135,8 @@ func TestSharedMedia(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if b.Frame != int64(len(got)) || b.Format.Orientation != c.orientation || b.Flags&^buffers.KeyFrame != 0 {
+				if b.Frame != int64(len(got)) || b.Format.Orientation != c.orientation ||
+					b.Flags&^buffers.KeyFrame != 0 {
 					t.Fatalf("frame %d has %v and %+v", len(got), b.Format, b.Meta)
 				}
 				var data []byte
@@ -184,7 +187,8 @@ func checksums(t *testing.T, path string, frames int, pixels string) (sums []uin
 		pixels = "-pix_fmt " + pixels
 	}
 	options := fmt.Sprintf("-map 0:v:0 -vsync passthrough -autoscale 0 -frames:v %d %s", frames, pixels)
-	for line := range strings.Lines(string(ffmpeg(t, "-noautorotate -i FILE "+options+" -f framehash -hash crc32 -", path))) {
+	hashes := ffmpeg(t, "-noautorotate -i FILE "+options+" -f framehash -hash crc32 -", path)
+	for line := range strings.Lines(string(hashes)) {
 		var sum uint32
 		if fields := strings.Split(line, ","); line[0] != '#' {
 			if _, err := fmt.Sscanf(fields[5], "%x", &sum); err != nil {
@@ -213,7 +217,8 @@ func TestDisplayMatrix(t *testing.T) {
 		}
 		path := write(t, "turned.mp4", data)
 		got := run(t, file(path), &libav.QTDemux{}, &libav.AVDecH264{}).succeeded(t, 1).buffers[0]
-		if direct := decodeFile(t, path).succeeded(t, 1).buffers[0]; got.Format.Orientation != want || direct.Format != got.Format {
+		if direct := decodeFile(t, path).succeeded(t, 1).buffers[0]; got.Format.Orientation != want ||
+			direct.Format != got.Format {
 			t.Errorf("%v: got %v through qtdemux and %v without", want, got.Format, direct.Format)
 		}
 		if shown := ffmpeg(t, "-i FILE -f rawvideo -", path); !bytes.HasPrefix(shown, uprightLuma(t, got)) {
@@ -232,7 +237,10 @@ func uprightLuma(t *testing.T, b *buffers.Buffer) (luma []byte) {
 	width, height := b.Format.Upright()
 	for y := range height {
 		for x := range width {
-			luma = append(luma, plane.Data[p.Tap(0, picture.X, float64(x)+0.5).First+p.Tap(0, picture.Y, float64(y)+0.5).First])
+			luma = append(
+				luma,
+				plane.Data[p.Tap(0, picture.X, float64(x)+0.5).First+p.Tap(0, picture.Y, float64(y)+0.5).First],
+			)
 		}
 	}
 	return luma
@@ -274,7 +282,8 @@ func TestCMYK(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for b, err := range build(t, pipeline.Chain{file(write(t, name, data)), &libav.DecodeBin{}}).Frames(t.Context()) {
+		p := build(t, pipeline.Chain{file(write(t, name, data)), &libav.DecodeBin{}})
+		for b, err := range p.Frames(t.Context()) {
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -292,7 +301,8 @@ func TestCMYK(t *testing.T) {
 func TestVariableFrameRate(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"a.mp4", "a.mkv"} {
-		for i, b := range decodeFile(t, clip(t, name, "64x48", 8, withB+" -vf setpts=N*N -vsync passthrough")).succeeded(t, 8).buffers {
+		path := clip(t, name, "64x48", 8, withB+" -vf setpts=N*N -vsync passthrough")
+		for i, b := range decodeFile(t, path).succeeded(t, 8).buffers {
 			if b.PTS != time.Duration(i*i)*period {
 				t.Errorf("%s: frame %d is at %v", name, i, b.PTS)
 			}
@@ -320,7 +330,8 @@ func TestEditListIsHonoured(t *testing.T) {
 	ffmpeg(t, "-ss 0.2 -i FILE -c copy FILE", clip(t, "whole.mp4", "128x96", 20, withB), path)
 	for _, got := range []*result{decodeFile(t, path), run(t, file(path), &libav.QTDemux{}, &libav.AVDecH264{})} {
 		got.succeeded(t, 15)
-		if !bytes.Equal(got.pixels(), reference(t, path, "")) || !slices.Equal(got.numbers(), count(0, 15)) || got.buffers[0].PTS != 0 {
+		if !bytes.Equal(got.pixels(), reference(t, path, "")) || !slices.Equal(got.numbers(), count(0, 15)) ||
+			got.buffers[0].PTS != 0 {
 			t.Errorf("got frames %v from %v on, or other planes than ffmpeg's", got.numbers(), got.buffers[0].PTS)
 		}
 	}
@@ -340,7 +351,8 @@ func TestSeveralFiles(t *testing.T) {
 	for _, chain := range []pipeline.Chain{{&libav.DecodeBin{}}, {&libav.QTDemux{}, &libav.AVDecH264{}}} {
 		source := pipeline.Chain{&core.MultiFileSrc{Location: filepath.Join(folder, "*")}}
 		for i, b := range run(t, append(source, chain...)...).succeeded(t, len(want)).buffers {
-			if got := fmt.Sprintln(b.Source, b.File, fmt.Sprintf("%dx%d", b.Format.Width, b.Format.Height), b.Frame, b.PTS); got != want[i] {
+			got := fmt.Sprintln(b.Source, b.File, fmt.Sprintf("%dx%d", b.Format.Width, b.Format.Height), b.Frame, b.PTS)
+			if got != want[i] {
 				t.Errorf("got %swant %s", got, want[i])
 			}
 		}
@@ -349,8 +361,13 @@ func TestSeveralFiles(t *testing.T) {
 
 func TestPipe(t *testing.T) {
 	t.Parallel()
-	for name, options := range map[string]string{"a.mkv": "", "a.ts": "", "a.h264": "", "a.mp4": "-movflags faststart"} {
-		run(t, piped(bytes.NewReader(contents(t, clip(t, name, "128x96", 12, withB+" "+options)))), &libav.DecodeBin{}).succeeded(t, 12)
+	clips := map[string]string{"a.mkv": "", "a.ts": "", "a.h264": "", "a.mp4": "-movflags faststart"}
+	for name, options := range clips {
+		run(
+			t,
+			piped(bytes.NewReader(contents(t, clip(t, name, "128x96", 12, withB+" "+options)))),
+			&libav.DecodeBin{},
+		).succeeded(t, 12)
 	}
 	indexLast := contents(t, clip(t, "a.mp4", "640x480", 12, withoutB+" -preset ultrafast -qp 0"))
 	run(t, piped(bytes.NewReader(indexLast)), &libav.DecodeBin{}).failed(t, "cannot be read from a pipe")

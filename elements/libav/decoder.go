@@ -33,7 +33,7 @@ type decoder struct {
 }
 
 type decoderOptions struct {
-	newFrame func(buffers.Format) (*buffers.Buffer, error)
+	newFrame frameAllocator
 	threads  int // 0 is one for each core
 	live     bool
 	photo    bool
@@ -62,7 +62,8 @@ func newDecoder(codec string, f buffers.Format, codecData []byte, o decoderOptio
 func newParameters(codec string, codecData []byte) *C.AVCodecParameters {
 	name := C.CString(codec)
 	defer C.free(unsafe.Pointer(name))
-	parameters, descriptor := C.avcodec_parameters_alloc(), C.avcodec_descriptor_get_by_name(name)
+	descriptor := C.avcodec_descriptor_get_by_name(name)
+	parameters := C.avcodec_parameters_alloc()
 	parameters.codec_type, parameters.codec_id = descriptor._type, descriptor.id
 	if size := len(codecData); size > 0 {
 		parameters.extradata = (*C.uint8_t)(C.av_mallocz(C.size_t(size + C.AV_INPUT_BUFFER_PADDING_SIZE)))
@@ -79,7 +80,8 @@ func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, e
 	if err := checkSize(parameters.width, parameters.height); err != nil {
 		return nil, err
 	}
-	name, codec := C.GoString(C.avcodec_get_name(parameters.codec_id)), C.avcodec_find_decoder(parameters.codec_id)
+	name := C.GoString(C.avcodec_get_name(parameters.codec_id))
+	codec := C.avcodec_find_decoder(parameters.codec_id)
 	if codec == nil {
 		return nil, fmt.Errorf("it holds video that this FFmpeg has no decoder for (codec: %s)", name)
 	}
@@ -94,7 +96,10 @@ func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, e
 	})
 	if opened.failed() {
 		d.close()
-		return nil, cmp.Or(opened.oversize(), fmt.Errorf("it has a header that the %s decoder refuses: %v", name, opened))
+		if err := opened.oversize(); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("it has a header that the %s decoder refuses: %v", name, opened)
 	}
 	return d, nil
 }
@@ -133,8 +138,8 @@ func (d *decoder) codecData() []byte {
 // reorderDepth returns how many frames a later packet may overtake, as far as the stream has shown.
 func (d *decoder) reorderDepth() int { return int(d.context.has_b_frames) }
 
-// forgetsAt reports whether what is shown after a packet cannot refer past it, though its headers do not say so.
-func (d *decoder) forgetsAt(intra, key bool) bool {
+// recoversAt reports whether what is shown after a packet cannot refer past it, though its headers do not say so.
+func (d *decoder) recoversAt(intra, key bool) bool {
 	switch d.context.codec_id {
 	case C.AV_CODEC_ID_H264:
 		return intra && d.context.refs <= 1
@@ -162,18 +167,24 @@ func (d *decoder) restart() {
 	d.context.flags2 |= C.AV_CODEC_FLAG2_SHOW_ALL
 }
 
+// send gives the decoder a packet, or nil for the end, and then takes pictures until it has no more. Bad data does not
+// stop that: the first such failure is returned afterwards, as an errCorrupt. Any other error is returned at once.
 func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 	d.memory.reclaim()
 	var corrupt error
 	d.concealed = ""
 	step := call(func() C.int { return C.avcodec_send_packet(d.context, p) })
 	for failures := 0; failures < mostFailures; {
-		if isSignOfDamage(step.complaint) {
-			d.concealed = step.complaint
+		if isSignOfDamage(step.logged) {
+			d.concealed = step.logged
 		}
-		switch err := cmp.Or(d.memory.refusal(), step.oversize()); {
-		case err != nil:
+		if err := d.memory.refusal(); err != nil {
 			return err
+		}
+		if err := step.oversize(); err != nil {
+			return err
+		}
+		switch {
 		case step.code == -C.EAGAIN, step.code == C.AVERROR_EOF:
 			return corrupt
 		case step.failed():
@@ -192,8 +203,8 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 // signsOfDamage are what the decoders of H.264, H.265 and JPEG log where they neither fail, nor mark the picture.
 var signsOfDamage = []string{"Frame num gap", "Could not find ref with POC", "overread"}
 
-func isSignOfDamage(complaint string) bool {
-	return slices.ContainsFunc(signsOfDamage, func(sign string) bool { return strings.HasPrefix(complaint, sign) })
+func isSignOfDamage(logged string) bool {
+	return slices.ContainsFunc(signsOfDamage, func(sign string) bool { return strings.HasPrefix(logged, sign) })
 }
 
 func (d *decoder) deliver(emit func(picture) error) (err error) {
@@ -206,7 +217,8 @@ func (d *decoder) deliver(emit func(picture) error) (err error) {
 		d.orientation = orientation
 	}
 	f := frameFormat(frame, d.context.codec_id)
-	f.Orientation, f.FrameRate = d.orientation, frameRate(d.context.framerate)
+	f.Orientation = d.orientation
+	f.FrameRate = frameRate(d.context.framerate)
 	p := picture{
 		serial:     int64(frame.pts),
 		dts:        time.Duration(frame.pkt_dts),

@@ -48,9 +48,9 @@ type decoding struct {
 	checksEnd bool
 
 	decoder *decoder             // nil between streams
-	outline func([]byte) outline // nil if the codec has none
+	outline func([]byte) outline // reads a packet's headers; nil if the codec has no parser here
 	lazy    *lazy                // nil if every packet goes straight to the decoder
-	ledger  ledger
+	frames  frameTracker
 	format  buffers.Format // of the coded frames
 	failure error          // of the latest packet that had one
 	flawed  int64          // the serial number of the latest packet that was corrupt or gave a damaged picture
@@ -66,7 +66,7 @@ func (d *decoding) options(out pipeline.Output) decoderOptions {
 	return decoderOptions{newFrame: out.NewFrame, threads: d.threads, live: d.host.Live(), fast: d.fast}
 }
 
-// plan settles what work a decoder that was just opened is spared.
+// plan decides what work can be left out, for a decoder that was just opened.
 func (d *decoding) plan(out pipeline.Output) {
 	codec := d.decoder.codec()
 	if d.fast && slices.Contains([]string{"h264", "hevc", "vp8"}, codec) {
@@ -91,8 +91,9 @@ func (d *decoding) process(b *buffers.Buffer, out pipeline.Output) error {
 	err := d.decodeBuffer(b, out)
 	if err == nil || !isInputFault(err) || errors.Is(err, context.Canceled) {
 		return err
-	} else if d.host.Live() && d.ledger.shown > 0 { // one stray packet must not end a stream that works
-		d.skip(err, d.ledger.latest.serial)
+	}
+	if d.host.Live() && d.frames.shown > 0 { // one stray packet must not end a stream that works
+		d.skip(err, d.frames.latest.serial)
 		return nil
 	}
 	return inStream(b, err)
@@ -110,12 +111,12 @@ func (d *decoding) decodeBuffer(b *buffers.Buffer, out pipeline.Output) error {
 	if err := checkPacketSize(len(b.Bytes())); err != nil {
 		return err
 	}
-	if d.ledger.latest.serial == 0 || d.ledger.restarts(b.Meta) {
+	if d.frames.latest.serial == 0 || d.frames.restarts(b.Meta) {
 		if err := d.drain(out); err != nil {
 			return err
 		}
 		_, isInspected := buffers.Attached[inspected](b)
-		d.ledger, d.warned = ledger{live: d.host.Live()}, d.warned && d.host.Live()
+		d.frames, d.warned = frameTracker{live: d.host.Live()}, d.warned && d.host.Live()
 		d.checksEnd = !d.host.Live() && !isInspected && b.Format.Field("stream-format") == "byte-stream"
 	}
 	if err := d.prepare(b.Format, out); err != nil {
@@ -138,11 +139,13 @@ func (d *decoding) prepare(f buffers.Format, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	if oldCodec, oldData, _ := codecOf(d.format); d.decoder == nil || codec != oldCodec || !bytes.Equal(codecData, oldData) {
+	oldCodec, oldData, _ := codecOf(d.format)
+	if d.decoder == nil || codec != oldCodec || !bytes.Equal(codecData, oldData) {
 		if err := d.drain(out); err != nil {
 			return err
 		}
-		if d.decoder, err = newDecoder(codec, f, codecData, d.options(out)); err == nil {
+		d.decoder, err = newDecoder(codec, f, codecData, d.options(out))
+		if err == nil {
 			d.plan(out)
 		}
 	}
@@ -151,30 +154,31 @@ func (d *decoding) prepare(f buffers.Format, out pipeline.Output) error {
 }
 
 func (d *decoding) decode(p packet, meta buffers.Meta, out pipeline.Output) error {
-	o := d.outlineOf(p)
-	from := d.ledger.enter(meta, d.format, o)
+	headers := d.headersOf(p)
+	deps := d.frames.addPacket(meta, d.format, headers)
 	if d.last != nil {
 		d.last.add(p)
 	}
 	if d.lazy != nil {
-		return d.lazy.take(p, o, from, meta)
+		return d.lazy.take(p, headers, deps, meta)
 	}
-	err := d.decoder.decode(p, from.serial, meta.DTS, d.pusher(out))
+	err := d.decoder.decode(p, deps.serial, meta.DTS, d.pusher(out))
 	if errors.Is(err, errCorrupt) && p.isHeader() {
 		return nil
 	}
-	return d.forgive(err, from.serial)
+	return d.skipIfCorrupt(err, deps.serial)
 }
 
-func (d *decoding) outlineOf(p packet) outline {
-	o := outline{pictured: true, intra: p.isKey() || d.ledger.latest.serial == 0}
+// headersOf returns what is known of a packet before it is decoded. Without a parser, that is only its key flag.
+func (d *decoding) headersOf(p packet) outline {
+	headers := outline{hasPicture: true, intra: p.isKey() || d.frames.latest.serial == 0}
 	if d.outline != nil {
-		o = d.outline(p.bytes())
+		headers = d.outline(p.bytes())
 	}
-	if o.heals == never && d.decoder.forgetsAt(o.intra, p.isKey()) {
-		o.heals = afterIt
+	if headers.recovery == noRecovery && d.decoder.recoversAt(headers.intra, p.isKey()) {
+		headers.recovery = recoveryPoint
 	}
-	return o
+	return headers
 }
 
 // drain pushes the frames that the decoder still holds, and closes it.
@@ -184,13 +188,14 @@ func (d *decoding) drain(out pipeline.Output) error {
 	}
 	defer d.close()
 	if d.last != nil && d.host.Context().Err() == nil && d.last.isCut() {
-		d.flawed = d.ledger.latest.serial
+		d.flawed = d.frames.latest.serial
 		d.warn("the last frame is cut short")
 	}
 	if d.lazy != nil {
 		return d.lazy.finish()
 	}
-	return d.forgive(d.decoder.drain(d.pusher(out)), d.ledger.latest.serial)
+	err := d.decoder.drain(d.pusher(out))
+	return d.skipIfCorrupt(err, d.frames.latest.serial)
 }
 
 func (d *decoding) close() {
@@ -206,13 +211,14 @@ func (d *decoding) close() {
 
 func (d *decoding) pusher(out pipeline.Output) func(picture) error {
 	return func(p picture) error {
-		d.ledger.label(p)
+		d.frames.label(p)
 		return d.push(p, out)
 	}
 }
 
 func (d *decoding) push(p picture, out pipeline.Output) error {
-	if d.noteDamage(p); p.copied {
+	d.noteDamage(p)
+	if p.copied {
 		d.host.Count(p.Source, pipeline.Copies, 1)
 	}
 	return out.Push(p.Buffer)
@@ -231,11 +237,11 @@ func (d *decoding) noteDamage(p picture) {
 func (d *decoding) warn(message string, details ...any) {
 	if !d.warned {
 		d.warned = true
-		warnAt(d.host, d.ledger.latest.meta.File, d.ledger.last.pts, message, details...)
+		warnAt(d.host, d.frames.latest.meta.File, d.frames.last.pts, message, details...)
 	}
 }
 
-// warnAt takes the name of a file, if it is one of several.
+// warnAt logs a warning about a time in a stream. File is empty unless the stream is one of several files.
 func warnAt(h *pipeline.Host, file string, near time.Duration, message string, details ...any) {
 	log := h.Log()
 	if file != "" {
@@ -244,8 +250,8 @@ func warnAt(h *pipeline.Host, file string, near time.Duration, message string, d
 	log.With("near", rounded(near)).Warn(message, details...)
 }
 
-// forgive skips a corrupt packet, and returns any other error.
-func (d *decoding) forgive(err error, serial int64) error {
+// skipIfCorrupt skips a corrupt packet, and returns any other error.
+func (d *decoding) skipIfCorrupt(err error, serial int64) error {
 	if errors.Is(err, errCorrupt) {
 		d.skip(err, serial)
 		return nil
@@ -261,14 +267,15 @@ func (d *decoding) forgive(err error, serial int64) error {
 // It also lacks what came before the stream's start, and what was left out because nothing needs it.
 func (d *decoding) concealedALoss() bool {
 	leftOut := d.lazy != nil && d.lazy.hasDropped
-	return d.decoder.concealed != "" && d.checksEnd && d.ledger.shown > 0 && !leftOut
+	return d.decoder.concealed != "" && d.checksEnd && d.frames.shown > 0 && !leftOut
 }
 
 func (d *decoding) skip(err error, serial int64) {
-	d.ledger.fail(serial)
-	d.failure, d.flawed = err, max(d.flawed, serial)
+	d.frames.fail(serial)
+	d.failure = err
+	d.flawed = max(d.flawed, serial)
 	d.host.Count("", corruptCounter, 1)
-	if d.ledger.shown > 0 { // it is normal to join a stream where it cannot be decoded yet
+	if d.frames.shown > 0 { // it is normal to join a stream where it cannot be decoded yet
 		d.warn(skipWarning, "cause", err)
 	}
 }
@@ -279,7 +286,7 @@ func (d *decoding) flush(out pipeline.Output) error {
 		return nil
 	}
 	err := d.drain(out)
-	if d.ledger.shown == 0 && d.failure != nil {
+	if d.frames.shown == 0 && d.failure != nil {
 		d.host.Log().Warn("no frame could be decoded", "cause", d.failure)
 	}
 	return err

@@ -29,7 +29,8 @@ func TestCodedFrames(t *testing.T) {
 	}
 	var shown []int64
 	for i, b := range got.buffers {
-		if b.Frame != int64(i) || b.DTS != time.Duration(i-2)*period || b.Duration != period || b.Flags.Has(buffers.KeyFrame) != (i%10 == 0) {
+		if b.Frame != int64(i) || b.DTS != time.Duration(i-2)*period || b.Duration != period ||
+			b.Flags.Has(buffers.KeyFrame) != (i%10 == 0) {
 			t.Errorf("packet %d has %+v", i, b.Meta)
 		}
 		shown = append(shown, int64(b.PTS/period))
@@ -64,12 +65,20 @@ func TestOtherCodecs(t *testing.T) {
 func TestPads(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "two.mp4")
-	ffmpeg(t, "-f lavfi -i sine=d=0.2 -f lavfi -i testsrc2=s=128x96:d=0.2 -f lavfi -i testsrc2=s=64x48:d=0.2 -map 0 -map 1 -map 2 FILE", path)
+	ffmpeg(
+		t,
+		"-f lavfi -i sine=d=0.2 -f lavfi -i testsrc2=s=128x96:d=0.2 -f lavfi -i testsrc2=s=64x48:d=0.2 "+
+			"-map 0 -map 1 -map 2 FILE",
+		path,
+	)
 	demux := func(pads ...string) (results []*result, err error) {
 		chains := []pipeline.Chain{{file(path), pipeline.Named("demux", &libav.QTDemux{})}}
 		for _, pad := range pads {
 			results = append(results, &result{})
-			chains = append(chains, pipeline.Chain{pipeline.Ref("demux." + pad), &libav.DecodeBin{}, results[len(results)-1]})
+			chains = append(
+				chains,
+				pipeline.Chain{pipeline.Ref("demux." + pad), &libav.DecodeBin{}, results[len(results)-1]},
+			)
 		}
 		return results, build(t, chains...).Run(t.Context())
 	}
@@ -88,6 +97,10 @@ func TestPads(t *testing.T) {
 
 func TestFilesThatQTDemuxRefuses(t *testing.T) {
 	t.Parallel()
-	run(t, file(clip(t, "a.mkv", "64x48", 1, withB)), &libav.QTDemux{}).failed(t, "not an MP4 or QuickTime file, but matroska")
+	run(
+		t,
+		file(clip(t, "a.mkv", "64x48", 1, withB)),
+		&libav.QTDemux{},
+	).failed(t, "not an MP4 or QuickTime file, but matroska")
 	run(t, file(clip(t, "a.mov", "64x48", 1, "-c:v qtrle")), &libav.QTDemux{}).failed(t, "holds qtrle video")
 }

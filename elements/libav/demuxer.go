@@ -28,18 +28,18 @@ type demuxer struct {
 	container
 	tracks []*track // at least one; once they are chosen, one for each outlet
 
-	reader  *reader
-	context *C.AVFormatContext
-	packet  packet
-	studied bool
-	cut     bool // the latest packet, of any stream, lacked its end
+	reader        *reader
+	context       *C.AVFormatContext
+	packet        packet
+	hasStreamInfo bool
+	cut           bool // the latest packet, of any stream, lacked its end
 
 	furthest     int64           // the highest offset of any packet
 	firstOffsets map[C.int]int64 // of each stream's packets, by its index
 	announced    int             // how many streams the header has
-	suspected    []framing.Fault // not yet in losses
+	newFaults    []framing.Fault // not yet in losses
 	losses       lossReport
-	complaint    string // FFmpeg's first about the packets
+	logged       string // the first error that FFmpeg logged about the packets
 }
 
 func openDemuxer(ctx context.Context, source io.Reader, name string) (*demuxer, error) {
@@ -52,17 +52,19 @@ func openDemuxer(ctx context.Context, source io.Reader, name string) (*demuxer, 
 }
 
 func (d *demuxer) open(name string) (err error) {
-	if d.container, err = probe(d.reader, name); err != nil {
+	d.container, err = probe(d.reader, name)
+	if err != nil {
 		return err
 	}
 	d.reader.startScan(d.name)
 	d.context = C.avformat_alloc_context()
 	d.context.pb = d.reader.io
 	C.weft_forbid_opening(d.context)
-	switch opened := call(func() C.int { return C.avformat_open_input(&d.context, nil, d.format, nil) }); {
+	opened := call(func() C.int { return C.avformat_open_input(&d.context, nil, d.format, nil) })
+	switch {
 	case d.reader.err != nil:
 		return d.reader.err
-	case strings.Contains(opened.complaint, "moov atom not found"):
+	case strings.Contains(opened.logged, "moov atom not found"):
 		return fmt.Errorf("%w, or its recording was never finished: it has no moov atom", errTruncated)
 	case opened.failed(), opened.oversize() != nil: // an MP4 opens all the same, without the rest of that track
 		return d.explain(opened)
@@ -71,7 +73,7 @@ func (d *demuxer) open(name string) (err error) {
 	d.noteDurations()
 	d.announced = len(d.streams())
 	if !slices.ContainsFunc(d.tracks, func(t *track) bool { return t.kind == video }) {
-		d.study()
+		d.findStreamInfo()
 	}
 	if d.tracks == nil {
 		return cmp.Or(d.reader.err, errors.New("it has no video or sound"))
@@ -79,12 +81,13 @@ func (d *demuxer) open(name string) (err error) {
 	return nil
 }
 
-// study finds the streams, formats and starts that a header leaves out. It decodes frames, so it is done only at need.
-func (d *demuxer) study() {
-	if !d.studied {
-		d.studied = true
+// findStreamInfo finds the streams, formats and starts that a header leaves out.
+// It decodes frames, so it is done only at need.
+func (d *demuxer) findStreamInfo() {
+	if !d.hasStreamInfo {
+		d.hasStreamInfo = true
 		d.reader.expectPacket()
-		d.listen(func() C.int { return C.avformat_find_stream_info(d.context, nil) })
+		d.callForPackets(func() C.int { return C.avformat_find_stream_info(d.context, nil) })
 		d.findTracks()
 	}
 }
@@ -111,13 +114,14 @@ func (d *demuxer) findTracks() {
 	}
 }
 
-// read returns the next packet of any track, which lasts until the next call. After the last of a whole file comes [io.EOF].
+// read returns the next packet of any track, which lasts until the next call.
+// After the last of a whole file comes [io.EOF].
 func (d *demuxer) read() (*track, packet, error) {
 	for !d.photo || d.tracks[0].packets == 0 {
 		C.av_packet_unref(d.packet.av)
 		d.reader.expectPacket()
 		start := d.reader.tell()
-		read := d.listen(func() C.int { return C.av_read_frame(d.context, d.packet.av) })
+		read := d.callForPackets(func() C.int { return C.av_read_frame(d.context, d.packet.av) })
 		switch {
 		case d.reader.err != nil:
 			return nil, packet{}, d.reader.err
@@ -132,7 +136,7 @@ func (d *demuxer) read() (*track, packet, error) {
 		d.notePacket(d.packet)
 		for _, t := range d.tracks {
 			if t.stream.index == d.packet.av.stream_index && d.packet.av.size > 0 {
-				d.mend(t, d.packet)
+				d.correctPacket(t, d.packet)
 				return t, d.packet, checkPacketSize(int(d.packet.av.size))
 			}
 		}
@@ -143,9 +147,12 @@ func (d *demuxer) read() (*track, packet, error) {
 func (d *demuxer) explain(failure outcome) error {
 	if err := failure.oversize(); err != nil {
 		return err
-	} else if failure.code == -C.ENOMEM { // FFmpeg reserves a packet's room before the reader can refuse it
-		return fmt.Errorf("it needs more memory than there is, likely for a packet past the %q limit of %d", limit.CodedFrame.Name, limit.CodedFrame.Max)
-	} else if d.reader.io.eof_reached != 0 || failure.code == C.AVERROR_EOF {
+	}
+	if failure.code == -C.ENOMEM { // FFmpeg reserves a packet's room before the reader can refuse it
+		const problem = "it needs more memory than there is, likely for a packet past the %q limit of %d"
+		return fmt.Errorf(problem, limit.CodedFrame.Name, limit.CodedFrame.Max)
+	}
+	if d.reader.io.eof_reached != 0 || failure.code == C.AVERROR_EOF {
 		return fmt.Errorf("%w: %v", errTruncated, failure)
 	}
 	return fmt.Errorf("it is damaged: %v", failure)

@@ -19,7 +19,7 @@ func demuxerRule() pipeline.Rule {
 type demuxing struct {
 	host      *pipeline.Host
 	container string // FFmpeg's name for the one that the element reads
-	title     string // and people's
+	title     string // what errors call it
 	files     fileReading
 }
 
@@ -40,13 +40,15 @@ func (d *demuxing) process(b *buffers.Buffer) error {
 		if err != nil {
 			return err
 		}
-		return eachPacket(d.host.Context(), file, b.Meta, func(i int, p packet, meta buffers.Meta) error { return pads[i].push(p, meta) })
+		push := func(i int, p packet, meta buffers.Meta) error { return pads[i].push(p, meta) }
+		return eachPacket(d.host.Context(), file, b.Meta, push)
 	})
 }
 
 func (d *demuxing) padsFor(file *demuxer) (pads []*pad, err error) {
 	if file.name != d.container {
-		return nil, fmt.Errorf(`it is not %s, but %s; give it straight to "decodebin"`, d.title, strings.TrimSuffix(file.name, "_pipe"))
+		found := strings.TrimSuffix(file.name, "_pipe")
+		return nil, fmt.Errorf(`it is not %s, but %s; give it straight to "decodebin"`, d.title, found)
 	}
 	outlets := outletsOf(d.host, codedVideo, codedSound)
 	tracks, err := file.choose(outlets, true)
@@ -65,7 +67,8 @@ func (d *demuxing) padsFor(file *demuxer) (pads []*pad, err error) {
 
 func (p *pad) push(coded packet, meta buffers.Meta) (err error) {
 	if codecData := coded.newCodecData(); codecData != nil {
-		if p.format, err = codedFormat(p.track, codecData); err != nil {
+		p.format, err = codedFormat(p.track, codecData)
+		if err != nil {
 			return err
 		}
 	}

@@ -2,20 +2,20 @@
 
 #include "ffmpeg.h"
 
-static _Thread_local WeftComplaint complaint;
+static _Thread_local WeftLoggedError logged;
 
-WeftComplaint *weft_complaint(void) { return &complaint; }
+WeftLoggedError *weft_logged_error(void) { return &logged; }
 
-static void keep_complaint(void *source, int level, const char *format, va_list arguments) {
+static void keep_first_error(void *source, int level, const char *format, va_list arguments) {
 	// H.264 makes up for frames that are missing, and tells only those who debug it.
 	int matters = level <= AV_LOG_ERROR || strncmp(format, "Frame num gap", 13) == 0;
-	if (!matters || complaint.text[0])
+	if (!matters || logged.text[0])
 		return;
-	vsnprintf(complaint.text, sizeof complaint.text, format, arguments);
-	complaint.by_demuxer = source && *(const AVClass **)source == avformat_get_class();
+	vsnprintf(logged.text, sizeof logged.text, format, arguments);
+	logged.by_demuxer = source && *(const AVClass **)source == avformat_get_class();
 }
 
-void weft_capture_log(void) { av_log_set_callback(keep_complaint); }
+void weft_capture_log(void) { av_log_set_callback(keep_first_error); }
 
 static int refuse(AVFormatContext *context, AVIOContext **io, const char *url, int flags, AVDictionary **options) {
 	return AVERROR(EPERM);

@@ -23,17 +23,19 @@ func init() { C.weft_capture_log() }
 // An outcome is what a call into FFmpeg returned, and the first error that it logged, which usually says more.
 type outcome struct {
 	code      C.int
-	complaint string
-	byDemuxer bool // the complaint is
+	logged    string
+	byDemuxer bool // a demuxer logged it, and not a parser or decoder
 }
 
+// call runs f, which calls FFmpeg, and catches what that logs.
 func call(f func() C.int) outcome {
-	runtime.LockOSThread() // each thread has its own complaint
+	runtime.LockOSThread() // the logged error is kept for each thread
 	defer runtime.UnlockOSThread()
-	complaint := C.weft_complaint()
-	complaint.text[0], complaint.by_demuxer = 0, 0
+	logged := C.weft_logged_error()
+	logged.text[0], logged.by_demuxer = 0, 0
 	code := f()
-	return outcome{code, strings.TrimRight(C.GoString(&complaint.text[0]), ".!\n "), complaint.by_demuxer != 0}
+	text := strings.TrimRight(C.GoString(&logged.text[0]), ".!\n ")
+	return outcome{code: code, logged: text, byDemuxer: logged.by_demuxer != 0}
 }
 
 func (o outcome) failed() bool { return o.code < 0 }
@@ -41,17 +43,18 @@ func (o outcome) failed() bool { return o.code < 0 }
 func (o outcome) String() string {
 	var text [C.AV_ERROR_MAX_STRING_SIZE]C.char
 	C.av_strerror(o.code, &text[0], C.size_t(len(text)))
-	return cmp.Or(o.complaint, C.GoString(&text[0]))
+	return cmp.Or(o.logged, C.GoString(&text[0]))
 }
 
-// oversize names our limit for a picture or packet so large that FFmpeg refused it first, and told its size to the log alone.
+// oversize returns the error that names our limit, for a picture or packet so large that FFmpeg refused it first.
+// Only the log gives its size. For any other outcome it returns nil.
 func (o outcome) oversize() error {
 	var width, height int32
 	var size int
-	if _, err := fmt.Sscanf(o.complaint, "Sample size %d is too large", &size); err == nil {
+	if _, err := fmt.Sscanf(o.logged, "Sample size %d is too large", &size); err == nil {
 		return checkPacketSize(size)
 	}
-	if _, err := fmt.Sscanf(o.complaint, "Picture size %dx%d", &width, &height); err != nil {
+	if _, err := fmt.Sscanf(o.logged, "Picture size %dx%d", &width, &height); err != nil {
 		return nil
 	}
 	return checkSize(C.int(width), C.int(height))

@@ -20,11 +20,11 @@ void weftFreeBuffer(void *opaque, uint8_t *data);
 typedef struct {
 	char text[200];
 	int by_demuxer; // and not by a parser or decoder
-} WeftComplaint;
+} WeftLoggedError;
 
 // In ffmpeg.c.
 void weft_capture_log(void);
-WeftComplaint *weft_complaint(void);
+WeftLoggedError *weft_logged_error(void);
 void weft_forbid_opening(AVFormatContext *context);
 const uint8_t *weft_display_matrix(const AVStream *stream);
 int weft_is_interlaced(const AVFrame *frame);

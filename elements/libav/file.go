@@ -24,7 +24,7 @@ type fileReading struct {
 	loss error
 }
 
-// read lends use a demuxer for the file that b stands for, and tells its source of what is the file's fault.
+// read calls use with a demuxer for the file that b stands for. Errors that are the file's fault go to its source.
 func (r *fileReading) read(h *pipeline.Host, b *buffers.Buffer, use func(*demuxer) error) error {
 	file, ok := buffers.Attached[stream.File](b)
 	if !ok {
@@ -33,8 +33,8 @@ func (r *fileReading) read(h *pipeline.Host, b *buffers.Buffer, use func(*demuxe
 	ctx, gavePart := h.Context(), false
 	err := demux(ctx, file, func(d *demuxer) error {
 		err := use(d)
-		if err == nil && d.losses.suspicion != "" {
-			h.Log().Warn("frames may be lost", "file", file.Name, "cause", d.losses.suspicion)
+		if err == nil && d.losses.warning != "" {
+			h.Log().Warn("frames may be lost", "file", file.Name, "cause", d.losses.warning)
 		}
 		gavePart = slices.ContainsFunc(d.tracks, func(t *track) bool { return t.packets > 0 })
 		return err
@@ -45,7 +45,8 @@ func (r *fileReading) read(h *pipeline.Host, b *buffers.Buffer, use func(*demuxe
 	case err == nil, ctx.Err() != nil: // a file that was left unfinished is not a bad one
 		return nil
 	case gavePart:
-		r.loss = cmp.Or(r.loss, file.Unreadable(err))
+		loss := file.Unreadable(err) // the source hears of every such file, though only the first error is kept
+		r.loss = cmp.Or(r.loss, loss)
 		return nil
 	}
 	return file.Unreadable(err)
@@ -74,13 +75,15 @@ func demux(ctx context.Context, file stream.File, use func(*demuxer) error) erro
 	return use(d)
 }
 
-// eachPacket lends use the packets of a file, with the number of each outlet that they are for, until it ends or ctx is done.
+// eachPacket calls use for each packet of a file, until it ends or ctx is done. A packet comes once for each outlet
+// that it is for, with that outlet's index, and is valid only during the call.
 func eachPacket(ctx context.Context, d *demuxer, file buffers.Meta, use func(int, packet, buffers.Meta) error) error {
 	for ctx.Err() == nil {
 		t, p, err := d.read()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		meta := t.describe(p, file)

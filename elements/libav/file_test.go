@@ -64,7 +64,11 @@ func TestBadFiles(t *testing.T) {
 		{"notes.jpg", text, wrongKind},
 		{"zeros.bin", make([]byte, 4000), wrongKind},
 		{"zeros.yuv", make([]byte, 4000), wrongKind},
-		{"drawing.svg", []byte(`<?xml version="1.0"?>` + "\n" + `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`), wrongKind},
+		{
+			"drawing.svg",
+			[]byte(`<?xml version="1.0"?>` + "\n" + `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>`),
+			wrongKind,
+		},
 		{"lfs.mp4", []byte("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"), "Git LFS pointer"},
 		{"words.srt", []byte("1\n00:00:01,000 --> 00:00:02,000\nHello\n"), "has no video or sound"},
 		{"unfinished.mp4", mp4[:len(mp4)/2], "no moov atom"},
@@ -74,12 +78,17 @@ func TestBadFiles(t *testing.T) {
 		{"vast.png", claimingPNG(t, 100_000, 100_000), `100000 pixels is past the "frame side" limit`},
 		{"wide.y4m", []byte("YUV4MPEG2 W20000 H2 F25:1 C420\nFRAME\n"), `"frame side" limit`},
 		{"list.ffconcat", []byte("ffconcat version 1.0\nfile '" + video + "'\n"), "is a playlist"},
-		{"list.m3u8", []byte("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n" + video + "\n#EXT-X-ENDLIST\n"), "is a playlist"},
+		{
+			"list.m3u8",
+			[]byte("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n" + video + "\n#EXT-X-ENDLIST\n"),
+			"is a playlist",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			got := decodeFile(t, write(t, c.name, c.data))
 			got.failed(t, c.want)
-			if got.failed(t, c.name); len(got.buffers) > 0 {
+			got.failed(t, c.name)
+			if len(got.buffers) > 0 {
 				t.Errorf("got %d frames", len(got.buffers))
 			}
 		})
@@ -141,7 +150,8 @@ func TestMP4CutBetweenFrames(t *testing.T) {
 	path := clip(t, "a.mp4", "128x96", 12, withB+" -movflags faststart")
 	data, coded := contents(t, path), run(t, file(path), &libav.QTDemux{}).succeeded(t, 12).buffers
 	got := decodeFile(t, write(t, "cut.mp4", data[:len(data)-coded[11].Size()]))
-	if got.failed(t, "is truncated"); len(got.buffers) != 11 {
+	got.failed(t, "is truncated")
+	if len(got.buffers) != 11 {
 		t.Errorf("got %d frames, want 11", len(got.buffers))
 	}
 }
@@ -166,7 +176,8 @@ func TestOtherFilesFollowABadOne(t *testing.T) {
 		}
 	}
 	got := run(t, &core.MultiFileSrc{Location: filepath.Join(filepath.Dir(bad), "*")}, &libav.DecodeBin{})
-	if got.failed(t, "1 of 3"); len(got.buffers) != 2 || !strings.Contains(got.log.String(), wrongKind) {
+	got.failed(t, "1 of 3")
+	if len(got.buffers) != 2 || !strings.Contains(got.log.String(), wrongKind) {
 		t.Errorf("got %d frames, and the log:\n%s", len(got.buffers), &got.log)
 	}
 }
@@ -174,7 +185,8 @@ func TestOtherFilesFollowABadOne(t *testing.T) {
 func TestDamagedFilesGiveFramesOrAnError(t *testing.T) {
 	t.Parallel()
 	var samples [][]byte
-	for name, options := range map[string]string{"a.mp4": withB, "a.mkv": withB, "a.ts": withB, "a.avi": "-c:v mpeg4", "a.mjpeg": ""} {
+	clips := map[string]string{"a.mp4": withB, "a.mkv": withB, "a.ts": withB, "a.avi": "-c:v mpeg4", "a.mjpeg": ""}
+	for name, options := range clips {
 		samples = append(samples, contents(t, clip(t, name, "64x48", 6, options)))
 	}
 	slices.SortFunc(samples, bytes.Compare)
@@ -187,7 +199,9 @@ func TestDamagedFilesGiveFramesOrAnError(t *testing.T) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			r.Fatal(err)
 		}
-		if got := decodeFile(t, path); got.err == nil && len(got.buffers) == 0 || got.err != nil && !strings.Contains(got.err.Error(), path) {
+		got := decodeFile(t, path)
+		if got.err == nil && len(got.buffers) == 0 ||
+			got.err != nil && !strings.Contains(got.err.Error(), path) {
 			r.Fatalf("got %d frames and error %v", len(got.buffers), got.err)
 		}
 	})

@@ -5,13 +5,22 @@ package libav
 // A forecast expects key frames, and wanted frames, to keep their last spacing.
 type forecast struct{ keys, wanted spacing }
 
-type spacing struct{ since, last int } // frames
+// A spacing measures how many frames apart some kind of frame comes.
+type spacing struct {
+	since int // frames since the latest one
+	last  int // frames between the latest two
+}
 
 func (s *spacing) see(marked bool) {
-	if s.since++; marked {
-		s.since, s.last = 0, s.since
+	s.since++
+	if marked {
+		s.last = s.since
+		s.since = 0
 	}
 }
+
+// untilNext returns how many frames remain until the next is expected. That is 0 or less if it is overdue.
+func (s *spacing) untilNext() int { return s.last - s.since }
 
 // shortSpacing is less than any camera puts between key frames, so it does not matter if theirs is unknown.
 const shortSpacing = 8
@@ -21,6 +30,12 @@ const shortSpacing = 8
 func (f *forecast) needs(key, wanted bool) bool {
 	f.keys.see(key)
 	f.wanted.see(wanted)
-	untilWanted := f.wanted.last - f.wanted.since
-	return untilWanted > 0 && (untilWanted < f.keys.last-f.keys.since || f.keys.since >= f.keys.last && f.wanted.last <= shortSpacing)
+	untilWanted, untilKey := f.wanted.untilNext(), f.keys.untilNext()
+	switch {
+	case untilWanted <= 0:
+		return false
+	case untilKey <= 0: // nothing says when the next key frame will come
+		return f.wanted.last <= shortSpacing
+	}
+	return untilWanted < untilKey
 }

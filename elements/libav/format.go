@@ -83,14 +83,22 @@ func frameOrientation(frame *C.AVFrame) (buffers.Orientation, bool) {
 
 var orientationTag = C.CString("Orientation")
 
+// These are in the order: neither axis reversed, the horizontal one, the vertical one, both.
+var (
+	axesKept = [4]buffers.Orientation{
+		buffers.Upright, buffers.MirrorLeftRight, buffers.MirrorTopBottom, buffers.Rotate180,
+	}
+	axesSwapped = [4]buffers.Orientation{buffers.Transpose, buffers.Rotate90, buffers.Rotate270, buffers.Transverse}
+)
+
 // orientationOf returns the orientation nearest to a display matrix, which shows (x, y) at (ax + cy, bx + dy).
 func orientationOf(matrix *C.uint8_t) buffers.Orientation {
 	m := (*[9]int32)(unsafe.Pointer(matrix))
 	a, b, c, d := float64(m[0]), float64(m[1]), float64(m[3]), float64(m[4])
-	choices := [4]buffers.Orientation{buffers.Upright, buffers.MirrorLeftRight, buffers.MirrorTopBottom, buffers.Rotate180}
+	choices := axesKept
 	across, down := a, d
 	if math.Abs(b) > math.Abs(a) {
-		choices = [4]buffers.Orientation{buffers.Transpose, buffers.Rotate90, buffers.Rotate270, buffers.Transverse}
+		choices = axesSwapped
 		across, down = c, b
 	}
 	choice := 0

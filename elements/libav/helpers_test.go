@@ -52,7 +52,11 @@ func ffmpeg(t testing.TB, args string, files ...string) []byte {
 func clip(t testing.TB, name, size string, frames int, options string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	ffmpeg(t, fmt.Sprintf("-f lavfi -i testsrc2=s=128x96,scale=%s -frames:v %d -threads 1 %s FILE", size, frames, options), path)
+	ffmpeg(
+		t,
+		fmt.Sprintf("-f lavfi -i testsrc2=s=128x96,scale=%s -frames:v %d -threads 1 %s FILE", size, frames, options),
+		path,
+	)
 	return path
 }
 
@@ -243,7 +247,8 @@ func accessUnits(t testing.TB, size string, frames int, options string) (units [
 	delimiter := []byte{0, 0, 0, 1, 9}
 	for i, unit := range bytes.Split(contents(t, path), delimiter)[1:] {
 		b := buffers.FromBytes(byteStream, slices.Concat(delimiter, unit))
-		if b.Frame = int64(i); bytes.Contains(unit, []byte{0, 0, 1, 0x65}) {
+		b.Frame = int64(i)
+		if bytes.Contains(unit, []byte{0, 0, 1, 0x65}) {
 			b.Flags = buffers.KeyFrame
 		}
 		units = append(units, b)

@@ -29,12 +29,12 @@ func (d *demuxer) notePacket(p packet) {
 	if _, seen := d.firstOffsets[p.av.stream_index]; !seen {
 		d.firstOffsets[p.av.stream_index] = offset
 	}
-	isCorrupt := p.av.flags&C.AV_PKT_FLAG_CORRUPT != 0 && d.name != "mpegts" // see mend
+	isCorrupt := p.av.flags&C.AV_PKT_FLAG_CORRUPT != 0 && d.name != "mpegts" // see correctPacket
 	d.cut = isCorrupt && d.reader.io.eof_reached != 0
 }
 
-// mend corrects what FFmpeg gets wrong about a packet that follows a loss or a join.
-func (d *demuxer) mend(t *track, p packet) {
+// correctPacket corrects what FFmpeg gets wrong about a packet that follows a loss or a join.
+func (d *demuxer) correctPacket(t *track, p packet) {
 	d.reader.scanTo(int64(p.av.pos) + int64(p.av.size))
 	d.collectFaults()
 	switch {
@@ -92,12 +92,12 @@ func (d *demuxer) isBareJPEG() bool { return d.name == "mjpeg" || d.name == "jpe
 
 func (d *demuxer) collectFaults() {
 	if d.reader.scanner != nil {
-		d.suspected = append(d.suspected, d.reader.scanner.Faults()...)
+		d.newFaults = append(d.newFaults, d.reader.scanner.Faults()...)
 	}
-	for _, fault := range d.suspected {
+	for _, fault := range d.newFaults {
 		d.losses.add(fault, d.tracks)
 	}
-	d.suspected = nil
+	d.newFaults = nil
 }
 
 // endsInsideRawFrame takes where the read that found the end began. FFmpeg drops a part of a Y4M frame in silence.
@@ -105,22 +105,22 @@ func (d *demuxer) endsInsideRawFrame(start int64) bool {
 	return d.name == "yuv4mpegpipe" && d.reader.io.eof_reached != 0 && d.reader.tell() > start
 }
 
-// listen makes a call that reads packets. What the demuxer complains of meanwhile may be a loss.
-func (d *demuxer) listen(read func() C.int) outcome {
+// callForPackets makes a call that reads packets. An error that the demuxer logs meanwhile is noted as a possible loss.
+func (d *demuxer) callForPackets(read func() C.int) outcome {
 	from := d.reader.tell()
 	result := call(read)
-	if result.mayBeLoss() && !d.reader.explainsComplaint(from) && len(d.suspected) < mostAwaited {
+	if result.mayBeLoss() && !d.reader.mayHaveMetJoin(from) && len(d.newFaults) < mostAwaited {
 		fault := framing.Fault{From: from, To: d.reader.tell(), Stream: framing.AnyStream, Doubtful: true}
-		fault.Cause = result.complaint
-		d.suspected = append(d.suspected, fault)
-		d.complaint = cmp.Or(d.complaint, result.complaint)
+		fault.Cause = result.logged
+		d.newFaults = append(d.newFaults, fault)
+		d.logged = cmp.Or(d.logged, result.logged)
 	}
 	return result
 }
 
-// mayBeLoss leaves out complaints of an FLV's metadata. GStreamer's flvmux pads that with a string too long for FFmpeg.
+// mayBeLoss leaves out errors in an FLV's metadata. GStreamer's flvmux pads that with a string too long for FFmpeg.
 func (o outcome) mayBeLoss() bool {
-	return o.byDemuxer && !strings.HasPrefix(o.complaint, "AMF_DATA_TYPE")
+	return o.byDemuxer && !strings.HasPrefix(o.logged, "AMF_DATA_TYPE")
 }
 
 // lengthsDisagree reports whether a packet of H.264 or H.265 is not the series of units, each after its length, that
@@ -170,7 +170,8 @@ func (t *track) retime(p packet) {
 	}
 	entry := func(i int) *C.AVIndexEntry { return C.avformat_index_get_entry(t.stream, C.int(i)) }
 	count, chunk := int(C.avformat_index_get_entries_count(t.stream)), p.av.pos-chunkHeader
-	if i := sort.Search(count, func(i int) bool { return entry(i).pos >= chunk }); i < count && entry(i).pos == chunk {
+	i := sort.Search(count, func(i int) bool { return entry(i).pos >= chunk })
+	if i < count && entry(i).pos == chunk {
 		t.delay = max(entry(i).timestamp-p.av.dts, t.delay)
 	}
 	p.av.dts += t.delay
@@ -183,6 +184,10 @@ func (t *track) retime(p packet) {
 var stopAtJoin = []string{"wav", "w64", "aiff", "caf", "gif", "apng"}
 
 // ending says why there are no more packets, given the call that found none. For a whole file that is [io.EOF].
+//
+// A file can have two things wrong, and the error names both: damage along the way, and a bad end. Signs that a whole
+// file may show too, such as a long trailer, give only a warning. A file that is shorter than its header or index says
+// counts as truncated only if there is no damage to explain that.
 func (d *demuxer) ending(read outcome) error {
 	ending := d.reader.finishScan(slices.Contains(stopAtJoin, d.name))
 	if d.reader.err != nil {
@@ -190,20 +195,19 @@ func (d *demuxer) ending(read outcome) error {
 	}
 	d.collectFaults()
 	damage := d.losses.finish(d.tracks)
-	isUntidy := ending.Join > 0 || ending.HasTrailer // which FFmpeg complains of
-	if !isUntidy {
-		d.losses.suspicion = cmp.Or(d.losses.suspicion, d.complaint)
+	hasExtraData := ending.Join > 0 || ending.HasTrailer // for which FFmpeg logs errors, though nothing is lost
+	if !hasExtraData {
+		d.losses.warn(d.logged)
 	}
 	isZeroed := d.reader.isZeroedAt(ending.OpenEnd)
 	if ending.LongTrailer || isZeroed && ending.EndsInZeros {
-		trailer := fmt.Sprintf("nothing after offset %d can be read", ending.OpenEnd)
-		d.losses.suspicion = cmp.Or(d.losses.suspicion, trailer)
+		d.losses.warn(fmt.Sprintf("nothing after offset %d can be read", ending.OpenEnd))
 	}
 	short := ending.Short || d.indexPassesEnd() || d.isShorterThanDeclared()
 	if short && d.mayBeTrimmed() {
 		t := d.tracks[0]
-		trimmed := fmt.Sprintf("it holds %v, and its header says %v", rounded(t.played), rounded(t.declared))
-		d.losses.suspicion, short = cmp.Or(d.losses.suspicion, trimmed), false
+		d.losses.warn(fmt.Sprintf("it holds %v, and its header says %v", rounded(t.played), rounded(t.declared)))
+		short = false
 	}
 	unread := d.unreadJoin(ending)
 	var end error
@@ -214,10 +218,11 @@ func (d *demuxer) ending(read outcome) error {
 		end = d.truncation()
 	case d.name == "mov" && d.reader.seeker == nil && d.tracks[0].packets == 0:
 		end = errIndexLast
-	case damage != nil:
+	case damage != nil: // that is reason enough for the end
 	case unread > 0:
 		end = fmt.Errorf("it has another file joined on at offset %d, which cannot be read", unread)
-	case read.code == C.AVERROR_EOF && read.complaint == "", isUntidy && d.reader.io.eof_reached != 0:
+	case read.code == C.AVERROR_EOF && read.logged == "", hasExtraData && d.reader.io.eof_reached != 0:
+		// This is a normal end.
 	default:
 		end = d.explain(read)
 	}
@@ -285,7 +290,7 @@ func (d *demuxer) indexPassesEnd() bool {
 // exactlyTimed are the containers whose headers count every sample or frame. Other durations may be guesses.
 var exactlyTimed = []string{"flac", "aiff", "au", "mxf"}
 
-// noteDurations must come before FFmpeg studies the file, after which it has a guess for any that is missing.
+// noteDurations must come before findStreamInfo, after which FFmpeg has a guess for any that is missing.
 func (d *demuxer) noteDurations() {
 	for _, t := range d.tracks {
 		if slices.Contains(exactlyTimed, d.name) && !d.isOpenEnded() {

@@ -33,7 +33,8 @@ func (l *lastFrame) add(p packet) {
 		l.keepSettings(p.bytes())
 		l.group = nil
 	case p.isKey():
-		l.earlier, l.group, l.size = l.group, nil, 0
+		l.earlier, l.group = l.group, nil
+		l.size = 0
 	case l.group == nil || l.size > mostHeldBytes:
 		l.earlier, l.group = nil, nil
 		return
@@ -61,7 +62,7 @@ func (l *lastFrame) isCut() bool {
 	case l.codec == C.AV_CODEC_ID_HEVC:
 		return l.readsPastEnd()
 	}
-	return decodeAside(l.codec, slices.Concat(l.earlier, l.group), 1).flawed
+	return testDecode(l.codec, slices.Concat(l.earlier, l.group), 1).flawed
 }
 
 // followsDamage reports whether one of the latest frames is damaged. It leaves out the start of the earlier group,
@@ -70,7 +71,8 @@ func (l *lastFrame) followsDamage() bool {
 	if l.group == nil || l.codec == C.AV_CODEC_ID_HEVC {
 		return false
 	}
-	return decodeAside(l.codec, slices.Concat(l.earlier, l.group), len(l.earlier)/2+len(l.group)).flawed
+	checked := len(l.earlier)/2 + len(l.group)
+	return testDecode(l.codec, slices.Concat(l.earlier, l.group), checked).flawed
 }
 
 // isCutSound is isCut for FLAC, whose frames stand alone and end in a checksum. The decoder ignores a tag after that.
@@ -120,31 +122,32 @@ func (l *lastFrame) readsPastEnd() bool {
 		return false
 	}
 	data = bytes.TrimRight(data, "\x00")
-	plain, random := decodeAside(l.codec, [][]byte{data}, 1), rand.New(rand.NewPCG(0, 0))
+	plain := testDecode(l.codec, [][]byte{data}, 1)
+	random := rand.New(rand.NewPCG(0, 0))
 	for range trials {
 		longer := slices.Clone(data)
 		for range 1024 {
 			longer = append(longer, byte(4+random.IntN(252))) // no start codes, and no escapes
 		}
-		if decodeAside(l.codec, [][]byte{longer}, 1) != plain {
+		if testDecode(l.codec, [][]byte{longer}, 1) != plain {
 			return true
 		}
 	}
 	return false
 }
 
-// A trial is what a decoder made of some packets.
-type trial struct {
-	flawed   bool   // one that is judged could not be decoded, or gave a damaged picture
+// A decodeResult is what a decoder made of some packets.
+type decodeResult struct {
+	flawed   bool   // one that is checked could not be decoded, or gave a damaged picture
 	checksum uint32 // of the last one's brightness
 }
 
-// decodeAside decodes packets in a decoder of their own, and shows the pictures to nobody.
-// Judged is how many of the last ones count.
-func decodeAside(id C.enum_AVCodecID, packets [][]byte, judged int) (result trial) {
+// testDecode decodes packets in a decoder of their own, and shows the pictures to nobody.
+// Checked is how many of the last ones count.
+func testDecode(id C.enum_AVCodecID, packets [][]byte, checked int) (result decodeResult) {
 	codec := C.avcodec_find_decoder(id)
 	if codec == nil {
-		return trial{}
+		return decodeResult{}
 	}
 	c, frame := C.avcodec_alloc_context3(codec), C.av_frame_alloc()
 	defer C.avcodec_free_context(&c)
@@ -152,9 +155,9 @@ func decodeAside(id C.enum_AVCodecID, packets [][]byte, judged int) (result tria
 	c.flags2 |= C.AV_CODEC_FLAG2_SHOW_ALL
 	c.max_pixels = C.int64_t(limit.FrameSide.Max * limit.FrameSide.Max)
 	if C.avcodec_open2(c, codec, nil) < 0 {
-		return trial{}
+		return decodeResult{}
 	}
-	first := C.int64_t(len(packets) - judged)
+	first := C.int64_t(len(packets) - checked)
 	receive := func() {
 		for C.avcodec_receive_frame(c, frame) == 0 {
 			if frame.pts >= first {
@@ -166,13 +169,13 @@ func decodeAside(id C.enum_AVCodecID, packets [][]byte, judged int) (result tria
 	for i, data := range packets {
 		p, err := copyPacket(data)
 		if err != nil {
-			return trial{}
+			return decodeResult{}
 		}
 		p.av.pts = C.int64_t(i)
 		refused := C.avcodec_send_packet(c, p.av) < 0
 		p.free()
 		if refused && C.int64_t(i) >= first {
-			return trial{flawed: true}
+			return decodeResult{flawed: true}
 		}
 		receive()
 	}

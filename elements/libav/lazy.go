@@ -23,15 +23,32 @@ const (
 )
 
 // lazy holds packets back from the decoder until a frame that is wanted downstream depends on them.
-// While it cannot trust the stream it holds none, and each picture is labelled as it comes out.
+//
+// Each packet goes through these steps:
+//
+//  1. It is held, and is undecided until no packet to come can be shown before it.
+//  2. Its frame is given a number and a time, without being decoded, and downstream is asked what use it has for it:
+//     the pixels, the metadata alone, or none. The frame is now due.
+//  3. If its pixels are wanted, it is sent to the decoder, and so are the held packets before it. Of those, the ones
+//     that are neither wanted nor a reference are dropped instead.
+//  4. Due frames are pushed in display order, so one that has metadata alone waits behind one that is being decoded.
+//
+// When a key frame is decided, what is still held before it is dropped. So if only frames 2 and 5 are wanted here,
+// 0, 1, 2 and 5 are decoded, and 3, 4 and 6 never are:
+//
+//	frame  0  1  2  3  4  5  6
+//	type   I  P  P  P  P  I  P
+//
+// Step 2 needs a regular stream, in which each packet gives one picture, in the order of their timestamps. Until that
+// is established nothing is held, and each picture gets its metadata as it comes out.
 type lazy struct {
 	*decoding
-	out   pipeline.Output
-	trust trust
-	soon  forecast
-	raw   buffers.Format // of the latest picture
+	out        pipeline.Output
+	regularity regularity
+	forecast   forecast
+	raw        buffers.Format // of the latest picture
 
-	hasDropped bool
+	hasDropped bool // some packet was never sent to the decoder
 
 	held      []*codedFrame // not yet sent, in decoding order
 	heldBytes int
@@ -44,10 +61,10 @@ type lazy struct {
 type codedFrame struct {
 	packet // until it is sent or dropped
 	outline
-	serial   int64
-	lineage  lineage
-	pts, dts time.Duration
-	orphan   bool // what it is predicted from was jumped over
+	serial          int64
+	deps            dependencies
+	pts, dts        time.Duration
+	lacksReferences bool // what it is predicted from was jumped over
 
 	described *buffers.Buffer // the raw frame without its planes; nil until its use is decided
 	use       stream.Use
@@ -57,23 +74,20 @@ func (f *codedFrame) isWanted() bool   { return f.use >= stream.Sampled }
 func (f *codedFrame) isUnwanted() bool { return f.described != nil && !f.isWanted() }
 
 // take borrows the stream's next packet.
-func (l *lazy) take(p packet, o outline, from lineage, meta buffers.Meta) error {
+func (l *lazy) take(p packet, headers outline, deps dependencies, meta buffers.Meta) error {
 	kept, err := p.clone()
 	if err != nil {
 		return err
 	}
-	f := &codedFrame{packet: kept, outline: o, serial: from.serial, lineage: from, pts: meta.PTS, dts: meta.DTS}
+	f := &codedFrame{packet: kept, outline: headers, serial: deps.serial, deps: deps, pts: meta.PTS, dts: meta.DTS}
 	f.intra = f.intra && p.isKey()
 	depth, live := l.decoder.reorderDepth(), l.decoder.live
-	if l.trust.seePacket(f, l.format, depth); meta.Flags.Has(buffers.Damaged) && !live {
-		l.trust.doubt(f.serial) // a file was cut here
+	l.regularity.seePacket(f, l.format, depth)
+	if meta.Flags.Has(buffers.Damaged) && !live {
+		l.regularity.reset(f.serial) // a file was cut here
 	}
-	l.held, l.heldBytes = append(l.held, f), l.heldBytes+len(f.bytes())
-	if f.pictured && !f.isCut() {
-		i, _ := slices.BinarySearchFunc(l.undecided, f.pts, func(u *codedFrame, pts time.Duration) int { return cmp.Compare(u.pts, pts) })
-		l.undecided = slices.Insert(l.undecided, i, f)
-	}
-	if !l.trust.holds(depth) {
+	l.hold(f)
+	if !l.regularity.isEstablished(depth) {
 		return l.sendWhile(func() bool { return true })
 	}
 	if !live { // a file can wait, and so notice a jump in its timestamps before it acts on them
@@ -87,9 +101,23 @@ func (l *lazy) take(p packet, o outline, from lineage, meta buffers.Meta) error 
 	})
 }
 
-// decideAllBut asks the use of each frame in turn, leaving those that a packet to come may overtake.
+// hold queues a packet, and makes it undecided if it has a picture to show.
+func (l *lazy) hold(f *codedFrame) {
+	l.held = append(l.held, f)
+	l.heldBytes += len(f.bytes())
+	if f.hasPicture && !f.isCut() {
+		byTime := func(u *codedFrame, pts time.Duration) int { return cmp.Compare(u.pts, pts) }
+		i, _ := slices.BinarySearchFunc(l.undecided, f.pts, byTime)
+		l.undecided = slices.Insert(l.undecided, i, f)
+	}
+}
+
+// isRegular reports whether frames can be numbered without being decoded.
+func (l *lazy) isRegular() bool { return l.regularity.isEstablished(l.decoder.reorderDepth()) }
+
+// decideAllBut asks the use of each frame in turn. It leaves the last count, which a packet to come may overtake.
 func (l *lazy) decideAllBut(count int) error {
-	for len(l.undecided) > count && l.trust.holds(l.decoder.reorderDepth()) {
+	for len(l.undecided) > count && l.isRegular() {
 		f := l.undecided[0]
 		l.undecided = slices.Delete(l.undecided, 0, 1)
 		if f.intra {
@@ -98,10 +126,11 @@ func (l *lazy) decideAllBut(count int) error {
 			}
 		}
 		f.described = buffers.New(l.raw, nil)
-		l.ledger.describe(f.described, f.serial, f.dts)
+		l.frames.describe(f.described, f.serial, f.dts)
 		f.use = stream.DemandOf(l.out).UseOf(f.described)
 		l.due = append(l.due, f)
-		needed := l.soon.needs(f.intra, f.isWanted()) && l.decoder.live || f.isWanted()
+		neededSoon := l.forecast.needs(f.intra, f.isWanted())
+		needed := f.isWanted() || neededSoon && l.decoder.live
 		if err := l.sendWhile(func() bool { return needed && l.held[0].serial <= f.serial }); err != nil {
 			return err
 		}
@@ -114,23 +143,32 @@ func (l *lazy) decideAllBut(count int) error {
 
 // jumpTo drops what is held before a key frame, as a seek does. All frames that are shown before it are decided.
 func (l *lazy) jumpTo(key *codedFrame) error {
-	tail := slices.Index(l.held, key)
-	if tail < 0 || !slices.ContainsFunc(l.held[:tail], func(f *codedFrame) bool { return !f.disposable }) ||
-		slices.ContainsFunc(l.undecided, func(f *codedFrame) bool { return f.serial < key.serial }) {
+	before := slices.Index(l.held, key)
+	if before < 0 { // it has been sent already
 		return nil
 	}
-	l.drop(tail)
+	isReference := func(f *codedFrame) bool { return !f.disposable }
+	if !slices.ContainsFunc(l.held[:before], isReference) { // sendWhile drops those, with no need to restart
+		return nil
+	}
+	isEarlier := func(f *codedFrame) bool { return f.serial < key.serial }
+	if slices.ContainsFunc(l.undecided, isEarlier) { // it may yet be wanted
+		return nil
+	}
+	l.drop(before)
 	for _, f := range l.held {
-		f.orphan = f.pts < key.pts
+		f.lacksReferences = f.pts < key.pts
 	}
 	err := l.drain()
 	l.decoder.restart()
 	return err
 }
 
+// next takes out the oldest packet that is held.
 func (l *lazy) next() *codedFrame {
 	f := l.held[0]
-	l.held, l.heldBytes = slices.Delete(l.held, 0, 1), l.heldBytes-len(f.bytes())
+	l.held = slices.Delete(l.held, 0, 1)
+	l.heldBytes -= len(f.bytes())
 	return f
 }
 
@@ -152,22 +190,27 @@ func (l *lazy) sendWhile(more func() bool) error {
 			continue
 		}
 		f := l.next()
-		if l.sent = append(l.sent, f); len(l.sent) > mostPending {
+		l.sent = append(l.sent, f)
+		if len(l.sent) > mostPending {
 			l.forget(l.sent[0])
 		}
 		err := l.decoder.decode(f.packet, f.serial, f.dts, l.receive)
-		if f.free(); f.orphan && errors.Is(err, errCorrupt) {
+		f.free()
+		if f.lacksReferences && errors.Is(err, errCorrupt) {
 			continue
-		} else if err := l.forgive(err, f.serial); err != nil {
+		}
+		if err := l.skipIfCorrupt(err, f.serial); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// forget stops waiting for a packet's picture.
 func (l *lazy) forget(f *codedFrame) {
 	is := func(other *codedFrame) bool { return other == f }
-	l.sent, l.undecided = slices.DeleteFunc(l.sent, is), slices.DeleteFunc(l.undecided, is)
+	l.sent = slices.DeleteFunc(l.sent, is)
+	l.undecided = slices.DeleteFunc(l.undecided, is)
 }
 
 // receive takes a picture from the decoder, and pushes it if it is wanted or was never asked about.
@@ -176,11 +219,12 @@ func (l *lazy) receive(p picture) error {
 	if i := slices.IndexFunc(l.sent, func(f *codedFrame) bool { return f.serial == p.serial }); i >= 0 {
 		f = l.sent[i]
 	}
-	if l.forget(f); f.orphan {
+	l.forget(f)
+	if f.lacksReferences {
 		return nil
 	}
-	l.trust.seePicture(p, f.pts)
-	number := l.ledger.next()
+	l.regularity.seePicture(p, f.pts)
+	number := l.frames.next()
 	if f.described != nil {
 		number = f.described.Frame
 	}
@@ -189,14 +233,16 @@ func (l *lazy) receive(p picture) error {
 	}
 	if f.described == nil {
 		// Whatever was sent, and should have been shown before this, gave no picture.
-		l.undecided = slices.DeleteFunc(l.undecided, func(u *codedFrame) bool { return u.pts <= f.pts && u.serial <= l.latestSent() })
-		l.ledger.label(p)
+		gaveNothing := func(u *codedFrame) bool { return u.pts <= f.pts && u.serial <= l.latestSent() }
+		l.undecided = slices.DeleteFunc(l.undecided, gaveNothing)
+		l.frames.label(p)
 	} else {
 		p.Meta = f.described.Meta
 		completeFormat(&p.Format, l.format)
-		l.ledger.assess(p, entry{lineage: f.lineage})
+		l.frames.flagDamage(p, entry{dependencies: f.deps})
 	}
-	if l.raw = p.Format; f.isUnwanted() {
+	l.raw = p.Format
+	if f.isUnwanted() {
 		l.noteDamage(p)
 		return nil
 	}
@@ -207,7 +253,7 @@ func (l *lazy) receive(p picture) error {
 	return l.pushDescribed(0)
 }
 
-func (l *lazy) latestSent() int64 { return l.ledger.latest.serial - int64(len(l.held)) }
+func (l *lazy) latestSent() int64 { return l.frames.latest.serial - int64(len(l.held)) }
 
 // pushDescribed pushes the frames that need no picture, up to the first that waits for one.
 // Those numbered below overdue will never get theirs.
@@ -217,7 +263,7 @@ func (l *lazy) pushDescribed(overdue int64) error {
 		if l.due = slices.Delete(l.due, 0, 1); f.use != stream.Described {
 			continue
 		}
-		if l.ledger.damage.spoils(f.lineage) {
+		if l.frames.damage.affects(f.deps) {
 			f.described.Flags |= buffers.Damaged
 		}
 		if err := l.out.Push(f.described); err != nil {
@@ -228,13 +274,14 @@ func (l *lazy) pushDescribed(overdue int64) error {
 }
 
 func (l *lazy) drain() error {
-	if err := l.forgive(l.decoder.drain(l.receive), l.latestSent()); err != nil {
+	err := l.decoder.drain(l.receive)
+	if err := l.skipIfCorrupt(err, l.latestSent()); err != nil {
 		return err
 	}
-	return l.pushDescribed(l.ledger.next())
+	return l.pushDescribed(l.frames.next())
 }
 
-// finish ends the stream.
+// finish ends the stream. What is held is dropped, unless only decoding it can tell whether the file is whole.
 func (l *lazy) finish() error {
 	if err := l.decideAllBut(0); err != nil {
 		return err
@@ -242,7 +289,7 @@ func (l *lazy) finish() error {
 	if l.checksEnd && len(l.held) > 0 {
 		l.held[len(l.held)-1].disposable = false
 	}
-	if err := l.sendWhile(func() bool { return l.checksEnd || !l.trust.holds(l.decoder.reorderDepth()) }); err != nil {
+	if err := l.sendWhile(func() bool { return l.checksEnd || !l.isRegular() }); err != nil {
 		return err
 	}
 	l.drop(len(l.held))

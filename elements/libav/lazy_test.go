@@ -49,7 +49,8 @@ func skipping(t *testing.T, chain func() pipeline.Chain) *result {
 	got, want := run(t, chain()...), &result{}
 	p := build(t, append(chain(), want))
 	p.NoFuse, p.Log = true, slog.New(slog.DiscardHandler)
-	if want.err = p.Run(t.Context()); fmt.Sprint(got.err) != fmt.Sprint(want.err) || counted(p.Stats(), "undecoded") != 0 {
+	want.err = p.Run(t.Context())
+	if fmt.Sprint(got.err) != fmt.Sprint(want.err) || counted(p.Stats(), "undecoded") != 0 {
 		t.Fatalf("got error %v, want %v; unfused, it counted %+v", got.err, want.err, p.Stats().Elements)
 	}
 	sameFrames(t, got.buffers, want.buffers)
@@ -58,11 +59,13 @@ func skipping(t *testing.T, chain func() pipeline.Chain) *result {
 
 func sameFrames(t *testing.T, got, want []*buffers.Buffer) {
 	t.Helper()
-	if a, b := (&result{buffers: got}).numbers(), (&result{buffers: want}).numbers(); !slices.Equal(a, b) || len(a) == 0 {
+	if a, b := (&result{buffers: got}).numbers(), (&result{buffers: want}).numbers(); !slices.Equal(a, b) ||
+		len(a) == 0 {
 		t.Fatalf("got frames %v, want %v", a, b)
 	}
 	for i, b := range got {
-		if w := want[i]; b.PTS != w.PTS || b.Duration != w.Duration || b.Flags != w.Flags || b.Format != w.Format || !bytes.Equal(b.Bytes(), w.Bytes()) {
+		if w := want[i]; b.PTS != w.PTS || b.Duration != w.Duration || b.Flags != w.Flags || b.Format != w.Format ||
+			!bytes.Equal(b.Bytes(), w.Bytes()) {
 			t.Fatalf("got %v %+v, want %v %+v, or other pixels", b.Format, b.Meta, w.Format, w.Meta)
 		}
 	}
@@ -84,7 +87,8 @@ func (*lossless) Rule() pipeline.Rule {
 
 func TestSkippingChangesNothing(t *testing.T) {
 	t.Parallel()
-	const x265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none:frame-threads=1:keyint=12:min-keyint=12:bframes=3"
+	const x265 = "-c:v libx265 -preset ultrafast " +
+		"-x265-params log-level=none:pools=none:frame-threads=1:keyint=12:min-keyint=12:bframes=3"
 	for name, c := range map[string]struct {
 		options string
 		skips   bool
@@ -119,7 +123,8 @@ func TestSkippingChangesNothing(t *testing.T) {
 					got := skipping(t, func() pipeline.Chain {
 						return pipeline.Chain{file(path), &libav.DecodeBin{MaxThreads: threads}, picker()}
 					})
-					if skipped += undecoded(got); got.err != nil || counted(got.stats, "corrupt") != 0 {
+					skipped += undecoded(got)
+					if got.err != nil || counted(got.stats, "corrupt") != 0 {
 						t.Fatalf("got error %v and %+v", got.err, got.stats.Elements)
 					}
 				}
@@ -144,12 +149,17 @@ func TestWhatIsNotDecoded(t *testing.T) {
 		{withoutB, 30, 22, 53, 49},                       // whole groups, but for the stream's first frame
 		{withoutB + " -intra-refresh 1", 60, 45, 14, 14}, // only the end
 		{"-c:v mjpeg", 4, 0, 45, 45},
-		{"-c:v libx264 -g 99 -sc_threshold 0 -bf 1 -b_strategy 0", 2, 0, 28, 27}, // B-frames, once the stream is trusted
+		{"-c:v libx264 -g 99 -sc_threshold 0 -bf 1 -b_strategy 0", 2, 0, 28, 27}, // B-frames, once it is regular
 	} {
 		units := packets(t, 60, c.options)
 		for _, traits := range []pipeline.Traits{0, pipeline.Live} {
 			got := skipping(t, func() pipeline.Chain {
-				return pipeline.Chain{&feed{buffers: units, traits: traits}, &libav.DecodeBin{}, &lossless{tap{func(*buffers.Buffer) {}}}, every(c.n, c.from)}
+				return pipeline.Chain{
+					&feed{buffers: units, traits: traits},
+					&libav.DecodeBin{},
+					&lossless{tap{func(*buffers.Buffer) {}}},
+					every(c.n, c.from),
+				}
 			})
 			if traits == pipeline.Live {
 				c.want = c.live
@@ -180,8 +190,12 @@ func TestSkippingInUntidyStreams(t *testing.T) {
 		"in decoding order": changed(pyramid, inOrder),
 		"a new size":        changed(slices.Concat(small, large), inOrder),
 		"a new codec":       changed(slices.Concat(plain[:35], packets(t, 30, "-c:v mjpeg")), inOrder),
-		"a jump back":       changed(pyramid, func(i int, b *buffers.Buffer) { b.PTS -= time.Duration(i/40) * 5 * period }),
-		"a restart":         changed(pyramid, func(i int, b *buffers.Buffer) { b.PTS -= time.Duration(i/40) * 40 * period }),
+		"a jump back": changed(pyramid, func(i int, b *buffers.Buffer) {
+			b.PTS -= time.Duration(i/40) * 5 * period
+		}),
+		"a restart": changed(pyramid, func(i int, b *buffers.Buffer) {
+			b.PTS -= time.Duration(i/40) * 40 * period
+		}),
 		"a corrupt packet": changed(plain, func(i int, b *buffers.Buffer) {
 			if i == 32 {
 				b.Planes[0].Data = []byte("\x00\x00\x00\x09\x41\xff\x00\x00\x03\x00\x00\x03\x01")
@@ -190,7 +204,12 @@ func TestSkippingInUntidyStreams(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for n := int64(2); n < 14; n++ {
-				skipping(t, func() pipeline.Chain { return pipeline.Chain{&feed{buffers: units}, &libav.DecodeBin{}, every(n, 1)} })
+				skipping(
+					t,
+					func() pipeline.Chain {
+						return pipeline.Chain{&feed{buffers: units}, &libav.DecodeBin{}, every(n, 1)}
+					},
+				)
 			}
 		})
 	}
@@ -202,7 +221,8 @@ func TestSkippingInCutFiles(t *testing.T) {
 	edited, stream := write(t, "edited.mp4", nil), contents(t, clip(t, "a.ts", "128x96", 80, withoutB))
 	ffmpeg(t, "-ss 0.5 -i FILE -c copy FILE", whole, edited)
 	data := contents(t, whole)
-	for _, path := range []string{edited, write(t, "cut.mp4", data[:len(data)*3/4]), write(t, "cut.ts", stream[:len(stream)-200])} {
+	paths := []string{edited, write(t, "cut.mp4", data[:len(data)*3/4]), write(t, "cut.ts", stream[:len(stream)-200])}
+	for _, path := range paths {
 		for n := int64(3); n < 30; n += 4 {
 			skipping(t, func() pipeline.Chain { return pipeline.Chain{file(path), &libav.DecodeBin{}, every(n, 2)} })
 		}
@@ -221,7 +241,8 @@ func TestWantedLiveFrameDoesNotWait(t *testing.T) {
 	t.Parallel()
 	out, sent := make(chan struct{}, 30), 0
 	source := &feed{buffers: packets(t, 30, withoutB), traits: pipeline.Live, pushed: func(ctx context.Context) {
-		if sent++; sent%3 == 0 {
+		sent++
+		if sent%3 == 0 {
 			select {
 			case <-out:
 			case <-ctx.Done():
@@ -250,11 +271,23 @@ func TestEachBranchAndSourceGetsItsFrames(t *testing.T) {
 		pipeline.Chain{pipeline.Ref("t"), rate(3, 1), fast})
 	sameFrames(t, slow.buffers, alone(a, rate(1, 1)))
 	sameFrames(t, fast.buffers, alone(a, rate(3, 1)))
-	sameFrames(t, recorded.buffers, run(t, file(a), &libav.QTDemux{}).buffers) // it has every packet, and asks for no picture
+	sameFrames(
+		t,
+		recorded.buffers,
+		run(t, file(a), &libav.QTDemux{}).buffers,
+	) // it has every packet, and asks for no picture
 
 	both, bySource := &result{}, map[string][]*buffers.Buffer{}
-	finish(pipeline.Chain{pipeline.Named("a", file(a)), &libav.DecodeBin{}, pipeline.Named("f", &core.Funnel{}), rate(2, 1), both},
-		pipeline.Chain{pipeline.Named("b", file(b)), &libav.DecodeBin{}, pipeline.Ref("f")})
+	finish(
+		pipeline.Chain{
+			pipeline.Named("a", file(a)),
+			&libav.DecodeBin{},
+			pipeline.Named("f", &core.Funnel{}),
+			rate(2, 1),
+			both,
+		},
+		pipeline.Chain{pipeline.Named("b", file(b)), &libav.DecodeBin{}, pipeline.Ref("f")},
+	)
 	for _, frame := range both.buffers {
 		bySource[frame.Source] = append(bySource[frame.Source], frame)
 	}
@@ -278,7 +311,10 @@ func TestFastQuality(t *testing.T) {
 		}
 	}
 	photo := clip(t, "a.webp", "128x96", 1, "-quality 10")
-	if !bytes.Equal(run(t, file(photo), &libav.DecodeBin{Quality: "fast"}).succeeded(t, 1).pixels(), decodeFile(t, photo).pixels()) {
+	if !bytes.Equal(
+		run(t, file(photo), &libav.DecodeBin{Quality: "fast"}).succeeded(t, 1).pixels(),
+		decodeFile(t, photo).pixels(),
+	) {
 		t.Error("a photo was changed")
 	}
 }
@@ -310,7 +346,8 @@ func TestRepeatedFramesAreNotDecoded(t *testing.T) {
 			unfused := build(t, pipeline.Chain{file(path), &libav.DecodeBin{}, &model{every(n, 0)}, &want})
 			unfused.NoFuse = true
 			err := cmp.Or(planned.Run(t.Context()), unfused.Run(t.Context()))
-			if err != nil || len(got.lines) != 60 || !slices.Equal(got.lines, want.lines) || counted(planned.Stats(), "undecoded") == 0 {
+			if err != nil || len(got.lines) != 60 || !slices.Equal(got.lines, want.lines) ||
+				counted(planned.Stats(), "undecoded") == 0 {
 				t.Fatalf("one in %d: got %v, error %v and %+v, want %v", n, got, err, planned.Stats().Elements, want)
 			}
 		}

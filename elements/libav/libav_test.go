@@ -43,15 +43,21 @@ func TestLinkErrorSuggestsDecodeBin(t *testing.T) {
 func TestDecodersOfOneCodec(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string]string{
-		"avdec_h265": "-c:v libx265 -x265-params log-level=none", "avdec_vp8": "-c:v libvpx", "avdec_vp9": "-c:v libvpx-vp9 -deadline realtime",
-		"avdec_av1": "-c:v libaom-av1 -cpu-used 8", "avdec_mjpeg": "-c:v mjpeg", "avdec_mpeg4": "-c:v mpeg4", "avdec_mpeg2video": "-c:v mpeg2video",
+		"avdec_h265":       "-c:v libx265 -x265-params log-level=none",
+		"avdec_vp8":        "-c:v libvpx",
+		"avdec_vp9":        "-c:v libvpx-vp9 -deadline realtime",
+		"avdec_av1":        "-c:v libaom-av1 -cpu-used 8",
+		"avdec_mjpeg":      "-c:v mjpeg",
+		"avdec_mpeg4":      "-c:v mpeg4",
+		"avdec_mpeg2video": "-c:v mpeg2video",
 	} {
 		kind, err := pipeline.KindNamed(name)
 		if err != nil {
 			t.Fatal(err)
 		}
 		path := clip(t, "a.mkv", "64x64", 2, options)
-		if got := run(t, file(path), &libav.MatroskaDemux{}, kind.New()).succeeded(t, 2); !bytes.Equal(got.pixels(), reference(t, path, "")) {
+		got := run(t, file(path), &libav.MatroskaDemux{}, kind.New()).succeeded(t, 2)
+		if !bytes.Equal(got.pixels(), reference(t, path, "")) {
 			t.Errorf("%s: the planes differ from ffmpeg's", name)
 		}
 	}

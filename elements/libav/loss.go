@@ -38,8 +38,8 @@ type lossReport struct {
 	listed []*loss
 	count  int
 	end    int64 // of the latest loss
-	// suspicion is the first sign of a loss that is not certain enough to fail on.
-	suspicion string
+	// warning is the first sign of a loss that is not certain enough to fail on.
+	warning string
 }
 
 // A trackProgress is how far a track has been read.
@@ -50,6 +50,9 @@ type trackProgress struct {
 	time        time.Duration // the latest that a packet has had
 	longestStep time.Duration // by which time has moved on
 }
+
+// warn notes a sign of a loss that is not certain. Only the first is kept.
+func (r *lossReport) warn(cause string) { r.warning = cmp.Or(r.warning, cause) }
 
 // add takes a fault, usually before the packets around it are read.
 func (r *lossReport) add(fault framing.Fault, tracks []*track) {
@@ -85,6 +88,14 @@ func (r *lossReport) confirm(l *loss) {
 }
 
 // follow takes a track's next packet, and returns the flags that the faults around it call for.
+//
+// A fault is a range of the file's bytes. A packet that reaches into it is Damaged. The first that starts past it is
+// Discontinuous, and places the loss in time. With a fault from 1000 to 1500:
+//
+//	bytes  600-900  900-1200  1500-1800
+//	flags  none     Damaged   Discontinuous
+//
+// A doubtful fault counts only if the track's time jumps there. Once the track is past it, it is forgotten.
 func (r *lossReport) follow(t *track, offset, size int64, meta buffers.Meta) (flags buffers.Flags) {
 	previousOffset, previousTime := t.offset, t.time
 	if offset >= 0 { // a packet that was split from the last has none
@@ -94,13 +105,12 @@ func (r *lossReport) follow(t *track, offset, size int64, meta buffers.Meta) (fl
 	t.advance(meta)
 	t.awaited = slices.DeleteFunc(t.awaited, func(l *loss) bool {
 		reached := t.offset+size+packetOverhead > l.From
-		switch {
-		case !l.Doubtful || !jumped || !reached || previousOffset > l.To:
-		case l.BetweenSegments:
-			gap := fmt.Sprintf("its segments leave out %v to %v", rounded(previousTime), rounded(t.time))
-			r.suspicion = cmp.Or(r.suspicion, gap)
-		default:
-			r.confirm(l)
+		if l.Doubtful && jumped && reached && previousOffset <= l.To {
+			if l.BetweenSegments {
+				r.warn(fmt.Sprintf("its segments leave out %v to %v", rounded(previousTime), rounded(t.time)))
+			} else {
+				r.confirm(l)
+			}
 		}
 		switch passed := t.offset >= l.To; {
 		case !l.counted:
@@ -122,7 +132,8 @@ func (r *lossReport) follow(t *track, offset, size int64, meta buffers.Meta) (fl
 // jumpsTo reports whether the next packet's time is further on than the track's pace explains.
 // Reordered frames and a variable rate both take long steps, so the measure is the longest so far.
 func (t *track) jumpsTo(meta buffers.Meta) bool {
-	now, pace := max(meta.PTS, meta.DTS), cmp.Or(t.longestStep, meta.Duration)
+	now := max(meta.PTS, meta.DTS)
+	pace := cmp.Or(t.longestStep, meta.Duration)
 	return t.packets > settlingPackets && now != noTime && pace > 0 && now-t.time > pace*3/2
 }
 
@@ -139,7 +150,8 @@ func (p *trackProgress) advance(meta buffers.Meta) {
 	if p.longestStep == 0 {
 		p.longestStep = meta.Duration
 	}
-	p.time, p.longestStep = max(p.time, now), max(p.longestStep, step)
+	p.time = max(p.time, now)
+	p.longestStep = max(p.longestStep, step)
 }
 
 // restartStep is more than reordering takes a track's time back. A join may.

@@ -314,7 +314,8 @@ func TestAJoinIsNoLoss(t *testing.T) {
 			path := encode(t, name, options)
 			frames, data := len(decodeFile(t, path).buffers), contents(t, path)
 			got := decodeFile(t, write(t, name, slices.Concat(data, data)))
-			if got.whole(t); len(got.buffers) < 2*frames {
+			got.whole(t)
+			if len(got.buffers) < 2*frames {
 				t.Errorf("got %d frames from two files of %d", len(got.buffers), frames)
 			}
 		})
@@ -346,7 +347,8 @@ func TestJoinedSegments(t *testing.T) {
 			everyWay(t, joined, ffmpegsFrames(t, joined), func(got *result) { got.whole(t) })
 			if name == "counted on" {
 				got := decodeFile(t, write(t, "a.ts", slices.Concat(segments[0], segments[2])))
-				if got.succeeded(t, 40); !strings.Contains(got.log.String(), "its segments leave out 760ms to 1.6s") {
+				got.succeeded(t, 40)
+				if !strings.Contains(got.log.String(), "its segments leave out 760ms to 1.6s") {
 					t.Errorf("the log is:\n%s", &got.log)
 				}
 			}
@@ -372,7 +374,8 @@ func TestRealFilesAreWhole(t *testing.T) {
 
 func TestDamageThatOnlyADecoderSeesIsAWarning(t *testing.T) {
 	t.Parallel()
-	for name, options := range map[string]string{"a.h264": pattern + withB, "a.hevc": pattern + asHEVC, "a.m4a": noise} {
+	clips := map[string]string{"a.h264": pattern + withB, "a.hevc": pattern + asHEVC, "a.m4a": noise}
+	for name, options := range clips {
 		data := contents(t, encode(t, name, options))
 		clear(data[len(data)/2:][:len(data)/20])
 		if got := decodeFile(t, write(t, name, data)); got.err != nil || !strings.Contains(got.log.String(), "near=") {

@@ -17,9 +17,12 @@ import (
 // decoderMemory suits FFmpeg's widest vector code, which also reads a little past the end of a plane.
 var decoderMemory = allocator.Requirement{Align: 64, PitchAlign: 64, Padding: 128}
 
+// A frameAllocator returns an empty frame from a pool.
+type frameAllocator func(buffers.Format) (*buffers.Buffer, error)
+
 // A frameMemory gives a decoder frames from a pool, and turns what it decodes into buffers.
 type frameMemory struct {
-	newFrame func(buffers.Format) (*buffers.Buffer, error)
+	newFrame frameAllocator
 	opaque   unsafe.Pointer
 	// retained is the frames that someone downstream still reads. Some decoders draw the next picture over the last,
 	// unless FFmpeg's own count of references shows another.
@@ -30,7 +33,7 @@ type frameMemory struct {
 	err    error                          // why a frame was refused; FFmpeg would blame the data
 }
 
-func provideMemory(c *C.AVCodecContext, newFrame func(buffers.Format) (*buffers.Buffer, error)) *frameMemory {
+func provideMemory(c *C.AVCodecContext, newFrame frameAllocator) *frameMemory {
 	m := &frameMemory{newFrame: newFrame, pooled: map[*C.uint8_t]*buffers.Buffer{}}
 	m.opaque = newOpaque(m)
 	c.opaque, c.get_buffer2 = m.opaque, (*[0]byte)(C.weftGetBuffer)
@@ -48,15 +51,21 @@ func (m *frameMemory) close() {
 //export weftGetBuffer
 func weftGetBuffer(c *C.AVCodecContext, frame *C.AVFrame, flags C.int) C.int {
 	m := valueOf[*frameMemory](c.opaque)
-	err := checkSize(frame.width, frame.height)
-	if err == nil {
-		f, ok := paddedFormat(c, frame)
-		if !ok {
-			return C.avcodec_default_get_buffer2(c, frame, flags)
-		} else if err = m.allocate(frame, f); err == nil {
-			return 0
-		}
+	if err := checkSize(frame.width, frame.height); err != nil {
+		return m.refuse(err)
 	}
+	f, fitsPool := paddedFormat(c, frame)
+	if !fitsPool {
+		return C.avcodec_default_get_buffer2(c, frame, flags)
+	}
+	if err := m.allocate(frame, f); err != nil {
+		return m.refuse(err)
+	}
+	return 0
+}
+
+// refuse keeps the first reason why the decoder is denied a frame, and returns the code to give FFmpeg.
+func (m *frameMemory) refuse(err error) C.int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.err = cmp.Or(m.err, err)
@@ -68,8 +77,10 @@ func paddedFormat(c *C.AVCodecContext, frame *C.AVFrame) (buffers.Format, bool) 
 	width, height := frame.width, frame.height
 	var strideAlign [C.AV_NUM_DATA_POINTERS]C.int
 	C.avcodec_align_dimensions2(c, &width, &height, &strideAlign[0])
-	f := buffers.Format{Media: buffers.RawVideo, Pixels: pixelFormats[frame.format], Width: int(width), Height: int(height)}
-	return f, f.Pixels != "" && c.codec.capabilities&C.AV_CODEC_CAP_DR1 != 0 && checkSize(width, height) == nil
+	pixels := pixelFormats[frame.format]
+	f := buffers.Format{Media: buffers.RawVideo, Pixels: pixels, Width: int(width), Height: int(height)}
+	takesOurMemory := c.codec.capabilities&C.AV_CODEC_CAP_DR1 != 0
+	return f, pixels != "" && takesOurMemory && checkSize(width, height) == nil
 }
 
 func (m *frameMemory) allocate(frame *C.AVFrame, f buffers.Format) error {
@@ -79,7 +90,8 @@ func (m *frameMemory) allocate(frame *C.AVFrame, f buffers.Format) error {
 	}
 	all := b.Memory().Bytes()
 	address := (*C.uint8_t)(&all[0])
-	if frame.buf[0] = C.av_buffer_create(address, C.size_t(cap(all)), (*[0]byte)(C.weftFreeBuffer), m.opaque, 0); frame.buf[0] == nil {
+	frame.buf[0] = C.av_buffer_create(address, C.size_t(cap(all)), (*[0]byte)(C.weftFreeBuffer), m.opaque, 0)
+	if frame.buf[0] == nil {
 		b.Release()
 		return errNoMemory
 	}

@@ -71,7 +71,8 @@ func TestExhaustedPoolNamesItsHolder(t *testing.T) {
 		{file(path), &libav.QTDemux{}, &libav.AVDecH264{}},
 	} {
 		got := run(t, append(chain, new(hoard).tap(t))...)
-		if got.failed(t, "hoarder"); !errors.Is(got.err, allocator.ErrExhausted) || got.log.Len() > 0 {
+		got.failed(t, "hoarder")
+		if !errors.Is(got.err, allocator.ErrExhausted) || got.log.Len() > 0 {
 			t.Errorf("got %v, and the log:\n%s", got.err, &got.log)
 		}
 	}
@@ -92,7 +93,8 @@ func memoryInUse(t *testing.T) int {
 }
 
 func TestMemoryIsFlat(t *testing.T) {
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	info, _ := debug.ReadBuildInfo()
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		t.Skip("the race detector's own memory grows")
 	}
 	path := clip(t, "a.mp4", "64x48", 20, withB)
@@ -105,13 +107,18 @@ func TestMemoryIsFlat(t *testing.T) {
 				samples = append(samples, memoryInUse(t))
 			}
 		}}
-		if err := build(t, pipeline.Chain{file(long), &libav.QTDemux{}, &libav.AVDecH264{}, measure, &core.FakeSink{}}).Run(t.Context()); err != nil {
+		err := build(
+			t,
+			pipeline.Chain{file(long), &libav.QTDemux{}, &libav.AVDecH264{}, measure, &core.FakeSink{}},
+		).Run(t.Context())
+		if err != nil {
 			t.Fatal(err)
 		}
 		checkFlat(t, samples)
 	})
 	t.Run("starts", func(t *testing.T) {
-		deep, bad := clip(t, "deep.mp4", "64x48", 3, withB+" -pix_fmt yuv420p10le"), write(t, "bad.mp4", contents(t, path)[:500])
+		deep := clip(t, "deep.mp4", "64x48", 3, withB+" -pix_fmt yuv420p10le")
+		bad := write(t, "bad.mp4", contents(t, path)[:500])
 		var samples []int
 		for i := range 1500 {
 			name := []string{path, deep, bad}[i%3]

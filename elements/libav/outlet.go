@@ -56,7 +56,8 @@ func (o outlet) choose(all []*track) (*track, error) {
 		tracks := slices.DeleteFunc(slices.Clone(all), func(t *track) bool { return t.kind != k })
 		if o.index < len(tracks) {
 			return tracks[o.index], nil
-		} else if len(tracks) > 0 {
+		}
+		if len(tracks) > 0 {
 			return nil, fmt.Errorf("it has no %s: its last %s stream is %[2]s_%d", o.Pad(), k, len(tracks)-1)
 		}
 	}
@@ -67,7 +68,7 @@ func (o outlet) choose(all []*track) (*track, error) {
 // Describing asks for all that can be known of their formats.
 func (d *demuxer) choose(outlets []outlet, describing bool) (chosen []*track, err error) {
 	if slices.ContainsFunc(outlets, func(o outlet) bool { return o.kinds[0] == audio }) {
-		d.study()
+		d.findStreamInfo()
 	}
 	for _, o := range outlets {
 		t, err := o.choose(d.tracks)
@@ -78,10 +79,10 @@ func (d *demuxer) choose(outlets []outlet, describing bool) (chosen []*track, er
 	}
 	first := chosen[0]
 	if slices.ContainsFunc(chosen, func(t *track) bool { return t != first || t.kind == audio }) {
-		d.study()
+		d.findStreamInfo()
 		shareStart(d.tracks)
 	} else if f, _ := first.format(); describing && f.Width == 0 {
-		d.study()
+		d.findStreamInfo()
 	}
 	d.tracks = chosen
 	return chosen, nil

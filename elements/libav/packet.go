@@ -18,7 +18,8 @@ var errNoMemory = errors.New("FFmpeg is out of memory")
 // A packet is a coded frame in FFmpeg's memory, which has the padding that decoders read.
 type packet struct{ av *C.AVPacket }
 
-// unshown is attached to a coded frame that an edit list cuts out. Others are predicted from it, so it is still decoded.
+// unshown is attached to a coded frame that an edit list cuts out.
+// Others are predicted from it, so it is still decoded.
 type unshown struct{}
 
 func newPacket() packet { return packet{C.av_packet_alloc()} }
@@ -69,7 +70,8 @@ func packetOf(b *buffers.Buffer) (packet, error) {
 	if err != nil {
 		return packet{}, err
 	}
-	if b.Flags.Has(buffers.KeyFrame) || strings.HasPrefix(b.Format.Media, "image/") { // or a PNG is added to the one before
+	// FFmpeg adds a PNG that is not a key frame to the one before.
+	if b.Flags.Has(buffers.KeyFrame) || strings.HasPrefix(b.Format.Media, "image/") {
 		p.av.flags |= C.AV_PKT_FLAG_KEY
 	}
 	if _, ok := buffers.Attached[unshown](b); ok {
@@ -86,7 +88,8 @@ func (p packet) buffer(f buffers.Format, meta buffers.Meta) (*buffers.Buffer, er
 	}
 	data := kept.bytes()
 	b := buffers.New(f, allocator.Wrap(data, kept.free), buffers.Plane{Data: data})
-	if b.Meta = meta; p.isCut() {
+	b.Meta = meta
+	if p.isCut() {
 		buffers.Attach(b, unshown{})
 	}
 	return b, nil

@@ -18,7 +18,9 @@ var (
 
 var (
 	// playlists are the formats that hold only the names of other files or streams.
-	playlists = []string{"concat", "dash", "hls", "imf", "sdp", "vobsub", "webm_dash_manifest", "avisynth", "vapoursynth"}
+	playlists = []string{
+		"concat", "dash", "hls", "imf", "sdp", "vobsub", "webm_dash_manifest", "avisynth", "vapoursynth",
+	}
 	// texts are the formats that FFmpeg would draw as video.
 	texts = []string{"tty", "bin", "xbin", "adf", "idf", "svg_pipe"}
 	// bareStreams have no timestamps, though not every version of FFmpeg says so.
@@ -56,7 +58,8 @@ func probe(r *reader, name string) (container, error) {
 	}
 	c := container{format: format}
 	c.name, _, _ = strings.Cut(C.GoString(format.name), ",")
-	c.photo = strings.HasSuffix(c.name, "_pipe") && c.name != "jpeg_pipe" // under another name, JPEGs in a row are a video
+	// A JPEG photo was recognised above. In a file with another extension, JPEGs in a row are a video.
+	c.photo = strings.HasSuffix(c.name, "_pipe") && c.name != "jpeg_pipe"
 	switch {
 	case slices.Contains(playlists, c.name):
 		return c, errPlaylist
@@ -77,5 +80,6 @@ func (c container) extensions() []string {
 
 // timed reports whether the file has timestamps. For the others FFmpeg invents some, at 25 frames a second.
 func (c container) timed() bool {
-	return c.format.flags&C.AVFMT_NOTIMESTAMPS == 0 && !slices.Contains(bareStreams, c.name) && !strings.HasSuffix(c.name, "_pipe")
+	isBare := slices.Contains(bareStreams, c.name) || strings.HasSuffix(c.name, "_pipe")
+	return c.format.flags&C.AVFMT_NOTIMESTAMPS == 0 && !isBare
 }

@@ -47,9 +47,12 @@ func newReader(ctx context.Context, source io.Reader) *reader {
 	var seek *[0]byte
 	size := pipeReadSize
 	if seeker, ok := source.(io.Seeker); ok {
-		r.seeker, seek, size = seeker, (*[0]byte)(C.weftSeek), fileReadSize
+		r.seeker = seeker
+		seek = (*[0]byte)(C.weftSeek)
+		size = fileReadSize
 	}
-	r.io = C.avio_alloc_context((*C.uchar)(C.av_malloc(C.size_t(size))), C.int(size), 0, newOpaque(r), (*[0]byte)(C.weftRead), nil, seek)
+	buffer := (*C.uchar)(C.av_malloc(C.size_t(size)))
+	r.io = C.avio_alloc_context(buffer, C.int(size), 0, newOpaque(r), (*[0]byte)(C.weftRead), nil, seek)
 	return r
 }
 
@@ -79,7 +82,8 @@ func (r *reader) startScan(container string) {
 	if r.scanner != nil {
 		r.scanner.Scan(0, r.head)
 	}
-	r.probing, r.head = false, bytes.Clone(r.head[:min(len(r.head), headSize)])
+	r.probing = false
+	r.head = bytes.Clone(r.head[:min(len(r.head), headSize)])
 }
 
 // scanTo shows the scanner the headers before an offset that FFmpeg has jumped over. If the chain of headers is broken,
@@ -118,9 +122,9 @@ func (r *reader) followsJoin(offset int64) bool {
 	return r.scanner != nil && len(r.scanner.Joins()) > 0 && r.scanner.Joins()[0] < offset
 }
 
-// explainsComplaint reports whether FFmpeg, in reading on from an offset, may have met a join or a trailer.
-// If that turns out to be damage, the scanner tells of it.
-func (r *reader) explainsComplaint(from int64) bool {
+// mayHaveMetJoin reports whether FFmpeg, in reading on from an offset, may have met a join or a trailer. That would
+// explain an error in its log. If it turns out to be damage, the scanner tells of it.
+func (r *reader) mayHaveMetJoin(from int64) bool {
 	if r.scanner == nil {
 		return false
 	}
@@ -148,7 +152,8 @@ func (r *reader) finishScan(stopsAtJoin bool) framing.Ending {
 	}
 	// A pipe that FFmpeg has finished with may never end, so it is read on only if FFmpeg may have stopped early.
 	mayHaveMore := func() bool { return r.scanner.Searching() || stopsAtJoin && r.scanner.LastJoin() == 0 }
-	for data := make([]byte, pipeReadSize); r.seeker == nil && mayHaveMore() && !r.ended && r.err == nil; {
+	data := make([]byte, pipeReadSize)
+	for r.seeker == nil && mayHaveMore() && !r.ended && r.err == nil {
 		r.read(data)
 	}
 	if r.seeker == nil && !r.ended {
@@ -161,8 +166,10 @@ func (r *reader) finishScan(stopsAtJoin bool) framing.Ending {
 
 //export weftRead
 func weftRead(opaque unsafe.Pointer, buffer *C.uint8_t, size C.int) C.int {
-	r, data := valueOf[*reader](opaque), bytesAt(buffer, int(size))
-	if wanted := int(r.total-r.packetStart) + len(data); r.err == nil && r.limited && checkPacketSize(wanted-readAhead) != nil {
+	r := valueOf[*reader](opaque)
+	data := bytesAt(buffer, int(size))
+	wanted := int(r.total-r.packetStart) + len(data) // for the present packet, with this read
+	if r.err == nil && r.limited && checkPacketSize(wanted-readAhead) != nil {
 		r.err = checkPacketSize(wanted)
 	}
 	n := r.read(data)

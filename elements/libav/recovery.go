@@ -8,23 +8,25 @@ import (
 	"math/bits"
 )
 
-// A healing says which of the pictures that follow a packet owe nothing to those before it.
-type healing uint8
+// A recovery says which of the pictures that follow a packet are not predicted from any before it.
+type recovery uint8
 
 const (
-	never   healing = iota
-	afterIt         // those that are shown after it, once its refresh is over
-	atOnce          // all
+	noRecovery      recovery = iota // none
+	recoveryPoint                   // those that are shown after it, once any gradual refresh is over
+	instantRecovery                 // all, as after an IDR picture
 )
 
 // recoveryCount finds a recovery point among SEI messages, and returns its first field as an unsigned Exp-Golomb code.
 // It follows H.264, 7.3.2.3.1 and D.1.8, which H.265 repeats.
 func recoveryCount(sei []byte) (count int, found bool) {
-	const recoveryPoint = 6
+	const recoveryPointSEI = 6
 	sei = bytes.ReplaceAll(sei, []byte{0, 0, 3}, []byte{0, 0})
+	// A message's type and size are each a sum of bytes, which ends at the first that is not 0xff.
 	number := func() (n int) {
 		for more := true; more && len(sei) > 0; sei = sei[1:] {
-			n, more = n+int(sei[0]), sei[0] == 0xff
+			n += int(sei[0])
+			more = sei[0] == 0xff
 		}
 		return n
 	}
@@ -33,7 +35,7 @@ func recoveryCount(sei []byte) (count int, found bool) {
 		if size > len(sei) {
 			break
 		}
-		if kind == recoveryPoint {
+		if kind == recoveryPointSEI {
 			var first [8]byte
 			copy(first[:], sei[:size])
 			code := binary.BigEndian.Uint64(first[:])

@@ -8,7 +8,7 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// decodebin comes first, since the error for a bad link suggests the first kind that mends it.
+// decodebin comes first, since the error for a bad link suggests the first kind that fixes it.
 func init() {
 	pipeline.Register[DecodeBin]("decodebin", `Decodes a file, a photo, RTP or coded frames to raw video or sound.
 

@@ -44,7 +44,12 @@ func samplesOf(frame *C.AVFrame) (*buffers.Buffer, error) {
 	return buffers.FromBytes(f, data), nil
 }
 
-func interleave[T uint8 | int16 | int32 | int64 | float32 | float64](frame *C.AVFrame, silence, fullScale float32) []byte {
+type sampleType interface {
+	uint8 | int16 | int32 | int64 | float32 | float64
+}
+
+// interleave returns a frame's samples as little-endian float32s, with silence as 0 and full scale as 1.
+func interleave[T sampleType](frame *C.AVFrame, silence, fullScale float32) []byte {
 	planes, each := 1, int(frame.nb_samples)*int(frame.ch_layout.nb_channels)
 	if C.av_sample_fmt_is_planar(C.enum_AVSampleFormat(frame.format)) != 0 {
 		planes, each = int(frame.ch_layout.nb_channels), int(frame.nb_samples)
@@ -52,7 +57,8 @@ func interleave[T uint8 | int16 | int32 | int64 | float32 | float64](frame *C.AV
 	data := make([]byte, 4*planes*each)
 	for c, plane := range unsafe.Slice(frame.extended_data, planes) {
 		for i, sample := range unsafe.Slice((*T)(unsafe.Pointer(plane)), each) {
-			binary.LittleEndian.PutUint32(data[4*(i*planes+c):], math.Float32bits((float32(sample)-silence)/fullScale))
+			value := (float32(sample) - silence) / fullScale
+			binary.LittleEndian.PutUint32(data[4*(i*planes+c):], math.Float32bits(value))
 		}
 	}
 	return data

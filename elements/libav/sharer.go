@@ -16,12 +16,12 @@ type sharer struct {
 	host   *pipeline.Host
 	format buffers.Format
 	keyed  bool          // a key frame has passed
-	origin time.Duration // the ledger's, or until it has one, what it will be
+	origin time.Duration // the timestamp that is zero for the decoded frames; before the first, the one that will be
 	next   time.Duration // when the latest packet's successor is due
 }
 
 // share leaves out what it cannot describe: that must not keep the file from being decoded.
-func (s *sharer) share(t *track, p packet, meta buffers.Meta, l *ledger) {
+func (s *sharer) share(t *track, p packet, meta buffers.Meta, frames *frameTracker) {
 	if codecData := p.newCodecData(); codecData != nil {
 		s.format, _ = codedFormat(t, codecData)
 	} else if s.format.Media == "" {
@@ -32,12 +32,13 @@ func (s *sharer) share(t *track, p packet, meta buffers.Meta, l *ledger) {
 		return
 	}
 	defer b.Release()
-	if s.stamp(b, p, l); s.format.Media != "" {
+	s.stamp(b, p, frames)
+	if s.format.Media != "" {
 		stream.TapsOf(s.host).Share(b)
 	}
 }
 
-func (s *sharer) stamp(b *buffers.Buffer, p packet, l *ledger) {
+func (s *sharer) stamp(b *buffers.Buffer, p packet, frames *frameTracker) {
 	b.Duration = cmp.Or(b.Duration, s.format.FrameRate.Period(1), assumedRate.Period(1))
 	if b.DTS == noTime {
 		b.DTS = s.next
@@ -46,9 +47,9 @@ func (s *sharer) stamp(b *buffers.Buffer, p packet, l *ledger) {
 		b.PTS = b.DTS
 	}
 	s.next = b.DTS + b.Duration
-	if l.shown > 0 {
-		s.origin = l.origin
-	} else if l.fromZero && !s.keyed && p.isKey() && !p.isCut() {
+	if frames.shown > 0 {
+		s.origin = frames.origin
+	} else if frames.fromZero && !s.keyed && p.isKey() && !p.isCut() {
 		s.origin = b.PTS
 	}
 	s.keyed = s.keyed || p.isKey()

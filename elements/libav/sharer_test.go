@@ -35,12 +35,15 @@ func (s *tapSink) Consume(b *buffers.Buffer) error {
 func TestTappedPacketsAreOnTheClockOfTheFrames(t *testing.T) {
 	whole := contents(t, clip(t, "whole.ts", "64x48", 30, withB))
 	for _, path := range []string{
-		clip(t, "a.mp4", "64x48", 15, withB), clip(t, "a.mkv", "64x48", 15, withB), clip(t, "a.h264", "64x48", 15, withoutB),
+		clip(t, "a.mp4", "64x48", 15, withB),
+		clip(t, "a.mkv", "64x48", 15, withB),
+		clip(t, "a.h264", "64x48", 15, withoutB),
 		write(t, "joined.ts", slices.Concat(whole[:3*188], whole[len(whole)/188/2*188:])),
 	} {
 		var got tapSink
 		pipelinetest.Run(t, nil, &core.FileSrc{Location: path}, &libav.DecodeBin{}, &got)
-		if slices.Sort(got.coded); len(got.raw) == 0 || !slices.Equal(got.coded, got.raw) {
+		slices.Sort(got.coded)
+		if len(got.raw) == 0 || !slices.Equal(got.coded, got.raw) {
 			t.Errorf("%s: packets at %v, frames at %v", path, got.coded, got.raw)
 		}
 	}

@@ -41,7 +41,8 @@ func (s *soundDecoding) open(file *demuxer, t *track, _ pipeline.Output) error {
 }
 
 func (s *soundDecoding) openFor(parameters *C.AVCodecParameters) error {
-	name, codec := C.GoString(C.avcodec_get_name(parameters.codec_id)), C.avcodec_find_decoder(parameters.codec_id)
+	name := C.GoString(C.avcodec_get_name(parameters.codec_id))
+	codec := C.avcodec_find_decoder(parameters.codec_id)
 	if codec == nil {
 		return fmt.Errorf("it holds sound that this FFmpeg has no decoder for (codec: %s)", name)
 	}
@@ -88,11 +89,15 @@ func (s *soundDecoding) process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func (s *soundDecoding) reopen(b *buffers.Buffer, out pipeline.Output) error {
-	codec, codecData, err := codecOf(b.Format)
-	if err := cmp.Or(s.drain(out), err); err != nil {
+	if err := s.drain(out); err != nil {
 		return err
 	}
-	if s.format = b.Format; b.File != s.meta.File {
+	codec, codecData, err := codecOf(b.Format)
+	if err != nil {
+		return err
+	}
+	s.format = b.Format
+	if b.File != s.meta.File {
 		s.pushed, s.failing, s.warned = 0, false, false
 	}
 	parameters := newParameters(codec, codecData)
@@ -104,7 +109,9 @@ func (s *soundDecoding) reopen(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func (s *soundDecoding) decode(p packet, meta buffers.Meta, out pipeline.Output) error {
-	s.meta, p.av.pts, p.av.dts, p.av.duration = meta, C.int64_t(meta.PTS), C.int64_t(meta.PTS), C.int64_t(meta.Duration)
+	s.meta = meta
+	p.av.pts, p.av.dts = C.int64_t(meta.PTS), C.int64_t(meta.PTS)
+	p.av.duration = C.int64_t(meta.Duration)
 	return s.send(p.av, out)
 }
 
@@ -121,7 +128,7 @@ func (s *soundDecoding) drain(out pipeline.Output) error {
 	return err
 }
 
-func (s *soundDecoding) verdict() error {
+func (s *soundDecoding) fileError() error {
 	if s.pushed == 0 {
 		return undecodable(s.failure)
 	}
@@ -170,8 +177,11 @@ func (s *soundDecoding) push(out pipeline.Output) error {
 		pts = s.last.pts + s.last.duration
 	}
 	b.Meta = s.meta
-	b.Frame, b.PTS, b.DTS, b.Flags = s.pushed, pts, pts, b.Flags&^buffers.KeyFrame
+	b.Frame = s.pushed
+	b.PTS, b.DTS = pts, pts
+	b.Flags &^= buffers.KeyFrame
 	b.Duration = buffers.Fraction{Num: b.Format.Rate, Den: 1}.Period(int64(s.frame.nb_samples))
-	s.pushed, s.last.pts, s.last.duration = s.pushed+1, b.PTS, b.Duration
+	s.pushed++
+	s.last.pts, s.last.duration = b.PTS, b.Duration
 	return out.Push(b)
 }

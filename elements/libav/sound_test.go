@@ -52,7 +52,8 @@ func sameSound(t *testing.T, got *result, path string) {
 	for i, b := range got.buffers {
 		f := b.Format
 		length := time.Duration(b.Size()/4/f.Channels) * time.Second / time.Duration(f.Rate)
-		if b.Frame != int64(i) || (b.PTS-due).Abs() > 8*time.Millisecond || (b.Duration-length).Abs() > 1 || f.Field("format") != "F32LE" {
+		if b.Frame != int64(i) || (b.PTS-due).Abs() > 8*time.Millisecond || (b.Duration-length).Abs() > 1 ||
+			f.Field("format") != "F32LE" {
 			t.Fatalf("buffer %d is due at %v, and has %v and %+v", i, due, f, b.Meta)
 		}
 		due += b.Duration
@@ -80,7 +81,10 @@ func TestSoundEqualsFFmpegs(t *testing.T) {
 func TestCodedSound(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, options, want string }{
-		{"aac.mp4", "", "audio/mpeg,channels=2,codec_data=119056e500,framed=true,mpegversion=4,rate=48000,stream-format=raw"},
+		{
+			"aac.mp4", "",
+			"audio/mpeg,channels=2,codec_data=119056e500,framed=true,mpegversion=4,rate=48000,stream-format=raw",
+		},
 		{"aac.ts", "-c:a aac", "audio/mpeg,channels=2,framed=true,mpegversion=4,rate=48000,stream-format=adts"},
 		{"mp3.ts", "-c:a mp3", "audio/mpeg,channels=2,layer=3,mpegaudioversion=1,mpegversion=1,parsed=true,rate=48000"},
 		{"ac3.mkv", "-c:a ac3", "audio/x-ac3,alignment=frame,channels=2,framed=true,rate=48000"},
@@ -122,10 +126,19 @@ func TestPadsShareAClock(t *testing.T) {
 		path := encode(t, name, c.inputs+withB+" -vsync passthrough -c:a ac3")
 		for _, splitter := range []pipeline.Element{demuxerFor(name), &libav.DecodeBin{}} {
 			video, audio := &result{}, &result{}
-			video.err = build(t, pipeline.Chain{file(path), pipeline.Named("d", splitter)},
-				pipeline.Chain{pipeline.Ref("d.audio_0"), audio}, pipeline.Chain{pipeline.Ref("d.video_0"), video}).Run(t.Context())
+			video.err = build(
+				t,
+				pipeline.Chain{file(path), pipeline.Named("d", splitter)},
+				pipeline.Chain{
+					pipeline.Ref("d.audio_0"),
+					audio,
+				},
+				pipeline.Chain{pipeline.Ref("d.video_0"), video},
+			).Run(t.Context())
 			v, a := video.succeeded(t, 10).buffers[0], audio.buffers[0]
-			if (a.PTS-v.PTS-c.lag).Abs() > 10*time.Millisecond || min(a.PTS, v.PTS).Abs() > time.Millisecond || v.Format.Width != 64 || a.Format.Rate != 48000 {
+			if (a.PTS-v.PTS-c.lag).Abs() > 10*time.Millisecond || min(a.PTS, v.PTS).Abs() > time.Millisecond ||
+				v.Format.Width != 64 ||
+				a.Format.Rate != 48000 {
 				t.Errorf("%s, %T: %v starts at %v, and %v at %v", name, splitter, v.Format, v.PTS, a.Format, a.PTS)
 			}
 		}
@@ -138,16 +151,28 @@ func TestALinkGetsWhatSuitsIt(t *testing.T) {
 	decodeFile(t, both).succeeded(t, 10)
 	sameSound(t, run(t, file(both), &libav.DecodeBin{}, only(buffers.RawAudio)), both)
 	sameSound(t, run(t, file(both), &libav.QTDemux{}, only("audio/mpeg"), &libav.DecodeBin{}), both)
-	run(t, file(both), &libav.QTDemux{}, &libav.DecodeBin{}, only(buffers.RawAudio)).failed(t, "is given video/x-h264, but what follows it wants audio_0")
+	run(
+		t,
+		file(both),
+		&libav.QTDemux{},
+		&libav.DecodeBin{},
+		only(buffers.RawAudio),
+	).failed(t, "is given video/x-h264, but what follows it wants audio_0")
 	run(t, file(encode(t, "a.wav", tones)), &libav.DecodeBin{}, only(buffers.RawVideo)).failed(t, "has no video stream")
-	run(t, file(clip(t, "a.mp4", "64x48", 1, withB)), &libav.DecodeBin{}, only(buffers.RawAudio)).failed(t, "has no audio stream")
+	run(
+		t,
+		file(clip(t, "a.mp4", "64x48", 1, withB)),
+		&libav.DecodeBin{},
+		only(buffers.RawAudio),
+	).failed(t, "has no audio stream")
 }
 
 func TestTruncatedSound(t *testing.T) {
 	t.Parallel()
 	data := contents(t, encode(t, "a.wav", tones))
 	got := decodeFile(t, write(t, "cut.wav", data[:len(data)-4000]))
-	if got.failed(t, "is truncated"); len(got.pixels()) != 2*(96000-4000) {
+	got.failed(t, "is truncated")
+	if len(got.pixels()) != 2*(96000-4000) {
 		t.Errorf("got %d bytes", len(got.pixels()))
 	}
 }
@@ -157,7 +182,8 @@ func TestTelephoneSoundNeedsNoRate(t *testing.T) {
 	loudest := buffers.FromBytes(buffers.Format{Media: "audio/x-mulaw"}, bytes.Repeat([]byte{0x80}, 160))
 	got := run(t, &feed{buffers: []*buffers.Buffer{loudest, loudest}}, &libav.DecodeBin{}).succeeded(t, 2).buffers[1]
 	sample := math.Float32frombits(binary.LittleEndian.Uint32(got.Bytes()))
-	if got.Format.Rate != 8000 || got.Format.Channels != 1 || got.PTS != 20*time.Millisecond || sample != 32124.0/32768 {
+	if got.Format.Rate != 8000 || got.Format.Channels != 1 || got.PTS != 20*time.Millisecond ||
+		sample != 32124.0/32768 {
 		t.Errorf("got %v at %v, starting with %v", got.Format, got.PTS, sample)
 	}
 }

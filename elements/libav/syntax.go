@@ -9,13 +9,13 @@ import (
 
 // An outline is what the headers of a packet say, without its being decoded.
 type outline struct {
-	pictured   bool   // it gives one picture
+	hasPicture bool   // it gives one picture
 	disposable bool   // no other picture is predicted from it
 	intra      bool   // if it is marked as a key frame, decoding can start afresh at it
 	settings   []byte // the headers that outlast it, such as parameter sets
 
-	heals         healing
-	refreshFrames int // that it takes to heal
+	recovery      recovery
+	refreshFrames int // that it takes to recover
 }
 
 // outliner returns the function that outlines each packet of a stream in turn, or nil for a codec that has none.
@@ -74,13 +74,14 @@ func outlineH264(units iter.Seq[[]byte]) (o outline) {
 		case 1, 2, 5:
 			// A first_mb_in_slice of 0, then a slice_type of 7, says that all slices are I. Gradual refresh has none.
 			o.intra = o.intra || kind == 5 || unit[1] == 0b1_0001000
-			o.pictured, o.disposable = true, o.disposable && unit[0]>>5 == 0
+			o.hasPicture = true
+			o.disposable = o.disposable && unit[0]>>5 == 0
 			if kind == 5 {
-				o.heals = atOnce
+				o.recovery = instantRecovery
 			}
 		case 6:
 			if count, found := recoveryCount(unit[1:]); found {
-				o.heals, o.refreshFrames = afterIt, count
+				o.recovery, o.refreshFrames = recoveryPoint, count
 			}
 		case 7, 8:
 			o.settings = append(o.settings, bytes.TrimRight(unit, "\x00")...)
@@ -96,17 +97,20 @@ func (h *hevc) outline(units iter.Seq[[]byte]) (o outline) {
 	for unit := range units {
 		kind, layer := unit[0]>>1&63, unit[1]&7
 		switch {
-		case kind < 32 && !o.pictured:
+		case kind < 32 && !o.hasPicture:
 			// A sub-layer non-reference picture may still be a reference for the layers above it.
-			o.pictured, o.intra, o.disposable = true, kind >= 16, kind < 16 && kind%2 == 0 && layer == h.layers
+			o.disposable = kind < 16 && kind%2 == 0 && layer == h.layers
+			o.hasPicture = true
+			o.intra = kind >= 16
 			if kind == 21 { // CRA
-				o.heals = afterIt
+				o.recovery = recoveryPoint
 			} else if o.intra {
-				o.heals = atOnce
+				o.recovery = instantRecovery
 			}
 		case kind == 39:
 			if code, found := recoveryCount(unit[2:]); found {
-				o.heals, o.refreshFrames = afterIt, code%2*(code+1)/2 // it is signed, and odd codes are positive
+				o.recovery = recoveryPoint
+				o.refreshFrames = code % 2 * (code + 1) / 2 // it is signed, and odd codes are positive
 			}
 		case 32 <= kind && kind <= 34:
 			o.settings = append(o.settings, bytes.TrimRight(unit, "\x00")...)
@@ -125,7 +129,8 @@ func outlineMPEG2(data []byte) outline {
 	}
 	sequence, _, _ := bytes.Cut(before, []byte{0, 0, 1, 0xb8}) // a group's header has the time
 	kind := picture[1] >> 3 & 7
-	return outline{pictured: true, intra: kind == 1, disposable: kind == 3, settings: bytes.TrimRight(sequence, "\x00")}
+	settings := bytes.TrimRight(sequence, "\x00")
+	return outline{hasPicture: true, intra: kind == 1, disposable: kind == 3, settings: settings}
 }
 
 func outlineMPEG4(data []byte) outline {
@@ -136,12 +141,12 @@ func outlineMPEG4(data []byte) outline {
 		return outline{}
 	}
 	layer, _, _ := bytes.Cut(before, []byte{0, 0, 1, 0xb3})
-	return outline{pictured: true, intra: plane[0]>>6 == 0, disposable: plane[0]>>6 == 2, settings: layer}
+	return outline{hasPicture: true, intra: plane[0]>>6 == 0, disposable: plane[0]>>6 == 2, settings: layer}
 }
 
 // outlineVP8 follows RFC 6386, 9.1.
 func outlineVP8(data []byte) outline {
-	o := outline{pictured: data[0]&0x10 != 0, intra: data[0]&1 == 0 && len(data) >= 10}
+	o := outline{hasPicture: data[0]&0x10 != 0, intra: data[0]&1 == 0 && len(data) >= 10}
 	if o.intra {
 		o.settings = data[6:10] // the size
 	}
@@ -150,7 +155,7 @@ func outlineVP8(data []byte) outline {
 
 // outlineVP9 takes a packet for a frame that is shown, with any hidden ones, as containers require.
 func outlineVP9(data []byte) outline {
-	o := outline{pictured: true, intra: len(data) >= 9 && string(data[1:4]) == "\x49\x83\x42"}
+	o := outline{hasPicture: true, intra: len(data) >= 9 && string(data[1:4]) == "\x49\x83\x42"}
 	if o.intra {
 		o.settings = data[4:9] // the colours and size
 	}
@@ -160,7 +165,7 @@ func outlineVP9(data []byte) outline {
 // outlineAV1 takes a temporal unit, in which a key frame follows a sequence header.
 func outlineAV1(data []byte) outline {
 	data = bytes.TrimPrefix(data, []byte{0x12, 0}) // the delimiter
-	o := outline{pictured: true, intra: len(data) > 2 && data[0] == 0x0a && int(data[1]) <= len(data)-2}
+	o := outline{hasPicture: true, intra: len(data) > 2 && data[0] == 0x0a && int(data[1]) <= len(data)-2}
 	if o.intra {
 		o.settings = data[2:][:data[1]]
 	}
@@ -174,7 +179,7 @@ func outlineJPEG(data []byte) outline {
 			size = min(2+int(data[2])<<8+int(data[3]), len(data))
 		}
 		if 0xc0 <= data[1] && data[1] <= 0xc3 { // the start of the frame has the size
-			return outline{pictured: true, intra: true, settings: data[:size]}
+			return outline{hasPicture: true, intra: true, settings: data[:size]}
 		}
 		data = data[size:]
 	}

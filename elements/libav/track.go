@@ -44,7 +44,8 @@ func shareStart(tracks []*track) {
 		}
 	}
 	for _, t := range tracks {
-		if t.sharesStart = true; earliest != math.MaxInt64 {
+		t.sharesStart = true
+		if earliest != math.MaxInt64 {
 			t.start = C.av_rescale_q(earliest, nanoseconds, t.stream.time_base)
 		}
 	}
@@ -62,7 +63,8 @@ func (t *track) codecData() []byte {
 func (t *track) format() (buffers.Format, error) {
 	codec := t.stream.codecpar
 	if t.kind == audio {
-		return buffers.Format{Rate: max(int(codec.sample_rate), 0), Channels: max(int(codec.ch_layout.nb_channels), 0)}, nil
+		rate, channels := int(codec.sample_rate), int(codec.ch_layout.nb_channels)
+		return buffers.Format{Rate: max(rate, 0), Channels: max(channels, 0)}, nil
 	}
 	f := buffers.Format{
 		Width:  max(int(codec.width), 0),
