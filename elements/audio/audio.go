@@ -46,7 +46,8 @@ func soundOf(f buffers.Format) (sound, error) {
 // read appends a buffer's samples, with the channels interleaved.
 func (s sound) read(samples []float32, b *buffers.Buffer) ([]float32, error) {
 	if each := s.size * s.Channels; len(b.Bytes())%each != 0 {
-		return nil, fmt.Errorf("a buffer of %d bytes ends within a sample: in %v, each takes %d", len(b.Bytes()), s.Format, each)
+		const problem = "a buffer of %d bytes ends within a sample: in %v, each takes %d"
+		return nil, fmt.Errorf(problem, len(b.Bytes()), s.Format, each)
 	}
 	return s.decode(samples, b.Bytes()), nil
 }

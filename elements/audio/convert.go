@@ -6,7 +6,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[Convert]("audioconvert", `Changes how samples are stored, and mixes channels, to suit what follows.
+	pipeline.Register[Convert]("audioconvert",
+		`Changes how samples are stored, and mixes channels, to suit what follows.
 
 Before audiowindow, that is one channel. Sound that suits already passes untouched.
 
@@ -43,14 +44,15 @@ func (e *Convert) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *Convert) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
 	if b.Format != e.from.Format {
-		if err := e.settle(b.Format, out.Wanted()); err != nil {
+		if err := e.configure(b.Format, out.Wanted()); err != nil {
 			return err
 		}
 	}
 	if e.to == e.from {
 		return out.Push(b)
 	}
-	if e.samples, err = e.from.read(e.samples[:0], b); err != nil {
+	e.samples, err = e.from.read(e.samples[:0], b)
+	if err != nil {
 		return err
 	}
 	converted := buffers.FromBytes(e.to.Format, e.to.encode(e.mix.apply(e.samples)))
@@ -59,8 +61,10 @@ func (e *Convert) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
 	return out.Push(converted)
 }
 
-func (e *Convert) settle(f buffers.Format, wanted buffers.Caps) (err error) {
-	if e.from, err = soundOf(f); err != nil {
+// configure chooses the format that comes out, and the mix, for sound that comes in as f.
+func (e *Convert) configure(f buffers.Format, wanted buffers.Caps) (err error) {
+	e.from, err = soundOf(f)
+	if err != nil {
 		return err
 	}
 	for _, user := range pipeline.Downstream[channelUser](e.host) {
@@ -68,18 +72,23 @@ func (e *Convert) settle(f buffers.Format, wanted buffers.Caps) (err error) {
 			f = f.With("channels", "1").With("format", "F32LE")
 		}
 	}
-	if f = nearest(f, wanted.Without("rate")); f.Channels != e.from.Channels {
-		f = nearest(f.With("channel-mask", ""), wanted.Without("rate"))
+	wanted = wanted.Without("rate")
+	f = nearest(f, wanted)
+	if f.Channels != e.from.Channels { // the old mask no longer fits
+		f = nearest(f.With("channel-mask", ""), wanted)
 	}
-	if e.to, err = soundOf(f); err == nil {
-		e.mix = newMix(e.from.Channels, e.to.Channels)
+	e.to, err = soundOf(f)
+	if err != nil {
+		return err
 	}
-	return err
+	e.mix = newMix(e.from.Channels, e.to.Channels)
+	return nil
 }
 
 // nearest returns the wanted format that is most like f. If none can be made it returns f, for the link to refuse.
 func nearest(f buffers.Format, wanted buffers.Caps) buffers.Format {
-	if wanted = wanted.Intersect(readableSound); wanted.IsEmpty() {
+	wanted = wanted.Intersect(readableSound)
+	if wanted.IsEmpty() {
 		return f
 	}
 	return wanted.Fixate(f)

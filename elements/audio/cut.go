@@ -15,7 +15,7 @@ import (
 // largestWindow is over a quarter of an hour at 16 kHz.
 const largestWindow = 1 << 24
 
-// A cut is how sound becomes tensors.
+// A cut is how sound is cut into windows: their size and overlap in samples, and the shape of each one's tensor.
 type cut struct {
 	size, overlap int
 	shape         []int
@@ -35,9 +35,13 @@ func (e *Window) cutFor(s sound, models []stream.Description) (agreed cut, err e
 	}
 	for i, model := range models {
 		c, err := e.cutOf(model)
-		if err = cmp.Or(err, checkSound(s, model)); err != nil {
+		if err != nil {
 			return c, err
-		} else if i > 0 && (c.overlap != agreed.overlap || !slices.Equal(c.shape, agreed.shape)) {
+		}
+		if err := checkSound(s, model); err != nil {
+			return c, err
+		}
+		if i > 0 && (c.overlap != agreed.overlap || !slices.Equal(c.shape, agreed.shape)) {
 			return c, pipeline.Invalidf("it feeds models that take different windows; give each model its own")
 		}
 		agreed = c
@@ -46,7 +50,13 @@ func (e *Window) cutFor(s sound, models []stream.Description) (agreed cut, err e
 }
 
 func (e *Window) cutOf(model stream.Description) (cut, error) {
-	c := cut{cmp.Or(e.Size, model.Card.Input.Window), *cmp.Or(e.Overlap, &model.Card.Input.Overlap), slices.Clone(model.Shape)}
+	c := cut{
+		size:    cmp.Or(e.Size, model.Card.Input.Window),
+		overlap: *cmp.Or(e.Overlap, &model.Card.Input.Overlap),
+		shape:   slices.Clone(model.Shape),
+	}
+	// Open axes become 1. If all axes then are, the last open one takes the window: [?, ?] becomes [1, size].
+	// A shape such as [?, 576] fixes the size itself.
 	fixed, lastOpen := 1, -1
 	for axis, size := range c.shape {
 		if size == array.Open {
@@ -66,9 +76,11 @@ func (e *Window) cutOf(model stream.Description) (cut, error) {
 	case c.size < 0 || c.size > largestWindow:
 		return c, pipeline.Invalidf("a window has from 1 to %d samples, not %d", largestWindow, c.size)
 	case c.overlap < 0 || c.overlap >= c.size:
-		return c, pipeline.Invalidf("overlap: it must be from 0 to less than the window's %d samples, not %d", c.size, c.overlap)
+		const problem = "overlap: it must be from 0 to less than the window's %d samples, not %d"
+		return c, pipeline.Invalidf(problem, c.size, c.overlap)
 	case fixed != c.size || !slices.Contains(c.shape, c.size):
-		return c, pipeline.Invalidf("%s takes %v, which is no window of %d samples", model.Path, array.Shape(model.Shape), c.size)
+		shape := array.Shape(model.Shape)
+		return c, pipeline.Invalidf("%s takes %v, which is no window of %d samples", model.Path, shape, c.size)
 	}
 	return c, nil
 }
@@ -77,10 +89,14 @@ func (e *Window) cutOf(model stream.Description) (cut, error) {
 func checkSound(s sound, model stream.Description) error {
 	var given, taken, missing []string
 	if s.Channels != 1 {
-		given, taken, missing = []string{fmt.Sprint(s.Channels, " channels")}, []string{"one channel"}, []string{"audioconvert"}
+		given = append(given, fmt.Sprint(s.Channels, " channels"))
+		taken = append(taken, "one channel")
+		missing = append(missing, "audioconvert")
 	}
 	if rate := model.Card.Input.Rate; rate != 0 && rate != s.Rate {
-		given, taken, missing = append(given, fmt.Sprint(s.Rate, " Hz")), append(taken, fmt.Sprint(rate, " Hz")), append(missing, "audioresample")
+		given = append(given, fmt.Sprint(s.Rate, " Hz"))
+		taken = append(taken, fmt.Sprint(rate, " Hz"))
+		missing = append(missing, "audioresample")
 	}
 	if missing == nil {
 		return nil

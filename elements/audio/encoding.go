@@ -19,17 +19,23 @@ type encoding struct {
 var encodingNames = strings.Fields(`F32LE F32BE F64LE F64BE S32LE S32BE U32LE U32BE S24LE S24BE U24LE U24BE
 	S24_32LE S24_32BE U24_32LE U24_32BE S16LE S16BE U16LE U16BE S8 U8`)
 
+// widths holds the bits and size for the middle part of a name, such as the 24_32 of S24_32LE.
+var widths = map[string]struct{ bits, size int }{
+	"8": {8, 1}, "16": {16, 2}, "24": {24, 3}, "24_32": {24, 4}, "32": {32, 4}, "64": {64, 8},
+}
+
 var (
 	anySound      = buffers.MustParseCaps(buffers.RawAudio)
-	readableSound = buffers.MustParseCaps(buffers.RawAudio + ",layout=interleaved,format={" + strings.Join(encodingNames, ",") + "}")
+	anyEncoding   = "{" + strings.Join(encodingNames, ",") + "}"
+	readableSound = buffers.MustParseCaps(buffers.RawAudio + ",layout=interleaved,format=" + anyEncoding)
 )
 
 func encodingNamed(name string) (e encoding, known bool) {
 	if !slices.Contains(encodingNames, name) {
 		return e, false
 	}
-	width := map[string][2]int{"8": {8, 1}, "16": {16, 2}, "24": {24, 3}, "24_32": {24, 4}, "32": {32, 4}, "64": {64, 8}}[strings.TrimRight(name[1:], "LBE")]
-	return encoding{name[0], width[0], width[1], strings.HasSuffix(name, "BE")}, true
+	width := widths[strings.TrimRight(name[1:], "LBE")]
+	return encoding{kind: name[0], bits: width.bits, size: width.size, bigEndian: strings.HasSuffix(name, "BE")}, true
 }
 
 // decode appends samples, with full scale as 1.

@@ -12,15 +12,17 @@ import (
 )
 
 func ExampleConvert() {
-	stereo := buffers.MustParseCaps("audio/x-raw,format=S16LE,layout=interleaved,rate=16000,channels=2").Fixate(buffers.Format{})
+	stereo := buffers.MustParseCaps("audio/x-raw,format=S16LE,layout=interleaved,rate=16000,channels=2")
+	mono := buffers.MustParseCaps("audio/x-raw,channels=1")
 	in := &core.AppSrc{}
-	p, err := pipeline.New(pipeline.Chain{in, &audio.Convert{}, &core.CapsFilter{Caps: buffers.MustParseCaps("audio/x-raw,channels=1")}})
+	p, err := pipeline.New(pipeline.Chain{in, &audio.Convert{}, &core.CapsFilter{Caps: mono}})
 	if err != nil {
 		log.Fatal(err)
 	}
 	go func() {
 		defer in.End()
-		_ = in.PushBuffer(context.Background(), buffers.FromBytes(stereo, make([]byte, 640))) // the loop gets the cause of any error
+		silence := buffers.FromBytes(stereo.Fixate(buffers.Format{}), make([]byte, 640))
+		_ = in.PushBuffer(context.Background(), silence) // the loop gets the cause of any error
 	}()
 	for frame, err := range p.Frames(context.Background()) {
 		if err != nil {

@@ -3,7 +3,8 @@ package audio
 // sides says where each channel of the usual surround layouts stands: left, right, centre, or nowhere for the bass.
 var sides = map[int]string{3: "LRC", 4: "LRLR", 5: "LRCLR", 6: "LRC-LR", 7: "LRC-CLR", 8: "LRC-LRLR"}
 
-// A mix holds, for each channel that comes out, the share of each that goes in. Shares sum to 1 at most, so nothing clips.
+// A mix holds, for each channel that comes out, the share of each that goes in.
+// Shares sum to 1 at most, so nothing clips.
 type mix [][]float32
 
 func newMix(from, to int) mix {

@@ -19,7 +19,7 @@ const longestPiece = 1 << 16
 // Resample changes the rate of sound.
 type Resample struct {
 	host    *pipeline.Host
-	stretch stretch
+	segment segment
 	filter  *sinc       // nil if the rate stays
 	held    [][]float32 // by channel, from the first sample that the next output needs
 	phase   int         // of the next output
@@ -47,7 +47,7 @@ func (e *Resample) Start(h *pipeline.Host) error {
 
 // Process implements [pipeline.Filter].
 func (e *Resample) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
-	if b.Format != e.stretch.from.Format || e.filter != nil && !e.stretch.continuesWith(b) {
+	if b.Format != e.segment.from.Format || e.filter != nil && !e.segment.continuesWith(b) {
 		if err := e.restart(b, out); err != nil {
 			return err
 		}
@@ -55,7 +55,8 @@ func (e *Resample) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
 	if e.filter == nil {
 		return out.Push(b)
 	}
-	if e.samples, err = e.stretch.take(e.samples[:0], b); err != nil {
+	e.samples, err = e.segment.take(e.samples[:0], b)
+	if err != nil {
 		return err
 	}
 	for i, sample := range e.samples {
@@ -80,19 +81,23 @@ func (e *Resample) restart(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.Flush(out); err != nil {
 		return err
 	}
-	from, to := e.stretch.from, e.stretch.to
+	from, to := e.segment.from, e.segment.to
 	if b.Format != from.Format {
 		var err error
-		if from, err = soundOf(b.Format); err != nil {
-			return err
-		} else if to, err = e.target(b.Format, out.Wanted()); err != nil {
+		from, err = soundOf(b.Format)
+		if err != nil {
 			return err
 		}
-		if e.filter = nil; to.Rate != from.Rate {
+		to, err = e.target(b.Format, out.Wanted())
+		if err != nil {
+			return err
+		}
+		e.filter = nil
+		if to.Rate != from.Rate {
 			e.filter = newSinc(from.Rate, to.Rate)
 		}
 	}
-	e.stretch.begin(b, from, to)
+	e.segment.begin(b, from, to)
 	if e.filter != nil { // silence before the start puts the first output on the first input, with no delay
 		e.held, e.phase = make([][]float32, from.Channels), 0
 		for c := range e.held {
@@ -114,19 +119,26 @@ func (e *Resample) target(f buffers.Format, wanted buffers.Caps) (sound, error) 
 }
 
 // push gives every output whose inputs have all come.
+//
+// An output lies phase/up of the way from one input sample to the next, and each is down/up samples after the last.
+// From 24 kHz to 16 kHz, up is 2 and down is 3, so (first, phase) goes (0, 0), (1, 1), (3, 0), (4, 1).
 func (e *Resample) push(out pipeline.Output) error {
-	for f := e.filter; len(e.held[0]) >= 2*f.reach; {
-		first := 0
-		for e.samples = e.samples[:0]; first+2*f.reach <= len(e.held[0]) && len(e.samples) < longestPiece; {
+	f := e.filter
+	for len(e.held[0]) >= 2*f.reach {
+		first := 0 // of the input samples that the next output needs
+		e.samples = e.samples[:0]
+		for first+2*f.reach <= len(e.held[0]) && len(e.samples) < longestPiece {
 			for _, channel := range e.held {
 				e.samples = append(e.samples, f.at(channel[first:], e.phase))
 			}
-			first, e.phase = first+(e.phase+f.down)/f.up, (e.phase+f.down)%f.up
+			next := e.phase + f.down
+			first += next / f.up
+			e.phase = next % f.up
 		}
 		for c := range e.held {
 			e.held[c] = e.held[c][first:]
 		}
-		if err := out.Push(e.stretch.give(e.samples)); err != nil {
+		if err := out.Push(e.segment.give(e.samples)); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,9 @@ func resample(t *testing.T, sound []*buffers.Buffer, rate int) []*buffers.Buffer
 }
 
 func TestResampleKeepsTonesAndStopsAliases(t *testing.T) {
-	for _, rates := range [][2]int{{44100, 16000}, {48000, 16000}, {8000, 16000}, {16000, 44100}, {44101, 16000}, {8000, 47999}} {
+	for _, rates := range [][2]int{
+		{44100, 16000}, {48000, 16000}, {8000, 16000}, {16000, 44100}, {44101, 16000}, {8000, 47999},
+	} {
 		from, to := rates[0], rates[1]
 		for _, share := range []float64{0.05, 0.5, 0.87, 1.01, 1.7} {
 			hertz := share * float64(min(from, to)) / 2

@@ -42,7 +42,8 @@ func impulse(distance float64) float64 {
 	edge := distance / sincReach
 	if math.Abs(edge) >= 1 {
 		return 0
-	} else if distance == 0 {
+	}
+	if distance == 0 {
 		return sincCutoff
 	}
 	window := bessel(sincBeta*math.Sqrt(1-edge*edge)) / bessel(sincBeta)

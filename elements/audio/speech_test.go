@@ -42,7 +42,8 @@ func listen(t *testing.T, line string, enough int) (all []*buffers.Buffer, err e
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, &buffers.Buffer{Format: b.Format, Meta: b.Meta}); len(all) == enough {
+		all = append(all, &buffers.Buffer{Format: b.Format, Meta: b.Meta})
+		if len(all) == enough {
 			p.Stop()
 		}
 	}
@@ -59,7 +60,8 @@ func check(t *testing.T, err error) {
 func ffmpeg(t *testing.T, name string, args ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if output, err := exec.Command(testenv.Tool(t, "ffmpeg"), append(args, "-v", "error", path)...).CombinedOutput(); err != nil {
+	if output, err := exec.Command(testenv.Tool(t, "ffmpeg"), append(args, "-v", "error", path)...).
+		CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	return path
@@ -78,7 +80,9 @@ func TestVADAgreesWithPublishedLabels(t *testing.T) {
 	}
 	for i, path := range []string{wav, ffmpeg(t, "stereo.mp3", "-i", wav, "-ar", "44100", "-ac", "2")} {
 		results := filepath.Join(t.TempDir(), "results.jsonl")
-		p, err := pipeline.Parse(decoded(path) + converters + detector(t) + " ! jsonsink location=" + pipeline.Quote(results))
+		p, err := pipeline.Parse(
+			decoded(path) + converters + detector(t) + " ! jsonsink location=" + pipeline.Quote(results),
+		)
 		check(t, err)
 		p.NoFuse = i == 1 // so that the model's outputs pass through a pool
 		check(t, p.Run(t.Context()))
@@ -91,7 +95,8 @@ func TestVADAgreesWithPublishedLabels(t *testing.T) {
 				agreed += 100.0 / steps
 			}
 		}
-		if t.Logf("%s: %.1f%% %v", filepath.Base(path), agreed, found); agreed < 95 {
+		t.Logf("%s: %.1f%% %v", filepath.Base(path), agreed, found)
+		if agreed < 95 {
 			t.Error("that is under 95%")
 		}
 	}
@@ -112,25 +117,56 @@ func speechWritten(t *testing.T, path string) [][2]float64 {
 
 func TestSourcesAreKeptApartBehindAFunnel(t *testing.T) {
 	jfk := testenv.Shared(t, "media/audio/jfk.wav")
-	paths := []string{ffmpeg(t, "a.wav", "-t", "2", "-i", jfk, "-ar", "22050", "-ac", "2"), ffmpeg(t, "b.wav", "-ss", "5", "-t", "2", "-i", jfk, "-ar", "8000")}
-	both, err := listen(t, decoded(paths[0])+" ! all. "+decoded(paths[1])+" ! funnel name=all"+converters+detector(t), 0)
+	paths := []string{
+		ffmpeg(t, "a.wav", "-t", "2", "-i", jfk, "-ar", "22050", "-ac", "2"),
+		ffmpeg(t, "b.wav", "-ss", "5", "-t", "2", "-i", jfk, "-ar", "8000"),
+	}
+	both, err := listen(
+		t,
+		decoded(paths[0])+" ! all. "+decoded(paths[1])+" ! funnel name=all"+converters+detector(t),
+		0,
+	)
 	check(t, err)
 	for i, path := range paths {
 		alone, err := listen(t, decoded(path)+converters+detector(t), 0)
 		check(t, err)
-		joined := slices.DeleteFunc(slices.Clone(both), func(b *buffers.Buffer) bool { return b.Source != fmt.Sprint("filesrc", i) })
+		joined := slices.DeleteFunc(
+			slices.Clone(both),
+			func(b *buffers.Buffer) bool { return b.Source != fmt.Sprint("filesrc", i) },
+		)
 		if !slices.EqualFunc(alone, joined, func(a, b *buffers.Buffer) bool { return a.Classes[0] == b.Classes[0] }) {
 			t.Errorf("the scores of %s differ", path)
 		}
-		if equal(t, path, speechIn(joined), fmt.Sprint(speechIn(alone))); speechIn(alone) == nil {
+		equal(t, path, speechIn(joined), fmt.Sprint(speechIn(alone)))
+		if speechIn(alone) == nil {
 			t.Errorf("%s has no speech", path)
 		}
 	}
 }
 
 func TestLiveSound(t *testing.T) {
-	clip := ffmpeg(t, "camera.mkv", "-f", "lavfi", "-i", "color=size=64x64", "-ss", "0.4", "-i", testenv.Shared(t, "media/audio/jfk.wav"),
-		"-t", "1.6", "-c:v", "libx264", "-bf", "0", "-c:a", "pcm_mulaw", "-ar", "8000")
+	clip := ffmpeg(
+		t,
+		"camera.mkv",
+		"-f",
+		"lavfi",
+		"-i",
+		"color=size=64x64",
+		"-ss",
+		"0.4",
+		"-i",
+		testenv.Shared(t, "media/audio/jfk.wav"),
+		"-t",
+		"1.6",
+		"-c:v",
+		"libx264",
+		"-bf",
+		"0",
+		"-c:a",
+		"pcm_mulaw",
+		"-ar",
+		"8000",
+	)
 	for source, speaks := range map[string]bool{
 		"rtspsrc protocols=tcp timeout=1m location=" + testenv.StartMediaMTX(t, clip).URL + " ! decodebin": true,
 		"gst:audiotestsrc is-live=true wave=silence":                                                       false,
@@ -138,7 +174,12 @@ func TestLiveSound(t *testing.T) {
 	} {
 		windows, err := listen(t, source+converters+detector(t)+" min-speech=0", 40)
 		check(t, err)
-		equal(t, source, []any{windows[0].Format.Rate, windows[0].Format.Channels, speechIn(windows) != nil}, fmt.Sprint([]any{16000, 1, speaks}))
+		equal(
+			t,
+			source,
+			[]any{windows[0].Format.Rate, windows[0].Format.Channels, speechIn(windows) != nil},
+			fmt.Sprint([]any{16000, 1, speaks}),
+		)
 	}
 }
 

@@ -67,11 +67,14 @@ func (e *VAD) Trace(t *pipeline.Trace) error {
 	name := strings.TrimSuffix(filepath.Base(model.Path), filepath.Ext(model.Path))
 	t.Result(func(b *buffers.Buffer, values []tensor.Tensor) error {
 		score, err := tensor.ToSlice[float32](values[0])
-		if err == nil {
-			b.Classes = append(b.Classes, buffers.Class{Label: "speech", Score: score[0], Model: name})
-			e.hear(b, score[0] >= float32(threshold), score[0] < float32(max(threshold-e.Hysteresis, threshold/2)))
+		if err != nil {
+			return err
 		}
-		return err
+		b.Classes = append(b.Classes, buffers.Class{Label: "speech", Score: score[0], Model: name})
+		speech := score[0] >= float32(threshold)
+		silence := score[0] < float32(max(threshold-e.Hysteresis, threshold/2))
+		e.addWindow(b, speech, silence)
+		return nil
 	}, probability)
 	return nil
 }
@@ -85,14 +88,16 @@ func (e *VAD) model() (stream.Description, error) {
 	first := models[0].Described()
 	if slices.ContainsFunc(models, func(m stream.Model) bool { return !reflect.DeepEqual(m.Described().Card, first.Card) }) {
 		return first, pipeline.Invalidf("models with different cards feed it; give each model its own")
-	} else if first.Card.Head.Type == "" {
-		return first, fmt.Errorf(`no card says what %s gives; a voice detector's has "head": {"type": "speech"}`, first.Path)
+	}
+	if first.Card.Head.Type == "" {
+		const problem = `no card says what %s gives; a voice detector's has "head": {"type": "speech"}`
+		return first, fmt.Errorf(problem, first.Path)
 	}
 	return first, nil
 }
 
-// hear takes a window in. One that is neither speech nor silence continues whichever came last.
-func (e *VAD) hear(b *buffers.Buffer, speech, silence bool) {
+// addWindow takes the next window. One that is neither speech nor silence continues whichever came last.
+func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
 	u := pipeline.StateOf[utterance](e.host, b)
 	if b.File != u.file {
 		*u = utterance{file: b.File}
@@ -103,7 +108,8 @@ func (e *VAD) hear(b *buffers.Buffer, speech, silence bool) {
 		u.open, u.start = true, b.PTS
 	}
 	now := b.PTS + b.Duration
-	if u.paused = silence || u.paused && !speech; !u.paused {
+	u.paused = silence || u.paused && !speech
+	if !u.paused {
 		u.end = now
 	}
 	if _, last := buffers.Attached[lastWindow](b); last || u.paused && now-u.end >= e.MinSilence {
@@ -113,7 +119,8 @@ func (e *VAD) hear(b *buffers.Buffer, speech, silence bool) {
 
 func (e *VAD) finish(u *utterance, b *buffers.Buffer) {
 	if u.open && u.end-u.start >= e.MinSpeech {
-		b.Events = append(b.Events, buffers.Event{Type: "speech", Start: new(u.start.Seconds()), End: new(u.end.Seconds())})
+		start, end := u.start.Seconds(), u.end.Seconds()
+		b.Events = append(b.Events, buffers.Event{Type: "speech", Start: &start, End: &end})
 	}
 	u.open = false
 }

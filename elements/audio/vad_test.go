@@ -73,7 +73,14 @@ func TestVAD(t *testing.T) {
 		if c.gap > 0 {
 			sound[c.gap].Flags = buffers.Discontinuous
 		}
-		pipelinetest.Run(t, sound, &audio.Window{Size: 100}, &loudest{}, &audio.VAD{MinSilence: 200 * time.Millisecond}, sink)
+		pipelinetest.Run(
+			t,
+			sound,
+			&audio.Window{Size: 100},
+			&loudest{},
+			&audio.VAD{MinSilence: 200 * time.Millisecond},
+			sink,
+		)
 		equal(t, name, speechIn(sink.got), c.want)
 		for i, score := range c.scores {
 			equal(t, name, sink.got[i].Classes[0].Score, fmt.Sprint(score))

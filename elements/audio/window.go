@@ -10,7 +10,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[Window]("audiowindow", `Cuts sound into the windows that a model takes, and attaches each as a tensor.
+	pipeline.Register[Window]("audiowindow",
+		`Cuts sound into the windows that a model takes, and attaches each as a tensor.
 
 The model's card configures it. The first window's overlap is silence, and the last is padded with silence.
 
@@ -24,7 +25,7 @@ type Window struct {
 
 	host    *pipeline.Host
 	cut     cut
-	stretch stretch
+	segment segment
 	held    []float32 // the overlap, and then the samples that no window has had
 }
 
@@ -56,12 +57,12 @@ func (e *Window) Start(h *pipeline.Host) error {
 
 // Process implements [pipeline.Filter].
 func (e *Window) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
-	if !e.stretch.continuesWith(b) {
+	if !e.segment.continuesWith(b) {
 		if err := e.restart(b, out); err != nil {
 			return err
 		}
 	}
-	e.held, err = e.stretch.take(e.held, b)
+	e.held, err = e.segment.take(e.held, b)
 	// A window waits for one sample more, so that there is always one left to be marked as the last.
 	for err == nil && len(e.held) > e.cut.size {
 		err = e.push(out)
@@ -85,22 +86,25 @@ func (e *Window) restart(b *buffers.Buffer, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	if e.cut, err = e.cutFor(s, modelsAfter(e.host)); err != nil {
+	e.cut, err = e.cutFor(s, modelsAfter(e.host))
+	if err != nil {
 		return err
 	}
-	e.stretch.begin(b, s, s)
+	e.segment.begin(b, s, s)
 	e.held = make([]float32, e.cut.overlap)
 	return nil
 }
 
 func (e *Window) push(out pipeline.Output) error {
 	end := min(e.cut.size, len(e.held))
-	b := e.stretch.give(e.held[e.cut.overlap:end])
+	b := e.segment.give(e.held[e.cut.overlap:end])
 	defer b.Release() // the model's outputs may be attached on the way
 	if end == len(e.held) {
 		buffers.Attach(b, lastWindow{})
 	}
-	b.Tensors = []tensor.Tensor{tensor.FromSlice(slices.Concat(e.held[:end], make([]float32, e.cut.size-end)), e.cut.shape...)}
+	padding := make([]float32, e.cut.size-end)
+	window := slices.Concat(e.held[:end], padding)
+	b.Tensors = []tensor.Tensor{tensor.FromSlice(window, e.cut.shape...)}
 	e.held = e.held[end-e.cut.overlap:]
 	return out.Push(b)
 }
