@@ -66,7 +66,8 @@ func (s *Capture) Run(ctx context.Context, out pipeline.Output) error {
 		s.request(out.Wanted().Fixate(buffers.Format{Media: buffers.RawVideo}))
 	}
 	var rate buffers.Fraction
-	_ = rate.UnmarshalText([]byte(strconv.FormatFloat(s.video.Get(gocv.VideoCaptureFPS), 'f', 3, 64))) // or it is unknown
+	fps := strconv.FormatFloat(s.video.Get(gocv.VideoCaptureFPS), 'f', 3, 64)
+	_ = rate.UnmarshalText([]byte(fps)) // on failure, the rate stays unknown
 	count := s.video.Get(gocv.VideoCaptureFrameCount)
 
 	var first time.Time
@@ -89,7 +90,8 @@ func (s *Capture) Run(ctx context.Context, out pipeline.Output) error {
 		frame.Format.FrameRate = rate
 		frame.Frame, frame.PTS, frame.DTS, frame.Duration = n, pts, pts, rate.Period(1)
 		err = out.Push(frame)
-		if frame.Release(); err != nil {
+		frame.Release()
+		if err != nil {
 			return err
 		}
 		if count > 0 && !s.live() {

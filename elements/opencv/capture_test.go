@@ -31,8 +31,16 @@ func write(t *testing.T, text string) string {
 func TestCapture(t *testing.T) {
 	folder := t.TempDir()
 	clip := filepath.Join(folder, "clip.mkv")
-	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-f", "lavfi", "-i", "color=black:50x34:25,format=gbrp,geq=r=20*N:g=0:b=200",
-		"-frames", "10", "-pix_fmt", "yuv420p", "-c:v", "libx264", "-bf", "2", clip)
+	ffmpeg := exec.Command(
+		testenv.Tool(t, "ffmpeg"),
+		"-f", "lavfi",
+		"-i", "color=black:50x34:25,format=gbrp,geq=r=20*N:g=0:b=200",
+		"-frames", "10",
+		"-pix_fmt", "yuv420p",
+		"-c:v", "libx264",
+		"-bf", "2",
+		clip,
+	)
 	if text, err := ffmpeg.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, text)
 	}
@@ -47,9 +55,19 @@ func TestCapture(t *testing.T) {
 		}
 		for n, frame := range frames {
 			blue, red := float64(frame.Bytes()[0]), float64(frame.Bytes()[2])
-			if math.Abs(blue-200) > 9 || math.Abs(red-20*float64(n)) > 9 || frame.Format.FrameRate != (buffers.Fraction{Num: 25, Den: 1}) ||
-				frame.Frame != int64(n) || frame.PTS.Round(time.Millisecond) != time.Duration(n)*40*time.Millisecond {
-				t.Errorf("frame %d is %v, number %d at %v, with blue %v and red %v", n, frame.Format, frame.Frame, frame.PTS, blue, red)
+			if math.Abs(blue-200) > 9 || math.Abs(red-20*float64(n)) > 9 ||
+				frame.Format.FrameRate != (buffers.Fraction{Num: 25, Den: 1}) ||
+				frame.Frame != int64(n) ||
+				frame.PTS.Round(time.Millisecond) != time.Duration(n)*40*time.Millisecond {
+				t.Errorf(
+					"frame %d is %v, number %d at %v, with blue %v and red %v",
+					n,
+					frame.Format,
+					frame.Frame,
+					frame.PTS,
+					blue,
+					red,
+				)
 			}
 		}
 	}
@@ -58,7 +76,8 @@ func TestCapture(t *testing.T) {
 
 func TestWhatIsLive(t *testing.T) {
 	for location, want := range map[string]bool{
-		"0": true, "/dev/video2": true, "rtsp://camera.invalid/1": true, "0.mp4": false, "https://files.invalid/a.mp4": false,
+		"0": true, "/dev/video2": true, "rtsp://camera.invalid/1": true,
+		"0.mp4": false, "https://files.invalid/a.mp4": false,
 	} {
 		if got := (&Capture{Location: location}).Rule().Traits&pipeline.Live != 0; got != want {
 			t.Errorf("%s: live is %v", location, got)
@@ -70,7 +89,9 @@ func TestCaptureErrors(t *testing.T) {
 	wantError(t, failure(t, &Capture{Location: filepath.Join(t.TempDir(), "none.mp4")}), "no such file")
 	wantError(t, failure(t, &Capture{Location: write(t, "words")}), "not a video")
 
-	silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	silent := httptest.NewServer(
+		http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }),
+	)
 	defer silent.Close()
 	url := strings.Replace(silent.URL, "://", "://me:secret@", 1) + "/secret?key=secret"
 	err := failure(t, &Capture{Location: url, Timeout: 100 * time.Millisecond})
@@ -83,7 +104,13 @@ func TestCaptureErrors(t *testing.T) {
 func TestACutFileIsAnError(t *testing.T) {
 	for _, name := range []string{"clip.mkv", "clip.avi", "clip.mp4", "clip.ts"} {
 		clip := filepath.Join(t.TempDir(), name)
-		ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-f", "lavfi", "-i", "testsrc2=s=160x120:d=2", "-movflags", "faststart", clip)
+		ffmpeg := exec.Command(
+			testenv.Tool(t, "ffmpeg"),
+			"-f", "lavfi",
+			"-i", "testsrc2=s=160x120:d=2",
+			"-movflags", "faststart",
+			clip,
+		)
 		if text, err := ffmpeg.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, text)
 		}

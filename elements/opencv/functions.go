@@ -12,7 +12,11 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-var errNoFunc = errors.New("its Func is nil")
+var (
+	errNoFunc   = errors.New("its Func is nil")
+	errReplaced = errors.New("its Func replaced the Mat, so the frame is unchanged; " +
+		"for another size or type, use opencv.Map")
+)
 
 // Inspect shows each frame to a function, which may change the metadata but not the pixels.
 type Inspect struct {
@@ -74,7 +78,7 @@ func (e *Draw) draw(m *gocv.Mat, b *buffers.Buffer) error {
 	}
 	// OpenCV silently gives new memory to a destination that does not fit.
 	if !m.Closed() && (m.Empty() || len(m.Size()) != 2 || !within(planeOf(*m).Data, b.Bytes())) {
-		return errors.New("its Func replaced the Mat, so the frame is unchanged; for another size or type, use opencv.Map")
+		return errReplaced
 	}
 	return nil
 }

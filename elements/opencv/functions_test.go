@@ -50,10 +50,16 @@ func TestFunctions(t *testing.T) {
 		want    []byte
 	}{
 		"inspect": {func() pipeline.Element { return &Inspect{Func: look} }, tight(input)},
-		"draw":    {func() pipeline.Element { return &Draw{Func: invert} }, []byte{254, 254, 254, 253, 253, 253, 252, 252, 252, 251, 251, 251}},
-		"new":     {func() pipeline.Element { return &Map{Func: grey, Gives: buffers.Gray8, KeepsGeometry: true} }, []byte{1, 2, 3, 4}},
-		"region":  {func() pipeline.Element { return &Map{Func: crop} }, []byte{2, 2, 2, 4, 4, 4}},
-		"same":    {func() pipeline.Element { return &Map{Func: same} }, tight(input)},
+		"draw": {
+			func() pipeline.Element { return &Draw{Func: invert} },
+			[]byte{254, 254, 254, 253, 253, 253, 252, 252, 252, 251, 251, 251},
+		},
+		"new": {
+			func() pipeline.Element { return &Map{Func: grey, Gives: buffers.Gray8, KeepsGeometry: true} },
+			[]byte{1, 2, 3, 4},
+		},
+		"region": {func() pipeline.Element { return &Map{Func: crop} }, []byte{2, 2, 2, 4, 4, 4}},
+		"same":   {func() pipeline.Element { return &Map{Func: same} }, tight(input)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pipelinetest.Check(t, c.element, inputs...)
@@ -100,8 +106,12 @@ func TestMistakesInFunctions(t *testing.T) {
 		"use opencv.Map": &Draw{Func: func(m *gocv.Mat, _ *buffers.Buffer) error {
 			return gocv.CvtColor(*m, m, gocv.ColorBGRToGray)
 		}},
-		"a GRAY8 frame": &Map{Gives: buffers.Gray8, Func: func(m *gocv.Mat, _ *buffers.Buffer) (gocv.Mat, error) { return m.Clone(), nil }},
-		"no luck":       &Map{Func: func(*gocv.Mat, *buffers.Buffer) (gocv.Mat, error) { return gocv.Mat{}, errors.New("no luck") }},
+		"a GRAY8 frame": &Map{Gives: buffers.Gray8, Func: func(m *gocv.Mat, _ *buffers.Buffer) (gocv.Mat, error) {
+			return m.Clone(), nil
+		}},
+		"no luck": &Map{Func: func(*gocv.Mat, *buffers.Buffer) (gocv.Mat, error) {
+			return gocv.Mat{}, errors.New("no luck")
+		}},
 	} {
 		wantError(t, failure(t, e), want)
 	}

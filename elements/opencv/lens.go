@@ -22,8 +22,9 @@ type lens struct {
 }
 
 func (l lens) check() error {
+	notFinite := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 	switch m := l.matrix; {
-	case slices.ContainsFunc(slices.Concat(m, l.distortion), func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }):
+	case slices.ContainsFunc(slices.Concat(m, l.distortion), notFinite):
 		return errors.New("the camera matrix and distortion must be finite numbers")
 	case len(m) != 9 || m[0] <= 0 || m[4] <= 0 || !slices.Equal(m[6:], []float64{0, 0, 1}):
 		return errors.New("the camera matrix must be the 9 numbers fx,0,cx,0,fy,cy,0,0,1, with fx and fy above 0")
@@ -40,7 +41,8 @@ func (l lens) matrixFor(size image.Point) ([]float64, error) {
 	}
 	x, y := float64(size.X)/float64(l.size.X), float64(size.Y)/float64(l.size.Y)
 	if math.Abs(x/y-1) > 0.01 {
-		return nil, fmt.Errorf("the frame is %dx%d, but the calibration is for %dx%d, which is another shape", size.X, size.Y, l.size.X, l.size.Y)
+		const problem = "the frame is %dx%d, but the calibration is for %dx%d, which is another shape"
+		return nil, fmt.Errorf(problem, size.X, size.Y, l.size.X, l.size.Y)
 	}
 	m := l.matrix // which counts from the centre of the first pixel, half a pixel from the edge
 	return []float64{m[0] * x, m[1] * x, (m[2]+0.5)*x - 0.5, 0, m[4] * y, (m[5]+0.5)*y - 0.5, 0, 0, 1}, nil
@@ -69,28 +71,32 @@ func readLens(path string) (lens, error) {
 
 // These find an entry however FileStorage spells it: as name: in YAML, <name> in XML or "name": in JSON.
 const (
-	thenValue = `"?[:>]\s*`
-	thenData  = `\b(?s:.*?)\bdata` + thenValue + `\[?([^\]<]*)[\]<]`
+	thenValue  = `"?[:>]\s*`
+	thenNumber = thenValue + `(\d+)`
+	thenData   = `\b(?s:.*?)\bdata` + thenValue + `\[?([^\]<]*)[\]<]`
 )
 
 var (
 	comments        = regexp.MustCompile(`(?m)^\s*(#|//).*|<!--(?s:.*?)-->`)
 	matrixEntry     = regexp.MustCompile(`\b(?:camera_matrix|cameraMatrix)` + thenData)
 	distortionEntry = regexp.MustCompile(`\b(?:distortion_coefficients|dist_coeffs|distCoeffs)` + thenData)
-	sizeEntries     = regexp.MustCompile(`(?s)\bimage_width` + thenValue + `(\d+).*?\bimage_height` + thenValue + `(\d+)`)
+	sizeEntries     = regexp.MustCompile(`(?s)\bimage_width` + thenNumber + `.*?\bimage_height` + thenNumber)
 	resolutionEntry = regexp.MustCompile(`\bcameraResolution` + thenValue + `\[?\s*(\d+)[,\s]+(\d+)`)
-	fisheyeEntry    = regexp.MustCompile(`\bfisheye_model` + thenValue + `1|\bdistortion_model` + thenValue + `"?(equidistant|fisheye)`)
+	fisheyeFlag     = regexp.MustCompile(`\bfisheye_model` + thenValue + `1`)
+	fisheyeModel    = regexp.MustCompile(`\bdistortion_model` + thenValue + `"?(equidistant|fisheye)`)
 )
 
 func parseLens(text string) (l lens, err error) {
 	text = comments.ReplaceAllString(text, "")
-	if fisheyeEntry.MatchString(text) {
+	if fisheyeFlag.MatchString(text) || fisheyeModel.MatchString(text) {
 		return l, errors.New("it is a fisheye calibration, and only the pinhole model is supported")
 	}
-	if l.matrix, err = numbers(text, matrixEntry, "camera_matrix"); err != nil {
+	l.matrix, err = numbers(text, matrixEntry, "camera_matrix")
+	if err != nil {
 		return l, err
 	}
-	if l.distortion, err = numbers(text, distortionEntry, "distortion_coefficients"); err != nil {
+	l.distortion, err = numbers(text, distortionEntry, "distortion_coefficients")
+	if err != nil {
 		return l, err
 	}
 	for _, entry := range []*regexp.Regexp{sizeEntries, resolutionEntry} {

@@ -50,12 +50,14 @@ func (l location) open(timeout time.Duration) (video *gocv.VideoCapture, err err
 	switch {
 	case l.isURL():
 		ms := gocv.VideoCaptureProperties(timeout.Milliseconds())
-		video, err = gocv.VideoCaptureFileWithAPIParams(name, gocv.VideoCaptureFFmpeg, []gocv.VideoCaptureProperties{openTimeout, ms, readTimeout, ms})
+		timeouts := []gocv.VideoCaptureProperties{openTimeout, ms, readTimeout, ms}
+		video, err = gocv.VideoCaptureFileWithAPIParams(name, gocv.VideoCaptureFFmpeg, timeouts)
 		hint = fmt.Sprintf("check the address and password, and that it answers with video within timeout=%v", timeout)
 	case l.isCamera() && notNumber == nil:
 		video, err = gocv.VideoCaptureDevice(number)
 	default:
-		if name, err = readable(name); err != nil {
+		name, err = readable(name)
+		if err != nil {
 			return nil, err
 		}
 		backend := gocv.VideoCaptureV4L2

@@ -14,6 +14,9 @@ import (
 	"github.com/weft/weft/internal/stream"
 )
 
+var errLeftOpen = errors.New("a Mat that shares the frame's pixels, such as a Region, was left open; " +
+	"Close it, and Clone what you keep")
+
 // View calls f with a Mat over a frame's own pixels, which must be in a packed format such as BGR.
 // They are as stored, before Format.Orientation, and read-only unless the frame has been made writable.
 //
@@ -37,7 +40,7 @@ func View(frame *buffers.Buffer, f func(m *gocv.Mat) error) error {
 		return err
 	}
 	if users(whole) > 1 {
-		return errors.New("a Mat that shares the frame's pixels, such as a Region, was left open; Close it, and Clone what you keep")
+		return errLeftOpen
 	}
 	return nil
 }
@@ -68,7 +71,8 @@ func describe(m gocv.Mat, pixels buffers.PixelFormat) (format buffers.Format, pl
 	case m.Closed() || m.Empty():
 		return format, plane, errors.New("the Mat is empty or closed")
 	case m.Type() != t || len(m.Size()) != 2:
-		return format, plane, fmt.Errorf("the Mat is %v of size %v, but a %s frame is rows and columns of %v", m.Type(), m.Size(), pixels, t)
+		const problem = "the Mat is %v of size %v, but a %s frame is rows and columns of %v"
+		return format, plane, fmt.Errorf(problem, m.Type(), m.Size(), pixels, t)
 	}
 	format = buffers.Format{Media: buffers.RawVideo, Pixels: pixels, Width: m.Cols(), Height: m.Rows()}
 	_, err = stream.Describe(format).Layout()

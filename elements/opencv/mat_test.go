@@ -51,7 +51,12 @@ func blurred(m gocv.Mat) ([]byte, error) {
 func TestViewIsTheFrameAtAnyStride(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		pixels := rapid.SampledFrom([]buffers.PixelFormat{buffers.Gray8, buffers.BGR, buffers.RGBA}).Draw(t, "pixels")
-		frame := noise(pixels, rapid.IntRange(1, 20).Draw(t, "width"), rapid.IntRange(1, 9).Draw(t, "height"), rapid.IntRange(0, 13).Draw(t, "padding"))
+		frame := noise(
+			pixels,
+			rapid.IntRange(1, 20).Draw(t, "width"),
+			rapid.IntRange(1, 9).Draw(t, "height"),
+			rapid.IntRange(0, 13).Draw(t, "padding"),
+		)
 		err := View(frame, func(m *gocv.Mat) error {
 			clone := m.Clone()
 			defer clone.Close()
@@ -82,7 +87,11 @@ func TestNoMatOutlivesItsViewUnnoticed(t *testing.T) {
 	}
 	var region gocv.Mat
 	defer region.Close()
-	wantError(t, View(frame, func(m *gocv.Mat) error { region = m.Region(image.Rect(1, 1, 3, 3)); return nil }), "left open")
+	wantError(
+		t,
+		View(frame, func(m *gocv.Mat) error { region = m.Region(image.Rect(1, 1, 3, 3)); return nil }),
+		"left open",
+	)
 }
 
 func TestViewRefuses(t *testing.T) {
@@ -104,15 +113,18 @@ func TestFromMatOwnsThePixelsUntilTheLastRelease(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := frame.Format; f.Width != 5 || f.Height != 3 || frame.Planes[0].Stride != 29 || &frame.Bytes()[0] != &source.Bytes()[29+6] {
+	if f := frame.Format; f.Width != 5 || f.Height != 3 || frame.Planes[0].Stride != 29 ||
+		&frame.Bytes()[0] != &source.Bytes()[29+6] {
 		t.Errorf("got %v with stride %d, which is not the region", f, frame.Planes[0].Stride)
 	}
 	region.Close()
 	kept := frame.Retain()
-	if frame.Release(); users(counted) != 2 {
+	frame.Release()
+	if users(counted) != 2 {
 		t.Error("the Mat was closed while a frame held it")
 	}
-	if kept.Release(); users(counted) != 1 {
+	kept.Release()
+	if users(counted) != 1 {
 		t.Error("the Mat was not closed")
 	}
 }

@@ -29,7 +29,8 @@ func matType(pixels buffers.PixelFormat) (gocv.MatType, error) {
 	case buffers.BGRA, buffers.RGBA, buffers.BGRx, buffers.RGBx:
 		return gocv.MatTypeCV8UC4, nil
 	}
-	return 0, fmt.Errorf("a Mat cannot hold the pixel format %q; ask for a packed one, such as video/x-raw,format=BGR", pixels)
+	const problem = "a Mat cannot hold the pixel format %q; ask for a packed one, such as video/x-raw,format=BGR"
+	return 0, fmt.Errorf(problem, pixels)
 }
 
 func framesOf(pixels buffers.PixelFormat) buffers.Caps {

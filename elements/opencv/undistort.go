@@ -67,7 +67,8 @@ func (e *Undistort) Process(b *buffers.Buffer, out pipeline.Output) error {
 	}
 	err = View(b, func(from *gocv.Mat) error {
 		return View(frame, func(to *gocv.Mat) error {
-			return gocv.Remap(*from, to, &e.whole, &e.fractions, gocv.InterpolationLinear, gocv.BorderConstant, color.RGBA{A: 255})
+			black := color.RGBA{A: 255}
+			return gocv.Remap(*from, to, &e.whole, &e.fractions, gocv.InterpolationLinear, gocv.BorderConstant, black)
 		})
 	})
 	if err != nil {
@@ -91,7 +92,8 @@ func (e *Undistort) prepare(size image.Point) error {
 	defer distortion.Close()
 	defer noRotation.Close()
 	e.size = size
-	return gocv.InitUndistortRectifyMap(matrix, distortion, noRotation, matrix, size, int(gocv.MatTypeCV16SC2), e.whole, e.fractions)
+	const fixedPoint = int(gocv.MatTypeCV16SC2)
+	return gocv.InitUndistortRectifyMap(matrix, distortion, noRotation, matrix, size, fixedPoint, e.whole, e.fractions)
 }
 
 func matOf(rows int, values []float64) gocv.Mat {

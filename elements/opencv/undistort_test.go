@@ -70,7 +70,8 @@ func TestUndistortFollowsTheModelAtEachSize(t *testing.T) {
 			x, y := (float64(i%got.Format.Width)-cx)/fx, (float64(i/got.Format.Width)-cy)/fy
 			r2 := x*x + y*y
 			bend := 1 - 0.25*r2 + 0.05*r2*r2
-			if miss := math.Hypot(float64(pixels[3*i])/2-(x*bend*fx+cx), float64(pixels[3*i+1])/2-(y*bend*fy+cy)); !(miss < 0.4) {
+			miss := math.Hypot(float64(pixels[3*i])/2-(x*bend*fx+cx), float64(pixels[3*i+1])/2-(y*bend*fy+cy))
+			if !(miss < 0.4) {
 				t.Fatalf("at scale %v, pixel %d came from %.2f pixels away", scale, i, miss)
 			}
 		}
