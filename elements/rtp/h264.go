@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
+
+	"github.com/weft/weft/elements/internal/nal"
 )
 
 // typeBits is the part of an H.264 unit's first byte that holds its type.
@@ -84,7 +86,7 @@ func readAVCRecord(record []byte) (units []byte, lengthSize int, err error) {
 	rest := record[header:]
 	for _, countBits := range []byte{0x1f, 0xff} { // of the SPSs, then of the PPSs
 		if len(rest) == 0 {
-			return nil, 0, errCutShort
+			return nil, 0, nal.ErrCutShort
 		} else if units, rest, err = appendSets(units, rest[1:], int(rest[0]&countBits)); err != nil {
 			return nil, 0, err
 		}

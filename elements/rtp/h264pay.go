@@ -11,6 +11,7 @@ import (
 	"github.com/pion/rtp/codecs"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/nal"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -93,7 +94,7 @@ func (e *H264Pay) setsAreDue(dts time.Duration) bool {
 func (e *H264Pay) payloads(frame []byte) (payloads [][]byte) {
 	// When it aggregates, pion's payloader loses a second PPS, and sets that do not fit in one packet.
 	payloader := codecs.H264Payloader{DisableStapA: true}
-	for unit := range nalUnits(frame) {
+	for unit := range nal.Split(frame) {
 		if typeOf(unit) < h264.NALUTypeSTAPA { // the rest mean something else in RTP
 			payloads = append(payloads, payloader.Payload(uint16(e.MTU-e.header.MarshalSize()), unit)...)
 		}

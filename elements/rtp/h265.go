@@ -6,6 +6,7 @@ import (
 
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h265"
 
+	"github.com/weft/weft/elements/internal/nal"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -116,7 +117,7 @@ func readHEVCRecord(record []byte) (units []byte, lengthSize int, err error) {
 	rest := record[header:]
 	for range record[header-1] {
 		if len(rest) < arrayHeader {
-			return nil, 0, errCutShort
+			return nil, 0, nal.ErrCutShort
 		} else if units, rest, err = appendSets(units, rest[arrayHeader:], int(binary.BigEndian.Uint16(rest[1:]))); err != nil {
 			return nil, 0, err
 		}

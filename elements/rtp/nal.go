@@ -1,9 +1,6 @@
 package rtp
 
 import (
-	"bytes"
-	"iter"
-
 	"github.com/bluenviron/mediacommon/v2/pkg/bits"
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
 
@@ -66,19 +63,6 @@ var (
 	startCode      = []byte{0, 0, 0, 1}
 	shortStartCode = startCode[1:]
 )
-
-// nalUnits yields the units of a byte stream, none of them empty.
-// mediacommon's AnnexB refuses a frame of over 50 units or 8 MiB, both of which H.264 allows.
-func nalUnits(data []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		_, rest, _ := bytes.Cut(data, shortStartCode)
-		for unit := range bytes.SplitSeq(rest, shortStartCode) {
-			if unit = bytes.TrimRight(unit, "\x00"); len(unit) > 0 && !yield(unit) {
-				return
-			}
-		}
-	}
-}
 
 func appendUnit(data, unit []byte) []byte { return append(append(data, startCode...), unit...) }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/nal"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -88,10 +89,10 @@ func (a *nalAssembler) resumes(payload []byte) bool {
 func (a *nalAssembler) addAggregate(units []byte) bool {
 	const lengthSize = 2
 	for len(units) > lengthSize {
-		unit, rest, err := cutUnit(units, lengthSize)
+		unit, rest, err := nal.Cut(units, lengthSize)
 		if err != nil {
-			if a.isSlice(units[lengthSize:]) {
-				a.data = appendUnit(a.data, units[lengthSize:])
+			if a.isSlice(unit) {
+				a.data = appendUnit(a.data, unit)
 			}
 			return false
 		}
@@ -118,7 +119,7 @@ func (a *nalAssembler) addFragment(payload []byte) bool {
 }
 
 func (a *nalAssembler) endUnit() {
-	for unit := range nalUnits(a.data[a.whole:]) {
+	for unit := range nal.Split(a.data[a.whole:]) {
 		a.hasSlice = a.hasSlice || a.isSlice(unit)
 	}
 	a.whole = len(a.data)

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/nal"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -41,7 +41,7 @@ func (r *nalReader) setFormat(f buffers.Format) error {
 func appendSets(units, record []byte, count int) (more, rest []byte, err error) {
 	for range count {
 		var unit []byte
-		if unit, record, err = cutUnit(record, 2); err != nil {
+		if unit, record, err = nal.Cut(record, 2); err != nil {
 			return nil, nil, err
 		}
 		units = appendUnit(units, unit)
@@ -61,29 +61,11 @@ func (r *nalReader) readFrame(frame []byte) (au accessUnit, err error) {
 		return r.read(frame)
 	}
 	data := make([]byte, 0, len(frame))
-	for len(frame) > 0 {
-		var unit []byte
-		if unit, frame, err = cutUnit(frame, r.lengthSize); err != nil {
+	for unit, err := range nal.Units(frame, r.lengthSize) {
+		if err != nil {
 			return au, fmt.Errorf("an %s frame in %s format: %w", r.name, r.format.Field("stream-format"), err)
 		}
 		data = appendUnit(data, unit)
 	}
 	return r.read(data)
-}
-
-var errCutShort = errors.New("it is cut short")
-
-// cutUnit takes the first unit from data in which each comes after its length.
-func cutUnit(data []byte, lengthSize int) (unit, rest []byte, err error) {
-	if len(data) < lengthSize {
-		return nil, nil, errCutShort
-	}
-	length := 0
-	for _, b := range data[:lengthSize] {
-		length = length<<8 | int(b)
-	}
-	if data = data[lengthSize:]; length > len(data) {
-		return nil, nil, errCutShort
-	}
-	return data[:length], data[length:], nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weft/weft/elements/internal/nal"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -41,7 +42,7 @@ func (s *parameterSets) known() bool {
 func (s *parameterSets) read(data []byte) (au accessUnit, err error) {
 	au.data = data
 	setsAfterSlice := false
-	for unit := range nalUnits(data) {
+	for unit := range nal.Split(data) {
 		switch r := s.roleOf(unit); {
 		case r <= rolePPS:
 			au.has[r], setsAfterSlice = true, setsAfterSlice || r == roleSPS && au.slice != nil
@@ -94,7 +95,7 @@ func (s *parameterSets) inBand(au accessUnit, wanted bool) []byte {
 		return au.data
 	}
 	var data, rest []byte
-	for unit := range nalUnits(au.data) {
+	for unit := range nal.Split(au.data) {
 		switch s.roleOf(unit) {
 		case roleVPS, roleSPS, rolePPS:
 		case roleDelimiter: // it must come first

@@ -1,13 +1,13 @@
 package fmp4
 
 import (
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/nal"
 )
 
 // The kinds of parameter set.
@@ -63,23 +63,14 @@ const mostUnits = 1 << 16
 
 // split returns the units of a frame. None is empty.
 func split(data []byte, lengthSize int) (units [][]byte, err error) {
-	startCode := []byte{0, 0, 1}
-	if lengthSize == 0 {
-		_, data, _ = bytes.Cut(data, startCode)
-	}
-	for r := (reader{data: data}); len(r.data) > 0; {
-		var unit []byte
-		if lengthSize == 0 {
-			unit, r.data, _ = bytes.Cut(r.data, startCode)
-			unit = bytes.TrimRight(unit, "\x00")
-		} else if unit = r.take(r.number(lengthSize)); r.short {
+	for unit, err := range nal.Units(data, lengthSize) {
+		if err != nil {
 			return nil, errors.New("a NAL unit is longer than its frame")
 		}
 		if len(units) == mostUnits {
 			return nil, fmt.Errorf("a frame has over %d NAL units", mostUnits)
-		} else if len(unit) > 0 {
-			units = append(units, unit)
 		}
+		units = append(units, unit)
 	}
 	return units, nil
 }
