@@ -16,6 +16,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/framing"
+	"github.com/weft/weft/elements/internal/nal"
 )
 
 // This file finds out whether the file that a demuxer reads is whole. FFmpeg skips what it cannot read, and ends a
@@ -148,15 +149,12 @@ func (t *track) lengthsDisagree(p packet) bool {
 func lengthsAgree(data []byte, lengthSize int) bool {
 	found := false
 	for len(data) > lengthSize {
-		size := 0
-		for _, b := range data[:lengthSize] {
-			size = size<<8 | int(b)
-		}
-		if size > len(data)-lengthSize {
+		unit, rest, err := nal.Cut(data, lengthSize)
+		if err != nil {
 			return false
 		}
-		found = found || size > 0
-		data = data[lengthSize+size:]
+		found = found || len(unit) > 0
+		data = rest
 	}
 	return found
 }

@@ -5,6 +5,8 @@ package libav
 import (
 	"bytes"
 	"iter"
+
+	"github.com/weft/weft/elements/internal/nal"
 )
 
 // An outline is what the headers of a packet say, without its being decoded.
@@ -45,20 +47,10 @@ func lengthSizeAt(record []byte, i int) int {
 	return int(record[i]&3) + 1
 }
 
-// units yields the parts of a packet, which follow lengths of the given size, or else start codes. None is under 2 bytes.
+// units yields the NAL units of a packet that are long enough to read two bytes of. The last may be cut short.
 func units(data []byte, lengthSize int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for len(data) > lengthSize {
-			var unit []byte
-			if lengthSize == 0 {
-				unit, data, _ = bytes.Cut(data, []byte{0, 0, 1})
-			} else {
-				size := 0
-				for _, b := range data[:lengthSize] {
-					size = min(size<<8|int(b), len(data)-lengthSize)
-				}
-				unit, data = data[lengthSize:][:size], data[lengthSize+size:]
-			}
+		for unit := range nal.Units(data, lengthSize) {
 			if len(unit) >= 2 && !yield(unit) {
 				return
 			}
