@@ -1,8 +1,6 @@
 package rtp
 
 import (
-	"errors"
-
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
 
 	"github.com/weft/weft/elements/internal/nal"
@@ -12,12 +10,23 @@ import (
 const typeBits = 0x1f
 
 var h264Syntax = &syntax{
-	name: "H.264", media: h264Media, headerSize: 1, firstSet: roleSPS,
+	name:        "H.264",
+	media:       h264Media,
+	headerSize:  1,
+	firstSet:    roleSPS,
 	spropFields: []string{"sprop-parameter-sets"},
-	setsAdvice:  "give the sender's rtph264pay config-interval=-1, or give ffmpeg -bsf:v h264_mp4toannexb, or put sprop-parameter-sets in the caps",
-	classify:    h264Role, isEntryPoint: isH264EntryPoint, setID: h264SetID, parseSequence: parseH264Sequence,
-	fragmented: func(payload []byte) []byte { return []byte{payload[0]&^typeBits | payload[1]&typeBits} },
-	prefixed:   "avc", readRecord: readAVCRecord,
+	setsAdvice: "give the sender's rtph264pay config-interval=-1, or give ffmpeg -bsf:v h264_mp4toannexb, " +
+		"or put sprop-parameter-sets in the caps",
+
+	classify:      h264Role,
+	isEntryPoint:  isH264EntryPoint,
+	setID:         h264SetID,
+	parseSequence: parseH264Sequence,
+	fragmented:    func(payload []byte) []byte { return []byte{payload[0]&^typeBits | payload[1]&typeBits} },
+
+	prefixed:    "avc",
+	recordName:  "avcC",
+	parseRecord: nal.ParseAVCC,
 }
 
 func typeOf(unit []byte) h264.NALUType { return h264.NALUType(unit[0] & typeBits) }
@@ -75,21 +84,4 @@ func h264SetID(unit []byte) int {
 		fields.fixed(24) // profile, constraints and level
 	}
 	return fields.golomb()
-}
-
-// readAVCRecord reads an AVCDecoderConfigurationRecord.
-func readAVCRecord(record []byte) (units []byte, lengthSize int, err error) {
-	const header = 5
-	if len(record) < header || record[0] != 1 {
-		return nil, 0, errors.New("it is missing, or is no avcC record")
-	}
-	rest := record[header:]
-	for _, countBits := range []byte{0x1f, 0xff} { // of the SPSs, then of the PPSs
-		if len(rest) == 0 {
-			return nil, 0, nal.ErrCutShort
-		} else if units, rest, err = appendSets(units, rest[1:], int(rest[0]&countBits)); err != nil {
-			return nil, 0, err
-		}
-	}
-	return units, int(record[header-1]&3) + 1, nil
 }

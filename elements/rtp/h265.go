@@ -2,7 +2,6 @@ package rtp
 
 import (
 	"encoding/binary"
-	"errors"
 
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h265"
 
@@ -11,13 +10,23 @@ import (
 )
 
 var h265Syntax = &syntax{
-	name: "H.265", media: "video/x-h265", headerSize: 2, firstSet: roleVPS,
+	name:        "H.265",
+	media:       "video/x-h265",
+	headerSize:  2,
+	firstSet:    roleVPS,
 	spropFields: []string{"sprop-vps", "sprop-sps", "sprop-pps"},
-	setsAdvice:  "give the sender's rtph265pay config-interval=-1, or give ffmpeg -bsf:v hevc_mp4toannexb, or put sprop-vps, sprop-sps and sprop-pps in the caps",
-	classify:    h265Role, setID: h265SetID, parseSequence: parseH265Sequence,
-	isEntryPoint: func(unit []byte) bool { return isIRAP(h265Type(unit)) },
-	fragmented:   func(payload []byte) []byte { return []byte{payload[0]&0x81 | payload[2]&0x3f<<1, payload[1]} },
-	prefixed:     "h", readRecord: readHEVCRecord, // hvc1 and hev1
+	setsAdvice: "give the sender's rtph265pay config-interval=-1, or give ffmpeg -bsf:v hevc_mp4toannexb, " +
+		"or put sprop-vps, sprop-sps and sprop-pps in the caps",
+
+	classify:      h265Role,
+	isEntryPoint:  func(unit []byte) bool { return isIRAP(h265Type(unit)) },
+	setID:         h265SetID,
+	parseSequence: parseH265Sequence,
+	fragmented:    func(payload []byte) []byte { return []byte{payload[0]&0x81 | payload[2]&0x3f<<1, payload[1]} },
+
+	prefixed:    "h", // hvc1 and hev1
+	recordName:  "hvcC",
+	parseRecord: nal.ParseHVCC,
 }
 
 func h265Type(unit []byte) h265.NALUType { return h265.NALUType(unit[0] >> 1 & 0x3f) }
@@ -106,21 +115,4 @@ func (s *h265Sequence) picture(slice []byte, pps map[int][]byte) (p pictureOrder
 	}
 	p.lowBits = header.fixed(p.bits)
 	return p
-}
-
-// readHEVCRecord reads an HEVCDecoderConfigurationRecord.
-func readHEVCRecord(record []byte) (units []byte, lengthSize int, err error) {
-	const header, arrayHeader = 23, 3
-	if len(record) < header || record[0] != 1 {
-		return nil, 0, errors.New("it is missing, or is no hvcC record")
-	}
-	rest := record[header:]
-	for range record[header-1] {
-		if len(rest) < arrayHeader {
-			return nil, 0, nal.ErrCutShort
-		} else if units, rest, err = appendSets(units, rest[arrayHeader:], int(binary.BigEndian.Uint16(rest[1:]))); err != nil {
-			return nil, 0, err
-		}
-	}
-	return units, int(record[header-2]&3) + 1, nil
 }

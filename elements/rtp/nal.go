@@ -5,6 +5,7 @@ import (
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/nal"
 )
 
 // A syntax is all that differs between H.264 and H.265.
@@ -24,8 +25,9 @@ type syntax struct {
 	fragmented func(payload []byte) []byte
 
 	// The format of MP4, ISO/IEC 14496-15, has a length before each unit, and a record with the parameter sets.
-	prefixed   string
-	readRecord func(record []byte) (units []byte, lengthSize int, err error)
+	prefixed    string // how the values of stream-format start that mean this format
+	recordName  string
+	parseRecord func([]byte) (nal.Record, error)
 }
 
 // A role is what a unit, or an RTP payload, is for.

@@ -25,28 +25,30 @@ func (r *nalReader) setFormat(f buffers.Format) error {
 	if !strings.HasPrefix(layout, r.prefixed) && (layout != "" || config == "") {
 		return nil
 	}
-	var units []byte
-	record, err := hex.DecodeString(config)
-	if err == nil {
-		units, r.lengthSize, err = r.readRecord(record)
-	}
+	record, err := r.decodeRecord(config)
 	if err != nil {
 		return fmt.Errorf("codec_data in the caps of an %s stream: %w", cmp.Or(layout, r.name), err)
 	}
-	_, err = r.read(units)
+	r.lengthSize = record.LengthSize
+	var sets []byte
+	for _, unit := range record.Units {
+		sets = appendUnit(sets, unit)
+	}
+	_, err = r.read(sets)
 	return err
 }
 
-// appendSets takes a number of parameter sets from a configuration record.
-func appendSets(units, record []byte, count int) (more, rest []byte, err error) {
-	for range count {
-		var unit []byte
-		if unit, record, err = nal.Cut(record, 2); err != nil {
-			return nil, nil, err
-		}
-		units = appendUnit(units, unit)
+// decodeRecord reads an avcC or hvcC record, given in hexadecimal.
+func (r *nalReader) decodeRecord(text string) (nal.Record, error) {
+	const version = 1
+	data, err := hex.DecodeString(text)
+	if err != nil {
+		return nal.Record{}, err
 	}
-	return units, record, nil
+	if len(data) == 0 || data[0] != version {
+		return nal.Record{}, fmt.Errorf("it is missing, or is no %s record", r.recordName)
+	}
+	return r.parseRecord(data)
 }
 
 // readFrame reads one access unit in the current format. A byte stream is not copied.

@@ -95,14 +95,14 @@ func (s *Stream) follow(f buffers.Format) error {
 	if c == nil {
 		return errors.New(f.Media + " is neither H.264 nor H.265")
 	}
-	lengthSize, units, err := c.configuration(f)
+	record, err := c.configuration(f)
 	if err != nil {
 		return err
 	}
 	if c != s.codec {
 		s.sets, s.track = parameterSets{}, nil
 	}
-	s.format, s.codec, s.lengthSize = f, c, lengthSize
-	s.sets.update(c, units)
+	s.format, s.codec, s.lengthSize = f, c, record.LengthSize
+	s.sets.update(c, record.Units)
 	return nil
 }

@@ -22,14 +22,26 @@ type codec struct {
 	typeOf       func(unit []byte) int
 	sets         [3]int // by kind; -1 where it has none
 	slices, keys [2]int // the first and last
-	record       func(r *reader) (lengthSize int, units [][]byte)
+	parseRecord  func([]byte) (nal.Record, error)
 }
 
-var (
-	avc    = &codec{func(u []byte) int { return int(u[0] & 31) }, [3]int{-1, 7, 8}, [2]int{1, 5}, [2]int{5, 5}, readAVCRecord}
-	hevc   = &codec{func(u []byte) int { return int(u[0] >> 1 & 63) }, [3]int{32, 33, 34}, [2]int{0, 31}, [2]int{16, 21}, readHEVCRecord}
-	codecs = map[string]*codec{"video/x-h264": avc, "video/x-h265": hevc}
-)
+var avc = &codec{
+	typeOf:      func(unit []byte) int { return int(unit[0] & 31) },
+	sets:        [3]int{vps: -1, sps: 7, pps: 8},
+	slices:      [2]int{1, 5},
+	keys:        [2]int{5, 5},
+	parseRecord: nal.ParseAVCC,
+}
+
+var hevc = &codec{
+	typeOf:      func(unit []byte) int { return int(unit[0] >> 1 & 63) },
+	sets:        [3]int{vps: 32, sps: 33, pps: 34},
+	slices:      [2]int{0, 31},
+	keys:        [2]int{16, 21},
+	parseRecord: nal.ParseHVCC,
+}
+
+var codecs = map[string]*codec{"video/x-h264": avc, "video/x-h265": hevc}
 
 func (c *codec) isSlice(unit []byte) bool { return c.within(unit, c.slices) }
 
@@ -75,66 +87,21 @@ func split(data []byte, lengthSize int) (units [][]byte, err error) {
 	return units, nil
 }
 
-// configuration returns what a format's codec_data says.
-func (c *codec) configuration(f buffers.Format) (lengthSize int, units [][]byte, err error) {
+// configuration returns what a format's codec_data says. For a byte stream that is the zero record.
+func (c *codec) configuration(f buffers.Format) (nal.Record, error) {
 	layout, text := f.Field("stream-format"), f.Field("codec_data")
 	if layout == "byte-stream" || layout == "" && text == "" {
-		return 0, nil, nil
+		return nal.Record{}, nil
 	}
 	data, err := hex.DecodeString(text)
-	r := reader{data: data}
-	if lengthSize, units = c.record(&r); err != nil || r.short {
-		return 0, nil, errors.New("the stream's codec_data is missing or damaged")
+	if err != nil {
+		return nal.Record{}, errCodecData
 	}
-	return lengthSize, units, nil
-}
-
-// readAVCRecord follows ISO/IEC 14496-15, 5.3.3.1.
-func readAVCRecord(r *reader) (lengthSize int, units [][]byte) {
-	r.take(4)
-	lengthSize = r.number(1)&3 + 1
-	units = r.units(r.number(1) & 31)
-	return lengthSize, append(units, r.units(r.number(1))...)
-}
-
-// readHEVCRecord follows ISO/IEC 14496-15, 8.3.3.1.
-func readHEVCRecord(r *reader) (lengthSize int, units [][]byte) {
-	r.take(21)
-	lengthSize = r.number(1)&3 + 1
-	for range r.number(1) {
-		r.take(1)
-		units = append(units, r.units(r.number(2))...)
+	record, err := c.parseRecord(data)
+	if err != nil {
+		return nal.Record{}, errCodecData
 	}
-	return lengthSize, units
+	return record, nil
 }
 
-// A reader gives nothing once it is short of bytes.
-type reader struct {
-	data  []byte
-	short bool
-}
-
-func (r *reader) take(n int) (taken []byte) {
-	if n > len(r.data) {
-		r.data, r.short = nil, true
-		return nil
-	}
-	taken, r.data = r.data[:n], r.data[n:]
-	return taken
-}
-
-func (r *reader) number(size int) (n int) {
-	for _, b := range r.take(size) {
-		n = n<<8 | int(b)
-	}
-	return n
-}
-
-func (r *reader) units(count int) (units [][]byte) {
-	for range count {
-		if unit := r.take(r.number(2)); len(unit) > 0 {
-			units = append(units, unit)
-		}
-	}
-	return units
-}
+var errCodecData = errors.New("the stream's codec_data is missing or damaged")
