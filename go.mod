@@ -14,6 +14,7 @@ require (
 	github.com/eclipse/paho.golang v0.24.0
 	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/google/flatbuffers v25.12.19+incompatible
+	github.com/gopacket/gopacket v1.8.0
 	github.com/pion/rtcp v1.2.17
 	github.com/pion/rtp v1.10.6
 	github.com/prometheus/client_golang v1.25.0

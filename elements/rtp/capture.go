@@ -1,76 +1,90 @@
 package rtp
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"io"
 	"time"
+
+	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
 )
 
-// largestRecord is far above any packet.
-const largestRecord = 16 << 20
-
-// The first four bytes of a capture, and the types of pcapng's blocks.
 const (
-	microsecondMagic = 0xa1b2c3d4
-	nanosecondMagic  = 0xa1b23c4d
-	byteOrderMagic   = 0x1a2b3c4d
-	sectionBlock     = 0x0a0d0d0a
-	interfaceBlock   = 1
-	simpleBlock      = 3
-	enhancedBlock    = 6
+	// Any record states its length, and any file its byte order, within smallestRecord bytes.
+	smallestRecord = 12
+	// largestRecord is far above any packet. It bounds the memory that a damaged length can take.
+	largestRecord  = 16 << 20
+	mostInterfaces = 1 << 16
+)
+
+// A pcap file is a header that starts with one of the magic numbers, and then packets that each have a header.
+const (
+	microsecondMagic     = 0xa1b2c3d4
+	nanosecondMagic      = 0xa1b23c4d
+	pcapFileHeaderSize   = 24
+	pcapPacketHeaderSize = 16
+)
+
+// A pcapng file is a series of blocks, each of which starts with its type and its length.
+const (
+	sectionBlock        = 0x0a0d0d0a
+	interfaceBlock      = 1
+	simplePacketBlock   = 3
+	enhancedPacketBlock = 6
+	byteOrderMagic      = 0x1a2b3c4d // follows the length of a section block
 )
 
 var (
-	errNotCapture = errors.New(`this is not a pcap or pcapng capture; give a video file to "decodebin", and unpack a compressed capture first`)
-	errBadBlock   = errors.New("the capture is damaged: a block does not fit its length, or names an interface that is not described")
+	errNotCapture = errors.New(`this is not a pcap or pcapng capture; give a video file to "decodebin", ` +
+		"and unpack a compressed capture first")
+	errBadBlock = errors.New("the capture is damaged: a block does not fit its length, " +
+		"or names an interface that is not described")
 )
 
-// A captureReader finds the packets in a pcap or pcapng file that comes cut anywhere.
-// gopacket's pcapgo allocates whatever a block claims, and brings in every protocol's decoder.
+// A captureReader finds the packets in a pcap or pcapng file that arrives in pieces, which may be cut anywhere.
+//
+// pcapgo does the parsing. But it pulls from an [io.Reader], and cannot resume if that runs dry in the middle of a
+// record: a file header, a pcap packet or a pcapng block. So the captureReader looks at the length of the next record,
+// waits until all of it has come, and then lets pcapgo read that record and no more.
 type captureReader struct {
 	pending []byte
-	order   binary.ByteOrder // nil until the file's header is read
-	blocks  bool             // it is pcapng
-	taps    []tap
+	order   binary.ByteOrder // nil until the start of the file has been seen
+	isNg    bool
+
+	record bytes.Reader // what pcapgo reads from
+	pcap   *pcapgo.Reader
+	pcapng *pcapgo.NgReader
 }
 
-// A tap is an interface on which packets were captured.
-type tap struct {
-	link           int
-	ticksPerSecond uint64
-}
-
-// A record is one packet, as it was on the wire.
-type record struct {
-	link int
+// A capturedPacket is one packet as it was on the wire. Its data is valid until the next packet is read.
+type capturedPacket struct {
+	link layers.LinkType
 	time time.Time
 	data []byte
 }
 
-func (t tap) record(ticks uint64, data []byte) *record {
-	fraction := float64(ticks%t.ticksPerSecond) / float64(t.ticksPerSecond)
-	return &record{t.link, time.Unix(int64(uint32(ticks/t.ticksPerSecond)), int64(math.Round(fraction*1e9))), data}
-}
-
 // next returns nil once it needs more of the file.
-func (c *captureReader) next() (*record, error) {
-	const telling = 12 // any header states its length, and its byte order, within this many bytes
-	for len(c.pending) >= telling {
-		size, read := c.measure()
-		switch {
-		case read == nil:
+func (c *captureReader) next() (*capturedPacket, error) {
+	for len(c.pending) >= smallestRecord {
+		c.detectFormat()
+		if c.order == nil {
 			return nil, errNotCapture
-		case size < telling || size > largestRecord:
-			return nil, fmt.Errorf("the capture is damaged: a record claims %d bytes, and must have from %d to %d", size, telling, largestRecord)
-		case size > len(c.pending):
-			return nil, nil
 		}
-		data := c.pending[:size]
+		size := c.recordSize()
+		if size < smallestRecord || size > largestRecord {
+			return nil, fmt.Errorf("the capture is damaged: a record claims %d bytes, and must have from %d to %d",
+				size, smallestRecord, largestRecord)
+		}
+		if int(size) > len(c.pending) {
+			break
+		}
+		record := c.pending[:size]
 		c.pending = c.pending[size:]
-		if r, err := read(data); r != nil || err != nil {
-			return r, err
+		if packet, err := c.parse(record); packet != nil || err != nil {
+			return packet, err
 		}
 	}
 	return nil, nil
@@ -78,78 +92,97 @@ func (c *captureReader) next() (*record, error) {
 
 // end says what is wrong with a file that ends here.
 func (c *captureReader) end() error {
-	if c.order == nil {
+	if c.pcap == nil && !c.isNg {
 		return errNotCapture
-	} else if len(c.pending) > 0 {
+	}
+	if len(c.pending) > 0 {
 		return errors.New("the capture is truncated: it ends in the middle of a packet")
 	}
 	return nil
 }
 
-// measure returns the size of what comes next, and how to read it.
-func (c *captureReader) measure() (int, func([]byte) (*record, error)) {
-	const fileHeader, recordHeader = 24, 16
-	if c.order != nil && !c.blocks {
-		return recordHeader + c.number(c.pending[8:]), func(data []byte) (*record, error) {
-			t := c.taps[0]
-			return t.record(uint64(c.number(data))*t.ticksPerSecond+uint64(c.number(data[4:])), data[recordHeader:]), nil
-		}
+// detectFormat notes the format and byte order, if the next record is a header that states them.
+// A pcap file has one such header. A pcapng file has one for each section, and their byte orders may differ.
+func (c *captureReader) detectFormat() {
+	if c.pcap != nil {
+		return
 	}
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 		switch magic := order.Uint32(c.pending); {
 		case magic == sectionBlock && order.Uint32(c.pending[8:]) == byteOrderMagic:
-			c.order, c.blocks, c.taps = order, true, nil
-		case !c.blocks && (magic == microsecondMagic || magic == nanosecondMagic):
-			return fileHeader, func(header []byte) (*record, error) {
-				c.order, c.taps = order, []tap{{int(uint16(order.Uint32(header[20:]))), 1e6}}
-				if magic == nanosecondMagic {
-					c.taps[0].ticksPerSecond = 1e9
-				}
-				return nil, nil
-			}
+			c.order, c.isNg = order, true
+		case !c.isNg && (magic == microsecondMagic || magic == nanosecondMagic):
+			c.order = order
 		}
 	}
-	if !c.blocks {
-		return 0, nil
-	}
-	return c.number(c.pending[4:]), c.readBlock
 }
 
-func (c *captureReader) number(data []byte) int { return int(c.order.Uint32(data)) }
-
-// readBlock takes a type, a length, a body, and the length again.
-func (c *captureReader) readBlock(block []byte) (*record, error) {
-	const mostTaps = 1 << 16
-	switch body := block[8 : len(block)-4]; c.number(block) {
-	case interfaceBlock:
-		if len(body) < 8 || len(c.taps) == mostTaps {
-			return nil, errBadBlock
-		}
-		c.taps = append(c.taps, tap{int(c.order.Uint16(body)), c.resolution(body[8:])})
-	case enhancedBlock: // its interface, the halves of its time, its length here, and its length on the wire
-		if len(body) < 20 || c.number(body) >= len(c.taps) || c.number(body[12:]) > len(body)-20 {
-			return nil, errBadBlock
-		}
-		return c.taps[c.number(body)].record(uint64(c.number(body[4:]))<<32|uint64(c.number(body[8:])), body[20:][:c.number(body[12:])]), nil
-	case simpleBlock: // it has no time
-		if len(body) < 4 || len(c.taps) == 0 {
-			return nil, errBadBlock
-		}
-		return c.taps[0].record(0, body[4:]), nil
+// recordSize returns the size that the next record claims.
+func (c *captureReader) recordSize() int64 {
+	switch {
+	case c.isNg:
+		return int64(c.order.Uint32(c.pending[4:]))
+	case c.pcap == nil:
+		return pcapFileHeaderSize
+	default:
+		return pcapPacketHeaderSize + int64(c.order.Uint32(c.pending[8:]))
 	}
-	return nil, nil
 }
 
-// resolution finds if_tsresol among an interface's options. It is a power of ten, or with the top bit set, of two.
-func (c *captureReader) resolution(options []byte) uint64 {
-	const tsresol = 9
-	for len(options) > 4 {
-		if power := options[4]; c.order.Uint16(options) == tsresol && power&0x80 != 0 {
-			return 1 << min(power&0x7f, 63)
-		} else if c.order.Uint16(options) == tsresol {
-			return uint64(math.Pow10(int(min(power, 18))))
-		}
-		options = options[min(4+(int(c.order.Uint16(options[2:]))+3)&^3, len(options)):]
+// parse returns nil for a record that holds no packet.
+func (c *captureReader) parse(record []byte) (*capturedPacket, error) {
+	c.record.Reset(record)
+	switch {
+	case c.pcap != nil:
+		return c.readPcapPacket()
+	case c.pcapng != nil:
+		return c.readBlock(c.order.Uint32(record))
+	default:
+		return nil, c.readFileHeader()
 	}
-	return 1e6
+}
+
+func (c *captureReader) readFileHeader() (err error) {
+	if c.isNg {
+		c.pcapng, err = pcapgo.NewNgReader(&c.record, pcapgo.NgReaderOptions{WantMixedLinkType: true})
+	} else {
+		c.pcap, err = pcapgo.NewReader(&c.record)
+	}
+	if err != nil {
+		return fmt.Errorf("the capture's header cannot be read: %w", err)
+	}
+	if c.pcap != nil {
+		c.pcap.SetSnaplen(largestRecord) // some programs write longer packets than their header allows
+	}
+	return nil
+}
+
+func (c *captureReader) readPcapPacket() (*capturedPacket, error) {
+	data, info, err := c.pcap.ZeroCopyReadPacketData()
+	if err != nil {
+		return nil, fmt.Errorf("the capture is damaged: %w", err)
+	}
+	return &capturedPacket{link: c.pcap.LinkType(), time: info.Timestamp, data: data}, nil
+}
+
+func (c *captureReader) readBlock(blockType uint32) (*capturedPacket, error) {
+	switch blockType {
+	case sectionBlock, interfaceBlock, simplePacketBlock, enhancedPacketBlock:
+	default: // statistics, host names and the like, which pcapgo would keep
+		return nil, nil
+	}
+	data, info, err := c.pcapng.ZeroCopyReadPacketData()
+	switch {
+	case c.pcapng.NInterfaces() > mostInterfaces:
+		return nil, fmt.Errorf("the capture is damaged: it describes over %d interfaces", mostInterfaces)
+	case errors.Is(err, io.EOF): // pcapgo has read the block, and looked for a packet after it
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("%w (%w)", errBadBlock, err)
+	}
+	packet := &capturedPacket{link: info.AncillaryData[0].(layers.LinkType), time: info.Timestamp, data: data}
+	if blockType == simplePacketBlock { // it has no time, and the zero time would mean "never" to a depayloader
+		packet.time = time.Unix(0, 0)
+	}
+	return packet, nil
 }

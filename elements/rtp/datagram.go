@@ -3,7 +3,11 @@ package rtp
 import (
 	"encoding/binary"
 	"fmt"
+	"net"
 	"net/netip"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
 )
 
 // A datagram is a UDP packet from a capture.
@@ -13,79 +17,123 @@ type datagram struct {
 	partial  bool // the end of the payload is missing
 }
 
-// A linkLayer is what comes before the IP header.
-type linkLayer struct {
-	size      int
-	etherType int // where that is; negative if the layer has none
+// A linkHeader is what comes before the IP header, or before the VLAN tags if there are any.
+type linkHeader struct {
+	size        int
+	etherTypeAt int
 }
 
-// linkLayers go by the numbers of tcpdump's LINKTYPE list.
-var linkLayers = map[int]linkLayer{
-	0: {4, -1}, 108: {4, -1}, // loopback
-	1:   {14, 12},                            // Ethernet
-	101: {0, -1}, 228: {0, -1}, 229: {0, -1}, // raw IP
-	113: {16, 14}, 276: {20, 0}, // Linux cooked
+const noEtherType = -1
+
+// linkHeaders has the link types that can be read. They are skipped by their size, since gopacket's decoders refuse a
+// Linux cooked header from a device with addresses of over 8 bytes, such as an IPv6 tunnel.
+var linkHeaders = map[layers.LinkType]linkHeader{
+	layers.LinkTypeEthernet:  {14, 12},
+	layers.LinkTypeLinuxSLL:  {16, 14},
+	layers.LinkTypeLinuxSLL2: {20, 0},
+	layers.LinkTypeNull:      {4, noEtherType},
+	layers.LinkTypeLoop:      {4, noEtherType},
+	layers.LinkTypeRaw:       {0, noEtherType},
+	layers.LinkTypeIPv4:      {0, noEtherType},
+	layers.LinkTypeIPv6:      {0, noEtherType},
 }
 
-const udpProtocol = 17
-
-// datagramIn returns nil for a packet that is not UDP.
-func datagramIn(link int, data []byte) (*datagram, error) {
-	const ipv4, ipv6, vlan, outerVLAN, tagSize = 0x0800, 0x86dd, 0x8100, 0x88a8, 4
-	layer, known := linkLayers[link]
+// datagramIn returns nil for a packet that is not UDP, or whose headers are malformed.
+func datagramIn(link layers.LinkType, data []byte) (*datagram, error) {
+	header, known := linkHeaders[link]
 	if !known {
-		return nil, fmt.Errorf("the capture has link type %d; only Ethernet, Linux cooked, raw IP and loopback can be read", link)
-	} else if len(data) < layer.size {
+		const readable = "Ethernet, Linux cooked, raw IP and loopback"
+		return nil, fmt.Errorf("the capture has link type %d; only %s can be read", link, readable)
+	}
+	ip := header.ipPacketIn(data)
+	if len(ip) == 0 {
 		return nil, nil
 	}
-	ip, kind := data[layer.size:], ipv4
-	if layer.etherType >= 0 {
-		kind = word(data[layer.etherType:])
-	}
-	for ; (kind == vlan || kind == outerVLAN) && len(ip) >= tagSize; ip = ip[tagSize:] {
-		kind = word(ip[2:])
-	}
-	switch {
-	case kind != ipv4 && kind != ipv6:
-	case len(ip) >= 20 && ip[0]>>4 == 4:
+	switch version := ip[0] >> 4; version {
+	case 4:
 		return datagramInIPv4(ip), nil
-	case len(ip) >= 40 && ip[0]>>4 == 6:
+	case 6:
 		return datagramInIPv6(ip), nil
 	}
 	return nil, nil
 }
 
-func word(data []byte) int { return int(binary.BigEndian.Uint16(data)) }
-
-func datagramInIPv4(ip []byte) *datagram {
-	if fragmentOffset := word(ip[6:]) & 0x1fff; ip[9] != udpProtocol || fragmentOffset > 0 {
+// ipPacketIn returns what follows the header and any VLAN tags, or nil if they say that it is not IP.
+func (h linkHeader) ipPacketIn(data []byte) []byte {
+	if len(data) < h.size {
 		return nil
 	}
-	return readUDP(netip.AddrFrom4([4]byte(ip[12:])), netip.AddrFrom4([4]byte(ip[16:])), ip[min(4*int(ip[0]&0xf), len(ip)):])
-}
-
-func datagramInIPv6(ip []byte) *datagram {
-	const hopByHop, routing, fragment, destination = 0, 43, 44, 60
-	for next, rest := ip[6], ip[40:]; len(rest) >= 8; next, rest = rest[0], rest[min(8+8*int(rest[1]), len(rest)):] {
-		switch {
-		case next == udpProtocol:
-			return readUDP(netip.AddrFrom16([16]byte(ip[8:])), netip.AddrFrom16([16]byte(ip[24:])), rest)
-		case next == hopByHop || next == routing || next == destination || next == fragment && word(rest[2:])>>3 == 0:
-		default:
+	payload := data[h.size:]
+	if h.etherTypeAt == noEtherType {
+		return payload
+	}
+	etherType := layers.EthernetType(binary.BigEndian.Uint16(data[h.etherTypeAt:]))
+	for etherType == layers.EthernetTypeDot1Q || etherType == layers.EthernetTypeQinQ {
+		var tag layers.Dot1Q
+		if tag.DecodeFromBytes(payload, gopacket.NilDecodeFeedback) != nil {
 			return nil
 		}
+		etherType, payload = tag.Type, tag.Payload
 	}
-	return nil
-}
-
-func readUDP(from, to netip.Addr, udp []byte) *datagram {
-	const header = 8
-	if len(udp) < header || word(udp[4:]) < header {
+	if etherType != layers.EthernetTypeIPv4 && etherType != layers.EthernetTypeIPv6 {
 		return nil
 	}
-	length := word(udp[4:])
+	return payload
+}
+
+func datagramInIPv4(data []byte) *datagram {
+	var ip layers.IPv4
+	if ip.DecodeFromBytes(data, gopacket.NilDecodeFeedback) != nil {
+		return nil
+	}
+	if ip.Protocol != layers.IPProtocolUDP || ip.FragOffset > 0 { // only the first fragment has a UDP header
+		return nil
+	}
+	return readUDP(ip.SrcIP, ip.DstIP, ip.Payload)
+}
+
+func datagramInIPv6(data []byte) *datagram {
+	var ip layers.IPv6
+	if ip.DecodeFromBytes(data, gopacket.NilDecodeFeedback) != nil {
+		return nil
+	}
+	next, payload := ip.NextHeader, ip.Payload
+	if ip.HopByHop != nil { // gopacket has already taken this extension header off the payload
+		next = ip.HopByHop.NextHeader
+	}
+	for next != layers.IPProtocolUDP {
+		var extension layers.IPv6ExtensionSkipper
+		if !mayPrecedeUDP(next, payload) || extension.DecodeFromBytes(payload, gopacket.NilDecodeFeedback) != nil {
+			return nil
+		}
+		next, payload = extension.NextHeader, extension.Payload
+	}
+	return readUDP(ip.SrcIP, ip.DstIP, payload)
+}
+
+// mayPrecedeUDP reports whether data starts with an IPv6 extension header after which a UDP header can come.
+func mayPrecedeUDP(protocol layers.IPProtocol, data []byte) bool {
+	switch protocol {
+	case layers.IPProtocolIPv6Routing, layers.IPProtocolIPv6Destination:
+		return true
+	case layers.IPProtocolIPv6Fragment:
+		var fragment layers.IPv6Fragment
+		return fragment.DecodeFromBytes(data, gopacket.NilDecodeFeedback) == nil && fragment.FragmentOffset == 0
+	}
+	return false
+}
+
+func readUDP(source, destination net.IP, data []byte) *datagram {
+	var udp layers.UDP
+	if udp.DecodeFromBytes(data, gopacket.NilDecodeFeedback) != nil || udp.Length == 0 {
+		return nil
+	}
+	from, _ := netip.AddrFromSlice(source)
+	to, _ := netip.AddrFromSlice(destination)
 	return &datagram{
-		from: netip.AddrPortFrom(from, uint16(word(udp))), to: netip.AddrPortFrom(to, uint16(word(udp[2:]))),
-		payload: udp[header:min(length, len(udp))], partial: length > len(udp),
+		from:    netip.AddrPortFrom(from, uint16(udp.SrcPort)),
+		to:      netip.AddrPortFrom(to, uint16(udp.DstPort)),
+		payload: udp.Payload,
+		partial: int(udp.Length) > len(data),
 	}
 }

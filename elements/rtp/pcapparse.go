@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[PcapParse]("pcapparse", `Gives the UDP packets of a pcap or pcapng capture, which are RTP unless its caps say otherwise.
+	pipeline.Register[PcapParse]("pcapparse",
+		`Gives the UDP packets of a pcap or pcapng capture, which are RTP unless its caps say otherwise.
 
 Elements after it wait for missing packets by the capture's times, so a capture gives the same frames at any speed.
 
@@ -61,31 +62,33 @@ func (e *PcapParse) Process(b *buffers.Buffer, out pipeline.Output) error {
 	}
 	e.reader.pending = append(e.reader.pending, b.Bytes()...)
 	for {
-		r, err := e.reader.next()
-		if r == nil {
+		packet, err := e.reader.next()
+		if packet == nil {
 			return err
-		} else if err := e.give(r, out); err != nil {
+		}
+		if err := e.give(packet, out); err != nil {
 			return err
 		}
 	}
 }
 
-func (e *PcapParse) give(r *record, out pipeline.Output) error {
-	d, err := datagramIn(r.link, r.data)
+func (e *PcapParse) give(packet *capturedPacket, out pipeline.Output) error {
+	d, err := datagramIn(packet.link, packet.data)
 	if d == nil || !matches(d.from, e.SrcIP, e.SrcPort) || !matches(d.to, e.DstIP, e.DstPort) {
 		return err
 	}
 	if d.partial {
-		if e.host.Count("", partialPackets, 1); !e.warned {
+		e.host.Count("", partialPackets, 1)
+		if !e.warned {
 			e.host.Log().Warn("skipping packets that the capture cut short, or that IP split into fragments")
 		}
 		e.warned = true
 		return nil
 	}
 	if !e.given {
-		e.given, e.first, e.last = true, r.time, r.time
+		e.given, e.first, e.last = true, packet.time, packet.time
 	}
-	e.last = later(e.last, r.time)
+	e.last = later(e.last, packet.time)
 	b := buffers.FromBytes(e.format, slices.Clone(d.payload))
 	b.File, b.PTS, b.DTS = e.file, e.last.Sub(e.first), e.last.Sub(e.first)
 	buffers.Attach(b, captured(e.last))

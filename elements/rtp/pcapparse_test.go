@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -26,8 +27,13 @@ func overIPv4(port byte, payload []byte) []byte {
 }
 
 func overIPv6(port byte, payload []byte) []byte {
-	address, hopByHop := netip.IPv6Loopback().AsSlice(), fromHex("1100000000000000")
-	return slices.Concat(fromHex("6000000000000040"), address, address, hopByHop, udpTo(port, payload))
+	return overIPv6After(0, "1100000000000000", port, payload) // a hop-by-hop header
+}
+
+func overIPv6After(firstHeader byte, extensions string, port byte, payload []byte) []byte {
+	address, body := netip.IPv6Loopback().AsSlice(), append(fromHex(extensions), udpTo(port, payload)...)
+	header := binary.BigEndian.AppendUint16(fromHex("60000000"), uint16(len(body)))
+	return slices.Concat(header, []byte{firstHeader, 64}, address, address, body)
 }
 
 func numbers(order binary.AppendByteOrder, values ...int) (data []byte) {
@@ -37,9 +43,13 @@ func numbers(order binary.AppendByteOrder, values ...int) (data []byte) {
 	return data
 }
 
+func version(order binary.AppendByteOrder, major, minor uint16) []byte {
+	return order.AppendUint16(order.AppendUint16(nil, major), minor)
+}
+
 // pcapOf and pcapngOf write packets that came 40 ms apart.
 func pcapOf(order binary.AppendByteOrder, link int, packets ...[]byte) []byte {
-	file := numbers(order, 0xa1b2c3d4, 0, 0, 0, 65535, link)
+	file := slices.Concat(numbers(order, 0xa1b2c3d4), version(order, 2, 4), numbers(order, 0, 0, 65535, link))
 	for i, p := range packets {
 		file = slices.Concat(file, numbers(order, 1000+i/25, i%25*40_000, len(p), len(p)), p)
 	}
@@ -53,7 +63,8 @@ func pcapngOf(order binary.AppendByteOrder, link int, packets ...[]byte) []byte 
 		return slices.Concat(numbers(order, kind, len(body)+12), body, numbers(order, len(body)+12))
 	}
 	milliseconds := append(order.AppendUint16(order.AppendUint16(nil, 9), 1), 3)
-	file := slices.Concat(block(0x0a0d0d0a, numbers(order, 0x1a2b3c4d, 0, -1, -1)), block(5, milliseconds),
+	section := block(0x0a0d0d0a, numbers(order, 0x1a2b3c4d), version(order, 1, 0), numbers(order, -1, -1))
+	file := slices.Concat(section, block(5, milliseconds),
 		block(1, order.AppendUint16(nil, uint16(link)), make([]byte, 6), milliseconds))
 	for i, p := range packets {
 		file = append(file, block(6, numbers(order, 0, 1, i*40, len(p), len(p)), p)...)
@@ -62,7 +73,11 @@ func pcapngOf(order binary.AppendByteOrder, link int, packets ...[]byte) []byte 
 }
 
 func TestPcapParseReadsEveryLayout(t *testing.T) {
-	headers := map[int][]byte{0: {2, 0, 0, 0}, 1: ethernet, 101: nil, 113: append(make([]byte, 14), 8, 0), 276: append([]byte{0x86, 0xdd}, make([]byte, 18)...)}
+	headers := map[int][]byte{
+		0: {2, 0, 0, 0}, 108: {0, 0, 0, 2}, 1: ethernet, 101: nil, 228: nil, 229: nil,
+		113: fromHex("00000301001000000000000000000800"), // from an IPv6 tunnel, whose addresses have 16 bytes
+		276: append([]byte{0x86, 0xdd}, make([]byte, 18)...),
+	}
 	for link, header := range headers {
 		for _, write := range []func(binary.AppendByteOrder, int, ...[]byte) []byte{pcapOf, pcapngOf} {
 			for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
@@ -72,6 +87,47 @@ func TestPcapParseReadsEveryLayout(t *testing.T) {
 				sameTimes(t, "PTS", each(r, ptsOf), periods(0, 2))
 			}
 		}
+	}
+}
+
+func TestPcapParseReadsSectionsThatDiffer(t *testing.T) {
+	packet := overIPv4(9, []byte("four"))
+	file := slices.Concat(
+		pcapngOf(binary.BigEndian, 1, append(ethernet, overIPv4(9, []byte("one"))...)),
+		pcapngOf(binary.LittleEndian, 101, overIPv6(9, []byte("two"))),
+		numbers(binary.LittleEndian, 3, 48, len(packet)), packet, numbers(binary.LittleEndian, 48), // a simple block
+	)
+	r := run(t, play(chunkCaps, file), &rtp.PcapParse{})
+	equal(t, "packets", string(slices.Concat(r.data()...)), "onetwofour")
+}
+
+func TestPcapParseSkipsIPv6ExtensionHeaders(t *testing.T) {
+	const routing, fragment, tcp = 43, 44, 6
+	file := pcapOf(binary.LittleEndian, 101,
+		overIPv6After(17, "", 9, []byte("a")),
+		overIPv6After(routing, "3c00000000000000"+"1100000000000000", 9, []byte("b")),
+		overIPv6After(fragment, "1100000000000001", 9, []byte("c")),
+		overIPv6After(fragment, "1100000800000001", 9, []byte("a later fragment")),
+		overIPv6After(tcp, "1100000000000000", 9, []byte("not UDP")),
+	)
+	r := run(t, play(chunkCaps, file), &rtp.PcapParse{})
+	equal(t, "packets", string(slices.Concat(r.data()...)), "abc")
+}
+
+func TestADamagedLengthInACaptureTakesLittleMemory(t *testing.T) {
+	const huge = 1<<31 - 4
+	order := binary.LittleEndian
+	for _, file := range [][]byte{
+		append(pcapOf(order, 101), numbers(order, 0, 0, huge, huge)...),
+		append(pcapngOf(order, 101), numbers(order, 6, huge, 0)...),
+		append(pcapngOf(order, 101), numbers(order, 6, 32, 0, 0, 0, huge, huge, 32)...),
+		append(pcapngOf(order, 101), numbers(order, 3, 16, huge, 16)...),
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		failsWith(t, try(t, play(chunkCaps, file), &rtp.PcapParse{}).err, "the capture is damaged")
+		runtime.ReadMemStats(&after)
+		equal(t, "it allocated under 64 MiB", after.TotalAlloc-before.TotalAlloc < 64<<20, true)
 	}
 }
 
