@@ -19,7 +19,7 @@ A frame that lacks a packet is skipped, and those after it are marked as damaged
 var (
 	av1Frames  = buffers.MustParseCaps("video/x-av1,stream-format=obu-stream,alignment=tu")
 	av1Format  = av1Frames.Fixate(buffers.Format{})
-	av1Payload = &payloadFormat{"video", "AV1", av1Frames, videoClockRate, func(*pipeline.Host) assembler { return &av1Assembler{} }}
+	av1Payload = &payloadFormat{"video", "AV1", av1Frames, videoClockRate, newAV1Assembler}
 )
 
 // AV1Depay turns RTP packets into AV1 temporal units.
@@ -40,6 +40,8 @@ type av1Assembler struct {
 	pending int // a bound on what units holds of an unfinished one
 }
 
+func newAV1Assembler(*pipeline.Host) assembler { return &av1Assembler{} }
+
 func (a *av1Assembler) add(payload []byte) bool {
 	if !a.begun() {
 		a.units, a.pending = codecs.AV1Depacketizer{}, 0
@@ -54,7 +56,8 @@ func (a *av1Assembler) add(payload []byte) bool {
 	if !a.begun() {
 		a.data = []byte(temporalDelimiter)
 	}
-	a.data, a.pending = append(a.data, whole...), max(a.pending+len(payload)-len(whole), 0)
+	a.data = append(a.data, whole...)
+	a.pending = max(a.pending+len(payload)-len(whole), 0)
 	return true
 }
 

@@ -9,7 +9,10 @@ import (
 // This weighs the whole heap, so its file sorts before peers_test.go, whose clips play on while later tests run.
 func TestCamerasComeAndGoWithFlatMemory(t *testing.T) {
 	steady, visitor := (&rtspMock{}).start(t), (&rtspMock{}).start(t)
-	v := view(t, steady.source("name=steady timeout=1m ! rtph264depay ! funnel name=all open=true")).untilMore(t, "steady", 1)
+	v := view(
+		t,
+		steady.source("name=steady timeout=1m ! rtph264depay ! funnel name=all open=true"),
+	).untilMore(t, "steady", 1)
 	visit := func(times int) (heap int64, goroutines int) {
 		for i := range times {
 			branch, err := v.Branch(visitor.source("name=visitor ! rtph264depay name=depay ! all."))
@@ -23,7 +26,8 @@ func TestCamerasComeAndGoWithFlatMemory(t *testing.T) {
 			if i%4 == 1 {
 				abort()
 			}
-			if branch.Stop(); <-ended != nil && ctx.Err() == nil {
+			branch.Stop()
+			if <-ended != nil && ctx.Err() == nil {
 				t.Fatal("the branch failed")
 			}
 			abort()
@@ -37,11 +41,18 @@ func TestCamerasComeAndGoWithFlatMemory(t *testing.T) {
 	}
 	heap, goroutines := visit(20)
 	heapAfter, goroutinesAfter := visit(200)
-	t.Logf("the heap went from %d to %d bytes, and goroutines from %d to %d", heap, heapAfter, goroutines, goroutinesAfter)
+	t.Logf(
+		"the heap went from %d to %d bytes, and goroutines from %d to %d",
+		heap,
+		heapAfter,
+		goroutines,
+		goroutinesAfter,
+	)
 	if heapAfter > heap+200<<10 || goroutinesAfter > goroutines+5 {
 		t.Error("they grew")
 	}
-	if v.finish(t).wantWhole(t, "steady"); v.counts["visitor"] < 150 {
+	v.finish(t).wantWhole(t, "steady")
+	if v.counts["visitor"] < 150 {
 		t.Errorf("only %d frames came from the visitors", v.counts["visitor"])
 	}
 }

@@ -30,8 +30,14 @@ func TestElementsKeepTheContract(t *testing.T) {
 	pipelinetest.Check(t, func() pipeline.Element { return &rtp.H264Parse{} }, inputs(chunkCaps, chunks)...)
 	pipelinetest.Check(t, func() pipeline.Element { return &rtp.H264Pay{} }, inputs(frameCaps, frames)...)
 	pipelinetest.Check(t, func() pipeline.Element { return &rtp.Depay{} }, lossy...)
-	pipelinetest.Check(t, func() pipeline.Element { return &rtp.H265Parse{} }, inputs(chunkCaps, [][]byte{annexB(dialects["H265"].units(0)...)})...)
-	pipelinetest.Check(t, func() pipeline.Element { return &rtp.PcapParse{} }, inputs(chunkCaps, [][]byte{pcapOf(binary.LittleEndian, 101, overIPv4(9, packets[0]))})...)
+	pipelinetest.Check(
+		t,
+		func() pipeline.Element { return &rtp.H265Parse{} },
+		inputs(chunkCaps, [][]byte{annexB(dialects["H265"].units(0)...)})...)
+	pipelinetest.Check(
+		t,
+		func() pipeline.Element { return &rtp.PcapParse{} },
+		inputs(chunkCaps, [][]byte{pcapOf(binary.LittleEndian, 101, overIPv4(9, packets[0]))})...)
 	for encoding, s := range samples {
 		pipelinetest.Check(t, s.element, inputs(s.caps(encoding), newCamera(1, 0, 0).frame(s.payloads...))...)
 	}

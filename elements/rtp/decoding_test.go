@@ -48,7 +48,10 @@ func decodeLine(t *testing.T, line string) (pictures []picture) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		pictures = append(pictures, picture{lumaSum(b.Planes[0], b.Format.Width, b.Format.Height), b.Flags.Has(buffers.Damaged)})
+		pictures = append(
+			pictures,
+			picture{lumaSum(b.Planes[0], b.Format.Width, b.Format.Height), b.Flags.Has(buffers.Damaged)},
+		)
 	}
 	return pictures
 }
@@ -90,8 +93,15 @@ func TestCapturesGiveGStreamersPictures(t *testing.T) {
 			continue
 		}
 		folder := t.TempDir()
-		execute(t, "gst-launch-1.0 -q filesrc location=%v ! pcapparse ! application/x-rtp%v ! rtp%vdepay ! avdec_%[3]v max-threads=1 ! multifilesink location=%v",
-			path, fields, strings.ToLower(test.encoding), filepath.Join(folder, "%d"))
+		execute(
+			t,
+			"gst-launch-1.0 -q filesrc location=%v ! pcapparse ! application/x-rtp%v ! rtp%vdepay ! "+
+				"avdec_%[3]v max-threads=1 ! multifilesink location=%v",
+			path,
+			fields,
+			strings.ToLower(test.encoding),
+			filepath.Join(folder, "%d"),
+		)
 		want := lumaSumsIn(folder, test.sizes)
 		for i, p := range got {
 			equal(t, fmt.Sprintf("%s: frame %d is GStreamer's, or is marked", name, i), want[p.luma] || p.damaged, true)
@@ -144,7 +154,10 @@ func TestPeersPacketsDecodeAsTheirClips(t *testing.T) {
 	ffmpeg := regexp.MustCompile(`-bsf:v \S+`).ReplaceAllString(senders["ffmpeg"], "-strict experimental")
 	for encoding, test := range map[string]struct{ options, pay string }{
 		"H264": {"-x264-params repeat-headers=1 ", "h264parse ! rtph264pay"},
-		"H265": {strings.Replace(x265, "keyint", "repeat-headers=1:keyint", 1), "h265parse ! rtph265pay aggregate-mode=max"},
+		"H265": {
+			strings.Replace(x265, "keyint", "repeat-headers=1:keyint", 1),
+			"h265parse ! rtph265pay aggregate-mode=max",
+		},
 		"VP8":  {"-c:v libvpx -deadline realtime -slices 1 ", "rtpvp8pay"},
 		"VP9":  {"-c:v libvpx-vp9 -deadline realtime -cpu-used 8 ", "rtpvp9pay"},
 		"JPEG": {"-c:v mjpeg -huffman default -force_duplicated_matrix 1 -bf 0 -slices 1 -s 160x120 ", "rtpjpegpay"},
@@ -153,7 +166,8 @@ func TestPeersPacketsDecodeAsTheirClips(t *testing.T) {
 			t.Parallel()
 			clip := makeClip(t, "clip.mkv", test.options)
 			want, fields := decodeLine(t, "filesrc location="+pipeline.Quote(clip)), ",encoding-name="+encoding
-			gstreamer := "gst-launch-1.0 -q filesrc location=%v ! matroskademux ! " + test.pay + " ! udpsink host=127.0.0.1 bind-address=127.0.0.1 port=%v"
+			gstreamer := "gst-launch-1.0 -q filesrc location=%v ! matroskademux ! " + test.pay +
+				" ! udpsink host=127.0.0.1 bind-address=127.0.0.1 port=%v"
 			var packets [][]byte
 			for _, sender := range []string{gstreamer, ffmpeg} {
 				packets = overhear(t, sender, clip)
@@ -162,7 +176,12 @@ func TestPeersPacketsDecodeAsTheirClips(t *testing.T) {
 			for lost := 6; lost < len(packets)/3; lost += len(packets) / 12 {
 				got := decodePackets(t, without(packets, lost), fields)
 				for i, p := range got {
-					equal(t, fmt.Sprintf("without packet %d, frame %d is exact or is marked", lost, i), p.damaged || slices.Contains(want, p), true)
+					equal(
+						t,
+						fmt.Sprintf("without packet %d, frame %d is exact or is marked", lost, i),
+						p.damaged || slices.Contains(want, p),
+						true,
+					)
 				}
 				equal(t, "from the next key frame on", fmt.Sprint(got[len(got)-12:]), fmt.Sprint(want[12:]))
 			}

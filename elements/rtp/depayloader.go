@@ -22,22 +22,22 @@ const afterLoss = buffers.Discontinuous | buffers.Damaged
 
 // A depayloader does all that is the same for every codec: order, loss, senders, the ends of frames, and times.
 type depayloader struct {
-	host     *pipeline.Host
-	fixed    *payloadFormat // nil if the packets choose
-	payload  *payloadFormat
-	codec    assembler
-	sorter   sorter
-	timeline timeline
-	owed     buffers.Flags // to the next frame
-	frame    int64
+	host      *pipeline.Host
+	fixed     *payloadFormat // nil if the packets choose
+	payload   *payloadFormat
+	codec     assembler
+	sorter    sorter
+	timeline  timeline
+	nextFlags buffers.Flags // to be set on the next frame
+	frame     int64
 
-	previous  *packet
-	open      bool      // previous belongs to a frame that is being assembled
-	spoilt    bool      // some of that frame's packets could not be used
-	idle      time.Time // since when; time spent downstream is not the sender's silence
-	unmarked  bool      // the sender left the marker off its last frame
-	hasty     bool      // the sender has put the marker in mid-frame
-	oversized bool      // a frame has been too large, and the warning is given
+	previous    *packet
+	open        bool      // previous belongs to a frame that is being assembled
+	unusable    bool      // some of that frame's packets could not be used
+	idle        time.Time // when previous was added; time spent downstream is not the sender's silence
+	unmarked    bool      // the sender left the marker off its last frame
+	earlyMarker bool      // the sender has put the marker in mid-frame, so markers are ignored
+	oversized   bool      // a frame has been too large, and the warning is given
 }
 
 func (d *depayloader) start(h *pipeline.Host, fixed *payloadFormat) error {
@@ -114,7 +114,7 @@ func (d *depayloader) assemble(packets []*packet, out pipeline.Output) error {
 			d.checkMarker(p, packets[i+1])
 		}
 		// Some cameras also put the marker on parameter sets, or on every fragment. In sound it means something else.
-		if (p.Marker && !d.hasty || d.payload.isSound()) && (d.codec.mayEnd() || d.spoilt) {
+		if (p.Marker && !d.earlyMarker || d.payload.isSound()) && (d.codec.mayEnd() || d.unusable) {
 			d.unmarked = false
 			if err := d.finish(out); err != nil {
 				return err
@@ -146,8 +146,9 @@ func (d *depayloader) prepare(p *packet, out pipeline.Output) error {
 
 // checkMarker stops believing markers once a frame has gone on after one.
 func (d *depayloader) checkMarker(p, next *packet) {
-	if p.Marker && !next.restart && next.Timestamp == p.Timestamp && len(next.Payload) > 0 && d.codec.resumes(next.Payload) {
-		d.hasty = true
+	sameFrame := !next.restart && next.Timestamp == p.Timestamp
+	if p.Marker && sameFrame && len(next.Payload) > 0 && d.codec.resumes(next.Payload) {
+		d.earlyMarker = true
 	}
 }
 
@@ -155,29 +156,32 @@ func (d *depayloader) checkMarker(p, next *packet) {
 func (d *depayloader) follow(p *packet) (err error) {
 	payload := d.fixed
 	if payload == nil {
-		if payload, err = payloadOf(p); err != nil {
+		payload, err = payloadOf(p)
+		if err != nil {
 			return err
 		}
 	}
 	if payload != d.payload {
 		// A stream that is joined between key frames lacks what they are predicted from.
-		d.payload, d.codec, d.owed = payload, payload.newAssembler(d.host), buffers.Damaged
+		d.payload, d.codec, d.nextFlags = payload, payload.newAssembler(d.host), buffers.Damaged
 		if d.previous != nil {
 			d.timeline.restart = true
-			d.owed |= afterLoss
+			d.nextFlags |= afterLoss
 		}
 	}
 	rate := numberField(p.buffer.Format, "clock-rate", payload.clockRate)
 	if rate < 1 {
-		return fmt.Errorf("clock-rate=%d in the caps: it must be above 0, and for %s is usually %d", rate, payload.encoding, payload.clockRate)
+		const message = "clock-rate=%d in the caps: it must be above 0, and for %s is usually %d"
+		return fmt.Errorf(message, rate, payload.encoding, payload.clockRate)
 	}
 	d.timeline.state(rate)
-	d.hasty = false
+	d.earlyMarker = false
 	return d.codec.configure(p.buffer.Format)
 }
 
 func (d *depayloader) add(p *packet) {
-	d.previous, d.open, d.idle, d.timeline.restart = p, true, time.Now(), d.timeline.restart || p.restart
+	d.previous, d.open, d.idle = p, true, time.Now()
+	d.timeline.restart = d.timeline.restart || p.restart
 	if p.breaksStream() {
 		d.interrupt()
 	}
@@ -186,7 +190,7 @@ func (d *depayloader) add(p *packet) {
 	}
 	if !d.codec.add(p.Payload) {
 		d.host.Count("", unusablePackets, 1)
-		d.spoilt = true
+		d.unusable = true
 		d.interrupt()
 	}
 	if err := limit.CodedFrame.Check(int64(d.codec.size())); err != nil {
@@ -195,30 +199,32 @@ func (d *depayloader) add(p *packet) {
 		}
 		d.host.Count("", oversizedFrames, 1)
 		d.codec.discard()
-		d.oversized, d.spoilt = true, true
+		d.oversized, d.unusable = true, true
 		d.interrupt()
 	}
 }
 
 func (d *depayloader) interrupt() {
-	d.owed |= afterLoss
+	d.nextFlags |= afterLoss
 	d.codec.interrupt()
 }
 
+// finish pushes the frame that is being assembled. A packet of sound may hold several, and each of those starts when
+// the one before it ends.
 func (d *depayloader) finish(out pipeline.Output) error {
 	if !d.open {
 		return nil
 	}
-	spoilt := d.spoilt
-	d.open, d.spoilt = false, false
+	unusable := d.unusable
+	d.open, d.unusable = false, false
 	b, err := d.codec.take()
 	if err != nil {
 		return err
 	}
 	if b == nil || b.Size() == 0 {
-		if b != nil || spoilt { // there was a frame, but none of it is left
+		if b != nil || unusable { // there was a frame, but none of it is left
 			d.frame++
-			d.owed |= afterLoss
+			d.nextFlags |= afterLoss
 		}
 		return nil
 	}
@@ -228,7 +234,8 @@ func (d *depayloader) finish(out pipeline.Output) error {
 		if err := d.push(b, out); err != nil || !d.codec.mayEnd() {
 			return err
 		}
-		if b, err = d.codec.take(); err != nil {
+		b, err = d.codec.take()
+		if err != nil {
 			return err
 		}
 		b.PTS, b.DTS = end, end
@@ -238,11 +245,12 @@ func (d *depayloader) finish(out pipeline.Output) error {
 func (d *depayloader) push(b *buffers.Buffer, out pipeline.Output) error {
 	last := d.previous.buffer
 	b.Source, b.File, b.Time, b.Arrived = last.Source, last.File, last.Time, last.Arrived
-	b.Frame, d.frame = d.frame, d.frame+1
+	b.Frame = d.frame
+	d.frame++
 	if b.Flags == buffers.KeyFrame { // a decoder knows which frames still refer past it
-		d.owed &^= buffers.Damaged
+		d.nextFlags &^= buffers.Damaged
 	}
-	b.Flags |= d.owed
-	d.owed = b.Flags & buffers.Damaged
+	b.Flags |= d.nextFlags
+	d.nextFlags = b.Flags & buffers.Damaged
 	return out.Push(b)
 }

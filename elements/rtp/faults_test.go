@@ -30,15 +30,35 @@ func fromHex(text string) []byte {
 }
 
 // h265Sets are x265's for 64x48.
-var h265Sets = [][]byte{fromHex("40010c01ffff01600000030090000003000003001e959809"), fromHex("42010101600000030090000003000003001ea02083165959ae4caf016808000003000800000300c840"), fromHex("4401c173d089")}
+var h265Sets = [][]byte{
+	fromHex("40010c01ffff01600000030090000003000003001e959809"),
+	fromHex("42010101600000030090000003000003001ea02083165959ae4caf016808000003000800000300c840"),
+	fromHex("4401c173d089"),
+}
 
 var dialects = map[string]dialect{
-	"H264": {rtpCaps, `,sprop-parameter-sets="` + sprop + `"`, [][]byte{sps, pps}, []byte{0x65}, []byte{0x41}, aggregate, fragments},
+	"H264": {
+		rtpCaps,
+		`,sprop-parameter-sets="` + sprop + `"`,
+		[][]byte{sps, pps},
+		[]byte{0x65},
+		[]byte{0x41},
+		aggregate,
+		fragments,
+	},
 	"H265": {
 		"application/x-rtp,payload=96,encoding-name=H265",
-		`,sprop-vps="` + base64.StdEncoding.EncodeToString(h265Sets[0]) + `",sprop-sps="` + base64.StdEncoding.EncodeToString(h265Sets[1]) +
-			`",sprop-pps="` + base64.StdEncoding.EncodeToString(h265Sets[2]) + `"`,
-		h265Sets, []byte{19 << 1, 1}, []byte{1 << 1, 1},
+		`,sprop-vps="` + base64.StdEncoding.EncodeToString(
+			h265Sets[0],
+		) + `",sprop-sps="` + base64.StdEncoding.EncodeToString(
+			h265Sets[1],
+		) +
+			`",sprop-pps="` + base64.StdEncoding.EncodeToString(
+			h265Sets[2],
+		) + `"`,
+		h265Sets,
+		[]byte{19 << 1, 1},
+		[]byte{1 << 1, 1},
 		func(units ...[]byte) []byte { return append([]byte{48 << 1, 1}, aggregate(units...)[1:]...) },
 		func(unit []byte, size int) (payloads [][]byte) {
 			for _, p := range fragments(unit[1:], size) {
@@ -105,25 +125,36 @@ func TestFaultsThatCostNothing(t *testing.T) {
 			return filmOf(newCamera(1, 0, 0), payloads, 0, 1, 2, 3, 4, 5)
 		}
 		book := sent(d.payloads)
+		wrapping := filmOf(newCamera(1, 65530, 1<<32-2*frameTicks), d.payloads, 0, 1, 2, 3, 4, 5)
+		setsOnce := func(n int) [][]byte { return slices.Concat(d.sets[min(n*9, len(d.sets)):], d.picture(n)) }
+		wholeFragments := func(n int) [][]byte { return append(d.fragments(d.picture(n)[0], 99), d.picture(n)[1]) }
+		emptyUnits := func(n int) [][]byte { return [][]byte{d.aggregate(append([][]byte{nil}, d.units(n)...)...)} }
+		codesInside := func(n int) [][]byte { return d.fragments(annexB(d.units(n)...)[4:], 7) }
+		codeBefore := func(n int) [][]byte { return [][]byte{annexB(d.units(n)...)} }
 		for name, source := range map[string]*script{
-			"wraps":                        play(d.caps, filmOf(newCamera(1, 65530, 1<<32-2*frameTicks), d.payloads, 0, 1, 2, 3, 4, 5)),
+			"wraps":                        play(d.caps, wrapping),
 			"reordering":                   play(d.caps, book[1:3], book[0], book[7:11], book[3:7], book[11:]),
 			"duplicates":                   play(d.caps, book[:8], book[2:], book[16]),
 			"sets only in the caps":        play(d.caps+d.sprops, sent(d.picture)),
-			"sets only at the start":       play(d.caps, sent(func(n int) [][]byte { return slices.Concat(d.sets[min(n*9, len(d.sets)):], d.picture(n)) })),
+			"sets only at the start":       play(d.caps, sent(setsOnce)),
 			"no markers":                   play(d.caps, paced(marked(sent(d.payloads)))...),
 			"markers on the first packets": play(d.caps, paced(marked(sent(d.payloads), 0))...),
 			"markers on all packets":       play(d.caps, paced(marked(sent(d.payloads), 0, 1, 2))...),
-			"fragments that are whole":     play(d.caps+d.sprops, sent(func(n int) [][]byte { return append(d.fragments(d.picture(n)[0], 99), d.picture(n)[1]) })),
-			"empty units in an aggregate":  play(d.caps, sent(func(n int) [][]byte { return [][]byte{d.aggregate(append([][]byte{nil}, d.units(n)...)...)} })),
-			"start codes inside a unit":    play(d.caps, sent(func(n int) [][]byte { return d.fragments(annexB(d.units(n)...)[4:], 7) })),
-			"a start code before a unit":   play(d.caps, sent(func(n int) [][]byte { return [][]byte{annexB(d.units(n)...)} })),
+			"fragments that are whole":     play(d.caps+d.sprops, sent(wholeFragments)),
+			"empty units in an aggregate":  play(d.caps, sent(emptyUnits)),
+			"start codes inside a unit":    play(d.caps, sent(codesInside)),
+			"a start code before a unit":   play(d.caps, sent(codeBefore)),
 		} {
 			t.Run(codec+"/"+name, func(t *testing.T) {
 				r := run(t, source, &rtp.Depay{})
 				for n, frame := range r.data() {
 					// An empty unit may stay: it is only padding.
-					equal(t, "frame", strings.ReplaceAll(string(frame), string(annexB(nil, nil)), string(annexB(nil))), string(annexB(d.units(n)...)))
+					equal(
+						t,
+						"frame",
+						strings.ReplaceAll(string(frame), string(annexB(nil, nil)), string(annexB(nil))),
+						string(annexB(d.units(n)...)),
+					)
 				}
 				equal(t, "flags", r.flags(), "0K 1 2 3K 4 5")
 				sameTimes(t, "PTS", each(r, ptsOf), periods(0, 1, 2, 3, 4, 5))
@@ -150,7 +181,10 @@ func TestFaultsThatDamage(t *testing.T) {
 			"a lost frame":             {[]any{without(book, 3, 4, 5)}, "0K 1-! 2K 3"},
 			"a fragment with no start": {[]any{filmOf(newCamera(1, 0, 0), headless, 0, 1, 2, 3)}, "0K 1-! 2! 3K"},
 			"joining in mid-GOP":       {[]any{book[3:]}, "0! 1! 2K 3"},
-			"a new SSRC":               {[]any{book[:6], time.Second, filmOf(newCamera(2, 900, 1<<30), d.payloads, 2, 3, 4)}, "0K 1 2-! 3K 4"},
+			"a new SSRC": {
+				[]any{book[:6], time.Second, filmOf(newCamera(2, 900, 1<<30), d.payloads, 2, 3, 4)},
+				"0K 1 2-! 3K 4",
+			},
 		} {
 			r := run(t, play(d.caps, test.steps...), &rtp.Depay{})
 			equal(t, codec+", "+name, r.flags(), test.flags)

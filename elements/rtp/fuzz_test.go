@@ -29,7 +29,11 @@ func FuzzPackets(f *testing.F) {
 		source := play("application/x-rtp")
 		for len(data) > 2 {
 			end := min(2+int(data[0]), len(data))
-			source.steps, data = append(source.steps, time.Duration(data[1])*5*time.Millisecond, data[2:end]), data[end:]
+			source.steps, data = append(
+				source.steps,
+				time.Duration(data[1])*5*time.Millisecond,
+				data[2:end],
+			), data[end:]
 		}
 		chain := pipeline.Chain{source, &rtp.JitterBuffer{}, &rtp.H264Depay{}, &rtp.H264Parse{}}
 		if !jitterBuffer {
@@ -89,7 +93,11 @@ func FuzzPayloads(f *testing.F) {
 		c, source := newCamera(1, 0, 0), play(samples[encoding].caps(encoding))
 		for len(data) > 2 {
 			end, header := min(2+int(data[0]), len(data)), data[1]
-			c.SequenceNumber, c.Timestamp = c.SequenceNumber+uint16(header>>1&1), c.Timestamp+uint32(header>>2&1)*frameTicks
+			c.SequenceNumber, c.Timestamp = c.SequenceNumber+uint16(
+				header>>1&1,
+			), c.Timestamp+uint32(
+				header>>2&1,
+			)*frameTicks
 			source.steps, data = append(source.steps, c.packet(data[2:end], header&1 != 0)), data[end:]
 		}
 		r := try(t, source, &rtp.Depay{})

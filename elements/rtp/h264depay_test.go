@@ -30,8 +30,12 @@ func TestDepayTimes(t *testing.T) {
 		stamps   []int
 		pts, dts []time.Duration
 	}{
-		"B-frames": {[]int{0, 3, 1, 2, 6, 4, 5, 9, 7, 8}, periods(0, 3, 1, 2, 6, 4, 5, 9, 7, 8), periods(0, 3, 3, 3, 3, 4, 5, 6, 7, 8)},
-		"astray":   {[]int{0, 1, hours, 3, 4}, periods(0, 1, 2, 3, 4), periods(0, 1, 2, 3, 4)},
+		"B-frames": {
+			[]int{0, 3, 1, 2, 6, 4, 5, 9, 7, 8},
+			periods(0, 3, 1, 2, 6, 4, 5, 9, 7, 8),
+			periods(0, 3, 3, 3, 3, 4, 5, 6, 7, 8),
+		},
+		"astray": {[]int{0, 1, hours, 3, 4}, periods(0, 1, 2, 3, 4), periods(0, 1, 2, 3, 4)},
 	} {
 		c, source := newCamera(1, 0, 0), play(rtpCaps)
 		for _, stamp := range test.stamps {
@@ -60,7 +64,12 @@ func TestAFrameWithoutMarkerEnds(t *testing.T) {
 	sameData(t, r.data(), frames)
 	equal(t, "flags", r.flags(), "0K 1 2 3K")
 	const ms = time.Millisecond
-	sameTimes(t, "by a long silence, the next frame, a short silence, and the end", r.after, []time.Duration{600 * ms, 1040 * ms, 1090 * ms, 2040 * ms})
+	sameTimes(
+		t,
+		"by a long silence, the next frame, a short silence, and the end",
+		r.after,
+		[]time.Duration{600 * ms, 1040 * ms, 1090 * ms, 2040 * ms},
+	)
 }
 
 func TestDepayLoss(t *testing.T) {
@@ -79,13 +88,23 @@ func TestDepayLoss(t *testing.T) {
 		"joined in a fragment":   {[]int{0, 1, 2, 3}, "1-! 2K 3 4 5K", 0},
 		"ended in a fragment":    {[]int{20}, "0K 1 2 3K 4 5", 0},
 	} {
-		withAndWithoutJitterBuffer(t, name, play(rtpCaps, without(packets, test.lost...)), func(t *testing.T, r *result) {
-			equal(t, "flags", r.flags(), test.flags)
-			equal(t, "lost", r.stats.PacketsLost, test.counted)
-			for _, frame := range r.data() {
-				equal(t, "a frame was sent as it came", slices.ContainsFunc(frames, func(f []byte) bool { return bytes.Equal(f, frame) }), true)
-			}
-		})
+		withAndWithoutJitterBuffer(
+			t,
+			name,
+			play(rtpCaps, without(packets, test.lost...)),
+			func(t *testing.T, r *result) {
+				equal(t, "flags", r.flags(), test.flags)
+				equal(t, "lost", r.stats.PacketsLost, test.counted)
+				for _, frame := range r.data() {
+					equal(
+						t,
+						"a frame was sent as it came",
+						slices.ContainsFunc(frames, func(f []byte) bool { return bytes.Equal(f, frame) }),
+						true,
+					)
+				}
+			},
+		)
 	}
 }
 
@@ -119,8 +138,12 @@ func TestDepayQuirks(t *testing.T) {
 		"padding and reserved types": {func(c *camera) [][]byte {
 			return c.frame(sps, pps, nil, []byte{30, 1}, idr(1, 19))
 		}, key, "0K"},
-		"a recovery point": {func(c *camera) [][]byte { return c.frame(sps, pps, recovery, inter(1, 5)) }, annexB(sps, pps, recovery, inter(1, 5)), "0K"},
-		"another SEI":      {func(c *camera) [][]byte { return c.frame([]byte{6, 5, 2, 6, 6, 0x80}, inter(1, 5)) }, annexB([]byte{6, 5, 2, 6, 6, 0x80}, inter(1, 5)), "0!"},
+		"a recovery point": {func(c *camera) [][]byte {
+			return c.frame(sps, pps, recovery, inter(1, 5))
+		}, annexB(sps, pps, recovery, inter(1, 5)), "0K"},
+		"another SEI": {func(c *camera) [][]byte {
+			return c.frame([]byte{6, 5, 2, 6, 6, 0x80}, inter(1, 5))
+		}, annexB([]byte{6, 5, 2, 6, 6, 0x80}, inter(1, 5)), "0!"},
 		"sets before each slice": {func(c *camera) [][]byte {
 			return c.frame(sps, pps, idr(1, 19), sps, pps, further(idr(2, 9)))
 		}, annexB(sps, pps, idr(1, 19), further(idr(2, 9))), "0K"},
@@ -144,13 +167,22 @@ func TestParameterSetsFromCaps(t *testing.T) {
 	c := newCamera(1, 0, 0)
 	packets := slices.Concat(c.frame(inter(1, 5)), c.frame(inter(2, 5)), c.frame(aud, idr(3, 5)))
 	r := run(t, play(rtpCaps+`,sprop-parameter-sets="`+sprop+`"`, packets), &rtp.H264Depay{})
-	sameData(t, r.data(), [][]byte{annexB(sps, pps, inter(1, 5)), annexB(inter(2, 5)), annexB(aud, sps, pps, idr(3, 5))})
+	sameData(
+		t,
+		r.data(),
+		[][]byte{annexB(sps, pps, inter(1, 5)), annexB(inter(2, 5)), annexB(aud, sps, pps, idr(3, 5))},
+	)
 	equal(t, "log", r.log, "")
 }
 
 func TestDepayRefusesBadCaps(t *testing.T) {
 	packets, _ := newCamera(1, 0, 0).film(1)
-	failsWith(t, try(t, play(rtpCaps+`,sprop-parameter-sets="?"`, packets), &rtp.H264Depay{}).err, "sprop-parameter-sets", "base64")
+	failsWith(
+		t,
+		try(t, play(rtpCaps+`,sprop-parameter-sets="?"`, packets), &rtp.H264Depay{}).err,
+		"sprop-parameter-sets",
+		"base64",
+	)
 	failsWith(t, try(t, play("application/x-rtp,clock-rate=0", packets), &rtp.H264Depay{}).err, "clock-rate=0")
 }
 
@@ -179,8 +211,9 @@ func TestMissingParameterSetsGetOneWarning(t *testing.T) {
 				r := run(t, append(pipeline.Chain{source}, line()...)...)
 				equal(t, "warnings", strings.Count(r.log, "\n"), 1)
 				equal(t, "warned after", r.loggedAt, at)
-				for _, mend := range []string{"parameter sets", "config-interval=-1", "h264_mp4toannexb", "sprop-parameter-sets"} {
-					equal(t, "it names "+mend, strings.Contains(r.log, mend), true)
+				advice := []string{"parameter sets", "config-interval=-1", "h264_mp4toannexb", "sprop-parameter-sets"}
+				for _, words := range advice {
+					equal(t, "it names "+words, strings.Contains(r.log, words), true)
 				}
 			}
 			late := play(rtpCaps, bare, more, 2*time.Second, c.frame(sps, pps, idr(4, 5)), time.Minute)
@@ -194,7 +227,14 @@ func TestEachSourceHasItsOwnStream(t *testing.T) {
 	second, framesB := newCamera(2, 500, 0).film(4)
 	r := &result{}
 	p, err := pipeline.New(
-		pipeline.Chain{pipeline.Named("a", play(rtpCaps, first)), pipeline.Named("f", &core.Funnel{}), &rtp.JitterBuffer{}, &rtp.H264Depay{}, &rtp.H264Parse{}, r},
+		pipeline.Chain{
+			pipeline.Named("a", play(rtpCaps, first)),
+			pipeline.Named("f", &core.Funnel{}),
+			&rtp.JitterBuffer{},
+			&rtp.H264Depay{},
+			&rtp.H264Parse{},
+			r,
+		},
 		pipeline.Chain{pipeline.Named("b", play(rtpCaps, second)), pipeline.Ref("f")},
 	)
 	if err != nil {

@@ -12,7 +12,14 @@ import (
 
 // avcCaps and avc are the forms in which a demuxer gives a stream from MP4.
 func avcCaps(lengthSize int) string {
-	return fmt.Sprintf("video/x-h264,stream-format=avc,alignment=au,codec_data=0142c01e%02xe1%04x%x01%04x%x", 0xfb+lengthSize, len(sps), sps, len(pps), pps)
+	return fmt.Sprintf(
+		"video/x-h264,stream-format=avc,alignment=au,codec_data=0142c01e%02xe1%04x%x01%04x%x",
+		0xfb+lengthSize,
+		len(sps),
+		sps,
+		len(pps),
+		pps,
+	)
 }
 
 func avc(lengthSize int, units ...[]byte) (data []byte) {
@@ -42,7 +49,14 @@ func TestParsePutsTheLatestSetsBeforeKeyFrames(t *testing.T) {
 		annexB(aud, idr(3, 5)), annexB(wider, secondPPS), annexB(pps, idr(4, 5)), annexB(inter(5, 5)),
 	), &rtp.H264Parse{})
 	sameData(t, r.data(), [][]byte{
-		annexB(sps, pps, inter(2, 5)), annexB(aud, sps, pps, idr(3, 5)), annexB(wider, pps, secondPPS, idr(4, 5)), annexB(inter(5, 5)),
+		annexB(
+			sps,
+			pps,
+			inter(2, 5),
+		),
+		annexB(aud, sps, pps, idr(3, 5)),
+		annexB(wider, pps, secondPPS, idr(4, 5)),
+		annexB(inter(5, 5)),
 	})
 	equal(t, "flags", r.flags(), "0- 0K 0K 0")
 	equal(t, "held back", r.count("frames_without_parameter_sets"), 2)
@@ -108,8 +122,9 @@ func TestParseRefuses(t *testing.T) {
 	for want, source := range map[string]*script{
 		`16400 pixels is past the "frame side"`:      play(frameCaps, annexB(spsOf(1025, 1, 0), pps, idr(1, 5))),
 		`4294967312 pixels is past the "frame side"`: play(frameCaps, annexB(spsOf(1, 1<<28+1, 0), pps, idr(1, 5))),
-		`"coded frame"`:         play(chunkCaps, annexB(sps, pps, idr(1, 5)), endless),
-		`"qtdemux"`:             play(chunkCaps, append([]byte("\x00\x00\x00\x20ftypisom"), annexB(sps, pps, idr(1, 5))...)),
+		`"coded frame"`: play(chunkCaps, annexB(sps, pps, idr(1, 5)), endless),
+		`"qtdemux"`: play(chunkCaps, append([]byte("\x00\x00\x00\x20ftypisom"),
+			annexB(sps, pps, idr(1, 5))...)),
 		"not a raw H.264":       play(chunkCaps, []byte("some text")),
 		"no start code":         play(frameCaps, avc(4, idr(1, 5))),
 		"is no avcC record":     play("video/x-h264,stream-format=avc", avc(4, idr(1, 5))),

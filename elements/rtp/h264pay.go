@@ -39,7 +39,8 @@ var h264PayTakes = buffers.MustParseCaps(h264Media + ",stream-format={byte-strea
 
 // Rule implements [pipeline.Ruled].
 func (e *H264Pay) Rule() pipeline.Rule {
-	gives := h264Payload.packets().Intersect(buffers.MustParseCaps(fmt.Sprintf("%s,clock-rate=%d,payload=%d", rtpMedia, videoClockRate, e.PT)))
+	stated := fmt.Sprintf("%s,clock-rate=%d,payload=%d", rtpMedia, videoClockRate, e.PT)
+	gives := h264Payload.packets().Intersect(buffers.MustParseCaps(stated))
 	return pipeline.Rule{Takes: h264PayTakes, Gives: gives, Traits: pipeline.Quick | pipeline.PerSource}
 }
 
@@ -47,7 +48,12 @@ func (e *H264Pay) Rule() pipeline.Rule {
 func (e *H264Pay) Start(*pipeline.Host) error {
 	e.reader.syntax = h264Syntax
 	e.format, e.epoch = e.Rule().Gives.Fixate(buffers.Format{}), rand.Uint32()
-	e.header = pion.Header{Version: 2, PayloadType: uint8(e.PT), SequenceNumber: uint16(rand.Uint32()), SSRC: rand.Uint32()}
+	e.header = pion.Header{
+		Version:        2,
+		PayloadType:    uint8(e.PT),
+		SequenceNumber: uint16(rand.Uint32()),
+		SSRC:           rand.Uint32(),
+	}
 	if e.SSRC != nil {
 		e.header.SSRC = *e.SSRC
 	}

@@ -65,7 +65,11 @@ func drawPackets(t *testing.T, rt *rapid.T) (frames [][]byte, paid *result) {
 		}
 		frames = append(frames, annexB(units...))
 	}
-	return frames, run(t, timed(frameCaps, period, frames...), &rtp.H264Pay{MTU: rapid.IntRange(40, 500).Draw(rt, "mtu")})
+	return frames, run(
+		t,
+		timed(frameCaps, period, frames...),
+		&rtp.H264Pay{MTU: rapid.IntRange(40, 500).Draw(rt, "mtu")},
+	)
 }
 
 // jumble repeats some packets, and lets each be overtaken by up to 20 others. Its line may have a jitter buffer.

@@ -18,11 +18,15 @@ type h264Sequence struct{ h264.SPS }
 // parseH264Sequence returns nil for an SPS that makes no sense, and an error for one whose frames are too large.
 func parseH264Sequence(unit []byte) (*sequence, error) {
 	s := &h264Sequence{}
-	if valid := s.Unmarshal(unit) == nil; !valid || max(s.Log2MaxFrameNumMinus4, s.Log2MaxPicOrderCntLsbMinus4) > longestCounter {
+	if s.Unmarshal(unit) != nil {
+		return nil, nil
+	}
+	if max(s.Log2MaxFrameNumMinus4, s.Log2MaxPicOrderCntLsbMinus4) > longestCounter {
 		return nil, nil
 	}
 	parsed := &sequence{picture: s.picture}
-	if parsed.width, parsed.height = s.size(); parsed.width < 1 || parsed.height < 1 {
+	parsed.width, parsed.height = s.size()
+	if parsed.width < 1 || parsed.height < 1 {
 		return nil, nil
 	}
 	if err := limit.FrameSide.Check(int64(max(s.codedSize()))); err != nil {
@@ -60,7 +64,9 @@ func (s *h264Sequence) size() (width, height int) {
 	case 2: // 4:2:2
 		unitX = 2
 	}
-	return width - unitX*(int(crop.LeftOffset)+int(crop.RightOffset)), height - unitY*(int(crop.TopOffset)+int(crop.BottomOffset))
+	width -= unitX * (int(crop.LeftOffset) + int(crop.RightOffset))
+	height -= unitY * (int(crop.TopOffset) + int(crop.BottomOffset))
+	return width, height
 }
 
 // likelyRate ignores a rate that no camera has: some encoders write their clock's there.
@@ -88,15 +94,19 @@ func (s *h264Sequence) mayReorder() bool {
 // picture reads a slice header (H.264, 7.3.3).
 func (s *h264Sequence) picture(slice []byte, _ map[int][]byte) pictureOrder {
 	const referenceBits = 0x60
-	p, header := pictureOrder{restarts: typeOf(slice) == h264.NALUTypeIDR, isReference: slice[0]&referenceBits != 0}, fieldsOf(slice[1:])
+	p := pictureOrder{restarts: typeOf(slice) == h264.NALUTypeIDR, isReference: slice[0]&referenceBits != 0}
+	header := fieldsOf(slice[1:])
 	for range 3 { // first_mb_in_slice, slice_type and pic_parameter_set_id
 		header.golomb()
 	}
 	if s.SeparateColourPlaneFlag {
 		header.fixed(2)
 	}
-	header.fixed(int(s.Log2MaxFrameNumMinus4) + 4)
-	if p.isField = !s.FrameMbsOnlyFlag && header.fixed(1) == 1; p.isField {
+	header.fixed(int(s.Log2MaxFrameNumMinus4) + 4) // frame_num
+	if !s.FrameMbsOnlyFlag {
+		p.isField = header.fixed(1) == 1
+	}
+	if p.isField {
 		header.fixed(1) // bottom_field_flag
 	}
 	if p.restarts {

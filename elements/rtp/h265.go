@@ -72,14 +72,15 @@ type h265Sequence struct{ h265.SPS }
 // parseH265Sequence returns nil for an SPS that makes no sense, and an error for one whose frames are too large.
 func parseH265Sequence(unit []byte) (*sequence, error) {
 	s := &h265Sequence{}
-	if valid := s.Unmarshal(unit) == nil; !valid || s.Log2MaxPicOrderCntLsbMinus4 > longestCounter {
+	if s.Unmarshal(unit) != nil || s.Log2MaxPicOrderCntLsbMinus4 > longestCounter {
 		return nil, nil
 	}
 	if err := limit.FrameSide.Check(int64(max(s.PicWidthInLumaSamples, s.PicHeightInLumaSamples))); err != nil {
 		return nil, err
 	}
 	parsed := &sequence{width: s.Width(), height: s.Height(), picture: s.picture}
-	if min(parsed.width, parsed.height) < 1 || parsed.width > int(s.PicWidthInLumaSamples) || parsed.height > int(s.PicHeightInLumaSamples) {
+	cropOverflowed := parsed.width > int(s.PicWidthInLumaSamples) || parsed.height > int(s.PicHeightInLumaSamples)
+	if min(parsed.width, parsed.height) < 1 || cropOverflowed {
 		return nil, nil
 	}
 	if s.VUI != nil && s.VUI.TimingInfo != nil {
@@ -93,14 +94,16 @@ func (s *h265Sequence) picture(slice []byte, pps map[int][]byte) (p pictureOrder
 	t, header := h265Type(slice), fieldsOf(slice[2:])
 	p.restarts = isIRAP(t) && t != h265.NALUType_CRA_NUT
 	p.isReference = slice[1]&7 == 1 && (isIRAP(t) || t < h265.NALUType_RADL_N && t%2 == 1)
-	if header.fixed(1); isIRAP(t) {
+	header.fixed(1) // first_slice_segment_in_pic_flag
+	if isIRAP(t) {
 		header.fixed(1) // no_output_of_prior_pics_flag
 	}
 	set := pps[header.golomb()]
 	if set == nil || s.MaxNumReorderPics[s.MaxSubLayersMinus1] == 0 {
 		return p
 	}
-	if p.bits = int(s.Log2MaxPicOrderCntLsbMinus4) + 4; t == h265.NALUType_IDR_W_RADL || t == h265.NALUType_IDR_N_LP {
+	p.bits = int(s.Log2MaxPicOrderCntLsbMinus4) + 4
+	if t == h265.NALUType_IDR_W_RADL || t == h265.NALUType_IDR_N_LP { // its order count is 0, and is left out
 		return p
 	}
 	fields := fieldsOf(set[2:])
@@ -110,8 +113,9 @@ func (s *h265Sequence) picture(slice []byte, pps map[int][]byte) (p pictureOrder
 	outputFlagBits, extraBits := fields.fixed(1), fields.fixed(3)
 	header.fixed(extraBits)
 	header.golomb() // slice_type
-	if header.fixed(outputFlagBits); s.SeparateColourPlaneFlag {
-		header.fixed(2)
+	header.fixed(outputFlagBits)
+	if s.SeparateColourPlaneFlag {
+		header.fixed(2) // colour_plane_id
 	}
 	p.lowBits = header.fixed(p.bits)
 	return p

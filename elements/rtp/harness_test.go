@@ -57,7 +57,8 @@ func spsOf(across, down uint64, rate uint32) []byte {
 	golomb(0, 0, 2, 1)
 	fixed(0, 1)
 	golomb(across-1, down-1)
-	if fixed(0b110, 3); rate > 0 {
+	fixed(0b110, 3)
+	if rate > 0 {
 		fixed(0b100001, 6)
 		fixed(0x01010101, 32)
 		fixed(0x01010101*2*uint64(rate), 32)
@@ -114,7 +115,9 @@ type camera struct {
 }
 
 func newCamera(ssrc uint32, sequence uint16, timestamp uint32) *camera {
-	return &camera{Header: pion.Header{Version: 2, PayloadType: 96, SSRC: ssrc, SequenceNumber: sequence, Timestamp: timestamp}}
+	return &camera{
+		Header: pion.Header{Version: 2, PayloadType: 96, SSRC: ssrc, SequenceNumber: sequence, Timestamp: timestamp},
+	}
 }
 
 func (c *camera) packet(payload []byte, marker bool) []byte {
@@ -139,7 +142,9 @@ func (c *camera) frame(payloads ...[]byte) (packets [][]byte) {
 func (c *camera) film(n int) (packets, frames [][]byte) {
 	for i := range n {
 		if fill := byte(c.SSRC) + byte(i); i%3 == 0 {
-			packets = append(packets, c.frame(append([][]byte{aggregate(sps, pps)}, fragments(idr(fill, 19), 10)...)...)...)
+			packets = append(
+				packets,
+				c.frame(append([][]byte{aggregate(sps, pps)}, fragments(idr(fill, 19), 10)...)...)...)
 			frames = append(frames, annexB(sps, pps, idr(fill, 19)))
 		} else {
 			packets = append(packets, c.frame(fragments(inter(fill, 29), 10)...)...)
@@ -181,7 +186,8 @@ func (s *script) Run(_ context.Context, out pipeline.Output) (err error) {
 		case [][]byte:
 			push(step...)
 		case *buffers.Buffer:
-			if step.Format = format; err == nil {
+			step.Format = format
+			if err == nil {
 				err = out.Push(step)
 			}
 		case recaps:
@@ -319,7 +325,14 @@ func sameData(t reporter, got, want [][]byte) {
 	equal(t, "buffers", len(got), len(want))
 	for i := range min(len(got), len(want)) {
 		if !bytes.Equal(got[i], want[i]) {
-			t.Errorf("buffer %d: got %.64x (%d bytes), want %.64x (%d bytes)", i, got[i], len(got[i]), want[i], len(want[i]))
+			t.Errorf(
+				"buffer %d: got %.64x (%d bytes), want %.64x (%d bytes)",
+				i,
+				got[i],
+				len(got[i]),
+				want[i],
+				len(want[i]),
+			)
 			return
 		}
 	}

@@ -22,7 +22,7 @@ A frame that lacks a packet is skipped.
 var (
 	jpegFrames  = buffers.MustParseCaps("image/jpeg")
 	jpegFormat  = jpegFrames.Fixate(buffers.Format{})
-	jpegPayload = &payloadFormat{"video", "JPEG", jpegFrames, videoClockRate, func(h *pipeline.Host) assembler { return &jpegAssembler{host: h} }}
+	jpegPayload = &payloadFormat{"video", "JPEG", jpegFrames, videoClockRate, newJPEGAssembler}
 )
 
 // JPEGDepay turns RTP packets (RFC 2435) into JPEG images.
@@ -49,12 +49,15 @@ type jpegAssembler struct {
 	warned   bool
 }
 
+func newJPEGAssembler(h *pipeline.Host) assembler { return &jpegAssembler{host: h} }
+
 func (a *jpegAssembler) add(payload []byte) bool {
 	if len(payload) < jpegHeader || a.resumes(payload) != a.begun() {
 		return false
 	}
 	header, scan := payload[:jpegHeader], payload[jpegHeader:]
-	if a.interval = nil; header[jpegType]&restartBit != 0 {
+	a.interval = nil
+	if header[jpegType]&restartBit != 0 {
 		if len(scan) < restartHeader {
 			return false
 		}

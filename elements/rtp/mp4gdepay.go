@@ -1,7 +1,6 @@
 package rtp
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -17,14 +16,15 @@ import (
 func init() {
 	pipeline.Register[MP4GDepay]("rtpmp4gdepay", `Turns RTP packets into AAC frames.
 
-The caps need config from the sender's SDP, and its sizelength, indexlength and indexdeltalength unless they are 13, 3 and 3.
+The caps need config from the sender's SDP, and its sizelength, indexlength and indexdeltalength
+unless they are 13, 3 and 3.
 
 	udpsrc port=5000 ! application/x-rtp,clock-rate=48000,config=1190 ! rtpmp4gdepay ! ...`)
 }
 
 var (
 	aacFrames  = buffers.MustParseCaps("audio/mpeg,mpegversion=4,stream-format=raw")
-	aacPayload = &payloadFormat{"audio", "MPEG4-GENERIC", aacFrames, 48000, func(*pipeline.Host) assembler { return &aacAssembler{} }}
+	aacPayload = &payloadFormat{"audio", "MPEG4-GENERIC", aacFrames, 48000, newAACAssembler}
 )
 
 // MP4GDepay turns RTP packets (RFC 3640) into AAC frames.
@@ -45,27 +45,40 @@ type aacAssembler struct {
 	sizeBits, indexBits, deltaBits int
 }
 
+func newAACAssembler(*pipeline.Host) assembler { return &aacAssembler{} }
+
 func (a *aacAssembler) configure(packets buffers.Format) error {
 	var config mpeg4audio.AudioSpecificConfig
 	record, err := hex.DecodeString(packets.Field("config"))
-	if err = cmp.Or(err, config.Unmarshal(record)); err != nil {
-		return fmt.Errorf("config in the caps must be AAC's configuration in hexadecimal, as in the sender's SDP: %w", err)
+	if err == nil {
+		err = config.Unmarshal(record)
 	}
-	a.sizeBits, a.indexBits, a.deltaBits = numberField(packets, "sizelength", 13), numberField(packets, "indexlength", 3), numberField(packets, "indexdeltalength", 3)
+	if err != nil {
+		const want = "AAC's configuration in hexadecimal, as in the sender's SDP"
+		return fmt.Errorf("config in the caps must be %s: %w", want, err)
+	}
+	a.sizeBits = numberField(packets, "sizelength", 13)
+	a.indexBits = numberField(packets, "indexlength", 3)
+	a.deltaBits = numberField(packets, "indexdeltalength", 3)
 	if min(a.sizeBits-1, a.indexBits, a.deltaBits) < 0 || max(a.sizeBits, a.indexBits, a.deltaBits) > 24 {
-		return errors.New("sizelength, indexlength and indexdeltalength in the caps must be at most 24 bits, and the first at least 1")
+		return errors.New("sizelength, indexlength and indexdeltalength in the caps must be at most 24 bits, " +
+			"and the first at least 1")
 	}
 	samples := int64(mpeg4audio.SamplesPerAccessUnit)
 	if config.FrameLengthFlag {
 		samples = 960
 	}
-	channels := cmp.Or(config.ChannelCount, numberField(packets, "encoding-params", 1)) //nolint:staticcheck // nothing else maps the configuration to a count
-	a.format = withSound(aacFrames.Fixate(buffers.Format{}), config.SampleRate, channels).With("codec_data", hex.EncodeToString(record))
+	channels := config.ChannelCount //nolint:staticcheck // nothing else maps the configuration to a count
+	if channels == 0 {
+		channels = numberField(packets, "encoding-params", 1)
+	}
+	format := withSound(aacFrames.Fixate(buffers.Format{}), config.SampleRate, channels)
+	a.format = format.With("codec_data", hex.EncodeToString(record))
 	a.duration = buffers.Fraction{Num: config.SampleRate, Den: 1}.Period(samples)
 	return nil
 }
 
-// readSizes reads the headers before a payload's frames: section 3.2.1.
+// readSizes reads the headers before a payload's frames: RFC 3640, section 3.2.1.
 func (a *aacAssembler) readSizes(payload []byte) (sizes []int, total int, data []byte) {
 	if len(payload) < 2 {
 		return nil, 0, nil
@@ -88,7 +101,9 @@ func (a *aacAssembler) add(payload []byte) bool {
 	if sizes == nil || len(sizes) > 1 && len(data) < total || a.begun() && total != a.sizes[0] {
 		return false
 	}
-	a.sizes, a.data = sizes, append(a.data, data[:min(len(data), total-len(a.data))]...)
+	a.sizes = sizes
+	missing := total - len(a.data)
+	a.data = append(a.data, data[:min(len(data), missing)]...)
 	return true
 }
 

@@ -87,7 +87,8 @@ func (s *syntax) startsPicture(slice []byte) bool {
 	return len(slice) > s.headerSize && slice[s.headerSize]&0x80 != 0
 }
 
-// startsAccessUnit reports whether a unit that follows a slice belongs to the next picture: H.264, 7.4.1.2.3; H.265, 7.4.2.4.4.
+// startsAccessUnit reports whether a unit that follows a slice belongs to the next picture.
+// See H.264, 7.4.1.2.3, and H.265, 7.4.2.4.4.
 func (s *syntax) startsAccessUnit(unit []byte) bool {
 	r := s.roleOf(unit)
 	return r < roleSlice || r == roleSlice && s.startsPicture(unit)

@@ -13,8 +13,10 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// A nalAssembler joins the payloads of H.264 (RFC 6184) or H.265 (RFC 7798) that come in decoding order. pion's will not do:
-// they make a unit of a lost one's tail, have no bound, and lose the parameter sets with a faulty aggregate.
+// A nalAssembler joins the payloads of H.264 (RFC 6184) or H.265 (RFC 7798) that come in decoding order.
+//
+// pion's depacketizers do not serve. After a loss they pass the remaining fragments on as a unit, they have no bound on
+// a frame's size, and they drop the parameter sets of an aggregate whose last unit is faulty.
 type nalAssembler struct {
 	parameterSets
 	format  buffers.Format
@@ -23,8 +25,12 @@ type nalAssembler struct {
 }
 
 func newNALAssembler(h *pipeline.Host, s *syntax) *nalAssembler {
-	parsed := len(pipeline.Downstream[interface{ warnsOfMissingSets() }](h)) > 0
-	return &nalAssembler{parameterSets: parameterSets{syntax: s}, format: s.frames().Fixate(buffers.Format{}), missing: missingSets{host: h, syntax: s, said: parsed}}
+	parserWarns := len(pipeline.Downstream[interface{ warnsOfMissingSets() }](h)) > 0
+	return &nalAssembler{
+		parameterSets: parameterSets{syntax: s},
+		format:        s.frames().Fixate(buffers.Format{}),
+		missing:       missingSets{host: h, syntax: s, said: parserWarns},
+	}
 }
 
 // The flags in the byte that follows the header of a fragment.
@@ -40,7 +46,8 @@ type frameSoFar struct {
 
 func (a *nalAssembler) configure(packets buffers.Format) error {
 	if numberField(packets, "sprop-max-don-diff", 0) > 0 || packets.Field("packetization-mode") == "2" {
-		return errors.New("the caps say that the packets are interleaved, which is not supported; have the sender keep to decoding order")
+		return errors.New("the caps say that the packets are interleaved, which is not supported; " +
+			"have the sender keep to decoding order")
 	}
 	var units []byte
 	for _, field := range a.spropFields {
@@ -85,7 +92,8 @@ func (a *nalAssembler) resumes(payload []byte) bool {
 	return a.isSlice(payload) && !a.startsPicture(payload)
 }
 
-// addAggregate takes units that each come after their length. Some senders cut the last slice short; a decoder can still use its start.
+// addAggregate takes units that each come after their length.
+// Some senders cut the last slice short. It is kept, since a decoder can still use its start.
 func (a *nalAssembler) addAggregate(units []byte) bool {
 	const lengthSize = 2
 	for len(units) > lengthSize {
@@ -112,7 +120,8 @@ func (a *nalAssembler) addFragment(payload []byte) bool {
 	} else if !a.inFragments() {
 		return false
 	}
-	if a.data = append(a.data, payload[a.headerSize+1:]...); header&endBit != 0 {
+	a.data = append(a.data, payload[a.headerSize+1:]...)
+	if header&endBit != 0 {
 		a.endUnit()
 	}
 	return true

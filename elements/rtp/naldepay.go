@@ -19,7 +19,8 @@ It works as rtph264depay does. Parameter sets may come in the caps, as sprop-vps
 var h264Payload, h265Payload = nalPayload("H264", h264Syntax), nalPayload("H265", h265Syntax)
 
 func nalPayload(encoding string, s *syntax) *payloadFormat {
-	return &payloadFormat{"video", encoding, s.frames(), videoClockRate, func(h *pipeline.Host) assembler { return newNALAssembler(h, s) }}
+	newAssembler := func(h *pipeline.Host) assembler { return newNALAssembler(h, s) }
+	return &payloadFormat{"video", encoding, s.frames(), videoClockRate, newAssembler}
 }
 
 // H264Depay turns RTP packets (RFC 6184) into H.264 access units, in byte-stream format.

@@ -34,7 +34,8 @@ type rawStream struct {
 }
 
 func parserRule(s *syntax) pipeline.Rule {
-	return pipeline.Rule{Takes: buffers.MustParseCaps(s.media + "; " + stream.BytesMedia), Gives: s.frames(), Traits: pipeline.Quick | pipeline.PerSource}
+	takes := buffers.MustParseCaps(s.media + "; " + stream.BytesMedia)
+	return pipeline.Rule{Takes: takes, Gives: s.frames(), Traits: pipeline.Quick | pipeline.PerSource}
 }
 
 func (e *nalParser) start(h *pipeline.Host, s *syntax) error {
@@ -46,8 +47,9 @@ func (e *nalParser) start(h *pipeline.Host, s *syntax) error {
 func (*nalParser) warnsOfMissingSets() {}
 
 func (e *nalParser) notRaw() error {
-	return fmt.Errorf(`this is not a raw %s stream; for MP4 put "qtdemux" before %sparse, and for any other file use "decodebin"`,
-		e.reader.name, strings.TrimPrefix(e.reader.media, "video/x-"))
+	const message = `this is not a raw %s stream; for MP4 put "qtdemux" before %sparse, ` +
+		`and for any other file use "decodebin"`
+	return fmt.Errorf(message, e.reader.name, strings.TrimPrefix(e.reader.media, "video/x-"))
 }
 
 // Process implements [pipeline.Filter].
@@ -82,10 +84,14 @@ func (e *nalParser) follow(b *buffers.Buffer, out pipeline.Output) error {
 	if b.Format == e.reader.format && (e.raw == nil || b.File == e.raw.meta.File) {
 		return nil
 	}
-	if err := cmp.Or(e.endRaw(out), e.reader.setFormat(b.Format)); err != nil {
+	if err := e.endRaw(out); err != nil {
 		return err
 	}
-	e.given, e.comesFramed = buffers.Format{}, e.reader.lengthSize > 0 || b.Format.Field("alignment") == "au"
+	if err := e.reader.setFormat(b.Format); err != nil {
+		return err
+	}
+	e.given = buffers.Format{}
+	e.comesFramed = e.reader.lengthSize > 0 || b.Format.Field("alignment") == "au"
 	return nil
 }
 
@@ -95,7 +101,9 @@ func (e *nalParser) parse(data []byte, meta buffers.Meta) (frame *buffers.Buffer
 	if err != nil || au.slice == nil {
 		return nil, nil, err
 	}
-	if e.missing.note(e.reader.known()); !e.reader.known() {
+	known := e.reader.known()
+	e.missing.note(known)
+	if !known {
 		e.withheld = true
 		e.host.Count(meta.Source, withheldFrames, 1)
 		e.host.WakeAt(e.missing.due)
@@ -105,7 +113,8 @@ func (e *nalParser) parse(data []byte, meta buffers.Meta) (frame *buffers.Buffer
 		meta.Flags |= buffers.KeyFrame
 	}
 	if e.withheld {
-		meta.Flags, e.withheld = meta.Flags|buffers.Discontinuous, false
+		meta.Flags |= buffers.Discontinuous
+		e.withheld = false
 	}
 	frame = buffers.FromBytes(e.format(), e.reader.inBand(au, meta.Flags.Has(buffers.KeyFrame)))
 	frame.Meta = meta
@@ -116,7 +125,8 @@ func (e *nalParser) parse(data []byte, meta buffers.Meta) (frame *buffers.Buffer
 func (e *nalParser) format() buffers.Format {
 	if sps := e.reader.sequence; e.given.Media == "" || sps != e.givenBasis {
 		f := e.reader.format.With("codec_data", "").With("stream-format", "byte-stream").With("alignment", "au")
-		if f.Media = e.reader.media; sps != nil {
+		f.Media = e.reader.media
+		if sps != nil {
 			f.Width, f.Height, f.FrameRate = sps.width, sps.height, cmp.Or(f.FrameRate, sps.rate)
 		}
 		e.given, e.givenBasis = f, sps
@@ -174,7 +184,9 @@ func (e *nalParser) endRaw(out pipeline.Output) error {
 
 // isContainer knows the starts of MP4 and Matroska, in which bytes that look like start codes would pass for frames.
 func isContainer(start []byte) bool {
-	return bytes.HasPrefix(start[min(4, len(start)):], []byte("ftyp")) || bytes.HasPrefix(start, []byte("\x1a\x45\xdf\xa3"))
+	isMP4 := bytes.HasPrefix(start[min(4, len(start)):], []byte("ftyp"))
+	isMatroska := bytes.HasPrefix(start, []byte("\x1a\x45\xdf\xa3"))
+	return isMP4 || isMatroska
 }
 
 func pushAll(frames []*buffers.Buffer, out pipeline.Output) error {

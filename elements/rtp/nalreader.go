@@ -58,7 +58,8 @@ func (r *nalReader) readFrame(frame []byte) (au accessUnit, err error) {
 	}
 	if r.lengthSize == 0 {
 		if len(frame) > 0 && !bytes.Contains(frame, shortStartCode) {
-			return au, fmt.Errorf("a frame has no start code, so it is not an %s byte stream; frames from MP4 need codec_data in the caps", r.name)
+			const advice = "frames from MP4 need codec_data in the caps"
+			return au, fmt.Errorf("a frame has no start code, so it is not an %s byte stream; %s", r.name, advice)
 		}
 		return r.read(frame)
 	}

@@ -19,10 +19,12 @@ type packet struct {
 	gap
 }
 
-// captured is attached to a packet from a capture. It stands in for the clock, so that a replay at any speed gives the same frames.
+// captured is the time at which a packet from a capture was recorded, and is attached to its buffer.
+// It stands in for the clock, so that a replay at any speed gives the same frames.
 type captured time.Time
 
-// arrival returns when the packet came off the network. Its Time will not do, since that may be worked out from its timestamp.
+// arrival returns when the packet came off the network.
+// The buffer's Time does not say that, since it may be worked out from the RTP timestamp.
 func (p *packet) arrival() time.Time {
 	if at, ok := buffers.Attached[captured](p.buffer); ok {
 		return time.Time(at)
@@ -54,7 +56,7 @@ type packetReader struct {
 	replaying   bool // the packets come from a capture
 }
 
-// suspiciousRun is how many packets of another payload type, with none of the right one, suggest that the caps are wrong.
+// suspiciousRun packets of another payload type, with none of the right one, suggest that the caps are wrong.
 const suspiciousRun = 10
 
 // read returns nil for a stray.
@@ -70,9 +72,11 @@ func (r *packetReader) read(b *buffers.Buffer, h *pipeline.Host) *packet {
 		p.seen, r.replaying = time.Time(at), true
 	}
 	if r.payloadType >= 0 && int(p.PayloadType) != r.payloadType {
-		if r.otherType++; r.otherType == suspiciousRun && r.accepted == 0 {
-			h.Log().Warn("skipping packets of another payload type than the caps'; if they are the stream, change payload in the caps",
-				"packets", p.PayloadType, "caps", r.payloadType)
+		r.otherType++
+		if r.otherType == suspiciousRun && r.accepted == 0 {
+			const message = "skipping packets of another payload type than the caps'; " +
+				"if they are the stream, change payload in the caps"
+			h.Log().Warn(message, "packets", p.PayloadType, "caps", r.payloadType)
 		}
 		return nil
 	}

@@ -2,6 +2,7 @@ package rtp
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -45,7 +46,10 @@ func (s *parameterSets) read(data []byte) (au accessUnit, err error) {
 	for unit := range nal.Split(data) {
 		switch r := s.roleOf(unit); {
 		case r <= rolePPS:
-			au.has[r], setsAfterSlice = true, setsAfterSlice || r == roleSPS && au.slice != nil
+			au.has[r] = true
+			if r == roleSPS && au.slice != nil {
+				setsAfterSlice = true
+			}
 			if err := s.keep(r, unit); err != nil {
 				return au, err
 			}
@@ -90,7 +94,8 @@ func (s *parameterSets) inBand(au accessUnit, wanted bool) []byte {
 	if !s.known() {
 		return au.data
 	}
-	wanted, s.unsent = wanted || s.unsent, false
+	wanted = wanted || s.unsent
+	s.unsent = false
 	if !au.setsBetweenSlices && (!wanted || !slices.Contains(au.has[s.firstSet:], false)) {
 		return au.data
 	}
@@ -112,8 +117,8 @@ func (s *parameterSets) inBand(au accessUnit, wanted bool) []byte {
 	return append(data, rest...)
 }
 
-// setsPatience is long enough for most senders to reach their next key frame.
-const setsPatience = 5 * time.Second
+// setsWarningDelay is long enough for most senders to reach their next key frame.
+const setsWarningDelay = 5 * time.Second
 
 // missingSets warns, once, of frames that come without parameter sets.
 type missingSets struct {
@@ -128,7 +133,7 @@ func (m *missingSets) note(known bool) {
 	if known {
 		m.due = time.Time{}
 	} else if m.due.IsZero() && !m.said {
-		m.due = time.Now().Add(setsPatience)
+		m.due = time.Now().Add(setsWarningDelay)
 	}
 }
 
@@ -143,5 +148,6 @@ func (m *missingSets) warn() {
 		return
 	}
 	m.said, m.due = true, time.Time{}
-	m.host.Log().Warn("the " + m.syntax.name + " stream has not sent its parameter sets, and no frame can be decoded without them; " + m.syntax.setsAdvice)
+	const problem = "stream has not sent its parameter sets, and no frame can be decoded without them"
+	m.host.Log().Warn(fmt.Sprintf("the %s %s; %s", m.syntax.name, problem, m.syntax.setsAdvice))
 }

@@ -16,7 +16,10 @@ type payloadFormat struct {
 	newAssembler    func(*pipeline.Host) assembler
 }
 
-var payloadFormats = []*payloadFormat{h264Payload, h265Payload, vp8Payload, vp9Payload, av1Payload, jpegPayload, pcmaPayload, pcmuPayload, aacPayload}
+var payloadFormats = []*payloadFormat{
+	h264Payload, h265Payload, vp8Payload, vp9Payload, av1Payload, jpegPayload,
+	pcmaPayload, pcmuPayload, aacPayload,
+}
 
 // staticPayloads are those whose number says what they are: RFC 3551, section 6.
 var staticPayloads = map[uint8]*payloadFormat{0: pcmuPayload, 8: pcmaPayload, 26: jpegPayload}
@@ -64,11 +67,13 @@ func payloadOf(p *packet) (*payloadFormat, error) {
 		}
 		known = append(known, f.encoding)
 	}
+	choices := strings.Join(known, ", ")
 	if encoding == "" {
-		return nil, fmt.Errorf(`payload type %d does not say which codec the packets carry; name it in caps after the source, as in "%s,encoding-name=H264" (one of %s)`,
-			p.PayloadType, rtpMedia, strings.Join(known, ", "))
+		const message = "payload type %d does not say which codec the packets carry; " +
+			`name it in caps after the source, as in "%s,encoding-name=H264" (one of %s)`
+		return nil, fmt.Errorf(message, p.PayloadType, rtpMedia, choices)
 	}
-	return nil, fmt.Errorf("there is no depayloader for encoding-name=%s, only for %s", encoding, strings.Join(known, ", "))
+	return nil, fmt.Errorf("there is no depayloader for encoding-name=%s, only for %s", encoding, choices)
 }
 
 // A wholeFrame is the part of an assembler for a codec whose frames are of no use if any of them is missing.

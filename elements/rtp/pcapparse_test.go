@@ -81,7 +81,13 @@ func TestPcapParseReadsEveryLayout(t *testing.T) {
 	for link, header := range headers {
 		for _, write := range []func(binary.AppendByteOrder, int, ...[]byte) []byte{pcapOf, pcapngOf} {
 			for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
-				file := write(order, link, slices.Concat(header, overIPv4(9, []byte("one")), []byte("padding")), []byte("junk"), slices.Concat(header, overIPv6(9, []byte("two"))))
+				file := write(
+					order,
+					link,
+					slices.Concat(header, overIPv4(9, []byte("one")), []byte("padding")),
+					[]byte("junk"),
+					slices.Concat(header, overIPv6(9, []byte("two"))),
+				)
 				r := run(t, play(chunkCaps, slices.Collect(slices.Chunk(file, 7))), &rtp.PcapParse{})
 				sameData(t, r.data(), [][]byte{[]byte("one"), []byte("two")})
 				sameTimes(t, "PTS", each(r, ptsOf), periods(0, 2))
@@ -132,9 +138,20 @@ func TestADamagedLengthInACaptureTakesLittleMemory(t *testing.T) {
 }
 
 func TestPcapParseFilters(t *testing.T) {
-	file := pcapOf(binary.LittleEndian, 101, overIPv4(1, []byte("a")), overIPv4(2, []byte("b")), overIPv6(2, []byte("c")), overIPv4(3, []byte("cut"))[:29])
+	file := pcapOf(
+		binary.LittleEndian,
+		101,
+		overIPv4(1, []byte("a")),
+		overIPv4(2, []byte("b")),
+		overIPv6(2, []byte("c")),
+		overIPv4(3, []byte("cut"))[:29],
+	)
 	for want, e := range map[string]*rtp.PcapParse{
-		"abc": {SrcPort: 7}, "bc": {DstPort: 2}, "c": {SrcIP: netip.IPv6Loopback()}, "ab": {DstIP: netip.MustParseAddr("127.0.0.2")}, "": {SrcPort: 8},
+		"abc": {SrcPort: 7},
+		"bc":  {DstPort: 2},
+		"c":   {SrcIP: netip.IPv6Loopback()},
+		"ab":  {DstIP: netip.MustParseAddr("127.0.0.2")},
+		"":    {SrcPort: 8},
 	} {
 		r := run(t, play(chunkCaps, file), e)
 		equal(t, "packets", string(slices.Concat(r.data()...)), want)
@@ -173,8 +190,27 @@ func TestACaptureWaitsByItsOwnTimes(t *testing.T) {
 }
 
 func TestPcapParseInALine(t *testing.T) {
-	in, out := save(t, "in.pcap", pcapOf(binary.LittleEndian, 101, overIPv4(1, []byte("a")), overIPv4(2, []byte("b")), overIPv6(2, []byte("c")))), save(t, "out")
-	equal(t, "running", runLine(t, "filesrc location="+pipeline.Quote(in)+" ! pcapparse src-ip=127.0.0.1 dst-port=2 caps=video/mpegts ! filesink location="+pipeline.Quote(out)), nil)
+	in, out := save(
+		t,
+		"in.pcap",
+		pcapOf(binary.LittleEndian, 101, overIPv4(1, []byte("a")), overIPv4(2, []byte("b")), overIPv6(2, []byte("c"))),
+	), save(
+		t,
+		"out",
+	)
+	equal(
+		t,
+		"running",
+		runLine(
+			t,
+			"filesrc location="+pipeline.Quote(
+				in,
+			)+" ! pcapparse src-ip=127.0.0.1 dst-port=2 caps=video/mpegts ! filesink location="+pipeline.Quote(
+				out,
+			),
+		),
+		nil,
+	)
 	got, _ := os.ReadFile(out)
 	equal(t, "packets", string(got), "b")
 }

@@ -53,7 +53,13 @@ func execute(t *testing.T, line string, values ...any) string {
 func makeClip(t *testing.T, name, options string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	execute(t, "ffmpeg -v error -f lavfi -i testsrc2=size=322x242:rate=50 -frames:v %v -c:v libx264 -preset veryfast -threads 1 -g 12 -bf 3 -b_strategy 0 -slices 2 "+options+"%v", clipFrames, path)
+	execute(
+		t,
+		"ffmpeg -v error -f lavfi -i testsrc2=size=322x242:rate=50 -frames:v %v "+
+			"-c:v libx264 -preset veryfast -threads 1 -g 12 -bf 3 -b_strategy 0 -slices 2 "+options+"%v",
+		clipFrames,
+		path,
+	)
 	return path
 }
 
@@ -72,7 +78,10 @@ var checksum = regexp.MustCompile(`0x[0-9a-f]{8}`)
 func samePictures(t *testing.T, got, want string) {
 	t.Helper()
 	pictures := func(path string) string {
-		return strings.Join(checksum.FindAllString(execute(t, "ffmpeg -v error -i %v -vsync passthrough -f framecrc -", path), -1), " ")
+		return strings.Join(
+			checksum.FindAllString(execute(t, "ffmpeg -v error -i %v -vsync passthrough -f framecrc -", path), -1),
+			" ",
+		)
 	}
 	sums := pictures(want)
 	equal(t, "pictures", pictures(got), sums)
@@ -82,7 +91,8 @@ func samePictures(t *testing.T, got, want string) {
 // showTimes returns the PTS of a file's frames in decoding order, as FFmpeg reads them.
 func showTimes(t *testing.T, path string) (times []time.Duration) {
 	t.Helper()
-	for text := range strings.FieldsSeq(execute(t, "ffprobe -v error -show_entries packet=pts_time -of default=nw=1:nk=1 %v", path)) {
+	listed := execute(t, "ffprobe -v error -show_entries packet=pts_time -of default=nw=1:nk=1 %v", path)
+	for text := range strings.FieldsSeq(listed) {
 		pts, err := time.ParseDuration(text + "s")
 		if err != nil {
 			t.Fatal(err)
@@ -94,8 +104,10 @@ func showTimes(t *testing.T, path string) (times []time.Duration) {
 
 // senders take a file and a port. FFmpeg's RTCP goes to that port too, since the next is not the test's.
 var senders = map[string]string{
-	"ffmpeg":    "ffmpeg -v error -re -i %v -c copy -bsf:v h264_mp4toannexb -f rtp rtp://127.0.0.1:%[2]v?rtcpport=%[2]v&localaddr=127.0.0.1",
-	"GStreamer": "gst-launch-1.0 -q filesrc location=%v ! qtdemux ! h264parse ! rtph264pay config-interval=-1 ! udpsink host=127.0.0.1 bind-address=127.0.0.1 port=%v",
+	"ffmpeg": "ffmpeg -v error -re -i %v -c copy -bsf:v h264_mp4toannexb " +
+		"-f rtp rtp://127.0.0.1:%[2]v?rtcpport=%[2]v&localaddr=127.0.0.1",
+	"GStreamer": "gst-launch-1.0 -q filesrc location=%v ! qtdemux ! h264parse ! rtph264pay config-interval=-1 ! " +
+		"udpsink host=127.0.0.1 bind-address=127.0.0.1 port=%v",
 }
 
 func TestReceivesFromPeers(t *testing.T) {
@@ -150,7 +162,8 @@ func TestWarnsWhenFFmpegSendsNoParameterSets(t *testing.T) {
 func startPeer(t *testing.T, cmd *exec.Cmd, ready string) {
 	t.Helper()
 	output, err := cmd.StdoutPipe()
-	if cmd.Stderr = cmd.Stdout; err != nil {
+	cmd.Stderr = cmd.Stdout
+	if err != nil {
 		t.Fatal(err)
 	} else if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -169,7 +182,8 @@ func freePair(t *testing.T) int {
 	for range 20 {
 		conn, port := socket(t)
 		next, err := net.ListenPacket("udp4", loopback+":"+strconv.Itoa(port+1))
-		if conn.Close(); err == nil {
+		conn.Close()
+		if err == nil {
 			next.Close()
 			return port
 		}
@@ -182,14 +196,28 @@ func TestSendsToPeers(t *testing.T) {
 	t.Parallel()
 	clip := makeClip(t, "clip.264", "")
 	sendTo := func(t *testing.T, port int, peer *exec.Cmd) {
-		line := fmt.Sprintf("filesrc location=%s ! h264parse ! rtph264pay mtu=600 ! udpsink host=%s port=%d", pipeline.Quote(clip), loopback, port)
+		line := fmt.Sprintf(
+			"filesrc location=%s ! h264parse ! rtph264pay mtu=600 ! udpsink host=%s port=%d",
+			pipeline.Quote(clip),
+			loopback,
+			port,
+		)
 		equal(t, "sending", runLine(t, line), nil)
 		equal(t, "the peer's exit", peer.Wait(), nil)
 	}
 	t.Run("GStreamer", func(t *testing.T) {
 		port, got := freePair(t), save(t, "got.264")
 		packets := len(run(t, &core.FileSrc{Location: clip}, &rtp.H264Parse{}, &rtp.H264Pay{MTU: 600}).buffers)
-		peer := command(t, "gst-launch-1.0 udpsrc address=127.0.0.1 port=%v num-buffers=%v buffer-size=200000 ! %v ! rtph264depay ! %v ! filesink location=%v", port, packets, rtpCaps, frameCaps, got)
+		peer := command(
+			t,
+			"gst-launch-1.0 udpsrc address=127.0.0.1 port=%v num-buffers=%v buffer-size=200000 ! %v ! "+
+				"rtph264depay ! %v ! filesink location=%v",
+			port,
+			packets,
+			rtpCaps,
+			frameCaps,
+			got,
+		)
 		peer.Env = append(os.Environ(), "LC_ALL=C")
 		startPeer(t, peer, "to PLAYING")
 		sendTo(t, port, peer)
@@ -197,8 +225,18 @@ func TestSendsToPeers(t *testing.T) {
 	})
 	t.Run("ffmpeg", func(t *testing.T) {
 		port, got := freePair(t), save(t, "got.264")
-		sdp := save(t, "in.sdp", fmt.Appendf(nil, "v=0\nc=IN IP4 127.0.0.1\nm=video %d RTP/AVP 96\na=rtpmap:96 H264/90000\n", port))
-		peer := command(t, "ffmpeg -y -v verbose -nostats -protocol_whitelist file,udp,rtp -localaddr 127.0.0.1 -listen_timeout 2 -i %v -c copy %v", sdp, got)
+		sdp := save(
+			t,
+			"in.sdp",
+			fmt.Appendf(nil, "v=0\nc=IN IP4 127.0.0.1\nm=video %d RTP/AVP 96\na=rtpmap:96 H264/90000\n", port),
+		)
+		peer := command(
+			t,
+			"ffmpeg -y -v verbose -nostats -protocol_whitelist file,udp,rtp -localaddr 127.0.0.1 "+
+				"-listen_timeout 2 -i %v -c copy %v",
+			sdp,
+			got,
+		)
 		startPeer(t, peer, "jitter buffer")
 		sendTo(t, port, peer)
 		samePictures(t, got, clip)
@@ -207,14 +245,26 @@ func TestSendsToPeers(t *testing.T) {
 
 func TestParsesRawStreamsAsFFmpegDoes(t *testing.T) {
 	t.Parallel()
-	for _, options := range []string{"", "-pix_fmt gray ", "-pix_fmt yuv422p -x264-params open-gop=1 ", "-vf scale=322:244 -flags +ildct "} {
+	for _, options := range []string{
+		"", "-pix_fmt gray ", "-pix_fmt yuv422p -x264-params open-gop=1 ", "-vf scale=322:244 -flags +ildct ",
+	} {
 		clip, raw := makeClip(t, "clip.mp4", options), filepath.Join(t.TempDir(), "clip.264")
 		execute(t, "ffmpeg -v error -i %v -c copy %v", clip, raw)
 		r := run(t, &core.FileSrc{Location: raw}, &rtp.H264Parse{})
 		sameTimes(t, options+"PTS", each(r, ptsOf), showTimes(t, clip))
 		f := r.buffers[0].Format
-		equal(t, options+"size", fmt.Sprintf("%d,%d\n", f.Width, f.Height), execute(t, "ffprobe -v error -show_entries stream=width,height -of csv=p=0 %v", clip))
-		equal(t, options+"second key frame", slices.IndexFunc(r.buffers[1:], func(b *buffers.Buffer) bool { return b.Flags.Has(buffers.KeyFrame) }) > 0, true)
+		equal(
+			t,
+			options+"size",
+			fmt.Sprintf("%d,%d\n", f.Width, f.Height),
+			execute(t, "ffprobe -v error -show_entries stream=width,height -of csv=p=0 %v", clip),
+		)
+		equal(
+			t,
+			options+"second key frame",
+			slices.IndexFunc(r.buffers[1:], func(b *buffers.Buffer) bool { return b.Flags.Has(buffers.KeyFrame) }) > 0,
+			true,
+		)
 	}
 }
 

@@ -67,7 +67,10 @@ func (p *probation) count(from netip.Addr) bool {
 func (p *probation) countRTP(from netip.Addr, packet []byte, format buffers.Format) bool {
 	var header pion.Header
 	size, err := header.Unmarshal(packet)
-	if err != nil || header.Version != 2 || size == len(packet) || isRTCP(packet) || !suits(header.PayloadType, format) {
+	if err != nil || header.Version != 2 || size == len(packet) || isRTCP(packet) {
+		return false
+	}
+	if !suits(header.PayloadType, format) {
 		return false
 	}
 	key := candidate{from, header.SSRC, header.PayloadType}

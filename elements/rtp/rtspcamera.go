@@ -25,7 +25,7 @@ import (
 type rtspCamera struct {
 	url       *base.URL
 	tls       *tls.Config
-	passwords []string // what the one given may mean
+	passwords []string // to try in turn: one from a URL may be meant with or without its % escapes
 	tried     int
 }
 
@@ -42,8 +42,10 @@ func locateCamera(location, user, password string) (c rtspCamera, err error) {
 		}
 	}
 	// The parser's own error would quote the URL.
-	if c.url, err = base.ParseURL(scheme + "://" + rest); err != nil || c.url.Hostname() == "" {
-		return c, errors.New("it must be rtsp://[user:password@]host[:port]/path, or the same with rtsps://; quote one that has spaces")
+	c.url, err = base.ParseURL(scheme + "://" + rest)
+	if err != nil || c.url.Hostname() == "" {
+		return c, errors.New("it must be rtsp://[user:password@]host[:port]/path, or the same with rtsps://; " +
+			"quote one that has spaces")
 	}
 	if user != "" || c.passwords[0] != "" {
 		c.url.User = url.UserPassword(user, c.passwords[0])
@@ -68,15 +70,16 @@ func (c *rtspCamera) tryNextPassword() error {
 	if c.url.User == nil {
 		return fmt.Errorf("%s needs a user name and password; set user-id and user-pw", c.url.Host)
 	}
-	if c.tried++; c.tried == len(c.passwords) {
+	c.tried++
+	if c.tried == len(c.passwords) {
 		return fmt.Errorf("%s: wrong user name or password (401 Unauthorized)", c.url.Host)
 	}
 	c.url.User = url.UserPassword(c.url.User.Username(), c.passwords[c.tried])
 	return nil
 }
 
-// trustFingerprint leaves trust to the system if there is no fingerprint.
-func trustFingerprint(fingerprint string) (*tls.Config, error) {
+// tlsConfigFor accepts only the certificate that has a fingerprint. Given none, it leaves the check to the system.
+func tlsConfigFor(fingerprint string) (*tls.Config, error) {
 	if fingerprint == "" {
 		return &tls.Config{}, nil
 	}
@@ -84,16 +87,18 @@ func trustFingerprint(fingerprint string) (*tls.Config, error) {
 	if err != nil || len(trusted) != sha256.Size {
 		return nil, errors.New("it must be a SHA-256, as 64 hexadecimal digits")
 	}
-	return &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(s tls.ConnectionState) error {
-		if sum := sha256.Sum256(s.PeerCertificates[0].Raw); !bytes.Equal(sum[:], trusted) {
-			return &tls.CertificateVerificationError{UnverifiedCertificates: s.PeerCertificates, Err: errors.New("it has another fingerprint")}
+	verify := func(s tls.ConnectionState) error {
+		if sum := sha256.Sum256(s.PeerCertificates[0].Raw); bytes.Equal(sum[:], trusted) {
+			return nil
 		}
-		return nil
-	}}, nil
+		mismatch := errors.New("it has another fingerprint")
+		return &tls.CertificateVerificationError{UnverifiedCertificates: s.PeerCertificates, Err: mismatch}
+	}
+	return &tls.Config{InsecureSkipVerify: true, VerifyConnection: verify}, nil
 }
 
-// distrust returns nil unless a certificate is what failed.
-func (c *rtspCamera) distrust(err error) error {
+// certificateError returns nil unless a certificate is what failed.
+func (c *rtspCamera) certificateError(err error) error {
 	bad, ok := errors.AsType[*tls.CertificateVerificationError](err)
 	if !ok {
 		return nil
@@ -111,16 +116,21 @@ func (c *rtspCamera) explain(err error) string {
 			return "it has no stream at that path (404 Not Found)"
 		}
 		return fmt.Sprintf("it answers %d %s", status.Code, base.StatusMessages[status.Code])
-	} else if _, ok := errors.AsType[*net.OpError](err); ok {
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return cause(err).Error()
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return "it closed the connection"
-	} else if errors.Is(err, errSilence) {
+	}
+	if errors.Is(err, errSilence) {
 		return err.Error()
 	}
 	// The rest may quote what the camera said, which may quote what it was told.
 	text := err.Error()
-	for _, secret := range append([]string{c.url.RawQuery, strings.TrimPrefix((*url.URL)(c.url).EscapedPath(), "/")}, c.passwords...) {
+	path := strings.TrimPrefix((*url.URL)(c.url).EscapedPath(), "/")
+	secrets := append([]string{c.url.RawQuery, path}, c.passwords...)
+	for _, secret := range secrets {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "...")
 		}
@@ -148,7 +158,8 @@ func parseTransports(text string) (all rtspTransports, err error) {
 		}
 		all |= bits
 	}
-	if all &= rtspUDP | rtspTCP; all == 0 {
+	all &= rtspUDP | rtspTCP
+	if all == 0 {
 		return 0, errors.New("it must be udp, tcp or udp+tcp")
 	}
 	return all, nil

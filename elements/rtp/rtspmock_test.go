@@ -60,7 +60,8 @@ func (m *rtspMock) start(t *testing.T) *rtspMock {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if m.address = listener.Addr().String(); m.tls != nil {
+	m.address = listener.Addr().String()
+	if m.tls != nil {
 		listener = tls.NewListener(listener, m.tls)
 	}
 	var threads sync.WaitGroup
@@ -81,7 +82,10 @@ func (m *rtspMock) source(properties string) string {
 func (m *rtspMock) asked(method base.Method) []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(m.requests), func(r string) bool { return !strings.HasPrefix(r, string(method)) })
+	return slices.DeleteFunc(
+		slices.Clone(m.requests),
+		func(r string) bool { return !strings.HasPrefix(r, string(method)) },
+	)
 }
 
 func (m *rtspMock) serve(c net.Conn) {
@@ -129,10 +133,19 @@ func (m *rtspMock) answer(r *base.Request) *base.Response {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests = append(m.requests[max(len(m.requests)-50, 0):], string(r.Method)+" "+r.URL.String())
-	a, methods := &base.Response{StatusCode: base.StatusOK, Header: base.Header{"CSeq": r.Header["CSeq"]}}, []auth.VerifyMethod{m.method}
+	a, methods := &base.Response{
+		StatusCode: base.StatusOK,
+		Header:     base.Header{"CSeq": r.Header["CSeq"]},
+	}, []auth.VerifyMethod{
+		m.method,
+	}
 	switch {
 	case m.password != "" && auth.Verify(r, "admin", m.password, methods, "mock", "1234") != nil:
-		a.StatusCode, a.Header["WWW-Authenticate"] = base.StatusUnauthorized, auth.GenerateWWWAuthenticate(methods, "mock", "1234")
+		a.StatusCode, a.Header["WWW-Authenticate"] = base.StatusUnauthorized, auth.GenerateWWWAuthenticate(
+			methods,
+			"mock",
+			"1234",
+		)
 	case r.Method == base.Options:
 		a.Header["Public"] = base.HeaderValue{"DESCRIBE, SETUP, PLAY, GET_PARAMETER, TEARDOWN"}
 	case r.Method == base.Describe:
@@ -148,7 +161,9 @@ func (m *rtspMock) answer(r *base.Request) *base.Response {
 
 func (m *rtspMock) send(ctx context.Context, c net.Conn, channels int) {
 	write := func(channel int, data []byte) {
-		_, _ = c.Write(append([]byte{'$', byte(channel), byte(len(data) >> 8), byte(len(data))}, data...)) // serve sees a failure too
+		_, _ = c.Write(
+			append([]byte{'$', byte(channel), byte(len(data) >> 8), byte(len(data))}, data...),
+		) // serve sees a failure too
 	}
 	if m.report != nil {
 		write(1, m.report)
@@ -197,7 +212,8 @@ func view(t *testing.T, line string) *viewer {
 	go func() {
 		defer close(v.ended)
 		for b, err := range p.Frames(ctx) {
-			if v.err = err; err == nil {
+			v.err = err
+			if err == nil {
 				v.see(b)
 			}
 		}
@@ -215,7 +231,8 @@ func (v *viewer) see(b *buffers.Buffer) {
 	if b.Frame != int64(v.counts[b.Source]) || b.Flags.Has(buffers.Damaged|buffers.Discontinuous) {
 		v.flawed[b.Source]++
 	}
-	if v.counts[b.Source]++; !slices.Contains(v.formats, b.Format) {
+	v.counts[b.Source]++
+	if !slices.Contains(v.formats, b.Format) {
 		v.formats = append(v.formats, b.Format)
 	}
 }
@@ -261,7 +278,8 @@ func (v *viewer) untilMore(t *testing.T, source string, n int) *viewer {
 
 func (v *viewer) finish(t *testing.T) *viewer {
 	t.Helper()
-	if v.Stop(); v.outcome() != nil {
+	v.Stop()
+	if v.outcome() != nil {
 		t.Fatal(v.err)
 	}
 	return v

@@ -13,13 +13,21 @@ import (
 func TestRTSPFallsBackToTCPAndKeepsAlive(t *testing.T) {
 	t.Parallel()
 	m := (&rtspMock{}).start(t)
-	v := view(t, m.source("protocols=udp+tcp timeout=1s latency=200")).untilLogged(t, "no packet over UDP").untilLogged(t, "playing over TCP")
+	v := view(
+		t,
+		m.source("protocols=udp+tcp timeout=1s latency=200"),
+	).untilLogged(t, "no packet over UDP").
+		untilLogged(t, "playing over TCP")
 	v.until(t, "a keep-alive", func() bool { return len(m.asked(base.GetParameter)) > 0 }).finish(t)
 }
 
 func TestRTSPOverUDPHoldsNothingBack(t *testing.T) {
 	sender := newCamera(1, 0, 0)
-	packets := [][]byte{sender.packet(idr(1, 10), true), sender.packet(inter(2, 10), true), sender.packet(inter(3, 5000), true)}
+	packets := [][]byte{
+		sender.packet(idr(1, 10), true),
+		sender.packet(inter(2, 10), true),
+		sender.packet(inter(3, 5000), true),
+	}
 	m := (&rtspMock{datagrams: append(without(packets, 1), []byte("noise"))}).start(t)
 	v := view(t, m.source("protocols=udp timeout=1h"))
 	v.until(t, "the packet after the loss", func() bool { return v.counts["rtspsrc0"] == 2 }).finish(t)
@@ -27,7 +35,8 @@ func TestRTSPOverUDPHoldsNothingBack(t *testing.T) {
 
 func TestRTSPReconnects(t *testing.T) {
 	t.Parallel()
-	for words, state := range map[string]int32{"connection": mockResets, "no packet": mockSilent, "no answer": mockDeaf} {
+	states := map[string]int32{"connection": mockResets, "no packet": mockSilent, "no answer": mockDeaf}
+	for words, state := range states {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			m := (&rtspMock{}).start(t)
@@ -57,8 +66,15 @@ func TestOneCameraOfFourIsUntouched(t *testing.T) {
 	t.Parallel()
 	resets, silent, steady := (&rtspMock{}).start(t), (&rtspMock{}).start(t), (&rtspMock{}).start(t)
 	absent := &rtspMock{address: fmt.Sprintf("%s:%d", loopback, testenv.FreePort(t))}
-	v := view(t, strings.Join([]string{resets.source("name=resets"), silent.source("name=silent timeout=500ms"),
-		absent.source("name=absent"), steady.source("name=steady timeout=1m"), "funnel name=all"}, " ! rtph264depay ! all. "))
+	v := view(t, strings.Join([]string{
+		resets.source("name=resets"),
+		silent.source("name=silent timeout=500ms"),
+		absent.source(
+			"name=absent",
+		),
+		steady.source("name=steady timeout=1m"),
+		"funnel name=all",
+	}, " ! rtph264depay ! all. "))
 	v.untilMore(t, "resets", 3).untilMore(t, "silent", 3)
 	resets.state.Store(mockResets)
 	silent.state.Store(mockSilent)

@@ -20,8 +20,8 @@ import (
 
 var errSilence = errors.New("timeout")
 
-// An rtspFinal is a failure that connecting again cannot mend.
-type rtspFinal struct{ error }
+// A fatalError is a failure that connecting again cannot fix.
+type fatalError struct{ error }
 
 // An rtspSession is one connection to a camera. The client reads on threads of its own, and run pushes what they read.
 type rtspSession struct {
@@ -48,15 +48,18 @@ func (s *rtspSession) run(stopping context.Context) error {
 	defer end(nil)
 	s.client, s.packets, s.progress = s.newClient(ctx), make(chan rtspPacket, 256), make(chan string)
 	if err := s.client.Start(); err != nil {
-		return rtspFinal{err}
+		return fatalError{err}
 	}
-	var talk sync.WaitGroup
-	talk.Go(func() { end(s.play(ctx)) })
-	end(s.relay(ctx))
+	var requests sync.WaitGroup
+	requests.Go(func() { end(s.play(ctx)) })
+	end(s.pushPackets(ctx))
 	s.client.Close()
-	talk.Wait()
+	requests.Wait()
 	err := context.Cause(ctx)
-	for _, final := errors.AsType[rtspFinal](err); !final && len(s.packets) > 0; {
+	if _, fatal := errors.AsType[fatalError](err); fatal {
+		return err
+	}
+	for len(s.packets) > 0 {
 		if err := s.push(<-s.packets); err != nil {
 			return err
 		}
@@ -64,8 +67,9 @@ func (s *rtspSession) run(stopping context.Context) error {
 	return err
 }
 
-// relay pushes packets until ctx is done or they stop. Only RTP counts: a camera whose encoder has hung still answers.
-func (s *rtspSession) relay(ctx context.Context) error {
+// pushPackets runs until ctx is done or the packets stop.
+// Only RTP counts as a sign of life: a camera whose encoder has hung still answers requests.
+func (s *rtspSession) pushPackets(ctx context.Context) error {
 	watchdog, awaited := time.NewTimer(s.Timeout), "answer"
 	defer watchdog.Stop()
 	for {
@@ -87,11 +91,11 @@ func (s *rtspSession) relay(ctx context.Context) error {
 func (s *rtspSession) push(p rtspPacket) error {
 	if !s.playing {
 		s.playing = true
-		s.announce()
+		s.notePlaying()
 	}
 	s.checkClock(p.Time, p.Arrived)
 	if err := p.to.Push(p.Buffer); err != nil {
-		return rtspFinal{err}
+		return fatalError{err}
 	}
 	return nil
 }
@@ -105,7 +109,7 @@ func (s *rtspSession) play(ctx context.Context) error {
 	s.described = true
 	tracks := rtspTracks(description, s.sdp)
 	if err := linkTracks(tracks, s.host); err != nil {
-		return rtspFinal{fmt.Errorf("%s %w", s.camera.url.Host, err)}
+		return fatalError{fmt.Errorf("%s %w", s.camera.url.Host, err)}
 	}
 	for _, stream := range linkedStreams(tracks) {
 		sendUnlessDone(ctx, s.progress, "answer")
@@ -130,7 +134,7 @@ func (s *rtspSession) setUp(ctx context.Context, at *base.URL, stream *rtspStrea
 		return err
 	}
 	s.client.OnPacketRTCP(stream.media, stream.readRTCP)
-	if s.overUDP { // a tap has the packets
+	if s.overUDP { // the socket hands the packets to receive, before the client has them
 		return nil
 	}
 	for _, track := range stream.tracks {
@@ -177,7 +181,7 @@ func (s *rtspSession) newClient(ctx context.Context) *gortsplib.Client {
 	}
 	return &gortsplib.Client{
 		Scheme: s.camera.url.Scheme, Host: s.camera.url.Host, Protocol: &protocol, UserAgent: "Weft",
-		// Its own watch counts whole seconds, and must not come before relay's.
+		// The client's own timeouts count whole seconds, and must not expire before the one in pushPackets.
 		ReadTimeout: s.Timeout + 2*time.Second, InitialUDPReadTimeout: s.Timeout + 2*time.Second,
 		WriteTimeout:  time.Second,
 		AnyPortEnable: true, // some cameras name no port, or send from another
@@ -192,7 +196,7 @@ func (s *rtspSession) newClient(ctx context.Context) *gortsplib.Client {
 		OnRequest: func(r *base.Request) { describing = r.Method == base.Describe },
 		OnResponse: func(r *base.Response) {
 			if describing && r.StatusCode == base.StatusOK && s.sdp == nil {
-				s.sdp = mendDescription(r, s.camera.url.Scheme)
+				s.sdp = patchDescription(r, s.camera.url.Scheme)
 			}
 		},
 		OnDecodeError:     func(error) { s.host.Count("", strayPackets, 1) },

@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[RTSPSrc]("rtspsrc", `Receives a camera's RTP packets over RTSP, and connects again whenever they stop.
+	pipeline.Register[RTSPSrc]("rtspsrc",
+		`Receives a camera's RTP packets over RTSP, and connects again whenever they stop.
 
 It sets up only the tracks that are linked: by pad, such as audio_0, or else the first that suits
 what follows: sound for audioconvert and its kin, and otherwise video before all others.
@@ -66,13 +67,16 @@ func (e *RTSPSrc) Rule() pipeline.Rule {
 func (e *RTSPSrc) Start(h *pipeline.Host) (err error) {
 	e.host, e.Timeout = h, cmp.Or(e.Timeout, 3*time.Second)
 	e.ignored.host = h
-	if e.camera, err = locateCamera(e.Location, e.UserID, e.UserPw); err != nil {
+	e.camera, err = locateCamera(e.Location, e.UserID, e.UserPw)
+	if err != nil {
 		return pipeline.Invalidf("location: %w", err)
 	}
-	if e.camera.tls, err = trustFingerprint(e.TLSFingerprint); err != nil {
+	e.camera.tls, err = tlsConfigFor(e.TLSFingerprint)
+	if err != nil {
 		return pipeline.Invalidf("tls-fingerprint: %w", err)
 	}
-	if e.transports, err = parseTransports(e.Protocols); err != nil {
+	e.transports, err = parseTransports(e.Protocols)
+	if err != nil {
 		return pipeline.Invalidf("protocols: %w", err)
 	}
 	if e.camera.url.Scheme == "rtsps" { // so that the pictures are as private as the password
@@ -87,8 +91,8 @@ func (e *RTSPSrc) Run(ctx context.Context, _ pipeline.Output) error {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		s, began := &rtspSession{RTSPSrc: e}, time.Now()
 		err := s.run(ctx)
-		if final, ok := errors.AsType[rtspFinal](err); ok {
-			return final.error
+		if fatal, ok := errors.AsType[fatalError](err); ok {
+			return fatal.error
 		} else if ctx.Err() != nil {
 			return nil
 		}
@@ -110,7 +114,8 @@ func (e *RTSPSrc) Run(ctx context.Context, _ pipeline.Output) error {
 func (e *RTSPSrc) recoverFrom(err error, s *rtspSession) error {
 	if isUnauthorized(err) {
 		return e.camera.tryNextPassword()
-	} else if err := e.camera.distrust(err); err != nil {
+	}
+	if err := e.camera.certificateError(err); err != nil {
 		return err
 	}
 	cause := e.camera.explain(err)
@@ -131,8 +136,8 @@ func (e *RTSPSrc) warnOnce(cause string) {
 	}
 }
 
-// announce marks the first packet of a session.
-func (e *RTSPSrc) announce() {
+// notePlaying marks the first packet of a session.
+func (e *RTSPSrc) notePlaying() {
 	if e.played {
 		e.host.Count("", pipeline.Reconnects, 1)
 	}

@@ -73,8 +73,12 @@ func TestRTSPSetsUpTheVideoOfRealCameras(t *testing.T) {
 			if setUp := m.asked(base.Setup); len(setUp) != 1 || !strings.HasSuffix(setUp[0], want.control) {
 				t.Errorf("got %q, want only %s", setUp, want.control)
 			}
-			equal(t, "caps", fmt.Sprint(f.Field("media"), f.Field("encoding-name"), f.Field("payload"), f.Field("clock-rate")),
-				fmt.Sprintf("video%s%d90000", want.encoding, want.payloadType))
+			equal(
+				t,
+				"caps",
+				fmt.Sprint(f.Field("media"), f.Field("encoding-name"), f.Field("payload"), f.Field("clock-rate")),
+				fmt.Sprintf("video%s%d90000", want.encoding, want.payloadType),
+			)
 			sets := regexp.MustCompile(`(sprop-parameter-sets|sprop-sps)=([^;\s]+)`).FindStringSubmatch(sdp)
 			equal(t, sets[1], f.Field(sets[1]), sets[2])
 		})
@@ -99,7 +103,12 @@ func TestRTSPSetsUpOnlyLinkedTracks(t *testing.T) {
 	} {
 		m := (&rtspMock{}).start(t)
 		v := view(t, m.source("name=c "+rest)).untilMore(t, "c", 1).finish(t)
-		equal(t, rest, strings.ReplaceAll(strings.Join(m.asked(base.Setup), " "), "SETUP rtsp://"+m.address+"/stream/", ""), want)
+		equal(
+			t,
+			rest,
+			strings.ReplaceAll(strings.Join(m.asked(base.Setup), " "), "SETUP rtsp://"+m.address+"/stream/", ""),
+			want,
+		)
 		equal(t, rest, v.formats[0].Field("media"), strings.Fields(want)[0])
 	}
 }
@@ -118,7 +127,8 @@ func TestRTSPRefuses(t *testing.T) {
 }
 
 func TestRTSPSurvivesBadParameters(t *testing.T) {
-	m := (&rtspMock{sdp: strings.Replace(mockSDP, "a=control", "a=fmtp:96 packetization-mode=x;sprop-parameter-sets=*,*;\"=;payload=3\r\na=control", 1)}).start(t)
+	const parameters = "a=fmtp:96 packetization-mode=x;sprop-parameter-sets=*,*;\"=;payload=3\r\n"
+	m := (&rtspMock{sdp: strings.Replace(mockSDP, "a=control", parameters+"a=control", 1)}).start(t)
 	view(t, m.source("! rtph264depay")).untilMore(t, "rtspsrc0", 3).finish(t)
 }
 
@@ -149,7 +159,10 @@ func TestRTSPPasswordsWorkAndNeverShow(t *testing.T) {
 			said = append(said, v.log, v.err)
 		}
 		parrot := (&rtspMock{contentBase: "http://" + password + "/stream?pw=hush"}).start(t)
-		said = append(said, view(t, parrot.source(inURL(password, parrot.address))).untilLogged(t, "Content-Base").finish(t).log)
+		said = append(
+			said,
+			view(t, parrot.source(inURL(password, parrot.address))).untilLogged(t, "Content-Base").finish(t).log,
+		)
 		if text := fmt.Sprint(said...); strings.Contains(text, "hush") {
 			t.Errorf("the password %q shows in:\n%s", password, text)
 		}
@@ -163,8 +176,12 @@ func TestRTSPOverTLS(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := (&rtspMock{tls: &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}}).start(t)
-	line, trust := "rtspsrc location=rtsps://"+m.address+"/stream ", fmt.Sprintf("tls-fingerprint=%x", sha256.Sum256(certificate))
+	config := &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private}}}
+	m := (&rtspMock{tls: config}).start(t)
+	line, trust := "rtspsrc location=rtsps://"+m.address+"/stream ", fmt.Sprintf(
+		"tls-fingerprint=%x",
+		sha256.Sum256(certificate),
+	)
 	failsWith(t, view(t, line).outcome(), "not trusted", trust)
 	failsWith(t, view(t, line+"tls-fingerprint="+strings.Repeat("0", 64)).outcome(), "another fingerprint")
 	view(t, line+trust).untilMore(t, "rtspsrc0", 1).finish(t)
@@ -173,7 +190,9 @@ func TestRTSPOverTLS(t *testing.T) {
 func TestRTSPTimeComesFromRTCP(t *testing.T) {
 	reported := time.Date(2024, 5, 6, 7, 8, 9, 0, time.UTC)
 	report := binary.BigEndian.AppendUint64([]byte{0x80, 200, 0, 6, 0, 0, 0, 1}, ntp.Encode(reported))
-	report = append(binary.BigEndian.AppendUint32(report, 2*90000), make([]byte, 8)...) // two seconds after the first frame
+	report = append(
+		binary.BigEndian.AppendUint32(report, 2*90000),
+		make([]byte, 8)...) // two seconds after the first frame
 	m := (&rtspMock{report: report}).start(t)
 	v := view(t, m.source("! rtph264depay")).untilMore(t, "rtspsrc0", 1).finish(t)
 	equal(t, "time", v.first["rtspsrc0"].Time.UTC(), reported.Add(-2*time.Second))

@@ -1,7 +1,6 @@
 package rtp
 
 import (
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,8 +34,10 @@ func linkedStreams(tracks []*rtspTrack) (streams []*rtspStream) {
 
 // track returns nil for a payload type that is not linked.
 func (s *rtspStream) track(payloadType uint8) *rtspTrack {
-	if i := slices.IndexFunc(s.tracks, func(t *rtspTrack) bool { return t.payload.PayloadType() == payloadType }); i >= 0 {
-		return s.tracks[i]
+	for _, t := range s.tracks {
+		if t.payload.PayloadType() == payloadType {
+			return t
+		}
 	}
 	return nil
 }

@@ -41,17 +41,25 @@ var (
 	parameterSetsName = regexp.MustCompile(`^sprop-([vsp]ps|parameter-sets)$`)
 
 	// staticEncodings need no rtpmap: RFC 3551, section 6.
-	staticEncodings = map[uint8]string{0: "PCMU", 8: "PCMA", 9: "G722", 10: "L16", 11: "L16", 14: "MPA", 26: "JPEG", 32: "MPV", 33: "MP2T"}
+	staticEncodings = map[uint8]string{
+		0: "PCMU", 8: "PCMA", 9: "G722", 10: "L16", 11: "L16", 14: "MPA", 26: "JPEG", 32: "MPV", 33: "MP2T",
+	}
 )
 
-// mendDescription returns a reply's SDP, and hides its codecs from the client. That would refuse a camera
-// for one bad parameter of a track that nobody wants, and H.264 over UDP unless packetization-mode is 1.
-func mendDescription(r *base.Response, scheme string) (sdp []byte) {
+// patchDescription returns a reply's SDP as it came, and edits the reply so that gortsplib knows none of its codecs:
+// it removes each "a=fmtp" line, and turns "a=rtpmap:96 H264/90000" into "a=rtpmap:96 x-H264/90000". Otherwise
+// gortsplib would refuse a camera for one bad parameter of a track that nobody wants, and would refuse H.264 over UDP
+// unless packetization-mode is 1.
+func patchDescription(r *base.Response, scheme string) (sdp []byte) {
 	// Anjvision leaves the scheme out.
-	if at := r.Header["Content-Base"]; len(at) == 1 && !strings.HasPrefix(at[0], "/") && !strings.Contains(at[0], "://") {
-		at[0] = scheme + "://" + at[0]
+	if at := r.Header["Content-Base"]; len(at) == 1 {
+		if !strings.HasPrefix(at[0], "/") && !strings.Contains(at[0], "://") {
+			at[0] = scheme + "://" + at[0]
+		}
 	}
-	sdp, r.Body = r.Body, rtpmapStarts.ReplaceAll(fmtpLines.ReplaceAll(r.Body, nil), []byte("${0}x-"))
+	sdp = r.Body
+	withoutParameters := fmtpLines.ReplaceAll(sdp, nil)
+	r.Body = rtpmapStarts.ReplaceAll(withoutParameters, []byte("${0}x-"))
 	return sdp
 }
 
@@ -73,7 +81,8 @@ func rtspTracks(session *description.Session, sdp []byte) (tracks []*rtspTrack) 
 		}
 		for _, payload := range media.Formats[:min(len(media.Formats), mostTracks-len(tracks))] {
 			pad := fmt.Sprintf("%s_%d", media.Type, counts[media.Type])
-			tracks = append(tracks, &rtspTrack{pad: pad, media: media, payload: payload, format: trackFormat(media.Type, payload, attributes)})
+			f := trackFormat(media.Type, payload, attributes)
+			tracks = append(tracks, &rtspTrack{pad: pad, media: media, payload: payload, format: f})
 		}
 		counts[media.Type]++
 	}
@@ -86,8 +95,9 @@ func trackFormat(media description.MediaType, payload format.Format, attributes 
 	parameters := strings.Split(attributes["fmtp:"+number], ";")
 	for _, parameter := range parameters[:min(len(parameters), mostParameters)] {
 		name, value, _ := strings.Cut(strings.TrimSpace(parameter), "=")
-		// Parameter sets that cannot be read may yet come in the stream.
-		if name = strings.ToLower(name); parameterName.MatchString(name) && (!parameterSetsName.MatchString(name) || isBase64List(value)) {
+		name = strings.ToLower(name)
+		unreadableSets := parameterSetsName.MatchString(name) && !isBase64List(value) // they may yet come in the stream
+		if parameterName.MatchString(name) && !unreadableSets {
 			f = f.With(name, value)
 		}
 	}
@@ -110,7 +120,8 @@ func isBase64List(text string) bool {
 // preferredMedia is the kind of track for a link that names no pad. Caps do not show what is wanted beyond a decoder,
 // so it is sound if something downstream listens, and no other link can be meant for that.
 func preferredMedia(h *pipeline.Host) string {
-	others := slices.DeleteFunc(h.Outputs(), func(out pipeline.Output) bool { return strings.HasPrefix(out.Pad(), "video") })
+	isVideo := func(out pipeline.Output) bool { return strings.HasPrefix(out.Pad(), "video") }
+	others := slices.DeleteFunc(h.Outputs(), isVideo)
 	if len(others) == 1 && pipeline.Downstream[stream.Listener](h) != nil {
 		return "audio"
 	}
@@ -125,7 +136,10 @@ func linkTracks(tracks []*rtspTrack, h *pipeline.Host) error {
 		if both := wanted.Intersect(preferred); out.Pad() == "" && !both.IsEmpty() {
 			wanted = both
 		}
-		i := slices.IndexFunc(tracks, func(t *rtspTrack) bool { return cmp.Or(out.Pad(), t.pad) == t.pad && wanted.Accepts(t.format) })
+		i := slices.IndexFunc(tracks, func(t *rtspTrack) bool {
+			padMatches := out.Pad() == "" || out.Pad() == t.pad
+			return padMatches && wanted.Accepts(t.format)
+		})
 		if i < 0 {
 			return fmt.Errorf("has no %s of %v; it offers %s", cmp.Or(out.Pad(), "track"), wanted, listTracks(tracks))
 		}
@@ -137,7 +151,8 @@ func linkTracks(tracks []*rtspTrack, h *pipeline.Host) error {
 func listTracks(tracks []*rtspTrack) string {
 	var names []string
 	for _, t := range tracks {
-		names = append(names, fmt.Sprintf("%.40s (%.40s, payload %d)", t.pad, t.format.Field("encoding-name"), t.payload.PayloadType()))
+		encoding := t.format.Field("encoding-name")
+		names = append(names, fmt.Sprintf("%.40s (%.40s, payload %d)", t.pad, encoding, t.payload.PayloadType()))
 	}
 	return cmp.Or(strings.Join(names, ", "), "nothing")
 }

@@ -11,9 +11,10 @@ import (
 // rtspSocketBuffer holds several key frames of any camera.
 const rtspSocketBuffer = 4 << 20
 
-// An rtspTap takes a camera's packets from a socket before the client has them, which then only reports on them.
-// The client would hold 64 packets back after each loss, and drop any that is larger than Ethernet's.
-type rtspTap struct {
+// An rtpSocket is the socket from which gortsplib's client reads a camera's RTP. It hands each packet to receive first,
+// and the client uses its copy only for RTCP reports. Packets that went through the client would be held back, 64 after
+// each loss, and dropped if larger than Ethernet's.
+type rtpSocket struct {
 	*net.UDPConn
 	camera  netip.Addr
 	receive func(packet []byte)
@@ -21,17 +22,17 @@ type rtspTap struct {
 	scratch []byte
 }
 
-func (t *rtspTap) ReadFrom(to []byte) (int, net.Addr, error) {
-	n, from, err := t.ReadFromUDPAddrPort(t.scratch)
+func (s *rtpSocket) ReadFrom(to []byte) (int, net.Addr, error) {
+	n, from, err := s.ReadFromUDPAddrPort(s.scratch)
 	if err != nil {
 		return 0, nil, err
 	}
-	if sender := from.Addr().Unmap(); sender == t.camera {
-		t.receive(slices.Clone(t.scratch[:n]))
+	if sender := from.Addr().Unmap(); sender == s.camera {
+		s.receive(slices.Clone(s.scratch[:n]))
 	} else {
-		t.ignored.add(sender, func() string { return fmt.Sprintf("the camera is at %v", t.camera) })
+		s.ignored.add(sender, func() string { return fmt.Sprintf("the camera is at %v", s.camera) })
 	}
-	return copy(to[:len(to)-1], t.scratch[:n]), net.UDPAddrFromAddrPort(from), nil // a full buffer would mean too large
+	return copy(to[:len(to)-1], s.scratch[:n]), net.UDPAddrFromAddrPort(from), nil // a full buffer would mean too large
 }
 
 // dial notes the two ends of the connection, between which UDP will go too.
@@ -51,16 +52,19 @@ func (s *rtspSession) listenUDP(ctx context.Context, address string) (net.Packet
 	if err != nil {
 		return nil, err
 	}
-	conn, err := net.ListenUDP(networkOf(s.local), net.UDPAddrFromAddrPort(netip.AddrPortFrom(s.local, uint16(asked.Port))))
+	local := netip.AddrPortFrom(s.local, uint16(asked.Port))
+	conn, err := net.ListenUDP(networkOf(s.local), net.UDPAddrFromAddrPort(local))
 	if err != nil || asked.Port%2 == 1 {
 		return conn, err
 	}
 	if err := enlarge(conn, rtspSocketBuffer); err != nil && !s.smallSocket {
 		s.smallSocket = true
-		s.host.Log().Warn(fmt.Sprintf("large frames may lose packets, unless protocols=tcp: the socket needs a buffer of %d bytes, but %v", rtspSocketBuffer, err))
+		const message = "large frames may lose packets, unless protocols=tcp: " +
+			"the socket needs a buffer of %d bytes, but %v"
+		s.host.Log().Warn(fmt.Sprintf(message, rtspSocketBuffer, err))
 	}
 	stream := s.settingUp
-	return &rtspTap{
+	return &rtpSocket{
 		UDPConn: conn,
 		camera:  s.remote,
 		receive: func(packet []byte) { s.receive(ctx, stream, packet) },

@@ -48,6 +48,9 @@ func (s *schedule) add(b *buffers.Buffer, p pictureOrder) (settled []*buffers.Bu
 }
 
 // place moves a picture ahead of those with a greater order count: H.264, 8.2.1.1.
+//
+// A slice holds only the low bits of the count. The whole count is the number with those bits that is nearest to the
+// last reference picture's. With 4 bits and a reference of 14, low bits of 2 stand for 18, and of 12 for 12.
 func (s *schedule) place(next *scheduled, p pictureOrder) {
 	half := 1 << (p.bits - 1)
 	next.order = s.reference + half - (half+s.reference-p.lowBits)&(2*half-1)

@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"slices"
 	"syscall"
 )
 
@@ -20,7 +19,12 @@ func resolve(ctx context.Context, host string) (netip.Addr, error) {
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	return addresses[max(slices.IndexFunc(addresses, func(a netip.Addr) bool { return a.Unmap().Is4() }), 0)].Unmap(), nil
+	for _, address := range addresses {
+		if address.Unmap().Is4() {
+			return address.Unmap(), nil
+		}
+	}
+	return addresses[0].Unmap(), nil
 }
 
 func networkOf(address netip.Addr) string {
@@ -34,32 +38,36 @@ func networkOf(address netip.Addr) string {
 func listen(at netip.AddrPort, multicastInterface string) (conn *net.UDPConn, err error) {
 	var on *net.Interface
 	if multicastInterface != "" {
-		if on, err = net.InterfaceByName(multicastInterface); err != nil {
+		on, err = net.InterfaceByName(multicastInterface)
+		if err != nil {
 			return nil, fmt.Errorf("multicast-iface=%s: %w", multicastInterface, cause(err))
 		}
 	}
-	if network, address := networkOf(at.Addr()), net.UDPAddrFromAddrPort(at); at.Addr().IsMulticast() {
+	network, address := networkOf(at.Addr()), net.UDPAddrFromAddrPort(at)
+	if at.Addr().IsMulticast() {
 		conn, err = net.ListenMulticastUDP(network, on, address)
 	} else {
 		conn, err = net.ListenUDP(network, address)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %v: %w; %s", at, cause(err), mend(err, at))
+		return nil, fmt.Errorf("cannot listen on %v: %w; %s", at, cause(err), bindAdvice(err, at))
 	}
 	return conn, nil
 }
 
-// mend says what is likely to let a socket be bound.
-func mend(err error, at netip.AddrPort) string {
+// bindAdvice says what is likely to let a socket be bound.
+func bindAdvice(err error, at netip.AddrPort) string {
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return "stop the program that has the port, or choose another port"
 	case errors.Is(err, os.ErrPermission):
-		return "choose a port from 1024 up, or allow lower ones: on Linux, with setcap cap_net_bind_service=+ep on this program"
+		return "choose a port from 1024 up, or allow lower ones: " +
+			"on Linux, with setcap cap_net_bind_service=+ep on this program"
 	case at.Addr().IsMulticast():
 		return "name the network interface for the group in multicast-iface"
 	default:
-		return "the port must be free, and the address must be this machine's own, not the sender's; 0.0.0.0 stands for all of them"
+		return "the port must be free, and the address must be this machine's own, not the sender's; " +
+			"0.0.0.0 stands for all of them"
 	}
 }
 

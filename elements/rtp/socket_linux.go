@@ -20,8 +20,12 @@ func enlarge(conn *net.UDPConn, size int) error {
 		}
 		doubled, err = syscall.GetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVBUF)
 	})
-	if err = errors.Join(controlErr, err); err == nil && doubled/2 < size {
-		return fmt.Errorf("the kernel allows only %d; raise that with: sudo sysctl -w net.core.rmem_max=%d", doubled/2, size)
+	if err := errors.Join(controlErr, err); err != nil {
+		return err
 	}
-	return err
+	if allowed := doubled / 2; allowed < size {
+		const message = "the kernel allows only %d; raise that with: sudo sysctl -w net.core.rmem_max=%d"
+		return fmt.Errorf(message, allowed, size)
+	}
+	return nil
 }

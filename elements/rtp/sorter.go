@@ -16,7 +16,14 @@ const (
 	nearby      = 32   // a packet is believed only if another is this close
 )
 
-// A sorter puts the packets of one sender in order, waiting only where one is missing.
+// A sorter puts the packets of one sender in order, waiting only where one is missing. Suppose that 7 is due:
+//
+//   - 7 is ready at once, with any that were held and now follow on.
+//   - 9 is held. If 7 and 8 have not come by the end of the wait, they count as lost, and 9 is ready.
+//   - 5 is late, and is dropped.
+//   - 20000, or a packet with another SSRC, is unmatched. If a second packet goes with it, and the present sender has
+//     fallen silent, the two start a new stream. Otherwise it is dropped as a stray.
+//
 // Its methods return the packets that have become ready, which are valid until the next call.
 type sorter struct {
 	host *pipeline.Host
@@ -27,7 +34,7 @@ type sorter struct {
 	next      uint16    // the sequence number that is due
 	gap       gap       // before next
 	held      []*packet // past next, in order
-	strangers strangers
+	unmatched unmatchedPackets
 	ready     []*packet
 }
 
@@ -42,7 +49,7 @@ func (s *sorter) add(b *buffers.Buffer) []*packet {
 	case sorted:
 		s.passOn(p, settled)
 	case !s.continues(p):
-		s.strangers.add(p, s.latest)
+		s.unmatched.add(p, s.latest)
 	case p.past(s.next) < 0:
 		s.count(latePackets, 1)
 	default:
@@ -60,25 +67,25 @@ func (s *sorter) wake(now time.Time) []*packet {
 // flush gives up on everything that has not come.
 func (s *sorter) flush() []*packet {
 	s.ready = s.ready[:0]
-	if s.latest == nil && len(s.strangers.packets) == 1 { // nothing speaks against a stream of one packet
-		s.strangers.claimant = s.strangers.packets[0]
+	if s.latest == nil && len(s.unmatched.packets) == 1 { // nothing speaks against a stream of one packet
+		s.unmatched.newStart = s.unmatched.packets[0]
 	}
 	s.release(func(time.Time) bool { return true })
-	s.count(strayPackets, s.strangers.dropWhile(func(*packet) bool { return true }))
+	s.count(strayPackets, s.unmatched.dropWhile(func(*packet) bool { return true }))
 	return s.ready
 }
 
 // due returns when to call wake, or the zero time if nothing waits.
 func (s *sorter) due() time.Time {
-	switch claimant := s.strangers.claimant; {
+	switch newStart := s.unmatched.newStart; {
 	case len(s.held) > 0:
 		return s.held[s.longestHeld()].seen.Add(s.wait)
-	case claimant == nil:
+	case newStart == nil:
 		return time.Time{}
 	case s.latest == nil:
-		return claimant.seen.Add(s.wait) // the first packet to come need not be the first that was sent
+		return newStart.seen.Add(s.wait) // the first packet to come need not be the first that was sent
 	default:
-		return later(claimant.seen.Add(s.wait), s.latest.seen.Add(takeover))
+		return later(newStart.seen.Add(s.wait), s.latest.seen.Add(senderTimeout))
 	}
 }
 
@@ -96,7 +103,7 @@ func (s *sorter) continues(p *packet) bool {
 	}
 	ahead := p.past(s.next)
 	if ahead < 0 { // after a silence, old numbers mean that the sender has begun again
-		return ahead >= -maxMisorder && p.seen.Sub(s.latest.seen) < takeover
+		return ahead >= -maxMisorder && p.seen.Sub(s.latest.seen) < senderTimeout
 	}
 	return ahead <= maxDropout
 }
@@ -130,6 +137,7 @@ func (s *sorter) gapTo(p *packet) gap {
 	return gap{restart: true}
 }
 
+// release makes ready every packet that need wait no longer. It asks passed whether a wait is over.
 func (s *sorter) release(passed func(due time.Time) bool) []*packet {
 	for {
 		holding := len(s.held) > 0
@@ -139,46 +147,50 @@ func (s *sorter) release(passed func(due time.Time) bool) []*packet {
 			s.held[0], s.held = nil, s.held[1:]
 		case holding && (overfull(s.held) || passed(s.due())):
 			s.stopWaiting()
-		case !holding && s.strangers.claimant != nil && (overfull(s.strangers.packets) || passed(s.due())):
+		case !holding && s.unmatched.newStart != nil && (overfull(s.unmatched.packets) || passed(s.due())):
 			s.changeSender()
 		default:
-			s.count(strayPackets, s.strangers.dropWhile(s.isStray))
+			s.count(strayPackets, s.unmatched.dropWhile(s.isStray))
 			return s.ready
 		}
 	}
 }
 
-// isStray reports whether the oldest stranger must go: there is no room, or the stream has carried on without it.
+// isStray reports whether to drop the oldest unmatched packet: there is no room, or the stream has gone on without it.
 func (s *sorter) isStray(p *packet) bool {
-	return overfull(s.strangers.packets) || s.latest != nil && s.latest.seen.Sub(p.seen) > s.wait
+	return overfull(s.unmatched.packets) || s.latest != nil && s.latest.seen.Sub(p.seen) > s.wait
 }
 
 func (s *sorter) emit(p *packet) {
-	p.gap, s.gap, s.next = s.gap, gap{}, p.SequenceNumber+1
+	p.gap, s.gap = s.gap, gap{}
+	s.next = p.SequenceNumber + 1
 	if s.latest == nil || p.restart || p.serial > s.latest.serial {
 		s.latest = p
-		s.strangers.overrule(p)
+		s.unmatched.resetNewStart(p)
 	}
 	s.ready = append(s.ready, p)
 }
 
-// stopWaiting skips the first gap, unless it is waiting only on the word of a lone packet far from all others.
+// stopWaiting gives up on the first missing packets. But if the packet that has waited longest is far from all others,
+// its number is more likely wrong than that so many are lost, and it is moved to the unmatched packets instead.
 func (s *sorter) stopWaiting() {
 	i, below := s.longestHeld(), s.next
 	if i > 0 {
 		below = s.held[i-1].SequenceNumber
 	}
 	p := s.held[i]
-	if p.past(below) > nearby && (i == len(s.held)-1 || s.held[i+1].past(p.SequenceNumber) > nearby) {
+	farFromBelow := p.past(below) > nearby
+	farFromAbove := i == len(s.held)-1 || s.held[i+1].past(p.SequenceNumber) > nearby
+	if farFromBelow && farFromAbove {
 		s.held = slices.Delete(s.held, i, i+1)
-		s.strangers.add(p, s.latest)
+		s.unmatched.add(p, s.latest)
 		return
 	}
 	s.jumpTo(s.held[0])
 }
 
 func (s *sorter) changeSender() {
-	stream := s.strangers.takeStream()
+	stream := s.unmatched.takeStream()
 	for _, p := range stream {
 		s.hold(p)
 	}
@@ -191,7 +203,8 @@ func (s *sorter) jumpTo(p *packet) {
 }
 
 func (s *sorter) longestHeld() int {
-	return slices.Index(s.held, slices.MinFunc(s.held, func(p, q *packet) int { return cmp.Compare(p.serial, q.serial) }))
+	first := slices.MinFunc(s.held, func(p, q *packet) int { return cmp.Compare(p.serial, q.serial) })
+	return slices.Index(s.held, first)
 }
 
 func (s *sorter) count(counter string, n int) {

@@ -16,7 +16,10 @@ import (
 // withAndWithoutJitterBuffer checks that the depayloader gives and counts the same either way.
 func withAndWithoutJitterBuffer(t *testing.T, name string, source *script, check func(*testing.T, *result)) {
 	t.Run(name, func(t *testing.T) { check(t, run(t, source, &rtp.H264Depay{})) })
-	t.Run(name+" with rtpjitterbuffer", func(t *testing.T) { check(t, run(t, source, &rtp.JitterBuffer{}, &rtp.H264Depay{})) })
+	t.Run(
+		name+" with rtpjitterbuffer",
+		func(t *testing.T) { check(t, run(t, source, &rtp.JitterBuffer{}, &rtp.H264Depay{})) },
+	)
 }
 
 func TestStraysDoNotDisturbTheStream(t *testing.T) {
@@ -41,12 +44,17 @@ func TestStraysDoNotDisturbTheStream(t *testing.T) {
 		for _, at := range []int{0, 1, 4, len(packets)} {
 			for _, pause := range []time.Duration{0, time.Second} {
 				source := play(rtpCaps, packets[:at], stray, pause, packets[at:])
-				withAndWithoutJitterBuffer(t, fmt.Sprint(name, " at ", at, " then ", pause), source, func(t *testing.T, r *result) {
-					sameData(t, r.data(), frames)
-					equal(t, "flags", r.flags(), "0K 1 2 3K 4 5")
-					equal(t, "strays", r.count("stray_packets"), 1)
-					equal(t, "lost", r.stats.PacketsLost, 0)
-				})
+				withAndWithoutJitterBuffer(
+					t,
+					fmt.Sprint(name, " at ", at, " then ", pause),
+					source,
+					func(t *testing.T, r *result) {
+						sameData(t, r.data(), frames)
+						equal(t, "flags", r.flags(), "0K 1 2 3K 4 5")
+						equal(t, "strays", r.count("stray_packets"), 1)
+						equal(t, "lost", r.stats.PacketsLost, 0)
+					},
+				)
 			}
 		}
 	}
@@ -56,7 +64,17 @@ func TestRTCPIsStrayWhereCapsNameNoPayloadType(t *testing.T) {
 	reports := newCamera(7, 0, 0)
 	reports.PayloadType = 200 - 128
 	packets, frames := newCamera(1, 0, 0).film(2)
-	r := run(t, play("application/x-rtp", reports.packet(idr(1, 9), true), reports.packet(idr(1, 9), true), time.Second, packets), &rtp.H264Depay{})
+	r := run(
+		t,
+		play(
+			"application/x-rtp",
+			reports.packet(idr(1, 9), true),
+			reports.packet(idr(1, 9), true),
+			time.Second,
+			packets,
+		),
+		&rtp.H264Depay{},
+	)
 	sameData(t, r.data(), frames)
 	equal(t, "strays", r.count("stray_packets"), 2)
 }
@@ -109,7 +127,16 @@ func TestASecondSenderCannotInterrupt(t *testing.T) {
 func TestLongLossIsCountedOnce(t *testing.T) {
 	packets, frames := newCamera(1, 65000, 0).film(306)
 	quick := play(rtpCaps, packets[:9], time.Second, packets[900:])
-	slow := play(rtpCaps, packets[:9], time.Second, packets[900], 300*time.Millisecond, packets[901], 300*time.Millisecond, packets[902:])
+	slow := play(
+		rtpCaps,
+		packets[:9],
+		time.Second,
+		packets[900],
+		300*time.Millisecond,
+		packets[901],
+		300*time.Millisecond,
+		packets[902:],
+	)
 	for name, source := range map[string]*script{"quick": quick, "one packet at a time": slow} {
 		withAndWithoutJitterBuffer(t, name, source, func(t *testing.T, r *result) {
 			sameData(t, r.data(), slices.Concat(frames[:3], frames[300:]))
@@ -124,7 +151,12 @@ func TestWaitsOnlyForAGap(t *testing.T) {
 	source := play(rtpCaps, p[1], 50*ms, p[0], 950*ms, p[2], p[4], 250*ms, p[3], p[6], time.Second, p[7], p[5], p[7])
 	r := run(t, source, &rtp.JitterBuffer{Latency: 300 * ms})
 	sameData(t, r.data(), without(p, 5, 8))
-	sameTimes(t, "times", r.after, []time.Duration{300 * ms, 300 * ms, 1000 * ms, 1250 * ms, 1250 * ms, 1550 * ms, 2250 * ms})
+	sameTimes(
+		t,
+		"times",
+		r.after,
+		[]time.Duration{300 * ms, 300 * ms, 1000 * ms, 1250 * ms, 1250 * ms, 1550 * ms, 2250 * ms},
+	)
 	equal(t, "flags after the gap", r.buffers[5].Flags, buffers.Discontinuous)
 	equal(t, "lost", r.stats.PacketsLost, 1)
 	equal(t, "late", r.count("late_packets"), 2)
@@ -147,7 +179,8 @@ func TestWaitingPacketsAreBounded(t *testing.T) {
 type dropper struct{ countdown int }
 
 func (d *dropper) Process(b *buffers.Buffer, out pipeline.Output) error {
-	if d.countdown--; d.countdown == -1 {
+	d.countdown--
+	if d.countdown == -1 {
 		return nil
 	}
 	return out.Push(b)

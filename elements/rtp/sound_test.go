@@ -17,7 +17,12 @@ func TestReceivesSoundFromFFmpeg(t *testing.T) {
 		clip := save(t, test.file)
 		execute(t, "ffmpeg -y -v error -f lavfi -i sine=duration=0.5 "+test.options+" %v", clip)
 		listener := receive(t, "! "+test.depay)
-		execute(t, strings.NewReplacer("-bsf:v h264_mp4toannexb ", "", "-re ", "").Replace(senders["ffmpeg"]), clip, listener.address.Port())
+		execute(
+			t,
+			strings.NewReplacer("-bsf:v h264_mp4toannexb ", "", "-re ", "").Replace(senders["ffmpeg"]),
+			clip,
+			listener.address.Port(),
+		)
 		got := slices.Concat(listener.stop(t).data()...)
 		want := []byte(execute(t, "ffmpeg -v error -i %v -map 0 -c copy -f "+test.raw+" -", clip))
 		// FFmpeg never sends the last packet of AAC that it was filling.

@@ -17,14 +17,16 @@ func (s *splitter) write(chunk []byte) { s.pending = append(s.pending, chunk...)
 
 // next returns an access unit once the start of the one after has come, and else nil.
 func (s *splitter) next() []byte {
-	telling := len(shortStartCode) + s.syntax.headerSize + 1 // a start code, the unit's header, and the start of its slice header
+	// A start code, the unit's header, and the first byte of its slice header show whether a unit starts a picture.
+	needed := len(shortStartCode) + s.syntax.headerSize + 1
 	for {
 		found := bytes.Index(s.pending[s.scanned:], shortStartCode)
 		if found < 0 {
 			s.scanned = max(s.scanned, len(s.pending)-len(shortStartCode))
 			return nil
 		}
-		if s.scanned += found; s.scanned+telling > len(s.pending) {
+		s.scanned += found
+		if s.scanned+needed > len(s.pending) {
 			return nil
 		}
 		unit := s.pending[s.scanned+len(shortStartCode):]

@@ -70,7 +70,8 @@ func (t *timeline) correct(measured int) {
 	t.origin, t.ticks, t.rate = t.origin+t.period(t.ticks), 0, measured
 	if !t.warned {
 		t.warned = true
-		t.host.Log().Warn(fmt.Sprintf("timestamps advance by about %d a second, though clock-rate is %d; going by the former", measured, t.stated))
+		const message = "timestamps advance by about %d a second, though clock-rate is %d; going by the former"
+		t.host.Log().Warn(fmt.Sprintf(message, measured, t.stated))
 	}
 }
 

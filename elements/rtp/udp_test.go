@@ -48,13 +48,15 @@ func receive(t *testing.T, rest string) *receiver {
 	go func() {
 		defer close(r.ended)
 		for b, err := range p.Frames(t.Context()) {
-			if r.err = err; err == nil {
+			r.err = err
+			if err == nil {
 				_ = r.Consume(b)
 			}
 		}
 	}()
 	t.Cleanup(func() { <-r.ended })
-	if r.address, err = p.Element("udpsrc0").(*rtp.UDPSrc).Addr(t.Context()); err != nil {
+	r.address, err = p.Element("udpsrc0").(*rtp.UDPSrc).Addr(t.Context())
+	if err != nil {
 		t.Fatal(err)
 	}
 	return r
@@ -190,7 +192,11 @@ func TestUDPSrcCannotListen(t *testing.T) {
 	failsWith(t, p.Run(t.Context()), "udpsrc0", fmt.Sprint(loopback, ":", taken), "in use", "another port")
 	_, err = source.Addr(t.Context())
 	failsWith(t, err, "in use")
-	failsWith(t, runLine(t, "udpsrc address=127.0.0.1 port=0 multicast-iface=absent0 ! fakesink"), "multicast-iface=absent0")
+	failsWith(
+		t,
+		runLine(t, "udpsrc address=127.0.0.1 port=0 multicast-iface=absent0 ! fakesink"),
+		"multicast-iface=absent0",
+	)
 	failsWith(t, runLine(t, "udpsrc address=127.0.0.1 port=70000 ! fakesink"), "at most 65535")
 }
 
@@ -199,7 +205,13 @@ func TestUDPSinkPacesByDTS(t *testing.T) {
 	_, frames := newCamera(1, 0, 0).film(3)
 	for sync, want := range map[*bool]time.Duration{nil: 2 * time.Second, new(false): 0} {
 		r := &result{}
-		simulate(t, r, timed(frameCaps, time.Second, frames...), &rtp.H264Pay{}, &rtp.UDPSink{Host: loopback, Port: port, Sync: sync})
+		simulate(
+			t,
+			r,
+			timed(frameCaps, time.Second, frames...),
+			&rtp.H264Pay{},
+			&rtp.UDPSink{Host: loopback, Port: port, Sync: sync},
+		)
 		equal(t, "error", r.err, nil)
 		equal(t, "time taken", r.took, want)
 	}

@@ -101,7 +101,8 @@ func (e *UDPSrc) bind() error {
 	if err != nil {
 		return fmt.Errorf("address=%s: %w", e.Address, err)
 	}
-	if e.conn, err = listen(netip.AddrPortFrom(address, uint16(*e.Port)), e.MulticastIface); err != nil {
+	e.conn, err = listen(netip.AddrPortFrom(address, uint16(*e.Port)), e.MulticastIface)
+	if err != nil {
 		return err
 	}
 	if *e.Port == 0 {
@@ -109,7 +110,8 @@ func (e *UDPSrc) bind() error {
 	}
 	if e.BufferSize > 0 {
 		if err := enlarge(e.conn, e.BufferSize); err != nil {
-			e.host.Log().Warn(fmt.Sprintf("large frames may lose packets: the socket needs a buffer of %d bytes, but %v", e.BufferSize, err))
+			const message = "large frames may lose packets: the socket needs a buffer of %d bytes, but %v"
+			e.host.Log().Warn(fmt.Sprintf(message, e.BufferSize, err))
 		}
 	}
 	return nil
@@ -135,11 +137,11 @@ func (e *UDPSrc) Run(ctx context.Context, out pipeline.Output) error {
 
 // receive pushes packets until ctx is done.
 func (e *UDPSrc) receive(ctx context.Context, out pipeline.Output) error {
-	patience, heard := cmp.Or(e.Timeout, firstSilence), false
+	timeout, heard := cmp.Or(e.Timeout, firstSilence), false
 	for {
 		var deadline time.Time
-		if patience > 0 {
-			deadline = time.Now().Add(patience)
+		if timeout > 0 {
+			deadline = time.Now().Add(timeout)
 		}
 		// The deadline is set first, so that it cannot undo the one that a stop sets.
 		if err := e.conn.SetReadDeadline(deadline); err != nil || ctx.Err() != nil {
@@ -147,15 +149,15 @@ func (e *UDPSrc) receive(ctx context.Context, out pipeline.Output) error {
 		}
 		switch b, err := e.await(); {
 		case err == nil:
-			patience, heard = e.Timeout, true
+			timeout, heard = e.Timeout, true
 			if err := out.Push(b); err != nil {
 				return err
 			}
 		case !errors.Is(err, os.ErrDeadlineExceeded):
 			return err
 		case ctx.Err() == nil:
-			e.warnOfSilence(patience, heard)
-			patience = 0
+			e.warnOfSilence(timeout, heard)
+			timeout = 0
 		}
 	}
 }
@@ -165,7 +167,8 @@ func (e *UDPSrc) warnOfSilence(length time.Duration, heard bool) {
 		e.host.Log().Warn(fmt.Sprintf("no packet has arrived at %v for %v", e.conn.LocalAddr(), length))
 		return
 	}
-	e.host.Log().Warn(fmt.Sprintf("nothing has arrived at %v in %v; check the sender's address and port, and any firewall", e.conn.LocalAddr(), length))
+	const advice = "check the sender's address and port, and any firewall"
+	e.host.Log().Warn(fmt.Sprintf("nothing has arrived at %v in %v; %s", e.conn.LocalAddr(), length, advice))
 }
 
 // drain returns what the socket holds. It is all read before any is pushed, which may be slow.

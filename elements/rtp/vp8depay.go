@@ -18,7 +18,7 @@ A frame that lacks a packet is skipped, and those after it are marked as damaged
 var (
 	vp8Frames  = buffers.MustParseCaps("video/x-vp8")
 	vp8Format  = vp8Frames.Fixate(buffers.Format{})
-	vp8Payload = &payloadFormat{"video", "VP8", vp8Frames, videoClockRate, func(*pipeline.Host) assembler { return &vp8Assembler{} }}
+	vp8Payload = &payloadFormat{"video", "VP8", vp8Frames, videoClockRate, newVP8Assembler}
 )
 
 // VP8Depay turns RTP packets (RFC 7741) into VP8 frames.
@@ -31,6 +31,8 @@ func (*VP8Depay) Rule() pipeline.Rule { return vp8Payload.rule() }
 func (e *VP8Depay) Start(h *pipeline.Host) error { return e.start(h, vp8Payload) }
 
 type vp8Assembler struct{ wholeFrame }
+
+func newVP8Assembler(*pipeline.Host) assembler { return &vp8Assembler{} }
 
 func readVP8(payload []byte) (data []byte, starts bool, err error) {
 	var p codecs.VP8Packet

@@ -21,7 +21,7 @@ A frame that lacks a packet is skipped, and those after it are marked as damaged
 var (
 	vp9Frames  = buffers.MustParseCaps("video/x-vp9")
 	vp9Format  = vp9Frames.Fixate(buffers.Format{})
-	vp9Payload = &payloadFormat{"video", "VP9", vp9Frames, videoClockRate, func(*pipeline.Host) assembler { return &vp9Assembler{} }}
+	vp9Payload = &payloadFormat{"video", "VP9", vp9Frames, videoClockRate, newVP9Assembler}
 )
 
 // VP9Depay turns RTP packets (RFC 9628) into VP9 frames. A picture's spatial layers become one superframe.
@@ -41,16 +41,20 @@ type vp9Assembler struct {
 	ends []int // of each whole layer in data
 }
 
+func newVP9Assembler(*pipeline.Host) assembler { return &vp9Assembler{} }
+
 func (a *vp9Assembler) add(payload []byte) bool {
 	var p codecs.VP9Packet
 	data, err := p.Unmarshal(payload)
 	if !a.begun() {
 		a.ends = a.ends[:0]
 	}
-	if inLayer := a.begun() && !a.mayEnd(); err != nil || p.B == inLayer || len(a.ends) == mostLayers {
+	inLayer := a.begun() && !a.mayEnd()
+	if err != nil || p.B == inLayer || len(a.ends) == mostLayers { // B marks a layer's first packet, and E its last
 		return false
 	}
-	if a.data = append(a.data, data...); p.E {
+	a.data = append(a.data, data...)
+	if p.E {
 		a.ends = append(a.ends, len(a.data))
 	}
 	return true
@@ -80,7 +84,8 @@ func (a *vp9Assembler) appendIndex() {
 	marker, start := 0b110_11_000|byte(len(a.ends)-1), 0
 	a.data = append(a.data, marker)
 	for _, end := range a.ends {
-		a.data, start = binary.LittleEndian.AppendUint32(a.data, uint32(end-start)), end
+		a.data = binary.LittleEndian.AppendUint32(a.data, uint32(end-start))
+		start = end
 	}
 	a.data = append(a.data, marker)
 }

@@ -73,7 +73,7 @@ func (s stage) slack(t *trajectory) float32 {
 	if !s.widened {
 		return 0
 	}
-	return float32(min(2*t.x.Doubt(), sizeOf(t.box())))
+	return float32(min(2*t.x.StdDev(), sizeOf(t.box())))
 }
 
 func widen(b buffers.Box, by float32) buffers.Box {

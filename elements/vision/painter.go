@@ -144,7 +144,7 @@ func (p *painter) heat(m *buffers.Heatmap) {
 			wash.Pix[4*i+k] = uint8(tap.Mix(glow[tap.First][k], glow[tap.Second][k]))
 		}
 	}
-	p.Wash(wash)
+	p.Overlay(wash)
 }
 
 // shape draws a zone or a line, edged with black to show on any ground.

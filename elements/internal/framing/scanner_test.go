@@ -25,7 +25,15 @@ func samples(t testing.TB) map[string][]byte {
 		"mov": {"mp4", "-frag_duration", "200000", "-movflags", "empty_moov"},
 		"wav": {"wav"}, "w64": {"w64"}, "aiff": {"aiff"}, "caf": {"caf"},
 	}
-	folder, args := t.TempDir(), []string{"-nostdin", "-v", "error", "-f", "lavfi", "-i", "anoisesrc=d=1:r=44100:seed=1"}
+	folder, args := t.TempDir(), []string{
+		"-nostdin",
+		"-v",
+		"error",
+		"-f",
+		"lavfi",
+		"-i",
+		"anoisesrc=d=1:r=44100:seed=1",
+	}
 	args = append(args, "-f", "lavfi", "-i", "testsrc2=d=1")
 	for name, options := range muxers {
 		args = slices.Concat(args, []string{"-vn", "-f"}, options, []string{filepath.Join(folder, name)})

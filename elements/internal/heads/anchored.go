@@ -13,7 +13,8 @@ func (d *decoding) boxesAndScores() (boxes, scores tensor.Tensor) {
 		d.fail("head.boxes and head.scores must each give the number of an output")
 		return boxes, scores
 	}
-	if boxes = d.output(*d.Boxes, anyNumber, exactly(4)); d.Order == "yx" {
+	boxes = d.output(*d.Boxes, anyNumber, exactly(4))
+	if d.Order == "yx" {
 		boxes = swapped(boxes)
 	}
 	return boxes, d.output(*d.Scores, exactly(extent(boxes, 0)), atLeast(1))
@@ -23,7 +24,8 @@ func (d *decoding) boxesAndScores() (boxes, scores tensor.Tensor) {
 func (d *decoding) boxes() Candidates {
 	boxes, scores := d.boxesAndScores()
 	c := d.best(scores)
-	if c.Boxes = boxes; d.Units != "pixels" {
+	c.Boxes = boxes
+	if d.Units != "pixels" {
 		c.Boxes = d.toPixels(boxes)
 	}
 	return c
@@ -38,9 +40,11 @@ func (d *decoding) ssd() Candidates {
 		return Candidates{}
 	}
 	size := columns(anchors, 2, 4)
-	centre := tensor.Add(tensor.Multiply(columns(offsets, 0, 2), tensor.Multiply(size, d.Variance[0])), columns(anchors, 0, 2))
+	shift := tensor.Multiply(columns(offsets, 0, 2), tensor.Multiply(size, d.Variance[0]))
+	centre := tensor.Add(shift, columns(anchors, 0, 2))
 	c := d.best(scores)
-	c.Boxes = corners(centre, tensor.Multiply(tensor.Exp(tensor.Multiply(columns(offsets, 2, 4), d.Variance[1])), size))
+	scale := tensor.Exp(tensor.Multiply(columns(offsets, 2, 4), d.Variance[1]))
+	c.Boxes = corners(centre, tensor.Multiply(scale, size))
 	return c
 }
 
@@ -94,8 +98,11 @@ func (d *decoding) postprocessed() Candidates {
 	for i := range ranks {
 		ranks[i] = float32(i)
 	}
-	classes, scores := column(*cmp.Or(d.Classes, &classesAt)), d.probability(column(*cmp.Or(d.Scores, &scoresAt)))
-	counted := tensor.Clip(tensor.Subtract(d.output(*cmp.Or(d.Count, &countAt)), tensor.FromSlice(ranks, rows, 1)), 0, 1)
+	classes := column(*cmp.Or(d.Classes, &classesAt))
+	scores := d.probability(column(*cmp.Or(d.Scores, &scoresAt)))
+	count := d.output(*cmp.Or(d.Count, &countAt))
+	// This is 1 for a row within the count, and 0 for any other.
+	counted := tensor.Clip(tensor.Subtract(count, tensor.FromSlice(ranks, rows, 1)), 0, 1)
 	// Rows past the count get a score of -1, which no threshold lets through.
 	scores = tensor.Add(tensor.Multiply(scores, counted), tensor.Subtract(counted, 1))
 	if d.Order != "xy" {

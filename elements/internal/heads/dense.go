@@ -56,7 +56,8 @@ func list(head card.Head, kind string, outputs []tensor.Tensor) (tensor.Tensor, 
 	if err == nil && (len(sizes) > 1 || x.Size() == 0) {
 		err = fmt.Errorf("the head %q takes one list of scores, not %v", kind, x)
 	}
-	switch x = tensor.Astype(tensor.Reshape(x, -1), tensor.Float32); {
+	x = tensor.Astype(tensor.Reshape(x, -1), tensor.Float32)
+	switch {
 	case !head.Logits:
 		return x, err
 	case x.Size() == 1:
@@ -65,18 +66,24 @@ func list(head card.Head, kind string, outputs []tensor.Tensor) (tensor.Tensor, 
 	return nn.Softmax(x, 0), err
 }
 
-// Mask returns uint8 [H,W] classes, and how many there can be if the output shows that. The output is a score for each
-// class, first or last; or one score, which is foreground from the threshold on; or the classes themselves, as integers.
-func Mask(head card.Head, threshold float64, labels int, outputs []tensor.Tensor) (grid tensor.Tensor, classes int, err error) {
+// Mask returns a grid of uint8 [H,W] classes, and how many classes there can be, or 0 if the output does not show that.
+// The output is one of:
+//
+//   - a score for each class, along the first or the last axis;
+//   - one score, which is foreground from the threshold on;
+//   - the classes themselves, as integers.
+func Mask(head card.Head, threshold float64, labels int, outputs []tensor.Tensor) (tensor.Tensor, int, error) {
 	x, sizes, err := scoresOf(head, "mask", outputs)
 	if err != nil {
 		return x, 0, err
 	}
 	x = tensor.Reshape(x, sizes...)
+	classes := 0
 	switch {
 	case len(sizes) == 2 && !array.DType(x.DType()).IsFloat():
 	case len(sizes) == 2:
-		if x = tensor.Astype(x, tensor.Float32); head.Logits {
+		x = tensor.Astype(x, tensor.Float32)
+		if head.Logits {
 			x = nn.Sigmoid(x)
 		}
 		scores := graph.Handle(x).Node()

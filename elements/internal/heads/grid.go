@@ -36,14 +36,17 @@ func (d *decoding) levels() (grids []tensor.Tensor, strides tensor.Tensor) {
 	var each []float32
 	for _, stride := range d.Strides {
 		across, down := d.width/stride, d.height/stride
-		grids, each = append(grids, cells(across, down)), append(each, slices.Repeat([]float32{float32(stride)}, across*down)...)
+		grids = append(grids, cells(across, down))
+		each = append(each, slices.Repeat([]float32{float32(stride)}, across*down)...)
 	}
 	return grids, tensor.FromSlice(each, len(each), 1)
 }
 
 // fromCells decodes rows of a centre's offset from its cell, and the logarithm of a size, both in strides.
 func fromCells(t tensor.Tensor, grids []tensor.Tensor, strides tensor.Tensor) tensor.Tensor {
-	return tensor.Multiply(corners(tensor.Add(columns(t, 0, 2), tensor.Concat(grids)), tensor.Exp(columns(t, 2, 4))), strides)
+	centre := tensor.Add(columns(t, 0, 2), tensor.Concat(grids))
+	size := tensor.Exp(columns(t, 2, 4))
+	return tensor.Multiply(corners(centre, size), strides)
 }
 
 // withObjectness scores rows of a box, the likelihood of any object, and that of each class.

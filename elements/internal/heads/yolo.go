@@ -28,5 +28,9 @@ func (d *decoding) yolov8() Candidates {
 // yoloEndToEnd has rows of two corners, a score and a class.
 func (d *decoding) yoloEndToEnd() Candidates {
 	t := d.output(0, anyNumber, exactly(6))
-	return Candidates{Boxes: d.inUnits(columns(t, 0, 4)), Scores: d.probability(columns(t, 4, 5)), Classes: columns(t, 5, 6)}
+	return Candidates{
+		Boxes:   d.inUnits(columns(t, 0, 4)),
+		Scores:  d.probability(columns(t, 4, 5)),
+		Classes: columns(t, 5, 6),
+	}
 }

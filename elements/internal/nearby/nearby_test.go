@@ -23,11 +23,18 @@ func TestEachBoxThatTouchesIsFoundOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		places, sizes := rapid.Float32Range(-100, 100), rapid.Float32Range(0, 30)
 		if rapid.IntRange(0, 3).Draw(t, "wild") == 3 {
-			wild := rapid.SampledFrom([]float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), 3e38, -3e38, 1e-44, -1})
+			wild := rapid.SampledFrom(
+				[]float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), 3e38, -3e38, 1e-44, -1},
+			)
 			places, sizes = rapid.OneOf(places, wild), rapid.OneOf(sizes, wild)
 		}
 		box := rapid.Custom(func(t *rapid.T) buffers.Box {
-			return buffers.Box{X: places.Draw(t, "x"), Y: places.Draw(t, "y"), Width: sizes.Draw(t, "width"), Height: sizes.Draw(t, "height")}
+			return buffers.Box{
+				X:      places.Draw(t, "x"),
+				Y:      places.Draw(t, "y"),
+				Width:  sizes.Draw(t, "width"),
+				Height: sizes.Draw(t, "height"),
+			}
 		})
 		boxes := rapid.SliceOfN(box, 20, 100).Draw(t, "boxes")
 		g := gridOf(boxes[:rapid.IntRange(0, len(boxes)).Draw(t, "suited")], boxes)
@@ -37,7 +44,8 @@ func TestEachBoxThatTouchesIsFoundOnce(t *testing.T) {
 				times[i]++
 			}
 			for i, b := range boxes {
-				touches := max(a.X, b.X) <= min(a.X+a.Width, b.X+b.Width) && max(a.Y, b.Y) <= min(a.Y+a.Height, b.Y+b.Height)
+				touches := max(a.X, b.X) <= min(a.X+a.Width, b.X+b.Width) &&
+					max(a.Y, b.Y) <= min(a.Y+a.Height, b.Y+b.Height)
 				if times[i] > 1 || touches && times[i] == 0 {
 					t.Fatalf("near %v, %v is found %d times", a, b, times[i])
 				}

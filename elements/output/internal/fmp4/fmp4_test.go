@@ -69,7 +69,8 @@ func TestFragmentsJoinWhateverTheTimestamps(t *testing.T) {
 		var end uint64
 		for i := range 20 {
 			b := buffers.FromBytes(h264, rapid.SampledFrom([][]byte{key, other}[:min(i+1, 2)]).Draw(r, "frame"))
-			pts += rapid.SampledFrom([]time.Duration{0, time.Second / 30, -time.Second / 15, time.Second, time.Hour, -time.Hour}).Draw(r, "step")
+			steps := []time.Duration{0, time.Second / 30, -time.Second / 15, time.Second, time.Hour, -time.Hour}
+			pts += rapid.SampledFrom(steps).Draw(r, "step")
 			b.PTS, b.DTS = pts, rapid.SampledFrom([]time.Duration{0, pts, pts - time.Second/10}).Draw(r, "dts")
 			s, err := stream.Add(b)
 			var parts mp4.Parts
@@ -77,8 +78,16 @@ func TestFragmentsJoinWhateverTheTimestamps(t *testing.T) {
 				r.Fatalf("frame %d cannot be read: %v", i, err)
 			}
 			run := parts[0].Tracks[0]
-			if sample := run.Samples[0]; run.BaseTime != end || sample.Duration == 0 || s.Shown > time.Duration(i+5)*time.Second*5 {
-				r.Fatalf("frame %d is shown at %v and decoded at %d for %d, after %d", i, s.Shown, run.BaseTime, sample.Duration, end)
+			if sample := run.Samples[0]; run.BaseTime != end || sample.Duration == 0 ||
+				s.Shown > time.Duration(i+5)*time.Second*5 {
+				r.Fatalf(
+					"frame %d is shown at %v and decoded at %d for %d, after %d",
+					i,
+					s.Shown,
+					run.BaseTime,
+					sample.Duration,
+					end,
+				)
 			}
 			end += uint64(run.Samples[0].Duration)
 		}

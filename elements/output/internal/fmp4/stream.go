@@ -18,7 +18,8 @@ type Sample struct {
 	Track *Track
 	// Key is whether playing can start here. The first sample of each Track is one.
 	Key bool
-	// PTS is the frame's own. Shown is the same moment on the stream's timeline, which starts near zero and never jumps.
+	// PTS is the frame's own.
+	// Shown is the same moment on the stream's timeline, which starts near zero and never jumps.
 	PTS, Shown time.Duration
 	// Decoded is on that timeline too. The next sample's is Duration later.
 	Decoded, Duration time.Duration
@@ -44,8 +45,8 @@ type Stream struct {
 // Takes reports whether a format is H.264 or H.265.
 func Takes(f buffers.Format) bool { return codecs[f.Media] != nil }
 
-// Add takes the next frame in decoding order, and returns its sample at once. That is nil if the frame cannot be played,
-// as those before the first key frame cannot. After an error the stream goes on from the next good key frame.
+// Add takes the next frame in decoding order, and returns its sample at once. That is nil if the frame cannot be
+// played, as those before the first key frame cannot. After an error the stream goes on from the next good key frame.
 func (s *Stream) Add(b *buffers.Buffer) (*Sample, error) {
 	sample, err := s.add(b)
 	if err != nil {
@@ -62,12 +63,14 @@ func (s *Stream) add(b *buffers.Buffer) (*Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	inBand, key := s.sets.update(s.codec, units), b.Flags.Has(buffers.KeyFrame) || slices.ContainsFunc(units, s.codec.isKey)
+	inBand := s.sets.update(s.codec, units)
+	key := b.Flags.Has(buffers.KeyFrame) || slices.ContainsFunc(units, s.codec.isKey)
 	if !slices.ContainsFunc(units, s.codec.isSlice) {
 		return nil, nil
 	}
 	if key && s.sets.complete(s.codec) && !s.track.suits(s.sets, b.Format.Orientation) {
-		if s.track, err = newTrack(s.codec, s.sets, b.Format.Orientation); err != nil {
+		s.track, err = newTrack(s.codec, s.sets, b.Format.Orientation)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,9 +81,11 @@ func (s *Stream) add(b *buffers.Buffer) (*Sample, error) {
 		units = slices.Concat(s.sets[vps], s.sets[sps], s.sets[pps], units)
 	}
 	s.samples++
-	sample := &Sample{Track: s.track, Key: key, PTS: b.PTS, number: s.samples, data: make([]byte, 0, len(b.Bytes())+len(units))}
+	sample := &Sample{Track: s.track, Key: key, PTS: b.PTS, number: s.samples}
+	sample.data = make([]byte, 0, len(b.Bytes())+len(units))
 	for _, unit := range units {
-		sample.data = append(binary.BigEndian.AppendUint32(sample.data, uint32(len(unit))), unit...)
+		sample.data = binary.BigEndian.AppendUint32(sample.data, uint32(len(unit)))
+		sample.data = append(sample.data, unit...)
 	}
 	s.timeline.place(sample, b)
 	return sample, nil

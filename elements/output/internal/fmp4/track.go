@@ -43,11 +43,12 @@ func newTrack(c *codec, sets parameterSets, orientation buffers.Orientation) (*T
 		described, name = &mp4.H265{VPS: sets[vps][0], SPS: sets[sps][0], PPS: sets[pps][0]}, hevcName
 	}
 	var segment seekablebuffer.Buffer
-	if err := (fmp4.Init{Tracks: []*fmp4.InitTrack{{ID: trackID, TimeScale: ticksPerSecond, Codec: described}}}).Marshal(&segment); err != nil {
+	header := fmp4.Init{Tracks: []*fmp4.InitTrack{{ID: trackID, TimeScale: ticksPerSecond, Codec: described}}}
+	if err := header.Marshal(&segment); err != nil {
 		return nil, fmt.Errorf("the stream's parameter sets cannot be read: %w", err)
 	}
 	t.Init, t.Codec = segment.Bytes(), name(h264.EmulationPreventionRemove(sets[sps][0]))
-	turn(t.Init, orientation)
+	setOrientation(t.Init, orientation)
 	return t, nil
 }
 
@@ -65,8 +66,10 @@ func avcName(sps []byte) string { return fmt.Sprintf("avc1.%x", sps[1:4]) }
 
 func hevcName(sps []byte) string {
 	general := sps[3:15] // of profile_tier_level
-	name := fmt.Appendf(nil, "hvc1.%s%d.%X.%c%d", [...]string{"", "A", "B", "C"}[general[0]>>6], general[0]&31,
-		bits.Reverse32(binary.BigEndian.Uint32(general[1:])), "LH"[general[0]>>5&1], general[11])
+	space := [...]string{"", "A", "B", "C"}[general[0]>>6]
+	tier, profile, level := "LH"[general[0]>>5&1], general[0]&31, general[11]
+	compatibility := bits.Reverse32(binary.BigEndian.Uint32(general[1:]))
+	name := fmt.Appendf(nil, "hvc1.%s%d.%X.%c%d", space, profile, compatibility, tier, level)
 	for _, constraints := range bytes.TrimRight(general[5:11], "\x00") {
 		name = fmt.Appendf(name, ".%X", constraints)
 	}
@@ -75,12 +78,18 @@ func hevcName(sps []byte) string {
 
 // matrices holds a, b, c and d, which show (x, y) at (ax + cy, bx + dy).
 var matrices = map[buffers.Orientation][4]int32{
-	buffers.Upright: {1, 0, 0, 1}, buffers.MirrorLeftRight: {-1, 0, 0, 1}, buffers.MirrorTopBottom: {1, 0, 0, -1}, buffers.Rotate180: {-1, 0, 0, -1},
-	buffers.Transpose: {0, 1, 1, 0}, buffers.Rotate90: {0, 1, -1, 0}, buffers.Rotate270: {0, -1, 1, 0}, buffers.Transverse: {0, -1, -1, 0},
+	buffers.Upright:         {1, 0, 0, 1},
+	buffers.MirrorLeftRight: {-1, 0, 0, 1},
+	buffers.MirrorTopBottom: {1, 0, 0, -1},
+	buffers.Rotate180:       {-1, 0, 0, -1},
+	buffers.Transpose:       {0, 1, 1, 0},
+	buffers.Rotate90:        {0, 1, -1, 0},
+	buffers.Rotate270:       {0, -1, 1, 0},
+	buffers.Transverse:      {0, -1, -1, 0},
 }
 
-// turn sets the matrix of the track header (ISO/IEC 14496-12, 8.3.2), which mediacommon leaves upright.
-func turn(init []byte, orientation buffers.Orientation) {
+// setOrientation sets the matrix of the track header (ISO/IEC 14496-12, 8.3.2), which mediacommon leaves upright.
+func setOrientation(init []byte, orientation buffers.Orientation) {
 	const matrixAt = 40
 	_, header, _ := bytes.Cut(init, []byte("tkhd"))
 	for i, cell := range [...]int{0, 1, 3, 4} {
@@ -99,10 +108,14 @@ func Fragment(origin time.Duration, samples ...*Sample) []byte {
 			end = ticks(samples[i+1].Decoded)
 		}
 		run.Samples = append(run.Samples, &fmp4.Sample{
-			Duration: uint32(end - start), PTSOffset: int32(ticks(s.Shown) - start), IsNonSyncSample: !s.Key, Payload: s.data,
+			Duration:        uint32(end - start),
+			PTSOffset:       int32(ticks(s.Shown) - start),
+			IsNonSyncSample: !s.Key,
+			Payload:         s.data,
 		})
 	}
 	var segment seekablebuffer.Buffer
-	_ = fmp4.Part{SequenceNumber: samples[0].number, Tracks: []*fmp4.PartTrack{run}}.Marshal(&segment) // memory takes any write
+	part := fmp4.Part{SequenceNumber: samples[0].number, Tracks: []*fmp4.PartTrack{run}}
+	_ = part.Marshal(&segment) // a write to memory cannot fail
 	return segment.Bytes()
 }

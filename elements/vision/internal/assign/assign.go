@@ -38,7 +38,7 @@ type solver struct {
 	taken         []int
 	profit        []float64
 	columns       []column
-	spare         int
+	spare         int   // the first of the columns that stand for going without
 	open, settled []int // the columns that a search has reached
 }
 
@@ -48,6 +48,14 @@ type column struct {
 	isSettled       bool
 }
 
+// place gives a row a column, and may move rows that were placed before to make room.
+//
+// It runs Dijkstra's search over the columns, where distance is gain given up. Reaching a column that is taken leads on
+// to its owner's other options, and the search ends at the first free column. Profits and prices are then adjusted so
+// that the rule above still holds, and each row on the path moves to the column that it reached.
+//
+// For example, row 0 has column A for a gain of 5, and could have B for 4. Row 1 can have only A, for 3. The search
+// goes from row 1 to A, to row 0, and to B, which is free. So row 1 takes A and row 0 takes B, for a total of 7.
 func (s *solver) place(row int) {
 	s.reachFrom(row, 0)
 	end := s.settleNearest()

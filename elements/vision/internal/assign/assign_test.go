@@ -24,7 +24,10 @@ func mostGain(rows [][]Option, used uint) float64 {
 func TestGainsAsMuchAsTryingEveryPairing(t *testing.T) {
 	const columns = 6
 	option := rapid.Custom(func(r *rapid.T) Option {
-		return Option{rapid.IntRange(0, columns-1).Draw(r, "column"), float64(rapid.IntRange(0, 20).Draw(r, "gain")) / 20}
+		return Option{
+			rapid.IntRange(0, columns-1).Draw(r, "column"),
+			float64(rapid.IntRange(0, 20).Draw(r, "gain")) / 20,
+		}
 	})
 	options := rapid.SliceOfNDistinct(option, 0, 4, func(o Option) int { return o.Column })
 	rapid.Check(t, func(r *rapid.T) {

@@ -45,8 +45,12 @@ func New(d picture.Description, p picture.Picture) *Canvas {
 	}
 	for i, at := range p.Layout.Samples {
 		plane := p.Layout.Planes[at.Plane]
-		ch := channel{samples: p.Samples(i), x: axis{step: plane.Step, shift: plane.ShiftX}}
-		if ch.y = (axis{step: p.Planes[at.Plane].Stride, shift: plane.ShiftY}); p.Turn.Swap {
+		ch := channel{
+			samples: p.Samples(i),
+			x:       axis{step: plane.Step, shift: plane.ShiftX},
+			y:       axis{step: p.Planes[at.Plane].Stride, shift: plane.ShiftY},
+		}
+		if p.Turn.Swap {
 			ch.x, ch.y = ch.y, ch.x
 		}
 		if p.Turn.MirrorX {
@@ -55,7 +59,8 @@ func New(d picture.Description, p picture.Picture) *Canvas {
 		if p.Turn.MirrorY {
 			ch.origin += ch.y.mirror(c.Bounds.Dy())
 		}
-		if c.channels = append(c.channels, ch); p.Layout.Model == picture.Grey {
+		c.channels = append(c.channels, ch)
+		if p.Layout.Model == picture.Grey {
 			break
 		}
 	}

@@ -19,8 +19,11 @@ const spare = 3 // bytes after each row, which must stay zero
 func anyFrame(t *rapid.T) (*Canvas, picture.Picture) {
 	layout := rapid.SampledFrom(picture.Layouts).Draw(t, "layout")
 	d := picture.Description{
-		Pixels: layout.Name, Width: rapid.IntRange(1, 40).Draw(t, "width"), Height: rapid.IntRange(1, 40).Draw(t, "height"),
-		Matrix: rapid.SampledFrom([]uint8{0, 3, 4, 6}).Draw(t, "matrix"), FullRange: rapid.Bool().Draw(t, "full range"),
+		Pixels:      layout.Name,
+		Width:       rapid.IntRange(1, 40).Draw(t, "width"),
+		Height:      rapid.IntRange(1, 40).Draw(t, "height"),
+		Matrix:      rapid.SampledFrom([]uint8{0, 3, 4, 6}).Draw(t, "matrix"),
+		FullRange:   rapid.Bool().Draw(t, "full range"),
 		Orientation: rapid.Uint8Max(7).Draw(t, "orientation"),
 	}
 	var planes []picture.Plane
@@ -44,7 +47,12 @@ func TestAFillReadsBackInItsPlaceAndColour(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, p := anyFrame(t)
 		r, ground := anyRect(t), color.NRGBA{90, 90, 90, 255}
-		paint := color.NRGBA{rapid.Byte().Draw(t, "red"), rapid.Byte().Draw(t, "green"), rapid.Byte().Draw(t, "blue"), 255}
+		paint := color.NRGBA{
+			rapid.Byte().Draw(t, "red"),
+			rapid.Byte().Draw(t, "green"),
+			rapid.Byte().Draw(t, "blue"),
+			255,
+		}
 		if p.Layout.Model == picture.Grey || rapid.Bool().Draw(t, "grey") {
 			paint.G, paint.B = paint.R, paint.R
 		}
@@ -74,7 +82,10 @@ func TestNothingIsDrawnOutsideTheFrame(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	number := rapid.OneOf(rapid.Float64Range(-20, 60), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e30, -1e4}))
+	number := rapid.OneOf(
+		rapid.Float64Range(-20, 60),
+		rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e30, -1e4}),
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		c, p := anyFrame(t)
 		n, white := rapid.SliceOfN(number, 4, 4).Draw(t, "numbers"), color.NRGBA{255, 255, 255, 255}
@@ -104,6 +115,10 @@ func TestTextIsCutToFit(t *testing.T) {
 	}
 	before := len(font.glyphs)
 	if _, width := font.Fit("人物사람شخص", 1000); width == 0 || len(font.glyphs) != before+1 {
-		t.Errorf("letters that the font lacks take %d pixels and %d glyphs, want some and 1", width, len(font.glyphs)-before)
+		t.Errorf(
+			"letters that the font lacks take %d pixels and %d glyphs, want some and 1",
+			width,
+			len(font.glyphs)-before,
+		)
 	}
 }

@@ -42,7 +42,8 @@ func (c *Canvas) Line(from, to Point, width float64, colour color.NRGBA) {
 	pieces := 1 + math.Floor(math.Sqrt(squared)/(4*reach+8))
 	for piece := 0.0; piece < pieces; piece++ {
 		x, y := from.X+dx*piece/pieces+min(dx/pieces, 0), from.Y+dy*piece/pieces+min(dy/pieces, 0)
-		r := Rect(float32(x-reach), float32(y-reach), float32(math.Abs(dx/pieces)+2*reach), float32(math.Abs(dy/pieces)+2*reach))
+		across, down := math.Abs(dx/pieces)+2*reach, math.Abs(dy/pieces)+2*reach
+		r := Rect(float32(x-reach), float32(y-reach), float32(across), float32(down))
 		mask := c.mask(r.Intersect(c.Bounds))
 		for row := range mask.Rect.Dy() {
 			for column := range mask.Rect.Dx() {

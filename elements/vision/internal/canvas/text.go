@@ -37,7 +37,8 @@ func NewFont(size int) (*Font, error) {
 	if err != nil {
 		return nil, err
 	}
-	face, err := opentype.NewFace(parsed, &opentype.FaceOptions{Size: float64(size), DPI: 72, Hinting: font.HintingFull})
+	options := &opentype.FaceOptions{Size: float64(size), DPI: 72, Hinting: font.HintingFull}
+	face, err := opentype.NewFace(parsed, options)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,8 @@ func (f *Font) Fit(text string, most int) (fitted string, width int) {
 		if width+dots <= most {
 			end, widthAtEnd = i, width
 		}
-		if width += f.glyph(r).advance; width > most {
+		width += f.glyph(r).advance
+		if width > most {
 			return text[:end] + "…", widthAtEnd + dots
 		}
 	}

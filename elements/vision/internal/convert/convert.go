@@ -47,7 +47,8 @@ func (c *Converter) Draw(to, from *buffers.Buffer) error {
 
 // alpha fills the fourth byte of each pixel: from the source's alpha if it has one, and else as opaque.
 func (c *Converter) alpha(target, source picture.Picture) {
-	fourth := &picture.Layout{Planes: target.Layout.Planes, Samples: [3]picture.SampleLayout{{Offset: 3}, {Offset: 3}, {Offset: 3}}}
+	samples := [3]picture.SampleLayout{{Offset: 3}, {Offset: 3}, {Offset: 3}}
+	fourth := &picture.Layout{Planes: target.Layout.Planes, Samples: samples}
 	colour := picture.Affine{{3: 255}}
 	if name := source.Layout.Name; name == string(buffers.RGBA) || name == string(buffers.BGRA) {
 		source.Layout, colour = fourth, picture.Identity
@@ -66,7 +67,8 @@ func (c *Converter) channels(target, source *picture.Picture, colour picture.Aff
 	for i := range samples {
 		samples[i], c.taps[i], c.rows[i] = source.Samples(i), c.taps[i][:0], c.rows[i][:0]
 		for x := range rowBytes / plane.Step {
-			c.taps[i], c.rows[i] = append(c.taps[i], source.Tap(i, picture.X, (float64(x)+0.5)*stepX)), append(c.rows[i], 0)
+			c.taps[i] = append(c.taps[i], source.Tap(i, picture.X, (float64(x)+0.5)*stepX))
+			c.rows[i] = append(c.rows[i], 0)
 		}
 	}
 	c.sampler.SetTaps(c.taps)

@@ -36,5 +36,5 @@ func (f *Filter) Update(position, noise float64) {
 	f.pp *= 1 - positionGain
 }
 
-// Doubt returns the standard deviation of the position.
-func (f *Filter) Doubt() float64 { return math.Sqrt(f.pp) }
+// StdDev returns the standard deviation of the position.
+func (f *Filter) StdDev() float64 { return math.Sqrt(f.pp) }

@@ -15,7 +15,7 @@ func TestLearnsAVelocityFromUnevenSteps(t *testing.T) {
 			f.Predict(dt, 1)
 			f.Update(velocity*now, 1)
 		}
-		if math.Abs(f.Velocity-velocity) > 0.01 || f.Doubt() > 1 {
+		if math.Abs(f.Velocity-velocity) > 0.01 || f.StdDev() > 1 {
 			r.Fatalf("got %+v", f)
 		}
 	})

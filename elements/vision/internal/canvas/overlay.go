@@ -18,13 +18,13 @@ func TapAt(place float32, cells int) Tap {
 // Mix returns what lies at the tap, between the values of its two cells.
 func (t Tap) Mix(first, second float32) float32 { return first + (second-first)*t.Share }
 
-// Wash stretches a small translucent picture smoothly over the whole frame.
-func (c *Canvas) Wash(wash *image.NRGBA) {
-	width, height := wash.Rect.Dx(), wash.Rect.Dy()
+// Overlay stretches a small translucent picture smoothly over the whole frame.
+func (c *Canvas) Overlay(overlay *image.NRGBA) {
+	width, height := overlay.Rect.Dx(), overlay.Rect.Dy()
 	type paint struct{ level, opacity float32 } // the level is multiplied by the opacity
 	cells, row := make([][3]paint, width*height), make([]paint, width)
 	for i := range cells {
-		if p := wash.Pix[i/width*wash.Stride+i%width*4:]; p[3] > 0 {
+		if p := overlay.Pix[i/width*overlay.Stride+i%width*4:]; p[3] > 0 {
 			opacity := float32(p[3]) / 255
 			for channel, level := range c.fromRGB.Apply([3]float32{float32(p[0]), float32(p[1]), float32(p[2])}) {
 				cells[i][channel] = paint{level * opacity, opacity}
@@ -42,7 +42,8 @@ func (c *Canvas) Wash(wash *image.NRGBA) {
 			for x, across := range columns {
 				if left, right := row[across.First], row[across.Second]; left.opacity+right.opacity > 0 {
 					sample := ch.at(x, y)
-					*sample = byte(float32(*sample)*(1-across.Mix(left.opacity, right.opacity)) + across.Mix(left.level, right.level) + 0.5)
+					opacity, level := across.Mix(left.opacity, right.opacity), across.Mix(left.level, right.level)
+					*sample = byte(float32(*sample)*(1-opacity) + level + 0.5)
 				}
 			}
 		}
