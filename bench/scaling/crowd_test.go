@@ -27,7 +27,8 @@ func BenchmarkDetections(b *testing.B) {
 		return launching(b, fmt.Sprint("videotestsrc num-buffers=", frames, small, tiled, " ! fakesink"))
 	})
 	for _, element := range []string{
-		"track", "zones config=" + zones(b), "overlay", "redact", "clipsink location=" + pipeline.Quote(b.TempDir()+"/{time}.mp4"), "jsonsink location=/dev/null",
+		"track", "zones config=" + zones(b), "overlay", "redact",
+		"clipsink location=" + pipeline.Quote(b.TempDir()+"/{time}.mp4"), "jsonsink location=/dev/null",
 	} {
 		name, _, _ := strings.Cut(element, " ")
 		if name != "jsonsink" {
@@ -38,7 +39,8 @@ func BenchmarkDetections(b *testing.B) {
 		})
 		if name == "redact" || name == "clipsink" { // which then know people by their places
 			scale(b, name+"-untracked", usual, func(b *testing.B, people int) func() {
-				return launching(b, fmt.Sprintf("crowd people=%d frames=%d untracked=true ! %s", people, frames, element))
+				line := fmt.Sprintf("crowd people=%d frames=%d untracked=true ! %s", people, frames, element)
+				return launching(b, line)
 			})
 		}
 	}
@@ -49,7 +51,8 @@ func places(people int) (all []buffers.Box) {
 	side := int(math.Ceil(math.Sqrt(float64(people))))
 	step := 0.9 / float32(side)
 	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(people) {
-		all = append(all, buffers.Box{X: float32(i%side) * step, Y: float32(i/side) * step, Width: 1.1 * step, Height: 1.1 * step})
+		x, y := float32(i%side)*step, float32(i/side)*step
+		all = append(all, buffers.Box{X: x, Y: y, Width: 1.1 * step, Height: 1.1 * step})
 	}
 	return all
 }
@@ -60,10 +63,12 @@ func detector(b *testing.B, people int) string {
 	for i, p := range places(people) {
 		for again := range 5 {
 			p.X += p.Width / 50
-			boxes, scores = append(boxes, p.X, p.Y, p.X+p.Width, p.Y+p.Height), append(scores, 0.9-float32(again+i%7)/50)
+			boxes = append(boxes, p.X, p.Y, p.X+p.Width, p.Y+p.Height)
+			scores = append(scores, 0.9-float32(again+i%7)/50)
 		}
 	}
-	card := `{"input": {"color": "gray", "mean": 0, "std": 25500}, "head": {"type": "boxes", "scores": 0, "boxes": 1}, "labels": ["person"]}`
+	card := `{"input": {"color": "gray", "mean": 0, "std": 25500}, ` +
+		`"head": {"type": "boxes", "scores": 0, "boxes": 1}, "labels": ["person"]}`
 	model := onnxtest.New(13).
 		Input("picture", array.Float32, 1, 1, 8, 8).
 		Initializer("row", array.Of([]int64{1, 1, 1}, 3)).
@@ -75,7 +80,8 @@ func detector(b *testing.B, people int) string {
 		Node("Identity", "places", "boxes", nil).
 		Output("scores", array.Float32, 1, len(scores), 1).
 		Output("boxes", array.Float32, 1, len(scores), 4)
-	return fmt.Sprintf(" ! preprocess ! infer model=%s card=%s ! nms", write(b, "crowd.onnx", model.Bytes()), write(b, "crowd.json", []byte(card)))
+	modelFile, cardFile := write(b, "crowd.onnx", model.Bytes()), write(b, "crowd.json", []byte(card))
+	return fmt.Sprintf(" ! preprocess ! infer model=%s card=%s ! nms", modelFile, cardFile)
 }
 
 func zones(b *testing.B) string {
@@ -104,16 +110,19 @@ func (c *crowd) Run(_ context.Context, out pipeline.Output) error {
 		if err != nil {
 			return err
 		}
-		b.Frame, b.PTS, b.Detections = int64(n), time.Duration(n)*40*time.Millisecond, make([]buffers.Detection, len(people))
+		b.Frame, b.PTS = int64(n), time.Duration(n)*40*time.Millisecond
+		b.Detections = make([]buffers.Detection, len(people))
 		for i, p := range people {
-			box := buffers.Box{X: p.X*width + float32(n), Y: p.Y * height, Width: p.Width * width, Height: p.Height * height}
+			x, y := p.X*width+float32(n), p.Y*height
+			box := buffers.Box{X: x, Y: y, Width: p.Width * width, Height: p.Height * height}
 			b.Detections[i] = buffers.Detection{Label: "person", Score: 0.9, Box: box}
 			if !c.Untracked {
 				b.Detections[i].Track = i + 1
 			}
 		}
 		err = out.Push(b)
-		if b.Release(); err != nil {
+		b.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,8 @@ import (
 
 var features = array.Type{DType: array.Float32, Shape: array.Shape{1, 8, 8, 8}}
 
-// network returns a model of residual blocks of four nodes each. They follow one another, or stand side by side, each with an output.
+// network returns a model of residual blocks of four nodes each. They follow one another, or stand side by side, each
+// with an output.
 func network(nodes int, deep bool) []byte {
 	m, x, blocks := onnxtest.New(13).Input("x", features.DType, features.Shape...), "x", []string(nil)
 	for i := range nodes / 4 {
@@ -32,13 +33,15 @@ func network(nodes int, deep bool) []byte {
 			Node("Sigmoid", name("conv#"), name("gate#"), nil).
 			Node("Mul", name("conv#,gate#"), name("silu#"), nil).
 			Node("Add", name("$,silu#"), name("sum#"), nil)
-		if blocks = append(blocks, name("sum#")); deep {
+		blocks = append(blocks, name("sum#"))
+		if deep {
 			x, blocks = blocks[0], nil
 		} else {
 			m.Output(name("conv#"), array.Invalid)
 		}
 	}
-	return m.Node("Concat", strings.Join(append(blocks, x), ","), "y", onnxtest.Attributes{"axis": 1}).Output("y", array.Invalid).Bytes()
+	return m.Node("Concat", strings.Join(append(blocks, x), ","), "y", onnxtest.Attributes{"axis": 1}).
+		Output("y", array.Invalid).Bytes()
 }
 
 // A picky device takes only convolutions, so that a graph is cut at every block.

@@ -17,7 +17,8 @@ func BenchmarkElements(b *testing.B) {
 		{"branches", " t. ! fakesink", ""},
 	} {
 		scale(b, shape.name, 50, func(b *testing.B, elements int) func() {
-			return launching(b, "videotestsrc num-buffers=10"+small+" ! tee name=t"+strings.Repeat(shape.part, elements)+shape.end)
+			parts := strings.Repeat(shape.part, elements)
+			return launching(b, "videotestsrc num-buffers=10"+small+" ! tee name=t"+parts+shape.end)
 		})
 	}
 }

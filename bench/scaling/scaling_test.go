@@ -37,7 +37,8 @@ func scale(b *testing.B, name string, usual int, prepare func(b *testing.B, size
 			}
 			spent /= time.Duration(b.N)
 			b.ReportMetric(0, "ns/op")
-			if b.ReportMetric(1000*spent.Seconds(), "cpu-ms"); before > 0 {
+			b.ReportMetric(1000*spent.Seconds(), "cpu-ms")
+			if before > 0 {
 				b.ReportMetric(spent.Seconds()/before.Seconds(), "times")
 			}
 			before = spent

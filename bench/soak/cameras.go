@@ -17,11 +17,11 @@ import (
 var sources = []string{"resets", "stalls", "resizes", "loses"}
 
 // startCameras returns the part of the launch line that watches them.
-func startCameras(ctx context.Context, films []film) (line string, err error) {
+func startCameras(ctx context.Context, videos []video) (line string, err error) {
 	for _, c := range []rtspCamera{
-		{name: "resets", protocol: "tcp", films: films[:1], frames: 75, resets: true},
-		{name: "stalls", protocol: "udp", films: films[:1], frames: 115},
-		{name: "resizes", protocol: "tcp", films: films, frames: -1},
+		{name: "resets", protocol: "tcp", videos: videos[:1], frames: 75, resets: true},
+		{name: "stalls", protocol: "udp", videos: videos[:1], frames: 115},
+		{name: "resizes", protocol: "tcp", videos: videos, frames: -1},
 	} {
 		listener, err := net.Listen("tcp", loopback+":0")
 		if err != nil {
@@ -33,7 +33,8 @@ func startCameras(ctx context.Context, films []film) (line string, err error) {
 				go c.serve(ctx, client.(*net.TCPConn))
 			}
 		}()
-		line += fmt.Sprintf("rtspsrc name=%s protocols=%s location=rtsp://%s/ ! decodebin ! all.\n", c.name, c.protocol, listener.Addr())
+		const camera = "rtspsrc name=%s protocols=%s location=rtsp://%s/ ! decodebin ! all.\n"
+		line += fmt.Sprintf(camera, c.name, c.protocol, listener.Addr())
 	}
 	port := freePort("udp")
 	socket, err := net.Dial("udp", loopback+":"+port)
@@ -43,10 +44,11 @@ func startCameras(ctx context.Context, films []film) (line string, err error) {
 	go func() {
 		defer socket.Close()
 		for ctx.Err() == nil { // as a camera that restarts, with a new identity each time
-			play(ctx, films[:1], 400, unreliably(socket))
+			play(ctx, videos[:1], 400, unreliably(socket))
 		}
 	}()
-	return line + fmt.Sprintf("udpsrc name=loses address=%s port=%s ! rtph264depay ! decodebin ! all.\n", loopback, port), nil
+	line += fmt.Sprintf("udpsrc name=loses address=%s port=%s ! rtph264depay ! decodebin ! all.\n", loopback, port)
+	return line, nil
 }
 
 // unreliably loses, repeats and delays one packet in fifty each.
@@ -66,13 +68,14 @@ func unreliably(socket net.Conn) func([]byte) {
 	}
 }
 
-// play sends so many frames in real time, or if that is negative, never ends. It changes film every three seconds.
-func play(ctx context.Context, films []film, frames int, send func([]byte)) {
+// play sends so many frames in real time, or if that is negative, never ends. It changes video every three seconds.
+func play(ctx context.Context, videos []video, frames int, send func([]byte)) {
 	encoder := rtph264.Encoder{PayloadType: 96, PacketizationMode: 1, PayloadMaxSize: 200}
 	_ = encoder.Init() // the mode is one that it supports
-	zero, tick := rand.Uint32(), time.Tick(time.Second/frameRate)
+	zero := rand.Uint32()
+	tick := time.Tick(time.Second / frameRate)
 	for n := 0; n != frames && ctx.Err() == nil; n++ {
-		shown := films[n/(3*frameRate)%len(films)]
+		shown := videos[n/(3*frameRate)%len(videos)]
 		packets, _ := encoder.Encode(shown[n%len(shown)]) // a frame that is missing shows in the report
 		for _, p := range packets {
 			p.Timestamp = zero + uint32(n*90000/frameRate)
@@ -86,12 +89,18 @@ func play(ctx context.Context, films []film, frames int, send func([]byte)) {
 // An rtspCamera plays so many frames to each client. Then it resets the connection, or only falls silent.
 type rtspCamera struct {
 	name, protocol string
-	films          []film
+	videos         []video
 	frames         int
 	resets         bool
 }
 
-const sdp = "v=0\r\no=- 0 0 IN IP4 127.0.0.1\r\ns=-\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:video\r\n"
+const sdp = "v=0\r\n" +
+	"o=- 0 0 IN IP4 127.0.0.1\r\n" +
+	"s=-\r\n" +
+	"t=0 0\r\n" +
+	"m=video 0 RTP/AVP 96\r\n" +
+	"a=rtpmap:96 H264/90000\r\n" +
+	"a=control:video\r\n"
 
 func (c rtspCamera) serve(ctx context.Context, client *net.TCPConn) {
 	ctx, hangUp := context.WithCancel(ctx)
@@ -104,21 +113,30 @@ func (c rtspCamera) serve(ctx context.Context, client *net.TCPConn) {
 		response := &base.Response{StatusCode: base.StatusOK, Header: base.Header{"CSeq": request.Header["CSeq"]}}
 		switch request.Method {
 		case base.Describe:
-			response.Header["Content-Type"], response.Body = base.HeaderValue{"application/sdp"}, []byte(sdp)
+			response.Header["Content-Type"] = base.HeaderValue{"application/sdp"}
+			response.Body = []byte(sdp)
 		case base.Setup:
-			response.Header["Transport"], response.Header["Session"] = request.Header["Transport"], base.HeaderValue{"1;timeout=10"}
-			err = transport.Unmarshal(request.Header["Transport"])
+			if err := transport.Unmarshal(request.Header["Transport"]); err != nil {
+				return
+			}
+			response.Header["Transport"] = request.Header["Transport"]
+			response.Header["Session"] = base.HeaderValue{"1;timeout=10"}
 		}
-		if err != nil || wire.WriteResponse(response) != nil {
+		if err := wire.WriteResponse(response); err != nil {
 			return
-		} else if request.Method == base.Play {
+		}
+		if request.Method == base.Play {
 			go c.stream(ctx, client, transport.ClientPorts)
 		}
 	}
 }
 
 func (c rtspCamera) stream(ctx context.Context, client net.Conn, ports *[2]int) {
-	send := func(p []byte) { _, _ = client.Write(append([]byte{'$', 0, byte(len(p) >> 8), byte(len(p))}, p...)) } // serve sees a failure
+	send := func(packet []byte) {
+		// RFC 2326, section 10.12: a dollar sign, the channel, and the length.
+		header := []byte{'$', 0, byte(len(packet) >> 8), byte(len(packet))}
+		_, _ = client.Write(append(header, packet...)) // serve sees a failure
+	}
 	if ports != nil {
 		socket, err := net.Dial("udp", fmt.Sprint(loopback, ":", ports[0]))
 		if err != nil {
@@ -127,7 +145,8 @@ func (c rtspCamera) stream(ctx context.Context, client net.Conn, ports *[2]int) 
 		defer socket.Close()
 		send = unreliably(socket)
 	}
-	if play(ctx, c.films, c.frames, send); c.resets {
+	play(ctx, c.videos, c.frames, send)
+	if c.resets {
 		_ = client.Close()
 	}
 }

@@ -41,7 +41,8 @@ func sample(address string, length time.Duration) (all []reading, err error) {
 
 // reportGrowth prints each period's medians, and fails if the last is over a tenth above the second.
 func reportGrowth(all []reading) (err error) {
-	fmt.Printf("| Median of each of %d periods |%s\n|---|%s\n", periods, strings.Repeat(" |", periods), strings.Repeat("--:|", periods))
+	fmt.Printf("| Median of each of %d periods |%s\n", periods, strings.Repeat(" |", periods))
+	fmt.Printf("|---|%s\n", strings.Repeat("--:|", periods))
 	for _, gauge := range []struct {
 		name, metric string
 		unit         float64

@@ -5,7 +5,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -38,36 +37,48 @@ func soak(command string, length time.Duration) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	if command, err = filepath.Abs(command); err != nil {
+	command, err = filepath.Abs(command)
+	if err != nil {
 		return err
 	}
-	films, err := shootFilms()
-	if err = cmp.Or(err, writeScene(folder)); err != nil {
+	videos, err := encodeVideos()
+	if err != nil {
+		return err
+	}
+	if err := writeScene(folder); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	cameras, err := startCameras(ctx, films)
+	cameras, err := startCameras(ctx, videos)
 	if err != nil {
 		return err
 	}
-	metrics, site := loopback+":"+freePort("tcp"), loopback+":"+freePort("tcp")
+	metrics := loopback + ":" + freePort("tcp")
+	webAddress := loopback + ":" + freePort("tcp")
 	job := exec.CommandContext(ctx, command, "-q", "--metrics", metrics, cameras+fmt.Sprintf(`
 		funnel name=all ! preprocess ! infer model=spots.onnx ! nms ! track ! zones config=zones.json
 		! clipsink pre-roll=1s post-roll=1s max-bytes=%d location=clips/{source}/{time}.mp4
-		! tee name=t ! websink address=%s t. ! jsonsink`, clipBytes, site))
+		! tee name=t ! websink address=%s t. ! jsonsink`, clipBytes, webAddress))
 	job.Dir, job.Stderr = folder, os.Stderr
 	results, err := job.StdoutPipe()
-	if err = cmp.Or(err, job.Start()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := job.Start(); err != nil {
 		return err
 	}
 	done := newWork()
 	read := make(chan error)
 	go func() { read <- done.readResults(results) }()
-	go view(ctx, site, done)
+	go view(ctx, webAddress, done)
 
-	samples, err := sample(metrics, length)
-	if err = errors.Join(err, job.Process.Signal(os.Interrupt), <-read, job.Wait()); err != nil {
+	samples, sampleErr := sample(metrics, length)
+	// The job is ended even if sampling has failed.
+	signalErr := job.Process.Signal(os.Interrupt)
+	readErr := <-read
+	waitErr := job.Wait()
+	if err := errors.Join(sampleErr, signalErr, readErr, waitErr); err != nil {
 		return err
 	}
 	cpu := job.ProcessState.UserTime() + job.ProcessState.SystemTime()

@@ -8,13 +8,14 @@ import (
 	"github.com/coder/websocket"
 )
 
-// view visits each camera in turn, as video and as JPEG. It leaves with a goodbye, without one, or having read nothing.
-func view(ctx context.Context, site string, done *work) {
+// view watches each camera in turn, as video and as JPEG. It leaves in one of three ways: with a closing handshake,
+// without one, or having read nothing.
+func view(ctx context.Context, webAddress string, done *work) {
 	for visit := 0; ctx.Err() == nil; visit++ {
 		time.Sleep(2 * time.Second)
 		kind := []string{"video", "jpeg"}[visit/len(sources)%2]
-		socket, _, err := websocket.Dial(ctx, //nolint:bodyclose // the socket owns it
-			fmt.Sprintf("ws://%s/socket?source=%s&as=%s", site, sources[visit%len(sources)], kind), nil)
+		url := fmt.Sprintf("ws://%s/socket?source=%s&as=%s", webAddress, sources[visit%len(sources)], kind)
+		socket, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // the socket owns it
 		if err != nil {
 			continue // that camera has yet to send a frame
 		}

@@ -20,7 +20,11 @@ type work struct {
 
 // newWork lists what must happen.
 func newWork() *work {
-	w := &work{counts: map[string]int{"changes of size": 0, "viewer's messages, video": 0, "viewer's messages, jpeg": 0}}
+	w := &work{counts: map[string]int{
+		"changes of size":          0,
+		"viewer's messages, video": 0,
+		"viewer's messages, jpeg":  0,
+	}}
 	for _, source := range sources {
 		for _, event := range []string{"enter", "cross", "clip"} {
 			w.counts[event+" events, "+source] = 0
@@ -71,11 +75,14 @@ func (w *work) report(last reading, clipFolder string) error {
 	if kept > clipBytes {
 		err = fmt.Errorf("the clips take %d bytes, of %d allowed", kept, clipBytes)
 	}
-	w.counts["clips kept"], w.counts["bytes of clips kept"] = len(clips), kept
-	w.counts["reconnections"], w.counts["packets lost"] = int(last["weft_reconnects_total"]), int(last["weft_packets_lost_total"])
+	w.counts["clips kept"] = len(clips)
+	w.counts["bytes of clips kept"] = kept
+	w.counts["reconnections"] = int(last["weft_reconnects_total"])
+	w.counts["packets lost"] = int(last["weft_packets_lost_total"])
 	fmt.Println()
 	for _, what := range slices.Sorted(maps.Keys(w.counts)) {
-		if fmt.Printf("%8d %s\n", w.counts[what], what); w.counts[what] == 0 {
+		fmt.Printf("%8d %s\n", w.counts[what], what)
+		if w.counts[what] == 0 {
 			err = errors.Join(err, errors.New("there were no "+what))
 		}
 	}

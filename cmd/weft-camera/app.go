@@ -26,7 +26,8 @@ type app struct {
 
 func openApp(o options) (a *app, err error) {
 	a = &app{options: o}
-	if a.lock, err = claim(o.data); err != nil {
+	a.lock, err = lockFolder(o.data)
+	if err != nil {
 		return nil, err
 	}
 	saved, err := load[settings](a.settingsFile())
@@ -61,7 +62,7 @@ func (a *app) start() error {
 		if err == nil {
 			err = a.add("", s)
 		}
-		if err != nil && !errors.Is(err, errWatched) {
+		if err != nil && !errors.Is(err, errAlreadyAdded) {
 			return err
 		}
 	}
@@ -94,11 +95,13 @@ func (a *app) find(id string) (*camera, error) {
 	return nil, errNoCamera
 }
 
-// keep saves a list of cameras, and makes it the app's. Any changed settings stand in for their camera's.
-func (a *app) keep(cameras []*camera, changed settings) error {
+// saveCameras saves a list of cameras, and makes it the app's. The camera whose id is that of changed is saved with
+// those settings in place of its own.
+func (a *app) saveCameras(cameras []*camera, changed settings) error {
 	all := make([]settings, len(cameras))
 	for i, c := range cameras {
-		if all[i] = c.settings(); c.id == changed.ID {
+		all[i] = c.settings()
+		if c.id == changed.ID {
 			all[i] = changed
 		}
 	}
@@ -111,22 +114,23 @@ func (a *app) keep(cameras []*camera, changed settings) error {
 	return nil
 }
 
-var errWatched = refusal{errors.New("that camera has been added already")}
+var errAlreadyAdded = badRequest{errors.New("that camera has been added already")}
 
 func (a *app) add(name string, from source) error {
 	a.changing.Lock()
 	defer a.changing.Unlock()
 	s := settings{ID: newID(), Name: cmp.Or(name, from.name()), Source: from}
-	switch err := s.check(); {
-	case err != nil:
-		return refusal{err}
-	case slices.ContainsFunc(a.list(), func(c *camera) bool { return c.settings().Source == from }):
-		return errWatched
-	case len(a.list()) >= mostCameras:
-		return refusal{fmt.Errorf("there may be %d cameras", mostCameras)}
+	if err := s.check(); err != nil {
+		return badRequest{err}
+	}
+	if slices.ContainsFunc(a.list(), func(c *camera) bool { return c.settings().Source == from }) {
+		return errAlreadyAdded
+	}
+	if len(a.list()) >= maxCameras {
+		return badRequest{fmt.Errorf("there may be %d cameras", maxCameras)}
 	}
 	c := newCamera(a, s)
-	if err := a.keep(append(slices.Clip(a.list()), c), s); err != nil {
+	if err := a.saveCameras(append(slices.Clip(a.list()), c), s); err != nil {
 		return err
 	}
 	c.start()
@@ -141,14 +145,18 @@ func (a *app) remove(id string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.keep(slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c }), settings{}); err != nil {
+	others := slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c })
+	if err := a.saveCameras(others, settings{}); err != nil {
 		return err
 	}
 	c.stop()
-	return cmp.Or(a.journal.forget(id), os.RemoveAll(c.folder))
+	// The clips go even if the journal cannot be saved, since a full disk is the likely cause.
+	forgetErr := a.journal.forget(id)
+	removeErr := os.RemoveAll(c.folder)
+	return cmp.Or(forgetErr, removeErr)
 }
 
-func (a *app) reshape(id string, drawn shapes) error {
+func (a *app) setShapes(id string, drawn shapes) error {
 	a.changing.Lock()
 	defer a.changing.Unlock()
 	c, err := a.find(id)
@@ -158,10 +166,10 @@ func (a *app) reshape(id string, drawn shapes) error {
 	s := c.settings()
 	s.shapes = drawn
 	if err := s.check(); err != nil {
-		return refusal{err}
+		return badRequest{err}
 	}
-	if err := a.keep(a.list(), s); err != nil {
+	if err := a.saveCameras(a.list(), s); err != nil {
 		return err
 	}
-	return c.reshape(drawn)
+	return c.setShapes(drawn)
 }

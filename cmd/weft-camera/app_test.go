@@ -22,8 +22,10 @@ import (
 func street(t *testing.T, seconds string) string {
 	t.Helper()
 	clip := filepath.Join(t.TempDir(), "street.mp4")
-	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-v", "error", "-t", seconds, "-i", testenv.Shared(t, "media/video/street-1080p.mp4"),
-		"-vf", "fps=12.5,scale=640:360", "-c:v", "libx264", "-preset", "ultrafast", "-g", "12", "-x264-params", "repeat-headers=1", clip)
+	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-v", "error", "-t", seconds,
+		"-i", testenv.Shared(t, "media/video/street-1080p.mp4"),
+		"-vf", "fps=12.5,scale=640:360",
+		"-c:v", "libx264", "-preset", "ultrafast", "-g", "12", "-x264-params", "repeat-headers=1", clip)
 	if out, err := ffmpeg.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -34,8 +36,10 @@ func TestThePageCanAddOnlyCameras(t *testing.T) {
 	o := optionsFor(t)
 	file := filepath.Join(o.data, "settings.json")
 	for _, typed := range []string{
-		"", file, "file://" + file, "clip.mp4", "videotestsrc ! fakesink", "/dev/video0 ! fakesink", "/dev/video0/.." + file,
-		"udp://127.0.0.1:5000?codec=h264,x=1", "udp://127.0.0.1", "rtsp://", "rtsp://127.0.0.1/a ! fakesink", "http://me:secret@127.0.0.1/",
+		"", file, "file://" + file, "clip.mp4",
+		"videotestsrc ! fakesink", "/dev/video0 ! fakesink", "/dev/video0/.." + file,
+		"udp://127.0.0.1:5000?codec=h264,x=1", "udp://127.0.0.1",
+		"rtsp://", "rtsp://127.0.0.1/a ! fakesink", "http://me:secret@127.0.0.1/",
 	} {
 		err := (&app{options: o}).addTyped("", struct{ Name, Source string }{"a", typed})
 		if err == nil || strings.Contains(err.Error(), "secret") {
@@ -65,7 +69,8 @@ func TestAUDPSourceMayNameItsSenders(t *testing.T) {
 func TestNoPasswordIsShown(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`[ -~]{0,12}`).Draw(t, "password")
-		if shown := source("rtsp://admin:" + password + "@camera:554/pw=hidden").String(); shown != "rtsp://camera:554" {
+		shown := source("rtsp://admin:" + password + "@camera:554/pw=hidden").String()
+		if shown != "rtsp://camera:554" {
 			t.Fatalf("it shows %q", shown)
 		}
 	})
@@ -89,7 +94,8 @@ func TestAPasswordStaysInThePrivateSettings(t *testing.T) {
 	r := launch(t, o)
 	r.await("a trouble", func() bool { return get[status](r, "cameras")[0].Trouble != "" })
 	_, shown := r.call("GET", "cameras", nil)
-	if r.stop(); strings.Contains(shown+logged.String(), "cret") {
+	r.stop()
+	if strings.Contains(shown+logged.String(), "cret") {
 		t.Errorf("the password is in %s or %s", shown, &logged)
 	}
 	if info, err := os.Stat(filepath.Join(o.data, "settings.json")); err != nil || info.Mode().Perm() != 0o600 {
@@ -102,10 +108,12 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 	r := launch(t, o)
 	id := get[status](r, "cameras")[0].ID
 	everywhere := shape{`../<b>"all" ! of it`, [][2]float64{{0, 0}, {1, 0}, {1, 1}, {0, 1}}}
-	if code, text := r.call("PUT", "cameras/"+id+"/shapes", shapes{Zones: []shape{everywhere, everywhere}}); code != http.StatusBadRequest {
+	code, text := r.call("PUT", "cameras/"+id+"/shapes", shapes{Zones: []shape{everywhere, everywhere}})
+	if code != http.StatusBadRequest {
 		t.Errorf("a name used twice gives %d %s", code, text)
 	}
-	if code, text := r.call("PUT", "cameras/"+id+"/shapes", shapes{Zones: []shape{everywhere}}); code != http.StatusNoContent {
+	code, text = r.call("PUT", "cameras/"+id+"/shapes", shapes{Zones: []shape{everywhere}})
+	if code != http.StatusNoContent {
 		t.Fatal(code, text)
 	}
 	var entered event
@@ -121,7 +129,8 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 		t.Errorf("a second copy gives %v", err)
 	}
 	r.stop()
-	for _, name := range []string{"settings.json.partial", "events.json.partial"} { // as a kill in mid-write leaves them
+	// A kill in mid-write leaves these.
+	for _, name := range []string{"settings.json.partial", "events.json.partial"} {
 		if err := os.WriteFile(filepath.Join(o.data, name), []byte(`{"vers`), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -137,21 +146,26 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 		}
 	}
 	r.call("DELETE", "cameras/"+id, nil)
-	if _, err := os.Stat(folderOf(o.data, id)); err == nil || len(get[event](r, "events?limit=1"))+len(get[status](r, "cameras")) > 0 {
+	_, statErr := os.Stat(folderOf(o.data, id))
+	if statErr == nil || len(get[event](r, "events?limit=1"))+len(get[status](r, "cameras")) > 0 {
 		t.Error("something is left of a removed camera")
 	}
 }
 
 func TestFilesThatItCannotReadAreLeftUntouched(t *testing.T) {
 	for _, name := range []string{"settings.json", "events.json"} {
-		for text, want := range map[string]string{`{"version":2,"items":{}}`: "format version 2", `{"version":1,"it`: "damaged"} {
+		for text, want := range map[string]string{
+			`{"version":2,"items":{}}`: "format version 2",
+			`{"version":1,"it`:         "damaged",
+		} {
 			o := optionsFor(t)
 			path := filepath.Join(o.data, name)
 			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			err := run(t.Context(), o, nil)
-			if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
+			after, _ := os.ReadFile(path)
+			if err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
 				t.Errorf("%s as %s gives %v, and is then %s", name, text, err, after)
 			}
 		}
@@ -167,6 +181,7 @@ func TestASourceThatCannotBeRecordedStillHasEvents(t *testing.T) {
 	r := launch(t, optionsFor(t, clip))
 	r.await("the page to tell of it, and the camera to go on", func() bool {
 		camera := get[status](r, "cameras")[0]
-		return strings.Contains(camera.Trouble, "H.264") && camera.State == "live" && len(get[event](r, "events?limit=1")) > 0
+		return strings.Contains(camera.Trouble, "H.264") && camera.State == "live" &&
+			len(get[event](r, "events?limit=1")) > 0
 	})
 }

@@ -5,7 +5,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// arrivals is an element that, until something is drawn on a camera, has each new person enter a zone with no name.
+// arrivals is an element that gives each new person an "enter" event with no zone. It does so only while the camera has
+// no zones or lines, so that the list of events is of use from the start.
 type arrivals struct{ lastTrack int }
 
 func (*arrivals) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }

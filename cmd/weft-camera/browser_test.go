@@ -24,8 +24,10 @@ type browser struct {
 
 func openBrowser(t *testing.T) browser {
 	t.Helper()
-	flags := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	flags := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.DisableGPU,
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.WSURLReadTimeout(time.Minute))
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(cancel)
@@ -45,7 +47,8 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func evaluate[T any](b browser, script string) T {
 	b.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T]("{ const $ = (s) => document.querySelector(s); "+script+" }"))
+	const prelude = "const $ = (s) => document.querySelector(s); "
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T]("{ "+prelude+script+" }"))
 	if err != nil {
 		b.Fatalf("%s: %v", script, err)
 	}
@@ -54,7 +57,8 @@ func evaluate[T any](b browser, script string) T {
 
 func (b browser) sees(condition string) {
 	b.Helper()
-	for end := time.Now().Add(time.Minute); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(100 * time.Millisecond) {
+	end := time.Now().Add(time.Minute)
+	for ; !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(end) {
 			b.Fatalf("never saw %s in:\n%s", condition, evaluate[string](b, "document.body.innerText"))
 		}
@@ -70,10 +74,12 @@ func (b browser) screenshot(name string) {
 	}
 }
 
-// sendRTP makes a camera of a clip that has its parameter sets in band, since FFmpeg 5.1 cannot loop through a filter that adds them.
+// sendRTP makes a camera of a clip that has its parameter sets in band, since FFmpeg 5.1 cannot loop through a filter
+// that adds them.
 func sendRTP(t *testing.T, clip string, port int) {
 	t.Helper()
-	ffmpeg := exec.CommandContext(t.Context(), testenv.Tool(t, "ffmpeg"), "-re", "-stream_loop", "30", "-i", clip, "-c", "copy",
+	ffmpeg := exec.CommandContext(t.Context(), testenv.Tool(t, "ffmpeg"),
+		"-re", "-stream_loop", "30", "-i", clip, "-c", "copy",
 		"-rtpflags", "skip_rtcp", "-f", "rtp", fmt.Sprintf("rtp://127.0.0.1:%d?rtcpport=%[1]d", port))
 	if err := ffmpeg.Start(); err != nil {
 		t.Fatal(err)
@@ -89,7 +95,8 @@ func TestABrowserAddsACameraCountsAndPlaysAClip(t *testing.T) {
 	b.sees(`$("#adding .trouble").textContent.includes("a source must be")`)
 	b.screenshot("adding")
 	evaluate[string](b, `$("#adding [name=source]").value = ""`)
-	b.do(chromedp.SendKeys("#adding [name=source]", fmt.Sprint("udp://127.0.0.1:", port)), chromedp.SendKeys("#adding [name=name]", "<i>Street</i>\r"))
+	b.do(chromedp.SendKeys("#adding [name=source]", fmt.Sprint("udp://127.0.0.1:", port)),
+		chromedp.SendKeys("#adding [name=name]", "<i>Street</i>\r"))
 	b.sees(`$("h3")?.textContent === "<i>Street</i>"`)
 	sendRTP(t, clip, port)
 
@@ -108,15 +115,18 @@ func TestABrowserAddsACameraCountsAndPlaysAClip(t *testing.T) {
 	b.do(chromedp.Click(".camera .primary"))
 	b.sees(`/[1-9]/.test($(".counts span")?.textContent)`)
 
-	const crossing = `[...document.querySelectorAll("#events button:enabled")].find((row) => row.textContent.includes("crossed Line 1"))`
+	const crossing = `[...document.querySelectorAll("#events button:enabled")]` +
+		`.find((row) => row.textContent.includes("crossed Line 1"))`
 	b.sees(crossing + `?.firstChild.naturalWidth > 0`)
 	b.screenshot("desktop")
 	evaluate[bool](b, crossing+".click(); true")
 	b.sees(`$("#playing video").currentTime > 0.5`)
 	b.screenshot("clip")
 
-	b.do(chromedp.Click("#playing .close"), chromedp.EmulateViewport(390, 844, chromedp.EmulateTouch), chromedp.Click(".draw-zone"))
-	b.do(chromedp.TapXY(60, 120), chromedp.TapXY(300, 120), chromedp.TapXY(200, 250), chromedp.Click(".camera .primary"))
+	b.do(chromedp.Click("#playing .close"), chromedp.EmulateViewport(390, 844, chromedp.EmulateTouch),
+		chromedp.Click(".draw-zone"))
+	b.do(chromedp.TapXY(60, 120), chromedp.TapXY(300, 120), chromedp.TapXY(200, 250),
+		chromedp.Click(".camera .primary"))
 	b.sees(`$(".counts .zones") && document.documentElement.scrollWidth <= 390`)
 	b.sees(canvas + ".width <= 390") // so it has been drawn again
 	b.screenshot("phone")

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// The wait before a pipeline that failed runs again doubles, since a camera locks out whoever keeps trying a password.
+	// The wait before a failed pipeline runs again doubles, since a camera locks out whoever keeps trying a password.
 	firstRetry, lastRetry = 2 * time.Second, 10 * time.Minute
 	// longestDrain is how long a pipeline may take to stop, before it is aborted.
 	longestDrain = 10 * time.Second
@@ -41,8 +41,12 @@ type camera struct {
 
 func newCamera(a *app, s settings) *camera {
 	return &camera{
-		app: a, id: s.ID, folder: folderOf(a.data, s.ID), current: s,
-		health: &health{name: s.Name, began: time.Now()}, stop: func() {},
+		app:     a,
+		id:      s.ID,
+		folder:  folderOf(a.data, s.ID),
+		health:  &health{name: s.Name, began: time.Now()},
+		stop:    func() {},
+		current: s,
 	}
 }
 
@@ -75,7 +79,7 @@ func (c *camera) start() {
 		for wait := firstRetry; ctx.Err() == nil; wait = min(2*wait, lastRetry) {
 			began := time.Now()
 			if err := c.run(ctx); err != nil && ctx.Err() == nil {
-				c.health.complain(err.Error())
+				c.health.setTrouble(err.Error())
 			}
 			if time.Since(began) > time.Minute {
 				wait = firstRetry
@@ -123,20 +127,29 @@ func (c *camera) build() (*pipeline.Pipeline, error) {
 		return nil, err
 	}
 	chain := pipeline.Chain{pipeline.Named(c.id, source)}
-	var recording pipeline.Chain
 	if c.current.Source.isCoded() {
 		chain = append(chain, &libav.DecodeBin{})
 	}
+	chain = append(chain,
+		&vision.Preprocess{},
+		&vision.Infer{Model: c.app.model},
+		&vision.NMS{Classes: c.app.classes},
+		&vision.Track{},
+		pipeline.Named("zones", &vision.Zones{Config: config}),
+		&arrivals{},
+	)
 	if c.current.Source.isCoded() && !c.unrecordable {
-		clips := filepath.Join(c.folder, "clips", "{time}.mp4")
-		recording = pipeline.Chain{&output.ClipSink{
-			Location: clips, On: []string{"enter", "cross"}, PreRoll: preRoll, PostRoll: postRoll, MaxBytes: c.app.clipBytes,
-		}}
+		chain = append(chain, &output.ClipSink{
+			Location: filepath.Join(c.folder, "clips", "{time}.mp4"),
+			On:       []string{"enter", "cross"},
+			PreRoll:  preRoll,
+			PostRoll: postRoll,
+			MaxBytes: c.app.clipBytes,
+		})
 	}
-	chain = append(chain, &vision.Preprocess{}, &vision.Infer{Model: c.app.model}, &vision.NMS{Classes: c.app.classes}, &vision.Track{},
-		pipeline.Named("zones", &vision.Zones{Config: config}), &arrivals{})
-	chain = append(append(chain, recording...), &witness{camera: c}, &output.WebSink{View: &c.app.view})
-	if c.pipeline, err = pipeline.New(chain); err != nil {
+	chain = append(chain, &eventRecorder{camera: c}, &output.WebSink{View: &c.app.view})
+	c.pipeline, err = pipeline.New(chain)
+	if err != nil {
 		return nil, err
 	}
 	c.pipeline.Log = slog.New(c.health)
@@ -149,11 +162,11 @@ func (c *camera) writeShapes() (path string, err error) {
 	}
 	text, _ := json.Marshal(c.current.shapes) // they came from JSON
 	path = filepath.Join(c.folder, "zones.json")
-	return path, replace(path, text)
+	return path, writeAtomically(path, text)
 }
 
-// reshape changes the zones and lines without a break in the picture.
-func (c *camera) reshape(drawn shapes) error {
+// setShapes changes the zones and lines without a break in the picture.
+func (c *camera) setShapes(drawn shapes) error {
 	c.mu.Lock()
 	c.current.shapes = drawn
 	config, err := c.writeShapes()

@@ -35,7 +35,9 @@ type report struct {
 	Counts    map[string]map[string]int `json:"counts"`
 }
 
-func (h *health) see(b *buffers.Buffer) {
+// observe updates the frame rate, the latency and the counts from a frame. The first frame after a silence starts the
+// averages afresh.
+func (h *health) observe(b *buffers.Buffer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if gap := time.Since(h.latest); gap < silence {
@@ -43,7 +45,9 @@ func (h *health) see(b *buffers.Buffer) {
 		h.interval += weight * (gap.Seconds() - h.interval)
 		h.latency += weight * (time.Since(b.Arrived).Seconds() - h.latency)
 	} else {
-		h.interval, h.latency, h.trouble = 0.1, time.Since(b.Arrived).Seconds(), ""
+		h.interval = 0.1
+		h.latency = time.Since(b.Arrived).Seconds()
+		h.trouble = ""
 	}
 	h.latest, h.counts = time.Now(), b.Counts
 }
@@ -53,7 +57,9 @@ func (h *health) report() report {
 	defer h.mu.Unlock()
 	r := report{State: "offline", Trouble: h.trouble, Counts: h.counts}
 	if time.Since(h.latest) < silence {
-		r.State, r.Rate, r.LatencyMS = "live", 1/h.interval, h.latency*1000
+		r.State = "live"
+		r.Rate = 1 / h.interval
+		r.LatencyMS = h.latency * 1000
 		if time.Since(h.troubled) > time.Minute {
 			r.Trouble = ""
 		}
@@ -63,8 +69,8 @@ func (h *health) report() report {
 	return r
 }
 
-// complain logs a trouble, unless it is the last one again. Weft's messages hold no passwords.
-func (h *health) complain(trouble string) {
+// setTrouble logs a trouble, unless it is the last one again. Weft's messages hold no passwords.
+func (h *health) setTrouble(trouble string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if trouble != h.trouble {
@@ -74,7 +80,7 @@ func (h *health) complain(trouble string) {
 }
 
 func (h *health) Handle(_ context.Context, r slog.Record) error {
-	h.complain(r.Message)
+	h.setTrouble(r.Message)
 	return nil
 }
 

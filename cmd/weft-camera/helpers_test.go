@@ -24,7 +24,13 @@ type running struct {
 func optionsFor(t *testing.T, sources ...string) options {
 	t.Helper()
 	model := testenv.Shared(t, "models/fastestdet.onnx")
-	return options{site: output.Site{Address: "127.0.0.1:0"}, data: t.TempDir(), model: model, clipBytes: 1 << 30, sources: sources}
+	return options{
+		web:       output.Site{Address: "127.0.0.1:0"},
+		data:      t.TempDir(),
+		model:     model,
+		clipBytes: 1 << 30,
+		sources:   sources,
+	}
 }
 
 func launch(t *testing.T, o options) running {

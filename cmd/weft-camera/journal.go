@@ -11,8 +11,8 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// mostEvents bounds the journal, and so the thumbnails on disk.
-const mostEvents = 1000
+// maxEvents bounds the journal, and so the thumbnails on disk.
+const maxEvents = 1000
 
 // An event is one row of the page's list.
 type event struct {
@@ -62,7 +62,7 @@ func (j *journal) change(edit func([]event) []event) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.events = edit(j.events)
-	for len(j.events) > mostEvents {
+	for len(j.events) > maxEvents {
 		last := len(j.events) - 1
 		if err := os.Remove(j.thumbnailFile(j.events[last])); err != nil && !os.IsNotExist(err) {
 			log.Print(err)
@@ -98,7 +98,8 @@ func (j *journal) newest(limit int) []event {
 func (j *journal) fileOf(id, part string) string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	switch i := slices.IndexFunc(j.events, func(e event) bool { return e.ID == id }); {
+	i := slices.IndexFunc(j.events, func(e event) bool { return e.ID == id })
+	switch {
 	case i >= 0 && part == "thumbnail":
 		return j.thumbnailFile(j.events[i])
 	case i >= 0 && part == "clip":

@@ -38,21 +38,26 @@ func (l *loop) Rule() pipeline.Rule {
 }
 
 func (l *loop) Run(ctx context.Context, out pipeline.Output) error {
-	for began := time.Now(); ; {
-		if err := l.playOnce(ctx, out, began); ctx.Err() != nil {
+	began := time.Now()
+	for {
+		err := l.playOnce(ctx, out, began)
+		if ctx.Err() != nil {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
 }
 
+// playOnce pushes the file's frames in real time. It shifts their times to follow on from the last time through.
 func (l *loop) playOnce(ctx context.Context, out pipeline.Output, began time.Time) error {
 	p, err := pipeline.New(pipeline.Chain{&core.FileSrc{Location: l.path}, l.reader()})
 	if err != nil {
 		return err
 	}
-	before, shift := l.frames, time.Duration(0)
+	before := l.frames
+	var shift time.Duration
 	for b, err := range p.Frames(ctx) {
 		if err != nil {
 			return err
@@ -63,8 +68,12 @@ func (l *loop) playOnce(ctx context.Context, out pipeline.Output, began time.Tim
 		if l.frames == before {
 			shift = l.end - b.DTS
 		}
-		b.Source, b.Frame, b.PTS, b.DTS = "", l.frames, b.PTS+shift, b.DTS+shift
-		l.frames, l.end = l.frames+1, b.DTS+cmp.Or(b.Duration, 40*time.Millisecond)
+		b.Source = ""
+		b.Frame = l.frames
+		b.PTS += shift
+		b.DTS += shift
+		l.frames++
+		l.end = b.DTS + cmp.Or(b.Duration, 40*time.Millisecond)
 		select {
 		case <-time.After(time.Until(began.Add(b.DTS))):
 		case <-ctx.Done():

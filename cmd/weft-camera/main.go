@@ -1,4 +1,5 @@
-// Camera watches cameras, and serves a page with their live pictures, counts and events. It uses only Weft's public API.
+// Camera watches cameras, and serves a page with their live pictures, counts and events.
+// It uses only Weft's public API.
 //
 //	camera [--listen 127.0.0.1:8080] [--data DIR] [SOURCE...]
 package main
@@ -20,7 +21,7 @@ import (
 )
 
 type options struct {
-	site      output.Site
+	web       output.Site
 	data      string
 	model     string
 	classes   []string
@@ -44,15 +45,20 @@ func main() {
 
 func parseFlags() (o options) {
 	config, _ := os.UserConfigDir() // without one, the default is in the working folder
-	flag.StringVar(&o.site.Address, "listen", "127.0.0.1:8080", "the `address` to serve on; anything but loopback needs a token")
-	flag.StringVar(&o.site.Token, "token", "", "the `secret` that a browser must give once, as /?token=...; by default $CAMERA_TOKEN")
-	flag.Func("hosts", "further `names` by which browsers may reach this machine, with commas between", func(names string) error {
-		o.site.Hosts = strings.Split(names, ",")
+	flag.StringVar(&o.web.Address, "listen", "127.0.0.1:8080",
+		"the `address` to serve on; anything but loopback needs a token")
+	flag.StringVar(&o.web.Token, "token", "",
+		"the `secret` that a browser must give once, as /?token=...; by default $CAMERA_TOKEN")
+	const hostsUsage = "further `names` by which browsers may reach this machine, with commas between"
+	flag.Func("hosts", hostsUsage, func(names string) error {
+		o.web.Hosts = strings.Split(names, ",")
 		return nil
 	})
 	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"), "the `folder` for settings, events and clips")
 	flag.StringVar(&o.model, "model", "objects", "the `detector`: a file, or a name from \"pipe-model list\"")
-	flag.Func("classes", "the `labels` to keep, with commas between; by default all, or for the default detector people, vehicles and pets", func(labels string) error {
+	const classesUsage = "the `labels` to keep, with commas between; " +
+		"by default all, or for the default detector people, vehicles and pets"
+	flag.Func("classes", classesUsage, func(labels string) error {
 		o.classes = strings.Split(labels, ",")
 		return nil
 	})
@@ -63,7 +69,8 @@ func parseFlags() (o options) {
 		return nil
 	})
 	flag.Usage = func() {
-		fmt.Fprint(os.Stderr, "usage: camera [flags] [SOURCE...]\n\nA source is an RTSP or UDP URL, a video device or a file.\n\n")
+		fmt.Fprint(os.Stderr, "usage: camera [flags] [SOURCE...]\n\n")
+		fmt.Fprint(os.Stderr, "A source is an RTSP or UDP URL, a video device or a file.\n\n")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -71,7 +78,8 @@ func parseFlags() (o options) {
 	if o.classes == nil && o.model == "objects" {
 		o.classes = []string{"person", "bicycle", "car", "vehicle", "cat", "dog"}
 	}
-	o.site.Token, o.sources = cmp.Or(o.site.Token, os.Getenv("CAMERA_TOKEN")), flag.Args()
+	o.web.Token = cmp.Or(o.web.Token, os.Getenv("CAMERA_TOKEN"))
+	o.sources = flag.Args()
 	return o
 }
 
@@ -82,7 +90,7 @@ func run(ctx context.Context, o options, ready func(address string)) error {
 		return err
 	}
 	defer a.close()
-	server, err := o.site.Serve(a.routes())
+	server, err := o.web.Serve(a.routes())
 	if err != nil {
 		return err
 	}
@@ -90,7 +98,7 @@ func run(ctx context.Context, o options, ready func(address string)) error {
 	if err := a.start(); err != nil {
 		return err
 	}
-	if o.site.Token != "" {
+	if o.web.Token != "" {
 		ready(server.Addr + "/?token=YOUR_TOKEN")
 	} else {
 		ready(server.Addr)

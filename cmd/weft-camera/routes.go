@@ -21,13 +21,17 @@ func (a *app) routes() http.Handler {
 		http.ServeFileFS(w, r, page, path.Join("page", r.URL.Path))
 	})
 	mux.Handle("GET /live/", &a.view)
-	mux.HandleFunc("GET /api/cameras", func(w http.ResponseWriter, _ *http.Request) { answer(w, a.statuses()) })
+	mux.HandleFunc("GET /api/cameras", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, a.statuses())
+	})
 	mux.HandleFunc("POST /api/cameras", change(a.addTyped))
-	mux.HandleFunc("PUT /api/cameras/{id}/shapes", change(a.reshape))
-	mux.HandleFunc("DELETE /api/cameras/{id}", func(w http.ResponseWriter, r *http.Request) { conclude(w, a.remove(r.PathValue("id"))) })
+	mux.HandleFunc("PUT /api/cameras/{id}/shapes", change(a.setShapes))
+	mux.HandleFunc("DELETE /api/cameras/{id}", func(w http.ResponseWriter, r *http.Request) {
+		writeOutcome(w, a.remove(r.PathValue("id")))
+	})
 	mux.HandleFunc("GET /api/events", func(w http.ResponseWriter, r *http.Request) {
 		limit, _ := strconv.Atoi(r.FormValue("limit")) // or else none
-		answer(w, a.journal.newest(limit))
+		writeJSON(w, a.journal.newest(limit))
 	})
 	mux.HandleFunc("GET /api/events/{id}/{part}", func(w http.ResponseWriter, r *http.Request) {
 		if file := a.journal.fileOf(r.PathValue("id"), r.PathValue("part")); file != "" {
@@ -61,7 +65,7 @@ func (a *app) statuses() []status {
 func (a *app) addTyped(_ string, typed struct{ Name, Source string }) error {
 	s := source(strings.TrimSpace(typed.Source))
 	if _, err := s.camera(); err != nil {
-		return refusal{err}
+		return badRequest{err}
 	}
 	return a.add(strings.TrimSpace(typed.Name), s)
 }
@@ -71,18 +75,20 @@ func change[T any](apply func(id string, body T) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var body T
 		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest)).Decode(&body); err != nil {
-			conclude(w, refusal{err})
+			writeOutcome(w, badRequest{err})
 			return
 		}
-		conclude(w, apply(r.PathValue("id"), body))
+		writeOutcome(w, apply(r.PathValue("id"), body))
 	}
 }
 
-func conclude(w http.ResponseWriter, err error) {
-	switch _, refused := errors.AsType[refusal](err); {
+// writeOutcome answers a request for a change with the status that suits its error.
+func writeOutcome(w http.ResponseWriter, err error) {
+	_, isBadRequest := errors.AsType[badRequest](err)
+	switch {
 	case err == nil:
 		w.WriteHeader(http.StatusNoContent)
-	case refused:
+	case isBadRequest:
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case errors.Is(err, errNoCamera):
 		http.Error(w, err.Error(), http.StatusNotFound)
@@ -91,7 +97,7 @@ func conclude(w http.ResponseWriter, err error) {
 	}
 }
 
-func answer(w http.ResponseWriter, value any) {
+func writeJSON(w http.ResponseWriter, value any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	_ = json.NewEncoder(w).Encode(value) // the browser has gone

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -13,9 +12,9 @@ import (
 )
 
 const (
-	mostCameras = 64
-	mostShapes  = 32
-	mostPoints  = 64
+	maxCameras  = 64
+	maxShapes   = 32
+	maxPoints   = 64
 	longestName = 60
 )
 
@@ -39,8 +38,8 @@ type shape struct {
 	Points [][2]float64 `json:"points"`
 }
 
-// A refusal is a fault in what the user asked for.
-type refusal struct{ error }
+// A badRequest is a fault in what the user asked for.
+type badRequest struct{ error }
 
 var (
 	errNoCamera = errors.New("there is no such camera")
@@ -53,23 +52,28 @@ func (s settings) check() error {
 	if !idPattern.MatchString(s.ID) {
 		return fmt.Errorf("%q is no camera's id", s.ID)
 	}
-	return cmp.Or(checkName(s.Name), s.shapes.check())
+	if err := checkName(s.Name); err != nil {
+		return err
+	}
+	return s.shapes.check()
 }
 
 func (s shapes) check() error {
 	all := slices.Concat(s.Zones, s.Lines)
-	if len(all) > mostShapes {
-		return fmt.Errorf("a camera may have %d zones and lines", mostShapes)
+	if len(all) > maxShapes {
+		return fmt.Errorf("a camera may have %d zones and lines", maxShapes)
 	}
 	outside := func(p [2]float64) bool { return min(p[0], p[1]) < 0 || max(p[0], p[1]) > 1 }
 	for i, one := range all {
-		switch isZone, err := i < len(s.Zones), checkName(one.Name); {
-		case err != nil:
+		if err := checkName(one.Name); err != nil {
 			return err
+		}
+		isZone := i < len(s.Zones)
+		switch {
 		case slices.ContainsFunc(all[:i], func(other shape) bool { return other.Name == one.Name }):
 			return fmt.Errorf("the name %q is taken", one.Name)
-		case isZone && (len(one.Points) < 3 || len(one.Points) > mostPoints):
-			return fmt.Errorf("a zone needs from 3 to %d corners", mostPoints)
+		case isZone && (len(one.Points) < 3 || len(one.Points) > maxPoints):
+			return fmt.Errorf("a zone needs from 3 to %d corners", maxPoints)
 		case !isZone && (len(one.Points) != 2 || one.Points[0] == one.Points[1]):
 			return errors.New("a line needs two different ends")
 		case slices.ContainsFunc(one.Points, outside):
@@ -80,7 +84,8 @@ func (s shapes) check() error {
 }
 
 func checkName(name string) error {
-	if strings.TrimSpace(name) == "" || utf8.RuneCountInString(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
+	isBlank := strings.TrimSpace(name) == ""
+	if isBlank || utf8.RuneCountInString(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("a name must be one line of 1 to %d characters", longestName)
 	}
 	return nil

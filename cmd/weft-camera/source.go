@@ -21,10 +21,15 @@ import (
 // A source is a camera's URL or device, or the absolute path of a file. A URL may hold a password.
 type source string
 
+const (
+	credentialsPattern = `[^:/]*(?::.*)?@` // they run to the last @, as in rtspsrc
+	hostPattern        = `(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?`
+)
+
 var (
 	devicePattern = regexp.MustCompile(`^/dev/video\d{1,3}$`)
-	// rtspPattern finds the host as rtspsrc does: credentials run to the last @.
-	rtspPattern  = regexp.MustCompile(`^(rtsps?://)(?:[^:/]*(?::.*)?@)?((?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?)(?:[/?]\S*)?$`)
+	// rtspPattern captures the scheme, and the host with its port.
+	rtspPattern  = regexp.MustCompile(`^(rtsps?://)(?:` + credentialsPattern + `)?(` + hostPattern + `)(?:[/?]\S*)?$`)
 	codecPattern = regexp.MustCompile(`^(H264|H265|VP8|VP9|AV1|JPEG)$`)
 
 	// It does not quote the source, for the password's sake.
@@ -33,20 +38,22 @@ var (
 
 // camera returns the element that reads a camera. It refuses anything else, such as a file.
 func (s source) camera() (pipeline.Element, error) {
-	switch text := string(s); {
+	text := string(s)
+	switch {
 	case devicePattern.MatchString(text):
 		return &gst.Source{Line: "v4l2src device=" + text}, nil
 	case rtspPattern.MatchString(text):
 		return &rtp.RTSPSrc{Location: text}, nil
 	}
-	u, err := url.Parse(string(s))
+	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "udp" || u.User != nil {
 		return nil, errNotCamera
 	}
 	port, err := strconv.ParseUint(u.Port(), 10, 16)
 	codec := strings.ToUpper(cmp.Or(u.Query().Get("codec"), "h264"))
 	if err != nil || port == 0 || !codecPattern.MatchString(codec) {
-		return nil, errors.New("a UDP source must be udp://address:port, with ?codec=h265, vp8, vp9, av1 or jpeg unless it is H.264")
+		const codecs = "?codec=h265, vp8, vp9, av1 or jpeg"
+		return nil, errors.New("a UDP source must be udp://address:port, with " + codecs + " unless it is H.264")
 	}
 	caps := buffers.MustParseCaps("application/x-rtp,media=video,clock-rate=90000,encoding-name=" + codec)
 	senders := strings.FieldsFunc(u.Query().Get("senders"), func(r rune) bool { return r == ',' })
@@ -77,9 +84,11 @@ func (s source) element() (pipeline.Element, error) {
 func (s source) String() string {
 	if s.isFile() {
 		return filepath.Base(string(s))
-	} else if _, err := s.camera(); err != nil {
+	}
+	if _, err := s.camera(); err != nil {
 		return "unknown source"
-	} else if parts := rtspPattern.FindStringSubmatch(string(s)); parts != nil {
+	}
+	if parts := rtspPattern.FindStringSubmatch(string(s)); parts != nil {
 		return parts[1] + parts[2]
 	}
 	shown, _, _ := strings.Cut(string(s), "?")
@@ -110,7 +119,8 @@ func firstCamera() (name string, s source) {
 		return "Webcam", source(devices[0])
 	}
 	cache, _ := os.UserCacheDir() // without one, there is no clip
-	s, err := sourceOf(filepath.Join(cmp.Or(os.Getenv("WEFT_CACHE"), filepath.Join(cache, "weft")), "clips", "vtest.mp4"))
+	folder := cmp.Or(os.Getenv("WEFT_CACHE"), filepath.Join(cache, "weft"))
+	s, err := sourceOf(filepath.Join(folder, "clips", "vtest.mp4"))
 	if err != nil {
 		return "", ""
 	}

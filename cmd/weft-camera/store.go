@@ -23,15 +23,21 @@ func load[T any](path string) (items []T, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+	const damaged = "%s is damaged; mend or remove it: %w"
 	var file versioned[json.RawMessage]
-	if err = json.Unmarshal(text, &file); err == nil && file.Version != formatVersion {
-		return nil, fmt.Errorf("%s has format version %d, but this program reads version %d; update it, or use another --data", path, file.Version, formatVersion)
+	if err := json.Unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf(damaged, path, err)
 	}
-	if err = cmp.Or(err, json.Unmarshal(file.Items, &items)); err != nil {
-		return nil, fmt.Errorf("%s is damaged; mend or remove it: %w", path, err)
+	if file.Version != formatVersion {
+		const message = "%s has format version %d, but this program reads version %d; update it, or use another --data"
+		return nil, fmt.Errorf(message, path, file.Version, formatVersion)
+	}
+	if err := json.Unmarshal(file.Items, &items); err != nil {
+		return nil, fmt.Errorf(damaged, path, err)
 	}
 	return items, nil
 }
@@ -41,11 +47,11 @@ func save[T any](path string, items []T) error {
 	if err != nil {
 		return err
 	}
-	return replace(path, text)
+	return writeAtomically(path, text)
 }
 
-// replace writes a private file, whole or not at all.
-func replace(path string, contents []byte) error {
+// writeAtomically writes a private file, whole or not at all.
+func writeAtomically(path string, contents []byte) error {
 	partial := path + ".partial"
 	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -53,14 +59,18 @@ func replace(path string, contents []byte) error {
 	}
 	defer os.Remove(partial)
 	_, err = file.Write(contents)
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+	if err == nil {
+		err = file.Sync()
+	}
+	closeErr := file.Close()
+	if err := cmp.Or(err, closeErr); err != nil {
 		return err
 	}
 	return os.Rename(partial, path)
 }
 
-// claim makes a folder, and keeps other copies of the program out of it until the result is closed.
-func claim(folder string) (*os.File, error) {
+// lockFolder makes a folder, and keeps other copies of the program out of it until the result is closed.
+func lockFolder(folder string) (*os.File, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
@@ -68,7 +78,8 @@ func claim(folder string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if errors.Is(syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+	err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		lock.Close()
 		return nil, fmt.Errorf("another copy of the program is using %s; stop it, or use another --data", folder)
 	}

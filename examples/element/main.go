@@ -32,7 +32,8 @@ func (*Blank) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.PerSo
 // Process implements [pipeline.Filter].
 func (e *Blank) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if len(b.Detections) == 0 {
-		if e.skipped++; e.skipped != e.KeepEvery {
+		e.skipped++
+		if e.skipped != e.KeepEvery {
 			return nil
 		}
 	}

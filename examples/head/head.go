@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	pipeline.Register[Head]("head", `Gives each frame a class, by a layer that was trained on the output of the model before it.
+	pipeline.Register[Head]("head", `Gives each frame a class, by a layer trained on the output of the model before it.
 
 	... ! preprocess ! infer model=backbone.onnx ! head location=pets ! jsonsink`)
 }
@@ -31,7 +31,8 @@ func (e *Head) Trace(t *pipeline.Trace) error {
 	if err := l.load(e.Location); err != nil {
 		return err
 	}
-	scores := tensor.Reshape(nn.Softmax(nn.Linear(featuresOf(t.Tensors), l.weights, nn.Bias(l.bias)), -1), len(l.labels))
+	logits := nn.Linear(featuresOf(t.Tensors), l.weights, nn.Bias(l.bias))
+	scores := tensor.Reshape(nn.Softmax(logits, -1), len(l.labels))
 	if err := scores.Err(); err != nil {
 		return fmt.Errorf("%s was not trained on this model: %w", e.Location, err)
 	}
@@ -41,7 +42,12 @@ func (e *Head) Trace(t *pipeline.Trace) error {
 			return err
 		}
 		if best := slices.Index(scores, slices.Max(scores)); best >= 0 { // unless they are NaN
-			b.Classes = append(b.Classes, buffers.Class{Label: l.labels[best], Class: best, Score: scores[best], Model: filepath.Base(e.Location)})
+			b.Classes = append(b.Classes, buffers.Class{
+				Label: l.labels[best],
+				Class: best,
+				Score: scores[best],
+				Model: filepath.Base(e.Location),
+			})
 		}
 		return nil
 	}, scores)

@@ -21,9 +21,11 @@ func featuresOf(outputs []tensor.Tensor) tensor.Tensor {
 }
 
 func (l *layer) save(folder string) error {
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return err
+	}
 	labels, _ := json.Marshal(l.labels) // strings never fail
 	return errors.Join(
-		os.MkdirAll(folder, 0o750),
 		os.WriteFile(filepath.Join(folder, "labels.json"), labels, 0o600),
 		tensor.Save(filepath.Join(folder, "weights.npy"), l.weights),
 		tensor.Save(filepath.Join(folder, "bias.npy"), l.bias),
@@ -35,10 +37,12 @@ func (l *layer) load(folder string) error {
 	if err != nil {
 		return err
 	}
-	if l.weights, err = tensor.Load(filepath.Join(folder, "weights.npy")); err != nil {
+	l.weights, err = tensor.Load(filepath.Join(folder, "weights.npy"))
+	if err != nil {
 		return err
 	}
-	if l.bias, err = tensor.Load(filepath.Join(folder, "bias.npy")); err != nil {
+	l.bias, err = tensor.Load(filepath.Join(folder, "bias.npy"))
+	if err != nil {
 		return err
 	}
 	return json.Unmarshal(labels, &l.labels)

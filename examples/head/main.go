@@ -2,7 +2,8 @@
 // launch lines as the element "head". Each photo's class is the name of its folder.
 //
 //	go run ./examples/head train backbone.onnx 'photos/*/*.jpg' pets
-//	go run ./examples/head launch 'filesrc location=new.jpg ! decodebin ! preprocess ! infer model=backbone.onnx ! head location=pets ! jsonsink'
+//	go run ./examples/head launch 'filesrc location=new.jpg ! decodebin ! preprocess ! infer model=backbone.onnx
+//		! head location=pets ! jsonsink'
 //
 // The model's card need only describe its input. A classifier serves, and better one exported without its last layer.
 package main

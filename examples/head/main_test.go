@@ -26,7 +26,10 @@ func write(t *testing.T, path string, data []byte) {
 
 // backbone saves a model that applies one operator to the picture.
 func backbone(t *testing.T, name, operator string, side int) {
-	m := onnxtest.New(13).Input("x", array.Float32, 1, 3, 8, 8).Node(operator, "x", "y", nil).Output("y", array.Float32, 1, 3, side, side)
+	m := onnxtest.New(13).
+		Input("x", array.Float32, 1, 3, 8, 8).
+		Node(operator, "x", "y", nil).
+		Output("y", array.Float32, 1, 3, side, side)
 	write(t, name+".onnx", m.Bytes())
 	write(t, name+".json", []byte(`{"input": {"color": "rgb", "std": 1}}`))
 }
@@ -38,7 +41,8 @@ func photograph(t *testing.T, folder string, levels ...byte) {
 			pixel := []byte{level, level, level, 255}
 			pixel[channel] += 40
 			var file bytes.Buffer
-			if err := png.Encode(&file, &image.RGBA{Pix: slices.Repeat(pixel, 16*16), Stride: 4 * 16, Rect: image.Rect(0, 0, 16, 16)}); err != nil {
+			picture := &image.RGBA{Pix: slices.Repeat(pixel, 16*16), Stride: 4 * 16, Rect: image.Rect(0, 0, 16, 16)}
+			if err := png.Encode(&file, picture); err != nil {
 				t.Fatal(err)
 			}
 			write(t, fmt.Sprintf("%s/%s/%d.png", folder, tint, level), file.Bytes())
@@ -56,7 +60,8 @@ func TestASavedHeadClassifiesPhotosThatItHasNotSeen(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	const line = "multifilesrc location=unseen/*/*.png ! decodebin ! preprocess ! infer model=%s.onnx ! head location=%s"
+	const line = "multifilesrc location=unseen/*/*.png ! decodebin ! preprocess" +
+		" ! infer model=%s.onnx ! head location=%s"
 	p, err := pipeline.Parse(fmt.Sprintf(line, "means", "tints"))
 	if err != nil {
 		t.Fatal(err)
@@ -66,7 +71,8 @@ func TestASavedHeadClassifiesPhotosThatItHasNotSeen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if c := frame.Classes; len(c) == 1 && c[0].Label == filepath.Base(filepath.Dir(frame.File)) && c[0].Score > 0.8 {
+		c := frame.Classes
+		if len(c) == 1 && c[0].Label == filepath.Base(filepath.Dir(frame.File)) && c[0].Score > 0.8 {
 			right++
 		} else {
 			t.Errorf("%s: got %v", frame.File, c)

@@ -69,7 +69,8 @@ func (l *layer) fit(features, classes tensor.Tensor) (loss float64, err error) {
 	})
 	state := []tensor.Tensor{tensor.Zeros([]int{len(l.labels), mean.Size()}), tensor.Zeros([]int{len(l.labels)})}
 	for range steps {
-		if state, err = step.Run(state[:2]...); err != nil {
+		state, err = step.Run(state[:2]...)
+		if err != nil {
 			return 0, err
 		}
 	}

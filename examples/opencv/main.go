@@ -33,7 +33,11 @@ func main() {
 
 func run(video, picture string) error {
 	p, err := pipeline.New(pipeline.Chain{
-		&opencv.Capture{Location: video}, &vision.Preprocess{}, &vision.Infer{}, &vision.NMS{}, &opencv.Draw{Func: label},
+		&opencv.Capture{Location: video},
+		&vision.Preprocess{},
+		&vision.Infer{},
+		&vision.NMS{},
+		&opencv.Draw{Func: label},
 	})
 	if err != nil {
 		return err

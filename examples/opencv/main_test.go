@@ -19,7 +19,8 @@ func TestLabel(t *testing.T) {
 
 	drawn := pipelinetest.Run(t, []*buffers.Buffer{frame}, &opencv.Draw{Func: label})[0].Planes[0]
 	at := func(x, y int) []byte { return drawn.Data[y*drawn.Stride+x*3:][:3] }
-	if edge, inside := at(10, 25), at(20, 25); !bytes.Equal(edge, []byte{0, 255, 0}) || !bytes.Equal(inside, []byte{0, 0, 0}) {
+	edge, inside := at(10, 25), at(20, 25)
+	if !bytes.Equal(edge, []byte{0, 255, 0}) || !bytes.Equal(inside, []byte{0, 0, 0}) {
 		t.Errorf("the box's edge is %v and its inside %v, want green and black", edge, inside)
 	}
 }

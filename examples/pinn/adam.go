@@ -15,7 +15,8 @@ type adam struct {
 func newAdam(weights []tensor.Tensor, rate float64) *adam {
 	a := &adam{rate: rate}
 	for _, w := range weights {
-		a.means, a.squares = append(a.means, tensor.ZerosLike(w)), append(a.squares, tensor.ZerosLike(w))
+		a.means = append(a.means, tensor.ZerosLike(w))
+		a.squares = append(a.squares, tensor.ZerosLike(w))
 	}
 	return a
 }
@@ -23,9 +24,11 @@ func newAdam(weights []tensor.Tensor, rate float64) *adam {
 func (a *adam) step(weights, gradients []tensor.Tensor) (next []tensor.Tensor) {
 	const meanDecay, squareDecay = 0.9, 0.999
 	a.steps++
-	rate := a.rate * math.Sqrt(1-math.Pow(squareDecay, a.steps)) / (1 - math.Pow(meanDecay, a.steps)) // both start at zero
+	// Both running means start at zero, which this corrects for.
+	rate := a.rate * math.Sqrt(1-math.Pow(squareDecay, a.steps)) / (1 - math.Pow(meanDecay, a.steps))
 	for i, g := range gradients {
-		a.means[i], a.squares[i] = blend(a.means[i], g, meanDecay), blend(a.squares[i], tensor.Square(g), squareDecay)
+		a.means[i] = blend(a.means[i], g, meanDecay)
+		a.squares[i] = blend(a.squares[i], tensor.Square(g), squareDecay)
 		move := tensor.Divide(a.means[i], tensor.Add(tensor.Sqrt(a.squares[i]), 1e-8))
 		next = append(next, tensor.Subtract(weights[i], tensor.Multiply(move, rate)))
 	}

@@ -1,4 +1,6 @@
-// Pinn trains a physics-informed network to solve u″(x) = -π² sin(πx), with u(0) = u(1) = 0, whose solution is sin(πx).
+// Pinn trains a physics-informed network to solve u″(x) = -π² sin(πx), with u(0) = u(1) = 0.
+// The solution is sin(πx).
+//
 // The network is compiled, and differentiated from outside: twice by x for the loss, and that once more by the weights.
 //
 //	go run ./examples/pinn
@@ -26,7 +28,8 @@ var double = tensor.OfType(tensor.Float64)
 func network(in ...tensor.Tensor) ([]tensor.Tensor, error) {
 	x, y := in[0], in[0]
 	for i := 1; i < len(in); i += 2 {
-		if y = nn.Linear(y, in[i], nn.Bias(in[i+1])); i+2 < len(in) {
+		y = nn.Linear(y, in[i], nn.Bias(in[i+1]))
+		if i+2 < len(in) { // the last layer has no activation
 			y = tensor.Tanh(y)
 		}
 	}
@@ -37,7 +40,9 @@ func network(in ...tensor.Tensor) ([]tensor.Tensor, error) {
 func randomWeights() (weights []tensor.Tensor) {
 	random := tensor.NewGenerator(1)
 	for _, shape := range [][]int{{width, 1}, {width, width}, {1, width}} {
-		weights = append(weights, tensor.Divide(random.Normal(shape, double), math.Sqrt(float64(shape[1]))), tensor.Zeros(shape[:1], double))
+		weight := tensor.Divide(random.Normal(shape, double), math.Sqrt(float64(shape[1])))
+		bias := tensor.Zeros(shape[:1], double)
+		weights = append(weights, weight, bias)
 	}
 	return weights
 }
@@ -50,7 +55,8 @@ func solution(x tensor.Tensor) tensor.Tensor { return tensor.Sin(tensor.Multiply
 
 // train returns the weights of u after so many steps, and the loss before each.
 func train(u infer.Func, steps int) (weights []tensor.Tensor, losses []float64, err error) {
-	x, curvature := grid(points), infer.Grad(infer.Grad(u, 0), 0)
+	x := grid(points)
+	curvature := infer.Grad(infer.Grad(u, 0), 0)
 	force := tensor.Multiply(solution(x), -math.Pi*math.Pi)
 	lossAndGradients := infer.ValueAndGrad(func(weights ...tensor.Tensor) ([]tensor.Tensor, error) {
 		out, err := curvature(append([]tensor.Tensor{x}, weights...)...)
@@ -71,7 +77,8 @@ func train(u infer.Func, steps int) (weights []tensor.Tensor, losses []float64, 
 		if err != nil {
 			return nil, nil, err
 		}
-		weights, losses = optimizer.step(weights, out[1:]), append(losses, loss)
+		weights = optimizer.step(weights, out[1:])
+		losses = append(losses, loss)
 	}
 	return weights, losses, nil
 }

@@ -24,7 +24,8 @@ func TestCompiledTrainingFollowsEagerAndSolvesTheEquation(t *testing.T) {
 	for step, want := range eager {
 		apart = max(apart, math.Abs(losses[step]-want)/min(want, 1))
 	}
-	if t.Log("the losses are up to", apart, "apart"); !(apart < 1e-5) {
+	t.Log("the losses are up to", apart, "apart")
+	if !(apart < 1e-5) {
 		t.Fail()
 	}
 }

@@ -17,9 +17,11 @@ import (
 
 func TestContrast(t *testing.T) {
 	frame := buffers.FromImage(&image.Gray{Pix: []byte{90, 110}, Stride: 2, Rect: image.Rect(0, 0, 2, 1)})
-	frames := pipelinetest.Run(t, []*buffers.Buffer{frame}, &vision.Preprocess{Width: 2, Height: 1, Color: "gray"}, &Contrast{Gain: 3})
+	preprocess := &vision.Preprocess{Width: 2, Height: 1, Color: "gray"}
+	frames := pipelinetest.Run(t, []*buffers.Buffer{frame}, preprocess, &Contrast{Gain: 3})
 	got, err := tensor.ToSlice[float64](frames[0].Tensors[0])
-	if want := []float64{70, 130}; !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 0.01 }) {
+	want := []float64{70, 130}
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 0.01 }) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 }

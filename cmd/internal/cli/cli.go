@@ -41,13 +41,14 @@ func execute(root *cobra.Command) (exitCode int) {
 		help := command.CommandPath() + " --help"
 		fmt.Fprintf(console.Stderr.Out, "Usage: %s\nSee %q for more.\n", command.UseLine(), help)
 	}
-	if _, misused := errors.AsType[misuse](err); misused || !understood {
+	_, misused := errors.AsType[misuse](err)
+	if misused || !understood {
 		return 2
 	}
 	return 1
 }
 
-// Misuse marks an error as lying in what the user wrote, whatever data it meets.
+// Misuse marks an error as a mistake in the command's arguments, for which the exit code is 2.
 func Misuse(err error) error { return misuse{err} }
 
 type misuse struct{ error }

@@ -11,8 +11,9 @@ import (
 // spooledMessages is how many bytes of messages may wait for a reader of standard error.
 const spooledMessages = 1 << 20
 
-// spoolMessages keeps a pipe that nobody reads from holding up whoever has something to say, such as a camera's thread.
-// The function that it returns waits for the reader, while that makes progress.
+// spoolMessages buffers standard error when it is a pipe or a socket. Otherwise a reader that has stalled would block
+// every goroutine that logs, such as a camera's. The function that it returns waits for the buffer to empty, for as
+// long as the reader makes progress.
 func spoolMessages() (drain func()) {
 	info, err := os.Stderr.Stat()
 	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 {
@@ -23,7 +24,7 @@ func spoolMessages() (drain func()) {
 	return func() {
 		stopping := make(chan struct{})
 		close(stopping)
-		_ = spool.Drain(stopping, nil) // there is nowhere to complain
+		_ = spool.Drain(stopping, nil) // there is nowhere to report a failure
 	}
 }
 

@@ -55,10 +55,11 @@ func (c *Console) draw(message, status string) {
 	if c.status != "" {
 		message = "\r\x1b[K" + message
 	}
-	if c.status = status; status != "" {
+	c.status = status
+	if status != "" {
 		message += status + "\r"
 	}
-	_, _ = io.WriteString(c.Out, message) // there is nowhere else to complain
+	_, _ = io.WriteString(c.Out, message) // there is nowhere to report a failure
 }
 
 const redrawEvery = 200 * time.Millisecond
@@ -71,7 +72,8 @@ func (c *Console) Watch(status func() string) (stop func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.watchers++
-	depth, stopped := c.watchers, make(chan struct{})
+	depth := c.watchers
+	stopped := make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		for {

@@ -26,7 +26,7 @@ const (
 func (f *Fleet) Apply(
 	ctx context.Context, wanted Manifest, heartbeat time.Duration, report func(name, change string),
 ) error {
-	names, err := f.listed(ctx)
+	names, err := f.listNames(ctx)
 	if err != nil {
 		return err
 	}
@@ -36,9 +36,11 @@ func (f *Fleet) Apply(
 			return err
 		}
 	}
-	names = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(names, maps.Keys(wanted)))))
+	names = slices.AppendSeq(names, maps.Keys(wanted))
+	slices.Sort(names)
+	names = slices.Compact(names)
 	var reporting sync.Mutex
-	err = each(ctx, names, func(ctx context.Context, name string) error {
+	err = forEachName(ctx, names, func(ctx context.Context, name string) error {
 		change, err := f.match(ctx, name, string(wanted[name]), heartbeat)
 		reporting.Lock()
 		defer reporting.Unlock()
@@ -64,19 +66,28 @@ func (f *Fleet) heartbeatOf(ctx context.Context, names []string) (time.Duration,
 	return DefaultHeartbeat, nil
 }
 
-// match makes one name run a line, or for "" nothing.
+// match makes the pipeline of a name run a line, or stops it if the line is "". It returns what it has changed.
 func (f *Fleet) match(ctx context.Context, name, line string, heartbeat time.Duration) (change string, _ error) {
 	now, err := f.lookUp(ctx, name)
-	next := version{fmt.Sprintf("%x", sha256.Sum256([]byte(line))), now.attempts, periodOf(heartbeat)}
+	if err != nil {
+		return "", err
+	}
+	next := version{
+		Digest:         fmt.Sprintf("%x", sha256.Sum256([]byte(line))),
+		AttemptsBefore: now.attempts,
+		Heartbeat:      periodOf(heartbeat),
+	}
 	options := client.StartWorkflowOptions{
-		ID: f.pipelineID(name), TaskQueue: f.queue, Memo: map[string]any{versionMemo: next},
+		ID:                       f.pipelineID(name),
+		TaskQueue:                f.queue,
+		Memo:                     map[string]any{versionMemo: next},
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING,
 	}
 	sameLine := now.version.Digest == next.Digest
 	sameHeartbeat := now.version.Heartbeat.duration() == next.Heartbeat.duration() || now.status.State == "finished"
 	switch {
-	case err != nil || line == "" && !now.open:
-		return "", err
+	case line == "" && !now.open:
+		return "", nil
 	case line == "": // its worker still drains it
 		return "stopped", f.client.TerminateWorkflow(ctx, options.ID, now.run, "it is no longer in the fleet's file")
 	case !now.open:
@@ -84,7 +95,8 @@ func (f *Fleet) match(ctx context.Context, name, line string, heartbeat time.Dur
 	case sameLine && sameHeartbeat:
 		return "unchanged", nil
 	default:
-		change, options.StartDelay = "restarted", now.version.Heartbeat.duration()+changeover
+		change = "restarted"
+		options.StartDelay = now.version.Heartbeat.duration() + changeover
 	}
 	job := pipelineJob{Name: name, Line: line, AttemptsBefore: next.AttemptsBefore, Heartbeat: next.Heartbeat}
 	_, err = f.client.ExecuteWorkflow(ctx, options, pipelineWorkflow, job)
@@ -96,13 +108,14 @@ func (f *Fleet) awaitIndex(ctx context.Context, wanted Manifest) error {
 	ctx, cancel := context.WithTimeout(ctx, indexTime)
 	defer cancel()
 	for wait := 20 * time.Millisecond; ; wait = min(2*wait, time.Second) {
-		names, err := f.listed(ctx)
+		names, err := f.listNames(ctx)
 		names = slices.DeleteFunc(names, func(name string) bool { return wanted[name] == "" })
 		if err == nil && len(names) == len(wanted) {
 			return nil
 		}
 		if !pause(ctx, wait) {
-			return fmt.Errorf("the changes are made, but after %v Temporal lists only %d of the %d pipelines", indexTime, len(names), len(wanted))
+			const message = "the changes are made, but after %v Temporal lists only %d of the %d pipelines"
+			return fmt.Errorf(message, indexTime, len(names), len(wanted))
 		}
 	}
 }

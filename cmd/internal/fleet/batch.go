@@ -13,8 +13,8 @@ import (
 // A part of a batch is one workflow. These keep it far within Temporal's limits, which are 2,000 pending activities,
 // 51,200 events, 50 MB of history and 2 MB a payload.
 const (
-	mostFilesInPart = 100
-	mostBytesInPart = 256 << 10
+	maxFilesInPart = 100
+	maxBytesInPart = 256 << 10
 )
 
 // A Batch is a line, and the files that it is yet to run on.
@@ -54,11 +54,16 @@ func NewBatch(line, base, out string, inputs []string) (*Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Batch{len(missing), len(files) - len(missing), split(line, path(out), missing), written}, nil
+	return &Batch{
+		Missing: len(missing),
+		Present: len(files) - len(missing),
+		parts:   split(line, path(out), missing),
+		written: written,
+	}, nil
 }
 
 func checkBatchLine(line string) (outputs, error) {
-	live, err := check(line, blanks{"input": "input", "output": "output"})
+	live, err := check(line, placeholders{"input": "input", "output": "output"})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +89,8 @@ func pair(base, out string, inputs []string) (files []file, err error) {
 	base, out = absolute(base), absolute(out)
 	seen := map[string]bool{}
 	for _, input := range inputs {
-		if input = absolute(input); seen[input] {
+		input = absolute(input)
+		if seen[input] {
 			continue
 		}
 		seen[input] = true
@@ -99,17 +105,20 @@ func pair(base, out string, inputs []string) (files []file, err error) {
 
 // checkClashes refuses an output that would be taken for done because something else has its name.
 func checkClashes(files []file, written outputs) error {
-	owners := map[path]path{}
+	owners := map[path]path{} // for an output, the input that it comes from; for an input, ""
 	for _, f := range files {
 		owners[f.Input] = ""
 	}
 	for _, f := range files {
 		for _, o := range written {
 			name := f.Output + path(o.suffix)
-			if owner, taken := owners[name]; taken && owner == "" {
+			owner, taken := owners[name]
+			if taken && owner == "" {
 				return fmt.Errorf("%s would be both an input and an output; give --out a folder of its own", name)
-			} else if taken && owner != f.Input {
-				return fmt.Errorf("%s and %s would both write %s; give --base a folder that holds both", owner, f.Input, name)
+			}
+			if taken && owner != f.Input {
+				const message = "%s and %s would both write %s; give --base a folder that holds both"
+				return fmt.Errorf(message, owner, f.Input, name)
 			}
 			owners[name] = f.Input
 		}
@@ -117,12 +126,15 @@ func checkClashes(files []file, written outputs) error {
 	return nil
 }
 
+// split divides a batch's files into parts, each small enough for one workflow.
 func split(line string, out path, files []file) (parts []filesJob) {
-	size := 0
+	size := 0 // of the last part's payloads
 	for _, f := range files {
 		payload, _ := json.Marshal(fileJob{line, out, f}) // it is all text
-		if size += len(payload); parts == nil || size > mostBytesInPart || len(parts[len(parts)-1].Files) == mostFilesInPart {
-			parts, size = append(parts, filesJob{Line: line, Out: out}), len(payload)
+		size += len(payload)
+		if parts == nil || size > maxBytesInPart || len(parts[len(parts)-1].Files) == maxFilesInPart {
+			parts = append(parts, filesJob{Line: line, Out: out})
+			size = len(payload)
 		}
 		last := &parts[len(parts)-1]
 		last.Files = append(last.Files, f)

@@ -65,7 +65,8 @@ func TestPartsStayWithinTemporalsLimits(t *testing.T) {
 		for _, part := range split(c.line, path(c.folder), files) {
 			submitted = append(submitted, part.Files...)
 			scheduled := len(part.Files) * size(fileJob{part.Line, part.Out, part.Files[0]})
-			if len(part.Files) > pendingLimit || size(part) > payloadWarning || len(part.Files)*size(worst) > payloadWarning || scheduled > payloadLimit {
+			if len(part.Files) > pendingLimit || size(part) > payloadWarning ||
+				len(part.Files)*size(worst) > payloadWarning || scheduled > payloadLimit {
 				t.Fatalf("a part has %d files in %d bytes, and schedules %d", len(part.Files), size(part), scheduled)
 			}
 		}
@@ -77,7 +78,7 @@ func TestPartsStayWithinTemporalsLimits(t *testing.T) {
 
 func TestAFileThatKeepsKillingWorkersFails(t *testing.T) {
 	job := fileJob{Line: copying + "{output}", file: file{Input: "/in/x", Output: path(t.TempDir() + "/x")}}
-	wantError(t, new(worker).attemptFile(&lease{beat: beat{Setbacks: mostSetbacks}}, job, ""), "3 workers were lost")
+	wantError(t, new(worker).attemptFile(&lease{beat: beat{Setbacks: maxSetbacks}}, job, ""), "3 workers were lost")
 }
 
 // clipsink adds a number to a name that is taken.

@@ -21,8 +21,8 @@ var lineLimit = limit.Limit{Name: "fleet line", Max: 32 << 10, Unit: "bytes"}
 // unknown stands for a value that only a worker can tell. No line holds it.
 const unknown = "\x00"
 
-// outline parses a line, with unknown for each of its variables.
-func outline(line string, values blanks) ([]launch.Chain, error) {
+// parseUnresolved parses a line where its variables cannot be read. Each of them gets the value [unknown].
+func parseUnresolved(line string, values placeholders) ([]launch.Chain, error) {
 	if err := lineLimit.Check(int64(len(line))); err != nil {
 		return nil, err
 	}
@@ -37,8 +37,8 @@ func outline(line string, values blanks) ([]launch.Chain, error) {
 }
 
 // check finds all that is wrong with a line, short of what needs a worker's files, models or variables.
-func check(line string, values blanks) (live bool, _ error) {
-	chains, err := outline(line, values)
+func check(line string, values placeholders) (live bool, _ error) {
+	chains, err := parseUnresolved(line, values)
 	if err != nil {
 		return false, err
 	}
@@ -58,7 +58,7 @@ func check(line string, values blanks) (live bool, _ error) {
 			chain[i].Properties = knownProperties(item, standIn)
 		}
 	}
-	p, err := pipeline.Parse(spell(chains))
+	p, err := pipeline.Parse(formatLine(chains))
 	if err != nil {
 		return false, err
 	}
@@ -91,8 +91,8 @@ func knownProperties(item launch.Item, standIn func() string) (known []launch.Pr
 	return known
 }
 
-// spell is the inverse of [launch.Parse].
-func spell(chains []launch.Chain) string {
+// formatLine is the inverse of [launch.Parse].
+func formatLine(chains []launch.Chain) string {
 	var words []string
 	for _, chain := range chains {
 		for i, item := range chain {

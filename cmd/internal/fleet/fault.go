@@ -23,13 +23,14 @@ type workerFault struct {
 
 func (f workerFault) Unwrap() error { return f.error }
 
-// These are matched as text, since that is all that is left of the system's errors in GStreamer's and FFmpeg's.
+// These are the phrases of errors that are the worker's fault. They are matched as text, since GStreamer and FFmpeg
+// pass on only the text of the system's errors.
 var (
-	// exhausted would fail whatever the worker ran next.
+	// exhausted errors would fail whatever the worker ran next.
 	exhausted = []string{
 		"no space left", "quota exceeded", "read-only file system", "too many open files", "cannot allocate memory",
 	}
-	// local may be so of one file only.
+	// local errors may concern one file only.
 	local = []string{
 		"permission denied", "input/output error", "stale file handle", "file too large",
 		"has no decoder for", "missing a plug-in",
@@ -47,9 +48,9 @@ var (
 	pathPart = regexp.MustCompile(`/?[^/]+`)
 )
 
-// ownWords returns an error's message without the users' text in it: what it quotes, the line's values, and the names
-// of files. So a file that is named "permission denied.ts" is not taken for that error.
-func ownWords(err error, line string, files ...string) string {
+// withoutUserText returns an error's message without the users' text in it: what it quotes, the line's values, and the
+// names of files. So a file that is named "permission denied.ts" is not taken for that error.
+func withoutUserText(err error, line string, files ...string) string {
 	var parts []string
 	for _, text := range slices.Concat(files, textsOf(line)) {
 		parts = append(parts, text)
@@ -69,16 +70,16 @@ func ownWords(err error, line string, files ...string) string {
 	return message
 }
 
-// textsOf returns what a line's properties and variables hold. A blank or a variable divides a value in two.
+// textsOf returns the text in a line's properties and variables. A value is split at each placeholder or variable.
 func textsOf(line string) (texts []string) {
 	for _, v := range valuesIn(line) {
 		texts = append(texts, v.spelling)
 	}
-	isOfBlank := func(r rune) bool { return strings.ContainsRune("${}", r) }
+	isDelimiter := func(r rune) bool { return strings.ContainsRune("${}", r) }
 	chains, _ := launch.Parse(line) // a line that is wrong never starts
 	for _, item := range slices.Concat(chains...) {
 		for _, p := range item.Properties {
-			texts = append(texts, strings.FieldsFunc(p.Value, isOfBlank)...)
+			texts = append(texts, strings.FieldsFunc(p.Value, isDelimiter)...)
 		}
 	}
 	return texts
@@ -87,7 +88,7 @@ func textsOf(line string) (texts []string) {
 // classify returns a named pipeline's error as a [workerFault], if it never began to run, or used up something of the
 // worker's. The pipeline is nil if it could not be built.
 func classify(err error, p *pipeline.Pipeline, line string) error {
-	if !hasStarted(p) || mentions(ownWords(err, line), exhausted) {
+	if !hasStarted(p) || mentions(withoutUserText(err, line), exhausted) {
 		return workerFault{error: err}
 	}
 	return err
@@ -95,14 +96,16 @@ func classify(err error, p *pipeline.Pipeline, line string) error {
 
 func hasStarted(p *pipeline.Pipeline) bool { return p != nil && p.Stats().Started }
 
-// classify is the same for a batch, where a fault may concern just one file or folder. Draft is what {output} was.
+// classify returns the error of one file of a batch as a [workerFault], if another worker might succeed. The fault has
+// a path where it concerns only that file or folder, so that the worker still takes the rest of the batch.
+// The pipeline is nil if it could not be built, and draft is the value that {output} had.
 func (job fileJob) classify(err error, p *pipeline.Pipeline, draft string) error {
 	input := string(job.Input)
-	message := ownWords(err, job.Line, input, string(job.Output))
+	message := withoutUserText(err, job.Line, input, string(job.Output))
 	switch {
-	case errors.Is(err, syscall.ENAMETOOLONG), job.Unreadable && names(err, input):
-		return err
-	case !job.Unreadable && !isReadable(job.Input):
+	case errors.Is(err, syscall.ENAMETOOLONG), job.Unreadable && mentionsFile(err, input):
+		return err // it would fail anywhere
+	case !job.Unreadable && !isReadable(job.Input): // the submitter could read it, so a share may not be mounted
 		return workerFault{err, firstMissing(job.Input)}
 	case mentions(message, exhausted):
 		return workerFault{error: err}
@@ -110,14 +113,14 @@ func (job fileJob) classify(err error, p *pipeline.Pipeline, draft string) error
 		return workerFault{err, job.Input}
 	case hasStarted(p), strings.Contains(err.Error(), input+": "): // such as "cannot read INPUT: it is empty"
 		return err
-	case names(err, input), names(err, draft): // such as a missing {input}.zones.json
+	case mentionsFile(err, input), mentionsFile(err, draft): // such as a missing {input}.zones.json
 		return workerFault{err, job.Input}
 	}
-	return workerFault{error: err}
+	return workerFault{error: err} // the line did not start, as when its model is missing
 }
 
-// names reports whether an error has a file's name in it, of which it may quote only the start.
-func names(err error, file string) bool {
+// mentionsFile reports whether an error has a file's name in it, of which it may quote only the start.
+func mentionsFile(err error, file string) bool {
 	const longestQuote = 80
 	return strings.Contains(err.Error(), file[:min(len(file), longestQuote)])
 }

@@ -31,8 +31,8 @@ const (
 	dialTime = 5 * time.Second
 	// retryEvery is how often Temporal is asked again, while it is away or has no news.
 	retryEvery = time.Second
-	// mostCalls is how many pipelines are looked at or changed at once.
-	mostCalls = 8
+	// maxCalls is how many pipelines are looked at or changed at once.
+	maxCalls = 8
 )
 
 // Dial connects to Temporal. Of what its SDK has to say, the logger gets only errors.
@@ -43,18 +43,20 @@ func Dial(ctx context.Context, options client.Options, queue string, logger *slo
 	options.Logger = errorsOnly{logger}
 	options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // the messages are tiny
 	reconnection := grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: dialTime}
-	reconnection.Backoff.BaseDelay, reconnection.Backoff.MaxDelay = retryEvery/4, retryEvery
+	reconnection.Backoff.BaseDelay = retryEvery / 4
+	reconnection.Backoff.MaxDelay = retryEvery
 	delay := &pollDelay{}
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{
 		grpc.WithConnectParams(reconnection),
-		grpc.WithChainUnaryInterceptor(delay.intercept, pollPatiently),
+		grpc.WithChainUnaryInterceptor(delay.intercept, waitForConnection),
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, dialTime)
 	defer cancel()
 	c, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s: %s\n  Check that it runs, and --address or TEMPORAL_ADDRESS",
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %s\n"+
+			"  Check that it runs, and --address or TEMPORAL_ADDRESS",
 			options.HostPort, strings.TrimPrefix(err.Error(), "failed reaching server: "))
 	}
 	return &Fleet{

@@ -28,19 +28,21 @@ type lease struct {
 	beat
 }
 
-// A standing is what Temporal says of a lease.
-type standing int
+// A leaseState is what Temporal says of a lease.
+type leaseState int
 
 const (
-	held    standing = iota // or Temporal cannot be asked
-	lapsed                  // the attempt is over, by time or with its workflow
-	revoked                 // someone has cancelled, paused or reset it
+	held    leaseState = iota // or Temporal cannot be asked
+	lapsed                    // the attempt is over, by time or with its workflow
+	revoked                   // someone has cancelled, paused or reset it
 )
 
 func (w *worker) leaseOf(ctx context.Context, attemptsBefore int64) *lease {
 	l := &lease{worker: w, info: activity.GetInfo(ctx), began: time.Now()}
 	_ = activity.GetHeartbeatDetails(ctx, &l.beat) // the first attempt has none
-	l.Worker, l.Attempt, l.Frames = w.identity, attemptsBefore+int64(l.info.Attempt), 0
+	l.Worker = w.identity
+	l.Attempt = attemptsBefore + int64(l.info.Attempt)
+	l.Frames = 0
 	return l
 }
 
@@ -49,7 +51,7 @@ func (l *lease) serverTime() time.Time { return l.info.StartedTime.Add(time.Sinc
 
 // renew sends a heartbeat. It does not use activity.RecordHeartbeat, which holds heartbeats back for most of the lease,
 // and cancels the activity when one fails to arrive.
-func (l *lease) renew() standing {
+func (l *lease) renew() leaseState {
 	w := l.worker
 	ctx, cancel := context.WithTimeout(context.Background(), callTime)
 	defer cancel()
@@ -58,22 +60,28 @@ func (l *lease) renew() standing {
 	switch {
 	case isNotFound(err):
 		answer = lapsed
-	case temporal.IsCanceledError(err), errors.Is(err, activity.ErrActivityPaused), errors.Is(err, activity.ErrActivityReset):
+	case isRevoked(err):
 		answer = revoked
 	case err != nil:
-		if !w.cutOff.Swap(true) {
+		if !w.disconnected.Swap(true) {
 			w.log.Warn("Temporal does not answer; the pipelines run on", "cause", err)
 		}
 		return held
 	}
-	if w.cutOff.Swap(false) {
+	if w.disconnected.Swap(false) {
 		w.log.Info("Temporal answers again")
 	}
 	return answer
 }
 
+func isRevoked(err error) bool {
+	return temporal.IsCanceledError(err) ||
+		errors.Is(err, activity.ErrActivityPaused) ||
+		errors.Is(err, activity.ErrActivityReset)
+}
+
 // keep renews the lease until done is closed, or it is no longer held. Update brings each heartbeat up to date.
-func (l *lease) keep(done <-chan struct{}, update func(*beat)) standing {
+func (l *lease) keep(done <-chan struct{}, update func(*beat)) leaseState {
 	for {
 		select {
 		case <-done:

@@ -24,17 +24,22 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestWhatIsFilledInStaysOneValue(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", " ", "!", `"`, "'", `\`, "\n", "#", "$", "{input}", "{output}", "${WEFT_VAR_A}", "=", "\xff", "é"})
+	pieces := rapid.SampledFrom([]string{
+		"a", " ", "!", `"`, "'", `\`, "\n", "#", "$", "{input}", "{output}", "${WEFT_VAR_A}", "=", "\xff", "é",
+	})
 	rapid.Check(t, func(t *rapid.T) {
-		input, secret := strings.Join(rapid.SliceOf(pieces).Draw(t, "input"), ""), strings.Join(rapid.SliceOf(pieces).Draw(t, "secret"), "")
+		input := strings.Join(rapid.SliceOf(pieces).Draw(t, "input"), "")
+		secret := strings.Join(rapid.SliceOf(pieces).Draw(t, "secret"), "")
 		quote := rapid.SampledFrom([]string{"", `"`, "'"}).Draw(t, "quote")
-		filled, err := fill(`a b=`+quote+`{input}/\{input}/{time}/${WEFT_VAR_A}`+quote+" ! c", blanks{"input": input, "output": "no"},
+		line := `a b=` + quote + `{input}/\{input}/{time}/${WEFT_VAR_A}` + quote + " ! c"
+		filled, err := fill(line, placeholders{"input": input, "output": "no"},
 			func(string) (string, bool) { return secret, true })
 		if err != nil {
 			t.Fatal(err)
 		}
 		chains, err := launch.Parse(filled)
-		if want := "a b=" + launch.Quote(input+"/{input}/{time}/"+secret) + " ! c"; err != nil || spell(chains) != want {
+		want := "a b=" + launch.Quote(input+"/{input}/{time}/"+secret) + " ! c"
+		if err != nil || formatLine(chains) != want {
 			t.Fatalf("got %q, want %q: %v", filled, want, err)
 		}
 	})
@@ -48,7 +53,8 @@ func TestAWorkerKeepsItsOtherVariablesToItself(t *testing.T) {
 
 func TestCheckNeedsNothingOfTheWorkers(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const job = " ! decodebin ! preprocess ! infer model=absent.onnx ! nms threshold=${WEFT_VAR_T} ! track ! zones config=absent.json ! jsonsink location=out"
+	const job = " ! decodebin ! preprocess ! infer model=absent.onnx ! nms threshold=${WEFT_VAR_T}" +
+		" ! track ! zones config=absent.json ! jsonsink location=out"
 	for line, want := range map[string]string{
 		"rtspsrc location=${WEFT_VAR_URL} protocols=${WEFT_VAR_P}" + job:                           "",
 		"udpsrc name=${WEFT_VAR_N} port=${WEFT_VAR_P} caps=${WEFT_VAR_C} ! rtph264depay" + job:     "",
@@ -97,9 +103,10 @@ func TestReadManifest(t *testing.T) {
 		`{"pipeline":{}}`: `line 1: unknown key "pipeline"; did you mean "pipelines"?`,
 		`{"pipelines":{"a":` + line + ",\n" + `"a":` + line + `}}`: "line 2: pipelines.a is given twice",
 		`{"pipelines":{"a":` + line + ",\n}}":                      "line 2: it is not valid JSON",
-		`{"pipelines":{"a":3}}`:                                    "line 1: pipelines.a has a JSON number where text belongs",
-		`{"pipelines":{"a":"videotestsrc !"}}`:                     "line 1: pipelines.a: column 14",
-		`{"pipelines":{"a\n":` + line + `}}`:                       `the name "a\n" must`,
+
+		`{"pipelines":{"a":3}}`:                "line 1: pipelines.a has a JSON number where text belongs",
+		`{"pipelines":{"a":"videotestsrc !"}}`: "line 1: pipelines.a: column 14",
+		`{"pipelines":{"a\n":` + line + `}}`:   `the name "a\n" must`,
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
@@ -108,7 +115,8 @@ func TestReadManifest(t *testing.T) {
 		if want != "" {
 			want = name + ": " + want
 		}
-		if wantError(t, err, want); !errors.Is(err, pipeline.ErrInvalid) && (len(m) != 1 || m["door"] != "videotestsrc ! fakesink") {
+		wantError(t, err, want)
+		if !errors.Is(err, pipeline.ErrInvalid) && (len(m) != 1 || m["door"] != "videotestsrc ! fakesink") {
 			t.Errorf("%q gave %v, %v", text, m, err)
 		}
 	}

@@ -26,7 +26,7 @@ func (l *checkedLine) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, (*string)(l)); err != nil {
 		return err
 	}
-	_, err := check(string(*l), blanks{"attempt": "1"})
+	_, err := check(string(*l), placeholders{"attempt": "1"})
 	return err
 }
 

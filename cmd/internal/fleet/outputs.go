@@ -23,7 +23,7 @@ type output struct {
 
 func outputsOf(line string) (all outputs, _ error) {
 	const inputMark, outputMark = unknown + "{input}", unknown + "{output}"
-	chains, err := outline(line, blanks{"input": inputMark, "output": outputMark})
+	chains, err := parseUnresolved(line, placeholders{"input": inputMark, "output": outputMark})
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,8 @@ func outputsOf(line string) (all outputs, _ error) {
 		}
 	}
 	if !reads || all == nil {
-		return nil, errors.New(`the line needs an {input} and an {output}, as in "filesrc location={input} ! ... ! jsonsink location={output}.jsonl"`)
+		const example = "filesrc location={input} ! ... ! jsonsink location={output}.jsonl"
+		return nil, fmt.Errorf("the line needs an {input} and an {output}, as in %q", example)
 	}
 	return all, nil
 }
@@ -51,7 +52,8 @@ func outputIn(p launch.Property, mark string) (output, error) {
 	rest, starts := strings.CutPrefix(p.Value, mark)
 	suffix, _, folder := strings.Cut(rest, "/")
 	if !starts || strings.ContainsAny(suffix, unknown+"{%") {
-		return output{}, fmt.Errorf("%s must be {output} and then a fixed ending, such as {output}.jsonl, or for many files {output}/NAME", p.Name)
+		const examples = "such as {output}.jsonl, or for many files {output}/NAME"
+		return output{}, fmt.Errorf("%s must be {output} and then a fixed ending, %s", p.Name, examples)
 	}
 	return output{suffix, folder}, nil
 }
@@ -79,8 +81,9 @@ func (all outputs) prepare(stem string) error {
 	return nil
 }
 
-// publish moves all that a line has written beside its draft to its place beside the stem. That may be more than the
-// outputs: for a second clip, clipsink adds a number to {output}.mp4.
+// publish moves all that a line has written from the draft folder to the final one. Draft is the value that {output}
+// had, and stem the one that it stands for. There may be more files than outputs: for a second clip, clipsink adds a
+// number to {output}.mp4.
 func (all outputs) publish(draft string, stem path) error {
 	from, to := filepath.Dir(draft), filepath.Dir(string(stem))
 	// The outputs that are missing go last, since with the last of them the input counts as done.
@@ -94,7 +97,7 @@ func (all outputs) publish(draft string, stem path) error {
 		}
 		missing = append(missing, filepath.Base(draft+o.suffix))
 	}
-	// Or else a power cut could leave a name with part of its bytes.
+	// Sync before renaming, or a power cut could leave an output with only part of its bytes.
 	if err := filepath.WalkDir(from, syncFile); err != nil {
 		return err
 	}

@@ -18,9 +18,9 @@ import (
 // goneAfter is the time without a poll after which a worker counts as gone. Even a full one polls for workflows.
 const goneAfter = 75 * time.Second
 
-// pollPatiently has a request for work wait for the connection. If it failed, the SDK would back off,
-// and stay deaf for up to ten seconds after the server's return.
-func pollPatiently(
+// waitForConnection makes a poll wait for the connection instead of failing. After a failure the SDK would back off,
+// and take no work for up to ten seconds after the server's return.
+func waitForConnection(
 	ctx context.Context, method string, request, reply any,
 	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 ) error {
@@ -92,10 +92,11 @@ func (f *Fleet) listPollers(ctx context.Context) ([]*taskqueue.PollerInfo, error
 	}
 	all := root.GetPollers()
 	// A server that hides its partitions still has the root, to which the others forward their idle polls.
-	listed, _ := f.client.WorkflowService().ListTaskQueuePartitions(ctx, &workflowservice.ListTaskQueuePartitionsRequest{
+	request := &workflowservice.ListTaskQueuePartitionsRequest{
 		Namespace: f.namespace,
 		TaskQueue: &taskqueue.TaskQueue{Name: f.queue, Kind: enums.TASK_QUEUE_KIND_NORMAL},
-	})
+	}
+	listed, _ := f.client.WorkflowService().ListTaskQueuePartitions(ctx, request)
 	for _, partition := range listed.GetWorkflowTaskQueuePartitions() {
 		if partition.GetKey() != f.queue {
 			described, _ := f.client.DescribeTaskQueue(ctx, partition.GetKey(), enums.TASK_QUEUE_TYPE_WORKFLOW)

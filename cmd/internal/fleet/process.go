@@ -17,12 +17,17 @@ import (
 )
 
 const (
-	// mostSetbacks keeps a file that crashes its decoder from taking down worker after worker for ever.
-	mostSetbacks = 3
+	// maxSetbacks keeps a file that crashes its decoder from taking down worker after worker for ever.
+	maxSetbacks = 3
 	// joinTime is how long a new file waits for a worker that can run it to start, when none of those there can.
 	joinTime = 10 * time.Second
 )
 
+// processFile is the activity that runs a batch's line on one file. It ends in one of three ways:
+//
+//   - The outputs are written, and it returns nil.
+//   - The file is at fault, or every worker has refused it. It returns an error that Temporal does not retry.
+//   - This worker is full, stopping or at fault. It returns an error after which Temporal offers the file again.
 func (w *worker) processFile(ctx context.Context, job fileJob) error {
 	w.mu.Lock()
 	admitted := w.takeSlot()
@@ -39,7 +44,7 @@ func (w *worker) processFile(ctx context.Context, job fileJob) error {
 	l := w.leaseOf(ctx, 0)
 	batch := batchOf(l.info.WorkflowExecution.ID)
 	if r, refuses := w.refusals.find(batch, job.file); refuses {
-		// Where no other worker is left, this one tries after all, in case it has been mended.
+		// Where no other worker is left, this one tries after all, in case its fault has been fixed.
 		if _, othersMay := w.refuseFile(l, job, r); othersMay {
 			return errRefused
 		}
@@ -52,7 +57,7 @@ func (w *worker) processFile(ctx context.Context, job fileJob) error {
 	case err == nil:
 		w.refusals.forget(batch, job.file)
 		return nil
-	case errors.Is(err, errLetGo):
+	case errors.Is(err, errReleased):
 		return err
 	case !isWorkers:
 		return failure{Reason: reason(err, job.Line), Invalid: errors.Is(err, pipeline.ErrInvalid)}.outcome()
@@ -83,7 +88,7 @@ func (f failure) outcome() error {
 
 // refuseFile records a refusal. It returns all that hold for the file, and whether another worker may yet run it.
 func (w *worker) refuseFile(l *lease, job fileJob, own refusal) (all refusals, othersMay bool) {
-	w.pollDelay.set(restTime) // at once, or more files would come meanwhile
+	w.pollDelay.set(pollPause) // at once, or more files would come meanwhile
 	l.Refusals = l.Refusals.with(own)
 	l.renew()
 	if l.serverTime().Sub(l.info.ScheduledTime) < joinTime {
@@ -111,10 +116,10 @@ func (w *worker) refuseFile(l *lease, job fileJob, own refusal) (all refusals, o
 func (w *worker) attemptInDrafts(l *lease, job fileJob) error {
 	drafts := job.drafts(l.info.WorkflowExecution.RunID)
 	err := w.attemptFile(l, job, filepath.Join(drafts, fmt.Sprint(l.Attempt)))
-	if errors.Is(err, errLetGo) {
+	if errors.Is(err, errReleased) {
 		_ = os.Remove(drafts) // unless another attempt is using it
 	} else {
-		_ = os.RemoveAll(drafts) // with what dead workers have left; it is only litter if it stays
+		_ = os.RemoveAll(drafts) // with what dead workers have left; a failure here does no harm
 	}
 	return err
 }
@@ -125,17 +130,19 @@ func (job fileJob) drafts(run string) string {
 	return filepath.Join(filepath.Dir(string(job.Output)), fmt.Sprintf(".partial-%x", digest[:8]))
 }
 
+// attemptFile runs the line on a file while it keeps the lease. It returns errReleased if the lease is lost, or the
+// worker is stopping.
 func (w *worker) attemptFile(l *lease, job fileJob, folder string) error {
 	written, err := outputsOf(job.Line)
 	switch {
 	case err != nil || written.exist(job.Output):
 		return err
-	case l.Setbacks >= mostSetbacks:
+	case l.Setbacks >= maxSetbacks:
 		return fmt.Errorf("%d workers were lost while they ran it", l.Setbacks)
 	}
-	l.Setbacks++ // in case this worker gets no chance to say so
+	l.Setbacks++ // counted in advance, since a worker that crashes cannot report it
 	if l.renew() != held {
-		return errLetGo
+		return errReleased
 	}
 	defer os.RemoveAll(folder)
 
@@ -156,7 +163,7 @@ func (w *worker) attemptFile(l *lease, job fileJob, folder string) error {
 	}
 	// Once a lease has lapsed, the next attempt may clear the drafts away, which is no fault of the file's.
 	if l.renew() != held || ctx.Err() != nil {
-		return errLetGo
+		return errReleased
 	}
 	return err
 }
@@ -177,7 +184,7 @@ func (w *worker) runFile(ctx context.Context, job fileJob, written outputs, fold
 	}
 	files := recordings{attempt: int64(attempt), drafts: path(folder)}
 	defer files.release()
-	p, err := files.build(job.Line, blanks{"input": string(job.Input), "output": draft})
+	p, err := files.build(job.Line, placeholders{"input": string(job.Input), "output": draft})
 	if err != nil {
 		return job.classify(err, nil, draft)
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	longestReason = 500 // characters
-	// shortestValue spares every digit of a message from a variable whose value is "1".
+	// shortestValue is the length below which a value is not hidden. Else a value of "1" would hide every such digit.
 	shortestValue = 4
 	// shortestPiece is how much of a value must be in a message to be hidden, where the rest of it is not.
 	// An error may quote only the start of a URL, or only its path.
@@ -20,8 +20,9 @@ const (
 
 var variable = regexp.MustCompile(`\$\{(` + VariablePrefix + `\w*)\}`)
 
-// reason words a line's error for Temporal to store: short, and with names in place of its variables' values.
-// The pipeline has hidden what it knows to be secret, but any variable may be.
+// reason returns a line's error as Temporal may store it: short, and with names in place of its variables' values.
+// The pipeline has hidden what it knows to be secret, but any variable may be. With WEFT_VAR_KEY=hunter22,
+// "cannot open /keys/hunter22" becomes "cannot open /keys/${WEFT_VAR_KEY}".
 func reason(err error, line string) string {
 	values := valuesIn(line)
 	var shown strings.Builder

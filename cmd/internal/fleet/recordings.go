@@ -36,7 +36,7 @@ var defaultLocations = map[string][]launch.Property{
 }
 
 // build makes a line's pipeline, with the variables of this process. Call release once it has run.
-func (r *recordings) build(line string, values blanks) (*pipeline.Pipeline, error) {
+func (r *recordings) build(line string, values placeholders) (*pipeline.Pipeline, error) {
 	chains, err := parseOnWorker(line, values)
 	if err != nil {
 		return nil, pipeline.Invalidf("%w", err)
@@ -50,11 +50,11 @@ func (r *recordings) build(line string, values blanks) (*pipeline.Pipeline, erro
 			}
 		}
 	}
-	p, err := pipeline.Parse(spell(chains))
+	p, err := pipeline.Parse(formatLine(chains))
 	if err != nil {
 		return nil, err
 	}
-	if err := p.CheckFiles(); err != nil { // which new names would hide
+	if err := p.CheckFiles(); err != nil { // before renaming, which would hide two sinks that share a file
 		return nil, err
 	}
 	for _, chain := range chains {
@@ -62,7 +62,7 @@ func (r *recordings) build(line string, values blanks) (*pipeline.Pipeline, erro
 			r.rename(&chain[i], p.Files())
 		}
 	}
-	return pipeline.Parse(spell(chains))
+	return pipeline.Parse(formatLine(chains))
 }
 
 // rename changes each of an element's properties that names a file which it would overwrite.
@@ -167,7 +167,7 @@ func (r *recordings) renameDASH(item *launch.Item) {
 func (r *recordings) release() {
 	for _, name := range r.reserved {
 		if info, err := os.Stat(name); err == nil && info.Size() == 0 {
-			_ = os.Remove(name) // it is only litter if it stays
+			_ = os.Remove(name) // an empty file does no harm if it stays
 		}
 	}
 }

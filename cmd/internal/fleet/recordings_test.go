@@ -110,7 +110,8 @@ func TestOwnersAtOnceChooseDifferentNames(t *testing.T) {
 func TestALineThatCannotRunLeavesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	wantError(t, runAttempt(t, 1, "filesrc location=absent ! filesink location=a"), "cannot read absent")
-	wantError(t, runAttempt(t, 1, "videotestsrc ! tee name=t ! filesink location=a t. ! filesink location=a"), "its own")
+	const sharing = "videotestsrc ! tee name=t ! filesink location=a t. ! filesink location=a"
+	wantError(t, runAttempt(t, 1, sharing), "its own")
 	if got := filesHere(t); len(got) > 0 {
 		t.Errorf("there are %q", got)
 	}

@@ -18,13 +18,13 @@ import (
 // activity's heartbeat, which Temporal hands to each later attempt. Once every worker is there, none can run it.
 
 const (
-	// refusalTime is how long a worker refuses work untried. It then tries again, in case it has been mended.
+	// refusalTime is how long a worker refuses work untried. It then tries again, in case its fault has been fixed.
 	refusalTime = 30 * time.Second
-	// restTime is how long it asks for no work after a refusal. That leaves the work to the other workers, and bounds
+	// pollPause is how long it asks for no work after a refusal. That leaves the work to the other workers, and bounds
 	// the refusals, which Temporal Cloud bills.
-	restTime = time.Second
-	// mostReasons bounds the size of a heartbeat. Later refusals name only their workers.
-	mostReasons = 5
+	pollPause = time.Second
+	// maxReasons bounds the size of a heartbeat. Later refusals name only their workers.
+	maxReasons = 5
 )
 
 func (w *worker) refusalOf(fault workerFault, line string) refusal {
@@ -104,7 +104,7 @@ func (all refusals) without(worker string) refusals {
 
 func (all refusals) with(r refusal) refusals {
 	all = all.without(r.Worker)
-	if len(all) >= mostReasons {
+	if len(all) >= maxReasons {
 		r.Reason = ""
 	}
 	return append(all, r)

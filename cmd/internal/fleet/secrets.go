@@ -12,7 +12,7 @@ import (
 )
 
 // refuseSecrets fails if a line spells out a password, token or stream key, since Temporal stores lines as they are
-// written. The chains are the line's [outline].
+// written. The chains are the line as [parseUnresolved] parses it.
 func refuseSecrets(line string, chains []launch.Chain) error {
 	for _, item := range slices.Concat(chains...) {
 		for _, p := range item.Properties {
@@ -68,15 +68,15 @@ func commentedProperties(line string) (all []launch.Property) {
 	return all
 }
 
-// secretError shows how to mend a property. It quotes none of the value, which may hold more secrets than were found.
+// secretError shows how to fix a property. It quotes none of the value, which may hold more secrets than were found.
 func secretError(place string, p launch.Property) error {
 	name := VariablePrefix + strings.ToUpper(strings.NewReplacer("-", "_", ":", "_").Replace(p.Name))
-	mended := fmt.Sprintf("%s=${%s}", p.Name, name)
+	fixed := fmt.Sprintf("%s=${%s}", p.Name, name)
 	if literalSecrets(p)[0] != p.Value {
-		mended += fmt.Sprintf(", or ${%sPASSWORD} in place of the secret alone", VariablePrefix)
+		fixed += fmt.Sprintf(", or ${%sPASSWORD} in place of the secret alone", VariablePrefix)
 	}
 	return fmt.Errorf("%s has a password, token or key in %s, and Temporal would store it\n"+
-		"  Write %s, and set that variable in each worker's environment", place, p.Name, mended)
+		"  Write %s, and set that variable in each worker's environment", place, p.Name, fixed)
 }
 
 // refuseSecretInputs fails if one of a batch's inputs is a URL with a secret. Temporal would store it as a path.

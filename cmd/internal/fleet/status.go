@@ -27,13 +27,13 @@ type Status struct {
 
 // Status returns that of each pipeline, by name. It needs no worker.
 func (f *Fleet) Status(ctx context.Context) (map[string]Status, error) {
-	names, err := f.listed(ctx)
+	names, err := f.listNames(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var mu sync.Mutex
 	all := map[string]Status{}
-	return all, each(ctx, names, func(ctx context.Context, name string) error {
+	return all, forEachName(ctx, names, func(ctx context.Context, name string) error {
 		r, err := f.lookUp(ctx, name)
 		mu.Lock()
 		defer mu.Unlock()
@@ -44,10 +44,10 @@ func (f *Fleet) Status(ctx context.Context) (map[string]Status, error) {
 	})
 }
 
-// each makes a call for every name, a few at a time, until one fails.
-func each(ctx context.Context, names []string, call func(context.Context, string) error) error {
+// forEachName makes a call for every name, a few at a time, until one fails.
+func forEachName(ctx context.Context, names []string, call func(context.Context, string) error) error {
 	calls, ctx := errgroup.WithContext(ctx)
-	calls.SetLimit(mostCalls)
+	calls.SetLimit(maxCalls)
 	for _, name := range names {
 		calls.Go(func() error {
 			if err := call(ctx, name); err != nil {
@@ -61,8 +61,8 @@ func each(ctx context.Context, names []string, call func(context.Context, string
 
 func (f *Fleet) pipelineID(name string) string { return f.queue + pipelineInfix + name }
 
-// listed returns the names in Temporal's index of open workflows, which lags a little behind them.
-func (f *Fleet) listed(ctx context.Context) (names []string, _ error) {
+// listNames returns the names in Temporal's index of open workflows, which lags a little behind them.
+func (f *Fleet) listNames(ctx context.Context) (names []string, _ error) {
 	request := &workflowservice.ListWorkflowExecutionsRequest{
 		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus = 'Running'", pipelineWorkflow),
 	}
@@ -76,7 +76,8 @@ func (f *Fleet) listed(ctx context.Context) (names []string, _ error) {
 				names = append(names, name)
 			}
 		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+		request.NextPageToken = page.GetNextPageToken()
+		if len(request.NextPageToken) == 0 {
 			slices.Sort(names)
 			return slices.Compact(names), nil
 		}
@@ -93,27 +94,41 @@ type record struct {
 	status   Status
 }
 
+// lookUp reads a pipeline's state from Temporal alone. The workflow's memos tell its version and whether it has
+// finished. Its pending activity has the latest heartbeat: the pipeline is running if that is from the current attempt,
+// and else it has failed or waits for a worker.
 func (f *Fleet) lookUp(ctx context.Context, name string) (record, error) {
 	described, err := f.client.DescribeWorkflow(ctx, f.pipelineID(name), "")
 	if isNotFound(err) {
 		return record{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return record{}, err
 	}
-	info, decoder := described.RawResponse.GetWorkflowExecutionInfo(), converter.GetDefaultDataConverter()
-	r := record{open: info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, run: info.GetExecution().GetRunId()}
+	info := described.RawResponse.GetWorkflowExecutionInfo()
+	r := record{
+		open:   info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING,
+		run:    info.GetExecution().GetRunId(),
+		status: Status{State: "waiting"},
+	}
+
+	decoder := converter.GetDefaultDataConverter()
 	memos := info.GetMemo().GetFields()
-	err = errors.Join(decoder.FromPayload(memos[versionMemo], &r.version), decoder.FromPayload(memos[finishedMemo], &r.last))
-	r.attempts, r.status = max(r.version.AttemptsBefore, r.last.Attempt), Status{State: "waiting"}
+	versionErr := decoder.FromPayload(memos[versionMemo], &r.version)
+	finishedErr := decoder.FromPayload(memos[finishedMemo], &r.last)
+	err = errors.Join(versionErr, finishedErr)
+	r.attempts = max(r.version.AttemptsBefore, r.last.Attempt)
 	if memos[finishedMemo] != nil {
 		r.status = r.last.as("finished")
 	}
+
 	for _, activity := range described.RawResponse.GetPendingActivities() {
 		err = errors.Join(err, decoder.FromPayloads(activity.GetHeartbeatDetails(), &r.last))
 		r.attempts = r.version.AttemptsBefore + int64(activity.GetAttempt())
+		failure := activity.GetLastFailure()
 		if r.last.Attempt == r.attempts {
 			r.status = r.last.as("running")
-		} else if failure := activity.GetLastFailure(); failure.GetApplicationFailureInfo().GetType() == failedType {
+		} else if failure.GetApplicationFailureInfo().GetType() == failedType {
 			r.status = r.last.as("failed")
 			r.status.Error = failure.GetMessage()
 		}

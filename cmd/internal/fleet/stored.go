@@ -7,7 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// All in this file is stored in users' Temporal, where later versions must still read it. Add to it, but change nothing.
+// Everything in this file is stored in users' Temporal, where later versions must still read it.
+// Add to it, but change nothing.
 
 const (
 	pipelineWorkflow = "weft.KeepPipeline"

@@ -19,8 +19,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// mostOpenParts bounds what is left to run if the submitter is killed, and with it the files that run at once.
-const mostOpenParts = 20
+// maxOpenParts bounds what is left to run if the submitter is killed, and with it the files that run at once.
+const maxOpenParts = 20
 
 // An Observer hears how a batch goes. It gets one call at a time.
 type Observer struct {
@@ -52,7 +52,7 @@ func (f *Fleet) Submit(ctx context.Context, b *Batch, heartbeat time.Duration, o
 	defer watcher.Wait()
 	defer stop()
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.SetLimit(mostOpenParts)
+	parts.SetLimit(maxOpenParts)
 	prefix := f.queue + filesInfix + rand.Text()
 	reported := make([]bool, len(b.parts))
 	for i, part := range b.parts {
@@ -87,7 +87,7 @@ func (u unrunnable) Error() string { return u.Reason }
 
 func checkRunnable(failures []failure) error {
 	isOfOneFile := func(f failure) bool { return !f.WholeLine }
-	if len(failures) < mostFilesInPart || slices.ContainsFunc(failures, isOfOneFile) {
+	if len(failures) < maxFilesInPart || slices.ContainsFunc(failures, isOfOneFile) {
 		return nil
 	}
 	return unrunnable{failures[0]}
@@ -112,7 +112,11 @@ func (s *submission) runPart(ctx context.Context, id string, part filesJob) ([]f
 	s.mu.Unlock()
 
 	var failures []failure
-	options := client.StartWorkflowOptions{ID: id, TaskQueue: s.queue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE}
+	options := client.StartWorkflowOptions{
+		ID:                    id,
+		TaskQueue:             s.queue,
+		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE,
+	}
 	for {
 		run, err := s.client.ExecuteWorkflow(ctx, options, filesWorkflow, part) // or finds the one that it has started
 		if err == nil {
@@ -120,7 +124,8 @@ func (s *submission) runPart(ctx context.Context, id string, part filesJob) ([]f
 		}
 		if err == nil {
 			break
-		} else if !isOutage(err) || !pause(ctx, retryEvery) {
+		}
+		if !isOutage(err) || !pause(ctx, retryEvery) {
 			return nil, err
 		}
 		s.warn(err)

@@ -20,9 +20,9 @@ func registerWorkflows(r sdk.WorkflowRegistry) {
 // A free slot goes to a pipeline before a file.
 const pipelinePriority, filePriority = 2, 4
 
-// placed is for an activity that may take any time, and goes to another worker as soon as its own falls silent.
-// The interval is constant, since Temporal's back-off would count every move in years.
-func placed(ctx workflow.Context, priority int, heartbeat period) workflow.Context {
+// withActivityOptions sets up an activity that may take any time, and goes to another worker as soon as its heartbeats
+// stop. The retry interval is constant, since Temporal's back-off would grow with every move over the years.
+func withActivityOptions(ctx workflow.Context, priority int, heartbeat period) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: 50 * 365 * 24 * time.Hour,
 		HeartbeatTimeout:    beatsInLease * heartbeat.duration(),
@@ -34,7 +34,8 @@ func placed(ctx workflow.Context, priority int, heartbeat period) workflow.Conte
 // keepPipeline has a history of a few events for ever: neither heartbeats nor retries add any.
 func keepPipeline(ctx workflow.Context, job pipelineJob) error {
 	var last beat
-	run := workflow.ExecuteActivity(placed(ctx, pipelinePriority, job.Heartbeat), pipelineActivity, job)
+	activityCtx := withActivityOptions(ctx, pipelinePriority, job.Heartbeat)
+	run := workflow.ExecuteActivity(activityCtx, pipelineActivity, job)
 	if err := run.Get(ctx, &last); err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func keepPipeline(ctx workflow.Context, job pipelineJob) error {
 
 func processFiles(ctx workflow.Context, job filesJob) (failures []failure, _ error) {
 	var outcomes []workflow.Future
-	ctx = placed(ctx, filePriority, job.Heartbeat)
+	ctx = withActivityOptions(ctx, filePriority, job.Heartbeat)
 	for _, f := range job.Files {
 		outcomes = append(outcomes, workflow.ExecuteActivity(ctx, fileActivity, fileJob{job.Line, job.Out, f}))
 	}

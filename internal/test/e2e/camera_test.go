@@ -43,8 +43,10 @@ func TestResultsResumeWhenTheServerReturns(t *testing.T) {
 	metrics := d.get(regexp.MustCompile(`http://\S+`).FindString(p.stderr.String()))
 	for _, pattern := range []string{
 		`frames_total{source="tcp"} [1-9]`, `dropped_total{source="udp"} `, `packets_lost_total{source="udp"} `,
-		`reconnects_total{source="tcp"} [1-9]`, `reconnects_total{source="udp"} [1-9]`, `latency_seconds{quantile="0.99",source="tcp"} [\d.]*[1-9]`,
-		`element_seconds_total{element="decodebin0"} [\d.]*[1-9]`, `element_events_total{counter="reconnects",element="udp"} [1-9]`,
+		`reconnects_total{source="tcp"} [1-9]`, `reconnects_total{source="udp"} [1-9]`,
+		`latency_seconds{quantile="0.99",source="tcp"} [\d.]*[1-9]`,
+		`element_seconds_total{element="decodebin0"} [\d.]*[1-9]`,
+		`element_events_total{counter="reconnects",element="udp"} [1-9]`,
 	} {
 		if !regexp.MustCompile("weft_" + pattern).MatchString(metrics) {
 			t.Errorf("%s is not in:\n%s", pattern, metrics)
@@ -72,7 +74,8 @@ func TestBadMetricsAddressFailsFirst(t *testing.T) {
 	d.must(err)
 	defer busy.Close()
 	for _, address := range []string{busy.Addr().String(), "9090", "127.0.0.1:99999"} {
-		d.command("pipe-launch --metrics "+address+" videotestsrc num-buffers=1 ! jsonsink location=out").exits(1, "--metrics: ")
+		d.command("pipe-launch --metrics "+address+" videotestsrc num-buffers=1 ! jsonsink location=out").
+			exits(1, "--metrics: ")
 	}
 	if _, err := os.Stat(d.path("out")); err == nil {
 		t.Error("the line ran")
@@ -84,7 +87,8 @@ func TestMistypedLinesKeepThePassword(t *testing.T) {
 	for _, source := range []string{
 		"rtspsrc user-pw=so hush", "rtspsrc user-pw=so hush.hush", "rtspsrc user-pw='hush", "rtspsrc user-pw=hush",
 		"rtspsrc location=rtsp://admin:so hush@127.0.0.1/", "rtspsrc location=http://admin:hush@127.0.0.1/",
-		"rtspsrc rtsp://admin:hush@127.0.0.1/", "rtspsrc uri=rtsp://admin:hush@127.0.0.1/", "filesrc location=rtsp://admin:hush@127.0.0.1/",
+		"rtspsrc rtsp://admin:hush@127.0.0.1/", "rtspsrc uri=rtsp://admin:hush@127.0.0.1/",
+		"filesrc location=rtsp://admin:hush@127.0.0.1/",
 	} {
 		if p := d.command("pipe-launch", source+" ! fakesink").exits(2); p.stderr.has("hush") {
 			t.Errorf("%s: %s", source, &p.stderr)

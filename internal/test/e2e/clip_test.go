@@ -12,7 +12,8 @@ import (
 	"github.com/weft/weft/internal/test/testenv"
 )
 
-const recordRed = " ! decodebin ! preprocess ! infer model=colours.onnx ! nms ! clipsink on=red post-roll=1h location=clip.mp4 ! jsonsink"
+const recordRed = " ! decodebin ! preprocess ! infer model=colours.onnx ! nms" +
+	" ! clipsink on=red post-roll=1h location=clip.mp4 ! jsonsink"
 
 // newRedDesk writes red.mp4: a minute at ten frames a second.
 func newRedDesk(t *testing.T) desk {
@@ -26,7 +27,8 @@ func newRedDesk(t *testing.T) desk {
 func (d desk) playable(name string) int {
 	d.Helper()
 	args := strings.Fields("-v warning -count_frames -show_entries stream=nb_read_frames -of csv=p=0")
-	text, _ := exec.Command(testenv.Tool(d, "ffprobe"), append(args, d.path(name))...).CombinedOutput() // a failure is no number
+	ffprobe := exec.Command(testenv.Tool(d, "ffprobe"), append(args, d.path(name))...)
+	text, _ := ffprobe.CombinedOutput() // a failure is no number
 	frames, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	d.must(err)
 	return frames
@@ -36,7 +38,8 @@ func TestClipsOutlastSignals(t *testing.T) {
 	d := newRedDesk(t)
 	const line = "pipe-launch filesrc location=red.mp4 ! qtdemux ! identity sync=true" + recordRed
 	p := d.command(line).start()
-	p.untilWritten(&p.stdout, `"frame":13,`).signal(os.Interrupt).exits(0).prints(`"events":[{"type":"clip","file":"clip.mp4"}]`)
+	p.untilWritten(&p.stdout, `"frame":13,`).signal(os.Interrupt).exits(0).
+		prints(`"events":[{"type":"clip","file":"clip.mp4"}]`)
 	if got, want := d.playable("clip.mp4"), len(d.results(p.stdout.String())); got != want {
 		t.Errorf("after SIGINT the clip has %d frames of %d", got, want)
 	}
@@ -52,7 +55,8 @@ func TestDetectionOutlastsAFullDisk(t *testing.T) {
 	p := d.command("pipe-launch filesrc location=red.mp4" + recordRed)
 	p.Path, p.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -f 8 && exec "$@"`, "sh"}, p.Args...)
 	p.exits(1, "a clip of filesrc0 is cut or missing", "file too large")
-	if kept, seen := d.playable("clip.mp4"), len(d.results(p.stdout.String())); kept == 0 || kept >= 600 || seen != 600 {
+	kept, seen := d.playable("clip.mp4"), len(d.results(p.stdout.String()))
+	if kept == 0 || kept >= 600 || seen != 600 {
 		t.Errorf("of 600 frames, %d were kept and %d seen", kept, seen)
 	}
 }

@@ -42,7 +42,8 @@ func (d desk) writeDetector() {
 func (d desk) writeClip() {
 	d.Helper()
 	const third = ":s=160x120:r=30,trim=end_frame=10"
-	d.tool("ffmpeg", "-v error -filter_complex color=red"+third+"[r];color=lime"+third+"[g];color=blue"+third+"[b];[r][g][b]concat=3"+
+	d.tool("ffmpeg", "-v error -filter_complex "+
+		"color=red"+third+"[r];color=lime"+third+"[g];color=blue"+third+"[b];[r][g][b]concat=3"+
 		" -r 30 -c:v libx264 -g 10 -bf 0 -pix_fmt yuv420p -movflags faststart clip.mp4")
 }
 

@@ -30,7 +30,8 @@ var bin string
 
 func TestMain(m *testing.M) {
 	var err error
-	if bin, err = os.MkdirTemp("", "weft-e2e-"); err != nil {
+	bin, err = os.MkdirTemp("", "weft-e2e-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(bin)

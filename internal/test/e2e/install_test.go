@@ -23,9 +23,14 @@ func TestWhatIsInstalledTellsItsVersionAndCompletes(t *testing.T) {
 	}
 	output(testenv.Root(), "scripts/install", bin, d.path("a prefix"))
 	for _, name := range []string{"pipe-fleet", "pipe-inspect", "pipe-launch", "pipe-model", "weft-camera"} {
-		d.wantIn(output(d.folder, "a prefix/bin/"+name, "--version"), strings.TrimPrefix(name, "weft-")+" version (devel)")
+		version := output(d.folder, "a prefix/bin/"+name, "--version")
+		d.wantIn(version, strings.TrimPrefix(name, "weft-")+" version (devel)")
 	}
-	for _, script := range []string{"bash-completion/completions/pipe-launch", "zsh/site-functions/_pipe-launch", "fish/vendor_completions.d/pipe-launch.fish"} {
+	for _, script := range []string{
+		"bash-completion/completions/pipe-launch",
+		"zsh/site-functions/_pipe-launch",
+		"fish/vendor_completions.d/pipe-launch.fish",
+	} {
 		d.wantIn(d.read("a prefix/share/"+script), "__complete")
 	}
 	d.command("pipe-launch __complete -q udpsrc ! rtph264d").exits(0).prints("rtph264depay")

@@ -25,7 +25,8 @@ func (d desk) receive() (p *process, port int) {
 	d.Helper()
 	d.writeDetector()
 	p = d.command("pipe-launch --stats stats.json udpsrc address=127.0.0.1 port=0" +
-		` ! application/x-rtp,payload=96,media="video",encoding-name="H264",clock-rate="90000" ! rtph264depay ! h264parse ! avdec_h264` + detect)
+		` ! application/x-rtp,payload=96,media="video",encoding-name="H264",clock-rate="90000"` +
+		` ! rtph264depay ! h264parse ! avdec_h264` + detect)
 	const listening = "udpsrc0: listening address=127.0.0.1:"
 	_, after, _ := strings.Cut(p.start().untilWritten(&p.stderr, listening).stderr.String(), listening)
 	_, err := fmt.Sscan(after, &port)
@@ -112,5 +113,6 @@ func TestDefaultDetector(t *testing.T) {
 	d.command("pipe-model pull objects").exits(0).prints(d.path("cache/models/objects.tflite"))
 
 	photo := testenv.Shared(t, "media/images/chelsea.png")
-	d.command("pipe-launch filesrc", "location="+photo, "!", "decodebin ! preprocess ! infer ! nms ! jsonsink").exits(0).prints(`"label":"cat"`)
+	d.command("pipe-launch filesrc", "location="+photo, "!", "decodebin ! preprocess ! infer ! nms ! jsonsink").
+		exits(0).prints(`"label":"cat"`)
 }

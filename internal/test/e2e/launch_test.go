@@ -41,7 +41,8 @@ func TestHowMuchIsSaid(t *testing.T) {
 	if said := d.command("pipe-launch -q" + threeFrames).exits(0).stderr.String(); said != "" {
 		t.Errorf("-q said %q", said)
 	}
-	if said := d.command("pipe-launch" + threeFrames).exits(0).stderr.String(); strings.Count(said, "\n") != 1 || strings.Contains(said, "\r") {
+	said := d.command("pipe-launch" + threeFrames).exits(0).stderr.String()
+	if strings.Count(said, "\n") != 1 || strings.Contains(said, "\r") {
 		t.Errorf("more than a summary: %q", said)
 	}
 	d.command("pipe-launch -v"+threeFrames).exits(0, "from=videotestsrc0 to=jsonsink0", "width=320")
@@ -86,7 +87,8 @@ func TestStats(t *testing.T) {
 	}
 
 	for _, flag := range []string{"--stats", "--dot"} {
-		if p := d.command("pipe-launch"+threeFrames, flag, "absent/file").exits(1, flag+": open absent/file"); p.stdout.has("frame") {
+		p := d.command("pipe-launch"+threeFrames, flag, "absent/file").exits(1, flag+": open absent/file")
+		if p.stdout.has("frame") {
 			t.Errorf("it ran, though %s could not be written", flag)
 		}
 		d.command("pipe-launch"+threeFrames, flag, "/dev/full").exits(1, flag, "no space left")
@@ -108,7 +110,8 @@ func TestExplain(t *testing.T) {
 	}
 }
 
-// onTerminal runs a process with its standard error, and perhaps its output, on a terminal. It returns all that was shown.
+// onTerminal runs a process with its standard error, and perhaps its output, on a terminal. It returns all that was
+// shown.
 func (p *process) onTerminal(outputToo bool) string {
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	p.desk.must(err)
@@ -117,7 +120,8 @@ func (p *process) onTerminal(outputToo bool) string {
 	p.desk.must(cmp.Or(err, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0)))
 	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	p.desk.must(err)
-	if p.Stderr = terminal; outputToo {
+	p.Stderr = terminal
+	if outputToo {
 		p.Stdout = terminal
 	}
 	p.start()
@@ -144,7 +148,8 @@ func TestStatusLine(t *testing.T) {
 
 func TestInspect(t *testing.T) {
 	d := newDesk(t)
-	d.command("pipe-inspect").exits(0).prints("core appsink", "libav avdec_av1", "output clipsink", "rtp h264parse", "vision classify")
+	d.command("pipe-inspect").exits(0).
+		prints("core appsink", "libav avdec_av1", "output clipsink", "rtp h264parse", "vision classify")
 	d.command("pipe-inspect udpsrc").exits(0).prints("udpsrc (rtp)", "Gives: ", "port", "to 65535; default ")
 	d.command("pipe-inspect nms").exits(0).prints("Takes: ", "with a model's outputs", "threshold")
 	d.command("pipe-inspect --devices").exits(0).prints("cpu")

@@ -45,18 +45,22 @@ func (d desk) furnish() {
 	}
 	for _, name := range []string{"objects", "my.onnx", "fastestdet.onnx", "yolox_nano.onnx"} {
 		d.write(name, d.read("colours.onnx"))
-		d.write(strings.TrimSuffix(name, ".onnx")+".json", strings.Replace(coloursCard, `"red", "green"`, `"person", "car"`, 1))
+		card := strings.Replace(coloursCard, `"red", "green"`, `"person", "car"`, 1)
+		d.write(strings.TrimSuffix(name, ".onnx")+".json", card)
 	}
 	d.write("classifier.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1, 3, 224, 224).
-		Node("GlobalAveragePool", "x", "means", nil).Node("Flatten", "means", "y", nil).Output("y", array.Float32, 1, 3).Bytes()))
-	d.write("classifier.json", `{"input": {"color": "rgb", "std": 255}, "head": {"type": "classes"}, "labels": ["red", "green", "blue"]}`)
+		Node("GlobalAveragePool", "x", "means", nil).Node("Flatten", "means", "y", nil).
+		Output("y", array.Float32, 1, 3).Bytes()))
+	d.write("classifier.json",
+		`{"input": {"color": "rgb", "std": 255}, "head": {"type": "classes"}, "labels": ["red", "green", "blue"]}`)
 	for _, name := range []string{"door.json", "shop.json"} {
 		d.write(name, `{"lines": [{"name": "door", "points": [[0.5, 0], [0.5, 1]]}]}`)
 	}
 	d.write("results.jsonl", `{"source":"shop","frame":0,"pts":0,"width":160,"height":120,"detections":[]}`+"\n")
 }
 
-// A line on a live source would never end, so it runs until a frame has reached each sink, with stand-ins for its hardware.
+// A line on a live source would never end, so it runs until a frame has reached each sink, with stand-ins for its
+// hardware.
 func TestTheManualsLinesRun(t *testing.T) {
 	testenv.ONNXRuntime(t)
 	testenv.OpenCL(t)
@@ -72,8 +76,10 @@ func TestTheManualsLinesRun(t *testing.T) {
 			d.must(os.CopyFS(d.folder, os.DirFS(room.folder)))
 			for _, change := range [][2]string{
 				{`pipe-launch( '?(rtspsrc|udpsrc|v4l2src|funnel))`, "pipe-launch --explain$1"},
-				{`rtsp://[^\s']+`, camera.URL}, {`port=500\d`, "address=127.0.0.1 port=0"}, {`mqtt://broker`, "mqtt://127.0.0.1:1"},
-				{`v4l2src`, "videotestsrc is-live=true"}, {`waylandsink`, "fakesink"}, {`bin/`, ""}, {`export ONNXRUNTIME_LIB=.*`, ""},
+				{`rtsp://[^\s']+`, camera.URL}, {`port=500\d`, "address=127.0.0.1 port=0"},
+				{`mqtt://broker`, "mqtt://127.0.0.1:1"},
+				{`v4l2src`, "videotestsrc is-live=true"}, {`waylandsink`, "fakesink"},
+				{`bin/`, ""}, {`export ONNXRUNTIME_LIB=.*`, ""},
 			} {
 				script = regexp.MustCompile(change[0]).ReplaceAllString(script, change[1])
 			}
@@ -88,7 +94,8 @@ func TestTheManualsLinesRun(t *testing.T) {
 func TestTheManualsSnippetsAreTested(t *testing.T) {
 	lines := func(code string) (all []string) {
 		for line := range strings.Lines(code) {
-			if line, _, _ = strings.Cut(line, "// "); strings.Trim(line, ". \t\n") != "" {
+			line, _, _ = strings.Cut(line, "// ")
+			if strings.Trim(line, ". \t\n") != "" {
 				all = append(all, strings.Join(strings.Fields(line), " "))
 			}
 		}

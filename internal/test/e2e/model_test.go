@@ -36,10 +36,14 @@ func row(values ...float32) array.Array { return array.Of(values, 1, len(values)
 func TestModelInfo(t *testing.T) {
 	d := newDesk(t)
 	d.writeProduct()
-	d.write("open.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1, array.Open).Node("Relu", "x", "y", nil).Output("y", array.Invalid).Bytes()))
-	d.write("odd.onnx", string(onnxtest.New(13).Input("x", array.Float32, 1).Node("Levitate", "x", "y", nil).Output("y", array.Float32, 1).Bytes()))
-	d.command("pipe-model info product.onnx").exits(0).prints("ONNX opset 13", "FLOPs: 12 ", "x float32[?,3], here float32[1,3]", "MatMul 1")
-	d.command("pipe-model info product.onnx --shape 10,3").exits(0).prints("FLOPs: 120 ", "y float32[?,2], here float32[10,2]")
+	d.write("open.onnx", string(onnxtest.New(13).
+		Input("x", array.Float32, 1, array.Open).Node("Relu", "x", "y", nil).Output("y", array.Invalid).Bytes()))
+	d.write("odd.onnx", string(onnxtest.New(13).
+		Input("x", array.Float32, 1).Node("Levitate", "x", "y", nil).Output("y", array.Float32, 1).Bytes()))
+	d.command("pipe-model info product.onnx").exits(0).
+		prints("ONNX opset 13", "FLOPs: 12 ", "x float32[?,3], here float32[1,3]", "MatMul 1")
+	d.command("pipe-model info product.onnx --shape 10,3").exits(0).
+		prints("FLOPs: 120 ", "y float32[?,2], here float32[10,2]")
 	d.command("pipe-model info open.onnx").exits(0).prints("FLOPs: unknown", "--shape", "Relu 1")
 	d.command("pipe-model info odd.onnx").exits(0).prints("Unsupported: Levitate")
 	d.command("pipe-model bench odd.onnx").exits(1, "Levitate")
@@ -58,7 +62,8 @@ func TestModelRunTakesInputsInNumericOrder(t *testing.T) {
 			d.write(fmt.Sprintf("in/input_%d.pb", i), string(onnxtest.Tensor(row(want[i]))))
 		}
 	}
-	d.write("join.onnx", string(model.Node("Concat", strings.Join(names, ","), "y", onnxtest.Attributes{"axis": 1}).Output("y", array.Invalid).Bytes()))
+	model.Node("Concat", strings.Join(names, ","), "y", onnxtest.Attributes{"axis": 1})
+	d.write("join.onnx", string(model.Output("y", array.Invalid).Bytes()))
 	d.command("pipe-model run join.onnx in new/out").exits(0).prints("new/out/output_0.npy y float32[1,12]")
 	got, err := npy.Read([]byte(d.read("new/out/output_0.npy")))
 	if err != nil || !slices.Equal(array.As[float32](got.Data), want) {
@@ -77,9 +82,10 @@ func TestModelCheck(t *testing.T) {
 		want          string
 	}
 	each(d, map[string]check{
-		"equal":           {row(1, 2, 3), row(6, 6), "", 0, "ok output_0 y float32[1,2] worst difference 0"},
-		"near":            {row(1, 2, 3), row(6, 6.005), "", 0, "worst difference 0.005"},
-		"far":             {row(1, 2, 3), row(6.25, 6.5), "", 1, "worst difference 0.5 at [0,1]: got 6, expected 6.5; 2 of 2 values"},
+		"equal": {row(1, 2, 3), row(6, 6), "", 0, "ok output_0 y float32[1,2] worst difference 0"},
+		"near":  {row(1, 2, 3), row(6, 6.005), "", 0, "worst difference 0.005"},
+		"far": {row(1, 2, 3), row(6.25, 6.5), "", 1,
+			"worst difference 0.5 at [0,1]: got 6, expected 6.5; 2 of 2 values"},
 		"within --atol":   {row(1, 2, 3), row(6, 6.5), "--atol 0.5", 0, "ok"},
 		"past --rtol":     {row(1, 2, 3), row(6, 6.005), "--rtol 1e-5", 1, "FAIL"},
 		"NaN as expected": {row(nan, 2, 3), row(nan, nan), "", 0, "ok"},
@@ -101,13 +107,16 @@ func TestModelBench(t *testing.T) {
 	d.writeProduct()
 	d.writeArray("in/input_0.npy", row(1, 2, 3))
 	d.command("pipe-model bench --threads 2 --runs 7 product.onnx in").exits(0).prints("best ms GFLOP/s 7 2 ")
-	d.command("pipe-model bench product.onnx --shape 64x3 --profile").exits(0).prints("kernel mean ms best ms share GFLOP/s", "totals", "% ", "GFLOP/s 100 1 ")
+	d.command("pipe-model bench product.onnx --shape 64x3 --profile").exits(0).
+		prints("kernel mean ms best ms share GFLOP/s", "totals", "% ", "GFLOP/s 100 1 ")
 }
 
 func TestModelRefusals(t *testing.T) {
 	d := newDesk(t)
 	d.writeProduct()
-	for _, name := range []string{"good/input_0.npy", "extra/input_0.npy", "extra/input_1.npy", "twice/input_0.npy", "twice/input_0.pb"} {
+	for _, name := range []string{
+		"good/input_0.npy", "extra/input_0.npy", "extra/input_1.npy", "twice/input_0.npy", "twice/input_0.pb",
+	} {
 		d.writeArray(name, row(1, 2, 3))
 	}
 	d.writeArray("short/input_0.npy", row(1, 2))

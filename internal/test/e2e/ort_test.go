@@ -16,7 +16,8 @@ func TestFileOnONNXRuntime(t *testing.T) {
 	d.writeClip()
 	d.writeDetector()
 	on := func(device string) *process {
-		return d.command("pipe-launch filesrc location=clip.mp4 ! decodebin" + strings.Replace(detect, "infer", "infer device="+device, 1))
+		onDevice := strings.Replace(detect, "infer", "infer device="+device, 1)
+		return d.command("pipe-launch filesrc location=clip.mp4 ! decodebin" + onDevice)
 	}
 	d.wantColours(on("ort").exits(0, "0 copies").stdout.String(), clipFrames)
 	on("ort:abacus,cpu").exits(1, `has no provider "abacus"; it has `)

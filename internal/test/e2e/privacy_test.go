@@ -31,12 +31,14 @@ func TestLinesThatWouldLeakOrGiveNothingAreRefused(t *testing.T) {
 	for _, c := range [][]string{
 		{det + " ! redact ! clipsink", "clipsink0", "what redact0 has changed", "x264enc"},
 		{"--explain " + det + " ! redact ! queue ! overlay ! clipsink", "what redact0 has changed"},
-		{decode + " ! videocrop top=20 ! preprocess ! infer model=colours.onnx ! nms ! clipsink", "what videocrop0 has"},
+		{decode + " ! videocrop top=20 ! preprocess ! infer model=colours.onnx ! nms ! clipsink",
+			"what videocrop0 has"},
 		{det + flip + " ! redact ! fakesink", "redact0", "before videoflip0 do not fit"},
 		{det + " ! videobalance ! videocrop left=40 ! jsonsink", "jsonsink0", "videocrop0"},
 		{det + flip + " ! x264enc ! decodebin ! track ! fakesink", "track0", "videoflip0"},
 		{det + flip + " ! preprocess ! infer model=colours.onnx ! nms ! redact ! fakesink", "redact0", "videoflip0"},
-		{"filesrc name=large location=clip.mp4 ! decodebin ! videocrop top=8 ! fakesink " + det + " ! clipsink from=large", "videocrop0"},
+		{"filesrc name=large location=clip.mp4 ! decodebin ! videocrop top=8 ! fakesink " +
+			det + " ! clipsink from=large", "videocrop0"},
 		{"videotestsrc ! preprocess ! infer model=colours.onnx ! nms ! clipsink ! jsonsink", "only raw frames"},
 		{decode + " ! redact ! fakesink", "redact0", "no detector"},
 		{model + " ! redact ! fakesink", "redact0", "no detector"},
@@ -95,7 +97,8 @@ func TestRedactFailsClosedInAnotherProcess(t *testing.T) {
 		{det + " classes=green", `to cover "red"`, 2},
 	} {
 		socket := fmt.Sprint(" socket-path=s", i)
-		writer := d.command("pipe-launch filesrc location=clip.mp4 ! decodebin" + c.writer + " ! shmsink" + socket).start()
+		writer := d.command("pipe-launch filesrc location=clip.mp4 ! decodebin" + c.writer + " ! shmsink" + socket).
+			start()
 		d.command("pipe-launch shmsrc timeout=1m"+socket+" ! redact classes=red ! fakesink").exits(c.code, c.want)
 		writer.exits(0)
 	}
@@ -161,7 +164,8 @@ func TestRecipeForRedactedClips(t *testing.T) {
 	}
 }
 
-// TestRecipeLeavesNoHeadBare goes by the boxes of MOTChallenge's labellers, and takes the top seventh of each for the head.
+// TestRecipeLeavesNoHeadBare goes by the boxes of MOTChallenge's labellers, and takes the top seventh of each for the
+// head.
 func TestRecipeLeavesNoHeadBare(t *testing.T) {
 	const frames, width, height = 200, 768, 576
 	d := newDesk(t)
@@ -206,7 +210,8 @@ func TestATurnedVideoIsNotMuxedOnItsSide(t *testing.T) {
 	d := newDesk(t)
 	d.writeClip()
 	d.rotate("clip.mp4", "phone.mp4")
-	d.command("pipe-launch filesrc location=phone.mp4 ! qtdemux ! mp4mux ! filesink location=out.mp4").exits(1, "rotate-90")
+	d.command("pipe-launch filesrc location=phone.mp4 ! qtdemux ! mp4mux ! filesink location=out.mp4").
+		exits(1, "rotate-90")
 }
 
 func TestEventsSurviveAnyRate(t *testing.T) {
@@ -216,7 +221,8 @@ func TestEventsSurviveAnyRate(t *testing.T) {
 	var walk strings.Builder
 	for n := range 200 { // one track goes to and fro
 		fmt.Fprintf(&walk, `{"source":"a","frame":%d,"pts":%g,"width":100,"height":100,"detections":`+
-			`[{"label":"p","track":1,"box":{"x":%d,"y":20,"width":10,"height":30}}]}`+"\n", n, float64(n)/10, 20+n/3%2*50)
+			`[{"label":"p","track":1,"box":{"x":%d,"y":20,"width":10,"height":30}}]}`+"\n",
+			n, float64(n)/10, 20+n/3%2*50)
 	}
 	d.write("walk.jsonl", walk.String())
 	events := func(line string) (all string) {
@@ -230,9 +236,14 @@ func TestEventsSurviveAnyRate(t *testing.T) {
 	}
 	const zones = "jsonsrc location=walk.jsonl ! zones config=door.json"
 	want := events(zones)
-	for _, after := range []string{"videorate max-rate=2", "videorate max-rate=1/7", "queue leaky=downstream max-size-buffers=1"} {
+	for _, after := range []string{
+		"videorate max-rate=2",
+		"videorate max-rate=1/7",
+		"queue leaky=downstream max-size-buffers=1",
+	} {
 		if got := events(zones + " ! " + after); got != want || strings.Count(want, "cross") != 66 {
-			t.Errorf("after %s, %d of %d events are left", after, strings.Count(got, "type"), strings.Count(want, "type"))
+			t.Errorf("after %s, %d of %d events are left",
+				after, strings.Count(got, "type"), strings.Count(want, "type"))
 		}
 	}
 

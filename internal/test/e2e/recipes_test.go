@@ -18,7 +18,8 @@ import (
 	"github.com/weft/weft/internal/test/testenv"
 )
 
-// recipe returns the command under a heading of the page, with pairs of words replaced, and saves any file that it shows.
+// recipe returns the command under a heading of the page, with pairs of words replaced, and saves any file that it
+// shows.
 func (d desk) recipe(heading string, replacements ...string) *process {
 	d.Helper()
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "recipes.md"))
@@ -32,7 +33,11 @@ func (d desk) recipe(heading string, replacements ...string) *process {
 	if line == nil {
 		d.Fatalf("there is no command under %q", heading)
 	}
-	for name, file := range map[string]string{"fastestdet": "fastestdet.onnx", "ultraface": "ultraface_rfb320.onnx", "mobilenet_v2_int8.tflite": "mobilenet_v2_int8.tflite"} {
+	for name, file := range map[string]string{
+		"fastestdet":               "fastestdet.onnx",
+		"ultraface":                "ultraface_rfb320.onnx",
+		"mobilenet_v2_int8.tflite": "mobilenet_v2_int8.tflite",
+	} {
 		replacements = append(replacements, "model="+name, "model="+testenv.Shared(d, "models/"+file))
 	}
 	return d.command(strings.NewReplacer(append(replacements, "\\\n", " ")...).Replace(line[1]))
@@ -59,7 +64,8 @@ func (d desk) frameOf(input string) image.Image {
 	d.Helper()
 	ctx, cancel := context.WithTimeout(d.Context(), hangTime)
 	defer cancel()
-	player := exec.CommandContext(ctx, testenv.Tool(d, "ffmpeg"), strings.Fields("-analyzeduration 1 -fpsprobesize 0 "+input+" -frames:v 1 -c:v png -f image2pipe -")...)
+	args := strings.Fields("-analyzeduration 1 -fpsprobesize 0 " + input + " -frames:v 1 -c:v png -f image2pipe -")
+	player := exec.CommandContext(ctx, testenv.Tool(d, "ffmpeg"), args...)
 	player.Dir = d.folder
 	data, _ := player.Output() // a viewer is cut off when the publisher changes
 	frame, err := png.Decode(strings.NewReader(string(data)))
@@ -81,7 +87,8 @@ func TestRecipeForADoorCount(t *testing.T) {
 	}
 	await(client.Connect())
 	defer client.Disconnect(0)
-	await(client.Subscribe("weft/hall/counts", 1, func(_ mqtt.Client, m mqtt.Message) { _, _ = counts.Write(m.Payload()) }))
+	record := func(_ mqtt.Client, m mqtt.Message) { _, _ = counts.Write(m.Payload()) }
+	await(client.Subscribe("weft/hall/counts", 1, record))
 
 	p := d.recipe("A door count", "rtsp://camera.local/stream", d.startCamera(), "broker.local", broker).start()
 	p.untilWritten(&counts, `{"door":{"left":1,"right":0}}`).signal(os.Interrupt).exits(0)
@@ -89,15 +96,18 @@ func TestRecipeForADoorCount(t *testing.T) {
 
 func TestRecipeForHiddenFaces(t *testing.T) {
 	d := newDesk(t)
-	d.film("astronaut.png", "-f lavfi -i sine -vf crop=256:320:96:0,transpose=cclock -t 1"+quickH264+"-c:a aac sideways.mp4")
+	d.film("astronaut.png",
+		"-f lavfi -i sine -vf crop=256:320:96:0,transpose=cclock -t 1"+quickH264+"-c:a aac sideways.mp4")
 	d.rotate("sideways.mp4", "phone.mp4")
 	d.recipe("Faces hidden").exits(0)
 
 	faces := func(file string) (count int) {
-		p := d.command("pipe-launch filesrc location="+file+" ! decodebin ! preprocess ! infer", "model="+testenv.Shared(t, "models/yunet_n_dynamic.onnx"), "! nms threshold=0.7 ! jsonsink")
+		p := d.command("pipe-launch filesrc location="+file+" ! decodebin ! preprocess ! infer",
+			"model="+testenv.Shared(t, "models/yunet_n_dynamic.onnx"), "! nms threshold=0.7 ! jsonsink")
 		results := d.results(p.exits(0).stdout.String())
 		for _, r := range results {
-			if count += len(r.Detections); len(results) != 10 || r.Width != 256 || r.Height != 320 {
+			count += len(r.Detections)
+			if len(results) != 10 || r.Width != 256 || r.Height != 320 {
 				t.Fatalf("%s has %d frames of %dx%d, want 10 of 256x320", file, len(results), r.Width, r.Height)
 			}
 		}
@@ -116,7 +126,8 @@ func TestRecipeForHiddenFaces(t *testing.T) {
 	}
 }
 
-// rotate marks an MP4's first track as to be turned clockwise, as a phone does. FFmpeg's option for that varies by version.
+// rotate marks an MP4's first track as to be turned clockwise, as a phone does. FFmpeg's option for that varies by
+// version.
 func (d desk) rotate(from, to string) {
 	const zero, one, minusOne, matrixOffset = "\x00\x00\x00\x00", "\x00\x01\x00\x00", "\xff\xff\x00\x00", 44
 	file := []byte(d.read(from))
@@ -144,7 +155,8 @@ func TestRecipeForAClassifier(t *testing.T) {
 		t.Fatalf("there are %d results, want 6", len(results))
 	}
 	found := results[5].Detections
-	if len(found) != 1 || len(found[0].Classes) != 1 || !regexp.MustCompile("cat|tabby").MatchString(found[0].Classes[0].Label) {
+	if len(found) != 1 || len(found[0].Classes) != 1 ||
+		!regexp.MustCompile("cat|tabby").MatchString(found[0].Classes[0].Label) {
 		t.Errorf("got %+v, want one cat with its breed", found)
 	}
 }
@@ -153,7 +165,8 @@ func TestRecipeForARestream(t *testing.T) {
 	d := newDesk(t)
 	camera := d.startCamera()
 	server := testenv.StartMediaMTX(t, d.path("walk.mp4")).URL // a new publisher takes the old one's place
-	p := d.recipe("The annotated video", "rtsp://camera.local/stream", camera, "rtsp://mediamtx.local:8554/annotated", server).start()
+	p := d.recipe("The annotated video", "rtsp://camera.local/stream", camera,
+		"rtsp://mediamtx.local:8554/annotated", server).start()
 	p.until("drew a box", func() bool {
 		frame := d.frameOf("-rtsp_transport tcp -i " + server)
 		return difference(frame, image.Black, image.Rect(0, 0, 320, 16)) > 5

@@ -27,20 +27,23 @@ func TestWrongLines(t *testing.T) {
 	d.writeDetector()
 	d.write("unset.txt", "# a comment\nfilesrc location=${WEFT_UNSET} ! fakesink")
 	d.wantRefused("pipe-launch", 2, map[string]refusal{
-		"no line":           {"", "give either a launch line or -f FILE"},
-		"two lines":         {"-f unset.txt fakesink", "give either a launch line or -f FILE"},
-		"unknown flag":      {"--stat x" + threeFrames, "unknown flag: --stat"},
-		"unset variable":    {"-f unset.txt", "unset.txt: line 2, column 9: the environment variable WEFT_UNSET is not set"},
-		"grammar":           {"videotestsrc ! ! fakesink", `column 16: "!" needs an element on each side`},
-		"misspelt element":  {"udpsrc ! rtph246depay ! fakesink", `unknown element "rtph246depay"; did you mean "rtph264depay"?`},
+		"no line":      {"", "give either a launch line or -f FILE"},
+		"two lines":    {"-f unset.txt fakesink", "give either a launch line or -f FILE"},
+		"unknown flag": {"--stat x" + threeFrames, "unknown flag: --stat"},
+		"unset variable": {"-f unset.txt",
+			"unset.txt: line 2, column 9: the environment variable WEFT_UNSET is not set"},
+		"grammar": {"videotestsrc ! ! fakesink", `column 16: "!" needs an element on each side`},
+		"misspelt element": {"udpsrc ! rtph246depay ! fakesink",
+			`unknown element "rtph246depay"; did you mean "rtph264depay"?`},
 		"misspelt property": {"udpsrc prot=5000 ! fakesink", `udpsrc: unknown property "prot"; did you mean "port"?`},
 		"value":             {"udpsrc port=70000 ! fakesink", "udpsrc0: port=70000: it must be at most 65535"},
 		"missing property":  {"filesrc ! fakesink", "filesrc0: location must be set"},
 		"caps":              {"videotestsrc ! audio/x-raw ! fakesink", "cannot link videotestsrc0 to capsfilter0"},
-		"missing elements":  {"udpsrc ! infer model=colours.onnx ! fakesink", `add "rtph264depay ! decodebin ! preprocess"`},
-		"no sink":           {"videotestsrc", "videotestsrc0 feeds nothing"},
-		"appsink":           {"videotestsrc ! appsink", "nothing would read an appsink"},
-		"appsrc":            {"appsrc ! fakesink", "nothing would feed an appsrc"},
+		"missing elements": {"udpsrc ! infer model=colours.onnx ! fakesink",
+			`add "rtph264depay ! decodebin ! preprocess"`},
+		"no sink": {"videotestsrc", "videotestsrc0 feeds nothing"},
+		"appsink": {"videotestsrc ! appsink", "nothing would read an appsink"},
+		"appsrc":  {"appsrc ! fakesink", "nothing would feed an appsrc"},
 	})
 }
 
@@ -79,7 +82,8 @@ func TestBadModels(t *testing.T) {
 			d.write(name+".onnx", c.contents)
 			d.write(name+".json", coloursCard)
 		}
-		d.command("pipe-launch videotestsrc"+strings.Replace(detect, "colours", name, 1)).exits(1, "infer0: ", name+".onnx", c.want)
+		d.command("pipe-launch videotestsrc"+strings.Replace(detect, "colours", name, 1)).
+			exits(1, "infer0: ", name+".onnx", c.want)
 		d.command("pipe-model info", name+".onnx").exits(1, name+".onnx", c.want)
 	}
 }
@@ -88,7 +92,8 @@ func TestCardsThatDoNotFit(t *testing.T) {
 	d := newDesk(t)
 	d.writeDetector()
 	each(d, map[string]struct{ old, written, want string }{
-		"another head":  {`"type": "boxes", "scores": 0, "boxes": 1`, `"type": "fastestdet"`, `the head "fastestdet" does not fit the model's outputs`},
+		"another head": {`"type": "boxes", "scores": 0, "boxes": 1`, `"type": "fastestdet"`,
+			`the head "fastestdet" does not fit the model's outputs`},
 		"absent output": {`"boxes": 1`, `"boxes": 7`, "there is no output 7"},
 		"few labels":    {`"red", "green", `, ``, "but the model has 3 classes"},
 		"another size":  {`"color"`, `"width": 64, "height": 64, "color"`, "the size is given as 64x64"},
@@ -104,7 +109,8 @@ func TestPortInUse(t *testing.T) {
 	d := newDesk(t)
 	taken, port := d.listen()
 	defer taken.Close()
-	d.command(fmt.Sprintf("pipe-launch udpsrc address=127.0.0.1 port=%d ! fakesink", port)).exits(1, "udpsrc0: ", strconv.Itoa(port), "in use")
+	d.command(fmt.Sprintf("pipe-launch udpsrc address=127.0.0.1 port=%d ! fakesink", port)).
+		exits(1, "udpsrc0: ", strconv.Itoa(port), "in use")
 }
 
 func TestPortNotAllowed(t *testing.T) {

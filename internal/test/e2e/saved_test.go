@@ -29,7 +29,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		return d.command("pipe-launch -f", folder+"line.txt").exits(0)
 	}
-	clean := results(d, strings.Clone).prints(`"source":"größe"`, `"height":48`, `"label":"लाल रंग"`, `"zones":["καφέ"]`).stdout.String()
+	clean := results(d, strings.Clone).
+		prints(`"source":"größe"`, `"height":48`, `"label":"लाल रंग"`, `"zones":["καφέ"]`).stdout.String()
 	windows := strings.NewReplacer("\n", "\r\n").Replace
 	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
@@ -43,7 +44,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":                   utf16(unicode.LittleEndian),
 		"UTF-16, big-endian":       utf16(unicode.BigEndian),
 		"old Mac line ends":        strings.NewReplacer("\n", "\r").Replace,
-		"trailing space":           func(text string) string { return strings.ReplaceAll(text+"\n\n\n", "\n", " \t\n") },
+		"trailing space": func(text string) string {
+			return strings.ReplaceAll(text+"\n\n\n", "\n", " \t\n")
+		},
 	}, func(d desk, save func(string) string) {
 		if got := results(d, save).stdout.String(); got != clean {
 			d.Errorf("got  %swant %s", got, clean)

@@ -48,7 +48,8 @@ func TestNoOutputHasASecret(t *testing.T) {
 		says string
 	}
 	each(d, map[string]failure{
-		"stream key":   {flv + "rtmpsink location=rtmp://" + server + "/live/hush-1234", 1, "rtmp://" + server + "/..."},
+		"stream key": {flv + "rtmpsink location=rtmp://" + server + "/live/hush-1234", 1,
+			"rtmp://" + server + "/..."},
 		"librtmp":      {flv + `rtmpsink location="rtmp://` + server + `/live playpath=hush"`, 1, "rtmpsink0"},
 		"rtmp2":        {flv + "rtmp2sink location=rtmp://me:hush@" + server + "/live/hush-1234", 1, "rtmp2sink0"},
 		"token":        {"souphttpsrc location=http://me:hush@" + webHost + "/hush?t=hush ! fakesink", 1, "Not Found"},

@@ -39,10 +39,13 @@ func (p *process) untilLines(n int) *process {
 func TestFullHDCrossesProcessesWithoutACopy(t *testing.T) {
 	d := newDesk(t)
 	d.writeDetector()
-	d.tool("ffmpeg", "-v error -f lavfi -i color=red:s=1920x1080,drawgrid=x=7 -vf hue=h=n -frames 6 -c:v libx264 -preset ultrafast clip.mp4")
-	writer := d.command("pipe-launch --stats w.json filesrc location=clip.mp4 ! decodebin ! preprocess ! infer model=colours.onnx ! nms ! tee name=t" +
+	d.tool("ffmpeg", "-v error -f lavfi -i color=red:s=1920x1080,drawgrid=x=7 -vf hue=h=n"+
+		" -frames 6 -c:v libx264 -preset ultrafast clip.mp4")
+	writer := d.command("pipe-launch --stats w.json filesrc location=clip.mp4 ! decodebin" +
+		" ! preprocess ! infer model=colours.onnx ! nms ! tee name=t" +
 		" ! shmsink socket-path=s max-buffers=2 max-wait=1m  t. ! jsonsink  t. ! filesink location=w.yuv").start()
-	reader := d.command("pipe-launch --stats r.json shmsrc socket-path=s timeout=0 ! tee name=t ! jsonsink  t. ! filesink location=r.yuv")
+	reader := d.command("pipe-launch --stats r.json shmsrc socket-path=s timeout=0" +
+		" ! tee name=t ! jsonsink  t. ! filesink location=r.yuv")
 	reader.exits(0).prints(`"label":"red"`, `"width":1920`)
 	writer.exits(0)
 	if w, r := d.totals("w.json"), d.totals("r.json"); w.Copies+r.Copies+w.Dropped != 0 || r.Frames != 6 {
@@ -53,7 +56,8 @@ func TestFullHDCrossesProcessesWithoutACopy(t *testing.T) {
 	}
 }
 
-const liveWriter = "videotestsrc is-live=true ! video/x-raw,width=64,height=48,framerate=200/1 ! tee name=t ! jsonsink  t. ! shmsink socket-path=s max-buffers=4"
+const liveWriter = "videotestsrc is-live=true ! video/x-raw,width=64,height=48,framerate=200/1" +
+	" ! tee name=t ! jsonsink  t. ! shmsink socket-path=s max-buffers=4"
 
 func TestStalledAndKilledReadersLeaveNothingBehind(t *testing.T) {
 	d := newDesk(t)
@@ -63,7 +67,8 @@ func TestStalledAndKilledReadersLeaveNothingBehind(t *testing.T) {
 	}
 	sockets := writer.descriptors("socket:")
 	for range 3 {
-		reader := d.command("pipe-launch shmsrc socket-path=s is-live=true ! jsonsink").start().untilLines(3).signal(syscall.SIGSTOP)
+		reader := d.command("pipe-launch shmsrc socket-path=s is-live=true ! jsonsink").
+			start().untilLines(3).signal(syscall.SIGSTOP)
 		writer.untilLines(strings.Count(writer.stdout.String(), "\n") + 30)
 		reader.signal(syscall.SIGKILL).exits(-1)
 		writer.until("closed the connection", func() bool { return writer.descriptors("socket:") == sockets })
@@ -78,7 +83,8 @@ func TestStalledAndKilledReadersLeaveNothingBehind(t *testing.T) {
 func TestAKilledReadersFramesAreUsedAgain(t *testing.T) {
 	d := newDesk(t)
 	const held = 4
-	writer := d.command(fmt.Sprint("pipe-launch videotestsrc ! video/x-raw,width=64,height=48 ! shmsink socket-path=s sync=true max-wait=0 max-buffers=", held)).start()
+	writer := d.command(fmt.Sprint("pipe-launch videotestsrc ! video/x-raw,width=64,height=48"+
+		" ! shmsink socket-path=s sync=true max-wait=0 max-buffers=", held)).start()
 	for round := range 3 {
 		reader := d.command("pipe-launch shmsrc socket-path=s timeout=0 ! jsonsink").start().untilLines(1)
 		sockets := writer.descriptors("socket:")
@@ -95,7 +101,8 @@ func TestAKilledReadersFramesAreUsedAgain(t *testing.T) {
 
 func TestAStalledReaderDoesNotHoldAFileBack(t *testing.T) {
 	d := newDesk(t)
-	writer := d.command("pipe-launch --stats w.json videotestsrc num-buffers=200 ! tee name=t ! jsonsink  t. ! shmsink socket-path=s max-wait=50ms").start()
+	writer := d.command("pipe-launch --stats w.json videotestsrc num-buffers=200" +
+		" ! tee name=t ! jsonsink  t. ! shmsink socket-path=s max-wait=50ms").start()
 	d.must(syscall.Mkfifo(d.path("pipe"), 0o600))
 	pipe, err := os.OpenFile(d.path("pipe"), os.O_RDWR, 0) // which nobody reads
 	d.must(err)

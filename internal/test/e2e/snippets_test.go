@@ -35,7 +35,8 @@ func TestSnippetOfABranch(t *testing.T) {
 	d, ctx := enterFurnished(t)
 	url, ended := testenv.StartMediaMTX(t, d.path("clip.mp4")).URL, make(chan error)
 
-	p, err := pipeline.Parse("funnel name=all open=true ! preprocess ! infer name=model ! nms ! jsonsink location=results.jsonl")
+	const line = "funnel name=all open=true ! preprocess ! infer name=model ! nms ! jsonsink location=results.jsonl"
+	p, err := pipeline.Parse(line)
 	d.must(err)
 	go func() { ended <- p.Run(ctx) }()
 	yard, err := p.Branch("rtspsrc name=yard location=" + pipeline.Quote(url) + " ! decodebin ! all.")

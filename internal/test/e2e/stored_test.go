@@ -62,14 +62,16 @@ func TestAStoredCardOpens(t *testing.T) {
 	d := deskWithFixtures(t)
 	d.writeDetector()
 	d.writeClip()
-	p := d.command("pipe-launch filesrc location=clip.mp4 ! decodebin ! preprocess ! infer model=colours.onnx card=old/card.json ! nms ! jsonsink").exits(0)
+	p := d.command("pipe-launch filesrc location=clip.mp4 ! decodebin ! preprocess" +
+		" ! infer model=colours.onnx card=old/card.json ! nms ! jsonsink").exits(0)
 	all := d.results(p.stdout.String())
 	if len(all) != clipFrames {
 		t.Fatalf("there are %d results", len(all))
 	}
 	for _, r := range all { // the letterbox makes the box square, and bgr reverses the classes
 		label, box := []string{"red", "green", "blue"}[r.Frame/10], buffers.Box{X: 40, Y: 20, Width: 80, Height: 80}
-		if len(r.Detections) != 1 || r.Detections[0].Label != label || r.Detections[0].Class != 2-r.Frame/10 || r.Detections[0].Box != box {
+		if len(r.Detections) != 1 || r.Detections[0].Label != label ||
+			r.Detections[0].Class != 2-r.Frame/10 || r.Detections[0].Box != box {
 			t.Fatalf("got %+v, want %s at %+v", r, label, box)
 		}
 	}
@@ -84,9 +86,11 @@ func TestStoredResultsOpen(t *testing.T) {
 func TestStoredZonesOpen(t *testing.T) {
 	d := deskWithFixtures(t)
 	at := func(source, x, y string) string {
-		return `{"source":"` + source + `","frame":0,"width":100,"height":100,"detections":[{"track":1,"box":{"x":` + x + `,"y":` + y + `,"width":2,"height":10}}]}` + "\n"
+		return `{"source":"` + source + `","frame":0,"width":100,"height":100,` +
+			`"detections":[{"track":1,"box":{"x":` + x + `,"y":` + y + `,"width":2,"height":10}}]}` + "\n"
 	}
-	d.write("walk.jsonl", at("front", "20", "10")+at("front", "20", "80")+at("front", "90", "10")+at("back", "70", "80"))
+	d.write("walk.jsonl",
+		at("front", "20", "10")+at("front", "20", "80")+at("front", "90", "10")+at("back", "70", "80"))
 	p := d.command("pipe-launch jsonsrc location=walk.jsonl ! zones config=old/zones.json ! jsonsink").exits(0)
 	d.wantJSON(p.stdout.String(), `
 		{"detections":[{"zones":null}], "counts":{"door":{"left":0,"right":0},"till":{"inside":0},"yard":null}}
@@ -100,7 +104,8 @@ func TestAStoredCameraFolderOpens(t *testing.T) {
 	const folder = "old/camera/cameras/" + camera
 	d := deskWithFixtures(t)
 	d.writeDetector()
-	d.must(os.Chtimes(d.path(folder+"/clips/"+clip), time.Time{}, time.Date(2026, 12, 25, 12, 47, 0, 0, time.UTC))) // git keeps no times
+	modified := time.Date(2026, 12, 25, 12, 47, 0, 0, time.UTC) // git keeps no times
+	d.must(os.Chtimes(d.path(folder+"/clips/"+clip), time.Time{}, modified))
 	p := d.command("weft-camera --listen 127.0.0.1:0 --data old/camera --model colours.onnx").start()
 	p.untilWritten(&p.stdout, "\n")
 	get := func(path string) string {
@@ -112,8 +117,10 @@ func TestAStoredCameraFolderOpens(t *testing.T) {
 		return string(body)
 	}
 	d.wantJSON(get("cameras"), `[{"id":"`+camera+`", "name":"red.mp4", "source":"red.mp4",
-		"zones":[{"name":"hall","points":[[0,0],[1,0],[1,1],[0,1]]}], "lines":[{"name":"door","points":[[0,0.25],[1,0.25]]}]}]`)
-	d.wantJSON(get("events?limit=9"), `[{"id":"`+event+`", "camera":"`+camera+`", "time":"2026-12-25T12:46:48.307111291Z",
+		"zones":[{"name":"hall","points":[[0,0],[1,0],[1,1],[0,1]]}],
+		"lines":[{"name":"door","points":[[0,0.25],[1,0.25]]}]}]`)
+	d.wantJSON(get("events?limit=9"), `[{"id":"`+event+`", "camera":"`+camera+`",
+		"time":"2026-12-25T12:46:48.307111291Z",
 		"type":"enter", "zone":"hall", "track":1, "label":"person", "clip":"`+clip+`", "offset":0}]`)
 	for part, file := range map[string]string{"thumbnail": event + ".jpg", "clip": "clips/" + clip} {
 		if got := get("events/" + event + "/" + part); got != d.read(folder+"/"+file) {

@@ -10,19 +10,22 @@ import (
 )
 
 func applyCommand(c *connection) *cobra.Command {
+	const door = "rtspsrc name=door location=${" + fleet.VariablePrefix + "DOOR}" +
+		" ! decodebin ! preprocess ! infer ! nms ! mqttsink"
 	var heartbeat period
 	command := &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Keeps exactly the pipelines in a file running",
-		Long: `Starts the pipelines that are new in FILE, restarts the changed, stops the removed, and leaves the rest alone.
+		Long: "Starts the pipelines that are new in FILE, restarts the changed, stops the removed, " +
+			`and leaves the rest alone.
 If any line is wrong, nothing changes. The file is JSON:
 
-  {"pipelines": {"door": "rtspsrc name=door location=${` + fleet.VariablePrefix + `DOOR} ! decodebin ! preprocess ! infer ! nms ! mqttsink"}}`,
+  {"pipelines": {"door": "` + door + `"}}`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			wanted, err := fleet.ReadManifest(args[0])
 			if err != nil {
-				return blame(err)
+				return markMisuse(err)
 			}
 			ctx := command.Context()
 			return c.with(ctx, func(f *fleet.Fleet) error {

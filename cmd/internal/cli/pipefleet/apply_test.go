@@ -32,7 +32,8 @@ func (p *process) reports(want ...string) {
 	for line := range strings.Lines(p.output()) {
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		p.site.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -49,14 +50,16 @@ func TestApplyChangesOnlyWhatDiffers(t *testing.T) {
 	s.apply(set).reports("unchanged same", "restarted changed", "stopped removed", "started new")
 	after := s.untilFlowing(3)
 	s.wantUnbroken("same", s.results("same"))
-	if r := s.latest("changed"); r.Width != 32 || r.Attempt <= before["changed"].Attempt || after["same"].Attempt != before["same"].Attempt {
+	r := s.latest("changed")
+	if r.Width != 32 || r.Attempt <= before["changed"].Attempt || after["same"].Attempt != before["same"].Attempt {
 		t.Errorf("from %v to %v, with the result %+v", before, after, r)
 	}
 	if !strings.Contains(w.log(), "msg=stopped pipeline=removed") {
 		t.Error("the removed pipeline runs on")
 	}
 
-	s.apply(map[string]string{"removed": camera("removed")}).reports("stopped same", "stopped changed", "stopped new", "started removed")
+	s.apply(map[string]string{"removed": camera("removed")}).
+		reports("stopped same", "stopped changed", "stopped new", "started removed")
 	if again := s.untilFlowing(1)["removed"]; again.Attempt <= before["removed"].Attempt {
 		t.Errorf("a consumer would drop the results of %+v", again)
 	}
@@ -67,7 +70,8 @@ func TestPipelinesWaitForASlot(t *testing.T) {
 	if log := s.apply(cameras(2)).log(); !strings.Contains(log, "there is no worker yet") {
 		t.Errorf("there is no warning in %q", log)
 	}
-	s.fleet("status").exits(0).reports("PIPELINE STATE WORKER ATTEMPT FRAMES", "camera0 waiting - 0 0", "camera1 waiting - 0 0")
+	s.fleet("status").exits(0).
+		reports("PIPELINE STATE WORKER ATTEMPT FRAMES", "camera0 waiting - 0 0", "camera1 waiting - 0 0")
 
 	s.worker("w", 1)
 	s.until("frames are counted", func() bool {
@@ -80,7 +84,8 @@ func TestPipelinesWaitForASlot(t *testing.T) {
 	for _, p := range printed.Pipelines {
 		got = append(got, fmt.Sprintf("%v on %q, counting %v", p["state"], p["worker"], p["frames"] != 0.0))
 	}
-	if slices.Sort(got); !slices.Equal(got, []string{`running on "w", counting true`, `waiting on "", counting false`}) {
+	slices.Sort(got)
+	if !slices.Equal(got, []string{`running on "w", counting true`, `waiting on "", counting false`}) {
 		t.Errorf("the status is %v", printed)
 	}
 }
@@ -90,23 +95,32 @@ func TestFailuresAreRetriedAndTellNoSecrets(t *testing.T) {
 	const secret = `open sesame" ! #1`
 	s.worker("w", 4, "WEFT_VAR_FOLDER="+secret)
 	s.apply(map[string]string{
-		"late":  "videotestsrc is-live=true ! video/x-raw,width=16,height=16 ! jsonsink location=${WEFT_VAR_FOLDER}/late-{attempt}.jsonl",
+		"late": "videotestsrc is-live=true ! video/x-raw,width=16,height=16" +
+			" ! jsonsink location=${WEFT_VAR_FOLDER}/late-{attempt}.jsonl",
 		"unset": "videotestsrc is-live=true num-buffers=${WEFT_VAR_UNSET} ! fakesink",
 		"brief": "videotestsrc is-live=true num-buffers=1 ! fakesink",
 		"file":  "videotestsrc num-buffers=3 ! jsonsink location=file.jsonl",
 	})
 	all := s.untilStates(map[string]int{"failed": 3, "finished": 1})
-	for name, want := range map[string]string{"late": "cannot write ${WEFT_VAR_FOLDER}/late-", "unset": "WEFT_VAR_UNSET is not set", "brief": "source has ended"} {
+	for name, want := range map[string]string{
+		"late":  "cannot write ${WEFT_VAR_FOLDER}/late-",
+		"unset": "WEFT_VAR_UNSET is not set",
+		"brief": "source has ended",
+	} {
 		if !strings.Contains(all[name].Error, want) {
 			t.Errorf("%s is %+v, want %q", name, all[name], want)
 		}
 	}
-	if stored := s.describe("late").String() + string(s.temporal("workflow", "show", "-o", "json", "-w", s.workflowID("late"))); strings.Contains(stored, "sesame") {
+	stored := s.describe("late").String()
+	stored += string(s.temporal("workflow", "show", "-o", "json", "-w", s.workflowID("late")))
+	if strings.Contains(stored, "sesame") {
 		t.Errorf("Temporal has the secret: %s", stored)
 	}
 
 	s.write(secret+"/made", "")
-	s.until("it runs", func() bool { return s.results(fmt.Sprint(secret, "/late-", s.status()["late"].Attempt)) != nil })
+	s.until("it runs", func() bool {
+		return s.results(fmt.Sprint(secret, "/late-", s.status()["late"].Attempt)) != nil
+	})
 	if status := s.status()["file"]; status.Frames != 3 || len(s.results("file")) != 3 {
 		t.Errorf("a line that has ended is %+v, with the results %v", status, s.results("file"))
 	}
@@ -132,7 +146,8 @@ func TestRefusals(t *testing.T) {
 	s.fleet("status", "--tls-ca-path", "absent.pem").exits(1, "absent.pem")
 	s.fleet("apply", "absent.json").exits(1, "absent.json")
 	s.fleet("apply", "bad.json").exits(2, `bad.json: line 2: pipelines.a: unknown element "fakesnk"`)
-	s.fleet("batch", "--out", "out", "filesrc location={input} ! fakesink", "good.json").exits(2, "needs an {input} and an {output}")
+	s.fleet("batch", "--out", "out", "filesrc location={input} ! fakesink", "good.json").
+		exits(2, "needs an {input} and an {output}")
 	s.fleet("batch", "--out", "out", "filesrc location={input} ! filesink location={output}").exits(2, "--files-from")
 	s.fleet("worker").exits(2, "--slots")
 	hanging.exits(1, "cannot reach Temporal at "+silent.Addr().String())

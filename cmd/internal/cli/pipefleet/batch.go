@@ -43,7 +43,7 @@ An output appears whole or not at all. A bad file fails alone, and the exit code
 			}
 			b, err := fleet.NewBatch(args[0], base, out, append(args[1:], listed...))
 			if err != nil {
-				return blame(err)
+				return markMisuse(err)
 			}
 			return untilInterrupted(func(ctx context.Context) error {
 				return c.with(ctx, func(f *fleet.Fleet) error {
@@ -58,7 +58,8 @@ An output appears whole or not at all. A bad file fails alone, and the exit code
 	flags := command.Flags()
 	flags.StringVar(&out, "out", "", "put the outputs in `DIR`")
 	flags.StringVar(&base, "base", ".", "name the outputs by their inputs' paths from `DIR`")
-	flags.StringVar(&list, "files-from", "", "also take the files in `LIST`, or - for standard input: one a line, or ended by NULs")
+	flags.StringVar(&list, "files-from", "",
+		"also take the files in `LIST`, or - for standard input: one a line, or ended by NULs")
 	flags.Var(&heartbeat, "heartbeat", heartbeatUsage)
 	return command
 }
@@ -109,7 +110,9 @@ func runBatch(ctx context.Context, f *fleet.Fleet, b *fleet.Batch, heartbeat tim
 	err := f.Submit(ctx, b, heartbeat, observer)
 	hide()
 
-	summary := fmt.Sprintf("%d done, %d failed, %d already there, in %.1fs", b.Missing-failed, failed, b.Present, time.Since(began).Seconds())
+	done := b.Missing - failed
+	seconds := time.Since(began).Seconds()
+	summary := fmt.Sprintf("%d done, %d failed, %d already there, in %.1fs", done, failed, b.Present, seconds)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return errors.New("interrupted; run it again to do the rest")

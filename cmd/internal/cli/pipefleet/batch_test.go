@@ -45,7 +45,8 @@ func TestABatchOutlastsAWorkerAndABadFile(t *testing.T) {
 	s := newSite(t)
 	for k := range kinds {
 		clip := fmt.Sprint(k, ".mp4")
-		s.ffmpeg("-f", "lavfi", "-i", fmt.Sprintf("testsrc=size=%dx16:rate=10", 16*(k+1)), "-frames:v", "3", "-pix_fmt", "yuv420p", clip)
+		s.ffmpeg("-f", "lavfi", "-i", fmt.Sprintf("testsrc=size=%dx16:rate=10", 16*(k+1)),
+			"-frames:v", "3", "-pix_fmt", "yuv420p", clip)
 		s.command("pipe-launch", strings.NewReplacer("{input}", clip, "{output}", clip).Replace(line)).exits(0)
 	}
 	args, want := []string{"batch", "--out", "out", line}, map[string]string{}
@@ -99,7 +100,8 @@ func (s site) wantSmallHistories() {
 		return err == nil && len(parts.GetExecutions()) == 2
 	})
 	for _, part := range parts.GetExecutions() {
-		if events, size := part.GetHistoryLength(), part.GetHistorySizeBytes(); events == 0 || events > 10_240 || size > 10<<20 {
+		events, size := part.GetHistoryLength(), part.GetHistorySizeBytes()
+		if events == 0 || events > 10_240 || size > 10<<20 {
 			s.Errorf("a part has %d events in %d bytes", events, size)
 		}
 	}
@@ -108,14 +110,18 @@ func (s site) wantSmallHistories() {
 func TestAnyNameIsOneValue(t *testing.T) {
 	s := newSite(t)
 	s.worker("w", 2, "WEFT_VAR_X=expanded")
-	names := []string{"-", `a ! fakesink`, `"q' \`, "${WEFT_VAR_X}", "{output}", "# two\nlines", "caf\xe9", "é%d*", strings.Repeat("n", 250)}
+	names := []string{
+		"-", `a ! fakesink`, `"q' \`, "${WEFT_VAR_X}", "{output}", "# two\nlines", "caf\xe9", "é%d*",
+		strings.Repeat("n", 250),
+	}
 	var want []string
 	for _, name := range names {
 		s.write("in/"+name, name)
 		want = append(want, name+".copy", name+"/inside")
 	}
 	batch := s.fleet("batch", "--out", "out", "--base", "in", "--files-from", "-",
-		"filesrc location={input} ! tee name=t ! filesink location={output}.copy t. ! filesink location='{output}/inside'")
+		"filesrc location={input} ! tee name=t ! filesink location={output}.copy"+
+			" t. ! filesink location='{output}/inside'")
 	batch.Stdin = strings.NewReader("in/" + strings.Join(names, "\x00in/"))
 	batch.exits(0, "9 done")
 	for i, name := range want {
@@ -136,7 +142,8 @@ func (s site) slowBatch() *process {
 		fmt.Fprintf(&results, `{"pts":%d,"width":1,"height":1}`+"\n", second)
 	}
 	s.write("slow", results.String())
-	batch := s.fleet("batch", "--out", "out", "jsonsrc location={input} ! identity sync=true ! jsonsink location={output}", "slow").start()
+	const line = "jsonsrc location={input} ! identity sync=true ! jsonsink location={output}"
+	batch := s.fleet("batch", "--out", "out", line, "slow").start()
 	s.until("there is a draft", func() bool { return len(s.outputs()) == 2 })
 	return batch
 }
@@ -152,12 +159,14 @@ func TestAStoppingWorkerHandsItsFileOver(t *testing.T) {
 	s := newSite(t)
 	w := s.worker("first", 1)
 	batch := s.slowBatch()
-	if w.signal(syscall.SIGTERM).exits(0); s.outputs() != nil {
+	w.signal(syscall.SIGTERM).exits(0)
+	if s.outputs() != nil {
 		t.Errorf("it left %q", s.outputs())
 	}
 	s.write("slow", `{"frame":0,"pts":0}`)
 	s.worker("second", 1)
-	if batch.exits(0, "1 done"); !slices.Equal(s.outputs(), []string{"slow"}) {
+	batch.exits(0, "1 done")
+	if !slices.Equal(s.outputs(), []string{"slow"}) {
 		t.Errorf("the outputs are %q", s.outputs())
 	}
 }
@@ -166,7 +175,8 @@ func TestALineThatNoWorkerCanBuildExitsWith2(t *testing.T) {
 	s := newSite(t)
 	s.worker("w", 1)
 	s.write("list", "\ufeffa\r\n\r\nb\r\n")
-	s.fleet("batch", "--out", "out", "--files-from", "list", "filesrc name=${WEFT_VAR_UNSET} location={input} ! filesink location={output}").
+	s.fleet("batch", "--out", "out", "--files-from", "list",
+		"filesrc name=${WEFT_VAR_UNSET} location={input} ! filesink location={output}").
 		exits(2, s.path("a")+": ", s.path("b")+": ", "WEFT_VAR_UNSET is not set", "0 done, 2 failed")
 }
 
@@ -174,7 +184,8 @@ func (p *process) cpu() time.Duration { return p.ProcessState.UserTime() + p.Pro
 
 // BenchmarkBatchCPU compares a worker and its submitter, from start to exit, with pipe-launch on each of 20 clips.
 func BenchmarkBatchCPU(b *testing.B) {
-	line := "filesrc location={input} ! decodebin ! preprocess ! infer model=" + testenv.Shared(b, "models/fastestdet.onnx") +
+	model := testenv.Shared(b, "models/fastestdet.onnx")
+	line := "filesrc location={input} ! decodebin ! preprocess ! infer model=" + model +
 		" ! nms ! jsonsink location={output}.jsonl"
 	for b.Loop() {
 		s := siteAt(b, common.get(b))
@@ -188,7 +199,8 @@ func BenchmarkBatchCPU(b *testing.B) {
 		batch := s.fleet(args...).start()
 		var byHand time.Duration
 		for _, name := range args[4:] { // meanwhile, so that both meet the same load
-			byHand += s.command("pipe-launch", strings.NewReplacer("{input}", name, "{output}", name).Replace(line)).exits(0).cpu()
+			filled := strings.NewReplacer("{input}", name, "{output}", name).Replace(line)
+			byHand += s.command("pipe-launch", filled).exits(0).cpu()
 		}
 		inFleet := batch.exits(0).cpu() + w.signal(syscall.SIGTERM).exits(0).cpu()
 		b.ReportMetric(byHand.Seconds(), "s-by-hand")

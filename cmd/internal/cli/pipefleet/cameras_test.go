@@ -17,7 +17,8 @@ import (
 
 // camera returns a line whose results go to NAME.jsonl, from whichever worker runs it.
 func camera(name string) string {
-	return fmt.Sprintf("videotestsrc name=%s is-live=true pattern=black ! video/x-raw,width=16,height=16,framerate=5/1 ! jsonsink location=%[1]s.jsonl", name)
+	return fmt.Sprintf("videotestsrc name=%s is-live=true pattern=black"+
+		" ! video/x-raw,width=16,height=16,framerate=5/1 ! jsonsink location=%[1]s.jsonl", name)
 }
 
 func cameras(count int) map[string]string {
@@ -55,7 +56,8 @@ func (s site) untilFlowing(count int) (all map[string]fleet.Status) {
 	s.Helper()
 	s.until("each camera's results are its owner's", func() bool {
 		all = s.untilStates(map[string]int{"running": count})
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(all)), func(name string) bool { return s.latest(name).Attempt != all[name].Attempt })
+		isStale := func(name string) bool { return s.latest(name).Attempt != all[name].Attempt }
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(all)), isStale)
 	})
 	return all
 }
@@ -111,7 +113,8 @@ func TestCamerasMoveWhenAWorkerGoes(t *testing.T) {
 	after := s.untilFlowing(12)
 	owned := map[string]int{}
 	for name, status := range after {
-		if owned[status.Worker]++; before[name].Worker != killed {
+		owned[status.Worker]++
+		if before[name].Worker != killed {
 			s.wantUnbroken(name, s.results(name))
 		}
 	}
@@ -129,8 +132,9 @@ func TestCamerasMoveWhenAWorkerGoes(t *testing.T) {
 			continue
 		}
 		history := s.describe(name)
-		if kind := history.GetPendingActivities()[0].GetLastFailure().GetApplicationFailureInfo().GetType(); status.Worker != "d" || kind != "Moved" {
-			t.Errorf("%s was not handed over: it is %+v, after %v", name, status, history.GetPendingActivities()[0].GetLastFailure())
+		failure := history.GetPendingActivities()[0].GetLastFailure()
+		if status.Worker != "d" || failure.GetApplicationFailureInfo().GetType() != "Moved" {
+			t.Errorf("%s was not handed over: it is %+v, after %v", name, status, failure)
 		}
 		if events := history.GetWorkflowExecutionInfo().GetHistoryLength(); events > 10 {
 			t.Errorf("the history of %s has grown to %d events", name, events)
@@ -157,11 +161,13 @@ func TestCamerasOutlastARestartOfTheServer(t *testing.T) {
 	}
 	t.Log("the leases were taken up again in", s.until("Temporal has heard from each camera", func() bool {
 		after = s.untilFlowing(4)
-		return !slices.ContainsFunc(slices.Collect(maps.Keys(after)), func(name string) bool { return after[name].Frames <= given[name] })
+		isStale := func(name string) bool { return after[name].Frames <= given[name] }
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(after)), isStale)
 	}))
 	for name, more := range s.untilMore(after, 5) {
 		s.wantUnbroken(name, s.results(name))
-		if after[name].Worker != before[name].Worker || slices.ContainsFunc(more, func(r result) bool { return r.Attempt != after[name].Attempt }) {
+		isOfOtherAttempt := func(r result) bool { return r.Attempt != after[name].Attempt }
+		if after[name].Worker != before[name].Worker || slices.ContainsFunc(more, isOfOtherAttempt) {
 			t.Errorf("%s was %+v, is %+v, and gives %v", name, before[name], after[name], more)
 		}
 	}
@@ -186,7 +192,8 @@ func TestAStaleOwnerGivesUp(t *testing.T) {
 	s.until("the stale owner stops", func() bool { return strings.Contains(stale.log(), "msg=stopped") })
 	after := s.untilFlowing(1)
 	s.wantUnbroken("camera0", s.untilMore(after, 3)["camera0"])
-	s.wantUnbroken("camera0", slices.DeleteFunc(s.results("camera0"), func(r result) bool { return r.Attempt < after["camera0"].Attempt }))
+	isStale := func(r result) bool { return r.Attempt < after["camera0"].Attempt }
+	s.wantUnbroken("camera0", slices.DeleteFunc(s.results("camera0"), isStale))
 }
 
 func TestAMoveOverwritesNoRecording(t *testing.T) {

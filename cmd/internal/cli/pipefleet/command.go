@@ -33,16 +33,17 @@ The exit code is 1 for a failure while running, and 2 for a line, file or flag t
 	return root
 }
 
-// blame gives an error in what the user wrote its exit code.
-func blame(err error) error {
+// markMisuse marks an invalid line or file as a misuse of the command, so that the exit code is 2.
+func markMisuse(err error) error {
 	if errors.Is(err, pipeline.ErrInvalid) {
 		return cli.Misuse(err)
 	}
 	return err
 }
 
-// echoTime is how soon a second signal is only the first again: timeout(1) signals its child, and then their group.
-const echoTime = 50 * time.Millisecond
+// duplicateSignalTime is how long after a signal a second one is ignored. timeout(1) sends two: one to its child, and
+// one to the process group.
+const duplicateSignalTime = 50 * time.Millisecond
 
 // untilInterrupted does work, whose context the first signal ends. The second gives up waiting for it.
 func untilInterrupted(work func(context.Context) error) error {
@@ -52,7 +53,8 @@ func untilInterrupted(work func(context.Context) error) error {
 	defer stop()
 	done := make(chan error, 1)
 	go func() { done <- work(ctx) }()
-	for stopped := (time.Time{}); ; {
+	var stopped time.Time
+	for {
 		select {
 		case err := <-done:
 			return err
@@ -61,7 +63,7 @@ func untilInterrupted(work func(context.Context) error) error {
 		if stopped.IsZero() {
 			stopped = time.Now()
 			stop()
-		} else if time.Since(stopped) > echoTime {
+		} else if time.Since(stopped) > duplicateSignalTime {
 			return errors.New("aborted; what was in flight is lost")
 		}
 	}

@@ -41,23 +41,27 @@ type connection struct {
 }
 
 func newConnection(root *cobra.Command) *connection {
-	c, flags := &connection{root: root}, root.PersistentFlags()
+	c := &connection{root: root}
+	flags := root.PersistentFlags()
 	for _, s := range settings {
-		if usage := s.usage + " ($" + s.variable + ")"; s.isSwitch {
+		usage := s.usage + " ($" + s.variable + ")"
+		if s.isSwitch {
 			flags.Bool(s.flag, false, usage)
 		} else {
 			flags.String(s.flag, "", usage)
 		}
 	}
 	flags.StringVar(&c.queue, "task-queue", "weft", "the fleet's `NAME`, where several share a namespace")
-	flags.StringVar(&c.identity, "identity", "", "the `NAME` of this process in Temporal and in the status, by default PID@HOST")
+	flags.StringVar(&c.identity, "identity", "",
+		"the `NAME` of this process in Temporal and in the status, by default PID@HOST")
 	return c
 }
 
 // LookupEnv implements [envconfig.EnvLookup].
 func (c *connection) LookupEnv(variable string) (string, bool) {
 	for _, s := range settings {
-		if flag := c.root.PersistentFlags().Lookup(s.flag); s.variable == variable && flag.Changed {
+		flag := c.root.PersistentFlags().Lookup(s.flag)
+		if s.variable == variable && flag.Changed {
 			return flag.Value.String(), true
 		}
 	}

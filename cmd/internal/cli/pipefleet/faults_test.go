@@ -97,7 +97,9 @@ func TestABatchWaitsForABusyWorkerThatCanRunIt(t *testing.T) {
 	s.worker("lacking", 2)
 	batch := s.batch("filesrc name=${WEFT_VAR_NAME} location={input} ! filesink location={output}", s.inputs(3, "x")...)
 	batch.start()
-	s.until("the batch says why it waits", func() bool { return strings.Contains(batch.log(), "worker lacking leaves") })
+	s.until("the batch says why it waits", func() bool {
+		return strings.Contains(batch.log(), "worker lacking leaves")
+	})
 	s.untilMore(s.status(), 60) // twelve seconds, which is longer than a file waits for a worker to start
 
 	s.apply(cameras(2)) // a worker that refuses one line still takes others

@@ -81,7 +81,8 @@ func (s site) until(what string, done func() bool) time.Duration {
 	s.Helper()
 	began := time.Now()
 	for wait := 10 * time.Millisecond; !done(); wait = min(2*wait, 200*time.Millisecond) {
-		if time.Sleep(wait); time.Since(began) > hangTime {
+		time.Sleep(wait)
+		if time.Since(began) > hangTime {
 			s.Fatalf("it never happened that %s", what)
 		}
 	}
@@ -98,7 +99,12 @@ type process struct {
 func (s site) command(name string, args ...string) *process {
 	self, err := os.Executable()
 	s.must(err)
-	p := &process{Cmd: exec.CommandContext(s.Context(), self, args...), site: s, stdout: "logs/" + rand.Text(), stderr: "logs/" + rand.Text()}
+	p := &process{
+		Cmd:    exec.CommandContext(s.Context(), self, args...),
+		site:   s,
+		stdout: "logs/" + rand.Text(),
+		stderr: "logs/" + rand.Text(),
+	}
 	p.Args[0], p.Dir, p.SysProcAttr = name, s.folder, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	p.Env = []string{"HOME=" + s.folder, "TEMPORAL_ADDRESS=" + s.server.address, "GORACE=atexit_sleep_ms=0"}
 	p.Stdout, p.Stderr = s.create(p.stdout), s.create(p.stderr)

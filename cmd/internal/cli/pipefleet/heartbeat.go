@@ -22,9 +22,10 @@ func (p *period) String() string {
 }
 
 func (p *period) Set(text string) error {
+	const shortest, longest = fleet.DefaultHeartbeat, fleet.LongestHeartbeat
 	d, err := time.ParseDuration(text)
-	if err != nil || d < fleet.DefaultHeartbeat || d > fleet.LongestHeartbeat {
-		return fmt.Errorf("it must be a time from %v to %v, such as 10s", fleet.DefaultHeartbeat, fleet.LongestHeartbeat)
+	if err != nil || d < shortest || d > longest {
+		return fmt.Errorf("it must be a time from %v to %v, such as 10s", shortest, longest)
 	}
 	*p = period(d)
 	return nil

@@ -13,24 +13,37 @@ import (
 
 var listLimit = limit.Limit{Name: "list of files", Max: 256 << 20, Unit: "bytes"}
 
-// readList returns the names in a list. Unlike the text that textfile reads, a name may hold any bytes.
-func readList(name string) (_ []string, err error) {
-	file := os.Stdin
+// readList returns the file names in a list, which is standard input for "-". They are ended by NULs if the list has
+// any, and else one a line. A name may hold any bytes, so the list need not be UTF-8.
+func readList(name string) ([]string, error) {
 	if name == "" {
 		return nil, nil
-	} else if name != "-" {
-		if file, err = os.Open(name); err != nil {
-			return nil, err
-		}
-		defer file.Close()
 	}
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), listLimit.Max+1))
+	if name == "-" {
+		return readNames(os.Stdin)
+	}
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	text, ends := string(data), "\r\n"
-	if strings.Contains(text, "\x00") {
-		ends = "\x00"
+	defer file.Close()
+	return readNames(file)
+}
+
+func readNames(list io.Reader) ([]string, error) {
+	decoded := transform.NewReader(list, unicode.BOMOverride(transform.Nop))
+	data, err := io.ReadAll(io.LimitReader(decoded, listLimit.Max+1))
+	if err != nil {
+		return nil, err
 	}
-	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(ends, r) }), listLimit.Check(int64(len(data)))
+	if err := listLimit.Check(int64(len(data))); err != nil {
+		return nil, err
+	}
+	text := string(data)
+	separators := "\r\n"
+	if strings.Contains(text, "\x00") {
+		separators = "\x00"
+	}
+	isSeparator := func(r rune) bool { return strings.ContainsRune(separators, r) }
+	return strings.FieldsFunc(text, isSeparator), nil
 }

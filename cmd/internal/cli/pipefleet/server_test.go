@@ -48,7 +48,8 @@ func (s *server) start(t testing.TB) {
 	}
 	defer logFile.Close()
 	s.process = exec.Command(s.program, s.args...)
-	s.process.Dir, s.process.Stderr, s.process.SysProcAttr = s.folder, logFile, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	s.process.Dir, s.process.Stderr = s.folder, logFile
+	s.process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	s.process.Env = []string{"HOME=" + s.folder, "TEMPORAL_VERSION_CHECK_DISABLED=1"}
 	if err := s.process.Start(); err != nil {
 		t.Fatal(err)
@@ -81,7 +82,8 @@ func (s *server) remove() {
 }
 
 func (s *server) client() (client.Client, error) {
-	return client.Dial(client.Options{HostPort: s.address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	silent := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	return client.Dial(client.Options{HostPort: s.address, Logger: silent})
 }
 
 func (s *server) dial(t testing.TB, queue string) *fleet.Fleet {

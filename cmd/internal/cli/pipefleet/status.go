@@ -26,7 +26,8 @@ func statusCommand(c *connection) *cobra.Command {
 				all, err := f.Status(command.Context())
 				if err != nil {
 					return err
-				} else if asJSON {
+				}
+				if asJSON {
 					return json.NewEncoder(os.Stdout).Encode(map[string]any{"pipelines": all})
 				}
 				return printStatus(all)
@@ -42,7 +43,9 @@ func printStatus(all map[string]fleet.Status) error {
 	fmt.Fprintln(table, "PIPELINE\tSTATE\tWORKER\tATTEMPT\tFRAMES")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		s := all[name]
-		row := fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%s", name, s.State, cmp.Or(s.Worker, "-"), s.Attempt, s.Frames, strings.Join(strings.Fields(s.Error), " "))
+		worker := cmp.Or(s.Worker, "-")
+		errorOnOneLine := strings.Join(strings.Fields(s.Error), " ")
+		row := fmt.Sprintf("%s\t%s\t%s\t%d\t%d\t%s", name, s.State, worker, s.Attempt, s.Frames, errorOnOneLine)
 		fmt.Fprintln(table, strings.TrimSuffix(row, "\t"))
 	}
 	return table.Flush()

@@ -20,17 +20,10 @@ import (
 func Command() *cobra.Command {
 	var devices bool
 	command := &cobra.Command{
-		Use:  "pipe-inspect [flags] [ELEMENT]",
-		Long: "Lists the elements that a launch line can use, or shows the properties and formats of one.",
-		Args: cobra.MaximumNArgs(1),
-		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-			for _, kind := range pipeline.Kinds() {
-				if len(args) == 0 {
-					names = append(names, cobra.CompletionWithDesc(kind.Name, kind.Doc))
-				}
-			}
-			return names, cobra.ShellCompDirectiveNoFileComp
-		},
+		Use:               "pipe-inspect [flags] [ELEMENT]",
+		Long:              "Lists the elements that a launch line can use, or shows the properties and formats of one.",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeElement,
 		RunE: func(command *cobra.Command, args []string) error {
 			out := cli.Columns(command.OutOrStdout())
 			switch {
@@ -48,6 +41,17 @@ func Command() *cobra.Command {
 	}
 	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models")
 	return command
+}
+
+func completeElement(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	var names []string
+	for _, kind := range pipeline.Kinds() {
+		names = append(names, cobra.CompletionWithDesc(kind.Name, kind.Doc))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func inspect(out io.Writer, name string) error {
@@ -78,7 +82,8 @@ func list(out io.Writer) {
 		}
 		fmt.Fprintln(out)
 	}
-	fmt.Fprintln(out, `"pipe-inspect ELEMENT" shows the properties and formats of one. Any other name is looked up in GStreamer.`)
+	fmt.Fprint(out, `"pipe-inspect ELEMENT" shows the properties and formats of one. `)
+	fmt.Fprintln(out, "Any other name is looked up in GStreamer.")
 }
 
 func show(out io.Writer, e element) {

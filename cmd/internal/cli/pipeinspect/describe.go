@@ -35,7 +35,8 @@ func describe(kind pipeline.Kind) element {
 // families returns the registered elements by family, both in the order of their names.
 func families() (all [][]element) {
 	members := map[string][]element{}
-	for _, kind := range slices.SortedFunc(slices.Values(pipeline.Kinds()), func(a, b pipeline.Kind) int { return cmp.Compare(a.Name, b.Name) }) {
+	byName := func(a, b pipeline.Kind) int { return cmp.Compare(a.Name, b.Name) }
+	for _, kind := range slices.SortedFunc(slices.Values(pipeline.Kinds()), byName) {
 		e := describe(kind)
 		members[e.family] = append(members[e.family], e)
 	}
@@ -57,7 +58,8 @@ var withTensors = map[pipeline.Tensors]string{
 }
 
 func formatsOf(e pipeline.Element) (formats []format) {
-	rule, unchanged := pipeline.RuleOf(e), "what it takes"
+	rule := pipeline.RuleOf(e)
+	unchanged := "what it takes"
 	if _, isSource := e.(pipeline.Source); isSource {
 		unchanged = "any format"
 	} else {

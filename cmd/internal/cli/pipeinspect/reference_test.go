@@ -59,7 +59,8 @@ func reference() string {
 
 # Elements
 
-` + "`pipe-inspect ELEMENT` prints the same. Every element also takes `name`. " + `A property with no default starts as zero,
+` + "`pipe-inspect ELEMENT` prints the same. Every element also takes `name`. " +
+		`A property with no default starts as zero,
 false or empty. [Launch lines](launch-lines.md) has the grammar.
 
 | Family | Elements |

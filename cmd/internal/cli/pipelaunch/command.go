@@ -53,7 +53,8 @@ a second one aborts. The exit code is 1 for a failure while running, and 2 for a
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "print only errors")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "print the negotiated formats too")
 	flags.BoolP("eos-on-shutdown", "e", false, "accepted, as stopping always drains")
-	flags.StringVarP(&o.file, "file", "f", "", "read the line from `FILE`, with # comments, and ${NAME} from the environment")
+	flags.StringVarP(&o.file, "file", "f", "",
+		"read the line from `FILE`, with # comments, and ${NAME} from the environment")
 	flags.BoolVar(&o.explain, "explain", false, "print the plan once it is settled, and exit")
 	flags.StringVar(&o.dot, "dot", "", "on exit, write the plan for Graphviz to `FILE`")
 	flags.StringVar(&o.trace, "trace", "", "write a timeline for Perfetto to `FILE`")

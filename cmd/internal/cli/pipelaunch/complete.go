@@ -16,16 +16,18 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// complete tells a shell what the word after some others of a launch line may become.
+// complete returns a shell's completions for a word of a launch line, given the words before it.
 func complete(_ *cobra.Command, before []string, word string) ([]string, cobra.ShellCompDirective) {
 	const whole, partial = cobra.ShellCompDirectiveNoFileComp, cobra.ShellCompDirectiveNoSpace
 	if len(before) == 0 || strings.HasSuffix(strings.TrimSpace(before[len(before)-1]), "!") {
 		return starting(word, elementNames()), whole
 	}
+	// Parse only the last element. Those before it may not parse, since fish drops their quotes.
 	for i := slices.Index(before, "!"); i >= 0; i = slices.Index(before, "!") {
-		before = before[i+1:] // what is further back need not parse: fish drops its quotes
+		before = before[i+1:]
 	}
-	chains, err := launch.Parse(launch.FromArgs(append([]string{""}, before...))) // so that one word is not taken for a whole line
+	args := append([]string{""}, before...) // a single argument would be taken for a whole line
+	chains, err := launch.Parse(launch.FromArgs(args))
 	if err != nil {
 		return nil, whole
 	}

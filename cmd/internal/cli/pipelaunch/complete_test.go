@@ -47,12 +47,14 @@ func TestALineIsCompleted(t *testing.T) {
 		for i := range got {
 			got[i], _, _ = strings.Cut(got[i], "\t")
 		}
-		if slices.Sort(got); strings.Join(got, "|") != want {
+		slices.Sort(got)
+		if strings.Join(got, "|") != want {
 			t.Errorf("%q gives %q, want %s", typed, got, want)
 		}
 	}
 	for word, goesOn := range map[string]bool{"loc": true, "location=cl": true, "location=ow": false} {
-		if _, directive := complete(nil, []string{"filesrc"}, word); directive&cobra.ShellCompDirectiveNoSpace != 0 != goesOn {
+		_, directive := complete(nil, []string{"filesrc"}, word)
+		if directive&cobra.ShellCompDirectiveNoSpace != 0 != goesOn {
 			t.Errorf("%s has the directive %d", word, directive)
 		}
 	}

@@ -1,7 +1,7 @@
 package pipelaunch
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/weft/weft/internal/line/launch"
@@ -17,9 +17,11 @@ func itemsOf(line string) (items, error) {
 	for _, item := range all {
 		switch item.Kind {
 		case "appsink":
-			return nil, fmt.Errorf("nothing would read an appsink, which is for Go programs; use %q or %q", "jsonsink", "fakesink")
+			return nil, errors.New(`nothing would read an appsink, which is for Go programs; ` +
+				`use "jsonsink" or "fakesink"`)
 		case "appsrc":
-			return nil, fmt.Errorf("nothing would feed an appsrc, which is for Go programs; use %q or %q", "filesrc", "videotestsrc")
+			return nil, errors.New(`nothing would feed an appsrc, which is for Go programs; ` +
+				`use "filesrc" or "videotestsrc"`)
 		}
 	}
 	return all, err

@@ -22,14 +22,17 @@ func (l plainLog) Enabled(_ context.Context, level slog.Level) bool {
 func (l plainLog) Handle(_ context.Context, record slog.Record) error {
 	var element, details string
 	add := func(a slog.Attr) bool {
-		if a.Value = a.Value.Resolve(); a.Key == "element" {
+		a.Value = a.Value.Resolve()
+		if a.Key == "element" {
 			element = a.Value.String() + ": "
 		} else {
 			details += " " + a.String()
 		}
 		return true
 	}
-	slices.Values(l.attrs)(add)
+	for _, a := range l.attrs {
+		add(a)
+	}
 	record.Attrs(add)
 	if record.Level == slog.LevelWarn {
 		element += "warning: "

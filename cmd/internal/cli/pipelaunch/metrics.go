@@ -25,11 +25,19 @@ func serveMetrics(address string, stats func() pipeline.Stats) (stop func(), err
 		return nil, fmt.Errorf("--metrics: %w; give a free port of this machine, such as 127.0.0.1:9090", err)
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		prometheus.CollectorFunc(func(to chan<- prometheus.Metric) { scrape(to).collect(stats()) }))
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		prometheus.CollectorFunc(func(to chan<- prometheus.Metric) { scrape(to).collect(stats()) }),
+	)
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	server := &http.Server{Handler: routes, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
+	server := &http.Server{
+		Handler:      routes,
+		ReadTimeout:  10 * time.Second,
+		WriteTimeout: 10 * time.Second,
+		IdleTimeout:  5 * time.Minute,
+	}
 	go func() { _ = server.Serve(listener) }() // it ends only on Close
 	slog.Info(fmt.Sprintf("metrics are at http://%v/metrics", listener.Addr()))
 	return func() { _ = server.Close() }, nil
@@ -42,10 +50,13 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 var (
 	frames      = describe("frames_total", "Frames that reached a sink.", "source")
 	dropped     = describe("dropped_total", "Buffers discarded to keep up.", "source")
-	copies      = describe("copies_total", "Passes over a whole frame or tensor that no element was asked for.", "source")
 	packetsLost = describe("packets_lost_total", "RTP packets that never came, or came too late.", "source")
 	reconnects  = describe("reconnects_total", "Times that the source has connected again.", "source")
-	latency     = describe("latency_seconds", "From a frame's arrival until a sink is done with it, since the start.", "source", "quantile")
+
+	copies = describe("copies_total",
+		"Passes over a whole frame or tensor that no element was asked for.", "source")
+	latency = describe("latency_seconds",
+		"From a frame's arrival until a sink is done with it, since the start.", "source", "quantile")
 
 	elementBuffers = describe("element_buffers_total", "Buffers that the element received.", "element")
 	elementTime    = describe("element_seconds_total", "Time that the element spent on them.", "element")

@@ -54,16 +54,23 @@ func (o options) run(p *pipeline.Pipeline, printsResults bool) error {
 		if err != nil {
 			return err
 		}
-		p.Timeline, closeTrace = file, file.Close
+		p.Timeline = file
+		closeTrace = file.Close
 	}
 
 	if o.explain {
 		err = supervise(signals, p.Stop, func(ctx context.Context) error { return explain(ctx, p) })
 	} else {
 		// Results that scroll by on the terminal show progress enough, and would tangle with a status line.
-		err = runAndReport(p, signals, !printsResults || !term.IsTerminal(int(os.Stdout.Fd())))
+		resultsOnTerminal := printsResults && term.IsTerminal(int(os.Stdout.Fd()))
+		err = runAndReport(p, signals, !resultsOnTerminal)
 	}
-	return cmp.Or(err, writeStats(), writeDot(), closeTrace())
+
+	// The reports are written even after a failure, which they help to explain.
+	statsErr := writeStats()
+	dotErr := writeDot()
+	traceErr := closeTrace()
+	return cmp.Or(err, statsErr, dotErr, traceErr)
 }
 
 // files returns those that the flags name.
@@ -99,7 +106,9 @@ func prepare(flag, path string, fill func(io.Writer) error) (finish func() error
 		return nil, err
 	}
 	return func() error {
-		if err := cmp.Or(fill(file), file.Close()); err != nil {
+		fillErr := fill(file)
+		closeErr := file.Close()
+		if err := cmp.Or(fillErr, closeErr); err != nil {
 			return fmt.Errorf("%s: %w", flag, err)
 		}
 		return nil
@@ -115,7 +124,8 @@ func explain(ctx context.Context, p *pipeline.Pipeline) error {
 }
 
 func runAndReport(p *pipeline.Pipeline, signals <-chan os.Signal, showStatus bool) error {
-	began, hideStatus := time.Now(), func() {}
+	began := time.Now()
+	hideStatus := func() {}
 	if showStatus {
 		hideStatus = console.Stderr.Watch(func() string { return status(p.Stats(), time.Since(began)) })
 	}
@@ -130,8 +140,9 @@ func runAndReport(p *pipeline.Pipeline, signals <-chan os.Signal, showStatus boo
 }
 
 const (
-	// echoTime is how soon a second signal is only the first again: timeout(1) signals its child, and then their group.
-	echoTime = 50 * time.Millisecond
+	// duplicateSignalTime is how long after a signal a second one is ignored. timeout(1) sends two: one to its child,
+	// and one to the process group.
+	duplicateSignalTime = 50 * time.Millisecond
 	// abortTime bounds the wait for an element that cannot be interrupted, such as one writing to a full pipe.
 	abortTime = time.Second
 )
@@ -154,7 +165,7 @@ func supervise(signals <-chan os.Signal, stop func(), work func(context.Context)
 			stop()
 			console.Stderr.Printf("finishing what is in flight; interrupt again to abort")
 			stopped = time.Now()
-		} else if time.Since(stopped) > echoTime {
+		} else if time.Since(stopped) > duplicateSignalTime {
 			abort()
 		}
 	}

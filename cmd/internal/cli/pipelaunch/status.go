@@ -28,12 +28,15 @@ func status(s pipeline.Stats, elapsed time.Duration) string {
 }
 
 func liveHealth(s pipeline.Stats) string {
-	return fmt.Sprintf("%d dropped, %s lost, latency %.0f ms", s.Dropped, count(s.PacketsLost, "packet", "packets"), s.Latency.P50)
+	lost := count(s.PacketsLost, "packet", "packets")
+	return fmt.Sprintf("%d dropped, %s lost, latency %.0f ms", s.Dropped, lost, s.Latency.P50)
 }
 
 // summary is the totals, and then a line for each element that counted anything.
 func summary(s pipeline.Stats, elapsed time.Duration) []string {
-	total := fmt.Sprintf("%s in %.2fs, %s", count(s.Frames, "frame", "frames"), elapsed.Seconds(), count(s.Copies, "copy", "copies"))
+	frames := count(s.Frames, "frame", "frames")
+	copies := count(s.Copies, "copy", "copies")
+	total := fmt.Sprintf("%s in %.2fs, %s", frames, elapsed.Seconds(), copies)
 	if s.Live {
 		total += ", " + liveHealth(s)
 	}
@@ -45,7 +48,8 @@ func summary(s pipeline.Stats, elapsed time.Duration) []string {
 				counts = append(counts, fmt.Sprintf("%s %d", strings.ReplaceAll(name, "_", " "), n))
 			}
 		}
-		if slices.Sort(counts); counts != nil {
+		if counts != nil {
+			slices.Sort(counts)
 			lines = append(lines, element+": "+strings.Join(counts, ", "))
 		}
 	}

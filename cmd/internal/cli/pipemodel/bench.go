@@ -64,7 +64,8 @@ func (b *bench) time(out io.Writer, routine *engine.Routine, inputs []array.Arra
 	var kernels profile
 	var flops int64
 	call.Runner = func(p *engine.Program, inputs, outputs []array.Array) error {
-		if flops += p.FLOPs(); b.byKernels {
+		flops += p.FLOPs()
+		if b.byKernels {
 			return kernels.run(p, inputs, outputs)
 		}
 		return p.Run(inputs, outputs)

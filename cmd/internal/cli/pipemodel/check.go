@@ -22,8 +22,9 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check MODEL DIR",
 		Short: "Run on DIR's input_N, and compare with its output_N",
-		Long:  "Runs on DIR's input_N, and compares with its output_N. Each value must be within atol + rtol * |expected|.",
-		Args:  cobra.ExactArgs(2),
+		Long: "Runs on DIR's input_N, and compares with its output_N. " +
+			"Each value must be within atol + rtol * |expected|.",
+		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if least := min(within.absolute, within.relative); least < 0 || math.IsNaN(least) {
 				return cli.Misuse(errors.New("--atol and --rtol must be numbers of at least 0"))
@@ -44,9 +45,11 @@ func checkCommand() *cobra.Command {
 		},
 	}
 	where.addFlags(command)
-	command.Flags().Float64Var(&within.relative, "rtol", 1e-3, "the difference allowed, as a share of the expected value")
-	command.Flags().Float64Var(&within.absolute, "atol", 1e-4, "the difference allowed on top of that")
-	command.Flags().BoolVar(&within.answers, "answers", false, "compare top classes and detected boxes, as suits a quantised model")
+	flags := command.Flags()
+	flags.Float64Var(&within.relative, "rtol", 1e-3, "the difference allowed, as a share of the expected value")
+	flags.Float64Var(&within.absolute, "atol", 1e-4, "the difference allowed on top of that")
+	flags.BoolVar(&within.answers, "answers", false,
+		"compare top classes and detected boxes, as suits a quantised model")
 	return command
 }
 
@@ -57,8 +60,11 @@ type tolerance struct {
 
 // report prints a line for each output, and fails unless all match.
 func (t tolerance) report(w io.Writer, model *graph.Model, got, want []array.Array) error {
-	out, failed, widest := cli.Columns(w), 0, 0.0
-	answers, quantised := answer.Compare(model, got, want), isQuantised(model)
+	out := cli.Columns(w)
+	answers := answer.Compare(model, got, want)
+	quantised := isQuantised(model)
+	failed := 0
+	widest := 0.0 // the greatest spread of an output that failed
 	for i, port := range model.Outputs {
 		finding, ok := t.compare(got[i], want[i])
 		if a, judged := answers[i]; judged && t.answers {
@@ -68,20 +74,23 @@ func (t tolerance) report(w io.Writer, model *graph.Model, got, want []array.Arr
 		}
 		verdict := "ok"
 		if !ok {
-			verdict, failed, widest = "FAIL", failed+1, max(widest, spread(want[i]))
+			verdict = "FAIL"
+			failed++
+			widest = max(widest, spread(want[i]))
 		}
 		fmt.Fprintf(out, "%s\toutput_%d\t%s\t%v\t%s\n", verdict, i, port.Name, got[i].Type, finding)
 	}
 	if err := out.Flush(); err != nil || failed == 0 {
 		return err
 	}
+	const cause = "; engines round a quantised model differently"
 	advice := ""
 	switch {
 	case !quantised || t.answers:
 	case len(answers) > 0:
-		advice = "; engines round a quantised model differently, so compare what it concludes, with --answers"
+		advice = cause + ", so compare what it concludes, with --answers"
 	case widest > 0:
-		advice = fmt.Sprintf("; engines round a quantised model differently, and --atol %.3g would allow a tenth of the expected range", widest/10)
+		advice = cause + fmt.Sprintf(", and --atol %.3g would allow a tenth of the expected range", widest/10)
 	}
 	return fmt.Errorf("%d of %d outputs do not match%s", failed, len(got), advice)
 }
@@ -92,7 +101,8 @@ func isQuantised(model *graph.Model) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(slices.Concat(model.Inputs, model.Outputs), func(port graph.Port) bool { return port.Scale != 0 })
+	hasScale := func(port graph.Port) bool { return port.Scale != 0 }
+	return slices.ContainsFunc(model.Inputs, hasScale) || slices.ContainsFunc(model.Outputs, hasScale)
 }
 
 // spread returns the distance from the least value to the greatest.
@@ -116,7 +126,8 @@ func (t tolerance) compare(got, want array.Array) (finding string, ok bool) {
 		d := difference(got.Float(i), expected)
 		largest = max(largest, d)
 		if math.IsInf(d, 0) || d > t.absolute+t.relative*math.Abs(expected) {
-			if wrong++; d > worst {
+			wrong++
+			if d > worst {
 				worst, worstAt = d, i
 			}
 		}
@@ -128,7 +139,7 @@ func (t tolerance) compare(got, want array.Array) (finding string, ok bool) {
 		worst, position(got.Shape, worstAt), got.Float(worstAt), want.Float(worstAt), wrong, got.Len()), false
 }
 
-// difference takes a NaN or an infinity to equal its like, and to be endlessly far from all else.
+// difference is 0 for two NaNs or two equal infinities, and infinite between a NaN and anything else.
 func difference(a, b float64) float64 {
 	switch {
 	case a == b || math.IsNaN(a) && math.IsNaN(b):

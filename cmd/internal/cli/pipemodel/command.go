@@ -20,10 +20,12 @@ import (
 // Command returns the command.
 func Command() *cobra.Command {
 	root := &cobra.Command{
-		Use:  "pipe-model",
-		Long: `Works with ONNX and TFLite models, outside any pipeline. MODEL is a path, or a name from "pipe-model list".`,
+		Use: "pipe-model",
+		Long: "Works with ONNX and TFLite models, outside any pipeline. " +
+			`MODEL is a path, or a name from "pipe-model list".`,
 	}
-	root.AddCommand(infoCommand(), runCommand(), checkCommand(), benchCommand(), listCommand(), pullCommand(), tuneCommand())
+	root.AddCommand(infoCommand(), runCommand(), checkCommand(), benchCommand(), tuneCommand())
+	root.AddCommand(listCommand(), pullCommand())
 	return root
 }
 

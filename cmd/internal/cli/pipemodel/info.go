@@ -52,7 +52,8 @@ func infoCommand() *cobra.Command {
 			showCard(out, model)
 			if where.Device != "" {
 				if err := sizes.showPlacement(out, model, where); err != nil {
-					return cmp.Or(out.Flush(), err)
+					_ = out.Flush() // show what is known; the placement's error is the one to report
+					return err
 				}
 			}
 			return out.Flush()

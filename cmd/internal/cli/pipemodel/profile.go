@@ -25,7 +25,8 @@ func (p *profile) run(program *engine.Program, inputs, outputs []array.Array) er
 		if p.starts == nil {
 			p.starts = map[*engine.Program]int{}
 		}
-		p.starts[program], p.kernels = len(p.kernels), append(p.kernels, kernels...)
+		p.starts[program] = len(p.kernels)
+		p.kernels = append(p.kernels, kernels...)
 		for _, k := range kernels {
 			p.best = append(p.best, k.Time)
 		}
@@ -45,18 +46,22 @@ func (p *profile) write(out io.Writer, runs int) {
 	calls, best := map[string]int{}, map[string]time.Duration{}
 	for i, k := range p.kernels {
 		best[k.Name] += p.best[i]
-		if calls[k.Name]++; calls[k.Name] == 1 {
+		calls[k.Name]++
+		if calls[k.Name] == 1 {
 			byName = append(byName, engine.KernelTime{Name: k.Name})
 		}
 		sum := &byName[slices.IndexFunc(byName, func(sum engine.KernelTime) bool { return sum.Name == k.Name })]
-		sum.Time, sum.FLOPs, total = sum.Time+k.Time, sum.FLOPs+k.FLOPs, total+k.Time
+		sum.Time += k.Time
+		sum.FLOPs += k.FLOPs
+		total += k.Time
 	}
 	slices.SortStableFunc(byName, func(a, b engine.KernelTime) int { return cmp.Compare(b.Time, a.Time) })
 
 	row := func(k engine.KernelTime, best time.Duration, last any) {
 		mean := k.Time / time.Duration(runs)
+		percent := 100 * float64(k.Time) / float64(max(total, 1))
 		fmt.Fprintf(out, "%s\t%7.3f\t%7.3f\t%5.1f%%\t%7s\t%v\n",
-			k.Name, milliseconds(mean), milliseconds(best), 100*float64(k.Time)/float64(max(total, 1)), rate(k.FLOPs, mean), last)
+			k.Name, milliseconds(mean), milliseconds(best), percent, rate(k.FLOPs, mean), last)
 	}
 	fmt.Fprintln(out, "kernel\tmean ms\tbest ms\t share\tGFLOP/s\tdetail")
 	for i, k := range p.kernels {

@@ -37,7 +37,8 @@ func (s *shapes) Set(text string) error {
 // typesFor settles a model's inputs. An open first axis is taken for a batch of one.
 func (s *shapes) typesFor(model *graph.Model) ([]array.Type, error) {
 	if len(*s) > len(model.Inputs) {
-		return nil, cli.Misuse(fmt.Errorf("--shape is given %d times, but the model's inputs number %d", len(*s), len(model.Inputs)))
+		err := fmt.Errorf("--shape is given %d times, but the model's inputs number %d", len(*s), len(model.Inputs))
+		return nil, cli.Misuse(err)
 	}
 	types := make([]array.Type, len(model.Inputs))
 	for i, port := range model.Inputs {
@@ -76,7 +77,8 @@ func (s *shapes) sample(where *placement, name string, folder []string) (
 	if len(folder) > 0 && len(*s) > 0 {
 		return nil, nil, cli.Misuse(errors.New("give either DIR or --shape"))
 	}
-	if model, err = where.load(name); err != nil {
+	model, err = where.load(name)
+	if err != nil {
 		return nil, nil, err
 	}
 	if len(folder) > 0 {
@@ -89,7 +91,8 @@ func (s *shapes) sample(where *placement, name string, folder []string) (
 
 // seeded fills floats and bytes, which hold signals. Wider integers stay 0, as they may be indices.
 func seeded(types []array.Type) []array.Array {
-	random, inputs := rand.New(rand.NewPCG(1, 1)), make([]array.Array, len(types))
+	random := rand.New(rand.NewPCG(1, 1))
+	inputs := make([]array.Array, len(types))
 	for i, t := range types {
 		inputs[i] = array.New(t)
 		for j := range t.Len() {

@@ -29,7 +29,8 @@ func readTensors(folder, role string, ports []graph.Port) ([]array.Array, error)
 			return nil, fmt.Errorf("%s has no %s_%d.npy or .pb for the model's %[2]s %[4]q", folder, role, i, port.Name)
 		}
 		path := filepath.Join(folder, names[i])
-		if tensors[i], err = readTensor(path); err != nil {
+		tensors[i], err = readTensor(path)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -44,18 +45,19 @@ func tensorFiles(folder, role string, count int) ([]string, error) {
 	}
 	names := make([]string, count)
 	for _, entry := range entries {
-		match := tensorFile.FindStringSubmatch(entry.Name())
+		name := entry.Name()
+		match := tensorFile.FindStringSubmatch(name)
 		if match == nil || match[1] != role {
 			continue
 		}
-		switch i, _ := strconv.Atoi(match[2]); {
-		case i >= count:
-			return nil, fmt.Errorf("%s holds %s, but the model has no %s %d; they count from 0", folder, entry.Name(), role, i)
-		case names[i] != "":
-			return nil, fmt.Errorf("%s holds both %s and %s; remove one", folder, names[i], entry.Name())
-		default:
-			names[i] = entry.Name()
+		i, _ := strconv.Atoi(match[2]) // the pattern allows only digits
+		if i >= count {
+			return nil, fmt.Errorf("%s holds %s, but the model has no %s %d; they count from 0", folder, name, role, i)
 		}
+		if names[i] != "" {
+			return nil, fmt.Errorf("%s holds both %s and %s; remove one", folder, names[i], name)
+		}
+		names[i] = name
 	}
 	return names, nil
 }
@@ -84,5 +86,7 @@ func writeOutput(folder string, number int, a array.Array) (path string, err err
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), cmp.Or(npy.Write(file, a), file.Close())
+	writeErr := npy.Write(file, a)
+	closeErr := file.Close()
+	return file.Name(), cmp.Or(writeErr, closeErr)
 }

@@ -36,8 +36,9 @@ func tuneCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot save the result: %w", err)
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "%d shapes of layer: %.3f ms by the rules of thumb, %.3f ms tuned\nSaved in %s\n",
-				len(found.Table.Layers), milliseconds(found.Before), milliseconds(found.After), path)
+			const report = "%d shapes of layer: %.3f ms by the rules of thumb, %.3f ms tuned\nSaved in %s\n"
+			before, after := milliseconds(found.Before), milliseconds(found.After)
+			_, err = fmt.Fprintf(command.OutOrStdout(), report, len(found.Table.Layers), before, after, path)
 			return err
 		},
 	}
@@ -47,17 +48,22 @@ func tuneCommand() *cobra.Command {
 	return command
 }
 
+// profiler returns a function that times one inference with a tuning table. It compiles the model once for each table.
 func (p placement) profiler(model *graph.Model, inputs []array.Array) tuning.Profiler {
-	routines, call := map[*tuning.Table]*engine.Routine{}, engine.Call{}
-	return func(table *tuning.Table) (_ []engine.KernelTime, err error) {
-		if p.Tuning = table; routines[table] == nil {
-			if routines[table], err = p.routine(model); err != nil {
+	routines := map[*tuning.Table]*engine.Routine{}
+	var call engine.Call
+	return func(table *tuning.Table) ([]engine.KernelTime, error) {
+		if routines[table] == nil {
+			p.Tuning = table
+			routine, err := p.routine(model)
+			if err != nil {
 				return nil, err
 			}
+			routines[table] = routine
 		}
 		var times profile
 		call.Runner = times.run
-		_, err = routines[table].Run(&call, inputs)
+		_, err := routines[table].Run(&call, inputs)
 		return times.kernels, err
 	}
 }

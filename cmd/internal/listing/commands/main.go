@@ -29,7 +29,8 @@ func main() {
 		}
 		return
 	}
-	for _, root := range []*cobra.Command{pipefleet.Command(), pipeinspect.Command(), pipelaunch.Command(), pipemodel.Command()} {
+	roots := []*cobra.Command{pipefleet.Command(), pipeinspect.Command(), pipelaunch.Command(), pipemodel.Command()}
+	for _, root := range roots {
 		cli.AddVersion(root)
 		listCommand(root)
 	}
@@ -49,7 +50,8 @@ func listCommand(command *cobra.Command) {
 	}
 }
 
-// listElement gives a line of its own to whatever may be added later. A bound or a requirement may not.
+// listElement prints an element's lines. What a later version may add, such as a pad or a choice, has a line of its
+// own. Bounds and "required" are part of the property's line, so that adding one shows as a breaking change.
 func listElement(kind pipeline.Kind) {
 	e := kind.New()
 	fmt.Println(kind.Name)
@@ -68,7 +70,8 @@ func listElement(kind pipeline.Kind) {
 		if p.Required {
 			values += ", required"
 		}
-		fmt.Println(name + ": " + values + clause("at least", p.Min) + clause("at most", p.Max) + clause("default", p.Default))
+		values += clause("at least", p.Min) + clause("at most", p.Max) + clause("default", p.Default)
+		fmt.Println(name + ": " + values)
 	}
 }
 

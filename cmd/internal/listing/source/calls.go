@@ -7,13 +7,13 @@ import (
 	"go/types"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
 
-// The routes, and the camera app's flags, exist only while a program runs. So they are read from the calls that make them.
+// The routes, and the camera app's flags, exist only while a program runs. So they are read from the calls that make
+// them.
 
 // A call has the values of those arguments that are constant, and "" for the rest.
 type call struct {
@@ -23,8 +23,12 @@ type call struct {
 
 func (t tree) callsIn(folder string) (calls []call) {
 	t.inspect(folder, func(node ast.Node, info *types.Info) {
-		if expression, ok := node.(*ast.CallExpr); ok && typeutil.StaticCallee(info, expression) != nil {
-			calls = append(calls, call{typeutil.StaticCallee(info, expression).FullName(), constants(info, expression.Args)})
+		expression, ok := node.(*ast.CallExpr)
+		if !ok {
+			return
+		}
+		if callee := typeutil.StaticCallee(info, expression); callee != nil {
+			calls = append(calls, call{callee.FullName(), constants(info, expression.Args)})
 		}
 	})
 	return calls
@@ -51,10 +55,12 @@ func constants(info *types.Info, expressions []ast.Expr) []string {
 func (t tree) cameraFlags() string {
 	var lines strings.Builder
 	for _, c := range t.callsIn("cmd/weft-camera") {
-		switch kind, isFlag := strings.CutPrefix(strings.ToLower(c.function), "flag."); {
+		kind, isFlag := strings.CutPrefix(strings.ToLower(c.function), "flag.")
+		switch {
 		case !isFlag:
 		case strings.HasSuffix(kind, "var"):
-			line := fmt.Sprintf("camera --%s: %s, default %s", c.arguments[1], strings.TrimSuffix(kind, "var"), c.arguments[2])
+			name, value := c.arguments[1], c.arguments[2]
+			line := fmt.Sprintf("camera --%s: %s, default %s", name, strings.TrimSuffix(kind, "var"), value)
 			fmt.Fprintln(&lines, strings.TrimSuffix(line, ", default "))
 		case kind == "func":
 			fmt.Fprintf(&lines, "camera --%s: string\n", c.arguments[0])
@@ -67,7 +73,12 @@ func (t tree) cameraFlags() string {
 
 func (t tree) routes() string {
 	var lines strings.Builder
-	for server, folder := range map[string]string{"camera": "cmd/weft-camera", "websink": "elements/output", "pipe-launch": "cmd/internal/cli/pipelaunch"} {
+	servers := map[string]string{
+		"camera":      "cmd/weft-camera",
+		"websink":     "elements/output",
+		"pipe-launch": "cmd/internal/cli/pipelaunch",
+	}
+	for server, folder := range servers {
 		for _, c := range t.callsIn(folder) {
 			switch c.function {
 			case "(*net/http.ServeMux).Handle", "(*net/http.ServeMux).HandleFunc":
@@ -75,7 +86,8 @@ func (t tree) routes() string {
 			case "(*net/http.Request).FormValue":
 				fmt.Fprintf(&lines, "%s takes ?%s=\n", server, c.arguments[0])
 			case module + "/cmd/internal/cli/pipelaunch.describe":
-				fmt.Fprintf(&lines, "%s has the metric weft_%s{%s}\n", server, c.arguments[0], strings.Join(c.arguments[2:], ","))
+				labels := strings.Join(c.arguments[2:], ",")
+				fmt.Fprintf(&lines, "%s has the metric weft_%s{%s}\n", server, c.arguments[0], labels)
 			}
 		}
 	}
@@ -88,16 +100,24 @@ func (t tree) routes() string {
 // viewRoutes are the cases in View.ServeHTTP, and those of its files that a user's page may name.
 func (t tree) viewRoutes() (names []string) {
 	t.inspect("elements/output", func(node ast.Node, info *types.Info) {
-		if method, ok := node.(*ast.FuncDecl); ok && strings.HasSuffix(info.Defs[method.Name].(*types.Func).FullName(), ".View).ServeHTTP") {
-			for node := range ast.Preorder(method) {
-				if clause, ok := node.(*ast.CaseClause); ok {
-					names = append(names, constants(info, clause.List)...)
-				}
+		method, ok := node.(*ast.FuncDecl)
+		if !ok {
+			return
+		}
+		fullName := info.Defs[method.Name].(*types.Func).FullName()
+		if !strings.HasSuffix(fullName, ".View).ServeHTTP") {
+			return
+		}
+		for node := range ast.Preorder(method) {
+			if clause, ok := node.(*ast.CaseClause); ok {
+				names = append(names, constants(info, clause.List)...)
 			}
 		}
 	})
-	return append(names, slices.DeleteFunc([]string{"index.html", "live.js"}, func(name string) bool {
-		_, err := os.Stat(filepath.Join("elements", "output", "web", name))
-		return err != nil
-	})...)
+	for _, name := range []string{"index.html", "live.js"} {
+		if _, err := os.Stat(filepath.Join("elements", "output", "web", name)); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -49,7 +49,8 @@ func listKeys(lines *strings.Builder, path string, t types.Type) {
 	case *types.Struct:
 		for i := range t.NumFields() {
 			field := t.Field(i)
-			switch key, options, _ := strings.Cut(reflect.StructTag(t.Tag(i)).Get("json"), ","); {
+			key, options, _ := strings.Cut(reflect.StructTag(t.Tag(i)).Get("json"), ",")
+			switch {
 			case field.Embedded() && key == "":
 				listKeys(lines, path, field.Type())
 			case field.Exported() && key != "-":
@@ -80,10 +81,13 @@ func kindOf(t types.Type) string {
 	case interface{ Elem() types.Type }:
 		return "list of " + kindOf(t.Elem())
 	case *types.Basic:
-		for info, kind := range map[types.BasicInfo]string{types.IsBoolean: "boolean", types.IsInteger: "integer", types.IsFloat: "number"} {
-			if t.Info()&info != 0 {
-				return kind
-			}
+		switch {
+		case t.Info()&types.IsBoolean != 0:
+			return "boolean"
+		case t.Info()&types.IsInteger != 0:
+			return "integer"
+		case t.Info()&types.IsFloat != 0:
+			return "number"
 		}
 		return "text"
 	}

@@ -29,10 +29,12 @@ func main() {
 type tree map[string]*packages.Package
 
 func list(tags, folder string) error {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.LoadSyntax, BuildFlags: []string{"-tags=" + tags}}, "./...")
+	config := &packages.Config{Mode: packages.LoadSyntax, BuildFlags: []string{"-tags=" + tags}}
+	loaded, err := packages.Load(config, "./...")
 	if err != nil {
 		return err
-	} else if packages.PrintErrors(loaded) > 0 {
+	}
+	if packages.PrintErrors(loaded) > 0 {
 		return errors.New("the source does not compile")
 	}
 	t := tree{}

@@ -21,21 +21,26 @@ const (
 	steadyTime = time.Minute
 )
 
-// A tenant is a named pipeline in one of a worker's slots. It can outlive its activity: when Temporal returns from
-// an outage, every lease has lapsed, though nothing has moved. It then runs on until it has, or the next attempt adopts it.
-type tenant struct {
+// A pipelineTask is a named pipeline in one of a worker's slots.
+//
+// It can outlive its activity. When Temporal returns from an outage every lease has lapsed, though no pipeline has
+// moved, and stopping them all would lose video for nothing. So a pipeline whose lease has lapsed runs on. If Temporal
+// gives the next attempt to the same worker, that attempt adopts it. If another worker gets it, this one is stopped.
+type pipelineTask struct {
 	pipelineJob
 	run      string // of its workflow
 	began    time.Time
 	attempt  atomic.Int64
 	pipeline atomic.Pointer[pipeline.Pipeline]
-	leaving  context.Context
-	leave    context.CancelFunc
+	stopping context.Context
+	stop     context.CancelFunc
 	done     chan struct{}
 
-	err error // once it is done: errLetGo, unless it ended by itself
+	err error // once it is done: errReleased, unless it ended by itself
 }
 
+// runPipeline is the activity that makes one attempt at a named pipeline. It starts the pipeline, or adopts the one
+// that is still running, and sends heartbeats until that ends or the lease is lost.
 func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error) {
 	l := w.leaseOf(ctx, job.AttemptsBefore)
 	run := l.info.WorkflowExecution.RunID
@@ -53,29 +58,29 @@ func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error)
 	answer := l.renew() // which tells the last owner that it has moved
 	if !adopted {
 		if answer != held {
-			t.leave()
+			t.stop()
 		}
-		go w.host(t)
+		go w.runToEnd(t)
 	}
 	if answer == held {
 		answer = l.keep(t.done, t.update)
 	}
 	switch answer {
 	case lapsed:
-		go w.evictOnceMoved(t, l.Attempt)
-		return beat{}, errLetGo
+		go w.stopOnceMoved(t, l.Attempt)
+		return beat{}, errReleased
 	case revoked:
-		t.leave()
+		t.stop()
 		<-t.done
 	}
-	if t.err == nil || errors.Is(t.err, errLetGo) {
+	if t.err == nil || errors.Is(t.err, errReleased) {
 		return l.beat, t.err
 	}
 	return beat{}, w.pipelineFailed(l, t)
 }
 
 // pipelineFailed ends an attempt, and says when the next is due.
-func (w *worker) pipelineFailed(l *lease, t *tenant) error {
+func (w *worker) pipelineFailed(l *lease, t *pipelineTask) error {
 	message := reason(t.err, t.Line)
 	if fault, isWorkers := errors.AsType[workerFault](t.err); isWorkers {
 		r := w.refusalOf(fault, t.Line)
@@ -92,12 +97,13 @@ func (w *worker) pipelineFailed(l *lease, t *tenant) error {
 	return outcome(failedType, message, temporal.ApplicationErrorOptions{NextRetryDelay: wait})
 }
 
-// handOver leaves a pipeline that this worker cannot run to those that have not tried it. The first tries come while
-// this worker rests. If it is offered the pipeline again and again, the others are full, and there is no hurry.
+// handOver leaves a pipeline that this worker cannot run to those that have not tried it. The first retries come
+// quickly, while this worker does not poll. If it is still offered the pipeline again and again, the others are full,
+// so the retries slow down.
 func (w *worker) handOver(l *lease, r refusal) error {
-	wait := backOff(restTime/8, l.Handovers)
-	if wait < restTime {
-		w.pollDelay.set(restTime)
+	wait := backOff(pollPause/8, l.Handovers)
+	if wait < pollPause {
+		w.pollDelay.set(pollPause)
 	}
 	l.Handovers++
 	l.Refusals = l.Refusals.with(r)
@@ -109,35 +115,40 @@ func backOff(first time.Duration, failures int) time.Duration {
 	return min(first<<min(failures, 10), longestWait)
 }
 
-// admit returns the tenant for an attempt, or nil if there is no room for it yet.
-func (w *worker) admit(job pipelineJob, run string, attempt int64) (t *tenant, adopted bool) {
+// admit returns the pipeline for an attempt: the one of an earlier attempt if that can be adopted, or else a new one.
+// It returns nil if no slot is free, or if another of that name has yet to drain.
+func (w *worker) admit(job pipelineJob, run string, attempt int64) (t *pipelineTask, adopted bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch t = w.tenants[job.Name]; {
-	case t != nil && t.run == run && t.attempt.Load() < attempt && t.leaving.Err() == nil:
+	if old := w.running[job.Name]; old != nil {
+		canAdopt := old.run == run && old.attempt.Load() < attempt && old.stopping.Err() == nil
+		if !canAdopt {
+			return nil, false
+		}
 		w.log.Info("kept", "pipeline", job.Name, "attempt", attempt)
-		adopted = true
-	case t != nil || !w.takeSlot():
-		return nil, false
-	default:
-		t = &tenant{pipelineJob: job, run: run, began: time.Now(), done: make(chan struct{})}
-		t.leaving, t.leave = context.WithCancel(w.stopping)
-		w.tenants[job.Name] = t
+		old.attempt.Store(attempt)
+		return old, true
 	}
+	if !w.takeSlot() {
+		return nil, false
+	}
+	t = &pipelineTask{pipelineJob: job, run: run, began: time.Now(), done: make(chan struct{})}
+	t.stopping, t.stop = context.WithCancel(w.stopping)
 	t.attempt.Store(attempt)
-	return t, adopted
+	w.running[job.Name] = t
+	return t, false
 }
 
-// host runs a tenant to its end, and frees its slot.
-func (w *worker) host(t *tenant) {
+// runToEnd builds and runs a pipeline, and then frees its slot.
+func (w *worker) runToEnd(t *pipelineTask) {
 	log := w.log.With("pipeline", t.Name)
 	files := recordings{attempt: t.attempt.Load()}
-	p, err := files.build(t.Line, blanks{"attempt": strconv.FormatInt(files.attempt, 10)})
-	if err == nil && t.leaving.Err() == nil {
+	p, err := files.build(t.Line, placeholders{"attempt": strconv.FormatInt(files.attempt, 10)})
+	if err == nil && t.stopping.Err() == nil {
 		log.Info("started", "attempt", t.attempt.Load())
 		p.Log = log
 		t.pipeline.Store(p)
-		err = t.runUntilLeaving(p)
+		err = t.runUntilStopped(p)
 	}
 	files.release()
 	if err != nil {
@@ -147,22 +158,22 @@ func (w *worker) host(t *tenant) {
 		log.Info("stopped", "frames", t.frames())
 	}
 	t.err = err
-	if t.leaving.Err() != nil {
-		t.err = errLetGo
+	if t.stopping.Err() != nil {
+		t.err = errReleased
 	}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	t.leave()
-	delete(w.tenants, t.Name)
+	t.stop()
+	delete(w.running, t.Name)
 	w.freeSlot()
 	close(t.done)
 }
 
-func (t *tenant) runUntilLeaving(p *pipeline.Pipeline) error {
+func (t *pipelineTask) runUntilStopped(p *pipeline.Pipeline) error {
 	ctx, abort := context.WithCancel(stream.WithAttempt(context.Background(), &t.attempt))
 	defer abort()
-	defer context.AfterFunc(t.leaving, func() {
+	defer context.AfterFunc(t.stopping, func() {
 		p.Stop()
 		pause(ctx, drainTime)
 		abort()
@@ -171,37 +182,39 @@ func (t *tenant) runUntilLeaving(p *pipeline.Pipeline) error {
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("it was aborted, as it had not drained after %v", drainTime)
-	case err == nil && t.leaving.Err() == nil && p.Stats().Live:
+	case err == nil && t.stopping.Err() == nil && p.Stats().Live:
 		return errors.New("its live source has ended")
 	}
 	return err
 }
 
 // update counts the frames, and forgets the failures of a pipeline that has run well since.
-func (t *tenant) update(b *beat) {
+func (t *pipelineTask) update(b *beat) {
 	b.Frames = t.frames()
 	if time.Since(t.began) > steadyTime && hasStarted(t.pipeline.Load()) {
 		b.Setbacks, b.Refusals, b.Handovers = 0, nil, 0
 	}
 }
 
-func (t *tenant) frames() int64 {
+func (t *pipelineTask) frames() int64 {
 	if p := t.pipeline.Load(); p != nil {
 		return p.Stats().Frames
 	}
 	return 0
 }
 
-// evictOnceMoved watches a tenant whose lease has lapsed, until it is adopted, runs elsewhere, or is no longer wanted.
-func (w *worker) evictOnceMoved(t *tenant, attempt int64) {
+// stopOnceMoved watches a pipeline whose lease has lapsed, until it is adopted. It stops the pipeline if that runs
+// elsewhere first, or is no longer wanted.
+func (w *worker) stopOnceMoved(t *pipelineTask, attempt int64) {
 	for t.attempt.Load() == attempt {
-		r, err := w.lookUp(t.leaving, t.Name)
-		w.mu.Lock()
-		if err == nil && t.attempt.Load() == attempt && (!r.open || r.run != t.run || r.last.Attempt > attempt) {
-			t.leave()
+		r, err := w.lookUp(t.stopping, t.Name)
+		isSuperseded := !r.open || r.run != t.run || r.last.Attempt > attempt
+		w.mu.Lock() // so that admit cannot adopt it between the check and the stop
+		if err == nil && isSuperseded && t.attempt.Load() == attempt {
+			t.stop()
 		}
 		w.mu.Unlock()
-		if !pause(t.leaving, retryEvery) {
+		if !pause(t.stopping, retryEvery) {
 			return
 		}
 	}
