@@ -64,7 +64,7 @@ func (d *damage) affects(deps dependencies) bool {
 }
 
 // addPacket takes the stream's next packet, and returns what its picture may be predicted from.
-func (d *damage) addPacket(serial int64, headers outline, pts time.Duration) dependencies {
+func (d *damage) addPacket(serial int64, headers headerInfo, pts time.Duration) dependencies {
 	if !d.begun && headers.hasPicture {
 		d.begun = true
 		if headers.intra {
@@ -92,7 +92,7 @@ func (d *damage) addPacket(serial int64, headers outline, pts time.Duration) dep
 }
 
 // advanceRefreshes starts a refresh if the packet has one, and moves oldest up to the latest that is complete.
-func (d *damage) advanceRefreshes(serial int64, headers outline) {
+func (d *damage) advanceRefreshes(serial int64, headers headerInfo) {
 	if headers.recovery != noRecovery {
 		d.refresh = d.refresh[:min(len(d.refresh), mostPending)]
 		d.refresh = append(d.refresh, refresh{start: serial, left: headers.refreshFrames})

@@ -47,15 +47,15 @@ type decoding struct {
 	// checksEnd is set where only decoding the last packet can tell whether a file is whole.
 	checksEnd bool
 
-	decoder *decoder             // nil between streams
-	outline func([]byte) outline // reads a packet's headers; nil if the codec has no parser here
-	lazy    *lazy                // nil if every packet goes straight to the decoder
-	frames  frameTracker
-	format  buffers.Format // of the coded frames
-	failure error          // of the latest packet that had one
-	flawed  int64          // the serial number of the latest packet that was corrupt or gave a damaged picture
-	warned  bool           // of this file
-	last    *lastFrame     // nil unless the decoder cannot tell that a frame is cut short
+	decoder      *decoder                // nil between streams
+	parseHeaders func([]byte) headerInfo // nil if the codec has no parser here
+	lazy         *lazy                   // nil if every packet goes straight to the decoder
+	frames       frameTracker
+	format       buffers.Format // of the coded frames
+	failure      error          // of the latest packet that had one
+	flawed       int64          // the serial number of the latest packet that was corrupt or gave a damaged picture
+	warned       bool           // of this file
+	last         *lastFrame     // nil unless the decoder cannot tell that a frame is cut short
 }
 
 func newDecoding(h *pipeline.Host, threads int, quality string) decoding {
@@ -76,8 +76,8 @@ func (d *decoding) plan(out pipeline.Output) {
 	if d.checksEnd && codec == "hevc" && lengthSizeAt(d.decoder.codecData(), 21) == 0 {
 		d.last = d.decoder.newLastFrame()
 	}
-	d.outline = outliner(codec, d.decoder.codecData())
-	if least, _ := stream.DemandOf(out).Uses(); least < stream.Sampled && d.outline != nil {
+	d.parseHeaders = headerParser(codec, d.decoder.codecData())
+	if least, _ := stream.DemandOf(out).Uses(); least < stream.Sampled && d.parseHeaders != nil {
 		d.lazy = &lazy{decoding: d, out: out}
 		d.host.Remark("decodes only the frames that are wanted downstream, and those that they are predicted from")
 	}
@@ -170,10 +170,10 @@ func (d *decoding) decode(p packet, meta buffers.Meta, out pipeline.Output) erro
 }
 
 // headersOf returns what is known of a packet before it is decoded. Without a parser, that is only its key flag.
-func (d *decoding) headersOf(p packet) outline {
-	headers := outline{hasPicture: true, intra: p.isKey() || d.frames.latest.serial == 0}
-	if d.outline != nil {
-		headers = d.outline(p.bytes())
+func (d *decoding) headersOf(p packet) headerInfo {
+	headers := headerInfo{hasPicture: true, intra: p.isKey() || d.frames.latest.serial == 0}
+	if d.parseHeaders != nil {
+		headers = d.parseHeaders(p.bytes())
 	}
 	if headers.recovery == noRecovery && d.decoder.recoversAt(headers.intra, p.isKey()) {
 		headers.recovery = recoveryPoint

@@ -48,7 +48,7 @@ type entry struct {
 }
 
 // addPacket records a packet, and returns its serial number and what it may be predicted from.
-func (t *frameTracker) addPacket(meta buffers.Meta, f buffers.Format, headers outline) dependencies {
+func (t *frameTracker) addPacket(meta buffers.Meta, f buffers.Format, headers headerInfo) dependencies {
 	if len(t.pending) == mostPending {
 		t.countLost(&t.pending[0])
 		t.pending = slices.Delete(t.pending, 0, 1)

@@ -60,7 +60,7 @@ type lazy struct {
 // A codedFrame is a packet, and what is to become of it.
 type codedFrame struct {
 	packet // until it is sent or dropped
-	outline
+	headerInfo
 	serial          int64
 	deps            dependencies
 	pts, dts        time.Duration
@@ -74,12 +74,14 @@ func (f *codedFrame) isWanted() bool   { return f.use >= stream.Sampled }
 func (f *codedFrame) isUnwanted() bool { return f.described != nil && !f.isWanted() }
 
 // take borrows the stream's next packet.
-func (l *lazy) take(p packet, headers outline, deps dependencies, meta buffers.Meta) error {
+func (l *lazy) take(p packet, headers headerInfo, deps dependencies, meta buffers.Meta) error {
 	kept, err := p.clone()
 	if err != nil {
 		return err
 	}
-	f := &codedFrame{packet: kept, outline: headers, serial: deps.serial, deps: deps, pts: meta.PTS, dts: meta.DTS}
+	f := &codedFrame{
+		packet: kept, headerInfo: headers, serial: deps.serial, deps: deps, pts: meta.PTS, dts: meta.DTS,
+	}
 	f.intra = f.intra && p.isKey()
 	depth, live := l.decoder.reorderDepth(), l.decoder.live
 	l.regularity.seePacket(f, l.format, depth)

@@ -9,8 +9,8 @@ import (
 	"github.com/weft/weft/elements/internal/nal"
 )
 
-// An outline is what the headers of a packet say, without its being decoded.
-type outline struct {
+// A headerInfo is what the headers of a packet say, without its being decoded.
+type headerInfo struct {
 	hasPicture bool   // it gives one picture
 	disposable bool   // no other picture is predicted from it
 	intra      bool   // if it is marked as a key frame, decoding can start afresh at it
@@ -20,22 +20,22 @@ type outline struct {
 	refreshFrames int // that it takes to recover
 }
 
-// outliner returns the function that outlines each packet of a stream in turn, or nil for a codec that has none.
-func outliner(codec string, codecData []byte) func([]byte) outline {
+// headerParser returns the function that parses each packet of a stream in turn, or nil for a codec that has none.
+func headerParser(codec string, codecData []byte) func([]byte) headerInfo {
 	switch codec {
 	case "h264":
 		lengthSize := lengthSizeAt(codecData, 4)
-		return func(data []byte) outline { return outlineH264(units(data, lengthSize)) }
+		return func(data []byte) headerInfo { return parseH264(units(data, lengthSize)) }
 	case "hevc":
 		h, lengthSize := hevc{}, lengthSizeAt(codecData, 21)
 		if lengthSize > 0 {
 			h.layers = codecData[21] >> 3 & 7 // numTemporalLayers
 		}
-		return func(data []byte) outline { return h.outline(units(data, lengthSize)) }
+		return func(data []byte) headerInfo { return h.parse(units(data, lengthSize)) }
 	}
-	return map[string]func([]byte) outline{
-		"mpeg1video": outlineMPEG2, "mpeg2video": outlineMPEG2, "mpeg4": outlineMPEG4,
-		"vp8": outlineVP8, "vp9": outlineVP9, "av1": outlineAV1, "mjpeg": outlineJPEG,
+	return map[string]func([]byte) headerInfo{
+		"mpeg1video": parseMPEG2, "mpeg2video": parseMPEG2, "mpeg4": parseMPEG4,
+		"vp8": parseVP8, "vp9": parseVP9, "av1": parseAV1, "mjpeg": parseJPEG,
 	}[codec]
 }
 
@@ -58,8 +58,8 @@ func units(data []byte, lengthSize int) iter.Seq[[]byte] {
 	}
 }
 
-// outlineH264 follows H.264, 7.3.1 and 7.3.3.
-func outlineH264(units iter.Seq[[]byte]) (o outline) {
+// parseH264 follows H.264, 7.3.1 and 7.3.3.
+func parseH264(units iter.Seq[[]byte]) (o headerInfo) {
 	o.disposable = true
 	for unit := range units {
 		switch kind := unit[0] & 31; kind {
@@ -84,8 +84,8 @@ func outlineH264(units iter.Seq[[]byte]) (o outline) {
 
 type hevc struct{ layers byte } // temporal ones; 0 while unknown
 
-// outline follows H.265, 7.3.1.2 and table 7-1.
-func (h *hevc) outline(units iter.Seq[[]byte]) (o outline) {
+// parse follows H.265, 7.3.1.2 and table 7-1.
+func (h *hevc) parse(units iter.Seq[[]byte]) (o headerInfo) {
 	for unit := range units {
 		kind, layer := unit[0]>>1&63, unit[1]&7
 		switch {
@@ -114,66 +114,66 @@ func (h *hevc) outline(units iter.Seq[[]byte]) (o outline) {
 	return o
 }
 
-func outlineMPEG2(data []byte) outline {
+func parseMPEG2(data []byte) headerInfo {
 	before, picture, _ := bytes.Cut(data, []byte{0, 0, 1, 0})
 	if len(picture) < 2 {
-		return outline{}
+		return headerInfo{}
 	}
 	sequence, _, _ := bytes.Cut(before, []byte{0, 0, 1, 0xb8}) // a group's header has the time
 	kind := picture[1] >> 3 & 7
 	settings := bytes.TrimRight(sequence, "\x00")
-	return outline{hasPicture: true, intra: kind == 1, disposable: kind == 3, settings: settings}
+	return headerInfo{hasPicture: true, intra: kind == 1, disposable: kind == 3, settings: settings}
 }
 
-func outlineMPEG4(data []byte) outline {
+func parseMPEG4(data []byte) headerInfo {
 	const longestUncoded = 4 // bytes in a plane that only says "as before", and gives no picture
 	start := []byte{0, 0, 1, 0xb6}
 	before, plane, _ := bytes.Cut(data, start)
 	if len(plane) <= longestUncoded || bytes.Contains(plane, start) { // DivX packs two in one
-		return outline{}
+		return headerInfo{}
 	}
 	layer, _, _ := bytes.Cut(before, []byte{0, 0, 1, 0xb3})
-	return outline{hasPicture: true, intra: plane[0]>>6 == 0, disposable: plane[0]>>6 == 2, settings: layer}
+	return headerInfo{hasPicture: true, intra: plane[0]>>6 == 0, disposable: plane[0]>>6 == 2, settings: layer}
 }
 
-// outlineVP8 follows RFC 6386, 9.1.
-func outlineVP8(data []byte) outline {
-	o := outline{hasPicture: data[0]&0x10 != 0, intra: data[0]&1 == 0 && len(data) >= 10}
+// parseVP8 follows RFC 6386, 9.1.
+func parseVP8(data []byte) headerInfo {
+	o := headerInfo{hasPicture: data[0]&0x10 != 0, intra: data[0]&1 == 0 && len(data) >= 10}
 	if o.intra {
 		o.settings = data[6:10] // the size
 	}
 	return o
 }
 
-// outlineVP9 takes a packet for a frame that is shown, with any hidden ones, as containers require.
-func outlineVP9(data []byte) outline {
-	o := outline{hasPicture: true, intra: len(data) >= 9 && string(data[1:4]) == "\x49\x83\x42"}
+// parseVP9 takes a packet for a frame that is shown, with any hidden ones, as containers require.
+func parseVP9(data []byte) headerInfo {
+	o := headerInfo{hasPicture: true, intra: len(data) >= 9 && string(data[1:4]) == "\x49\x83\x42"}
 	if o.intra {
 		o.settings = data[4:9] // the colours and size
 	}
 	return o
 }
 
-// outlineAV1 takes a temporal unit, in which a key frame follows a sequence header.
-func outlineAV1(data []byte) outline {
+// parseAV1 takes a temporal unit, in which a key frame follows a sequence header.
+func parseAV1(data []byte) headerInfo {
 	data = bytes.TrimPrefix(data, []byte{0x12, 0}) // the delimiter
-	o := outline{hasPicture: true, intra: len(data) > 2 && data[0] == 0x0a && int(data[1]) <= len(data)-2}
+	o := headerInfo{hasPicture: true, intra: len(data) > 2 && data[0] == 0x0a && int(data[1]) <= len(data)-2}
 	if o.intra {
 		o.settings = data[2:][:data[1]]
 	}
 	return o
 }
 
-func outlineJPEG(data []byte) outline {
+func parseJPEG(data []byte) headerInfo {
 	for len(data) >= 4 && data[0] == 0xff {
 		size := 2
 		if data[1] != 0xd8 { // the start of the image has no length
 			size = min(2+int(data[2])<<8+int(data[3]), len(data))
 		}
 		if 0xc0 <= data[1] && data[1] <= 0xc3 { // the start of the frame has the size
-			return outline{hasPicture: true, intra: true, settings: data[:size]}
+			return headerInfo{hasPicture: true, intra: true, settings: data[:size]}
 		}
 		data = data[size:]
 	}
-	return outline{}
+	return headerInfo{}
 }
