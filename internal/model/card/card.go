@@ -1,4 +1,5 @@
-// Package card reads model cards, which say what a model's file does not: how its input is made, and what its outputs mean.
+// Package card reads model cards, which say what a model's file does not: how its input is made, and what its outputs
+// mean.
 package card
 
 import (
@@ -95,7 +96,8 @@ func (l *Labels) UnmarshalJSON(data []byte) error {
 
 // HeadTypes lists the values of head.type.
 var HeadTypes = []string{
-	"boxes", "ssd", "postprocessed", "yolox", "yunet", "fastestdet", "yolov5", "yolov8", "yolo-end-to-end", "classes", "mask", "speech",
+	"boxes", "ssd", "postprocessed", "yolox", "yunet", "fastestdet", "yolov5", "yolov8", "yolo-end-to-end",
+	"classes", "mask", "speech",
 }
 
 func (c *Card) check() error {

@@ -26,7 +26,8 @@ func read(t *testing.T, text, labels string) (*card.Card, error) {
 }
 
 const wholeCard = `{
-  "input": {"width": 320.0, "height": 240, "color": "bgr", "fit": "letterbox", "fill": 114, "mean": [1, 2, 3], "std": 255},
+  "input": {"width": 320.0, "height": 240, "color": "bgr", "fit": "letterbox", "fill": 114,
+            "mean": [1, 2, 3], "std": 255},
   "head": {"type": "ssd", "boxes": 1, "scores": 0, "background": true, "logits": true, "order": "yx",
            "variance": [0.1, 0.2], "anchors": [{"grid": [2, 1], "sizes": [[10, 20], [5, 5]]}]},
   "constants": {"rate": 16000}, "labels": ["none", "face"], "threshold": 0, "iou": null
@@ -34,12 +35,30 @@ const wholeCard = `{
 
 func TestRead(t *testing.T) {
 	want := &card.Card{
-		Input: card.Input{Width: 320, Height: 240, Color: "bgr", Fit: "letterbox", Fill: 114, Mean: card.Numbers{1, 2, 3}, Std: card.Numbers{255}},
-		Head: card.Head{
-			Type: "ssd", Boxes: new(1), Scores: new(0), Background: true, Logits: true, Order: "yx", Variance: []float64{0.1, 0.2},
-			Anchors: []card.Anchors{{Grid: []int{2, 1}, Sizes: [][]float32{{10, 20}, {5, 5}}}},
+		Input: card.Input{
+			Width:  320,
+			Height: 240,
+			Color:  "bgr",
+			Fit:    "letterbox",
+			Fill:   114,
+			Mean:   card.Numbers{1, 2, 3},
+			Std:    card.Numbers{255},
 		},
-		Constants: map[string]card.Numbers{"rate": {16000}}, Labels: card.Labels{Names: []string{"none", "face"}}, Threshold: new(0.0),
+		Head: card.Head{
+			Type:       "ssd",
+			Boxes:      new(1),
+			Scores:     new(0),
+			Background: true,
+			Logits:     true,
+			Order:      "yx",
+			Variance:   []float64{0.1, 0.2},
+			Anchors:    []card.Anchors{{Grid: []int{2, 1}, Sizes: [][]float32{{10, 20}, {5, 5}}}},
+		},
+		Constants: map[string]card.Numbers{
+			"rate": {16000},
+		},
+		Labels:    card.Labels{Names: []string{"none", "face"}},
+		Threshold: new(0.0),
 	}
 	for _, text := range []string{wholeCard, "\ufeff" + strings.ReplaceAll(wholeCard, "\n", "\r\n")} {
 		if got, err := read(t, text, ""); err != nil || !reflect.DeepEqual(got, want) {
@@ -63,11 +82,13 @@ func TestFilesOfLabels(t *testing.T) {
 }
 
 var badCards = map[string]string{
-	``:                                                         "it is empty",
-	`{"treshold": 0.5}`:                                        `unknown key "treshold"; did you mean "threshold"?`,
-	`{"input": {"colour": "rgb"}}`:                             `unknown key "input.colour"; did you mean "color"?`,
-	`{"input": {"color": "RGB"}}`:                              `input.color cannot be "RGB"; did you mean "rgb"?`,
-	`{"input": {"fit": "crop"}}`:                               "the choices are stretch, letterbox, letterbox-top-left",
+	``:                             "it is empty",
+	`{"treshold": 0.5}`:            `unknown key "treshold"; did you mean "threshold"?`,
+	`{"input": {"colour": "rgb"}}`: `unknown key "input.colour"; did you mean "color"?`,
+	`{"input": {"color": "RGB"}}`:  `input.color cannot be "RGB"; did you mean "rgb"?`,
+
+	`{"input": {"fit": "crop"}}`: "the choices are stretch, letterbox, letterbox-top-left",
+
 	`{"input": {"width": -1}}`:                                 "must be positive",
 	`{"input": {"height": 16385}}`:                             `"frame side" limit`,
 	`{"input": {"fill": 256}}`:                                 "must be from 0 to 255",
@@ -94,7 +115,8 @@ var badCards = map[string]string{
 
 func TestBadCards(t *testing.T) {
 	for text, want := range badCards {
-		if _, err := read(t, text, "\n"); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "model.json") {
+		_, err := read(t, text, "\n")
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "model.json") {
 			t.Errorf("%s: got %v, want the card's name and %q", text, err, want)
 		}
 	}

@@ -15,13 +15,14 @@ func Implied(m *graph.Model) (*Card, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading its metadata: %w", err)
 	}
+	export, err := findExport(metadata)
+	if err != nil {
+		return nil, fmt.Errorf("reading its metadata: %w", err)
+	}
 	var c *Card
-	switch export, bad := findExport(metadata); {
-	case bad != nil:
-		return nil, fmt.Errorf("reading its metadata: %w", bad)
-	case export != nil:
+	if export != nil {
 		c, err = export.card(m)
-	default:
+	} else {
 		c, err = described(m, metadata)
 	}
 	if err != nil {
@@ -51,13 +52,15 @@ func described(m *graph.Model, metadata graph.Metadata) (c *Card, err error) {
 	}
 	for _, output := range metadata.Outputs {
 		if output.Calibrated {
-			return nil, fmt.Errorf("its metadata asks to calibrate the scores in %.40q, which is not supported", output.Name)
+			return nil, fmt.Errorf("its metadata asks to calibrate the scores in %.40q, which is not supported",
+				output.Name)
 		}
 		if output.Threshold != nil {
 			c.Threshold = output.Threshold
 		}
 		if output.Labels != "" && c.Labels.Names == nil {
-			if c.Labels.Names, err = packedLabels(metadata.Files, output.Labels); err != nil {
+			c.Labels.Names, err = packedLabels(metadata.Files, output.Labels)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -90,11 +93,14 @@ func hasOpenSize(picture graph.Port) bool {
 	return picture.Rank() > 0 && slices.Contains(picture.Shape[1:], array.Open)
 }
 
-// describedDetector finds the outputs of TFLite_Detection_PostProcess by the names that Google's metadata writers give them.
+// describedDetector finds the outputs of TFLite_Detection_PostProcess, by the names that Google's metadata writers
+// give them.
 func describedDetector(outputs []graph.Meaning) Head {
 	find := func(names ...string) *int {
-		if i := slices.IndexFunc(outputs, func(m graph.Meaning) bool { return slices.Contains(names, m.Name) }); i >= 0 {
-			return &i
+		for i, output := range outputs {
+			if slices.Contains(names, output.Name) {
+				return &i
+			}
 		}
 		return nil
 	}

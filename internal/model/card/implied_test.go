@@ -97,15 +97,40 @@ func TestUltralyticsCards(t *testing.T) {
 	}{
 		{properties("task=detect|imgsz=[32, 64]|names=" + python), "pixels"},
 		{packed(`{'task': 'detect', 'imgsz': (32, 64), 'names': ` + python + `}`), "fractions"},
-		{packed(`{"task": "detect", "imgsz": [32, 64], "end2end": false, "names": {"1": "caf\u00e9's \u732b", "0": "it's \"1:\" (True)"}}`), "fractions"},
+		{packed(`{"task": "detect", "imgsz": [32, 64], "end2end": false,
+			"names": {"1": "caf\u00e9's \u732b", "0": "it's \"1:\" (True)"}}`), "fractions"},
 	} {
 		want := &card.Card{
-			Input:  card.Input{Width: 64, Height: 32, Color: "rgb", Fit: "letterbox", Fill: 114, Std: card.Numbers{255}},
+			Input: card.Input{
+				Width:  64,
+				Height: 32,
+				Color:  "rgb",
+				Fit:    "letterbox",
+				Fill:   114,
+				Std:    card.Numbers{255},
+			},
 			Head:   card.Head{Type: "yolov8", Units: c.units},
 			Labels: card.Labels{Names: []string{`it's "1:" (True)`, "café's 猫"}},
 		}
 		if got := implied(t, carrying(c.metadata, port(1, 6, 42))); !reflect.DeepEqual(got, want) {
 			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestUltralyticsEscapes(t *testing.T) {
+	for names, want := range map[string]string{
+		`["\ud83d\ude00 a\/b"]`:      "😀 a/b",
+		`('\U0001f600 a/b',)`:        "😀 a/b",
+		`{0: '\\u0041\t\x00\u200b'}`: "\\u0041\t\x00\u200b",
+	} {
+		for _, metadata := range []graph.Metadata{
+			properties("stride=32|names=" + names),
+			packed(`{"stride": 32, "names": ` + names + `}`),
+		} {
+			if got := implied(t, carrying(metadata)).Labels.Names; !slices.Equal(got, []string{want}) {
+				t.Errorf("%s gives %q, want %q", names, got, want)
+			}
 		}
 	}
 }
@@ -125,7 +150,8 @@ func TestRefusedMetadata(t *testing.T) {
 		cases[fmt.Sprintf("the task %q", task)] = properties("names=['a']|task=" + task)
 	}
 	for want, metadata := range cases {
-		if _, err := card.Implied(carrying(metadata, port(1, 5, 9))); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := card.Implied(carrying(metadata, port(1, 5, 9)))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -159,7 +185,15 @@ func TestDescribedDetectors(t *testing.T) {
 		outputs := []graph.Meaning{{Name: "score"}, boxes, {Name: "number of detections"}, {Name: "category"}}
 		return implied(t, carrying(graph.Metadata{Outputs: outputs}, make([]graph.Port, 4)...)).Head
 	}
-	want := card.Head{Type: "postprocessed", Scores: new(0), Boxes: new(1), Count: new(2), Classes: new(3), Order: "xy", Units: "pixels"}
+	want := card.Head{
+		Type:    "postprocessed",
+		Scores:  new(0),
+		Boxes:   new(1),
+		Count:   new(2),
+		Classes: new(3),
+		Order:   "xy",
+		Units:   "pixels",
+	}
 	if got := head(graph.Meaning{Edges: []int{0, 1, 2, 3}, InPixels: true}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
@@ -200,11 +234,14 @@ func TestRealMetadata(t *testing.T) {
 		}
 		want := &card.Card{}
 		if strings.HasSuffix(name, ".tflite") {
-			if want, err = card.Read(card.Beside(path)); err != nil {
+			want, err = card.Read(card.Beside(path))
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
-		if got := implied(t, m); got.Head.Type != want.Head.Type || got.Input.Color != want.Input.Color || !slices.Equal(got.Labels.Names, want.Labels.Names) {
+		got := implied(t, m)
+		if got.Head.Type != want.Head.Type || got.Input.Color != want.Input.Color ||
+			!slices.Equal(got.Labels.Names, want.Labels.Names) {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}
@@ -215,7 +252,8 @@ func FuzzImplied(f *testing.F) {
 	f.Add(`{'stride': 32, 'imgsz': (8, 8), 'names': ['a', 'b']}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, metadata := range []graph.Metadata{properties(text), packed(text)} {
-			if c, err := card.Implied(carrying(metadata, port(1, open, open))); err == nil && c.Head.Type != "" && c.Input.Color == "" {
+			c, err := card.Implied(carrying(metadata, port(1, open, open)))
+			if err == nil && c.Head.Type != "" && c.Input.Color == "" {
 				t.Errorf("%v has a head, but no input", c)
 			}
 		}

@@ -20,39 +20,62 @@ type export struct {
 	channels int
 	endToEnd *bool // nil from exporters older than the key
 	isDETR   bool
-	units    string
+	units    string // of the boxes
 }
 
-// findExport returns nil for a model from anywhere else.
+// findExport reads Ultralytics' metadata. It returns nil for a model from anywhere else.
+//
+// An ONNX export has a property for each key. A TFLite export packs one file, with the same keys in a dictionary.
 func findExport(m graph.Metadata) (*export, error) {
-	properties, units := m.Properties, "pixels"
 	if len(m.Files) > 0 {
-		properties, units = packedProperties(m.Files[0].Text), "fractions"
+		return parseExport(packedProperties(m.Files[0].Text), "fractions")
 	}
-	if properties["names"] == "" || properties["stride"] == "" && properties["task"] == "" {
+	return parseExport(m.Properties, "pixels")
+}
+
+func parseExport(properties map[string]string, units string) (*export, error) {
+	hasStrideOrTask := properties["stride"] != "" || properties["task"] != ""
+	if properties["names"] == "" || !hasStrideOrTask {
 		return nil, nil
 	}
-	e := &export{task: properties["task"], units: units}
-	e.isDETR = strings.Contains(strings.ToLower(properties["head"]+strings.Split(properties["description"], " trained on")[0]), "detr")
-	read := func(key string, into any) error {
-		if text := properties[key]; text != "" && unmarshalPython(text, into) != nil {
-			return fmt.Errorf("%s cannot be %.40q", key, text)
-		}
-		return nil
+	// A description reads like "Ultralytics rtdetr-l model trained on coco.yaml".
+	architecture, _, _ := strings.Cut(properties["description"], " trained on")
+	e := &export{
+		task:   properties["task"],
+		isDETR: strings.Contains(strings.ToLower(properties["head"]+architecture), "detr"),
+		units:  units,
 	}
 	var args struct{ NMS bool }
-	err := cmp.Or(read("names", (*classNames)(&e.names)), read("imgsz", &e.size), read("channels", &e.channels),
-		read("end2end", &e.endToEnd), read("args", &args))
+	fields := []struct {
+		key  string
+		into any
+	}{
+		{"names", (*classNames)(&e.names)},
+		{"imgsz", &e.size},
+		{"channels", &e.channels},
+		{"end2end", &e.endToEnd},
+		{"args", &args},
+	}
+	for _, field := range fields {
+		text := properties[field.key]
+		if text == "" {
+			continue
+		}
+		if err := unmarshalLiteral(text, field.into); err != nil {
+			return nil, fmt.Errorf("%s cannot be %.40q", field.key, text)
+		}
+	}
 	if args.NMS {
 		e.endToEnd = new(true)
 	}
-	return e, err
+	return e, nil
 }
 
-// packedProperties reads the one dictionary that a TFLite export packs, as ONNX's properties would give it.
+// packedProperties turns the dictionary that a TFLite export packs into the properties that an ONNX export has.
+// It returns nil for any other file, such as a list of labels.
 func packedProperties(text string) map[string]string {
 	var values map[string]json.RawMessage
-	if !strings.HasPrefix(text, "{") || unmarshalPython(text, &values) != nil {
+	if err := unmarshalLiteral(text, &values); err != nil {
 		return nil
 	}
 	properties := map[string]string{}
@@ -68,8 +91,10 @@ func packedProperties(text string) map[string]string {
 type classNames []string
 
 func (n *classNames) UnmarshalJSON(data []byte) error {
-	if data[0] == '[' {
-		return json.Unmarshal(data, (*[]string)(n))
+	var list []string
+	if err := json.Unmarshal(data, &list); err == nil {
+		*n = list
+		return nil
 	}
 	var numbered map[int]string
 	if err := json.Unmarshal(data, &numbered); err != nil {
@@ -121,30 +146,45 @@ func (e *export) outputShape(m *graph.Model) array.Shape {
 	if in.Rank() != 4 || hasOpenSize(m.Inputs[0]) {
 		in.Shape = array.Shape{1, cmp.Or(e.channels, 3), e.size[0], e.size[1]}
 	}
-	if in.Shape = in.Shape.With(0, 1); slices.Min(in.Shape) > 0 {
-		if outputs, err := m.Trace([]*graph.Node{graph.Input(in)}); err == nil {
-			return outputs[0].Shape
-		}
+	in.Shape = in.Shape.With(0, 1)
+	if slices.Min(in.Shape) <= 0 {
+		return declared
 	}
-	return declared
+	outputs, err := m.Trace([]*graph.Node{graph.Input(in)})
+	if err != nil {
+		return declared
+	}
+	return outputs[0].Shape
 }
 
 // endToEndRows is how many boxes an end-to-end model gives, unless its maker chose otherwise.
 const endToEndRows = 300
 
-// head returns the only head that agrees with both the metadata and the output, or "".
+// head returns the only head that agrees with both the metadata and the shape of the output, or "". With C classes:
+//
+//	yolov8            [1, 4+C, N]
+//	yolov5            [1, N, 5+C]
+//	yolo-end-to-end   [1, N, 6]
+//
+// The metadata says whether a model is end-to-end, except from the first exporters of YOLOv10, which have a task but no
+// end2end key. Their six columns are also those of a yolov5 with one class, so then only the usual 300 rows count.
 func (e *export) head(shape array.Shape) string {
 	if len(shape) != 3 {
 		return ""
 	}
-	rows, columns, classes := shape[1], shape[2], len(e.names)
-	mayBeEndToEnd := columns == 6 && e.endToEnd == nil && e.task != ""
-	switch v8, v5 := rows == 4+classes, columns == 5+classes; {
-	case e.endToEnd != nil && *e.endToEnd, mayBeEndToEnd && !v8 && (!v5 || rows == endToEndRows):
+	if e.endToEnd != nil && *e.endToEnd {
 		return "yolo-end-to-end"
-	case mayBeEndToEnd, v8 == v5:
+	}
+	rows, columns := shape[1], shape[2]
+	fitsV8 := rows == 4+len(e.names)
+	fitsV5 := columns == 5+len(e.names)
+	mayBeEndToEnd := columns == 6 && e.endToEnd == nil && e.task != ""
+	switch {
+	case mayBeEndToEnd && !fitsV8 && (!fitsV5 || rows == endToEndRows):
+		return "yolo-end-to-end"
+	case mayBeEndToEnd, fitsV8 == fitsV5: // it fits two heads, or none
 		return ""
-	case v8:
+	case fitsV8:
 		return "yolov8"
 	}
 	return "yolov5"

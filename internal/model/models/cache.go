@@ -13,8 +13,9 @@ import (
 	"github.com/weft/weft/internal/cache"
 )
 
-// turn lets one goroutine fetch at a time. Processes need no lock, as each renames a whole, verified file into place.
-var turn = make(chan struct{}, 1)
+// fetchLock lets one goroutine fetch at a time. It is a channel so that waiting for it can be cancelled.
+// Processes need no lock, as each renames a whole, verified file into place.
+var fetchLock = make(chan struct{}, 1)
 
 // Pull returns the model's path in the cache, with its card beside it. It fetches a copy that is absent or damaged.
 func (m Model) Pull(ctx context.Context) (string, error) {
@@ -23,10 +24,11 @@ func (m Model) Pull(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if !m.isAt(path) {
-		if err := m.fetchInTurn(ctx, path); ctx.Err() != nil {
+		if err := m.lockAndFetch(ctx, path); ctx.Err() != nil {
 			return "", ctx.Err()
 		} else if err != nil {
-			return "", fmt.Errorf("cannot fetch the model %q: %w\n  to do it by hand, save %s\n  as %s", m.Name, err, m.url, path)
+			advice := fmt.Sprintf("to do it by hand, save %s\n  as %s", m.url, path)
+			return "", fmt.Errorf("cannot fetch the model %q: %w\n  %s", m.Name, err, advice)
 		}
 	}
 	if err := m.placeCard(path); err != nil {
@@ -35,10 +37,10 @@ func (m Model) Pull(ctx context.Context) (string, error) {
 	return path, nil
 }
 
-func (m Model) fetchInTurn(ctx context.Context, path string) error {
+func (m Model) lockAndFetch(ctx context.Context, path string) error {
 	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
+	case fetchLock <- struct{}{}:
+		defer func() { <-fetchLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

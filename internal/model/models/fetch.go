@@ -19,10 +19,11 @@ var Announce = func(m Model, _ func() float64) (done func()) {
 	return func() {}
 }
 
-// patience is how long a server may send nothing.
-var patience = 30 * time.Second
+// idleTimeout is how long a server may send nothing.
+var idleTimeout = 30 * time.Second
 
-// fetch writes the model to an empty file. npm comes first, as it knows the mirrors of networks that are otherwise closed.
+// fetch writes the model to an empty file.
+// It prefers npm, which knows the mirrors of networks that are otherwise closed.
 func (m Model) fetch(ctx context.Context, file *os.File) error {
 	done := Announce(m, func() float64 {
 		info, err := file.Stat()
@@ -41,8 +42,8 @@ func (m Model) fetch(ctx context.Context, file *os.File) error {
 func (m Model) download(ctx context.Context, to io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := fmt.Errorf("the server sent nothing for %v", patience)
-	watchdog := time.AfterFunc(patience, func() { cancel(silence) })
+	silence := fmt.Errorf("the server sent nothing for %v", idleTimeout)
+	watchdog := time.AfterFunc(idleTimeout, func() { cancel(silence) })
 	defer watchdog.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.url, nil)
@@ -58,14 +59,14 @@ func (m Model) download(ctx context.Context, to io.Writer) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %s", response.Status)
 	}
-	_, err = io.Copy(io.MultiWriter(to, postponer{watchdog}), io.LimitReader(response.Body, m.Size+1))
+	_, err = io.Copy(io.MultiWriter(to, timerResetter{watchdog}), io.LimitReader(response.Body, m.Size+1))
 	return err
 }
 
-// A postponer puts a timer off whenever it is written to.
-type postponer struct{ timer *time.Timer }
+// A timerResetter restarts a timer whenever it is written to.
+type timerResetter struct{ timer *time.Timer }
 
-func (p postponer) Write(data []byte) (int, error) {
-	p.timer.Reset(patience)
+func (p timerResetter) Write(data []byte) (int, error) {
+	p.timer.Reset(idleTimeout)
 	return len(data), nil
 }

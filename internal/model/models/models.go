@@ -36,7 +36,17 @@ func cardOf(name string) []byte {
 	return text
 }
 
-const github = "https://raw.githubusercontent.com/"
+// These are where the models are published. Each repository is pinned to a commit.
+const (
+	mediapipe = "https://storage.googleapis.com/mediapipe-assets/"
+	github    = "https://raw.githubusercontent.com/"
+
+	fastestdetRepo = github + "dog-qiuqiu/FastestDet/50473cd155cb088aa4a99e64ff6a4b3c24fa07e1/"
+	yunetRepo      = github + "ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/"
+	sileroRepo     = github + "snakers4/silero-vad/806dcba3f0b5d95282d0889a074954a2f8c6397b/"
+	ultrafaceRepo  = github + "Linzaer/Ultra-Light-Fast-Generic-Face-Detector-1MB/" +
+		"dffdddda9794a50607cba8f318507a28c1c27cab/"
+)
 
 var named = []Model{{
 	Name:    "objects",
@@ -44,7 +54,7 @@ var named = []Model{{
 	Licence: "Apache-2.0",
 	Size:    9_987_728,
 	sha256:  "d0a5255bf8c4f5a0bc4240741a76c41d5e939f7655078f945f50ab53a9375da6",
-	url:     "https://storage.googleapis.com/mediapipe-assets/modules/objectron/object_detection_ssd_mobilenetv2_oidv4_fp16.tflite",
+	url:     mediapipe + "modules/objectron/object_detection_ssd_mobilenetv2_oidv4_fp16.tflite",
 	npm:     packed{"@mediapipe/objectron@0.4.1675468480", "package/objectron_solution_packed_assets.data", 184},
 	card:    cardOf("objects"),
 }, {
@@ -53,7 +63,7 @@ var named = []Model{{
 	Licence: "BSD-3-Clause",
 	Size:    998_169,
 	sha256:  "31cb14c017fce347cb4c846ec62fdf00d76bb3beecdf4be21e7116ac67feb880",
-	url:     github + "dog-qiuqiu/FastestDet/50473cd155cb088aa4a99e64ff6a4b3c24fa07e1/example/onnx-runtime/FastestDet.onnx",
+	url:     fastestdetRepo + "example/onnx-runtime/FastestDet.onnx",
 	card:    cardOf("fastestdet"),
 }, {
 	Name:    "ultraface",
@@ -61,7 +71,7 @@ var named = []Model{{
 	Licence: "MIT",
 	Size:    1_270_727,
 	sha256:  "34cd7e60aeff28744c657de7a3dc64e872d506741de66987f3426f2b79f88017",
-	url:     github + "Linzaer/Ultra-Light-Fast-Generic-Face-Detector-1MB/dffdddda9794a50607cba8f318507a28c1c27cab/models/onnx/version-RFB-320.onnx",
+	url:     ultrafaceRepo + "models/onnx/version-RFB-320.onnx",
 	card:    cardOf("ultraface"),
 }, {
 	Name:    "yunet",
@@ -69,7 +79,7 @@ var named = []Model{{
 	Licence: "Apache-2.0",
 	Size:    322_906,
 	sha256:  "104ee26c71d5c270ce79a6b3dced91c91013260d29a6bf18f9296c5b8c4c2b12",
-	url:     github + "ShiqiYu/libfacedetection.train/0047ac24afb1a50a0c6105001c89d1b5b805dbf1/onnx/yunet_n_dynamic.onnx",
+	url:     yunetRepo + "onnx/yunet_n_dynamic.onnx",
 	card:    cardOf("yunet"),
 }, {
 	Name:    "silero-vad",
@@ -77,7 +87,7 @@ var named = []Model{{
 	Licence: "MIT",
 	Size:    2_327_524,
 	sha256:  "1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3",
-	url:     github + "snakers4/silero-vad/806dcba3f0b5d95282d0889a074954a2f8c6397b/src/silero_vad/data/silero_vad.onnx",
+	url:     sileroRepo + "src/silero_vad/data/silero_vad.onnx",
 	card:    cardOf("silero-vad"),
 }}
 
@@ -109,7 +119,9 @@ func Resolve(ctx context.Context, nameOrPath string) (path string, err error) {
 	if ok && (err != nil || info.IsDir()) {
 		return m.Pull(ctx)
 	}
-	if near := spelling.Nearest(nameOrPath, Names()); near != "" && errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(nameOrPath, `./\`) {
+	near := spelling.Nearest(nameOrPath, Names())
+	looksLikePath := strings.ContainsAny(nameOrPath, `./\`)
+	if near != "" && errors.Is(err, fs.ErrNotExist) && !looksLikePath {
 		return "", fmt.Errorf("cannot read the model %s: %w; did you mean %q?", nameOrPath, errors.Unwrap(err), near)
 	}
 	return nameOrPath, nil

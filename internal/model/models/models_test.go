@@ -64,7 +64,10 @@ func send(body string) http.HandlerFunc {
 
 func save(t *testing.T, path, contents string) {
 	t.Helper()
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(contents), 0o600)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(contents), 0o600); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -141,7 +144,9 @@ func TestBadDownloads(t *testing.T) {
 		"404 Not Found":             http.NotFound,
 		"is not 33 bytes long":      send(weights + weights),
 		"does not have the SHA-256": send(strings.ToUpper(weights)),
-		"unexpected EOF":            func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "33") },
+		"unexpected EOF": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "33")
+		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			f := publish(t, serve)
@@ -155,7 +160,7 @@ func TestBadDownloads(t *testing.T) {
 
 func TestSilentServer(t *testing.T) {
 	publish(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	swap(t, &patience, 50*time.Millisecond)
+	swap(t, &idleTimeout, 50*time.Millisecond)
 	if _, err := Resolve(t.Context(), "tiny"); err == nil || !strings.Contains(err.Error(), "sent nothing for 50ms") {
 		t.Errorf("got %v", err)
 	}
@@ -241,7 +246,8 @@ func TestDefaultCardIsTheReferenceOne(t *testing.T) {
 	m, _ := Named(Default)
 	reference, _ := os.ReadFile(testenv.Shared(t, "models/ssd_mobilenet_v2_oid.json"))
 	var got, want any
-	if err := cmp.Or(json.Unmarshal(m.card, &got), json.Unmarshal(reference, &want)); err != nil || !reflect.DeepEqual(got, want) {
+	err := cmp.Or(json.Unmarshal(m.card, &got), json.Unmarshal(reference, &want))
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v\nwant %v", got, err, want)
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 func TestMakersFilesArePulledWithTheirCards(t *testing.T) {
 	for name, file := range map[string]string{
-		"fastestdet": "fastestdet", "ultraface": "ultraface_rfb320", "yunet": "yunet_n_dynamic", "silero-vad": "silero_vad",
+		"fastestdet": "fastestdet", "ultraface": "ultraface_rfb320",
+		"yunet": "yunet_n_dynamic", "silero-vad": "silero_vad",
 	} {
 		t.Run(name, func(t *testing.T) {
 			original := testenv.Shared(t, "models/"+file+".onnx")
@@ -36,7 +37,8 @@ func TestMakersFilesArePulledWithTheirCards(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if want.Labels = (card.Labels{Names: want.Labels.Names}); !reflect.DeepEqual(got, want) {
+			want.Labels = (card.Labels{Names: want.Labels.Names})
+			if !reflect.DeepEqual(got, want) {
 				t.Errorf("got %v, want %v", got, want)
 			}
 		})
@@ -45,7 +47,8 @@ func TestMakersFilesArePulledWithTheirCards(t *testing.T) {
 
 func TestASlipForAName(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if _, err := Resolve(t.Context(), "object"); !errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(err.Error(), `did you mean "objects"?`) {
+	_, err := Resolve(t.Context(), "object")
+	if !errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(err.Error(), `did you mean "objects"?`) {
 		t.Errorf("got %v", err)
 	}
 	if err := os.WriteFile("object", nil, 0o600); err != nil {
