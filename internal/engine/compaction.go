@@ -8,31 +8,44 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A compaction is a selection for a device on which all rows cost little, but each transfer much.
-// The device computes them all, and only those that pass come back, side by side in one value.
-type compaction struct{ value, width int }
-
-// compact adds that value to the outputs of the main graph, or returns nil if not all the outputs are float32.
-func (s Selection) compact(outputs []*graph.Node, main *graph.Graph) sifter {
-	count, columns := outputs[0].Len(), slices.Clone(outputs)
-	for i, n := range outputs {
-		if n.DType != array.Float32 || n.Len() == 0 {
-			return nil
-		}
-		columns[i] = n.Reshape(count, -1)
-	}
-	kept := graph.Apply(op.Compact{}, graph.Concat(1, columns...), s.Threshold)
-	main.Outputs = append(main.Outputs, kept)
-	return compaction{len(main.Inputs) + len(main.Outputs) - 1, kept.Size(1)}
+// A compaction carries out a Selection on a device such as a GPU, where computing every row is cheap and each transfer
+// is dear. The device joins the outputs side by side and drops the rows below the threshold, so one value comes back:
+//
+//	count  ?  ?  ?  ?
+//	score x1 y1 x2 y2   one such row for each that is selected
+type compaction struct {
+	value int // its number among a call's values
+	width int // of a row
 }
 
-func (k compaction) sift(c *Call, outputs []array.Array) (count int, err error) {
-	rows := array.As[float32](c.values[k.value].Data)
-	count, rows = int(rows[0]), rows[k.width:]
+// canCompact reports whether the outputs can be joined into the float32 rows that op.Compact takes.
+func canCompact(outputs []*graph.Node) bool {
+	isUnfit := func(n *graph.Node) bool { return n.DType != array.Float32 || n.Len() == 0 }
+	return !slices.ContainsFunc(outputs, isUnfit)
+}
+
+// newCompaction adds the joined value to the outputs of the main graph.
+func newCompaction(outputs []*graph.Node, threshold *graph.Node, main *graph.Graph) compaction {
+	candidates := outputs[0].Len()
+	columns := make([]*graph.Node, len(outputs))
+	for i, n := range outputs {
+		columns[i] = n.Reshape(candidates, -1)
+	}
+	selected := graph.Apply(op.Compact{}, graph.Concat(1, columns...), threshold)
+	main.Outputs = append(main.Outputs, selected)
+	return compaction{value: len(main.Inputs) + len(main.Outputs) - 1, width: selected.Size(1)}
+}
+
+// selectRows splits each joined row between the outputs again.
+func (k compaction) selectRows(c *Call, outputs []array.Array) (count int, err error) {
+	joined := array.As[float32](c.values[k.value].Data)
+	count = int(joined[0])
+	rest := joined[k.width:]
 	for row := range count {
 		for _, output := range outputs {
 			size := output.Shape[1:].Len()
-			rows = rows[copy(array.As[float32](output.Data)[row*size:][:size], rows):]
+			copy(array.As[float32](output.Data)[row*size:][:size], rest)
+			rest = rest[size:]
 		}
 	}
 	return count, nil

@@ -33,13 +33,15 @@ func InstructionSet() (string, error) { return kernel.InstructionSet(), kernel.C
 
 // Compile returns the program for a graph. Graphs with the same content share one, for as long as it is in use.
 func Compile(g graph.Graph, options Options, selections ...Selection) (*Program, error) {
-	options.Device, options.Threads = cmp.Or(options.Device, device.CPU), max(options.Threads, 1)
+	options.Device = cmp.Or(options.Device, device.CPU)
+	options.Threads = max(options.Threads, 1)
 	key := programKey{options: options}
 	for _, s := range selections {
 		if err := s.Check(g.Outputs); err != nil {
 			return nil, err
 		}
-		g.Outputs, key.selections = append(slices.Clip(g.Outputs), s.Threshold), fmt.Sprintln(key.selections, s.First, s.End)
+		g.Outputs = append(slices.Clip(g.Outputs), s.Threshold)
+		key.selections += fmt.Sprintln(s.First, s.End)
 	}
 	if err := g.Verify(); err != nil {
 		return nil, err

@@ -86,7 +86,14 @@ func TestModelsGiveTheExpectedTensors(t *testing.T) {
 func BenchmarkCollections(b *testing.B) {
 	for _, folder := range must(os.ReadDir(testenv.Shared(b, "expected/tensors")))(b) {
 		b.Run(folder.Name(), func(b *testing.B) {
-			routine, inputs := ModelRoutine(must(Load(modelPath(b, folder.Name())))(b), Options{}), readTensors(b, folder.Name(), "input")
+			routine, inputs := ModelRoutine(
+				must(Load(modelPath(b, folder.Name())))(b),
+				Options{},
+			), readTensors(
+				b,
+				folder.Name(),
+				"input",
+			)
 			var call Call
 			var done atomic.Bool
 			var running sync.WaitGroup
@@ -120,7 +127,8 @@ func TestShufflesRunNoKernelInFastestDet(t *testing.T) {
 		}
 		return err
 	}}
-	must(ModelRoutine(must(Load(modelPath(t, "fastestdet")))(t), Options{}).Run(call, readTensors(t, "fastestdet", "input")))(t)
+	routine := ModelRoutine(must(Load(modelPath(t, "fastestdet")))(t), Options{})
+	must(routine.Run(call, readTensors(t, "fastestdet", "input")))(t)
 }
 
 func scaleModel(factor float32) []byte {
@@ -131,7 +139,8 @@ func scaleModel(factor float32) []byte {
 func TestProgramsAreSharedByContent(t *testing.T) {
 	compile := func(factor float32, size int) *Program {
 		m := must(Read(scaleModel(factor), ""))(t)
-		return must(Compile(must(Specialize(m, []array.Type{{DType: array.Float32, Shape: array.Shape{size}}}, Options{}))(t), Options{}))(t)
+		types := []array.Type{{DType: array.Float32, Shape: array.Shape{size}}}
+		return must(Compile(must(Specialize(m, types, Options{}))(t), Options{}))(t)
 	}
 	if first := compile(2, 4); first != compile(2, 4) || first == compile(3, 4) || first == compile(2, 5) {
 		t.Error("only the same weights and shapes may share a program, and they must")
@@ -155,14 +164,16 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		} else if contents != "absent" {
 			must(0, os.WriteFile(path, []byte(contents), 0o644))(t)
 		}
-		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		_, err := Load(path)
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q and the path", err, want)
 		}
 	}
 }
 
 func TestCompileRefusesAnUnknownDevice(t *testing.T) {
-	if _, err := Compile(graph.Graph{}, Options{Device: "cpuu"}); err == nil || !strings.Contains(err.Error(), `did you mean "cpu"`) {
+	_, err := Compile(graph.Graph{}, Options{Device: "cpuu"})
+	if err == nil || !strings.Contains(err.Error(), `did you mean "cpu"`) {
 		t.Error(err)
 	}
 }

@@ -68,8 +68,9 @@ func (e evaluator) compute(n *graph.Node) (err error) {
 	for i, arg := range n.Args {
 		args[i] = e[arg]
 	}
-	if err = n.Op.Eval(out, args); err == nil {
-		e[n] = out
+	if err := n.Op.Eval(out, args); err != nil {
+		return err
 	}
-	return err
+	e[n] = out
+	return nil
 }

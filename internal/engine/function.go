@@ -11,9 +11,19 @@ import (
 
 // A Function is traced and compiled for each kind of argument that it meets. It is safe for concurrent use.
 //
-// Every shape and branch in a graph is fixed. Where one depends on the data, the function is cut into stages: each
-// computes a value that the trace asked for, and that value picks the next. Most functions ask for none, and have
-// one stage. The last is the caller's to compile and run; R is what the caller makes of it.
+// Every shape and branch in a graph is fixed. Where one depends on the data, the trace asks for that value, and the
+// function is cut into stages there. Each stage computes one such answer, which picks the next stage. So the compiled
+// stages form a tree. For a function that keeps the rows of x whose score is positive:
+//
+//	x is float32[100,5] ── stage 1: compute the scores, and count the positive ones
+//	                         ├─ the count is 3 ── stage 2: take 3 rows
+//	                         └─ the count is 7 ── stage 2: take 7 rows
+//
+// A count that has not been seen before costs one more trace, which adds one more branch. Stage 1 is not compiled or
+// run again for it.
+//
+// Most functions ask for no value, and have one stage. The last stage is the caller's to compile and run; R is what
+// the caller makes of it.
 type Function[A, R any] struct {
 	// Define traces the function. It must do the same each time that it gets the same types and answers.
 	Define func(t *Tracer[A], arg A) (R, error)
@@ -31,12 +41,12 @@ type stage[A any] struct {
 	feeds   []Feed[A]
 	sources []int // the values that are its inputs
 	program *Program
-	carried []int // which of its nodes the other outputs are
-	next    fork[A]
-	result  any // of the last stage, which has no program
+	carried []int   // its other outputs, which later stages read, by their place in the order of Tracer.enter
+	next    fork[A] // by the answer
+	result  any     // of the last stage, which has no program
 }
 
-// A fork holds the stage for each key, the latest first.
+// A fork holds the stage for each key, the most recently used first. A key is the types of the inputs, or an answer.
 type fork[A any] []branch[A]
 
 type branch[A any] struct {
@@ -62,8 +72,11 @@ func (f fork[A]) find(key []byte) *stage[A] {
 	return nil
 }
 
-func (f *fork[A]) add(key []byte, s *stage[A], most int) {
-	*f = slices.Insert(slices.Delete(*f, min(len(*f), most-1), len(*f)), 0, branch[A]{slices.Clone(key), s})
+// add puts a stage first. If the fork is full, it drops the least recently used.
+func (f *fork[A]) add(key []byte, s *stage[A], capacity int) {
+	kept := min(len(*f), capacity-1)
+	*f = slices.Delete(*f, kept, len(*f))
+	*f = slices.Insert(*f, 0, branch[A]{slices.Clone(key), s})
 }
 
 // Prepare traces the function before there is an argument, as far as that can be done.
@@ -73,9 +86,10 @@ func (f *Function[A, R]) Prepare(types []array.Type) (result R, ready bool, err 
 	defer f.mu.Unlock()
 	t := newTracer[A](nil, nil, nil)
 	s, err := f.trace(&f.first, signature(nil, types), t)
-	if t.starved {
+	if t.lackedValue {
 		return result, false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return result, false, err
 	}
 	return s.result.(R), true, nil
@@ -86,7 +100,8 @@ func (f *Function[A, R]) Prepare(types []array.Type) (result R, ready bool, err 
 func (f *Function[A, R]) Resolve(c *Call, arg A, types []array.Type) (result R, err error) {
 	c.begin()
 	c.signature = signature(c.signature[:0], types)
-	for at, key := &f.first, c.signature; ; {
+	at, key := &f.first, c.signature
+	for {
 		s, err := f.stageAt(at, key, c, arg)
 		if err != nil {
 			return result, err
@@ -98,17 +113,21 @@ func (f *Function[A, R]) Resolve(c *Call, arg A, types []array.Type) (result R, 
 			}
 			c.values = append(c.values, value)
 		}
-		if c.choose(s.sources); s.program == nil {
+		c.choose(s.sources)
+		if s.program == nil {
 			return s.result.(R), nil
 		}
 		outputs, err := c.Run(s.program)
 		if err != nil {
 			return result, err
 		}
-		c.passed, at, key = append(c.passed, s), &s.next, outputs[len(outputs)-1].Data
+		c.passed = append(c.passed, s)
+		answer := outputs[len(outputs)-1]
+		at, key = &s.next, answer.Data
 	}
 }
 
+// stageAt returns a fork's stage for a key, and traces the function if there is none yet.
 func (f *Function[A, R]) stageAt(at *fork[A], key []byte, c *Call, arg A) (*stage[A], error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -124,7 +143,8 @@ func (f *Function[A, R]) trace(at *fork[A], key []byte, t *Tracer[A]) (*stage[A]
 	if err != nil {
 		return nil, err
 	}
-	if f.stages += len(t.made); f.stages > keptStages {
+	f.stages += len(t.made)
+	if f.stages > keptStages { // keep only the first stages
 		for _, b := range f.first {
 			b.stage.next = nil
 		}

@@ -37,7 +37,8 @@ func fickle(traces *int) func([]*graph.Node) ([]*graph.Node, error) {
 			x = x.Add(early)
 		}
 		kept := x.Slice(0, 0, count, 1).Neg()
-		if count, err = positives(kept); err != nil {
+		count, err = positives(kept)
+		if err != nil {
 			return nil, err
 		}
 		return []*graph.Node{kept.Slice(0, 0, count, 1), x, inputs[0]}, nil
@@ -113,7 +114,8 @@ func TestAFunctionThatChangesIsRefused(t *testing.T) {
 	}, Options{})
 	must(r.Run(&Call{}, []array.Array{array.Of([]int64{1})}))(t)
 	asks = false
-	if _, err := r.Run(&Call{}, []array.Array{array.Of([]int64{2})}); err == nil || !strings.Contains(err.Error(), "the same each time") {
+	_, err := r.Run(&Call{}, []array.Array{array.Of([]int64{2})})
+	if err == nil || !strings.Contains(err.Error(), "the same each time") {
 		t.Error(err)
 	}
 }

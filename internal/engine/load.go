@@ -73,12 +73,14 @@ func readModel(path string) ([]byte, error) {
 	return data, err
 }
 
-// Read reads a model from the bytes of its file, which it keeps. Weights that lie in other files are looked for in folder.
+// Read reads a model from the bytes of its file, which it keeps.
+// Weights that lie in other files are looked for in folder.
 func Read(data []byte, folder string) (*graph.Model, error) {
 	starts := func(text string) bool {
 		return bytes.HasPrefix(bytes.TrimSpace(data[:min(len(data), 200)]), []byte(text))
 	}
-	read, metadata := func(data []byte) (*graph.Model, error) { return onnx.Read(data, folder) }, onnx.Metadata
+	read := func(data []byte) (*graph.Model, error) { return onnx.Read(data, folder) }
+	metadata := onnx.Metadata
 	isTFLite := len(data) >= 8 && string(data[4:8]) == "TFL3"
 	switch {
 	case len(data) == 0:
@@ -125,8 +127,9 @@ func Trace(m *graph.Model, inputs []*graph.Node, options Options) ([]*graph.Node
 	if len(inputs) != len(m.Inputs) {
 		return nil, fmt.Errorf("the model takes %s, but was given %d inputs", DescribePorts(m.Inputs), len(inputs))
 	}
+	sizeFits := func(want, got int) bool { return want == array.Open || want == got }
 	for i, port := range m.Inputs {
-		fits := port.AnyRank || slices.EqualFunc(port.Shape, inputs[i].Shape, func(want, got int) bool { return want == array.Open || want == got })
+		fits := port.AnyRank || slices.EqualFunc(port.Shape, inputs[i].Shape, sizeFits)
 		if !fits || port.DType != inputs[i].DType {
 			return nil, fmt.Errorf("the model's input %q is %v, but was given %v", port.Name, port.Type, inputs[i].Type)
 		}
@@ -138,7 +141,8 @@ func Trace(m *graph.Model, inputs []*graph.Node, options Options) ([]*graph.Node
 	var refusal error
 	for _, d := range devices {
 		if runtime, takesModels := d.(device.Runtime); takesModels {
-			if refusal = runtime.Reads(m); refusal == nil {
+			refusal = runtime.Reads(m)
+			if refusal == nil {
 				return runtime.Apply(m, inputs, device.Options{Threads: max(options.Threads, 1)})
 			}
 			continue

@@ -11,28 +11,31 @@ import (
 )
 
 // A Program is a compiled graph. It is immutable, and safe for concurrent use.
+//
+// Without selections, it is its main program and no more. With them, main gives the outputs that no selection covers,
+// and after those, whatever the selections need to find their rows.
 type Program struct {
-	main       device.Program
-	made       []array.Type // main's outputs
-	outputs    []array.Type
-	plain      []int // the outputs that no selection covers, which are main's first
-	selections []Selection
-	sifters    []sifter
-	summary    device.Summary
-	flops      int64
-	calls      calls
+	main        device.Program
+	mainOutputs []array.Type
+	outputs     []array.Type
+	uncovered   []int // the outputs that no selection covers
+	selections  []compiledSelection
+	summary     device.Summary
+	flops       int64
+	calls       calls
 }
 
-// A sifter finishes a selection, from a call's values: the inputs, and then the main program's outputs.
-type sifter interface {
-	sift(c *Call, outputs []array.Array) (count int, err error)
-	notes() []string
+// A compiledSelection fills the program's outputs from first up to end.
+type compiledSelection struct {
+	rowSelector
+	first, end int
 }
 
 // KernelTime is one line of a program's profile.
 type KernelTime = device.KernelTime
 
-// newProgram takes a graph whose last outputs are the selections' thresholds.
+// newProgram compiles a graph whose last outputs are the selections' thresholds. They go through the passes as outputs,
+// so that they are rewritten along with the rest.
 func newProgram(g graph.Graph, selections []Selection, options Options) (*Program, error) {
 	devices, err := options.devices()
 	if err != nil {
@@ -42,40 +45,62 @@ func newProgram(g graph.Graph, selections []Selection, options Options) (*Progra
 	if devices[0].String() == device.CPU {
 		arithmetic = passes.Integers
 	}
-	g, notes, err := passes.RunFor(arithmetic, g)
+	g, passNotes, err := passes.RunFor(arithmetic, g)
 	if err != nil {
 		return nil, err
 	}
-	p, main := &Program{}, graph.Graph{Inputs: g.Inputs}
-	outputs, thresholds := g.Outputs[:len(g.Outputs)-len(selections)], g.Outputs[len(g.Outputs)-len(selections):]
-	for i, n := range outputs {
-		if p.outputs = append(p.outputs, n.Type); !slices.ContainsFunc(selections, func(s Selection) bool { return s.First <= i && i < s.End }) {
-			p.plain, main.Outputs = append(p.plain, i), append(main.Outputs, n)
-		}
-	}
-	for i, s := range selections {
-		s.Threshold = thresholds[i]
-		sifter, err := s.compile(outputs[s.First:s.End], &main, devices[0])
-		if err != nil {
-			return nil, err
-		}
-		p.selections, p.sifters, notes = append(p.selections, Selection{First: s.First, End: s.End}), append(p.sifters, sifter), append(notes, sifter.notes()...)
-		p.outputs = append(p.outputs, array.Type{DType: array.Int64})
-	}
-	if selections != nil {
-		if main, err = passes.RunOnPart(main); err != nil {
-			return nil, err
-		}
-	}
-	if p.main, err = place(main, devices, options.forDevices(main)); err != nil {
+	p := &Program{}
+	main, err := p.compileSelections(g, selections, devices[0])
+	if err != nil {
 		return nil, err
 	}
-	for _, n := range main.Outputs {
-		p.made = append(p.made, n.Type)
+	p.main, err = place(main, devices, options.forDevices(main))
+	if err != nil {
+		return nil, err
 	}
-	p.summary, p.flops = p.main.Summary(), FLOPs(main)
-	p.summary.Notes = slices.Concat(p.summary.Notes, runtimeNotes(main), notes)
+	p.mainOutputs = typesOf(main.Outputs)
+	p.flops = FLOPs(main)
+	p.summary = p.main.Summary()
+	p.summary.Notes = slices.Concat(p.summary.Notes, runtimeNotes(main), passNotes)
+	for _, s := range p.selections {
+		p.summary.Notes = append(p.summary.Notes, s.notes()...)
+	}
 	return p, nil
+}
+
+// compileSelections settles the program's outputs, and returns the graph that is left for the main program.
+func (p *Program) compileSelections(g graph.Graph, all []Selection, preferred device.Device) (graph.Graph, error) {
+	outputCount := len(g.Outputs) - len(all)
+	outputs, thresholds := g.Outputs[:outputCount], g.Outputs[outputCount:]
+	p.outputs = typesOf(outputs)
+
+	main := graph.Graph{Inputs: g.Inputs}
+	for i, n := range outputs {
+		if !slices.ContainsFunc(all, func(s Selection) bool { return s.covers(i) }) {
+			p.uncovered = append(p.uncovered, i)
+			main.Outputs = append(main.Outputs, n)
+		}
+	}
+	if len(all) == 0 {
+		return main, nil
+	}
+	for i, s := range all {
+		s.Threshold = thresholds[i]
+		selector, err := s.compile(outputs[s.First:s.End], &main, preferred)
+		if err != nil {
+			return main, err
+		}
+		p.selections = append(p.selections, compiledSelection{selector, s.First, s.End})
+		p.outputs = append(p.outputs, array.Type{DType: array.Int64}) // its count of rows
+	}
+	return passes.RunOnPart(main)
+}
+
+func typesOf(nodes []*graph.Node) (types []array.Type) {
+	for _, n := range nodes {
+		types = append(types, n.Type)
+	}
+	return types
 }
 
 // runtimeNotes tells of the models that a runtime takes whole.
@@ -106,25 +131,29 @@ func (p *Program) Profile(inputs, outputs []array.Array) ([]KernelTime, error) {
 func (p *Program) Run(inputs, outputs []array.Array) error {
 	if p.selections == nil {
 		return p.main.Run(inputs, outputs)
-	} else if len(outputs) != len(p.outputs) {
+	}
+	if len(outputs) != len(p.outputs) {
 		return fmt.Errorf("the program has %d outputs, not %d", len(p.outputs), len(outputs))
 	}
 	c := p.calls.acquire()
 	defer p.calls.release(c)
+
+	// The main program writes the uncovered outputs in place, and the rest into the call's own memory.
 	c.values = append(c.values, inputs...)
-	for _, i := range p.plain {
+	for _, i := range p.uncovered {
 		c.values = append(c.values, outputs[i])
 	}
-	c.reserve(p.made[len(p.plain):]...)
+	c.reserve(p.mainOutputs[len(p.uncovered):]...)
 	if err := p.main.Run(inputs, c.values[len(inputs):]); err != nil {
 		return err
 	}
+	counts := outputs[len(outputs)-len(p.selections):]
 	for i, s := range p.selections {
-		count, err := p.sifters[i].sift(c, outputs[s.First:s.End])
+		count, err := s.selectRows(c, outputs[s.first:s.end])
 		if err != nil {
 			return err
 		}
-		outputs[len(outputs)-len(p.selections)+i].SetInt(0, int64(count))
+		counts[i].SetInt(0, int64(count))
 	}
 	return nil
 }

@@ -10,49 +10,56 @@ import (
 // A Routine is a Function from arrays to arrays.
 type Routine struct {
 	trace    func([]*graph.Node) ([]*graph.Node, error)
+	options  Options
 	function Function[[]array.Array, *Program]
 	recorded Function[[]array.Type, *Differentiable]
 }
 
 // NewRoutine returns the routine that trace defines. The work is done, and any error found, on the first run.
 func NewRoutine(trace func(inputs []*graph.Node) ([]*graph.Node, error), options Options) *Routine {
-	r := &Routine{trace: trace}
-	r.recorded.Define = func(t *Tracer[[]array.Type], types []array.Type) (d *Differentiable, err error) {
-		var g graph.Graph
-		for _, of := range types {
-			g.Inputs = append(g.Inputs, graph.Input(of))
-		}
-		if g.Outputs, err = trace(g.Inputs); err == nil {
-			err = g.Verify()
-		}
-		if err == nil {
-			d = NewDifferentiable(g, options)
-		} else if !errors.Is(err, graph.ErrNotKnown) {
-			return nil, err
-		}
-		_, err = t.Finish(nil, options)
-		return d, err
-	}
-	r.function.Define = func(t *Tracer[[]array.Array], values []array.Array) (*Program, error) {
-		inputs := make([]*graph.Node, len(values))
-		for i, value := range values {
-			inputs[i] = t.Input(value.Type, func(values []array.Array) (array.Array, error) { return values[i], nil })
-		}
-		outputs, err := trace(inputs)
-		if err != nil {
-			return nil, err
-		}
-		g, err := t.Finish(outputs, options)
-		if err != nil {
-			return nil, err
-		}
-		return Compile(g, options)
-	}
+	r := &Routine{trace: trace, options: options}
+	r.function.Define = r.defineProgram
+	r.recorded.Define = r.defineDifferentiable
 	return r
 }
 
-// Apply is Run, for inputs of which a tape is recording some. A function whose sizes depend on the data has no one graph,
-// so it runs eagerly.
+func (r *Routine) defineProgram(t *Tracer[[]array.Array], values []array.Array) (*Program, error) {
+	inputs := make([]*graph.Node, len(values))
+	for i, value := range values {
+		inputs[i] = t.Input(value.Type, func(values []array.Array) (array.Array, error) { return values[i], nil })
+	}
+	outputs, err := r.trace(inputs)
+	if err != nil {
+		return nil, err
+	}
+	g, err := t.Finish(outputs, r.options)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(g, r.options)
+}
+
+// defineDifferentiable traces on types alone. It returns nil if the trace needs values.
+func (r *Routine) defineDifferentiable(t *Tracer[[]array.Type], types []array.Type) (d *Differentiable, err error) {
+	var g graph.Graph
+	for _, of := range types {
+		g.Inputs = append(g.Inputs, graph.Input(of))
+	}
+	g.Outputs, err = r.trace(g.Inputs)
+	if err == nil {
+		err = g.Verify()
+	}
+	if err == nil {
+		d = NewDifferentiable(g, r.options)
+	} else if !errors.Is(err, graph.ErrNotKnown) {
+		return nil, err
+	}
+	_, err = t.Finish(nil, r.options)
+	return d, err
+}
+
+// Apply is Run, for inputs of which a tape is recording some.
+// A function whose sizes depend on the data has no one graph, so it runs eagerly.
 func (r *Routine) Apply(inputs []*graph.Node) ([]*graph.Node, error) {
 	types := make([]array.Type, len(inputs))
 	for i, n := range inputs {

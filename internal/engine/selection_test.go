@@ -23,7 +23,9 @@ func drawDetector(t *rapid.T, random *rand.Rand) (g graph.Graph, inputs []array.
 	}
 	conv := func(x *graph.Node, outputs int) *graph.Node {
 		weights := graph.Const(enginetest.Values(random, 1, outputs, 1, 1, x.Size(1)))
-		return x.ChannelsLast().Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, graph.Border{}, 1).ChannelsFirst()
+		return x.ChannelsLast().
+			Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, graph.Border{}, 1).
+			ChannelsFirst()
 	}
 	anchors, softmax := rapid.IntRange(1, 2).Draw(t, "anchors"), rapid.Bool().Draw(t, "softmax")
 	var levels []*graph.Node
@@ -32,7 +34,13 @@ func drawDetector(t *rapid.T, random *rand.Rand) (g graph.Graph, inputs []array.
 		g.Inputs = append(g.Inputs, graph.Input(inputs[len(inputs)-1].Type))
 		x := g.Inputs[len(g.Inputs)-1].ReLU()
 		if likely := conv(x, classes); anchors > 1 {
-			x = conv(x, anchors*(5+classes)).Unary(op.Sigmoid).ChannelsLast().Reshape(1, -1, 5+classes).Transpose(0, 2, 1)
+			x = conv(
+				x,
+				anchors*(5+classes),
+			).Unary(op.Sigmoid).
+				ChannelsLast().
+				Reshape(1, -1, 5+classes).
+				Transpose(0, 2, 1)
 		} else if softmax {
 			x = graph.Concat(1, conv(x, 4), conv(x, 1).Unary(op.Sigmoid), likely.Softmax(1))
 		} else {
@@ -42,13 +50,30 @@ func drawDetector(t *rapid.T, random *rand.Rand) (g graph.Graph, inputs []array.
 	}
 	all := graph.Concat(2, levels...).Transpose(0, 2, 1).Squeeze(0)
 	raw, object, likely := all.Slice(1, 0, 4, 1), all.Slice(1, 4, 1, 1), all.Slice(1, 5, classes, 1)
-	best, power := likely.Reduce(op.Max, 1), func(x *graph.Node, p float64) *graph.Node { return x.Binary(op.Pow, x.Like(p)) }
-	scores := either("score", best, object.Mul(best), power(object, 0.6).Mul(power(best, 0.4)), object.Mul(best).Unary(op.Sqrt),
-		raw.Slice(1, 0, 1, 1).Unary(op.Exp).Mul(raw.Like(0.5)), raw.Slice(1, 1, 1, 1).Mul(object), best.Sub(object),
-		best.Clamp(0.5, 0.7), object.Clamp(0.5, 0.9).Mul(best.Clamp(0, 0.9)), best.Div(best.Like(1.1)),
-		all.Clamp(0.5, 0.7).Slice(1, 4, 1, 1))
+	best, power := likely.Reduce(
+		op.Max,
+		1,
+	), func(x *graph.Node, p float64) *graph.Node { return x.Binary(op.Pow, x.Like(p)) }
+	scores := either(
+		"score",
+		best,
+		object.Mul(best),
+		power(object, 0.6).Mul(power(best, 0.4)),
+		object.Mul(best).Unary(op.Sqrt),
+		raw.Slice(1, 0, 1, 1).Unary(op.Exp).Mul(raw.Like(0.5)),
+		raw.Slice(1, 1, 1, 1).Mul(object),
+		best.Sub(object),
+		best.Clamp(0.5, 0.7),
+		object.Clamp(0.5, 0.9).Mul(best.Clamp(0, 0.9)),
+		best.Div(best.Like(1.1)),
+		all.Clamp(0.5, 0.7).Slice(1, 4, 1, 1),
+	)
 	boxes := raw.Unary(op.Exp).Mul(graph.Const(enginetest.Values(random, 1, raw.Size(0), 1)))
-	g.Outputs = []*graph.Node{scores, either("boxes", boxes, boxes.Softmax(0), boxes.MatMul(graph.Const(enginetest.Values(random, 1, 4, 3)))), either("classes", likely.ArgMax(1), likely.ArgMax(1).Cast(array.Float32))}
+	g.Outputs = []*graph.Node{
+		scores,
+		either("boxes", boxes, boxes.Softmax(0), boxes.MatMul(graph.Const(enginetest.Values(random, 1, 4, 3)))),
+		either("classes", likely.ArgMax(1), likely.ArgMax(1).Cast(array.Float32)),
+	}
 	return g, inputs
 }
 
@@ -57,7 +82,13 @@ func TestASelectionGivesTheRowsThatReachTheThreshold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g, inputs := drawDetector(t, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)))
 		threshold := rapid.SampledFrom([]float32{0.6, 0.45, 0.8, 0, 1, -1}).Draw(t, "threshold")
-		g.Inputs, inputs = append(g.Inputs, graph.Input(array.Type{DType: array.Float32})), append(inputs, array.Of([]float32{threshold}))
+		g.Inputs, inputs = append(
+			g.Inputs,
+			graph.Input(array.Type{DType: array.Float32}),
+		), append(
+			inputs,
+			array.Of([]float32{threshold}),
+		)
 		where := Options{Device: rapid.SampledFrom([]string{"cpu", "cpu", "picky"}).Draw(t, "device")}
 		run := func(selections ...Selection) []array.Array {
 			p, err := Compile(g, where, selections...)
@@ -67,7 +98,8 @@ func TestASelectionGivesTheRowsThatReachTheThreshold(t *testing.T) {
 			notes += strings.Join(p.Summary().Notes, "\n")
 			c := Call{Inputs: inputs}
 			outputs, err := c.Run(p)
-			if allocations := testing.AllocsPerRun(1, func() { _ = p.Run(inputs, outputs) }); err != nil || allocations > 0 {
+			allocations := testing.AllocsPerRun(1, func() { _ = p.Run(inputs, outputs) })
+			if err != nil || allocations > 0 {
 				t.Fatalf("got %v, and %v allocations", err, allocations)
 			}
 			return outputs
@@ -90,7 +122,9 @@ func TestASelectionGivesTheRowsThatReachTheThreshold(t *testing.T) {
 			}
 		}
 	})
-	for _, want := range []string{"tested on the raw scores", "of the model's last layers", "come back from the device"} {
+	for _, want := range []string{
+		"tested on the raw scores", "of the model's last layers", "come back from the device",
+	} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no program said %q", want)
 		}
@@ -100,8 +134,14 @@ func TestASelectionGivesTheRowsThatReachTheThreshold(t *testing.T) {
 func TestASelectionRefusesWhatHasNoRowForEachScore(t *testing.T) {
 	x := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{4, 2}})
 	scores := x.Slice(1, 0, 1, 1)
-	for want, outputs := range map[string][]*graph.Node{"the scores must be": {x, x}, "a row for each of 4": {scores, x.Transpose(1, 0)}} {
-		_, err := Compile(graph.Graph{Inputs: []*graph.Node{x}, Outputs: slices.Clone(outputs)}, Options{}, Selection{0, 2, x.Like(0)})
+	for want, outputs := range map[string][]*graph.Node{
+		"the scores must be": {x, x}, "a row for each of 4": {scores, x.Transpose(1, 0)},
+	} {
+		_, err := Compile(
+			graph.Graph{Inputs: []*graph.Node{x}, Outputs: slices.Clone(outputs)},
+			Options{},
+			Selection{0, 2, x.Like(0)},
+		)
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -130,7 +170,7 @@ func TestASelectionKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
 	if notes := strings.Join(p.Summary().Notes, "\n"); !strings.Contains(notes, "of the model's last layers") {
 		t.Errorf("the last layer is computed for every row: %s", notes)
 	}
-	for _, k := range must(p.main.Profile(c.Inputs, c.reserve(p.made...)))(t) {
+	for _, k := range must(p.main.Profile(c.Inputs, c.reserve(p.mainOutputs...)))(t) {
 		if strings.HasPrefix(k.Name, "reference") {
 			t.Errorf("there is a %s", k.Name)
 		}

@@ -48,7 +48,8 @@ func Compare(m *graph.Model, got, want []array.Array) map[int]Verdict {
 func realValues(port graph.Port, a array.Array) []float64 {
 	values := make([]float64, a.Len())
 	for i := range values {
-		if values[i] = a.Float(i); port.Scale != 0 {
+		values[i] = a.Float(i)
+		if port.Scale != 0 {
 			values[i] = (values[i] - float64(port.Zero)) * port.Scale
 		}
 	}

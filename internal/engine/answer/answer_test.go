@@ -29,7 +29,12 @@ func TestBoxes(t *testing.T) {
 	m := &graph.Model{Operators: map[string]int{"TFLite_Detection_PostProcess": 1}}
 	// In the order of TensorFlow 2.
 	detect := func(class, score, right float32) []array.Array {
-		return []array.Array{array.Of([]float32{score}, 1, 1), array.Of([]float32{0, 0, 1, right}, 1, 1, 4), array.Of([]float32{1}, 1), array.Of([]float32{class}, 1, 1)}
+		return []array.Array{
+			array.Of([]float32{score}, 1, 1),
+			array.Of([]float32{0, 0, 1, right}, 1, 1, 4),
+			array.Of([]float32{1}, 1),
+			array.Of([]float32{class}, 1, 1),
+		}
 	}
 	for _, c := range []struct {
 		got     []array.Array

@@ -21,7 +21,8 @@ func findLayout(outputs []array.Array) (at layout, ok bool) {
 		return at, false
 	}
 	at = layout{byRank[3][0], byRank[2][0], byRank[2][1]}
-	if slices.ContainsFunc(realValues(graph.Port{}, outputs[at.classes]), func(v float64) bool { return v != math.Floor(v) }) {
+	isFraction := func(v float64) bool { return v != math.Floor(v) }
+	if slices.ContainsFunc(realValues(graph.Port{}, outputs[at.classes]), isFraction) {
 		at.classes, at.scores = at.scores, at.classes
 	}
 	count := outputs[at.scores].Len()
@@ -56,8 +57,10 @@ func compareBoxes(got, want []box) Verdict {
 			if b.score <= sure {
 				continue
 			}
-			if counts[side]++; !slices.ContainsFunc(others, b.matches) {
-				return Verdict{Finding: fmt.Sprintf("class %v at %.3g, in %.3g, %s", b.class, b.score, b.corners, fault)}
+			counts[side]++
+			if !slices.ContainsFunc(others, b.matches) {
+				finding := fmt.Sprintf("class %v at %.3g, in %.3g, %s", b.class, b.score, b.corners, fault)
+				return Verdict{Finding: finding}
 			}
 		}
 	}

@@ -42,7 +42,8 @@ func (s Shape) Around(axis int) (outer, size, inner int) {
 func (s Shape) String() string {
 	sizes := make([]string, len(s))
 	for i, size := range s {
-		if sizes[i] = strconv.Itoa(size); size == Open {
+		sizes[i] = strconv.Itoa(size)
+		if size == Open {
 			sizes[i] = "?"
 		}
 	}

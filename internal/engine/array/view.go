@@ -64,7 +64,8 @@ func (v View) Broadcast(shape Shape) View {
 // Reshape gives the same elements, in the same order, another shape, if strides can express that.
 func (v View) Reshape(shape Shape) (View, bool) {
 	r := Dense(shape)
-	if r.Offset = v.Offset; shape.Len() <= 1 {
+	r.Offset = v.Offset
+	if shape.Len() <= 1 {
 		return r, true
 	}
 	runs := NewLoop(v)
@@ -74,7 +75,8 @@ func (v View) Reshape(shape Shape) (View, bool) {
 			run, filled = run-1, 1
 		}
 		r.Stride[axis] = runs.Stride[0][run] * filled
-		if filled *= shape[axis]; runs.Size[run]%filled != 0 {
+		filled *= shape[axis]
+		if runs.Size[run]%filled != 0 {
 			return r, false
 		}
 	}

@@ -74,7 +74,14 @@ func TestLoopAndAtVisitInOrder(t *testing.T) {
 			}
 			for j, offset := range want {
 				if visits[j][i] != offset || v.At(j) != offset {
-					t.Fatalf("element %d of view %d: the loop has %d and At %d, want %d", j, i, visits[j][i], v.At(j), offset)
+					t.Fatalf(
+						"element %d of view %d: the loop has %d and At %d, want %d",
+						j,
+						i,
+						visits[j][i],
+						v.At(j),
+						offset,
+					)
 				}
 				dense = dense && offset == v.Offset+j
 			}
@@ -111,7 +118,8 @@ func TestReshapeSucceedsWhereStridesCan(t *testing.T) {
 		}
 		to = rapid.Permutation(to).Draw(t, "to")
 		got, ok := v.Reshape(to)
-		if ok != strided(naive(v), to) || ok && (!slices.Equal(naive(got), naive(v)) || !slices.Equal(got.Shape(), to)) {
+		if ok != strided(naive(v), to) ||
+			ok && (!slices.Equal(naive(got), naive(v)) || !slices.Equal(got.Shape(), to)) {
 			t.Fatalf("%v to %v gives %v, %v", v, to, got, ok)
 		}
 	})
@@ -119,10 +127,20 @@ func TestReshapeSucceedsWhereStridesCan(t *testing.T) {
 
 func TestCopy(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shape, dtype := shapes.Draw(t, "shape"), rapid.SampledFrom([]DType{Uint8, Int16, Float32, Int64}).Draw(t, "dtype")
+		shape, dtype := shapes.Draw(
+			t,
+			"shape",
+		), rapid.SampledFrom([]DType{Uint8, Int16, Float32, Int64}).
+			Draw(t, "dtype")
 		from, fromLen := drawView(t, shape, true)
 		to, toLen := drawView(t, shape, false)
-		src, got, want := New(Type{dtype, Shape{fromLen}}), New(Type{dtype, Shape{toLen}}), New(Type{dtype, Shape{toLen}})
+		src, got, want := New(
+			Type{dtype, Shape{fromLen}},
+		), New(
+			Type{dtype, Shape{toLen}},
+		), New(
+			Type{dtype, Shape{toLen}},
+		)
 		for i := range fromLen {
 			src.SetInt(i, int64(i%251+1))
 		}
@@ -130,7 +148,8 @@ func TestCopy(t *testing.T) {
 		for i, offset := range naive(to) {
 			want.SetInt(offset, src.Int(sources[i]))
 		}
-		if Copy(dtype, got.Data, to, src.Data, from); !slices.Equal(got.Data, want.Data) {
+		Copy(dtype, got.Data, to, src.Data, from)
+		if !slices.Equal(got.Data, want.Data) {
 			t.Fatalf("got %v, want %v", got.Ints(), want.Ints())
 		}
 	})

@@ -70,9 +70,10 @@ func each(list string, do func(k Kind, name, argument string) error) error {
 func Open(list string) (devices []Device, err error) {
 	err = each(list, func(k Kind, name, argument string) error {
 		d, err := k.Open(argument)
-		if devices = append(devices, d); err != nil {
+		if err != nil {
 			return fmt.Errorf("device %s: %w", name, err)
 		}
+		devices = append(devices, d)
 		return nil
 	})
 	return devices, err

@@ -9,7 +9,8 @@ import (
 
 func TestAKindThatIsNotLinkedInSaysHowToGetIt(t *testing.T) {
 	_, err := Open("ort:cuda")
-	if errors.Is(err, ErrUnknown) || !strings.Contains(fmt.Sprint(err), "ort is absent from this program; it needs cgo") {
+	if errors.Is(err, ErrUnknown) ||
+		!strings.Contains(fmt.Sprint(err), "ort is absent from this program; it needs cgo") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package device
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/weft/weft/internal/engine/array"
@@ -24,7 +23,10 @@ func SignatureOf(g graph.Graph) (s Signature) {
 
 // Check reports whether the arrays fit. Kernels rely on it.
 func (s Signature) Check(inputs, outputs []array.Array) error {
-	return cmp.Or(check("input", inputs, s.Inputs), check("output", outputs, s.Outputs))
+	if err := check("input", inputs, s.Inputs); err != nil {
+		return err
+	}
+	return check("output", outputs, s.Outputs)
 }
 
 func check(what string, arrays []array.Array, types []array.Type) error {

@@ -17,7 +17,8 @@ func Reference(g graph.Graph, inputs []array.Array) ([]array.Array, error) {
 	outputs := make([]array.Array, len(g.Outputs))
 	for i, n := range g.Call(args...) {
 		var err error
-		if outputs[i], err = n.Value(); err != nil {
+		outputs[i], err = n.Value()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -23,21 +23,26 @@ type grower struct {
 func Graph(t *rapid.T) (graph.Graph, []array.Array) {
 	b := newGrower(t)
 	return b.grow(array.Shape{b.oneOf(1, 1, 2), b.channels(), b.between(1, 7), b.between(1, 13)},
-		b.conv, b.conv, b.depthwise, b.pool, b.activation, b.activation, b.affine, b.binary, b.binary, b.concat, b.shuffle,
-		b.evenOrOdd, b.slice, b.take, b.transpose, b.reshape, b.pad, b.reduce, b.softmax, b.matMul, b.normalise, b.mask, b.cast)
+		b.conv, b.conv, b.depthwise, b.pool, b.activation, b.activation, b.affine, b.binary, b.binary, b.concat,
+		b.shuffle, b.evenOrOdd, b.slice, b.take, b.transpose, b.reshape, b.pad, b.reduce, b.softmax, b.matMul,
+		b.normalise, b.mask, b.cast)
 }
 
 // Backbone is Graph, for the layers at the heart of a vision model.
 func Backbone(t *rapid.T) (graph.Graph, []array.Array) {
 	b := newGrower(t)
-	return b.grow(array.Shape{1, b.channels(), b.between(1, 14), b.between(1, 14)}, b.depthwise, b.conv, b.conv, b.pool, b.activation, b.binary)
+	shape := array.Shape{1, b.channels(), b.between(1, 14), b.between(1, 14)}
+	return b.grow(shape, b.depthwise, b.conv, b.conv, b.pool, b.activation, b.binary)
 }
 
 func newGrower(t *rapid.T) *grower {
 	return &grower{T: t, random: rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}
 }
 
-func (b *grower) grow(shape array.Shape, layers ...func(*graph.Node) *graph.Node) (g graph.Graph, inputs []array.Array) {
+// A layerFunc adds a random layer of some kind after x.
+type layerFunc = func(x *graph.Node) *graph.Node
+
+func (b *grower) grow(shape array.Shape, layers ...layerFunc) (g graph.Graph, inputs []array.Array) {
 	for range b.between(1, 2) {
 		inputs = append(inputs, Values(b.random, 1, shape...))
 		g.Inputs = append(g.Inputs, graph.Input(inputs[0].Type))
@@ -91,7 +96,11 @@ func (b *grower) partner(join func(other *graph.Node) *graph.Node) *graph.Node {
 
 func (b *grower) window() (w op.Window, border graph.Border) {
 	size, stride, dilation := b.oneOf(1, 3, 1, 3, 5, 2), b.oneOf(1, 1, 2, 3), b.oneOf(1, 1, 1, 2)
-	w = op.Window{Size: [2]int{b.oneOf(size, size, 1), size}, Stride: [2]int{stride, stride}, Dilation: [2]int{dilation, dilation}}
+	w = op.Window{
+		Size:     [2]int{b.oneOf(size, size, 1), size},
+		Stride:   [2]int{stride, stride},
+		Dilation: [2]int{dilation, dilation},
+	}
 	if b.between(0, 3) < 3 {
 		border = graph.Border{Before: [2]int{w.Size[0] / 2, size / 2}, After: [2]int{w.Size[0] / 2, (size - 1) / 2}}
 	}
@@ -122,9 +131,11 @@ func (b *grower) pool(x *graph.Node) *graph.Node {
 
 func (b *grower) activation(x *graph.Node) *graph.Node {
 	all := []*graph.Node{
-		x.ReLU(), x.Clamp(-0.25, 0.5), x.Mul(x.Unary(op.Sigmoid)), x.LeakyReLU(x.Like(0.1)), x.HardSwish(), x.HardSigmoid(0.2, 0.5),
-		x.Unary(op.Sigmoid), x.Unary(op.Tanh), x.Unary(op.Tanh).Unary(op.Exp), x.Unary(op.Abs).Add(x.Like(1)).Unary(op.Sqrt),
-		x.LeakyReLU(b.constant(1, x.Size(1), 1, 1)), x.Unary(op.Erf), x.GELU(false), x.GELU(true), x.Softplus(), x.ELU(1),
+		x.ReLU(), x.Clamp(-0.25, 0.5), x.Mul(x.Unary(op.Sigmoid)), x.LeakyReLU(x.Like(0.1)),
+		x.HardSwish(), x.HardSigmoid(0.2, 0.5), x.Unary(op.Sigmoid), x.Unary(op.Tanh),
+		x.Unary(op.Tanh).Unary(op.Exp), x.Unary(op.Abs).Add(x.Like(1)).Unary(op.Sqrt),
+		x.LeakyReLU(b.constant(1, x.Size(1), 1, 1)), x.Unary(op.Erf),
+		x.GELU(false), x.GELU(true), x.Softplus(), x.ELU(1),
 		x.Clamp(-1, 0.5).ReLU().Clamp(0.1, 2), x.Mul(x.Add(x.Like(3)).Clamp(0, 6)).Div(x.Like(6)),
 		x.ReLU().Mul(x.Like(0.5)).Add(x.Like(1)),
 	}
@@ -134,7 +145,9 @@ func (b *grower) activation(x *graph.Node) *graph.Node {
 func (b *grower) affine(x *graph.Node) *graph.Node {
 	axis := b.axis()
 	c := b.constant(1, array.Shape{1, 1, 1, 1}.With(axis, b.oneOf(x.Size(axis), 1))...)
-	all := []*graph.Node{x.Mul(c), c.Add(x), x.Sub(c), c.Sub(x), x.Div(c.Add(c.Like(2))), x.Add(c).Mul(c), x.Mul(c).Add(c)}
+	all := []*graph.Node{
+		x.Mul(c), c.Add(x), x.Sub(c), c.Sub(x), x.Div(c.Add(c.Like(2))), x.Add(c).Mul(c), x.Mul(c).Add(c),
+	}
 	return all[b.between(0, len(all)-1)]
 }
 
@@ -195,7 +208,10 @@ func (b *grower) pad(x *graph.Node) *graph.Node {
 }
 
 func (b *grower) reduce(x *graph.Node) *graph.Node {
-	all := []*graph.Node{x.Mean(2, 3), x.Mean(b.axis()), x.Reduce(op.Max, b.axis()), x.Reduce(op.Min, b.axis()), x.Unary(op.Tanh).Reduce(op.Mul, b.axis())}
+	all := []*graph.Node{
+		x.Mean(2, 3), x.Mean(b.axis()), x.Reduce(op.Max, b.axis()), x.Reduce(op.Min, b.axis()),
+		x.Unary(op.Tanh).Reduce(op.Mul, b.axis()),
+	}
 	return all[b.between(0, len(all)-1)]
 }
 

@@ -14,7 +14,8 @@ import (
 // A Joint is an operation with several results, each of which is an [Output] of it.
 type Joint interface {
 	op.Op
-	// Backward returns the gradient of each argument that is wanted, given those of the results. Either may be nil, for zero.
+	// Backward returns the gradient of each argument that is wanted, given those of the results.
+	// Any of either may be nil, for zero.
 	Backward(gradients []*graph.Node, wanted []bool) ([]*graph.Node, error)
 }
 
@@ -27,7 +28,11 @@ type Output struct {
 // Of returns the gradient of each input, given the gradients of some outputs, of which any may be nil.
 // It is nil for an input that they do not depend on.
 func Of(outputs, gradients, inputs []*graph.Node) ([]*graph.Node, error) {
-	b := &backward{sums: map[*graph.Node]*graph.Node{}, joints: map[*graph.Node][]*graph.Node{}, depends: map[*graph.Node]dependence{}}
+	b := &backward{
+		depends: map[*graph.Node]dependence{},
+		sums:    map[*graph.Node]*graph.Node{},
+		joints:  map[*graph.Node][]*graph.Node{},
+	}
 	for _, n := range inputs {
 		b.depends[n] = smooth
 	}
@@ -45,7 +50,8 @@ func Of(outputs, gradients, inputs []*graph.Node) ([]*graph.Node, error) {
 	}
 	found := make([]*graph.Node, len(inputs))
 	for i, n := range inputs {
-		if found[i] = b.sums[n]; found[i] != nil && found[i].Err != nil {
+		found[i] = b.sums[n]
+		if found[i] != nil && found[i].Err != nil {
 			return nil, found[i].Err
 		}
 	}
@@ -84,7 +90,8 @@ func (b *backward) visit(n *graph.Node) dependence {
 			d = max(d, through)
 		}
 	}
-	if b.depends[n] = d; d == smooth {
+	b.depends[n] = d
+	if d == smooth {
 		b.order = append(b.order, n)
 	}
 	return d
@@ -145,7 +152,8 @@ func apply(r rule, o op.Op, wanted []bool) ([]*graph.Node, error) {
 			if arg.DType.IsFloat() || len(at) == 0 {
 				from = o
 			}
-			return nil, fmt.Errorf("%s, which gives %v, has no gradient; put it behind StopGradient if zero is meant", op.Name(from), r.y.Type)
+			return nil, fmt.Errorf("%s, which gives %v, has no gradient; put it behind StopGradient if zero is meant",
+				op.Name(from), r.y.Type)
 		}
 	}
 	return gradients, nil
@@ -160,7 +168,8 @@ func (b *backward) checkCutOff(outputs, gradients, inputs []*graph.Node) error {
 		alone := &backward{depends: map[*graph.Node]dependence{input: smooth}}
 		for j, n := range outputs {
 			if gradients[j] != nil && alone.visit(n) == chosen {
-				return fmt.Errorf("input %d, %v, has no gradient, as it is only compared, or used as an index; put that behind StopGradient if zero is meant", i, input.Type)
+				return fmt.Errorf("input %d, %v, has no gradient, as it is only compared, or used as an index; "+
+					"put that behind StopGradient if zero is meant", i, input.Type)
 			}
 		}
 	}

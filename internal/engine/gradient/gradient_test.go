@@ -28,27 +28,48 @@ func examples() map[string]example {
 	window := op.Window{Size: [2]int{2, 3}, Stride: [2]int{2, 2}, Dilation: [2]int{2, 1}}
 	border, matrix := graph.Border{Before: [2]int{1, 0}, After: [2]int{0, 1}}, shapes{{3, 4}}
 	put := func(p op.Put) example {
-		return example{shapes{{2, 4}, {2, 3}}, func(x []node) node { return graph.Apply(p, x[0], graph.Ints(1, -1, 1), x[1]) }}
+		return example{
+			shapes{{2, 4}, {2, 3}},
+			func(x []node) node { return graph.Apply(p, x[0], graph.Ints(1, -1, 1), x[1]) },
+		}
 	}
 	all := map[string]example{
-		"where":     {shapes{{3, 1}, {1, 4}}, func(x []node) node { return x[0].Less(x[1]).Where(x[0], x[1].Square()) }},
-		"relu":      {matrix, func(x []node) node { return x[0].Sub(x[0].Like(0.5)).Clamp(0, 0.2) }},
-		"mask":      {matrix, func(x []node) node { return x[0].Mul(x[0].Less(x[0].Like(0.5)).Cast(array.Float64)) }},
-		"views":     {shapes{{2, 3, 1}}, func(x []node) node { return x[0].Broadcast(2, 3, 4).Transpose(1, 2, 0).Reshape(6, 4) }},
-		"slices":    {shapes{{7, 5}}, func(x []node) node { return x[0].Slice(0, 1, 3, 2).Slice(1, 4, 2, -3) }},
-		"concat":    {shapes{{2, 3}, {2, 0}, {2, 1}}, func(x []node) node { return graph.Concat(1, x[0], x[1], x[2], x[0]) }},
-		"pad":       {shapes{{2, 3}, {}}, func(x []node) node { return x[0].Pad([]int{1, 0}, []int{0, 2}, x[1]) }},
-		"take":      {matrix, func(x []node) node { return x[0].Take(1, graph.Ints(3, 0, -1, 3, 1)) }},
-		"shuffle":   {matrix, func(x []node) node { return x[0].Take(1, graph.Ints(2, 0, -1, 1)) }},
-		"sort":      {matrix, func(x []node) node { return x[0].TakeAlong(1, x[0].ArgSort(1, 2, true)) }},
-		"put":       put(op.Put{Axis: 1}),
-		"put, add":  put(op.Put{Axis: 1, Combine: true, With: op.Add}),
-		"matmul":    {shapes{{2, 1, 3, 4}, {3, 4, 2}}, func(x []node) node { return x[0].MatMul(x[1]) }},
-		"conv":      {shapes{{2, 5, 5, 4}, {6, 2, 3, 2}, {6}}, func(x []node) node { return x[0].Conv(x[1], x[2], window, border, 2) }},
-		"depthwise": {shapes{{1, 4, 4, 2}, {2, 2, 3, 1}}, func(x []node) node { return x[0].Conv(x[1], nil, window, graph.Border{}, 2) }},
-		"maxpool":   {shapes{{1, 6, 6, 2}}, func(x []node) node { return x[0].MaxPool(window, border) }},
-		"softmax":   {matrix, func(x []node) node { return x[0].Softmax(1).Add(x[0].LogSumExp(1)).Add(x[0].Standardize(0.1, 0)) }},
-		"acosh":     {matrix, func(x []node) node { return x[0].Add(x[0].Like(1)).Unary(op.Acosh) }},
+		"where": {
+			shapes{{3, 1}, {1, 4}},
+			func(x []node) node { return x[0].Less(x[1]).Where(x[0], x[1].Square()) },
+		},
+		"relu": {matrix, func(x []node) node { return x[0].Sub(x[0].Like(0.5)).Clamp(0, 0.2) }},
+		"mask": {matrix, func(x []node) node { return x[0].Mul(x[0].Less(x[0].Like(0.5)).Cast(array.Float64)) }},
+		"views": {
+			shapes{{2, 3, 1}},
+			func(x []node) node { return x[0].Broadcast(2, 3, 4).Transpose(1, 2, 0).Reshape(6, 4) },
+		},
+		"slices": {shapes{{7, 5}}, func(x []node) node { return x[0].Slice(0, 1, 3, 2).Slice(1, 4, 2, -3) }},
+		"concat": {
+			shapes{{2, 3}, {2, 0}, {2, 1}},
+			func(x []node) node { return graph.Concat(1, x[0], x[1], x[2], x[0]) },
+		},
+		"pad":      {shapes{{2, 3}, {}}, func(x []node) node { return x[0].Pad([]int{1, 0}, []int{0, 2}, x[1]) }},
+		"take":     {matrix, func(x []node) node { return x[0].Take(1, graph.Ints(3, 0, -1, 3, 1)) }},
+		"shuffle":  {matrix, func(x []node) node { return x[0].Take(1, graph.Ints(2, 0, -1, 1)) }},
+		"sort":     {matrix, func(x []node) node { return x[0].TakeAlong(1, x[0].ArgSort(1, 2, true)) }},
+		"put":      put(op.Put{Axis: 1}),
+		"put, add": put(op.Put{Axis: 1, Combine: true, With: op.Add}),
+		"matmul":   {shapes{{2, 1, 3, 4}, {3, 4, 2}}, func(x []node) node { return x[0].MatMul(x[1]) }},
+		"conv": {
+			shapes{{2, 5, 5, 4}, {6, 2, 3, 2}, {6}},
+			func(x []node) node { return x[0].Conv(x[1], x[2], window, border, 2) },
+		},
+		"depthwise": {
+			shapes{{1, 4, 4, 2}, {2, 2, 3, 1}},
+			func(x []node) node { return x[0].Conv(x[1], nil, window, graph.Border{}, 2) },
+		},
+		"maxpool": {shapes{{1, 6, 6, 2}}, func(x []node) node { return x[0].MaxPool(window, border) }},
+		"softmax": {
+			matrix,
+			func(x []node) node { return x[0].Softmax(1).Add(x[0].LogSumExp(1)).Add(x[0].Standardize(0.1, 0)) },
+		},
+		"acosh": {matrix, func(x []node) node { return x[0].Add(x[0].Like(1)).Unary(op.Acosh) }},
 	}
 	for f := op.Abs; f <= op.Log10; f++ {
 		if !slices.Contains([]op.Unary{op.Floor, op.Ceil, op.Round, op.Acosh}, f) {
@@ -76,7 +97,13 @@ func random(seed uint64, shape array.Shape) array.Array {
 func total(nodes ...node) node {
 	sum := graph.Scalar(array.Float64, 0)
 	for i, n := range nodes {
-		sum = sum.Add(n.Mul(graph.Const(random(uint64(100+i), n.Shape))).Unary(op.Sin).Reshape(n.Len()).Reduce(op.Add, 0).Reshape())
+		sum = sum.Add(
+			n.Mul(graph.Const(random(uint64(100+i), n.Shape))).
+				Unary(op.Sin).
+				Reshape(n.Len()).
+				Reduce(op.Add, 0).
+				Reshape(),
+		)
 	}
 	return sum
 }
@@ -113,7 +140,10 @@ func TestRulesAgreeWithFiniteDifferences(t *testing.T) {
 				if err != nil {
 					t.Fatalf("order %d: %v", order+1, err)
 				}
-				routine := engine.NewRoutine(func(x []node) ([]node, error) { return gradientsOf(t, f, x), nil }, engine.Options{})
+				routine := engine.NewRoutine(
+					func(x []node) ([]node, error) { return gradientsOf(t, f, x), nil },
+					engine.Options{},
+				)
 				compiled, err := routine.Run(&engine.Call{}, values)
 				if err == nil {
 					err = enginetest.Compare(compiled, eager, 1e-10)

@@ -215,12 +215,16 @@ func (r rule) conv(c op.Conv, i int) node {
 	case 0:
 		var border graph.Border // what a stride leaves unread at the far edges
 		for axis := range 2 {
-			border.After[axis] = (g.Shape[1+axis]-1)*c.Stride[axis] + (c.Size[axis]-1)*c.Dilation[axis] + 1 - x.Shape[1+axis]
+			span := (c.Size[axis]-1)*c.Dilation[axis] + 1
+			read := (g.Shape[1+axis]-1)*c.Stride[axis] + span
+			border.After[axis] = read - x.Shape[1+axis]
 		}
 		turned := weights.Reshape(c.Groups, outputs, c.Size[0], c.Size[1], depth).Transpose(0, 4, 2, 3, 1)
-		return g.ConvTranspose(turned.Reshape(c.Groups*depth, c.Size[0], c.Size[1], outputs), nil, c.Window, border, c.Groups)
+		turned = turned.Reshape(c.Groups*depth, c.Size[0], c.Size[1], outputs)
+		return g.ConvTranspose(turned, nil, c.Window, border, c.Groups)
 	case 1:
-		return g.Reshape(g.Shape[:3].Len(), c.Groups, outputs).Transpose(1, 2, 0).MatMul(x.GroupedPatches(c)).Reshape(weights.Shape...)
+		byGroup := g.Reshape(g.Shape[:3].Len(), c.Groups, outputs).Transpose(1, 2, 0) // [groups, outputs, pixels]
+		return byGroup.MatMul(x.GroupedPatches(c)).Reshape(weights.Shape...)
 	}
 	return g.Reshape(g.Shape[:3].Len(), g.Shape[3]).Reduce(op.Add, 0).Reshape(g.Shape[3])
 }
@@ -233,7 +237,8 @@ func (r rule) maxPool(p op.MaxPool) (sum node) {
 		columns := op.Slice{Axis: 2, Start: tap % p.Size[1] * p.Dilation[1], Size: r.y.Shape[2], Step: p.Stride[1]}
 		won := graph.Apply(columns, graph.Apply(rows, x)).Equal(r.y)
 		share := only(left, won, true).Spread(columns, x.Shape[2]).Spread(rows, x.Shape[1])
-		if left = only(left, won, false); sum != nil {
+		left = only(left, won, false)
+		if sum != nil {
 			share = sum.Add(share)
 		}
 		sum = share

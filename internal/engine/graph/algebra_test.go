@@ -56,7 +56,9 @@ func TestEinsumSumsProducts(t *testing.T) {
 }
 
 func TestEinsumRefusesBadEquations(t *testing.T) {
-	for _, equation := range []string{"", "i", "ijk", "ii", "i1", "ij,ij", "ij->k", "ij->ii", "i..j", "......", "ij->i->j"} {
+	for _, equation := range []string{
+		"", "i", "ijk", "ii", "i1", "ij,ij", "ij->k", "ij->ii", "i..j", "......", "ij->i->j",
+	} {
 		if got := Einsum(equation, count(2, 3)); got.Err == nil {
 			t.Errorf("%q gives %s", equation, show(got))
 		}

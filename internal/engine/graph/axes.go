@@ -100,7 +100,8 @@ func (n *Node) Tile(repeats ...int) *Node {
 			continue
 		}
 		outer, size, inner := n.Shape.Around(axis)
-		n = n.Reshape(outer, 1, size*inner).Broadcast(outer, times, size*inner).Reshape(n.Shape.With(axis, size*times)...)
+		repeated := n.Reshape(outer, 1, size*inner).Broadcast(outer, times, size*inner)
+		n = repeated.Reshape(n.Shape.With(axis, size*times)...)
 	}
 	return n
 }

@@ -21,11 +21,23 @@ var builders = map[string]struct {
 	build func(x *Node) *Node
 	want  string
 }{
-	"clamp":     {func(x *Node) *Node { return x.Clamp(2, 4).SqueezeAll() }, "[2,3] [2 2 3 4 4 4]"},
-	"hardswish": {func(x *Node) *Node { return x.Sub(x.Like(3)).HardSwish().Reshape(-1) }, "[6] [-0.33333 -0.33333 0 0.66667 1.6667 3]"},
-	"softmax":   {func(x *Node) *Node { return x.Unary(op.Log).Softmax(1).Reshape(-1) }, "[6] [0.2 0.28571 0.33333 0.8 0.71429 0.66667]"},
-	"softplus":  {func(x *Node) *Node { return x.Mean(1, 2).Mul(floats(-100, 0, 100)).Softplus() }, "[1,1,1,3] [0 0.69315 350]"},
-	"logsumexp": {func(x *Node) *Node { return x.Mul(floats(1000, float32(math.Inf(-1)))).LogSumExp(1, 2) }, "[1,1,1,2] [6000 -Inf]"},
+	"clamp": {func(x *Node) *Node { return x.Clamp(2, 4).SqueezeAll() }, "[2,3] [2 2 3 4 4 4]"},
+	"hardswish": {
+		func(x *Node) *Node { return x.Sub(x.Like(3)).HardSwish().Reshape(-1) },
+		"[6] [-0.33333 -0.33333 0 0.66667 1.6667 3]",
+	},
+	"softmax": {
+		func(x *Node) *Node { return x.Unary(op.Log).Softmax(1).Reshape(-1) },
+		"[6] [0.2 0.28571 0.33333 0.8 0.71429 0.66667]",
+	},
+	"softplus": {
+		func(x *Node) *Node { return x.Mean(1, 2).Mul(floats(-100, 0, 100)).Softplus() },
+		"[1,1,1,3] [0 0.69315 350]",
+	},
+	"logsumexp": {
+		func(x *Node) *Node { return x.Mul(floats(1000, float32(math.Inf(-1)))).LogSumExp(1, 2) },
+		"[1,1,1,2] [6000 -Inf]",
+	},
 	"standardize": {func(x *Node) *Node {
 		return x.Mul(x.Like(1000)).Cast(array.Float16).Standardize(0, 1).SqueezeAxes(0, -1)
 	}, "[2,3] [-1 -1 -1 1 1 1]"},
@@ -39,21 +51,54 @@ var builders = map[string]struct {
 	"take":      {func(x *Node) *Node { return x.Take(2, Ints(-1, 2).Reshape(2, 1)) }, "[1,2,2,1,1] [3 3 6 6]"},
 	"takealong": {func(x *Node) *Node { return x.TakeAlong(2, Ints(-1, 0).Reshape(1, 2, 1, 1)) }, "[1,2,1,1] [3 4]"},
 	"points":    {func(x *Node) *Node { return x.TakePoints(Ints(0, 1, -1), 0) }, "[1] [6]"},
-	"onehot":    {func(x *Node) *Node { return x.Mean(2).Reshape(2).OneHot(0, 3, x.Like(7), x.Like(0)) }, "[3,2] [0 0 0 0 7 0]"},
+	"onehot": {
+		func(x *Node) *Node { return x.Mean(2).Reshape(2).OneHot(0, 3, x.Like(7), x.Like(0)) },
+		"[3,2] [0 0 0 0 7 0]",
+	},
 	"replace": {func(x *Node) *Node {
 		return x.Replace(floats(8, 9), func(y *Node) *Node { return y.Slice(2, 1, 1, 1).Reshape(2) })
 	}, "[1,2,3,1] [1 8 3 4 9 6]"},
-	"reflect": {func(x *Node) *Node { return x.Extend([]int{0, -1, 5, 0}, []int{0, 0, 1, 0}, Reflect) }, "[1,1,9,1] [5 4 5 6 5 4 5 6 5]"},
-	"mirror":  {func(x *Node) *Node { return x.Extend([]int{0, -1, 4, 0}, []int{0, 0, 1, 0}, Mirror) }, "[1,1,8,1] [6 6 5 4 4 5 6 6]"},
-	"nearest": {func(x *Node) *Node { return x.Nearest(2, 4, Asymmetric(4.0/3), math.Floor) }, "[1,2,4,1] [1 1 2 3 4 4 5 6]"},
-	"linear":  {func(x *Node) *Node { return x.Interpolate(1, 3, AlignCorners(2, 3), Linear()) }, "[1,3,3,1] [1 2 3 2.5 3.5 4.5 4 5 6]"},
-	"maxpool": {func(x *Node) *Node { return x.Neg().Cast(array.Int8).MaxPool(slide, x.SameBorder(slide)) }, "[1,1,2,1] [-1 -3]"},
-	"average": {func(x *Node) *Node { return x.AveragePool(slide, x.SameBorder(slide), Border{}) }, "[1,1,2,1] [3 4.5]"},
-	"conv":    {func(x *Node) *Node { return x.Conv(count(1, 2, 2, 1), nil, slide, x.SameBorder(slide), 1) }, "[1,1,2,1] [37 21]"},
-	"deconv":  {func(x *Node) *Node { return x.Mean(1).ConvTranspose(count(1, 1, 2, 1), nil, slide, Border{}, 1) }, "[1,1,6,1] [2.5 5 3.5 7 4.5 9]"},
-	"depth":   {func(x *Node) *Node { return x.SpaceToDepth([2]int{2, 1}).DepthToSpace([2]int{1, 2}, 1) }, "[1,1,6,1] [1 4 2 5 3 6]"},
-	"batch":   {func(x *Node) *Node { return x.SpaceToBatch([2]int{1, 3}).BatchToSpace([2]int{3, 1}) }, "[1,6,1,1] [1 2 3 4 5 6]"},
-	"lrn":     {func(x *Node) *Node { return x.LocalResponse(1, 0, 9, 0, 1, -1) }, "[1,2,3,1] [17 58 135 64 125 216]"},
+	"reflect": {
+		func(x *Node) *Node { return x.Extend([]int{0, -1, 5, 0}, []int{0, 0, 1, 0}, Reflect) },
+		"[1,1,9,1] [5 4 5 6 5 4 5 6 5]",
+	},
+	"mirror": {
+		func(x *Node) *Node { return x.Extend([]int{0, -1, 4, 0}, []int{0, 0, 1, 0}, Mirror) },
+		"[1,1,8,1] [6 6 5 4 4 5 6 6]",
+	},
+	"nearest": {
+		func(x *Node) *Node { return x.Nearest(2, 4, Asymmetric(4.0/3), math.Floor) },
+		"[1,2,4,1] [1 1 2 3 4 4 5 6]",
+	},
+	"linear": {
+		func(x *Node) *Node { return x.Interpolate(1, 3, AlignCorners(2, 3), Linear()) },
+		"[1,3,3,1] [1 2 3 2.5 3.5 4.5 4 5 6]",
+	},
+	"maxpool": {
+		func(x *Node) *Node { return x.Neg().Cast(array.Int8).MaxPool(slide, x.SameBorder(slide)) },
+		"[1,1,2,1] [-1 -3]",
+	},
+	"average": {
+		func(x *Node) *Node { return x.AveragePool(slide, x.SameBorder(slide), Border{}) },
+		"[1,1,2,1] [3 4.5]",
+	},
+	"conv": {
+		func(x *Node) *Node { return x.Conv(count(1, 2, 2, 1), nil, slide, x.SameBorder(slide), 1) },
+		"[1,1,2,1] [37 21]",
+	},
+	"deconv": {
+		func(x *Node) *Node { return x.Mean(1).ConvTranspose(count(1, 1, 2, 1), nil, slide, Border{}, 1) },
+		"[1,1,6,1] [2.5 5 3.5 7 4.5 9]",
+	},
+	"depth": {
+		func(x *Node) *Node { return x.SpaceToDepth([2]int{2, 1}).DepthToSpace([2]int{1, 2}, 1) },
+		"[1,1,6,1] [1 4 2 5 3 6]",
+	},
+	"batch": {
+		func(x *Node) *Node { return x.SpaceToBatch([2]int{1, 3}).BatchToSpace([2]int{3, 1}) },
+		"[1,6,1,1] [1 2 3 4 5 6]",
+	},
+	"lrn": {func(x *Node) *Node { return x.LocalResponse(1, 0, 9, 0, 1, -1) }, "[1,2,3,1] [17 58 135 64 125 216]"},
 }
 
 func TestBuildersAgreeEagerAndTraced(t *testing.T) {
@@ -120,7 +165,19 @@ func TestConvTransposeScattersTheWeights(t *testing.T) {
 		border, groups := Border{pair("before", -2, 2), pair("after", -2, 2)}, rapid.IntRange(1, 2).Draw(t, "groups")
 		in, depth := pair("input", 5, 6), pair("inputs and outputs of a group", 1, 2)
 		inputs, outputs := groups*depth[0], groups*depth[1]
-		x, weights, bias := count(1, in[0], in[1], inputs), count(outputs, w.Size[0], w.Size[1], depth[0]), count(outputs)
+		x, weights, bias := count(
+			1,
+			in[0],
+			in[1],
+			inputs,
+		), count(
+			outputs,
+			w.Size[0],
+			w.Size[1],
+			depth[0],
+		), count(
+			outputs,
+		)
 
 		var size [2]int
 		for i := range size {
@@ -133,7 +190,10 @@ func TestConvTransposeScattersTheWeights(t *testing.T) {
 				row := pixel/in[1]*w.Stride[0] + tap/w.Size[1]*w.Dilation[0] - border.Before[0]
 				column := pixel%in[1]*w.Stride[1] + tap%w.Size[1]*w.Dilation[1] - border.Before[1]
 				if at := (row*size[1]+column)*outputs + o; min(row, column) >= 0 && row < size[0] && column < size[1] {
-					want.SetFloat(at, want.Float(at)+weights.value.Float(i)*x.value.Float(pixel*inputs+o/depth[1]*depth[0]+c))
+					want.SetFloat(
+						at,
+						want.Float(at)+weights.value.Float(i)*x.value.Float(pixel*inputs+o/depth[1]*depth[0]+c),
+					)
 				}
 			}
 		}

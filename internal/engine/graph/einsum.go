@@ -140,14 +140,16 @@ func (t term) sumTo(needed []label) term {
 // times multiplies two terms, and adds up along the axes that are not needed.
 func (t term) times(u term, needed []label) term {
 	t, u = t.sumTo(slices.Concat(needed, u.labels)), u.sumTo(slices.Concat(needed, t.labels))
-	shared, rows, columns := among(t.labels, u.labels, true), among(t.labels, u.labels, false), among(u.labels, t.labels, false)
+	shared := among(t.labels, u.labels, true)
+	rows, columns := among(t.labels, u.labels, false), among(u.labels, t.labels, false)
 	batch, inner := among(shared, needed, true), among(shared, needed, false)
 	multiply := (*Node).MatMul
 	if len(inner) == 0 {
 		multiply = (*Node).Mul
 	}
 	product := multiply(t.grouped(batch, rows, inner), u.grouped(batch, inner, columns))
-	return term{product.Reshape(slices.Concat(t.sizes(batch), t.sizes(rows), u.sizes(columns))...), slices.Concat(batch, rows, columns)}
+	shape := slices.Concat(t.sizes(batch), t.sizes(rows), u.sizes(columns))
+	return term{product.Reshape(shape...), slices.Concat(batch, rows, columns)}
 }
 
 // grouped arranges the elements with one axis for each group of labels.

@@ -25,7 +25,8 @@ type Fourier struct {
 // matrix returns [points, parts of a point, results, parts of a result], for at most so many points of x.
 func (f Fourier) matrix(x *Node, points int) *Node {
 	parts, results, resultParts, half := x.Size(-1), f.Length, 2, f.Length/2+1
-	if points = min(points, f.Length); f.OneSided && f.Inverse {
+	points = min(points, f.Length)
+	if f.OneSided && f.Inverse {
 		points, resultParts = min(points, half), 1
 	} else if f.OneSided {
 		results = half
@@ -56,7 +57,8 @@ func (n *Node) Transform(axis int, f Fourier) *Node {
 	if failed := n.lacking(axis); failed != nil {
 		return failed
 	}
-	if axis = n.Axis(axis); axis == n.Rank()-1 {
+	axis = n.Axis(axis)
+	if axis == n.Rank()-1 {
 		return Failf("cannot transform the last axis of %v, which holds the parts of each number", n.Type)
 	}
 	m := f.matrix(n, n.Size(axis))

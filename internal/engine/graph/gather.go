@@ -76,7 +76,8 @@ func (n *Node) Put(how op.Put, updates *Node, choose func(*Node) *Node) *Node {
 		return Failf("the updates %v do not have the shape %v", updates.Type, chosen.Shape)
 	}
 	how.Axis = 0
-	return Apply(how, n.Reshape(n.Len()), chosen.Reshape(chosen.Len()), updates.Reshape(updates.Len())).Reshape(n.Shape...)
+	flat := Apply(how, n.Reshape(n.Len()), chosen.Reshape(chosen.Len()), updates.Reshape(updates.Len()))
+	return flat.Reshape(n.Shape...)
 }
 
 // PutPoints is Put for what TakePoints picks, with no batch axes. It moves whole slices at a time.
@@ -91,7 +92,9 @@ func (n *Node) PutPoints(how op.Put, updates, points *Node) *Node {
 		return Failf("the updates %v do not have the shape %v", updates.Type, want)
 	}
 	how.Axis = 0
-	return Apply(how, n.Reshape(leading.Len(), rest.Len()), rows.Reshape(rows.Len()), updates.Reshape(rows.Len(), rest.Len())).Reshape(n.Shape...)
+	matrix := n.Reshape(leading.Len(), rest.Len())
+	newRows := updates.Reshape(rows.Len(), rest.Len())
+	return Apply(how, matrix, rows.Reshape(rows.Len()), newRows).Reshape(n.Shape...)
 }
 
 // Replace is Put without combining. Of several updates to one element, the last holds.

@@ -25,7 +25,8 @@ func Ancestors(outputs []*Node, stop func(*Node) bool) []*Node {
 		if seen[n] {
 			return
 		}
-		if seen[n] = true; !stop(n) {
+		seen[n] = true
+		if !stop(n) {
 			for _, arg := range n.Args {
 				visit(arg)
 			}
@@ -76,7 +77,8 @@ func (g Graph) Uses() map[*Node]int {
 // Map rebuilds the graph from its inputs on. It passes each node to replace, along with the same node on
 // the replaced arguments.
 func (g Graph) Map(replace func(old, rebuilt *Node) *Node) Graph {
-	return Graph{g.Inputs, rebuild(g.Nodes(), g.Outputs, func(old *Node, args []*Node) *Node { return replace(old, old.on(args)) })}
+	outputs := rebuild(g.Nodes(), g.Outputs, func(old *Node, args []*Node) *Node { return replace(old, old.on(args)) })
+	return Graph{g.Inputs, outputs}
 }
 
 func rebuild(nodes, outputs []*Node, replace func(old *Node, args []*Node) *Node) []*Node {
@@ -123,7 +125,8 @@ func (g Graph) Verify() error {
 		case n.IsInput() && !isOwn:
 			return fmt.Errorf("a %v tensor from another trace is used", n.Type)
 		case n.IsRecorded():
-			return fmt.Errorf("a program cannot keep a %v tensor whose gradient is being taken; pass it as an input", n.Type)
+			return fmt.Errorf("a program cannot keep a %v tensor whose gradient is being taken; pass it as an input",
+				n.Type)
 		case n.IsBorrowed():
 			return errors.New("a tensor over a buffer's memory must be cloned before a program can keep it")
 		}

@@ -11,7 +11,11 @@ import (
 
 // count returns 1, 2, 3 and so on.
 func count(shape ...int) *Node {
-	return Table(array.Float32, array.Shape(shape).Len(), func(i int) float64 { return float64(i + 1) }).Reshape(shape...)
+	return Table(
+		array.Float32,
+		array.Shape(shape).Len(),
+		func(i int) float64 { return float64(i + 1) },
+	).Reshape(shape...)
 }
 
 func floats(values ...float32) *Node { return Const(array.Of(values, len(values))) }

@@ -17,7 +17,8 @@ func (n *Node) Axis(axis int) int {
 
 // Size returns the size of an axis, or 0 if there is no such axis.
 func (n *Node) Size(axis int) int {
-	if axis = n.Axis(axis); axis < 0 || axis >= n.Rank() {
+	axis = n.Axis(axis)
+	if axis < 0 || axis >= n.Rank() {
 		return 0
 	}
 	return n.Shape[axis]
@@ -111,7 +112,8 @@ func (n *Node) Slice(axis, start, size, step int) *Node {
 
 // Broadcast repeats n to fill a shape, as NumPy does.
 func (n *Node) Broadcast(shape ...int) *Node {
-	if n = n.WithRank(len(shape)); slices.Equal(n.Shape, shape) {
+	n = n.WithRank(len(shape))
+	if slices.Equal(n.Shape, shape) {
 		return n
 	}
 	return Apply(op.Broadcast{Shape: slices.Clone(shape)}, n)
@@ -157,7 +159,8 @@ func (n *Node) pick(axis int, indexes []int) *Node {
 	even := len(indexes) > 0
 	for i, index := range indexes {
 		var err error
-		if indexes[i], err = op.Index(int64(index), n.Shape[axis]); err != nil {
+		indexes[i], err = op.Index(int64(index), n.Shape[axis])
+		if err != nil {
 			return Failf("take of %v: %w", n.Type, err)
 		}
 		even = even && (i < 2 || indexes[i]-indexes[i-1] == indexes[1]-indexes[0])

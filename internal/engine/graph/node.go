@@ -24,11 +24,11 @@ type Node struct {
 	Args []*Node
 	Err  error
 
-	value   *array.Array
-	alive   func() bool // for a constant over borrowed memory
-	witness Witness
-	origin  *origin // of a constant that a tape has recorded
-	memo    *memo   // of a constant that remembers what is computed from it
+	value    *array.Array
+	alive    func() bool // for a constant over borrowed memory
+	resolver Resolver
+	origin   *origin // of a constant that a tape has recorded
+	memo     *memo   // of a constant that remembers what is computed from it
 }
 
 // Input returns a placeholder for a value that is given at run time.
@@ -116,6 +116,9 @@ var ErrUnsupported = errors.New("not supported")
 // ErrNotKnown is the error for the value of a traced node.
 var ErrNotKnown = errors.New("its value is not known until the program runs")
 
+var errReleased = errors.New(
+	"the tensor's buffer has been released; clone the tensor, or retain the buffer, to keep it")
+
 // Value returns the elements of a constant, or of weights. They must not be changed.
 func (n *Node) Value() (array.Array, error) {
 	switch {
@@ -126,7 +129,7 @@ func (n *Node) Value() (array.Array, error) {
 	case n.value == nil:
 		return array.Array{}, ErrNotKnown
 	case n.alive != nil && !n.alive():
-		return array.Array{}, errors.New("the tensor's buffer has been released; clone the tensor, or retain the buffer, to keep it")
+		return array.Array{}, errReleased
 	}
 	return *n.value, nil
 }
@@ -149,7 +152,7 @@ func Apply(o op.Op, args ...*Node) *Node {
 		return refuse(o, args, err)
 	}
 	if slices.ContainsFunc(args, func(arg *Node) bool { return !arg.IsConst() && !arg.IsWeights() }) {
-		return &Node{Type: t, Op: o, Args: args, witness: witnessOf(args)}
+		return &Node{Type: t, Op: o, Args: args, resolver: resolverOf(args)}
 	}
 	if len(args) == 1 && args[0].IsWeights() {
 		if weights := args[0].moved(o); weights != nil {
@@ -193,7 +196,8 @@ func infer(o op.Op, args []*Node) (array.Type, error) {
 	_, samples := o.(op.Sample)
 	types := make([]array.Type, len(args))
 	for i, arg := range args {
-		if types[i] = arg.Type; arg.DType == array.Picture && !samples {
+		types[i] = arg.Type
+		if arg.DType == array.Picture && !samples {
 			return arg.Type, errors.New("a picture must be sampled first")
 		}
 	}

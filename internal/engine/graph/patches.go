@@ -18,14 +18,16 @@ func (n *Node) Patches(w op.Window) *Node {
 	return Stack(3, taps...)
 }
 
-// GroupedPatches returns the left side of the matrix product that a convolution of n is: [groups, pixels, taps*C/groups].
+// GroupedPatches returns the left side of the matrix product that a convolution of n is:
+// [groups, pixels, taps*C/groups].
 func (n *Node) GroupedPatches(conv op.Conv) *Node {
 	patches := n.Patches(conv.Window)
 	if patches.Err != nil {
 		return patches
 	}
 	pixels, taps, depth := patches.Shape[:3].Len(), patches.Shape[3], n.Shape[3]/conv.Groups
-	return patches.Reshape(pixels, taps, conv.Groups, depth).Transpose(2, 0, 1, 3).Reshape(conv.Groups, pixels, taps*depth)
+	byGroup := patches.Reshape(pixels, taps, conv.Groups, depth).Transpose(2, 0, 1, 3)
+	return byGroup.Reshape(conv.Groups, pixels, taps*depth)
 }
 
 // Spread undoes a Slice: it returns an axis of the given size, which is zero but where the slice took n from.
@@ -38,7 +40,8 @@ func (n *Node) Spread(s op.Slice, size int) *Node {
 	} else if s.Step < 0 {
 		n, s.Start, s.Step = n.Flip(s.Axis), s.Start+(s.Size-1)*s.Step, -s.Step
 	}
-	if n = n.dilate(s.Axis, s.Step); n.Err != nil {
+	n = n.dilate(s.Axis, s.Step)
+	if n.Err != nil {
 		return n
 	}
 	before, after := make([]int, n.Rank()), make([]int, n.Rank())

@@ -50,7 +50,10 @@ func TestRoundTripStaysWithinHalfAStep(t *testing.T) {
 		trip := func(x *graph.Node) *graph.Node {
 			x = x.MatMul(graph.Const(array.Of([]float32{1, 2, -3, 4}, 2, 2))).Quantize(q)
 			window := op.Window{Size: [2]int{1, 2}, Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}
-			return graph.Concat(0, x, x.Transpose(1, 0)).Reshape(1, 1, 8, 1).MaxPool(window, graph.Border{After: [2]int{0, 1}}).Dequantize(q)
+			return graph.Concat(0, x, x.Transpose(1, 0)).
+				Reshape(1, 1, 8, 1).
+				MaxPool(window, graph.Border{After: [2]int{0, 1}}).
+				Dequantize(q)
 		}
 		x := graph.Const(array.Of(rapid.SliceOfN(rapid.Float32Range(-50, 50), 4, 4).Draw(t, "x"), 2, 2))
 		input := graph.Input(x.Type)
@@ -96,7 +99,8 @@ func TestWeightsDequantizeAsTracedValuesDo(t *testing.T) {
 		traced := graph.Graph{Inputs: []*graph.Node{input}, Outputs: inFloats(move(input.Dequantize(q)))}
 		want, _ := traced.Call(weights)[0].Value()
 		got, err := move(weights.DequantizeStored(q)).Value()
-		if err != nil || !got.Equal(want.Type) || !slices.Equal(array.As[float32](got.Data), array.As[float32](want.Data)) {
+		if err != nil || !got.Equal(want.Type) ||
+			!slices.Equal(array.As[float32](got.Data), array.As[float32](want.Data)) {
 			t.Fatalf("got %v, %v, want %v", got, err, want)
 		}
 	})

@@ -32,5 +32,6 @@ func (n *Node) Unravel(shape ...int) *Node {
 // Suppress is op.Suppress, for boxes n. The limits have one element each.
 func (n *Node) Suppress(scores, mostOverlap, leastScore *Node, keep int) *Node {
 	single := func(x *Node) *Node { return x.Cast(array.Float32) }
-	return Apply(op.Suppress{Keep: keep}, single(n), single(scores), Concat(0, single(mostOverlap).Reshape(1), single(leastScore).Reshape(1)))
+	limits := Concat(0, single(mostOverlap).Reshape(1), single(leastScore).Reshape(1))
+	return Apply(op.Suppress{Keep: keep}, single(n), single(scores), limits)
 }

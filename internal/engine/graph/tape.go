@@ -63,7 +63,8 @@ func (n *Node) Unrecorded() *Node {
 	return n.from(nil)
 }
 
-// Origin returns the operation that made n, traced or recorded, and its arguments. The operation is nil if there is none.
+// Origin returns the operation that made n, traced or recorded, and its arguments.
+// The operation is nil if there is none.
 func (n *Node) Origin() (op.Op, []*Node) {
 	if n.IsRecorded() {
 		return n.origin.op, n.origin.args

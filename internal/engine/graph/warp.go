@@ -30,17 +30,24 @@ func (n *Node) CubicTaps(a float64) []Tap {
 	far := func(d, rest *Node) *Node { return d.Mul(rest.Square()).Mul(n.Like(a)) }
 	around := n.LinearTaps()
 	low, high, short, past := around[0].At, around[1].At, around[0].Weight, around[1].Weight
-	return []Tap{{low.Sub(n.Like(1)), far(past, short)}, {low, near(past)}, {high, near(short)}, {high.Add(n.Like(1)), far(short, past)}}
+	return []Tap{
+		{low.Sub(n.Like(1)), far(past, short)},
+		{low, near(past)},
+		{high, near(short)},
+		{high.Add(n.Like(1)), far(short, past)},
+	}
 }
 
 // Blend reads [N,spatial axes...,C] at every combination of one tap for each spatial axis, and folds the weighted
 // elements with op.Add or op.Max. The taps and the indexes of their pictures broadcast against each other, and that
 // shape replaces all but the channels. What lies outside is zero.
 func (n *Node) Blend(with op.Binary, pictures *Node, axes ...[]Tap) *Node {
-	if n.Err == nil && (n.Rank() != len(axes)+2 || !n.DType.IsFloat() || slices.ContainsFunc(axes, func(taps []Tap) bool { return len(taps) == 0 })) {
-		return Failf("cannot sample %v along %d axes", n.Type, len(axes))
-	} else if n.Err != nil {
+	if n.Err != nil {
 		return n
+	}
+	isEmpty := func(taps []Tap) bool { return len(taps) == 0 }
+	if n.Rank() != len(axes)+2 || !n.DType.IsFloat() || slices.ContainsFunc(axes, isEmpty) {
+		return Failf("cannot sample %v along %d axes", n.Type, len(axes))
 	}
 	// From here on, At counts pixels from the start of n. It stays a float if that is exact, since those are quicker.
 	counter := array.Int64

@@ -42,7 +42,8 @@ func Read(data []byte) (array.Array, error) {
 	}
 	descr, order, shape := descrKey.FindSubmatch(header), orderKey.FindSubmatch(header), shapeKey.FindSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
-		return array.Array{}, fmt.Errorf("the .npy header %.200q does not describe a plain array", bytes.TrimSpace(header))
+		header = bytes.TrimSpace(header)
+		return array.Array{}, fmt.Errorf("the .npy header %.200q does not describe a plain array", header)
 	}
 	t, err := parseType(string(descr[2]), string(shape[1]))
 	if err != nil {

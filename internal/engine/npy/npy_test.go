@@ -34,8 +34,14 @@ var examples = []struct {
 	{plain("'<f4'", "()", "\x00\x00\x80\x3f"), array.Of([]float32{1})},
 	{plain("'>i2'", "(2L,)", "\x01\x00\xff\xfe"), array.Of([]int16{256, -2}, 2)},
 	{plain("'|b1'", "(0, 3)", ""), array.Of([]bool{}, 0, 3)},
-	{file(2, `{"shape":(2,3),"fortran_order":True,"descr":"u1"}`, "\x01\x04\x02\x05\x03\x06"), array.Of([]uint8{1, 2, 3, 4, 5, 6}, 2, 3)},
-	{file(3, "{'descr':'>u2','fortran_order':True,'shape':(2,1,2)}", "\x00\x01\x00\x03\x00\x02\x00\x04"), array.Of([]uint16{1, 2, 3, 4}, 2, 1, 2)},
+	{
+		file(2, `{"shape":(2,3),"fortran_order":True,"descr":"u1"}`, "\x01\x04\x02\x05\x03\x06"),
+		array.Of([]uint8{1, 2, 3, 4, 5, 6}, 2, 3),
+	},
+	{
+		file(3, "{'descr':'>u2','fortran_order':True,'shape':(2,1,2)}", "\x00\x01\x00\x03\x00\x02\x00\x04"),
+		array.Of([]uint16{1, 2, 3, 4}, 2, 1, 2),
+	},
 }
 
 func TestRead(t *testing.T) {
@@ -86,7 +92,9 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestWritesWhatNumPyDoes(t *testing.T) {
-	for _, name := range []string{"silero_vad/input_1", "silero_vad/input_2", "ssd_mobilenet_v1_coco_uint8/output_3", "kws_dscnn_int8/input_0"} {
+	for _, name := range []string{
+		"silero_vad/input_1", "silero_vad/input_2", "ssd_mobilenet_v1_coco_uint8/output_3", "kws_dscnn_int8/input_0",
+	} {
 		want, err := os.ReadFile(testenv.Shared(t, "expected/tensors/"+name+".npy"))
 		if err != nil {
 			t.Fatal(err)

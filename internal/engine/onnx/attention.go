@@ -30,7 +30,9 @@ func (c call) likeInput(y *graph.Node) *graph.Node {
 }
 
 func attention(c call) *graph.Node {
-	q, k, v := c.byHeads(c.Arg(0), "q_num_heads"), c.byHeads(c.Arg(1), "kv_num_heads"), c.byHeads(c.Arg(2), "kv_num_heads")
+	q := c.byHeads(c.Arg(0), "q_num_heads")
+	k := c.byHeads(c.Arg(1), "kv_num_heads")
+	v := c.byHeads(c.Arg(2), "kv_num_heads")
 	fresh := k.Size(2)
 	if c.Has(4) || c.Has(5) {
 		k, v = graph.Concat(2, c.Arg(4), k), graph.Concat(2, c.Arg(5), v)
@@ -44,7 +46,8 @@ func attention(c call) *graph.Node {
 	}
 	// The heads that share their keys and values are rows of one product.
 	times := func(x, y *graph.Node) *graph.Node {
-		return x.Reshape(batch, groups, heads/groups*queries, x.Size(3)).MatMul(y.Widened()).Reshape(batch, heads, queries, y.Size(3))
+		rows := x.Reshape(batch, groups, heads/groups*queries, x.Size(3))
+		return rows.MatMul(y.Widened()).Reshape(batch, heads, queries, y.Size(3))
 	}
 	raw := times(scaled(q.Widened(), c.float("scale", 1/math.Sqrt(float64(q.Size(3))))), k.SwapAxes(2, 3))
 	capped := raw
@@ -115,7 +118,8 @@ func tensorScatter(c call) *graph.Node {
 		return c.Failf("its axis cannot be that of the batch")
 	}
 	batch := graph.Iota(cache.Size(0)).Unsqueeze(1)
-	at := c.argOr(2, batch.Like(0)).Reshape(-1, 1).Add(graph.Iota(update.Size(1))).Broadcast(cache.Size(0), update.Size(1))
+	starts := c.argOr(2, batch.Like(0)).Reshape(-1, 1)
+	at := starts.Add(graph.Iota(update.Size(1))).Broadcast(cache.Size(0), update.Size(1))
 	if c.choice("mode", "linear", "circular") == "circular" {
 		at = at.Mod(graph.Ints(cache.Size(1)))
 	}

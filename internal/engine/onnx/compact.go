@@ -18,8 +18,10 @@ func unpack(t array.Type, packed []byte) array.Array {
 	a := array.New(t)
 	for i := range a.Data {
 		high := packed[i/2] << (4 - i%2*4)
-		if a.Data[i] = high >> 4; t.DType == array.Int8 {
-			a.Data[i] = byte(int8(high) >> 4)
+		if t.DType == array.Int8 {
+			a.Data[i] = byte(int8(high) >> 4) // which extends the sign
+		} else {
+			a.Data[i] = high >> 4
 		}
 	}
 	return a

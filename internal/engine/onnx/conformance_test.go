@@ -28,7 +28,8 @@ func conformanceCases(t testing.TB, suite string) []string {
 }
 
 func TestConformance(t *testing.T) {
-	for suite, least := range map[string]int{"node": 863, "pytorch-converted": 82, "pytorch-operator": 35, "simple": 15} {
+	suites := map[string]int{"node": 863, "pytorch-converted": 82, "pytorch-operator": 35, "simple": 15}
+	for suite, least := range suites {
 		t.Run(suite, func(t *testing.T) {
 			matched, cases := 0, conformanceCases(t, suite)
 			for _, folder := range cases {
@@ -81,7 +82,8 @@ func compiled(model *graph.Model, args ...*graph.Node) (outputs []*graph.Node, e
 	}
 	inputs := make([]array.Array, len(args))
 	for i, arg := range args {
-		if inputs[i], err = arg.Value(); err != nil {
+		inputs[i], err = arg.Value()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -118,8 +120,11 @@ func tensors(t testing.TB, folder, kind string) []*graph.Node {
 	files, _ := filepath.Glob(filepath.Join(folder, "test_data_set_0", kind+"_*.pb"))
 	nodes := make([]*graph.Node, len(files))
 	for i := range nodes {
-		a, err := onnx.ReadTensor(contents(t, filepath.Join(folder, "test_data_set_0", fmt.Sprintf("%s_%d.pb", kind, i))))
-		if nodes[i] = graph.Const(a); err != nil {
+		a, err := onnx.ReadTensor(
+			contents(t, filepath.Join(folder, "test_data_set_0", fmt.Sprintf("%s_%d.pb", kind, i))),
+		)
+		nodes[i] = graph.Const(a)
+		if err != nil {
 			nodes[i] = graph.Fail(err)
 		}
 	}

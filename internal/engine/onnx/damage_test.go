@@ -45,14 +45,20 @@ func TestBadFiles(t *testing.T) {
 		"float32[3] needs 12 bytes":               m().Initializer("y", claims(3)).Bytes(),
 		`"one tensor" limit`:                      m().Initializer("y", claims(1<<40, 1<<40)).Bytes(),
 		"negative or open size":                   m().Initializer("y", claims(-1, -1)).Bytes(),
-		"(ConstantOfShape): broadcast of":         m().Initializer("s", ints(1<<20, 1<<20)).Node("ConstantOfShape", "s", "y", nil).Bytes(),
-		`node 0 "y" (Gather): take of float32[1,1,2]: index 5 is out of range`: m().Initializer("i", ints(5)).Node("Gather", "x,i", "y", nil).Bytes(),
-		"(Reshape): its input 1: its value is not known":                       m().Input("s", array.Int64, 1).Node("Reshape", "x,s", "y", nil).Bytes(),
-		"(Add): its input 1 is missing":                                        m().Node("Add", "x", "y", nil).Bytes(),
-		`(Concat): its attribute "axis" must be one`:                           m().Node("Concat", "x", "y", with{"axis": "last"}).Bytes(),
-		"(MaxPool): strides [0] does not suit":                                 m().Node("MaxPool", "x", "y", with{"kernel_shape": []int{1}, "strides": []int{0}}).Bytes(),
-		"(Relu): its output 1 is not supported":                                m().Node("Relu", "x", "z,y", nil).Bytes(),
-		`node 0 "y" (Guess): the operator is not supp`:                         m().Node("Guess", "x", "y", nil).Bytes(),
+
+		"(Add): its input 1 is missing":                m().Node("Add", "x", "y", nil).Bytes(),
+		`(Concat): its attribute "axis" must be one`:   m().Node("Concat", "x", "y", with{"axis": "last"}).Bytes(),
+		"(Relu): its output 1 is not supported":        m().Node("Relu", "x", "z,y", nil).Bytes(),
+		`node 0 "y" (Guess): the operator is not supp`: m().Node("Guess", "x", "y", nil).Bytes(),
+
+		"(ConstantOfShape): broadcast of": m().
+			Initializer("s", ints(1<<20, 1<<20)).Node("ConstantOfShape", "s", "y", nil).Bytes(),
+		`node 0 "y" (Gather): take of float32[1,1,2]: index 5 is out of range`: m().
+			Initializer("i", ints(5)).Node("Gather", "x,i", "y", nil).Bytes(),
+		"(Reshape): its input 1: its value is not known": m().
+			Input("s", array.Int64, 1).Node("Reshape", "x,s", "y", nil).Bytes(),
+		"(MaxPool): strides [0] does not suit": m().
+			Node("MaxPool", "x", "y", with{"kernel_shape": []int{1}, "strides": []int{0}}).Bytes(),
 	} {
 		if err := load(file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -93,13 +99,19 @@ func smallTensors(t testing.TB) {
 }
 
 var (
-	oddNumber = rapid.OneOf(rapid.IntRange(-2, 4), rapid.SampledFrom([]int{math.MinInt64, math.MaxInt32, 1 << 32, math.MaxInt64}))
-	oddValue  = rapid.OneOf(oddNumber.AsAny(), rapid.SliceOfN(oddNumber, 0, 4).AsAny(), rapid.Float64().AsAny())
-	oddName   = rapid.SampledFrom(strings.Fields(`axis axes perm split pads strides dilations kernel_shape group
+	oddNumber = rapid.OneOf(
+		rapid.IntRange(-2, 4),
+		rapid.SampledFrom([]int{math.MinInt64, math.MaxInt32, 1 << 32, math.MaxInt64}),
+	)
+	oddValue = rapid.OneOf(oddNumber.AsAny(), rapid.SliceOfN(oddNumber, 0, 4).AsAny(), rapid.Float64().AsAny())
+	oddName  = rapid.SampledFrom(strings.Fields(`axis axes perm split pads strides dilations kernel_shape group
 		output_shape output_padding blocksize size num_groups batch_dims keepdims to antialias ceil_mode`))
 	oddArray = rapid.Custom(func(t *rapid.T) array.Array {
 		dtype := rapid.SampledFrom([]array.DType{array.Float32, array.Int64, array.Bool}).Draw(t, "dtype")
-		return oddElements(t, array.Type{DType: dtype, Shape: rapid.SliceOfN(rapid.IntRange(0, 3), 0, 4).Draw(t, "shape")})
+		return oddElements(
+			t,
+			array.Type{DType: dtype, Shape: rapid.SliceOfN(rapid.IntRange(0, 3), 0, 4).Draw(t, "shape")},
+		)
 	})
 )
 
@@ -125,7 +137,9 @@ func TestOddNodesAreTracedOrNamed(t *testing.T) {
 			e := example{e.operator, e.opset, attributes, slices.Clone(e.in), e.want}
 			if e.opset == 0 {
 				e.opset = rapid.IntRange(1, 26).Draw(t, "opset")
-				e.in = append(e.in[:rapid.IntRange(0, 2).Draw(t, "kept")], rapid.SliceOfN(oddArray, 0, 3).Draw(t, "more")...)
+				e.in = append(
+					e.in[:rapid.IntRange(0, 2).Draw(t, "kept")],
+					rapid.SliceOfN(oddArray, 0, 3).Draw(t, "more")...)
 			}
 			for i := range e.in {
 				switch rapid.IntRange(0, 3).Draw(t, "change") {

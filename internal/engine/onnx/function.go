@@ -34,7 +34,8 @@ func (d *decoder) function(key string, given map[string]attribute, s scope) *tra
 	}
 	s = d.inside(s)
 	s.calls = append(slices.Clip(s.calls), key)
-	if d.expanded.bytes += len(d.functions[key].data); d.expanded.bytes > mostExpandedBytes {
+	d.expanded.bytes += len(d.functions[key].data)
+	if d.expanded.bytes > mostExpandedBytes {
 		d.failf("the model's functions expand by more than %d bytes", mostExpandedBytes)
 	}
 	n := &translate.Network{Closed: true}
@@ -66,7 +67,8 @@ func (d *decoder) function(key string, given map[string]attribute, s scope) *tra
 
 // countExpanded counts a node, if it is inside a function.
 func (d *decoder) countExpanded(s scope) {
-	if d.expanded.nodes += min(len(s.calls), 1); d.expanded.nodes > mostExpandedNodes {
+	d.expanded.nodes += min(len(s.calls), 1)
+	if d.expanded.nodes > mostExpandedNodes {
 		d.failf("the model's functions expand to more than %d nodes", mostExpandedNodes)
 	}
 }

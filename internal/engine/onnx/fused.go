@@ -52,6 +52,7 @@ func fusedConv(c call) *graph.Node {
 }
 
 func fusedGemm(c call) *graph.Node {
-	alpha, beta := parameters(c.attributes["activation_alpha"].floats), parameters(c.attributes["activation_beta"].floats)
+	alpha := parameters(c.attributes["activation_alpha"].floats)
+	beta := parameters(c.attributes["activation_beta"].floats)
 	return c.curve(c.attributes["activation"].text, &alpha, &beta)(gemm(c))
 }

@@ -21,7 +21,8 @@ func (c call) put() (how op.Put) {
 }
 
 func scatterElements(c call) *graph.Node {
-	return c.Arg(0).Put(c.put(), c.Arg(2), func(x *graph.Node) *graph.Node { return x.TakeAlong(c.int("axis", 0), c.Arg(1)) })
+	choose := func(x *graph.Node) *graph.Node { return x.TakeAlong(c.int("axis", 0), c.Arg(1)) }
+	return c.Arg(0).Put(c.put(), c.Arg(2), choose)
 }
 
 func scatterND(c call) *graph.Node { return c.Arg(0).PutPoints(c.put(), c.Arg(2), c.Arg(1)) }

@@ -13,10 +13,12 @@ import (
 const withProperty = "\x08\x08" + "\x72\x0e" + "\x0a\x04task" + "\x12\x06detect"
 
 func TestMetadata(t *testing.T) {
-	if m, err := onnx.Metadata([]byte(withProperty)); err != nil || !maps.Equal(m.Properties, map[string]string{"task": "detect"}) {
+	m, err := onnx.Metadata([]byte(withProperty))
+	if err != nil || !maps.Equal(m.Properties, map[string]string{"task": "detect"}) {
 		t.Errorf("got %v, %v", m, err)
 	}
-	if _, err := onnx.Metadata(bytes.Repeat([]byte(withProperty), 300_000)); err == nil || !strings.Contains(err.Error(), `"card" limit`) {
+	_, err = onnx.Metadata(bytes.Repeat([]byte(withProperty), 300_000))
+	if err == nil || !strings.Contains(err.Error(), `"card" limit`) {
 		t.Errorf("got %v for endless properties", err)
 	}
 }

@@ -69,7 +69,8 @@ func (d *decoder) node(message field, index int, s scope) translate.Node {
 	if d.err != nil {
 		d.err = fmt.Errorf("%v: %w", &n, d.err)
 	}
-	if n.Bundles = n.Bodies != nil || takesBundles(n.Operator); operator != nil {
+	n.Bundles = n.Bodies != nil || takesBundles(n.Operator)
+	if operator != nil {
 		n.Translate = func(c *translate.Call) *graph.Node { return operator(call{c, s.opset, attributes}) }
 	}
 	return n

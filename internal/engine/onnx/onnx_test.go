@@ -56,7 +56,8 @@ func flattening() []byte {
 func TestDescription(t *testing.T) {
 	m := read(t, flattening())
 	got := fmt.Sprint(m.Format, m.Inputs[0].Name, m.Inputs, m.Outputs, m.Operators, m.Unsupported)
-	if want := "ONNX opset 13x[float32[?,2,3]] [float32[?,6]] map[Concat:1 NonZero:1 Reshape:1 Shape:1] []"; got != want {
+	want := "ONNX opset 13x[float32[?,2,3]] [float32[?,6]] map[Concat:1 NonZero:1 Reshape:1 Shape:1] []"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -133,9 +134,11 @@ func TestExternalData(t *testing.T) {
 		t.Errorf("got %v, %v", out, err)
 	}
 	for location, offset := range map[string]int{
-		"weights": 2, "./weights": -1, "missing": 1, ".": 1, "../secret": 1, filepath.Join(outer, "secret"): 1, "link": 1,
+		"weights": 2, "./weights": -1, "missing": 1, ".": 1,
+		"../secret": 1, filepath.Join(outer, "secret"): 1, "link": 1,
 	} {
-		if _, err := onnx.Read(file(location, offset), folder); err == nil || !strings.Contains(err.Error(), `tensor "w"`) {
+		_, err := onnx.Read(file(location, offset), folder)
+		if err == nil || !strings.Contains(err.Error(), `tensor "w"`) {
 			t.Errorf("%s at %d: got %v", location, offset, err)
 		}
 	}

@@ -57,9 +57,11 @@ func maxUnpool(c call) *graph.Node {
 	}
 	// ONNX counts the indexes in the shape above, and ONNX Runtime and PyTorch in the stated one.
 	if c.Has(2) && !slices.Equal(c.Ints(2), shape) {
-		return c.Failf("an output_shape other than %v is %w, as engines differ on its meaning", shape, graph.ErrUnsupported)
+		return c.Failf("an output_shape other than %v is %w, as engines differ on its meaning",
+			shape, graph.ErrUnsupported)
 	}
-	return x.Like(0).Broadcast(shape...).Replace(x, func(y *graph.Node) *graph.Node { return y.Reshape(y.Len()).Take(0, c.Arg(1)) })
+	choose := func(y *graph.Node) *graph.Node { return y.Reshape(y.Len()).Take(0, c.Arg(1)) }
+	return x.Like(0).Broadcast(shape...).Replace(x, choose)
 }
 
 func col2Im(c call) *graph.Node {
@@ -73,7 +75,8 @@ func col2Im(c call) *graph.Node {
 	}
 	// What falls on padding goes to a spare element at the end.
 	batch, channels := x.Size(0), x.Size(1)/table.Size(0)
-	sums := graph.Apply(op.Put{Axis: 2, Combine: true, With: op.Add},
-		x.Like(0).Broadcast(batch, channels, image.Len()+1), table.Reshape(table.Len()), x.Reshape(batch, channels, table.Len()))
+	zeros := x.Like(0).Broadcast(batch, channels, image.Len()+1)
+	updates := x.Reshape(batch, channels, table.Len())
+	sums := graph.Apply(op.Put{Axis: 2, Combine: true, With: op.Add}, zeros, table.Reshape(table.Len()), updates)
 	return sums.Slice(2, 0, image.Len(), 1).Reshape(append([]int{batch, channels}, image...)...)
 }

@@ -83,7 +83,8 @@ func eitherLayout(pool operator) operator {
 }
 
 func softmaxOfOpset(c call) *graph.Node {
-	if c.opset = c.required("opset"); !c.given("axis") { // the last, in every opset
+	c.opset = c.required("opset")
+	if !c.given("axis") { // the last, in every opset
 		c.opset = latestOpset
 	}
 	return alongAxis((*graph.Node).Softmax)(c)

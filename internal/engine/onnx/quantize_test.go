@@ -20,23 +20,87 @@ func init() {
 	pair := arrays{of(u{12, 18}), half, ten, of(u{3, 100}), one, {}, one, ten}
 	square := of(u{10, 14, 18, 30}, 1, 1, 2, 2)
 	examples = append(examples, []example{
-		{"DequantizeLinear", 21, with{"axis": 0, "block_size": 2}, arrays{of([]int8{1, 2, 3}), of(f{2, 10}), of([]int8{0, 1})}, arrays{of(f{2, 4, 20})}},
-		{"DequantizeLinear", 13, with{"axis": 0}, arrays{of([]int32{100_000, -2}), of(f{0.5, 3})}, arrays{of(f{50_000, -6})}},
+		{
+			"DequantizeLinear",
+			21,
+			with{"axis": 0, "block_size": 2},
+			arrays{of([]int8{1, 2, 3}), of(f{2, 10}), of([]int8{0, 1})},
+			arrays{of(f{2, 4, 20})},
+		},
+		{
+			"DequantizeLinear",
+			13,
+			with{"axis": 0},
+			arrays{of([]int32{100_000, -2}), of(f{0.5, 3})},
+			arrays{of(f{50_000, -6})},
+		},
 		{"QuantizeLinear", 21, with{"output_dtype": 3}, arrays{of(f{-100, 1.25}), half}, arrays{of([]int8{-128, 2})}},
 		{"QuantizeLinear", 13, nil, arrays{of([]int32{3}), half}, arrays{of(u{6})}},
-		{"QLinearConv", 10, nil, arrays{of(u{14}, 1, 1, 1), half, ten, of([]int8{1, 3}, 2, 1, 1), of(f{1, 2}), of([]int8{0, 0}), one, zero, of([]int32{2, 5})}, arrays{of(u{3, 17}, 1, 2, 1)}},
-		{"MatMulInteger", 10, nil, arrays{of(u{5, 5}, 2, 1), of(u{7, 7}, 1, 2), of(u{1, 2}), of(u{3, 4})}, arrays{of([]int32{16, 12, 12, 9}, 2, 2)}},
+		{
+			"QLinearConv",
+			10,
+			nil,
+			arrays{
+				of(u{14}, 1, 1, 1),
+				half,
+				ten,
+				of([]int8{1, 3}, 2, 1, 1),
+				of(f{1, 2}),
+				of([]int8{0, 0}),
+				one,
+				zero,
+				of([]int32{2, 5}),
+			},
+			arrays{of(u{3, 17}, 1, 2, 1)},
+		},
+		{
+			"MatMulInteger",
+			10,
+			nil,
+			arrays{of(u{5, 5}, 2, 1), of(u{7, 7}, 1, 2), of(u{1, 2}), of(u{3, 4})},
+			arrays{of([]int32{16, 12, 12, 9}, 2, 2)},
+		},
 		{ms + "QuantizeLinear", 13, nil, arrays{of(f{1000}), half, scalar[uint16](1)}, arrays{of([]uint16{2001})}},
 		{ms + "DequantizeLinear", 13, nil, arrays{of(u{12}), half, ten}, arrays{of(f{1})}},
 		{ms + "QLinearAdd", 13, nil, pair, arrays{of(u{14, 114})}},
 		{ms + "QLinearMul", 13, nil, pair, arrays{of(u{13, 255})}},
 		{ms + "QLinearSigmoid", 13, nil, unary(of(u{10, 12}), 0.01), arrays{of(u{60, 83})}},
 		{ms + "QLinearLeakyRelu", 13, with{"alpha": 0.5}, unary(of(u{2, 12}), 1), arrays{of(u{8, 11})}},
-		{ms + "QLinearSoftmax", 13, with{"opset": 12, "axis": 0}, unary(of(u{12, 12}, 2, 1), 0.01), arrays{of(u{60, 60}, 2, 1)}},
-		{ms + "QLinearGlobalAveragePool", 13, with{"channels_last": 1}, unary(square, 1), arrays{of(u{12, 16}, 1, 1, 1, 2)}},
-		{ms + "QLinearAveragePool", 13, with{"kernel_shape": []int{2, 2}}, unary(square, 1), arrays{of(u{14}, 1, 1, 1, 1)}},
-		{ms + "QLinearConcat", 13, with{"axis": 0}, arrays{one, zero, of(u{14}), half, ten, of(u{7}), one, zero}, arrays{of(u{2, 7})}},
-		{ms + "QGemm", 13, with{"transB": 1, "alpha": 2.0}, arrays{of(u{14}, 1, 1), half, ten, of(u{1, 3}, 2, 1), of(f{1, 2}), zero, of([]int32{2, 5})}, arrays{of(f{6, 34}, 1, 2)}},
+		{
+			ms + "QLinearSoftmax",
+			13,
+			with{"opset": 12, "axis": 0},
+			unary(of(u{12, 12}, 2, 1), 0.01),
+			arrays{of(u{60, 60}, 2, 1)},
+		},
+		{
+			ms + "QLinearGlobalAveragePool",
+			13,
+			with{"channels_last": 1},
+			unary(square, 1),
+			arrays{of(u{12, 16}, 1, 1, 1, 2)},
+		},
+		{
+			ms + "QLinearAveragePool",
+			13,
+			with{"kernel_shape": []int{2, 2}},
+			unary(square, 1),
+			arrays{of(u{14}, 1, 1, 1, 1)},
+		},
+		{
+			ms + "QLinearConcat",
+			13,
+			with{"axis": 0},
+			arrays{one, zero, of(u{14}), half, ten, of(u{7}), one, zero},
+			arrays{of(u{2, 7})},
+		},
+		{
+			ms + "QGemm",
+			13,
+			with{"transB": 1, "alpha": 2.0},
+			arrays{of(u{14}, 1, 1), half, ten, of(u{1, 3}, 2, 1), of(f{1, 2}), zero, of([]int32{2, 5})},
+			arrays{of(f{6, 34}, 1, 2)},
+		},
 	}...)
 }
 
@@ -44,7 +108,9 @@ func sharedCase(t *testing.T, name string, inputs, outputs int) (got, want []*gr
 	t.Helper()
 	load := func(kind string, count int) (nodes []*graph.Node) {
 		for i := range count {
-			a, err := npy.Read(contents(t, testenv.Shared(t, "expected/tensors/"+name+"/"+kind+"_"+string(rune('0'+i))+".npy")))
+			a, err := npy.Read(
+				contents(t, testenv.Shared(t, "expected/tensors/"+name+"/"+kind+"_"+string(rune('0'+i))+".npy")),
+			)
 			if err != nil {
 				t.Fatal(err)
 			}

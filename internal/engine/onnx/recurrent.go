@@ -69,7 +69,8 @@ func (p pass) unroll(products *graph.Node, s state, step cell) []*graph.Node {
 			t = len(outputs) - 1 - t
 		}
 		next := step(products.Slice(0, t, 1, 1).Squeeze(0), s)
-		if outputs[t] = next[0]; p.Has(4) {
+		outputs[t] = next[0]
+		if p.Has(4) {
 			lengths := p.Arg(4).Reshape(products.Size(1), 1)
 			running := lengths.Like(float64(t)).Less(lengths)
 			outputs[t] = running.Where(next[0], products.Like(0))
@@ -100,7 +101,8 @@ func (p pass) own(i int, shape ...int) *graph.Node {
 		x = p.timeFirst(x)
 	}
 	if !slices.Equal(x.Shape, append([]int{p.directions}, shape...)) {
-		return p.Failf("its input %d, %v, does not hold %v for each of %d directions", i, p.Arg(i).Type, shape, p.directions)
+		return p.Failf("its input %d, %v, does not hold %v for each of %d directions",
+			i, p.Arg(i).Type, shape, p.directions)
 	}
 	return x.Slice(0, p.index, 1, 1).Squeeze(0)
 }
@@ -124,7 +126,8 @@ func (c call) curves(names []string) []curve {
 	} else if len(named) > 0 {
 		c.Failf("it needs %d activations, not %v", len(names), named)
 	}
-	alphas, betas := parameters(c.attributes["activation_alpha"].floats), parameters(c.attributes["activation_beta"].floats)
+	alphas := parameters(c.attributes["activation_alpha"].floats)
+	betas := parameters(c.attributes["activation_beta"].floats)
 	curves := make([]curve, len(names))
 	for i, name := range names {
 		curves[i] = c.curve(name, &alphas, &betas)

@@ -56,7 +56,8 @@ func resize(c call) *graph.Node {
 			continue
 		}
 		source := s.source(transform)
-		if x = c.resample(x, s, source); x.Err == nil && transform == cropAndResize {
+		x = c.resample(x, s, source)
+		if x.Err == nil && transform == cropAndResize {
 			outside = outside.Max(graph.Table(array.Bool, s.to, func(i int) float64 {
 				return max(-source(i), source(i)-float64(s.from-1), 0)
 			}).Along(x, s.axis))
@@ -77,7 +78,8 @@ func (c call) resample(x *graph.Node, s stretch, source graph.Source) *graph.Nod
 	case "cubic":
 		filter = graph.Cubic(c.float("cubic_coeff_a", -0.75))
 	}
-	if filter.Inside = c.flag("exclude_outside"); c.flag("antialias") {
+	filter.Inside = c.flag("exclude_outside")
+	if c.flag("antialias") {
 		filter = filter.Antialiased(s.scale)
 	}
 	return x.Interpolate(s.axis, s.to, source, filter)

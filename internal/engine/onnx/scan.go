@@ -21,9 +21,10 @@ func scan(c call) *graph.Node {
 			args[j] = at(arg, 0, i)
 		}
 		outputs := c.scan(args, "directions")
-		if batches = append(batches, outputs); outputs == nil {
+		if outputs == nil {
 			return c.Several()
 		}
+		batches = append(batches, outputs)
 	}
 	var outputs []*graph.Node
 	for j := 0; batches != nil && j < len(batches[0]); j++ {

@@ -20,7 +20,8 @@ func nonZero(c call) *graph.Node { return c.Arg(0).Which().Unravel(c.Arg(0).Shap
 
 // alongOrFlat returns the input and its axis. With no such attribute, the input is taken as a list.
 func (c call) alongOrFlat() (x *graph.Node, axis int) {
-	if x = c.Arg(0); !c.given("axis") {
+	x = c.Arg(0)
+	if !c.given("axis") {
 		x = x.Reshape(x.Len())
 	}
 	return x, c.int("axis", 0)

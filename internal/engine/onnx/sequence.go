@@ -24,7 +24,8 @@ func (c call) sequence() []*graph.Node { return c.Parts(0, sequenceKind) }
 func (c call) position(i, last int) (int, bool) {
 	position := last
 	if c.Has(i) {
-		if position = c.Int(i); position < 0 {
+		position = c.Int(i)
+		if position < 0 {
 			position += len(c.sequence())
 		}
 	}

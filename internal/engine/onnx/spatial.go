@@ -41,7 +41,8 @@ func (p plane) convTranspose(weights, bias *graph.Node, groups int) *graph.Node 
 		}
 		if p.given("output_shape") || mode == sameUpper || mode == sameLower {
 			total := (p.x.Size(1+i)-1)*stride + extra[i] + span(w, i) - size
-			if border.Before[i] = max(total, 0) / 2; mode != sameUpper {
+			border.Before[i] = max(total, 0) / 2
+			if mode != sameUpper {
 				border.Before[i] = max(total, 0) - border.Before[i]
 			}
 			border.After[i] = total - border.Before[i]

@@ -88,7 +88,8 @@ func (d *decoder) tensor(message field) tensor {
 			external = d.integer(f) == 1
 		}
 	}
-	if t.DType, t.nibbles = nibbleTypes[code]; !t.nibbles {
+	t.DType, t.nibbles = nibbleTypes[code]
+	if !t.nibbles {
 		t.DType, t.exotic = elementType(code)
 	}
 	if t.exotic != "" || d.err != nil {

@@ -41,19 +41,23 @@ func (c call) convVolume(x, weights *graph.Node) *graph.Node {
 	under := depth.unfold(w, depth.border(w), x.Like(0))
 	batch, count := x.Size(0), under.Size(2)
 	under = under.Reshape(batch, x.Size(1)*w.Size[1], count, x.Size(3), x.Size(4)).SwapAxes(1, 2)
-	y := c.slicesOf(under.Reshape(batch*count, under.Size(2), x.Size(3), x.Size(4))).conv(stacked(weights), c.Optional(2))
+	under = under.Reshape(batch*count, under.Size(2), x.Size(3), x.Size(4))
+	y := c.slicesOf(under).conv(stacked(weights), c.Optional(2))
 	return y.Reshape(batch, count, y.Size(1), y.Size(2), y.Size(3)).SwapAxes(1, 2)
 }
 
 // convTransposeVolume makes a channel for each slice of the weights, and then adds those up where they overlap.
 func (c call) convTransposeVolume(x, weights *graph.Node) *graph.Node {
 	batch, count, taps, groups := x.Size(0), x.Size(2), weights.Size(2), c.int("group", 1)
-	flat := c.slicesOf(x.SwapAxes(1, 2).Reshape(batch*count, x.Size(1), x.Size(3), x.Size(4))).convTranspose(stacked(weights), nil, groups)
+	planes := x.SwapAxes(1, 2).Reshape(batch*count, x.Size(1), x.Size(3), x.Size(4))
+	flat := c.slicesOf(planes).convTranspose(stacked(weights), nil, groups)
 	outputs, height, width := weights.Size(1)*groups, flat.Size(2), flat.Size(3)
-	lines := flat.Reshape(batch, count, outputs, taps, height*width).Transpose(0, 2, 4, 3, 1).Reshape(batch*outputs*height*width, taps, count)
+	lines := flat.Reshape(batch, count, outputs, taps, height*width).Transpose(0, 2, 4, 3, 1)
+	lines = lines.Reshape(batch*outputs*height*width, taps, count)
 	identity := graph.Iota(taps).OneHot(-1, taps, x.Like(1), x.Like(0)).Unsqueeze(1)
 	y := c.depthOf(lines).convTranspose(identity, nil, 1)
-	if y = y.Reshape(batch, outputs, height, width, y.Size(2)).MoveAxis(4, 2); c.Has(2) {
+	y = y.Reshape(batch, outputs, height, width, y.Size(2)).MoveAxis(4, 2)
+	if c.Has(2) {
 		return y.Add(c.Arg(2).Along(y, 1))
 	}
 	return y

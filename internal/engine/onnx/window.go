@@ -45,7 +45,8 @@ func (p plane) lift(x *graph.Node) *graph.Node {
 
 // lower undoes lift.
 func (p plane) lower(y *graph.Node) *graph.Node {
-	if y = y.ChannelsFirst(); p.axes == 1 {
+	y = y.ChannelsFirst()
+	if p.axes == 1 {
 		return y.Squeeze(2)
 	}
 	return y

@@ -49,7 +49,8 @@ func (d *decoder) fields(message field) iter.Seq2[protowire.Number, field] {
 			if kind == protowire.BytesType {
 				f.data, _ = protowire.ConsumeBytes(f.data)
 			}
-			if rest = rest[tag+size:]; !yield(number, f) {
+			rest = rest[tag+size:]
+			if !yield(number, f) {
 				return
 			}
 		}

@@ -32,7 +32,8 @@ func (c Concat) Eval(out array.Array, in []array.Array) error {
 	start := 0
 	for _, x := range in {
 		size := x.Shape[c.Axis]
-		array.Copy(out.DType, out.Data, array.Dense(out.Shape).Slice(c.Axis, start, size, 1), x.Data, array.Dense(x.Shape))
+		place := array.Dense(out.Shape).Slice(c.Axis, start, size, 1)
+		array.Copy(out.DType, out.Data, place, x.Data, array.Dense(x.Shape))
 		start += size
 	}
 	return nil
@@ -110,7 +111,9 @@ func (t Take) Eval(out array.Array, in []array.Array) error {
 }
 
 // gathers take single elements, by their size, from each of many rows. That is a channel shuffle with channels last.
-var gathers = map[int]func(out, in []byte, indexes []int64, size int) error{1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64]}
+var gathers = map[int]func(out, in []byte, indexes []int64, size int) error{
+	1: gather[uint8], 2: gather[uint16], 4: gather[uint32], 8: gather[uint64],
+}
 
 func gather[T any](out, in []byte, indexes []int64, size int) error {
 	for _, index := range indexes {

@@ -40,7 +40,8 @@ const (
 
 var binaryNames = [...]string{
 	Add: "add", Sub: "sub", Mul: "mul", Div: "div", Rem: "rem", Pow: "pow", Max: "max", Min: "min",
-	Atan2: "atan2", Hypot: "hypot", Copysign: "copysign", Nextafter: "nextafter", ShiftLeft: "shiftleft", ShiftRight: "shiftright",
+	Atan2: "atan2", Hypot: "hypot", Copysign: "copysign", Nextafter: "nextafter",
+	ShiftLeft: "shiftleft", ShiftRight: "shiftright",
 	And: "and", Or: "or", Xor: "xor", Equal: "equal", Less: "less", LessEqual: "lessequal",
 }
 
@@ -57,12 +58,26 @@ func (b Binary) Infer(in []array.Type) (array.Type, error) {
 	switch d := in[0].DType; {
 	case err != nil:
 		return out, err
-	case b <= Pow && !d.IsNumber(), Atan2 <= b && b <= Nextafter && !d.IsFloat(), (b == ShiftLeft || b == ShiftRight) && !d.IsInteger(), And <= b && b <= Xor && d.IsFloat():
+	case !b.isDefinedFor(d):
 		return out, undefinedFor(d)
 	case b >= Equal:
 		out.DType = array.Bool
 	}
 	return out, sameDType(in)
+}
+
+func (b Binary) isDefinedFor(d array.DType) bool {
+	switch {
+	case b <= Pow:
+		return d.IsNumber()
+	case Atan2 <= b && b <= Nextafter:
+		return d.IsFloat()
+	case b == ShiftLeft || b == ShiftRight:
+		return d.IsInteger()
+	case And <= b && b <= Xor:
+		return !d.IsFloat()
+	}
+	return true
 }
 
 // Eval implements Op.

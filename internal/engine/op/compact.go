@@ -6,9 +6,9 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 )
 
-// Compact takes float32 rows [N,K] and a threshold, and gives [N+1,K]. The first element counts the rows whose own first
-// reaches the threshold, and those follow from the second row on, in their order. All else in the result is undefined,
-// so a device need not send it back.
+// Compact takes float32 rows [N,K] and a threshold, and gives [N+1,K]. It keeps the rows whose first element reaches
+// the threshold. The result's first element counts them, and they follow from its second row on, in their order.
+// All else in the result is undefined, so a device need not send it back.
 type Compact struct{}
 
 // Infer implements Op.

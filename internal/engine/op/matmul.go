@@ -19,7 +19,9 @@ func (MatMul) Infer(in []array.Type) (array.Type, error) {
 	if !a.DType.IsNumber() {
 		return a, undefinedFor(a.DType)
 	}
-	out, err := broadcast([]array.Type{{DType: a.DType, Shape: a.Shape.With(rows+1, 1)}, {Shape: b.Shape.With(rows, 1)}})
+	left := array.Type{DType: a.DType, Shape: a.Shape.With(rows+1, 1)}
+	right := array.Type{Shape: b.Shape.With(rows, 1)}
+	out, err := broadcast([]array.Type{left, right})
 	if err != nil {
 		return out, err
 	}

@@ -64,7 +64,10 @@ func window(size, stride, dilation int) Window {
 }
 
 func TestResults(t *testing.T) {
-	half := array.Array{Type: array.Type{DType: array.Float16, Shape: []int{3}}, Data: array.Bytes([]uint16{0xbe00, 0x7c00, 1})}
+	half := array.Array{
+		Type: array.Type{DType: array.Float16, Shape: []int{3}},
+		Data: array.Bytes([]uint16{0xbe00, 0x7c00, 1}),
+	}
 	for _, c := range []struct {
 		op   Op
 		in   arrays
@@ -80,7 +83,10 @@ func TestResults(t *testing.T) {
 		{Add, arrays{count(0, 1), count(1, 2)}, "float32[0,2] []"},
 		{Div, arrays{list[int32](-7, 1, math.MinInt32), list[int32](2, 0, -1)}, "int32[3] [-3 0 -2.1474836e+09]"},
 		{Rem, arrays{list[int32](-7, 1), list[int32](2, 0)}, "int32[2] [-1 0]"},
-		{Pow, arrays{list[int64](3, -1, 2, 0, math.MaxInt64), list[int64](4, -3, -1, -1, -2)}, "int64[5] [81 -1 0 0 0]"},
+		{
+			Pow, arrays{list[int64](3, -1, 2, 0, math.MaxInt64), list[int64](4, -3, -1, -1, -2)},
+			"int64[5] [81 -1 0 0 0]",
+		},
 		{Max, arrays{list(nan, 1), list[float32](0, 2)}, "float32[2] [NaN 2]"},
 		{Less, arrays{list[uint64](1, math.MaxUint64), list[uint64](2)}, "bool[2] [1 0]"},
 		{Equal, arrays{list(nan, 1), list(nan, 1)}, "bool[2] [0 1]"},
@@ -100,7 +106,10 @@ func TestResults(t *testing.T) {
 		{MatMul{}, arrays{count(2, 1, 2), count(1, 2, 2)}, "float32[2,1,2] [7 10 15 22]"},
 		{MatMul{}, arrays{count(1, 0), count(0, 2)}, "float32[1,2] [0 0]"},
 		{Conv{window(2, 1, 2), 1}, arrays{count(1, 3, 4, 1), count(1, 2, 2, 1), count(1)}, "float32[1,1,2,1] [79 89]"},
-		{Conv{window(1, 1, 1), 2}, arrays{count(1, 1, 1, 4), count(4, 1, 1, 2), count(4)}, "float32[1,1,1,4] [6 13 42 57]"},
+		{
+			Conv{window(1, 1, 1), 2}, arrays{count(1, 1, 1, 4), count(4, 1, 1, 2), count(4)},
+			"float32[1,1,1,4] [6 13 42 57]",
+		},
 		{MaxPool{window(2, 2, 1)}, arrays{count(1, 2, 5, 2)}, "float32[1,1,2,2] [13 14 17 18]"},
 	} {
 		if got := evaluate(t, c.op, c.in); got != c.want {

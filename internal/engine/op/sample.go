@@ -37,7 +37,8 @@ func (p *Placement) Source(axis picture.Axis, i int) float64 {
 
 // Infer implements Op.
 func (s Sample) Infer(in []array.Type) (array.Type, error) {
-	if in[0].DType != array.Picture || in[1].DType != array.Float32 || in[1].Rank() != 2 || in[1].Shape[1] != len(Placement{}) {
+	hasPlacements := in[1].DType == array.Float32 && in[1].Rank() == 2 && in[1].Shape[1] == len(Placement{})
+	if in[0].DType != array.Picture || !hasPlacements {
 		return in[0], errors.New("it takes a picture and float32 [N,8] placements")
 	}
 	return array.Type{DType: array.Float32, Shape: array.Shape{in[1].Shape[0], 3, s.Height, s.Width}}, nil

@@ -134,7 +134,19 @@ func sharedCells(a, b corners) float32 {
 func TestSuppressIsGreedy(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		batch, classes, number, keep := size(t, 0, 2), size(t, 0, 2), size(t, 0, 12), size(t, 0, 14)
-		boxes, scores := drawn(t, f{0, 4, 1, 3, 2}, batch, number, 4), drawn(t, f{1, 2, 0.5, 0, nan}, batch, classes, number)
+		boxes, scores := drawn(
+			t,
+			f{0, 4, 1, 3, 2},
+			batch,
+			number,
+			4,
+		), drawn(
+			t,
+			f{1, 2, 0.5, 0, nan},
+			batch,
+			classes,
+			number,
+		)
 		limits := drawn(t, f{0, 0.25, 0.5, 1}, 2)
 		want := []int{}
 		for line := range batch * classes {

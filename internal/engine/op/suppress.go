@@ -15,7 +15,8 @@ type Suppress struct{ Keep int }
 // Infer implements Op.
 func (s Suppress) Infer(in []array.Type) (array.Type, error) {
 	boxes, scores := in[0].Shape, in[1].Shape
-	if len(boxes) != 3 || len(scores) != 3 || boxes[0] != scores[0] || boxes[1] != scores[2] || boxes[2] != 4 || in[2].Len() != 2 {
+	ranksFit := len(boxes) == 3 && len(scores) == 3
+	if !ranksFit || boxes[0] != scores[0] || boxes[1] != scores[2] || boxes[2] != 4 || in[2].Len() != 2 {
 		return in[0], errors.New("it takes boxes [B,N,4], scores [B,C,N] and two limits")
 	}
 	if in[0].DType != array.Float32 {
@@ -28,10 +29,12 @@ func (s Suppress) Infer(in []array.Type) (array.Type, error) {
 func (s Suppress) Eval(out array.Array, in []array.Array) error {
 	classes, count, limits := in[1].Shape[1], in[1].Shape[2], array.As[float32](in[2].Data)
 	for list := range in[1].Shape[:2].Len() {
-		boxes, scores := array.As[corners](in[0].Data)[list/classes*count:], array.As[float32](in[1].Data)[list*count:][:count]
+		boxes := array.As[corners](in[0].Data)[list/classes*count:]
+		scores := array.As[float32](in[1].Data)[list*count:][:count]
 		kept := array.As[int64](out.Data)[list*s.Keep:][:s.Keep]
 		for i := range kept {
-			if kept[i] = -1; i == 0 || kept[i-1] >= 0 {
+			kept[i] = -1
+			if i == 0 || kept[i-1] >= 0 {
 				kept[i] = nextSurvivor(boxes, scores, kept[:i], limits[0], limits[1])
 			}
 		}
@@ -48,7 +51,8 @@ candidates:
 			continue
 		}
 		for _, better := range slices.Backward(kept) {
-			if score > scores[better] || score == scores[better] && int64(i) <= better || boxes[i].overlap(boxes[better]) > mostOverlap {
+			wasConsidered := score > scores[better] || score == scores[better] && int64(i) <= better
+			if wasConsidered || boxes[i].overlap(boxes[better]) > mostOverlap {
 				continue candidates
 			}
 		}
@@ -63,8 +67,11 @@ type corners [4]float32
 func (a corners) overlap(b corners) float32 {
 	shared, areaA, areaB := float32(1), float32(1), float32(1)
 	for axis := range 2 {
-		lowA, highA, lowB, highB := min(a[axis], a[axis+2]), max(a[axis], a[axis+2]), min(b[axis], b[axis+2]), max(b[axis], b[axis+2])
-		shared, areaA, areaB = shared*max(min(highA, highB)-max(lowA, lowB), 0), areaA*(highA-lowA), areaB*(highB-lowB)
+		lowA, highA := min(a[axis], a[axis+2]), max(a[axis], a[axis+2])
+		lowB, highB := min(b[axis], b[axis+2]), max(b[axis], b[axis+2])
+		shared *= max(min(highA, highB)-max(lowA, lowB), 0)
+		areaA *= highA - lowA
+		areaB *= highB - lowB
 	}
 	if shared == 0 {
 		return 0

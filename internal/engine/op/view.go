@@ -85,7 +85,8 @@ func (s Slice) Infer(in []array.Type) (array.Type, error) {
 	n := in[0].Shape[s.Axis]
 	last := float64(s.Start) + float64(s.Size-1)*float64(s.Step)
 	if s.Size < 0 || s.Size > 0 && (s.Start < 0 || s.Start >= n || last < 0 || last >= float64(n)) {
-		return in[0], fmt.Errorf("%d elements from %d, in steps of %d, do not fit axis %d", s.Size, s.Start, s.Step, s.Axis)
+		return in[0], fmt.Errorf("%d elements from %d, in steps of %d, do not fit axis %d",
+			s.Size, s.Start, s.Step, s.Axis)
 	}
 	return array.Type{DType: in[0].DType, Shape: in[0].Shape.With(s.Axis, s.Size)}, nil
 }

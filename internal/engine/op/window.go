@@ -17,7 +17,8 @@ func (w Window) slide(x array.Type, channels int) (array.Type, error) {
 	}
 	out := array.Type{DType: x.DType, Shape: x.Shape.With(3, channels)}
 	for i := range 2 {
-		if min(w.Size[i], w.Stride[i], w.Dilation[i]) < 1 || max(w.Size[i], w.Stride[i], w.Dilation[i]) > math.MaxInt32 {
+		least, most := min(w.Size[i], w.Stride[i], w.Dilation[i]), max(w.Size[i], w.Stride[i], w.Dilation[i])
+		if least < 1 || most > math.MaxInt32 {
 			return x, fmt.Errorf("size %v, stride %v or dilation %v is out of range", w.Size, w.Stride, w.Dilation)
 		}
 		span := (w.Size[i]-1)*w.Dilation[i] + 1
@@ -37,7 +38,8 @@ func (w Window) Corners(x array.View, out array.Shape) array.View {
 // Taps returns, as [1,H,W,1], the offsets from a corner to each pixel under the window.
 func (w Window) Taps(x array.View) array.View {
 	x.Offset = 0
-	return x.Slice(0, 0, 1, 1).Slice(1, 0, w.Size[0], w.Dilation[0]).Slice(2, 0, w.Size[1], w.Dilation[1]).Slice(3, 0, 1, 1)
+	rows := x.Slice(0, 0, 1, 1).Slice(1, 0, w.Size[0], w.Dilation[0])
+	return rows.Slice(2, 0, w.Size[1], w.Dilation[1]).Slice(3, 0, 1, 1)
 }
 
 // Conv correlates [N,H,W,C] with weights [O,H,W,C/Groups], and adds a bias [O].

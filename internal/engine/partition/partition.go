@@ -24,21 +24,37 @@ type Part struct {
 	Why string
 }
 
-// Cut gives each operation to the first device that takes it, unless that would make an island which is not worth its
-// transfers. There is at least one part.
+// Cut divides a graph between devices, which are in order of preference. It returns at least one part, in the order in
+// which they must run.
+//
+// Each operation first goes to the first device that takes it, and the operations are grouped into as few parts as
+// their order allows. A part that would save less time than its transfers cost then moves to the cpu, if that is in
+// the list, and the grouping starts again. With "opencl,cpu", and a sin that opencl refuses:
+//
+//	operations:  matmul   sin   relu     sin
+//	at first:    opencl | cpu | opencl | cpu
+//	in the end:  opencl | cpu   cpu      cpu     the relu is not worth a round trip
 func Cut(g graph.Graph, devices []device.Device) ([]Part, error) {
-	c := &cutting{graph: g, devices: devices, places: map[*graph.Node]int{}, reasons: map[*graph.Node]string{}}
-	c.precisions = passes.Precisions(g)
+	c := &cutting{
+		graph:      g,
+		devices:    devices,
+		precisions: passes.Precisions(g),
+		places:     map[*graph.Node]int{},
+		reasons:    map[*graph.Node]string{},
+	}
 	for _, n := range g.Nodes() {
 		if n.Op == nil {
 			continue
 		}
-		if c.nodes = append(c.nodes, n); !c.place(n, 0) {
+		c.nodes = append(c.nodes, n)
+		if !c.place(n) {
 			return nil, c.refusal(n)
 		}
 	}
 	for {
-		if parts := c.group(); !c.dropIslands(parts) {
+		parts := c.group()
+		moved := c.moveSmallPartsToCPU(parts)
+		if !moved {
 			return parts, nil
 		}
 	}
@@ -47,20 +63,22 @@ func Cut(g graph.Graph, devices []device.Device) ([]Part, error) {
 type cutting struct {
 	graph      graph.Graph
 	devices    []device.Device
-	nodes      []*graph.Node
+	nodes      []*graph.Node // the operations, each after its arguments
 	precisions map[*graph.Node]passes.Precision
-	places     map[*graph.Node]int // the number of each one's device
-	reasons    map[*graph.Node]string
+	places     map[*graph.Node]int    // the number of each one's device
+	reasons    map[*graph.Node]string // why the first device refused it, if it did
 }
 
-// place gives a node to the first device, from a number on, that takes it.
-func (c *cutting) place(n *graph.Node, first int) bool {
-	for i := first; i < len(c.devices); i++ {
-		err := c.refuses(c.devices[i], n)
-		if c.places[n] = i; err == nil {
+// place gives a node to the first device that takes it, and reports whether there is one.
+func (c *cutting) place(n *graph.Node) bool {
+	for i, d := range c.devices {
+		err := c.refuses(d, n)
+		if err == nil {
+			c.places[n] = i
 			return true
-		} else if c.reasons[n] == "" {
-			c.reasons[n] = fmt.Sprintf("%v does not take %s of %v: %v", c.devices[i], op.Name(n.Op), n.Args[0].Type, err)
+		}
+		if c.reasons[n] == "" {
+			c.reasons[n] = fmt.Sprintf("%v does not take %s of %v: %v", d, op.Name(n.Op), n.Args[0].Type, err)
 		}
 	}
 	return false
@@ -79,33 +97,44 @@ func (c *cutting) refusal(n *graph.Node) error {
 	return errors.New(c.reasons[n] + `; end the list of devices with ",cpu" to run it there`)
 }
 
-// group lets the devices take turns. Each does all that it can before the next begins, so no part waits for a later one.
+// group is a topological sort with one queue of ready operations for each device. The devices take turns, and each
+// turn is a part: it empties the device's queue, along with whatever becomes ready for that device meanwhile.
+// So parallel branches cross between devices together, and no part waits for a later one.
 func (c *cutting) group() (parts []Part) {
-	waits, readers, ready := map[*graph.Node]int{}, map[*graph.Node][]*graph.Node{}, make([][]*graph.Node, len(c.devices))
-	for _, n := range c.nodes {
-		for _, arg := range n.Args {
-			if arg.Op != nil {
-				waits[n], readers[arg] = waits[n]+1, append(readers[arg], n)
-			}
-		}
-		if waits[n] == 0 {
+	pending := map[*graph.Node]int{} // how many of a node's arguments are still to be computed
+	readers := map[*graph.Node][]*graph.Node{}
+	ready := make([][]*graph.Node, len(c.devices))
+	enqueueIfReady := func(n *graph.Node) {
+		if pending[n] == 0 {
 			ready[c.places[n]] = append(ready[c.places[n]], n)
 		}
 	}
-	owners := map[*graph.Node]int{}
+	for _, n := range c.nodes {
+		for _, arg := range n.Args {
+			if arg.Op != nil {
+				pending[n]++
+				readers[arg] = append(readers[arg], n)
+			}
+		}
+		enqueueIfReady(n)
+	}
+
+	owners := map[*graph.Node]int{} // the number of each one's part
 	for _, first := range c.nodes {
 		if _, done := owners[first]; done {
 			continue
 		}
 		place := c.places[first]
 		part := Part{Device: c.devices[place]}
-		for ; len(ready[place]) > 0; ready[place] = ready[place][1:] {
+		for len(ready[place]) > 0 {
 			n := ready[place][0]
-			owners[n], part.Nodes, part.Why = len(parts), append(part.Nodes, n), cmp.Or(part.Why, c.reasons[n])
+			ready[place] = ready[place][1:]
+			owners[n] = len(parts)
+			part.Nodes = append(part.Nodes, n)
+			part.Why = cmp.Or(part.Why, c.reasons[n])
 			for _, reader := range readers[n] {
-				if waits[reader]--; waits[reader] == 0 {
-					ready[c.places[reader]] = append(ready[c.places[reader]], reader)
-				}
+				pending[reader]--
+				enqueueIfReady(reader)
 			}
 		}
 		parts = append(parts, part)
@@ -122,15 +151,19 @@ func (c *cutting) link(parts []Part, owners map[*graph.Node]int) {
 	given := map[*graph.Node]bool{}
 	give := func(n *graph.Node) {
 		if owner, computed := owners[n]; computed && !given[n] {
-			given[n], parts[owner].Gives = true, append(parts[owner].Gives, n)
+			given[n] = true
+			parts[owner].Gives = append(parts[owner].Gives, n)
 		}
 	}
 	for i := range parts {
 		taken := map[*graph.Node]bool{}
 		for _, n := range parts[i].Nodes {
 			for _, arg := range n.Args {
-				if owner, computed := owners[arg]; !arg.IsConst() && (!computed || owner != i) && !taken[arg] {
-					taken[arg], parts[i].Takes = true, append(parts[i].Takes, arg)
+				owner, computed := owners[arg]
+				isOwn := computed && owner == i
+				if !isOwn && !arg.IsConst() && !taken[arg] {
+					taken[arg] = true
+					parts[i].Takes = append(parts[i].Takes, arg)
 					give(arg)
 				}
 			}
@@ -141,19 +174,23 @@ func (c *cutting) link(parts []Part, owners map[*graph.Node]int) {
 	}
 }
 
-// dropIslands moves the parts that cost more than they save on to the cpu, and reports whether there were any.
-func (c *cutting) dropIslands(parts []Part) (dropped bool) {
+// moveSmallPartsToCPU moves the parts that cost more than they save, and reports whether there were any.
+func (c *cutting) moveSmallPartsToCPU(parts []Part) (moved bool) {
 	cpu := slices.IndexFunc(c.devices, func(d device.Device) bool { return d.String() == device.CPU })
+	if cpu < 0 || len(parts) == 1 {
+		return false
+	}
 	for _, p := range parts {
-		if len(parts) == 1 || c.places[p.Nodes[0]] >= cpu || p.saves() > p.costs() {
+		isPreferredToCPU := c.places[p.Nodes[0]] < cpu
+		if !isPreferredToCPU || p.saves() > p.costs() {
 			continue
 		}
 		for _, n := range p.Nodes {
 			c.places[n] = cpu
 		}
-		dropped = true
+		moved = true
 	}
-	return dropped
+	return moved
 }
 
 // Rough figures for a core, and for a card on a bus. They need only tell a layer from a stray reshape.
@@ -173,6 +210,7 @@ func (p Part) saves() (total time.Duration) {
 	return total
 }
 
+// costs returns what the part's transfers would take.
 func (p Part) costs() time.Duration {
 	return roundTrip + time.Duration((Bytes(p.Takes)+Bytes(p.Gives))/bytesANanosecond)
 }

@@ -8,8 +8,12 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// mergeAffine makes x*a + b of any run of divisions, scales and shifts by constants.
-// It merges only constants along one axis at most, as in normalising a picture: then their products stay small.
+// mergeAffine turns any run of divisions, multiplications and additions by constants into x*a + b:
+//
+//	((x + -127) / 2) * 4 + 4   becomes   x*2 + -250
+//
+// It merges only constants that vary along one axis at most, as those that normalise a picture do. Constants along
+// different axes would broadcast to a large one.
 func mergeAffine(g graph.Graph) graph.Graph {
 	uses, precisions := g.Uses(), Precisions(g)
 	return g.Map(func(old, n *graph.Node) *graph.Node {
@@ -22,7 +26,9 @@ func mergeAffine(g graph.Graph) graph.Graph {
 			f, c = op.Mul, c.Reciprocal()
 		}
 		switch {
-		case uses[old.Args[0]] > 1: // x is needed anyway, and merging would hide the spelling of an activation
+		case uses[old.Args[0]] > 1:
+			// x is needed anyway, and merging would hide the pattern by which devices recognise an activation.
+			return x.Binary(f, c)
 		case f == op.Mul && all(c, moderate):
 			return mergeScale(x, c)
 		case f == op.Add:
@@ -32,6 +38,7 @@ func mergeAffine(g graph.Graph) graph.Graph {
 	})
 }
 
+// mergeShift returns x + c. It makes inner + (b+c) of (inner + b) + c.
 func mergeShift(x, c *graph.Node) *graph.Node {
 	if inner, b, ok := x.WithConstant(op.Add); ok && alongOneAxis(b, c) && all(b.Add(c), finite) {
 		return shift(inner, b.Add(c))
@@ -39,6 +46,7 @@ func mergeShift(x, c *graph.Node) *graph.Node {
 	return x.Add(c)
 }
 
+// mergeScale returns x * c. It makes inner*c + b*c of (inner + b) * c, and inner * (a*c) of (inner * a) * c.
 func mergeScale(x, c *graph.Node) *graph.Node {
 	if inner, b, ok := x.WithConstant(op.Add); ok && alongOneAxis(b, c) {
 		return shift(mergeScale(inner, c), b.Mul(c))

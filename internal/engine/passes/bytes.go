@@ -9,8 +9,8 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A reader spells each layer of a quantised model as Dequantize, the float operation, and Quantize. The passes in this
-// file keep the values in bytes wherever an operation does not need floats.
+// The ONNX and TFLite readers write each layer of a quantised model as Dequantize, the float operation, and Quantize.
+// The passes in this file keep the values in bytes wherever an operation does not need floats.
 
 // withArgs returns n's operation on other first arguments.
 func withArgs(n *graph.Node, first ...*graph.Node) *graph.Node {
@@ -53,6 +53,8 @@ func flipSign(n *graph.Node) *graph.Node {
 // unsignedForms holds, for some int8 nodes, the uint8 that is 128 more.
 type unsignedForms map[*graph.Node]*graph.Node
 
+// of returns the uint8 form of n. If n only moves bytes, as a reshape does, it moves the uint8 form of its arguments
+// in the same way, so that nothing need be converted.
 func (t unsignedForms) of(n *graph.Node) *graph.Node {
 	if t[n] != nil {
 		return t[n]
@@ -70,8 +72,10 @@ func (t unsignedForms) of(n *graph.Node) *graph.Node {
 	return t[n]
 }
 
-// keepBytes moves each Dequantize down past what only picks among elements, and each Quantize up past it.
-// Where the two then meet, they cancel, or become a table.
+// keepBytes moves each Dequantize down past the operations that only pick among elements, and each Quantize up past
+// a concatenation. Where the two then meet, they cancel, or makeTables later makes a table of them.
+//
+//	quantize(maxpool(dequantize(bytes)))   becomes   maxpool(bytes)   if both have the same scale and zero point
 func keepBytes(g graph.Graph) graph.Graph {
 	uses := g.Uses()
 	return g.Map(func(old, n *graph.Node) *graph.Node {
@@ -90,12 +94,13 @@ func dequantizedBytes(n *graph.Node) (bytes *graph.Node, q graph.Quantization, o
 	return n.Args[0], n.Quantization(), true
 }
 
-// hoistQuantize quantises x. Unless others need x as it is, it quantises the parts of a concatenation one by one.
-func hoistQuantize(x *graph.Node, q graph.Quantization, alone bool) *graph.Node {
+// hoistQuantize quantises x, or returns the bytes that x was dequantised from, if they are the same.
+// If x is a concatenation that nothing else reads, it quantises the parts one by one.
+func hoistQuantize(x *graph.Node, q graph.Quantization, isOnlyReader bool) *graph.Node {
 	if bytes, before, ok := dequantizedBytes(x); ok && q.Matches(before) {
 		return bytes
 	}
-	if _, joins := x.Op.(op.Concat); !joins || !alone {
+	if _, joins := x.Op.(op.Concat); !joins || !isOnlyReader {
 		return x.Quantize(q)
 	}
 	parts := make([]*graph.Node, len(x.Args))
@@ -105,6 +110,7 @@ func hoistQuantize(x *graph.Node, q graph.Quantization, alone bool) *graph.Node 
 	return withArgs(x, parts...)
 }
 
+// sinkDequantize makes dequantize(n(bytes)) of n(dequantize(bytes)), if n only picks among elements.
 func sinkDequantize(n *graph.Node) *graph.Node {
 	if n.MovedArgs() == 0 {
 		return n
@@ -135,7 +141,8 @@ func sinkDequantize(n *graph.Node) *graph.Node {
 	return withArgs(n, args...).Dequantize(q)
 }
 
-// sinkThroughMaxPool takes along a border that never wins, for which the least byte will do.
+// sinkThroughMaxPool is sinkDequantize for a max pool. The scale must be positive, so that the greatest byte stands
+// for the greatest value. A border of -Inf never wins, so the byte 0 will do in its place.
 func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 	x := n.Args[0]
 	pad, isPadded := x.Op.(op.Pad)

@@ -9,7 +9,8 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// cancelCasts leaves whole numbers as floats, where a quantised model turns them into integers and straight back.
+// cancelCasts makes x of float32(integer(x)), if x is sure to hold whole numbers that the integer type can hold.
+// Quantised models have many such pairs of casts.
 func cancelCasts(n *graph.Node) *graph.Node {
 	if _, casts := n.Op.(op.Cast); !casts || n.DType != array.Float32 {
 		return n
@@ -18,14 +19,15 @@ func cancelCasts(n *graph.Node) *graph.Node {
 	if _, casts := integers.Op.(op.Cast); !casts || !integers.DType.IsInteger() {
 		return n
 	}
-	budget := lookedAt
+	budget := searchBudget
 	if x := integers.Args[0]; x.DType == array.Float32 && fits(x, integers.DType) && isWhole(x, &budget) {
 		return x
 	}
 	return n
 }
 
-// fits reports whether x is clamped to a type's range. Sums of products of bytes are taken to fit 32 bits, as models do.
+// fits reports whether x is clamped to an integer type's range.
+// A sum of products of bytes is taken to fit int32, as the models themselves assume.
 func fits(x *graph.Node, dtype array.DType) bool {
 	if dtype == array.Int32 {
 		x = beforeReshape(x)
@@ -51,11 +53,13 @@ func beforeReshape(n *graph.Node) *graph.Node {
 	return n
 }
 
-// lookedAt bounds the nodes that a search backwards visits.
-const lookedAt = 64
+// searchBudget bounds the nodes that a search backwards visits.
+const searchBudget = 64
 
+// isWhole reports whether every element of n is sure to be a whole number. It gives up once the budget is spent.
 func isWhole(n *graph.Node, budget *int) bool {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return false
 	}
 	switch n.Op.(type) {
@@ -71,7 +75,7 @@ func isWhole(n *graph.Node, budget *int) bool {
 		if !slices.ContainsFunc([]op.Op{op.Add, op.Sub, op.Mul, op.Max, op.Min}, n.Is) {
 			return false
 		}
-	case op.Viewer, op.Pad, op.MatMul, op.Conv:
+	case op.Viewer, op.Pad, op.MatMul, op.Conv: // whole if their arguments are
 	default:
 		return false
 	}
@@ -84,7 +88,7 @@ func sumInIntegers(n *graph.Node) *graph.Node {
 	if _, casts := n.Op.(op.Cast); !casts || n.DType != array.Int32 {
 		return n
 	}
-	product, budget := beforeReshape(n.Args[0]), lookedAt
+	product, budget := beforeReshape(n.Args[0]), searchBudget
 	if product.IsScaledProduct() { // the cpu takes the two as one kernel
 		return product.Cast(array.Int32).Reshape(n.Shape...)
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// findHardSwish respells x * Clamp(x+3, 0, 6), which older exporters write and then divide by 6, as 6 * HardSwish(x).
-// Devices know that as one activation.
+// findHardSwish rewrites x * Clamp(x+3, 0, 6), which older exporters write and then divide by 6, as 6 * HardSwish(x).
+// Devices know HardSwish as one activation, and mergeAffine then cancels the 6 against the division.
 func findHardSwish(g graph.Graph) graph.Graph {
 	precisions := Precisions(g)
 	return g.Map(func(old, n *graph.Node) *graph.Node {

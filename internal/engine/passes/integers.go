@@ -57,7 +57,8 @@ const (
 // integerWeights returns a product's weights less their zero point, and their scale, which may differ between columns.
 func integerWeights(product *graph.Node, columnAxis int) (weights, scales *graph.Node, ok bool) {
 	w := product.Args[1]
-	depth, limit := w.Len()/w.Size(columnAxis), maxDepth
+	depth := w.Len() / w.Size(columnAxis)
+	limit := maxDepth
 	conv, isConv := product.Op.(op.Conv)
 	if isConv && conv.Groups > 1 && w.Size(3) == 1 {
 		limit = maxDepthInFloats
@@ -88,7 +89,8 @@ func centred(stored, zeroPoints *graph.Node, columnAxis int) *graph.Node {
 	}
 	bytes, _ := stored.Value()
 	zeros, _ := zeroPoints.Value()
-	return stored.Derive(fmt.Sprint("centred ", columnAxis, maphash.Bytes(zerosSeed, zeros.Data)), func() *graph.Node {
+	key := fmt.Sprint("centred ", columnAxis, maphash.Bytes(zerosSeed, zeros.Data))
+	return stored.Derive(key, func() *graph.Node {
 		words := make([]int16, bytes.Len())
 		if stored.DType == array.Int8 {
 			subtractZeros(words, array.As[int8](bytes.Data), array.As[int8](zeros.Data), columnsOf(stored, columnAxis))
@@ -106,7 +108,8 @@ func centred(stored, zeroPoints *graph.Node, columnAxis int) *graph.Node {
 	})
 }
 
-// columns says how weights lie: a run of elements for each of count columns in turn, and then again.
+// columns says how weights lie in memory: a run of elements for each of count columns in turn, and then again.
+// A convolution's [O,H,W,I] has runs of H*W*I, and a matrix's [K,N] has runs of 1.
 type columns struct{ count, run int }
 
 func columnsOf(weights *graph.Node, columnAxis int) columns {

@@ -1,4 +1,22 @@
 // Package passes rewrites a graph into a cheaper one with the same results, whatever device will run it.
+//
+// Nodes never change, so a pass builds a new graph from the inputs on, with [graph.Graph.Map]. Its callback gets each
+// node twice: as old, from the graph before the pass, and as n, the same operation on the rewritten arguments. Match
+// patterns on n, and look up in old whatever was worked out beforehand, such as its uses and its [Precision].
+//
+// An operation on constants computes at once. So where a pass writes weights.Mul(scale), it makes new weights, and
+// adds nothing to the graph.
+//
+// For example, two layers of an ONNX model, which is channels-first, go from
+//
+//	transpose, conv, transpose, mul, add, max, transpose, conv, transpose
+//
+// by "sink transposes" and then "fold into weights" to
+//
+//	transpose, conv, max, conv, transpose
+//
+// Threshold pushdown ([PushDownThreshold] and [TakeRows]) is apart from that list of passes, as it serves only a caller
+// who wants no more than the rows that reach a threshold.
 package passes
 
 import (
@@ -13,9 +31,10 @@ type Pass struct {
 	Name  string
 	Apply func(graph.Graph) graph.Graph
 	Note  string // tells a user what it has saved, if it changes anything
-	// Rounds is set if it changes how Tolerant values are rounded. Only the whole graph shows which those are.
+	// Rounds is set if the pass changes how Tolerant values are rounded. Only the whole graph shows which values
+	// those are, so RunOnPart leaves such a pass out.
 	Rounds bool
-	// Only is set if only a quantised model needs it, on one kind of device.
+	// Only is set if the pass is for quantised models alone, and for one kind of device.
 	Only Arithmetic
 }
 
@@ -89,7 +108,8 @@ func For(arithmetic Arithmetic) []Pass {
 	return slices.DeleteFunc(slices.Clone(inOrder), isForOthers)
 }
 
-// RunOnPart is Run, for a part of a graph that has been through it. It changes no value.
+// RunOnPart tidies a part of a graph that has been through Run, such as one that threshold pushdown has cut out.
+// It changes no value.
 func RunOnPart(g graph.Graph) (graph.Graph, error) {
 	g, _, err := run(g, slices.DeleteFunc(For(unquantized), func(pass Pass) bool { return pass.Rounds }))
 	return g, err
@@ -124,6 +144,7 @@ func verify(before, after graph.Graph) error {
 // A rule returns a replacement for an operation whose arguments are already rewritten, or the node itself.
 type rule func(*graph.Node) *graph.Node
 
+// everywhere makes a pass that applies a rule to each operation, from the inputs on. It skips empty results.
 func everywhere(r rule) func(graph.Graph) graph.Graph {
 	return func(g graph.Graph) graph.Graph {
 		return g.Map(func(_, n *graph.Node) *graph.Node {

@@ -97,7 +97,9 @@ func TestRewrites(t *testing.T) {
 		},
 		"an input's scale and order fold into the weights": {
 			func(x *graph.Node) *graph.Node {
-				x = x.Flip(1).Sub(graph.Const(array.Of([]float32{1, 2, 3, 4}, 4, 1, 1))).Div(graph.Const(array.Of([]float32{1, 2, 4, 8}, 4, 1, 1)))
+				mean := graph.Const(array.Of([]float32{1, 2, 3, 4}, 4, 1, 1))
+				std := graph.Const(array.Of([]float32{1, 2, 4, 8}, 4, 1, 1))
+				x = x.Flip(1).Sub(mean).Div(std)
 				return pointwise(x, 1).ChannelsLast()
 			}, `
 			v0: float32[1,4,3,5] = add(in0, [-4 -3 -2 -1])
@@ -144,7 +146,12 @@ func TestRewrites(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			x := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{1, 4, 3, 5}})
 			g, _, err := Run(graph.Graph{Inputs: []*graph.Node{x}, Outputs: []*graph.Node{c.build(x)}})
-			if want := "in0: float32[1,4,3,5]" + strings.ReplaceAll(c.want, "\t", "") + "\n"; err != nil || g.String() != want {
+			if want := "in0: float32[1,4,3,5]" + strings.ReplaceAll(
+				c.want,
+				"\t",
+				"",
+			) + "\n"; err != nil ||
+				g.String() != want {
 				t.Errorf("got %v\n%v\nwant\n%s", err, g, want)
 			}
 		})

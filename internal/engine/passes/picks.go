@@ -12,34 +12,42 @@ import (
 const longestChain = 8
 
 // findPick turns a chain of reshapes, transposes and slices that only picks along one axis into a Take.
-// That is how exporters spell a channel shuffle.
+// That is how exporters write a channel shuffle. For x of [1,4,H,W]:
+//
+//	x.Reshape(1,2,2,H,W).Transpose(0,2,1,3,4).Reshape(1,4,H,W)   becomes   x.Take(1, [0 2 1 3])
+//
+// It starts at the last reshape, and tries ever longer chains that hold a transpose.
 func findPick(n *graph.Node) *graph.Node {
 	if _, reshapes := n.Op.(op.Reshape); !reshapes {
 		return n
 	}
 	var chain []*graph.Node // from n backwards
-	transposes := false
-	for last := n; len(chain) < longestChain; last = last.Args[0] {
-		if _, views := last.Op.(op.Viewer); !views {
-			break
+	hasTranspose := false
+	for at := n; isView(at) && len(chain) < longestChain; at = at.Args[0] {
+		chain = append(chain, at)
+		if _, transposes := at.Op.(op.Transpose); transposes {
+			hasTranspose = true
 		}
-		_, isTranspose := last.Op.(op.Transpose)
-		chain, transposes = append(chain, last), transposes || isTranspose
-		if source := last.Args[0]; transposes && source.Rank() == n.Rank() {
-			for axis := range n.Rank() {
-				if indexes := picksAlong(chain, axis); indexes != nil {
-					return source.Take(axis, graph.Ints(indexes...))
-				}
+		source := at.Args[0]
+		if !hasTranspose || source.Rank() != n.Rank() {
+			continue
+		}
+		for axis := range n.Rank() {
+			if indexes := picksAlong(chain, axis); indexes != nil {
+				return source.Take(axis, graph.Ints(indexes...))
 			}
 		}
 	}
 	return n
 }
 
-// picksAlong returns the indexes that the chain picks along an axis of its source, if that is all it does.
+// picksAlong returns the indexes that the chain picks along an axis of its source, or nil if it does more than that.
+//
+// It sees the result as [outer, size, inner], and follows the start of each run of inner elements back to the source.
+// The chain is a Take if it keeps those runs whole, and picks the same indexes within every outer position.
 func picksAlong(chain []*graph.Node, axis int) []int {
 	result, source := chain[0], chain[len(chain)-1].Args[0]
-	if !slices.Equal(result.Shape.With(axis, 0), source.Shape.With(axis, 0)) {
+	if !slices.Equal(result.Shape.With(axis, 0), source.Shape.With(axis, 0)) { // the other axes differ
 		return nil
 	}
 	outer, size, inner := result.Shape.Around(axis)
@@ -50,18 +58,21 @@ func picksAlong(chain []*graph.Node, axis int) []int {
 			return nil
 		}
 	}
+	sourceSize := source.Shape[axis]
 	indexes := make([]int, size)
-	for run := range outer * size {
-		at := run * inner
-		for i := range views {
-			at = views[i].At(at)
-		}
-		index := at/inner - run/size*source.Shape[axis]
-		if run < size {
-			indexes[run] = index
-		}
-		if index != indexes[run%size] || index < 0 || index >= source.Shape[axis] {
-			return nil
+	for position := range outer {
+		for i := range size {
+			at := (position*size + i) * inner
+			for v := range views {
+				at = views[v].At(at)
+			}
+			index := at/inner - position*sourceSize
+			if position == 0 {
+				indexes[i] = index
+			}
+			if index != indexes[i] || index < 0 || index >= sourceSize {
+				return nil
+			}
 		}
 	}
 	return indexes
@@ -75,5 +86,9 @@ func keepsRuns(v array.View, length int) bool {
 			return false
 		}
 	}
-	return length == 1 || v.Offset%length == 0 && loop.Stride[0][array.Columns] == 1 && loop.Size[array.Columns]%length == 0
+	if length == 1 {
+		return true
+	}
+	rowsAreDense := loop.Stride[0][array.Columns] == 1
+	return rowsAreDense && v.Offset%length == 0 && loop.Size[array.Columns]%length == 0
 }

@@ -25,6 +25,14 @@ const (
 )
 
 // Precisions returns the precision of each node. Those that it leaves out are Tolerant.
+//
+// It goes from the outputs back, and each node passes what it needs on to its arguments. An operation that decides,
+// such as Floor, needs Decisive arguments. A product needs only Tolerant ones, as its own last bits vary anyway:
+//
+//	floor(x / 41)       x / 41 is Decisive
+//	conv(x / 255)       x / 255 is Tolerant
+//	output x / 255      x / 255 is Returned
+//	output conv(x) / 3  conv(x) / 3 is Tolerant, as it comes from a product
 func Precisions(g graph.Graph) map[*graph.Node]Precision {
 	nodes := g.Nodes()
 	approximate := approximateNodes(nodes)
@@ -42,7 +50,7 @@ func Precisions(g graph.Graph) map[*graph.Node]Precision {
 		for _, arg := range n.Args {
 			precisions[arg] = max(precisions[arg], needed)
 		}
-		if _, quantizes := n.Op.(op.Quantize); quantizes { // the last bit of a dynamic scale moves every tie
+		if _, quantizes := n.Op.(op.Quantize); quantizes { // the last bit of a computed scale moves every tie
 			precisions[n.Args[1]] = Decisive
 		}
 		if precisions[n] == Returned && approximate[n] {

@@ -17,7 +17,8 @@ func inFloats(g graph.Graph) graph.Graph {
 	return settleSaturated(g)
 }
 
-// settleSaturated takes away the marks that graph.InFloats leaves.
+// settleSaturated takes away the marks that graph.InFloats leaves where a quantised model rounds a layer's result.
+// It does round there, unless the value comes from a product and nothing after it would show the difference.
 func settleSaturated(g graph.Graph) graph.Graph {
 	precisions, bounds := Precisions(g), graph.Bounds{}
 	return g.Map(func(old, n *graph.Node) *graph.Node {
@@ -33,7 +34,7 @@ func settleSaturated(g graph.Graph) graph.Graph {
 
 // followsProduct reports whether a convolution or matrix product lies shortly before n.
 func followsProduct(n *graph.Node) (found bool) {
-	budget := lookedAt
+	budget := searchBudget
 	graph.Ancestors([]*graph.Node{n}, func(n *graph.Node) bool {
 		budget--
 		found = found || n.FLOPs() > 0

@@ -10,19 +10,12 @@ import (
 // smallConstant is the size up to which constants are compared by value: scalars and index lists, not weights.
 const smallConstant = 256
 
-// share makes one node of those that compute the same thing.
+// share eliminates common subexpressions: it makes one node of those that compute the same thing.
 func share(g graph.Graph) graph.Graph {
 	first := map[string]*graph.Node{}
 	return g.Map(func(_, n *graph.Node) *graph.Node {
-		var key string
-		if value, err := n.Value(); err == nil && len(value.Data) <= smallConstant {
-			key = n.String() + string(value.Data)
-		} else if n.Op != nil {
-			key = op.Describe(n.Op)
-			for _, arg := range n.Args {
-				key += fmt.Sprintf(" %p", arg)
-			}
-		} else {
+		key, ok := sharingKey(n)
+		if !ok {
 			return n
 		}
 		if first[key] == nil {
@@ -30,4 +23,20 @@ func share(g graph.Graph) graph.Graph {
 		}
 		return first[key]
 	})
+}
+
+// sharingKey returns a text that is the same for nodes which compute the same, once their arguments have been shared.
+// Inputs and large constants have none.
+func sharingKey(n *graph.Node) (key string, ok bool) {
+	if value, err := n.Value(); err == nil && len(value.Data) <= smallConstant {
+		return n.String() + string(value.Data), true
+	}
+	if n.Op == nil {
+		return "", false
+	}
+	key = op.Describe(n.Op)
+	for _, arg := range n.Args {
+		key += fmt.Sprintf(" %p", arg)
+	}
+	return key, true
 }

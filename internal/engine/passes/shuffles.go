@@ -1,223 +1,202 @@
 package passes
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// groupShuffles rewrites shuffled channels that something other than a dense convolution reads. They become whole runs,
-// joined, and then one permutation, which sinkShuffle takes on. The layer that makes each run is reordered to suit.
+// groupShuffles removes the cost of a channel shuffle whose reader cannot gather its channels.
+//
+// A dense convolution can read each channel where it lies (see Shuffles), but a depthwise one, or a pool, needs them
+// side by side. Say one reads the channels a0 b0 a2 b2, from the convolutions a and b. Three steps make that free:
+//
+//  1. The weights of a are reordered, so that it makes the wanted channels first: a0 a2 a1 a3. So are those of b.
+//  2. The reader's input becomes whole slices, joined, and then one permutation:
+//     take(concat(a[0:2], b[0:2]), [0 2 1 3]).
+//  3. The next pass, sinkShuffle, moves that permutation past the reader, and into the weights of a later convolution.
+//
+// Other readers of a get a Take that restores its old order.
 func groupShuffles(g graph.Graph) graph.Graph {
-	shuffles, stuck, orders := Shuffles{}, map[*graph.Node]bool{}, map[*graph.Node][]int{}
+	s := &shuffleGrouping{
+		shuffles:  Shuffles{},
+		regrouped: map[*graph.Node]bool{},
+		orders:    map[*graph.Node][]int{},
+		rewritten: map[*graph.Node]*graph.Node{},
+	}
 	for _, n := range g.Nodes() {
-		if conv, _ := n.Op.(op.Conv); conv.Groups == 1 || shuffles.Of(n) != nil {
+		s.plan(n)
+	}
+	return g.Map(s.rewrite)
+}
+
+// A shuffleGrouping is the state of groupShuffles. Its keys are nodes of the graph before the pass.
+type shuffleGrouping struct {
+	shuffles  Shuffles
+	regrouped map[*graph.Node]bool        // the shuffled values that become slices and a permutation
+	orders    map[*graph.Node][]int       // the new order of the channels of each layer that can be reordered
+	rewritten map[*graph.Node]*graph.Node // each node in the new graph, with its channels in the new order
+}
+
+// plan notes the shuffled arguments that a reader cannot gather, and the order that they want of their sources.
+// The first reader to want an order of a source gets it.
+func (s *shuffleGrouping) plan(reader *graph.Node) {
+	conv, _ := reader.Op.(op.Conv)
+	if conv.Groups == 1 || s.shuffles.isShuffled(reader) { // it gathers, or is itself a step of a shuffle
+		return
+	}
+	for _, arg := range reader.Args {
+		picks := s.shuffles.Of(arg)
+		if picks == nil || arg.Rank() != 4 {
 			continue
 		}
-		for _, arg := range n.Args {
-			picks := shuffles.Of(arg)
-			if stuck[arg] = picks != nil && arg.Rank() == 4; !stuck[arg] {
-				continue
-			}
-			for source, wanted := range bySource(picks) {
-				if orders[source] == nil && reordered(source, nil, map[*graph.Node]*graph.Node{}) != nil {
-					orders[source] = withRest(wanted, source.Size(-1))
-				}
-			}
-		}
-	}
-	made := map[*graph.Node]*graph.Node{} // each source, in its new order
-	return g.Map(func(old, n *graph.Node) *graph.Node {
-		if made[old] = n; orders[old] != nil && !slices.IsSorted(orders[old]) {
-			made[old] = cmp.Or(reordered(n, orders[old], map[*graph.Node]*graph.Node{}), n.Take(-1, graph.Ints(orders[old]...)))
-			return made[old].Take(-1, graph.Ints(inverse(orders[old])...))
-		} else if !stuck[old] {
-			return n
-		}
-		var runs []*graph.Node
-		var joined []Pick
-		for source, wanted := range bySource(shuffles.Of(old)) {
-			for i, channel := range wanted {
-				if joined = append(joined, Pick{source, channel}); orders[source] != nil {
-					wanted[i] = slices.Index(orders[source], channel)
-				}
-			}
-			runs = append(runs, made[source].Take(-1, graph.Ints(wanted...)))
-		}
-		places := make([]int, n.Size(-1))
-		for i, p := range shuffles.Of(old) {
-			places[i] = slices.Index(joined, p)
-		}
-		return graph.Concat(-1, runs...).Take(-1, graph.Ints(places...))
-	})
-}
-
-// bySource yields each source, in the order in which they first appear, with its channels that are picked, sorted.
-func bySource(picks []Pick) func(yield func(*graph.Node, []int) bool) {
-	return func(yield func(*graph.Node, []int) bool) {
-		for left := slices.Clone(picks); len(left) > 0; {
-			source, channels := left[0].Source, []int(nil)
-			left = slices.DeleteFunc(left, func(p Pick) bool {
-				if p.Source == source {
-					channels = append(channels, p.Channel)
-				}
-				return p.Source == source
-			})
-			if slices.Sort(channels); !yield(source, slices.Compact(channels)) {
-				return
+		s.regrouped[arg] = true
+		for _, group := range groupBySource(picks) {
+			if s.orders[group.source] == nil && canReorder(group.source) {
+				s.orders[group.source] = withRest(group.channels, group.source.Size(-1))
 			}
 		}
 	}
 }
 
-// withRest completes some of so many channels to an order of all.
+func (s *shuffleGrouping) rewrite(old, n *graph.Node) *graph.Node {
+	s.rewritten[old] = n
+	if order := s.orders[old]; !slices.IsSorted(order) {
+		layer := reorderLayer(n, order)
+		if layer == nil {
+			layer = takeChannels(n, order)
+		}
+		s.rewritten[old] = layer
+		return takeChannels(layer, inverse(order))
+	}
+	if s.regrouped[old] {
+		return s.regroup(s.shuffles.Of(old))
+	}
+	return n
+}
+
+// regroup returns the picked channels as one run from each source, joined, and then permuted.
+func (s *shuffleGrouping) regroup(picks []Pick) *graph.Node {
+	var runs []*graph.Node
+	var joined []Pick // what each channel of the joined runs is
+	for _, group := range groupBySource(picks) {
+		order := s.orders[group.source]
+		var run []int
+		for _, channel := range group.channels {
+			joined = append(joined, Pick{group.source, channel})
+			if order != nil {
+				channel = slices.Index(order, channel)
+			}
+			run = append(run, channel)
+		}
+		runs = append(runs, takeChannels(s.rewritten[group.source], run)) // a slice, if they are evenly spaced
+	}
+	places := make([]int, len(picks))
+	for i, pick := range picks {
+		places[i] = slices.Index(joined, pick)
+	}
+	return takeChannels(graph.Concat(-1, runs...), places)
+}
+
+func takeChannels(n *graph.Node, channels []int) *graph.Node {
+	return n.Take(-1, graph.Ints(channels...))
+}
+
+// A channelGroup is the channels that are picked from one source, sorted, and each once.
+type channelGroup struct {
+	source   *graph.Node
+	channels []int
+}
+
+// groupBySource returns a group for each source, in the order in which they first appear.
+func groupBySource(picks []Pick) (groups []channelGroup) {
+	for _, pick := range picks {
+		at := slices.IndexFunc(groups, func(g channelGroup) bool { return g.source == pick.Source })
+		if at < 0 {
+			at = len(groups)
+			groups = append(groups, channelGroup{source: pick.Source})
+		}
+		groups[at].channels = append(groups[at].channels, pick.Channel)
+	}
+	for i, group := range groups {
+		slices.Sort(group.channels)
+		groups[i].channels = slices.Compact(group.channels)
+	}
+	return groups
+}
+
+// withRest completes some of count channels to an order of all: [0 2] of 4 gives [0 2 1 3].
 func withRest(first []int, count int) []int {
-	listed := make([]bool, count)
+	isListed := make([]bool, count)
 	for _, channel := range first {
-		listed[channel] = true
+		isListed[channel] = true
 	}
-	for channel, is := range listed {
-		if !is {
-			first = append(first, channel)
+	order := first
+	for channel := range count {
+		if !isListed[channel] {
+			order = append(order, channel)
 		}
 	}
-	return first
+	return order
 }
 
-// reordered returns a dense convolution, with any activation, that makes its channels in another order; or nil if n is
-// no such thing. Without an order it only checks.
-func reordered(n *graph.Node, order []int, done map[*graph.Node]*graph.Node) *graph.Node {
-	pick := func(x *graph.Node, axis int) *graph.Node {
-		if order == nil || x.Size(axis) == 1 {
-			return x
-		}
-		return x.Take(axis, graph.Ints(order...))
-	}
+// reorderLayer returns a layer that makes n's channels in another order, at no cost. It returns nil unless n is one
+// dense convolution, followed by nothing but elementwise operations, such as an activation.
+func reorderLayer(n *graph.Node, order []int) *graph.Node {
+	r := &layerReordering{order: order, done: map[*graph.Node]*graph.Node{}}
+	return r.reorder(n)
+}
+
+// canReorder reports whether reorderLayer would succeed.
+func canReorder(n *graph.Node) bool { return reorderLayer(n, nil) != nil }
+
+type layerReordering struct {
+	order   []int // nil leaves the channels as they are
+	done    map[*graph.Node]*graph.Node
+	hasConv bool // a second convolution would be another layer, as in a residual sum
+}
+
+func (r *layerReordering) reorder(n *graph.Node) *graph.Node {
 	if n.IsConst() {
-		return pick(n, -1)
-	} else if done[n] != nil {
-		return done[n]
+		return r.along(n, -1)
+	}
+	if r.done[n] != nil {
+		return r.done[n]
 	}
 	args := slices.Clone(n.Args)
 	switch o := n.Op.(type) {
 	case op.Conv:
-		if o.Groups != 1 || !args[1].IsConst() || done[nil] != nil { // a sum of two layers is no activation
+		if o.Groups != 1 || !args[1].IsConst() || r.hasConv {
 			return nil
 		}
-		args[1], args[2], done[nil] = pick(args[1], 0), pick(args[2], 0), n
+		r.hasConv = true
+		args[1] = r.along(args[1], 0) // the weights
+		args[2] = r.along(args[2], 0) // the bias
 	case op.IntegerConv:
-		if o.Groups != 1 || done[nil] != nil {
+		if o.Groups != 1 || r.hasConv {
 			return nil
 		}
-		args[1], done[nil] = pick(args[1], 0), n
+		r.hasConv = true
+		args[1] = r.along(args[1], 0)
 	case op.Unary, op.Binary, op.Where, op.Quantize, op.Dequantize, op.LookUp:
 		for i := range elementwiseArgs(n) {
-			if args[i] = reordered(args[i], order, done); args[i] == nil {
+			args[i] = r.reorder(args[i])
+			if args[i] == nil {
 				return nil
 			}
 		}
 	default:
 		return nil
 	}
-	done[n] = graph.Apply(n.Op, args...)
-	return done[n]
+	r.done[n] = graph.Apply(n.Op, args...)
+	return r.done[n]
 }
 
-// sinkShuffle moves a permutation of the channels past whatever treats each channel alike, and then into the weights
-// of a dense convolution.
-func sinkShuffle(n *graph.Node) *graph.Node {
-	if JoinsChannels(n) && n.Rank() == 4 {
-		return sinkThroughJoin(n)
+// along reorders one axis of x, unless x is the same for every channel.
+func (r *layerReordering) along(x *graph.Node, axis int) *graph.Node {
+	if r.order == nil || x.Size(axis) == 1 {
+		return x
 	}
-	at := slices.IndexFunc(n.Args, func(arg *graph.Node) bool { return permutation(arg) != nil })
-	if at < 0 || n.Rank() != 4 || n.Size(3) != n.Args[at].Size(3) && n.FLOPs() == 0 {
-		return n
-	}
-	order, args := permutation(n.Args[at]), slices.Clone(n.Args)
-	back := graph.Ints(inverse(order)...)
-	switch o := n.Op.(type) {
-	case op.Conv:
-		switch {
-		case at != 0 || !args[1].IsConst():
-			return n
-		case o.Groups == 1:
-			return graph.Apply(o, args[0].Args[0], args[1].Take(3, back), args[2])
-		case o.Groups != len(order) || n.Size(3) != len(order):
-			return n
-		}
-		args[1], args[2] = args[1].Take(0, back), args[2].Take(0, back)
-	case op.IntegerConv:
-		switch {
-		case o.Groups == 1:
-			return graph.Apply(o, args[0].Args[0], args[1].Take(3, back))
-		case o.Groups != len(order) || n.Size(3) != len(order):
-			return n
-		}
-		args[1] = args[1].Take(0, back)
-	case op.Quantize, op.Dequantize: // even a scale that is no constant must follow, so that a product keeps its own
-		if at != 0 {
-			return n
-		}
-		for i := 1; i < len(args); i++ {
-			if args[i].Size(3) > 1 {
-				args[i] = args[i].Take(3, back)
-			}
-		}
-	case op.Take:
-		if o.Axis == 3 {
-			return n
-		}
-	case op.Pad, op.MaxPool, op.Reduce, op.Unary, op.LookUp:
-	case op.Binary, op.Where:
-		for i, arg := range args {
-			switch {
-			case slices.Equal(permutation(arg), order):
-				args[i] = arg.Args[0]
-			case arg.Size(3) > 1 && !arg.IsConst():
-				return n
-			case arg.Size(3) > 1:
-				args[i] = arg.Take(3, back)
-			}
-		}
-	default:
-		return n
-	}
-	args[at] = n.Args[at].Args[0]
-	return graph.Apply(n.Op, args...).Take(3, graph.Ints(order...))
-}
-
-func sinkThroughJoin(n *graph.Node) *graph.Node {
-	parts, order := slices.Clone(n.Args), []int(nil)
-	for i, part := range parts {
-		own, start := permutation(part), len(order)
-		if own != nil {
-			parts[i] = part.Args[0]
-		} else if (Shuffles{}).Of(part) != nil { // a convolution will read all these where they lie
-			return n
-		}
-		for _, channel := range withRest(own, part.Size(3)) {
-			order = append(order, start+channel)
-		}
-	}
-	if slices.IsSorted(order) {
-		return n
-	}
-	return graph.Concat(3, parts...).Take(3, graph.Ints(order...))
-}
-
-// permutation returns the order in which n takes the channels of [N,H,W,C], if it takes each once, and else nil.
-func permutation(n *graph.Node) []int {
-	if take, takes := n.Op.(op.Take); !takes || take.Axis != 3 || n.Rank() != 4 || !n.Args[1].IsConst() || n.Size(3) != n.Args[0].Size(3) {
-		return nil
-	}
-	list, _ := n.Args[1].Value()
-	order := list.Ints()
-	for i, channel := range slices.Sorted(slices.Values(order)) {
-		if channel != i {
-			return nil
-		}
-	}
-	return order
+	return x.Take(axis, graph.Ints(r.order...))
 }

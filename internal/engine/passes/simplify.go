@@ -6,8 +6,13 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// simplify gives arithmetic with a constant one form, with the constant second, so that later passes and devices need
-// to know only that. It changes no value.
+// simplify gives arithmetic with a constant one form, so that later passes and devices need to know only that.
+// It changes no value.
+//
+//	2 * x   becomes   x * 2
+//	x - 3   becomes   x + -3
+//	x * 1   becomes   x
+//	x ^ 2   becomes   x * x
 func simplify(n *graph.Node) *graph.Node {
 	f, binary := n.Op.(op.Binary)
 	if !binary || n.DType != array.Float32 {
@@ -38,7 +43,8 @@ func simplify(n *graph.Node) *graph.Node {
 	}
 }
 
-// atLeast and atMost make one clamp of any number, as an activation and a saturation are.
+// atLeast returns max(x, c). With atMost, it makes one min(max(x, low), high) of any run of clamps, such as an
+// activation and the saturation after it.
 func atLeast(x, c *graph.Node) *graph.Node {
 	if inner, high, ok := x.WithConstant(op.Min); ok && alongOneAxis(high, c) {
 		return atLeast(inner, c).Min(high.Max(c))
@@ -49,6 +55,7 @@ func atLeast(x, c *graph.Node) *graph.Node {
 	return x.Max(c)
 }
 
+// atMost returns min(x, c).
 func atMost(x, c *graph.Node) *graph.Node {
 	if inner, high, ok := x.WithConstant(op.Min); ok && alongOneAxis(high, c) {
 		return inner.Min(high.Min(c))
@@ -56,6 +63,7 @@ func atMost(x, c *graph.Node) *graph.Node {
 	return x.Min(c)
 }
 
+// shift returns x + c, or x itself if c is 0.
 func shift(x, c *graph.Node) *graph.Node {
 	if all(c, equals(0)) {
 		return x
@@ -63,6 +71,7 @@ func shift(x, c *graph.Node) *graph.Node {
 	return x.Add(c)
 }
 
+// scale returns x * c, or x itself if c is 1.
 func scale(x, c *graph.Node) *graph.Node {
 	if all(c, equals(1)) {
 		return x
@@ -70,6 +79,7 @@ func scale(x, c *graph.Node) *graph.Node {
 	return x.Mul(c)
 }
 
+// alongOneAxis reports whether a and b, which have the same rank, together vary along one axis at most.
 func alongOneAxis(a, b *graph.Node) bool {
 	axes := 0
 	for axis := range a.Shape {

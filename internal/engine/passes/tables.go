@@ -8,19 +8,29 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A tabulated node is a function of the same element of some bytes. Values has its result for each of the 256.
-type tabulated struct{ bytes, values *graph.Node }
+// A tabulated node is a function of the same element of some bytes, and of nothing else.
+type tabulated struct {
+	bytes  *graph.Node
+	values *graph.Node // the function's result for each of the 256 bytes
+}
 
 // makeTables turns whatever leads from one byte to another into a table: an activation, a change of scale, or both.
+//
+//	quantize(x * sigmoid(x)), where x = dequantize(bytes)   becomes   lookup(bytes, table)
+//
+// It makes the table by doing each operation on all 256 bytes, as constants. The float nodes on the way stay in the
+// graph only if something else reads them. A table that changes nothing is left out.
 func makeTables(g graph.Graph) graph.Graph {
-	known, everyByte := map[*graph.Node]tabulated{}, graph.Iota(256).Cast(array.Uint8)
+	known := map[*graph.Node]tabulated{}
+	everyByte := graph.Iota(256).Cast(array.Uint8)
 	return g.Map(func(_, n *graph.Node) *graph.Node {
 		t, ok := tabulate(n, known, everyByte)
 		if !ok {
 			return n
 		}
 		if n.DType.IsByte() {
-			if n.DType == t.bytes.DType && all(t.values.Equal(everyByte.Cast(n.DType)), equals(1)) {
+			isIdentity := n.DType == t.bytes.DType && all(t.values.Equal(everyByte.Cast(n.DType)), equals(1))
+			if isIdentity {
 				return t.bytes
 			}
 			n = graph.Apply(op.LookUp{}, t.bytes, t.values)
@@ -50,7 +60,8 @@ func tabulate(n *graph.Node, known map[*graph.Node]tabulated, everyByte *graph.N
 		if t.bytes != nil && t.bytes != of.bytes {
 			return t, false
 		}
-		t.bytes, args[i] = of.bytes, of.values
+		t.bytes = of.bytes
+		args[i] = of.values
 	}
 	t.values = graph.Apply(n.Op, args...)
 	return t, true
@@ -65,7 +76,7 @@ func isElementwise(n *graph.Node) bool {
 	return false
 }
 
-// elementwiseArgs counts those arguments. They are all but the table of a LookUp.
+// elementwiseArgs counts the arguments of an elementwise operation that broadcast: all but the table of a LookUp.
 func elementwiseArgs(n *graph.Node) int {
 	if n.Is(op.LookUp{}) {
 		return 1

@@ -9,12 +9,20 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// sinkTranspose moves a transpose from before an operation to after it. Applied everywhere, that carries the one
-// after each convolution to the one before the next, where the two cancel, so that one layout holds throughout.
+// sinkTranspose moves a transpose from before an operation to after it.
+//
+// Convolutions are channels-last, so a channels-first model has a transpose on both sides of each. Applied everywhere,
+// this carries the one after each convolution on to the one before the next, where the two cancel:
+//
+//	conv(toLast(relu(toFirst(y))))
+//	conv(toLast(toFirst(relu(y))))
+//	conv(relu(y))
+//
+// An operation that names an axis is given the matching axis of the untransposed tensor.
 func sinkTranspose(n *graph.Node) *graph.Node {
 	switch o := n.Op.(type) {
 	case op.Transpose:
-		return n.Args[0].Transpose(o.Order...)
+		return n.Args[0].Transpose(o.Order...) // which merges two in a row
 	case op.Reshape:
 		return sinkThroughReshape(n)
 	case op.Reduce:
@@ -26,36 +34,45 @@ func sinkTranspose(n *graph.Node) *graph.Node {
 	if order == nil || n.IsScaledProduct() { // nothing may come between an integer product and its scaling
 		return n
 	}
-	back := inverse(order)
-	args, moved := slices.Clone(n.Args), n.Op
-	data := args[:1] // the arguments that share the result's axes
-	switch o := n.Op.(type) {
-	case op.Unary, op.Cast, op.Binary, op.Where, op.Quantize, op.Dequantize, op.LookUp:
-		data = args[:elementwiseArgs(n)]
-	case op.Concat:
-		data, moved = args, op.Concat{Axis: order[o.Axis]}
-	case op.Slice:
-		o.Axis = order[o.Axis]
-		moved = o
-	case op.Take:
-		moved = op.Take{Axis: order[o.Axis]}
-	case op.Reduce:
-		moved = op.Reduce{With: o.With, Axis: order[o.Axis]}
-	case op.ArgMax:
-		moved = op.ArgMax{Axis: order[o.Axis]}
-	case op.Pad:
-		moved = op.Pad{Before: permute(o.Before, back), After: permute(o.After, back)}
-	default:
+	untransposed, dataArgs := beforeTranspose(n, order)
+	if untransposed == nil {
 		return n
 	}
-	for i, arg := range data {
-		data[i] = arg.Transpose(back...)
+	back := inverse(order)
+	args := slices.Clone(n.Args)
+	for i := range dataArgs {
+		args[i] = args[i].Transpose(back...)
 	}
-	return graph.Apply(moved, args...).Transpose(order...)
+	return graph.Apply(untransposed, args...).Transpose(order...)
 }
 
-// inAnyOrder returns, for a transposed tensor made into a list, the list of its elements as they lie; or else nil.
-// That will do for finding the range, as dynamic quantisation does.
+// beforeTranspose returns the operation that does to a tensor what n's does to its transpose, or nil if there is none.
+// DataArgs counts the first arguments, which have the result's axes. The rest are indexes, tables and the like.
+func beforeTranspose(n *graph.Node, order []int) (untransposed op.Op, dataArgs int) {
+	if isElementwise(n) {
+		return n.Op, elementwiseArgs(n)
+	}
+	switch o := n.Op.(type) {
+	case op.Concat:
+		return op.Concat{Axis: order[o.Axis]}, len(n.Args)
+	case op.Slice:
+		o.Axis = order[o.Axis]
+		return o, 1
+	case op.Take:
+		return op.Take{Axis: order[o.Axis]}, 1
+	case op.Reduce:
+		return op.Reduce{With: o.With, Axis: order[o.Axis]}, 1
+	case op.ArgMax:
+		return op.ArgMax{Axis: order[o.Axis]}, 1
+	case op.Pad:
+		back := inverse(order)
+		return op.Pad{Before: permute(o.Before, back), After: permute(o.After, back)}, 1
+	}
+	return nil, 0
+}
+
+// inAnyOrder matches flatten(transpose(x)), and returns flatten(x), or else nil. The order of the elements does not
+// matter to their maximum or minimum, which is what dynamic quantisation asks of a whole tensor.
 func inAnyOrder(list *graph.Node) *graph.Node {
 	if _, reshapes := list.Op.(op.Reshape); !reshapes || list.Rank() != 1 {
 		return nil
@@ -70,7 +87,7 @@ func inAnyOrder(list *graph.Node) *graph.Node {
 func transposeBefore(n *graph.Node) []int {
 	for _, arg := range n.Args {
 		t, transposed := arg.Op.(op.Transpose)
-		if isElementwise(n) { // a small argument must not turn a large one round
+		if isElementwise(n) { // moving the transpose of a small argument would transpose a large one
 			transposed = transposed && arg.Len() == n.Len()
 		}
 		if transposed && arg.Rank() == n.Rank() {
@@ -80,7 +97,12 @@ func transposeBefore(n *graph.Node) []int {
 	return nil
 }
 
-// sinkThroughReshape succeeds where the reshape only splits axes, or merges those that were neighbours before the transpose.
+// sinkThroughReshape turns reshape(transpose(x)) into transpose(reshape(x)). That works if the reshape only splits
+// axes, or merges those that were neighbours before the transpose. For x of [1,H,W,C]:
+//
+//	x.Transpose(0,3,1,2).Reshape(1,C,H*W)   becomes   x.Reshape(1,H*W,C).Transpose(0,2,1)
+//
+// It works out the strides with which the result would view x. Its axes, by falling stride, are then a plain reshape.
 func sinkThroughReshape(n *graph.Node) *graph.Node {
 	t, transposed := n.Args[0].Op.(op.Transpose)
 	if !transposed {
@@ -92,8 +114,9 @@ func sinkThroughReshape(n *graph.Node) *graph.Node {
 		return n
 	}
 	// An axis of size 1 may lie anywhere; it stays before its neighbour.
-	for axis, next := n.Rank()-1, 0; axis >= 0; axis-- {
-		if n.Shape[axis] == 1 {
+	next := 0
+	for axis, size := range slices.Backward(n.Shape) {
+		if size == 1 {
 			view.Stride[axis] = next
 		}
 		next = view.Stride[axis]

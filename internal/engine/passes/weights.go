@@ -7,7 +7,10 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// foldIntoWeights moves a scale or shift of each channel, such as batch normalisation, into the convolution before it.
+// foldIntoWeights moves a scale or shift of each channel, such as batch normalisation, into the convolution before it:
+//
+//	conv(x, weights, bias) * c   becomes   conv(x, weights*c, bias*c)
+//	conv(x, weights, bias) + c   becomes   conv(x, weights, bias+c)
 func foldIntoWeights(g graph.Graph) graph.Graph {
 	uses, precisions := g.Uses(), Precisions(g)
 	return g.Map(func(old, n *graph.Node) *graph.Node {
@@ -16,7 +19,9 @@ func foldIntoWeights(g graph.Graph) graph.Graph {
 		if !ok || f != op.Add && f != op.Mul || uses[old.Args[0]] != 1 || precisions[old] != Tolerant {
 			return n
 		}
-		if _, isConv := conv.Op.(op.Conv); !isConv || !conv.DType.IsFloat() || c.Len() != c.Size(-1) || !all(c, finite) {
+		_, isConv := conv.Op.(op.Conv)
+		isPerChannel := c.Len() == c.Size(-1)
+		if !isConv || !conv.DType.IsFloat() || !isPerChannel || !all(c, finite) {
 			return n
 		}
 		x, weights, bias := conv.Args[0], conv.Args[1], conv.Args[2]

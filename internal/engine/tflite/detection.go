@@ -28,7 +28,8 @@ func detectionPostProcess(c call) *graph.Node {
 	background := scores.Size(2) - classes
 	if count == 0 || background < 0 || background > 1 || !isSingle(anchors, count, 4) ||
 		!isSingle(encoded, 1, count, max(encoded.Size(2), 4)) || !isSingle(scores, 1, count, classes+background) {
-		return c.Failf("the boxes %v, scores %v and anchors %v do not suit each other and %d classes", encoded.Type, scores.Type, anchors.Type, classes)
+		return c.Failf("the boxes %v, scores %v and anchors %v do not suit each other and %d classes",
+			encoded.Type, scores.Type, anchors.Type, classes)
 	}
 	d.boxes, d.scores = d.decode(encoded.Squeeze(0), anchors), scores.Squeeze(0).Slice(1, background, classes, 1)
 	if settings["use_regular_nms"] != 0 {
@@ -82,7 +83,8 @@ func (d detector) survivors(scores *graph.Node, keep int) *graph.Node {
 		return d.Failf("its option nms_iou_threshold cannot be %v", overlap)
 	}
 	least := justBelow(d.settings["nms_score_threshold"])
-	return d.boxes.Unsqueeze(0).Suppress(scores.Unsqueeze(0), least.Like(overlap), least, min(keep, d.boxes.Size(0))).Squeeze(0)
+	keep = min(keep, d.boxes.Size(0))
+	return d.boxes.Unsqueeze(0).Suppress(scores.Unsqueeze(0), least.Like(overlap), least, keep).Squeeze(0)
 }
 
 // suppressByBestClass lets each box compete once, and then lists its best few classes.
@@ -105,7 +107,8 @@ func (d detector) suppressEachClass() *graph.Node {
 	scores := isFound(anchors).Where(byClass.TakeAlong(1, anchors), byClass.Like(math.Inf(-1))).Reshape(-1, 1)
 	best := scores.Reshape(-1).ArgSort(0, min(most, scores.Size(0)), true)
 	classes := best.Div(best.Like(float64(anchors.Size(1)))).Unsqueeze(1)
-	return d.results(anchors.Reshape(-1).Take(0, best), classes, scores.Take(0, best), most*d.count("max_classes_per_detection"), 1)
+	rows := most * d.count("max_classes_per_detection")
+	return d.results(anchors.Reshape(-1).Take(0, best), classes, scores.Take(0, best), rows, 1)
 }
 
 // results lays out a row of classes and scores for each of anchors, in so many rows and columns.
@@ -116,6 +119,9 @@ func (d detector) results(anchors, classes, scores *graph.Node, rows, columns in
 		return x.Pad(make([]int, 3), []int{rows - x.Size(0), columns - x.Size(1), 0}, zero)
 	}
 	boxes := d.boxes.Take(0, anchors).Unsqueeze(1).Broadcast(classes.Size(0), classes.Size(1), 4)
-	return d.Several(fill(boxes).Reshape(1, -1, 4), fill(classes.Unsqueeze(2)).Reshape(1, -1), fill(scores.Unsqueeze(2)).Reshape(1, -1),
-		found.Cast(array.Float32).Reduce(op.Add, 0))
+	boxes = fill(boxes).Reshape(1, -1, 4)
+	classes = fill(classes.Unsqueeze(2)).Reshape(1, -1)
+	scores = fill(scores.Unsqueeze(2)).Reshape(1, -1)
+	count := found.Cast(array.Float32).Reduce(op.Add, 0)
+	return d.Several(boxes, classes, scores, count)
 }

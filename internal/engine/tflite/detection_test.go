@@ -43,8 +43,15 @@ func flexMapOf(values map[string]any) []byte {
 // detection has three boxes, of which the first two overlap, and two classes after the background.
 func detection(changes map[string]any, boxes, classes, scores f, found float32) example {
 	settings := map[string]any{
-		"max_detections": 3, "max_classes_per_detection": 1, "num_classes": 2, "nms_score_threshold": 0.25, "nms_iou_threshold": 0.5,
-		"y_scale": 10.0, "x_scale": 20.0, "h_scale": 5.0, "w_scale": 4,
+		"max_detections":            3,
+		"max_classes_per_detection": 1,
+		"num_classes":               2,
+		"nms_score_threshold":       0.25,
+		"nms_iou_threshold":         0.5,
+		"y_scale":                   10.0,
+		"x_scale":                   20.0,
+		"h_scale":                   5.0,
+		"w_scale":                   4,
 	}
 	maps.Copy(settings, changes)
 	return example{"TFLite_Detection_PostProcess", fields{0: flexMapOf(settings)}, arrays{
@@ -60,11 +67,35 @@ func detections() []example {
 	return []example{
 		detection(nil, slices.Concat(second, third, none), f{1, 0, 0}, f{0.9, 0.25, 0}, 2),
 		detection(set{"nms_score_threshold": 0.95}, make(f, 12), make(f, 3), make(f, 3), 0),
-		detection(set{"max_detections": 4, "nms_iou_threshold": 0.8}, slices.Concat(second, first, third, none), f{1, 0, 0, 0}, f{0.9, 0.8, 0.25, 0}, 3),
-		detection(set{"max_detections": 1, "max_classes_per_detection": 3}, slices.Concat(second, second, none), f{1, 0, 0}, f{0.9, 0.1, 0}, 1),
+		detection(
+			set{"max_detections": 4, "nms_iou_threshold": 0.8},
+			slices.Concat(second, first, third, none),
+			f{1, 0, 0, 0},
+			f{0.9, 0.8, 0.25, 0},
+			3,
+		),
+		detection(
+			set{"max_detections": 1, "max_classes_per_detection": 3},
+			slices.Concat(second, second, none),
+			f{1, 0, 0},
+			f{0.9, 0.1, 0},
+			1,
+		),
 		detection(set{"use_regular_nms": true}, slices.Concat(second, first, third), f{1, 0, 0}, f{0.9, 0.8, 0.25}, 3),
-		detection(set{"use_regular_nms": true, "detections_per_class": 1}, slices.Concat(second, first, none), f{1, 0, 0}, f{0.9, 0.8, 0}, 2),
-		detection(set{"use_regular_nms": true, "nms_score_threshold": 0.85}, slices.Concat(second, none, none), f{1, 0, 0}, f{0.9, 0, 0}, 1),
+		detection(
+			set{"use_regular_nms": true, "detections_per_class": 1},
+			slices.Concat(second, first, none),
+			f{1, 0, 0},
+			f{0.9, 0.8, 0},
+			2,
+		),
+		detection(
+			set{"use_regular_nms": true, "nms_score_threshold": 0.85},
+			slices.Concat(second, none, none),
+			f{1, 0, 0},
+			f{0.9, 0, 0},
+			1,
+		),
 	}
 }
 
@@ -74,10 +105,12 @@ func TestBadDetectionOptions(t *testing.T) {
 		"max_detections cannot be -1":          {"max_detections": -1},
 		"nms_iou_threshold cannot be 0":        {"nms_iou_threshold": 0},
 		"h_scale and w_scale must be above 0":  {"h_scale": 0},
-		`"one tensor" limit`:                   {"max_detections": math.MaxInt32, "max_classes_per_detection": math.MaxInt32},
+
+		`"one tensor" limit`: {"max_detections": math.MaxInt32, "max_classes_per_detection": math.MaxInt32},
 	} {
 		d, _ := detection(changes, nil, nil, nil, 0).draft()
-		if err := load(d.bytes()); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "PostProcess)") {
+		err := load(d.bytes())
+		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "PostProcess)") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

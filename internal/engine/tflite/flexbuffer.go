@@ -55,7 +55,8 @@ func (f *flexbuffer) follow(at, width int) int { return at - f.size(at, width) }
 
 func (f *flexbuffer) key(at int) string {
 	const longest = 64
-	if f.bits(at, 1); f.damaged {
+	f.bits(at, 1) // for its check of the bounds
+	if f.damaged {
 		return ""
 	}
 	key, _, _ := bytes.Cut(f.data[at:min(at+longest, len(f.data))], []byte{0})

@@ -25,7 +25,8 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if g, _, err = passes.Run(g); err != nil {
+		g, _, err = passes.Run(g)
+		if err != nil {
 			t.Fatal(err)
 		}
 		program, err := cpu.Compile(g, cpu.Options{Threads: 1})

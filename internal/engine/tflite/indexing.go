@@ -27,7 +27,8 @@ func gather(c call) *graph.Node {
 // scatterND adds up the updates that go to one place.
 func scatterND(c call) *graph.Node {
 	zeros := c.Arg(1).Like(0).Broadcast(c.Ints(2)...)
-	return zeros.Put(op.Put{Combine: true, With: op.Add}, c.Arg(1), func(x *graph.Node) *graph.Node { return x.TakePoints(c.Arg(0), 0) })
+	choose := func(x *graph.Node) *graph.Node { return x.TakePoints(c.Arg(0), 0) }
+	return zeros.Put(op.Put{Combine: true, With: op.Add}, c.Arg(1), choose)
 }
 
 func reverse(c call) *graph.Node {

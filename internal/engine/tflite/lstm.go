@@ -26,8 +26,11 @@ func sequenceLSTM(c call) *graph.Node {
 	if c.Has(lstmOutputState) || c.Has(lstmCellState) {
 		return c.Failf("its states must be variables")
 	}
-	if !c.Has(lstmWeights) || c.Has(lstmPeepholes+1) || c.Has(lstmProjection) || c.Has(lstmLayerNorms+1) || c.options.flag(diagonal) {
-		return c.Failf("coupled gates, peepholes, projections, layer normalisation and diagonal weights are not supported")
+	couplesGates := !c.Has(lstmWeights)
+	hasExtras := c.Has(lstmPeepholes+1) || c.Has(lstmProjection) || c.Has(lstmLayerNorms+1)
+	if couplesGates || hasExtras || c.options.flag(diagonal) {
+		return c.Failf(
+			"coupled gates, peepholes, projections, layer normalisation and diagonal weights are not supported")
 	}
 	x, time := c.Arg(0), 1
 	if c.options.flag(timeMajor) {

@@ -46,7 +46,8 @@ func transposeConvBias(c call) *graph.Node {
 func (c call) customWindow() (w op.Window, taps int) {
 	const mostTaps = 1024
 	w = op.Window{Size: c.customPair(customFilter), Stride: c.customPair(customStrides), Dilation: [2]int{1, 1}}
-	if taps = w.Size[0] * w.Size[1]; min(w.Size[0], w.Size[1]) < 1 || taps > mostTaps {
+	taps = w.Size[0] * w.Size[1]
+	if min(w.Size[0], w.Size[1]) < 1 || taps > mostTaps {
 		c.Failf("a window of %v is not supported", w.Size)
 		return op.Window{}, 1
 	}
@@ -65,10 +66,13 @@ func maxPoolWithArgmax(c call) *graph.Node {
 	if pooled.Err != nil {
 		return pooled
 	}
-	x = x.Pad([]int{0, border.Before[0], border.Before[1], 0}, []int{0, border.After[0], border.After[1], 0}, x.Like(math.Inf(-1)))
+	before := []int{0, border.Before[0], border.Before[1], 0}
+	after := []int{0, border.After[0], border.After[1], 0}
+	x = x.Pad(before, after, x.Like(math.Inf(-1)))
 	taps := make([]*graph.Node, count)
 	for i := range taps {
-		taps[i] = x.Slice(1, i/w.Size[1], pooled.Size(1), w.Stride[0]).Slice(2, i%w.Size[1], pooled.Size(2), w.Stride[1])
+		rows := x.Slice(1, i/w.Size[1], pooled.Size(1), w.Stride[0])
+		taps[i] = rows.Slice(2, i%w.Size[1], pooled.Size(2), w.Stride[1])
 	}
 	places := graph.Stack(0, taps...).ArgMax(0).Squeeze(0).Cast(array.Float32)
 	return c.Several(c.activate(pooled, c.customInt(customActivation)), places.Add(places.Like(0.1)))
@@ -82,5 +86,6 @@ func maxUnpool(c call) *graph.Node {
 		return c.Failf("a stride of %v is not supported with a window of %v", w.Stride, w.Size)
 	}
 	chosen := places.Unary(op.Floor).Unsqueeze(3).Equal(graph.Iota(taps).Cast(places.DType).Unsqueeze(1))
-	return chosen.Where(x.Unsqueeze(3), x.Like(0)).Reshape(x.Size(0), x.Size(1), x.Size(2), taps*x.Size(3)).DepthToSpace(w.Size, 1)
+	byTap := chosen.Where(x.Unsqueeze(3), x.Like(0))
+	return byTap.Reshape(x.Size(0), x.Size(1), x.Size(2), taps*x.Size(3)).DepthToSpace(w.Size, 1)
 }

@@ -22,10 +22,12 @@ func Metadata(data []byte) (m graph.Metadata, err error) {
 	const subgraphs = 3          // ModelMetadata
 	const inputs, outputs = 2, 3 // SubGraphMetadata
 
-	if m.Files, err = packedFiles(data); err != nil {
+	m.Files, err = packedFiles(data)
+	if err != nil {
 		return m, fmt.Errorf("its packed files: %w", err)
 	}
-	if data, err = metadataBuffer(data); err != nil || data == nil {
+	data, err = metadataBuffer(data)
+	if err != nil || data == nil {
 		return m, err
 	}
 	f := newFile(data)
@@ -60,7 +62,10 @@ func metadataBuffer(data []byte) ([]byte, error) {
 		if len(found) < 8 || string(found[4:8]) != "M001" {
 			f.failf("TFLITE_METADATA is damaged, or of an unknown version")
 		}
-		return found, cmp.Or(f.err, limit.Card.Check(int64(len(found))))
+		if f.err != nil {
+			return nil, f.err
+		}
+		return found, limit.Card.Check(int64(len(found)))
 	}
 	return nil, f.err
 }
@@ -105,7 +110,9 @@ func readContent(m *graph.Meaning, content table) {
 		if t.enum(boxType) != boundaries {
 			return
 		}
-		if m.Edges, m.InPixels = t.ints(index), t.enum(coordinates) == pixel; m.Edges == nil {
+		m.Edges = t.ints(index)
+		m.InPixels = t.enum(coordinates) == pixel
+		if m.Edges == nil {
 			m.Edges = []int{0, 1, 2, 3}
 		}
 	}
@@ -116,9 +123,8 @@ func readProcessUnit(m *graph.Meaning, unit table) {
 	const mean, std, threshold = 0, 1, 0
 
 	t := unit.table(unionValue)
-	decimals := func(number int) []float64 {
-		return list(t, number, 4, func(at int) float64 { return shortestDecimal(float64(flatbuffers.GetFloat32(t.data[at:]))) })
-	}
+	decimalAt := func(at int) float64 { return shortestDecimal(float64(flatbuffers.GetFloat32(t.data[at:]))) }
+	decimals := func(number int) []float64 { return list(t, number, 4, decimalAt) }
 	switch unit.enum(unionKind) {
 	case normalization:
 		m.Mean, m.Std = decimals(mean), decimals(std)

@@ -26,14 +26,21 @@ func finished(root fields, identifier string) []byte {
 func describedFile(identifier string) []byte {
 	union := func(kind int, value fields) fields { return fields{0: kind, 1: value} }
 	floats := func(v float32) []int { return []int{int(math.Float32bits(v))} }
-	input := fields{0: []byte("image"), 3: union(2, fields{0: 1, 1: fields{0: 64, 1: 32}}), 4: []fields{union(1, fields{0: floats(127.5), 1: floats(0.1)})}}
+	input := fields{
+		0: []byte("image"),
+		3: union(2, fields{0: 1, 1: fields{0: 64, 1: 32}}),
+		4: []fields{union(1, fields{0: floats(127.5), 1: floats(0.1)})},
+	}
 	outputs := []fields{
 		{0: []byte("location"), 3: union(3, fields{0: []int{1, 0, 3, 2}, 1: 1, 2: 1})},
 		{6: []fields{{0: []byte("readme"), 2: 1}, {0: []byte("en"), 2: 3}, {0: []byte("fr"), 2: 3}}},
 		{4: []fields{union(2, fields{}), union(3, fields{0: 0.3})}},
 	}
 	metadata := finished(fields{3: []fields{{2: []fields{input}, 3: outputs}}}, identifier)
-	return finished(fields{4: []fields{{}, {0: metadata}}, 6: []fields{{0: []byte("other")}, {0: []byte("TFLITE_METADATA"), 1: 1}}}, "TFL3")
+	return finished(
+		fields{4: []fields{{}, {0: metadata}}, 6: []fields{{0: []byte("other")}, {0: []byte("TFLITE_METADATA"), 1: 1}}},
+		"TFL3",
+	)
 }
 
 // withPacked appends a zip as Python does, with offsets from the start of the whole file.
@@ -51,9 +58,17 @@ func withPacked(model []byte, texts ...string) []byte {
 
 func TestMetadata(t *testing.T) {
 	want := graph.Metadata{
-		Inputs: []graph.Meaning{{Name: "image", Color: "rgb", Width: 64, Height: 32, Mean: []float64{127.5}, Std: []float64{0.1}}},
+		Inputs: []graph.Meaning{
+			{Name: "image", Color: "rgb", Width: 64, Height: 32, Mean: []float64{127.5}, Std: []float64{0.1}},
+		},
 		Outputs: []graph.Meaning{
-			{Name: "location", Edges: []int{1, 0, 3, 2}, InPixels: true}, {Labels: "en"}, {Calibrated: true, Threshold: new(0.3)},
+			{
+				Name:     "location",
+				Edges:    []int{1, 0, 3, 2},
+				InPixels: true,
+			},
+			{Labels: "en"},
+			{Calibrated: true, Threshold: new(0.3)},
 		},
 		Files: []graph.File{{Name: "en", Text: "cat\ndog"}},
 	}

@@ -40,18 +40,23 @@ func (r *reader) addNode(t table) {
 	c := call{options: t.table(builtinOptions), custom: t.bytes(customOptions)}
 	for at, i := range t.ints(outputs) {
 		output := r.tensor(&n, i)
-		if n.Outputs, c.outputs = append(n.Outputs, output.Key), append(c.outputs, output); at == 0 {
+		n.Outputs = append(n.Outputs, output.Key)
+		c.outputs = append(c.outputs, output)
+		if at == 0 {
 			n.Name = output.Name
 		}
-		output.AnyRank = n.Operator == "TFLite_Detection_PostProcess" && output.Rank() == 0 // converters do not know its shapes
+		// Converters do not know the shapes of this operator's outputs.
+		output.AnyRank = n.Operator == "TFLite_Detection_PostProcess" && output.Rank() == 0
 		r.compute(&n, output)
 	}
 	for at, i := range t.ints(inputs) {
-		input, isState := omitted, n.Operator == "UNIDIRECTIONAL_SEQUENCE_LSTM" && (at == lstmOutputState || at == lstmCellState)
+		isState := n.Operator == "UNIDIRECTIONAL_SEQUENCE_LSTM" && (at == lstmOutputState || at == lstmCellState)
+		input := omitted
 		if i != -1 && (!isState || r.Exotic[r.tensor(&n, i).Key] != "variable") {
 			input = r.tensor(&n, i)
 		}
-		n.Inputs, c.inputs = append(n.Inputs, input.Key), append(c.inputs, input)
+		n.Inputs = append(n.Inputs, input.Key)
+		c.inputs = append(c.inputs, input)
 	}
 	if (n.Operator == "CONV_2D" || n.Operator == "FULLY_CONNECTED") && len(c.inputs) > 1 {
 		r.mendHybrid(c.inputs[0], c.inputs[1])

@@ -69,7 +69,12 @@ var examples = append(detections(), []example{
 	{"LOGISTIC", nil, arrays{of(f{math.Ln2})}, arrays{of(f{2.0 / 3})}},
 	{"TANH", nil, arrays{of(f{math.Ln2})}, arrays{of(f{0.6})}},
 	{"CAST", nil, arrays{signed}, arrays{of(i32{-2, 0, 0, 7})}},
-	{"DEQUANTIZE", nil, arrays{{Type: array.Type{DType: array.Float16, Shape: []int{1}}, Data: []byte{0, 0xbe}}}, arrays{of(f{-1.5})}},
+	{
+		"DEQUANTIZE",
+		nil,
+		arrays{{Type: array.Type{DType: array.Float16, Shape: []int{1}}, Data: []byte{0, 0xbe}}},
+		arrays{of(f{-1.5})},
+	},
 
 	{"ADD", fields{0: 3}, arrays{signed, of(f{1})}, arrays{of(f{0, 1, 1.5, 6})}},
 	{"SUB", fields{0: 1}, pair, arrays{of(f{0, 0, 1})}},
@@ -111,7 +116,12 @@ var examples = append(detections(), []example{
 	{"SOFTMAX", fields{0: 2.0}, arrays{of(f{0, math.Ln2}, 1, 2)}, arrays{of(f{0.2, 0.8}, 1, 2)}},
 	{"LOG_SOFTMAX", nil, arrays{of(f{5, 5}, 1, 2)}, arrays{of(f{-math.Ln2, -math.Ln2}, 1, 2)}},
 	{"L2_NORMALIZATION", nil, arrays{of(f{3, 4, 0, 0}, 2, 2)}, arrays{of(f{0.6, 0.8, 0, 0}, 2, 2)}},
-	{"LOCAL_RESPONSE_NORMALIZATION", fields{0: 1, 1: 2.0, 2: 0.5, 3: 1.0}, arrays{count(1, 1, 1, 3)}, arrays{of(f{1 / 4.5, 2.0 / 9, 3 / 8.5}, 1, 1, 1, 3)}},
+	{
+		"LOCAL_RESPONSE_NORMALIZATION",
+		fields{0: 1, 1: 2.0, 2: 0.5, 3: 1.0},
+		arrays{count(1, 1, 1, 3)},
+		arrays{of(f{1 / 4.5, 2.0 / 9, 3 / 8.5}, 1, 1, 1, 3)},
+	},
 
 	{"SUM", fields{0: 1}, arrays{matrix, of(i32{-1})}, arrays{of(f{6, 15}, 2, 1)}},
 	{"MEAN", nil, arrays{grid, of(i32{1, 2, 1})}, arrays{of(f{5}, 1, 1)}},
@@ -129,7 +139,12 @@ var examples = append(detections(), []example{
 	{"FILL", nil, arrays{of(i32{1, 2}), one[float32](7)}, arrays{of(f{7, 7}, 1, 2)}},
 	{"ZEROS_LIKE", nil, arrays{count(2)}, arrays{of(f{0, 0})}},
 	{"RANGE", nil, arrays{one[int32](7), one[int32](2), one[int32](-2)}, arrays{of(i32{7, 5, 3})}},
-	{"ONE_HOT", fields{0: -1}, arrays{of(i32{1, -1}), one[int32](2), one[float32](9), one[float32](3)}, arrays{of(f{3, 9, 3, 3}, 2, 2)}},
+	{
+		"ONE_HOT",
+		fields{0: -1},
+		arrays{of(i32{1, -1}), one[int32](2), one[float32](9), one[float32](3)},
+		arrays{of(f{3, 9, 3, 3}, 2, 2)},
+	},
 	{"DENSIFY", nil, arrays{matrix}, arrays{matrix}},
 	{"RESHAPE", nil, arrays{matrix, of(i32{-1, 2})}, arrays{count(3, 2)}},
 	{"RESHAPE", fields{0: []int{6}}, arrays{matrix}, arrays{count(6)}},
@@ -151,55 +166,203 @@ var examples = append(detections(), []example{
 	{"EMBEDDING_LOOKUP", nil, arrays{of(i32{1}), matrix}, arrays{of(f{4, 5, 6}, 1, 3)}},
 	{"REVERSE_V2", nil, arrays{matrix, of(i32{1})}, arrays{of(f{3, 2, 1, 6, 5, 4}, 2, 3)}},
 	{"SLICE", nil, arrays{matrix, of(i32{1, 1}), of(i32{1, -1})}, arrays{of(f{5, 6}, 1, 2)}},
-	{"STRIDED_SLICE", fields{0: 2, 1: 2, 4: 1}, arrays{matrix, of(i32{-1, 0}), of(i32{0, 0}), of(i32{1, -2})}, arrays{of(f{6, 4})}},
-	{"STRIDED_SLICE", fields{2: 1, 3: 4}, arrays{matrix, of(i32{0, 1, 0}), of(i32{0, 2, 0}), of(i32{1, 1, 1})}, arrays{of(f{2, 5}, 2, 1, 1)}},
+	{
+		"STRIDED_SLICE",
+		fields{0: 2, 1: 2, 4: 1},
+		arrays{matrix, of(i32{-1, 0}), of(i32{0, 0}), of(i32{1, -2})},
+		arrays{of(f{6, 4})},
+	},
+	{
+		"STRIDED_SLICE",
+		fields{2: 1, 3: 4},
+		arrays{matrix, of(i32{0, 1, 0}), of(i32{0, 2, 0}), of(i32{1, 1, 1})},
+		arrays{of(f{2, 5}, 2, 1, 1)},
+	},
 	{"PAD", nil, arrays{count(1, 2), of(i32{1, 0, 0, 1}, 2, 2)}, arrays{of(f{0, 0, 0, 1, 2, 0}, 2, 3)}},
 	{"PADV2", nil, arrays{count(2), of(i32{1, 0}, 1, 2), one[float32](9)}, arrays{of(f{9, 1, 2})}},
 	{"MIRROR_PAD", nil, arrays{count(3), of(i32{2, 1}, 1, 2)}, arrays{of(f{3, 2, 1, 2, 3, 2})}},
 	{"MIRROR_PAD", fields{0: 1}, arrays{count(3), of(i32{2, 1}, 1, 2)}, arrays{of(f{2, 1, 1, 2, 3, 3})}},
 
-	{"CONV_2D", fields{0: same, 1: 2, 2: 3, 3: 1}, arrays{grid, count(1, 2, 2, 1), of(f{-30})}, arrays{of(f{7, 0}, 1, 1, 2, 1)}},
-	{"CONV_2D", fields{0: valid, 1: 1, 2: 1, 4: 2}, arrays{grid, count(1, 2, 2, 1), of(f{0})}, arrays{of(f{43, 73}, 1, 2, 1, 1)}},
-	{"DEPTHWISE_CONV_2D", fields{0: valid, 1: 1, 2: 1, 3: 2, 4: 3}, arrays{count(1, 1, 1, 2), count(1, 1, 1, 4), of(f{0, 0, -1, 0})}, arrays{of(f{1, 2, 5, 6}, 1, 1, 1, 4)}},
-	{"DEPTHWISE_CONV_2D", fields{0: valid, 1: 1, 2: 1, 3: 1, 6: 2}, arrays{grid, count(1, 2, 2, 1), of(f{0})}, arrays{of(f{58, 68}, 1, 1, 2, 1)}},
-	{"MAX_POOL_2D", fields{0: valid, 1: 1, 2: 2, 3: 2, 4: 1, 5: 3}, arrays{grid}, arrays{of(f{2, 3, 6, 6}, 1, 2, 2, 1)}},
-	{"AVERAGE_POOL_2D", fields{0: same, 1: 2, 2: 2, 3: 2, 4: 2}, arrays{grid}, arrays{of(f{3, 4.5, 7.5, 9}, 1, 2, 2, 1)}},
-	{"TRANSPOSE_CONV", fields{0: valid, 1: 2, 2: 1}, arrays{of(i32{1, 1, 5, 1}), count(1, 1, 3, 1), count(1, 1, 2, 1)}, arrays{of(f{1, 2, 5, 4, 6}, 1, 1, 5, 1)}},
-	{"TRANSPOSE_CONV", fields{0: same, 1: 2, 2: 1}, arrays{of(i32{1, 1, 3, 1}), count(1, 1, 3, 1), count(1, 1, 2, 1), of(f{10})}, arrays{of(f{12, 15, 14}, 1, 1, 3, 1)}},
-	{"Convolution2DTransposeBias", fields{0: array.Bytes(i32{1, 2, 1})}, arrays{count(1, 1, 2, 1), count(1, 1, 3, 1), of(f{10})}, arrays{of(f{11, 12, 15, 14}, 1, 1, 4, 1)}},
+	{
+		"CONV_2D",
+		fields{0: same, 1: 2, 2: 3, 3: 1},
+		arrays{grid, count(1, 2, 2, 1), of(f{-30})},
+		arrays{of(f{7, 0}, 1, 1, 2, 1)},
+	},
+	{
+		"CONV_2D",
+		fields{0: valid, 1: 1, 2: 1, 4: 2},
+		arrays{grid, count(1, 2, 2, 1), of(f{0})},
+		arrays{of(f{43, 73}, 1, 2, 1, 1)},
+	},
+	{
+		"DEPTHWISE_CONV_2D",
+		fields{0: valid, 1: 1, 2: 1, 3: 2, 4: 3},
+		arrays{count(1, 1, 1, 2), count(1, 1, 1, 4), of(f{0, 0, -1, 0})},
+		arrays{of(f{1, 2, 5, 6}, 1, 1, 1, 4)},
+	},
+	{
+		"DEPTHWISE_CONV_2D",
+		fields{0: valid, 1: 1, 2: 1, 3: 1, 6: 2},
+		arrays{grid, count(1, 2, 2, 1), of(f{0})},
+		arrays{of(f{58, 68}, 1, 1, 2, 1)},
+	},
+	{
+		"MAX_POOL_2D",
+		fields{0: valid, 1: 1, 2: 2, 3: 2, 4: 1, 5: 3},
+		arrays{grid},
+		arrays{of(f{2, 3, 6, 6}, 1, 2, 2, 1)},
+	},
+	{
+		"AVERAGE_POOL_2D",
+		fields{0: same, 1: 2, 2: 2, 3: 2, 4: 2},
+		arrays{grid},
+		arrays{of(f{3, 4.5, 7.5, 9}, 1, 2, 2, 1)},
+	},
+	{
+		"TRANSPOSE_CONV",
+		fields{0: valid, 1: 2, 2: 1},
+		arrays{of(i32{1, 1, 5, 1}), count(1, 1, 3, 1), count(1, 1, 2, 1)},
+		arrays{of(f{1, 2, 5, 4, 6}, 1, 1, 5, 1)},
+	},
+	{
+		"TRANSPOSE_CONV",
+		fields{0: same, 1: 2, 2: 1},
+		arrays{of(i32{1, 1, 3, 1}), count(1, 1, 3, 1), count(1, 1, 2, 1), of(f{10})},
+		arrays{of(f{12, 15, 14}, 1, 1, 3, 1)},
+	},
+	{
+		"Convolution2DTransposeBias",
+		fields{0: array.Bytes(i32{1, 2, 1})},
+		arrays{count(1, 1, 2, 1), count(1, 1, 3, 1), of(f{10})},
+		arrays{of(f{11, 12, 15, 14}, 1, 1, 4, 1)},
+	},
 	{"DEPTH_TO_SPACE", fields{0: 2}, arrays{count(1, 1, 2, 4)}, arrays{of(f{1, 2, 5, 6, 3, 4, 7, 8}, 1, 2, 4, 1)}},
 	{"SPACE_TO_DEPTH", fields{0: 2}, arrays{count(1, 2, 4, 1)}, arrays{of(f{1, 2, 5, 6, 3, 4, 7, 8}, 1, 1, 2, 4)}},
-	{"SPACE_TO_BATCH_ND", nil, arrays{count(1, 2, 3, 1), of(i32{2, 2}), of(i32{0, 0, 1, 0}, 2, 2)}, arrays{of(f{0, 2, 1, 3, 0, 5, 4, 6}, 4, 1, 2, 1)}},
-	{"BATCH_TO_SPACE_ND", nil, arrays{of(f{0, 2, 1, 3, 0, 5, 4, 6}, 4, 1, 2, 1), of(i32{2, 2}), of(i32{0, 0, 1, 0}, 2, 2)}, arrays{count(1, 2, 3, 1)}},
-	{"BATCH_TO_SPACE_ND", nil, arrays{count(2, 2, 1), of(i32{2}), of(i32{0, 1}, 1, 2)}, arrays{of(f{1, 3, 2}, 1, 3, 1)}},
+	{
+		"SPACE_TO_BATCH_ND",
+		nil,
+		arrays{count(1, 2, 3, 1), of(i32{2, 2}), of(i32{0, 0, 1, 0}, 2, 2)},
+		arrays{of(f{0, 2, 1, 3, 0, 5, 4, 6}, 4, 1, 2, 1)},
+	},
+	{
+		"BATCH_TO_SPACE_ND",
+		nil,
+		arrays{of(f{0, 2, 1, 3, 0, 5, 4, 6}, 4, 1, 2, 1), of(i32{2, 2}), of(i32{0, 0, 1, 0}, 2, 2)},
+		arrays{count(1, 2, 3, 1)},
+	},
+	{
+		"BATCH_TO_SPACE_ND",
+		nil,
+		arrays{count(2, 2, 1), of(i32{2}), of(i32{0, 1}, 1, 2)},
+		arrays{of(f{1, 3, 2}, 1, 3, 1)},
+	},
 	{"RESIZE_BILINEAR", nil, arrays{count(1, 1, 2, 1), of(i32{1, 4})}, arrays{of(f{1, 1.5, 2, 2}, 1, 1, 4, 1)}},
 	{"RESIZE_BILINEAR", fields{2: 1}, arrays{count(1, 1, 2, 1), of(i32{1, 3})}, arrays{of(f{1, 1.5, 2}, 1, 1, 3, 1)}},
-	{"RESIZE_BILINEAR", fields{3: 1}, arrays{count(1, 2, 1, 1), of(i32{4, 1})}, arrays{of(f{1, 1.25, 1.75, 2}, 1, 4, 1, 1)}},
-	{"RESIZE_NEAREST_NEIGHBOR", nil, arrays{count(1, 1, 3, 1), of(i32{1, 5})}, arrays{of(f{1, 1, 2, 2, 3}, 1, 1, 5, 1)}},
-	{"RESIZE_NEAREST_NEIGHBOR", fields{0: 1}, arrays{count(1, 1, 3, 1), of(i32{1, 5})}, arrays{of(f{1, 2, 2, 3, 3}, 1, 1, 5, 1)}},
-	{"RESIZE_NEAREST_NEIGHBOR", fields{1: 1}, arrays{count(1, 1, 3, 1), of(i32{1, 5})}, arrays{of(f{1, 1, 2, 3, 3}, 1, 1, 5, 1)}},
+	{
+		"RESIZE_BILINEAR",
+		fields{3: 1},
+		arrays{count(1, 2, 1, 1), of(i32{4, 1})},
+		arrays{of(f{1, 1.25, 1.75, 2}, 1, 4, 1, 1)},
+	},
+	{
+		"RESIZE_NEAREST_NEIGHBOR",
+		nil,
+		arrays{count(1, 1, 3, 1), of(i32{1, 5})},
+		arrays{of(f{1, 1, 2, 2, 3}, 1, 1, 5, 1)},
+	},
+	{
+		"RESIZE_NEAREST_NEIGHBOR",
+		fields{0: 1},
+		arrays{count(1, 1, 3, 1), of(i32{1, 5})},
+		arrays{of(f{1, 2, 2, 3, 3}, 1, 1, 5, 1)},
+	},
+	{
+		"RESIZE_NEAREST_NEIGHBOR",
+		fields{1: 1},
+		arrays{count(1, 1, 3, 1), of(i32{1, 5})},
+		arrays{of(f{1, 1, 2, 3, 3}, 1, 1, 5, 1)},
+	},
 
-	{"SCATTER_ND", nil, arrays{of(i32{2, 0, 2}, 3, 1), count(3, 2), of(i32{3, 2})}, arrays{of(f{3, 4, 0, 0, 6, 8}, 3, 2)}},
-	{"TOPK_V2", nil, arrays{of(f{1, 5, 5, 9, 2, 3}, 2, 3), one[int32](2)}, arrays{of(f{5, 5, 9, 3}, 2, 2), of(i32{1, 2, 0, 2}, 2, 2)}},
-	{"WHERE", nil, arrays{of(b{false, true, false, true, false, true}, 2, 3)}, arrays{of([]int64{0, 1, 1, 0, 1, 2}, 3, 2)}},
+	{
+		"SCATTER_ND",
+		nil,
+		arrays{of(i32{2, 0, 2}, 3, 1), count(3, 2), of(i32{3, 2})},
+		arrays{of(f{3, 4, 0, 0, 6, 8}, 3, 2)},
+	},
+	{
+		"TOPK_V2",
+		nil,
+		arrays{of(f{1, 5, 5, 9, 2, 3}, 2, 3), one[int32](2)},
+		arrays{of(f{5, 5, 9, 3}, 2, 2), of(i32{1, 2, 0, 2}, 2, 2)},
+	},
+	{
+		"WHERE",
+		nil,
+		arrays{of(b{false, true, false, true, false, true}, 2, 3)},
+		arrays{of([]int64{0, 1, 1, 0, 1, 2}, 3, 2)},
+	},
 	{"NON_MAX_SUPPRESSION_V4", nil, rivals, arrays{of(i32{1, 2, 0, 0}), one[int32](2)}},
-	{"NON_MAX_SUPPRESSION_V5", nil, append(rivals, one[float32](0)), arrays{of(i32{1, 2, 0, 0}), of(f{0.9, 0.3, 0, 0}), one[int32](2)}},
+	{
+		"NON_MAX_SUPPRESSION_V5",
+		nil,
+		append(rivals, one[float32](0)),
+		arrays{of(i32{1, 2, 0, 0}), of(f{0.9, 0.3, 0, 0}), one[int32](2)},
+	},
 
-	{"MaxPoolingWithArgmax2D", fields{0: array.Bytes(i32{1, 2, 2, 2, 2, 3})}, arrays{grid}, arrays{of(f{5, 6, 6, 6}, 1, 2, 2, 1), of(f{3.1, 2.1, 1.1, 0.1}, 1, 2, 2, 1)}},
-	{"MaxUnpooling2D", fields{0: array.Bytes(i32{1, 2, 2, 2, 2})}, arrays{count(1, 1, 1, 2), of(f{2.1, 1.1}, 1, 1, 1, 2)}, arrays{of(f{0, 0, 0, 2, 1, 0, 0, 0}, 1, 2, 2, 2)}},
+	{
+		"MaxPoolingWithArgmax2D",
+		fields{0: array.Bytes(i32{1, 2, 2, 2, 2, 3})},
+		arrays{grid},
+		arrays{of(f{5, 6, 6, 6}, 1, 2, 2, 1), of(f{3.1, 2.1, 1.1, 0.1}, 1, 2, 2, 1)},
+	},
+	{
+		"MaxUnpooling2D",
+		fields{0: array.Bytes(i32{1, 2, 2, 2, 2})},
+		arrays{count(1, 1, 1, 2), of(f{2.1, 1.1}, 1, 1, 1, 2)},
+		arrays{of(f{0, 0, 0, 2, 1, 0, 0, 0}, 1, 2, 2, 2)},
+	},
 
 	{"UNIDIRECTIONAL_SEQUENCE_LSTM", fields{0: 1}, lstm(count(1, 2, 1)), arrays{of(f{0.25, 1.1}, 1, 2, 1)}},
-	{"UNIDIRECTIONAL_SEQUENCE_LSTM", fields{0: 1, 1: 1.0, 3: 1}, lstm(count(2, 1, 1)), arrays{of(f{0.25, 0.5}, 2, 1, 1)}},
+	{
+		"UNIDIRECTIONAL_SEQUENCE_LSTM",
+		fields{0: 1, 1: 1.0, 3: 1},
+		lstm(count(2, 1, 1)),
+		arrays{of(f{0.25, 0.5}, 2, 1, 1)},
+	},
 }...)
 
 // rivals are boxes of which the first two overlap by exactly the limit.
-var rivals = arrays{of(f{0, 0, 1, 1, 0, 0, 1, 2, 5, 5, 6, 6}, 3, 4), of(f{0.8, 0.9, 0.3}), one[int32](4), one[float32](0.5), one[float32](0.1)}
+var rivals = arrays{
+	of(f{0, 0, 1, 1, 0, 0, 1, 2, 5, 5, 6, 6}, 3, 4),
+	of(f{0.8, 0.9, 0.3}),
+	one[int32](4),
+	one[float32](0.5),
+	one[float32](0.1),
+}
 
 // lstm has one unit, whose cell gate is x + 6*output. Its input and output gates are 0.5, and its forget gate 0.9.
 func lstm(x array.Array) arrays {
 	w := func(v float32) array.Array { return of(f{v}, 1, 1) }
 	zero := of(f{0})
-	return arrays{x, w(0), w(0), w(1), w(0), w(0), w(0), w(6), w(0), {}, {}, {}, zero, of(f{float32(math.Log(9))}), zero, zero}
+	return arrays{
+		x,
+		w(0),
+		w(0),
+		w(1),
+		w(0),
+		w(0),
+		w(0),
+		w(6),
+		w(0),
+		{},
+		{},
+		{},
+		zero,
+		of(f{float32(math.Log(9))}),
+		zero,
+		zero,
+	}
 }
 
 // draft writes the example. Its first float32 argument is the model's input, and the others are constants.
@@ -254,7 +417,8 @@ func expect(t *testing.T, file []byte, args []*graph.Node, want ...array.Array) 
 	for _, arg := range args {
 		g.Inputs = append(g.Inputs, graph.Input(arg.Type))
 	}
-	if g.Outputs, err = model.Trace(g.Inputs); err != nil {
+	g.Outputs, err = model.Trace(g.Inputs)
+	if err != nil {
 		t.Fatal(err)
 	}
 	for i, output := range g.Call(args...) {

@@ -51,7 +51,9 @@ func (q quantization) check(shape array.Shape) error {
 	}
 	stored := array.New(array.Type{DType: q.dtype})
 	for i, scale := range q.scales {
-		if stored.SetInt(0, q.zeros[i]); stored.Int(0) != q.zeros[i] || !(scale >= 0 && scale <= math.MaxFloat32) {
+		stored.SetInt(0, q.zeros[i])
+		zeroFits := stored.Int(0) == q.zeros[i]
+		if !zeroFits || !(scale >= 0 && scale <= math.MaxFloat32) {
 			return fmt.Errorf("%v cannot have the scale %v and the zero point %d", q.dtype, scale, q.zeros[i])
 		}
 	}
@@ -88,8 +90,8 @@ func (q quantization) integers(x *graph.Node) *graph.Node {
 
 // keepRange lists the operators that only pick among their input's values, whose results need no rounding.
 var keepRange = []string{
-	"BATCH_TO_SPACE_ND", "BROADCAST_TO", "DENSIFY", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "GATHER_ND", "MIRROR_PAD",
-	"PAD", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2", "SLICE", "SPACE_TO_BATCH_ND",
+	"BATCH_TO_SPACE_ND", "BROADCAST_TO", "DENSIFY", "DEPTH_TO_SPACE", "EXPAND_DIMS", "GATHER", "GATHER_ND",
+	"MIRROR_PAD", "PAD", "RESHAPE", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2", "SLICE", "SPACE_TO_BATCH_ND",
 	"SPACE_TO_DEPTH", "SPLIT", "SPLIT_V", "SQUEEZE", "STRIDED_SLICE", "TILE", "TOPK_V2", "TRANSPOSE", "UNPACK",
 }
 

@@ -88,7 +88,12 @@ func TestConversions(t *testing.T) {
 }
 
 func TestEarlyHybridWeightsAreSigned(t *testing.T) {
-	d, args := example{"FULLY_CONNECTED", nil, arrays{count(1, 2), of([]uint8{255, 4}, 1, 2)}, arrays{count(1, 1)}}.draft()
+	d, args := example{
+		"FULLY_CONNECTED",
+		nil,
+		arrays{count(1, 2), of([]uint8{255, 4}, 1, 2)},
+		arrays{count(1, 1)},
+	}.draft()
 	d.scaled(1, 0, 0, 0.5)
 	expect(t, d.bytes(), args, of(f{3.5}, 1, 1))
 }
@@ -107,9 +112,13 @@ func TestBadQuantisation(t *testing.T) {
 		"its 2 scales do not suit axis 2":                 func(d *draft) { d.scaled(2, 0, 2, 1, 1) },
 		"int8 cannot have the scale 1 and the zero point": func(d *draft) { d.scaled(0, 200, 0, 1) },
 		"cannot have the scale NaN":                       func(d *draft) { d.scaled(0, 0, 0, float32(math.NaN())) },
-		"2 scales, but 0 zero points":                     func(d *draft) { d.tensors[2][tensorQuantization] = fields{2: f{1, 1}} },
 		`(FULLY_CONNECTED): tensor 1 "b" has a scale for`: func(d *draft) { d.scaled(1, 0, 1, 1, 1) },
-		"(FULLY_CONNECTED): specially quantised values":   func(d *draft) { d.tensors[2][tensorQuantization] = fields{4: 1} },
+		"2 scales, but 0 zero points": func(d *draft) {
+			d.tensors[2][tensorQuantization] = fields{2: f{1, 1}}
+		},
+		"(FULLY_CONNECTED): specially quantised values": func(d *draft) {
+			d.tensors[2][tensorQuantization] = fields{4: 1}
+		},
 	} {
 		d := quantizedLayer(array.Int8, 0)
 		spoil(d)

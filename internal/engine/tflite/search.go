@@ -38,7 +38,8 @@ func nonMaxSuppressionV5(c call) *graph.Node {
 // suppress returns the survivors' indexes and scores, filled up with zeros, and their count.
 func (c call) suppress() (indexes, scores, count *graph.Node) {
 	boxes, scores, most := c.Arg(0), c.Arg(1), c.Int(2)
-	kept := boxes.Unsqueeze(0).Suppress(scores.WithRank(3), justBelow(c.number(3)), c.Arg(4), max(min(most, scores.Len()), 0))
+	keep := max(min(most, scores.Len()), 0)
+	kept := boxes.Unsqueeze(0).Suppress(scores.WithRank(3), justBelow(c.number(3)), c.Arg(4), keep)
 	kept = kept.Reshape(kept.Len())
 	found := isFound(kept)
 	fill := func(x *graph.Node) *graph.Node {

@@ -31,7 +31,8 @@ func (r *reader) densify(t array.Type, sparsity table, data []byte) (dense array
 	}
 	offsets := []int{0} // of the entries of a level, in the dense tensor
 	for _, l := range levels {
-		if offsets, ok = l.descend(offsets, r.file); !ok {
+		offsets, ok = l.descend(offsets, r.file)
+		if !ok {
 			return dense, errSparsity
 		}
 	}
@@ -57,7 +58,11 @@ func (l level) descend(parents []int, f *file) (offsets []int, ok bool) {
 		}
 		return offsets, true
 	}
-	if len(l.segments) != len(parents)+1 || l.segments[0] != 0 || !slices.IsSorted(l.segments) || l.segments[len(parents)] != len(l.indexes) {
+	if len(l.segments) != len(parents)+1 {
+		return nil, false
+	}
+	coversIndexes := l.segments[0] == 0 && l.segments[len(parents)] == len(l.indexes)
+	if !coversIndexes || !slices.IsSorted(l.segments) {
 		return nil, false
 	}
 	for i, parent := range parents {
@@ -87,7 +92,12 @@ func readLevels(shape array.Shape, sparsity table) ([]level, bool) {
 			return nil, false
 		}
 		t := stored[i]
-		levels[i] = level{size: t.int(denseSize), compressed: t.flag(format), segments: indexList(t, segments), indexes: indexList(t, indexes)}
+		levels[i] = level{
+			size:       t.int(denseSize),
+			compressed: t.flag(format),
+			segments:   indexList(t, segments),
+			indexes:    indexList(t, indexes),
+		}
 		byAxis[axis] = &levels[i]
 	}
 	for axis, size := range shape {

@@ -114,8 +114,11 @@ func batchToSpace(c call) *graph.Node {
 	})
 }
 
+// An axisResizer gives one axis of x another size.
+type axisResizer func(x *graph.Node, axis, size int, source graph.Source) *graph.Node
+
 // resize gives f each of the two axes in turn. The option half_pixel_centers follows align_corners.
-func (c call) resize(alignCorners int, f func(x *graph.Node, axis, size int, source graph.Source) *graph.Node) *graph.Node {
+func (c call) resize(alignCorners int, f axisResizer) *graph.Node {
 	x, sizes := c.Arg(0), c.Ints(1)
 	if x.Rank() != 4 || len(sizes) != 2 {
 		return c.Failf("cannot resize %v to %v", x.Type, sizes)

@@ -33,7 +33,8 @@ func (f *file) holds(offset, size int) bool {
 }
 
 func (f *file) spend(entries int) bool {
-	if f.budget -= entries; f.budget < 0 {
+	f.budget -= entries
+	if f.budget < 0 {
 		f.failf("the TFLite file is damaged: its lists hold more than the file does")
 	}
 	return f.err == nil
@@ -49,13 +50,18 @@ type table struct {
 }
 
 func (f *file) tableAt(at int) table {
-	if f.holds(at, flatbuffers.SizeSOffsetT) {
-		fields := at - int(flatbuffers.GetSOffsetT(f.data[at:]))
-		if f.holds(fields, flatbuffers.SizeVOffsetT) && f.holds(fields, (int(flatbuffers.GetVOffsetT(f.data[fields:]))+1)&^1) {
-			return table{f, at}
-		}
+	if !f.holds(at, flatbuffers.SizeSOffsetT) {
+		return table{file: f}
 	}
-	return table{file: f}
+	vtable := at - int(flatbuffers.GetSOffsetT(f.data[at:]))
+	if !f.holds(vtable, flatbuffers.SizeVOffsetT) {
+		return table{file: f}
+	}
+	size := int(flatbuffers.GetVOffsetT(f.data[vtable:]))
+	if !f.holds(vtable, (size+1)&^1) { // its entries are two bytes each
+		return table{file: f}
+	}
+	return table{f, at}
 }
 
 // field returns where a field of a size is, or 0 if it is absent.
@@ -64,7 +70,8 @@ func (t table) field(number, size int) int {
 		return 0
 	}
 	raw := flatbuffers.Table{Bytes: t.data, Pos: flatbuffers.UOffsetT(t.at)}
-	offset := int(raw.Offset(flatbuffers.VOffsetT((flatbuffers.VtableMetadataFields + number) * flatbuffers.SizeVOffsetT)))
+	entry := (flatbuffers.VtableMetadataFields + number) * flatbuffers.SizeVOffsetT
+	offset := int(raw.Offset(flatbuffers.VOffsetT(entry)))
 	if offset == 0 || !t.holds(t.at+offset, size) {
 		return 0
 	}

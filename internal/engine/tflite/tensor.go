@@ -72,13 +72,15 @@ func (r *reader) addTensor(t table) {
 }
 
 func (r *reader) readValue(t table, x *tensor) (err error) {
-	if x.quantization, err = readQuantization(t.table(tensorQuantization), x.Type); err != nil {
+	x.quantization, err = readQuantization(t.table(tensorQuantization), x.Type)
+	if err != nil {
 		return err
 	}
 	if x.whole() {
 		x.Scale, x.Zero = float64(x.scales[0]), int(x.zeros[0])
 	}
-	if x.stored, err = r.elements(t, x.Type); err != nil || x.stored.DType == array.Invalid {
+	x.stored, err = r.elements(t, x.Type)
+	if err != nil || x.stored.DType == array.Invalid {
 		return err
 	}
 	return r.addConstant(x)

@@ -96,7 +96,8 @@ func (r *reader) model() (*graph.Model, error) {
 	m.Trace = func(inputs []*graph.Node) ([]*graph.Node, error) {
 		values, err := trace(inputs)
 		for i, value := range values {
-			if values[i] = outputs[i].integers(value); values[i].Err != nil {
+			values[i] = outputs[i].integers(value)
+			if values[i].Err != nil {
 				return nil, fmt.Errorf("output %q: %w", outputs[i].Name, values[i].Err)
 			}
 		}

@@ -89,14 +89,15 @@ func TestBadFiles(t *testing.T) {
 		`node 0 "c" (ADD): its input 1 is missing`:    func(d *draft) { d.nodes[0][1] = []int{0} },
 		"it refers to buffer 5 of 2":                  func(d *draft) { d.tensors[1][tensorBuffer] = 5 },
 		"float32[3] needs 12 bytes, but there are 8":  func(d *draft) { d.tensors[1][tensorShape] = []int{3} },
-		`"one tensor" limit`:                          func(d *draft) { d.tensors[0][tensorShape] = []int{1 << 30, 1 << 30} },
 		"(ADD): add of float32[1,3], float32[1,2]":    func(d *draft) { d.tensors[0][tensorShape] = []int{1, 3} },
 		"(ADD): string values are not supported":      func(d *draft) { d.tensors[1][tensorType] = 5 },
 		"(ADD): the fused activation 5":               func(d *draft) { d.nodes[0][4] = fields{0: 5} },
 		"(builtin operator 900): the operator is not": func(d *draft) { d.codes[0][3] = 900 },
-		"truncated or damaged":                        func(d *draft) { d.buffers[1] = fields{1: int64(8), 2: int64(math.MaxInt64)} },
 		"its sparse layout contradicts":               func(d *draft) { *d = *blockSparse(2, 0) },
 		"the model has no outputs":                    func(d *draft) { d.outputs = nil },
+
+		`"one tensor" limit`:   func(d *draft) { d.tensors[0][tensorShape] = []int{1 << 30, 1 << 30} },
+		"truncated or damaged": func(d *draft) { d.buffers[1] = fields{1: int64(8), 2: int64(math.MaxInt64)} },
 	} {
 		d := addition()
 		spoil(d)

@@ -89,7 +89,8 @@ func (n *Network) Model() (*graph.Model, error) {
 	if slices.ContainsFunc(n.Inputs, Port.isOpen) {
 		loading.memos = &graph.Memos{}
 	}
-	if n.fold(&loading); loading.err != nil {
+	n.fold(&loading)
+	if loading.err != nil {
 		return nil, loading.err
 	}
 	p := n.program // without the network, which holds weights in the forms that they have left behind
@@ -117,9 +118,11 @@ func (n *Network) refuse(names map[string]bool) (first error) {
 			}
 		}
 		if node.Translate == nil {
-			names[node.Operator], first = true, fmt.Errorf("%v: the operator is not supported", node)
+			names[node.Operator] = true
+			first = fmt.Errorf("%v: the operator is not supported", node)
 		} else if kind := n.exoticKind(node); kind != "" {
-			names[node.Operator+" ("+kind+")"], first = true, fmt.Errorf("%v: %s values are not supported", node, kind)
+			names[node.Operator+" ("+kind+")"] = true
+			first = fmt.Errorf("%v: %s values are not supported", node, kind)
 		}
 	}
 	for _, port := range n.Outputs {

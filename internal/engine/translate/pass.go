@@ -23,20 +23,25 @@ type pass struct {
 
 // run adds a node's outputs. An error takes the place of a value, so it matters only if that is needed.
 func (p *pass) run(node *Node, known values) {
-	c := &Call{Args: make([]*graph.Node, len(node.Inputs)), Outputs: len(node.Outputs), node: node, scope: known, pass: p}
-	var inherited, first *graph.Node
+	c := &Call{Outputs: len(node.Outputs), node: node, scope: known, pass: p}
+	c.Args = make([]*graph.Node, len(node.Inputs))
+	var inherited *graph.Node // an earlier error, which the outputs pass on as it is
 	if p.err != nil {
 		inherited = graph.Fail(p.err)
 	}
 	for i, key := range node.Inputs {
-		switch c.Args[i] = known[key]; {
-		case c.Args[i] == nil || c.Args[i].Err == nil || inherited != nil:
-		case isFailure(c.Args[i]):
-			inherited = c.Args[i]
-		case !node.Bundles:
-			c.Failf("its input %d: %w", i, c.Args[i].Err)
+		arg := known[key]
+		c.Args[i] = arg
+		if arg == nil || arg.Err == nil || inherited != nil {
+			continue
+		}
+		if isFailure(arg) {
+			inherited = arg
+		} else if !node.Bundles { // it is a bundle
+			c.Failf("its input %d: %w", i, arg.Err)
 		}
 	}
+	var first *graph.Node
 	if inherited == nil && c.failure == nil {
 		first = node.Translate(c)
 	}
@@ -46,18 +51,30 @@ func (p *pass) run(node *Node, known values) {
 		}
 		if inherited != nil {
 			known[key] = inherited
-		} else if known[key] = p.widen(c.output(first, i)); isFailure(known[key]) {
-			known[key] = graph.Failf("%v: %w", node, known[key].Err)
-		} else if b := asBundle(known[key]); b != nil {
-			known[key] = graph.Fail(&bundle{b.kind, b.parts, node})
-			p.computed += int64(len(b.parts)) * pointerSize
-		} else if (known[key].IsConst() || known[key].IsWeights()) && !p.eager {
-			p.computed += int64(known[key].Bytes())
+		} else {
+			known[key] = p.accept(node, c.output(first, i))
 		}
 	}
 	if err := limit.ModelFile.Check(p.computed); err != nil && p.err == nil {
 		p.err = fmt.Errorf("%v: the model's constants, once computed: %w", node, err)
 	}
+}
+
+// accept returns one of a node's outputs as later nodes see it, and counts its memory.
+// An error or a bundle is made to name the node.
+func (p *pass) accept(node *Node, output *graph.Node) *graph.Node {
+	output = p.widen(output)
+	if isFailure(output) {
+		return graph.Failf("%v: %w", node, output.Err)
+	}
+	if b := asBundle(output); b != nil {
+		p.computed += int64(len(b.parts)) * pointerSize
+		return graph.Fail(&bundle{b.kind, b.parts, node})
+	}
+	if (output.IsConst() || output.IsWeights()) && !p.eager {
+		p.computed += int64(output.Bytes())
+	}
+	return output
 }
 
 // widen returns float16 as float32. What was only just narrowed is not rounded on the way.

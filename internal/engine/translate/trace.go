@@ -98,7 +98,8 @@ func (p *program) run(pass *pass, known values) []*graph.Node {
 	}
 	outputs := make([]*graph.Node, len(p.outputs))
 	for i, port := range p.outputs {
-		if outputs[i] = known[port.Key]; outputs[i] == nil {
+		outputs[i] = known[port.Key]
+		if outputs[i] == nil {
 			outputs[i] = graph.Failf("its output %q is an omitted input", port.Name)
 		}
 	}

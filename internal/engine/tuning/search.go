@@ -25,7 +25,7 @@ func beats(a, b time.Duration) bool { return float64(a) < (1-margin)*float64(b) 
 func Search(profile Profiler, rounds int) (Result, error) {
 	s := &search{profile: profile, rounds: rounds}
 	best := s.chains(s.tilings())
-	times := s.race(&Table{}, best)
+	times := s.measure(&Table{}, best)
 	if s.err != nil {
 		return Result{}, s.err
 	}
@@ -42,14 +42,15 @@ type search struct {
 	err     error
 }
 
-// race returns each kernel's best time under each table. They take turns, because a machine's speed drifts.
-func (s *search) race(tables ...*Table) [][]device.KernelTime {
+// measure returns each kernel's best time under each table. They take turns, because a machine's speed drifts.
+func (s *search) measure(tables ...*Table) [][]device.KernelTime {
 	best := make([][]device.KernelTime, len(tables))
 	for turn := 0; turn < s.rounds*len(tables) && s.err == nil; turn++ {
 		i := turn % len(tables)
 		for range 2 { // the first brings the weights back into the cache
 			var kernels []device.KernelTime
-			if kernels, s.err = s.profile(tables[i]); len(kernels) != len(best[i]) {
+			kernels, s.err = s.profile(tables[i])
+			if len(kernels) != len(best[i]) {
 				best[i] = kernels
 			}
 			for k := range kernels {
@@ -66,7 +67,7 @@ func (s *search) tilings() *Table {
 		tables[i] = &Table{otherwise: device.Choice{Tiling: i, Chaining: device.ChainNever}}
 	}
 	best, least := &Table{Layers: map[string]device.Choice{}}, map[string]time.Duration{}
-	for i, kernels := range s.race(tables...) {
+	for i, kernels := range s.measure(tables...) {
 		for layer, t := range byLayer(kernels) {
 			if i == 0 || beats(t, least[layer]) {
 				best.Layers[layer], least[layer] = tables[i].otherwise, t
@@ -76,13 +77,18 @@ func (s *search) tilings() *Table {
 	return best
 }
 
-// chains starts from a table that chains nothing. Of the other two ways, each chain is kept that beats its layers so far.
+// chains starts from a table that chains nothing, and tries the other two chainings.
+// It keeps each chain that beats the best time of its layers so far.
 func (s *search) chains(apart *Table) *Table {
 	tables := []*Table{apart}
 	for _, chaining := range []device.Chaining{device.ChainWhereLarge, device.ChainAlways} {
-		tables = append(tables, apart.with(func(c device.Choice) device.Choice { return device.Choice{Tiling: c.Tiling, Chaining: chaining} }))
+		chained := apart.with(func(c device.Choice) device.Choice {
+			c.Chaining = chaining
+			return c
+		})
+		tables = append(tables, chained)
 	}
-	times := s.race(tables...)
+	times := s.measure(tables...)
 	best, least := &Table{Layers: maps.Clone(apart.Layers)}, byLayer(times[0])
 	for i, kernels := range times[1:] {
 		now := byLayer(kernels)

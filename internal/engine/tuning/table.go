@@ -73,7 +73,9 @@ func processor() string {
 func Load(threads int) *Table {
 	fresh, found := blank(), record{}
 	path, _ := fresh.path(threads)
-	if data, _ := os.ReadFile(path); json.Unmarshal(data, &found) != nil || found.Kernels != fresh.Kernels || found.CPU != fresh.CPU {
+	data, _ := os.ReadFile(path)
+	err := json.Unmarshal(data, &found)
+	if err != nil || found.Kernels != fresh.Kernels || found.CPU != fresh.CPU {
 		return &Table{}
 	}
 	maps.DeleteFunc(found.Layers, func(_ string, c device.Choice) bool { return !c.Valid() })

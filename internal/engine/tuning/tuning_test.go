@@ -27,15 +27,21 @@ func madeUp(t *Table) ([]device.KernelTime, error) {
 
 func TestSearchKeepsWhatClearlyWins(t *testing.T) {
 	r, err := Search(madeUp, 2)
-	want := map[string]device.Choice{"a": {Tiling: 3, Chaining: device.ChainNever}, "b": {Chaining: device.ChainAlways}, "c": {Chaining: device.ChainAlways}}
-	if err != nil || !maps.Equal(r.Table.Layers, want) || r.Before != 3000*time.Nanosecond || r.After != 2200*time.Nanosecond {
+	want := map[string]device.Choice{
+		"a": {Tiling: 3, Chaining: device.ChainNever},
+		"b": {Chaining: device.ChainAlways},
+		"c": {Chaining: device.ChainAlways},
+	}
+	if err != nil || !maps.Equal(r.Table.Layers, want) || r.Before != 3000*time.Nanosecond ||
+		r.After != 2200*time.Nanosecond {
 		t.Errorf("got %+v, %+v and %v", r.Table, r, err)
 	}
 }
 
 func TestSearchReportsAFailedRun(t *testing.T) {
 	failure := errors.New("no")
-	if _, err := Search(func(*Table) ([]device.KernelTime, error) { return nil, failure }, 2); !errors.Is(err, failure) {
+	failing := func(*Table) ([]device.KernelTime, error) { return nil, failure }
+	if _, err := Search(failing, 2); !errors.Is(err, failure) {
 		t.Error(err)
 	}
 }
@@ -43,13 +49,20 @@ func TestSearchReportsAFailedRun(t *testing.T) {
 func TestOnlyASoundRecordCounts(t *testing.T) {
 	t.Setenv("WEFT_CACHE", t.TempDir())
 	var path string
-	for _, layers := range []map[string]device.Choice{{"a": {Tiling: 3}, "b": {Tiling: 1}}, {"b": {}, "c": {Tiling: 2}}} {
+	for _, layers := range []map[string]device.Choice{
+		{"a": {Tiling: 3}, "b": {Tiling: 1}},
+		{"b": {}, "c": {Tiling: 2}},
+	} {
 		var err error
-		if path, err = (&Table{Layers: layers}).Save(1); err != nil {
+		path, err = (&Table{Layers: layers}).Save(1)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	if got, want := Load(1).Layers, (map[string]device.Choice{"a": {Tiling: 3}, "c": {Tiling: 2}}); !maps.Equal(got, want) || Load(2).Layers != nil {
+	if got, want := Load(
+		1,
+	).Layers, (map[string]device.Choice{"a": {Tiling: 3}, "c": {Tiling: 2}}); !maps.Equal(got, want) ||
+		Load(2).Layers != nil {
 		t.Fatalf("got %v, want %v, and for one thread only", got, want)
 	}
 	saved, _ := os.ReadFile(path)

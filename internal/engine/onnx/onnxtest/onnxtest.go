@@ -90,7 +90,8 @@ func splitDomain(operator string) (domain, name string) {
 
 // Sparse adds a constant that is zero but for some values.
 func (m *Model) Sparse(name string, values, indexes array.Array, shape ...int) *Model {
-	return m.add(15, message{}.bytes(1, message(Tensor(values)).text(8, name)).bytes(2, Tensor(indexes)).int(3, shape...))
+	named := message(Tensor(values)).text(8, name)
+	return m.add(15, message{}.bytes(1, named).bytes(2, Tensor(indexes)).int(3, shape...))
 }
 
 // Int4 adds a constant of signed integers, two to a byte.

@@ -2,16 +2,16 @@ package graph
 
 import "github.com/weft/weft/internal/engine/array"
 
-// A Witness watches a trace, and knows the values that its inputs have in the call at hand.
-type Witness interface {
-	Reveal(n *Node) (array.Array, error)
+// A Resolver can compute the nodes of a trace, as it knows the values that the inputs have in the call being traced.
+type Resolver interface {
+	ValueOf(n *Node) (array.Array, error)
 }
 
-// Witnessed is Input, for a trace that has a witness.
-func Witnessed(t array.Type, w Witness) *Node {
+// ResolvableInput is Input, for a trace in which Known works. Every node that depends on it inherits the resolver.
+func ResolvableInput(t array.Type, r Resolver) *Node {
 	n := Input(t)
 	if n.Err == nil {
-		n.witness = w
+		n.resolver = r
 	}
 	return n
 }
@@ -20,16 +20,16 @@ func Witnessed(t array.Type, w Witness) *Node {
 // inputs, it is computed, and the function is traced again for each other value that it takes. So ask for little:
 // for a count, and not for what is counted.
 func (n *Node) Known() (array.Array, error) {
-	if n.witness == nil {
+	if n.resolver == nil {
 		return n.Value()
 	}
-	return n.witness.Reveal(n)
+	return n.resolver.ValueOf(n)
 }
 
-func witnessOf(args []*Node) Witness {
+func resolverOf(args []*Node) Resolver {
 	for _, arg := range args {
-		if arg.witness != nil {
-			return arg.witness
+		if arg.resolver != nil {
+			return arg.resolver
 		}
 	}
 	return nil

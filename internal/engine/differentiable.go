@@ -11,8 +11,14 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A Differentiable is a graph that runs, compiled, as one operation of eager code. The backward of that operation is the
-// same operation on the gradient's graph, so there is nothing more to any higher order.
+// A Differentiable is a graph that runs compiled, yet counts as one operation for a tape that records eager code.
+//
+// For y = exp(w*x), with w recorded, it compiles two programs, each when it is first needed:
+//
+//	forward:  (w, x)     -> y, and whatever else the gradient reads of the graph
+//	backward: (x, y, dy) -> dw = dy*y*x
+//
+// The backward is a Differentiable too, and is recorded in the same way. That gives gradients of any order.
 type Differentiable struct {
 	graph   graph.Graph
 	options Options
@@ -50,7 +56,8 @@ func (d *Differentiable) Apply(inputs []*graph.Node) ([]*graph.Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.Inputs, recorded[i] = append(c.Inputs, value), n.IsRecorded() && n.DType.IsFloat()
+		c.Inputs = append(c.Inputs, value)
+		recorded[i] = n.IsRecorded() && n.DType.IsFloat()
 	}
 	f, err := d.forward(recorded)
 	if err != nil {
@@ -63,37 +70,45 @@ func (d *Differentiable) Apply(inputs []*graph.Node) ([]*graph.Node, error) {
 	r := &run{owner: d, forward: f, values: slices.Clone(inputs)}
 	joint := graph.Scalar(array.Float32, 0).Record(r, inputs...)
 	for i, result := range results {
-		r.values = append(r.values, graph.Const(result).Record(gradient.Output{Index: i, Count: len(results)}, joint))
+		output := gradient.Output{Index: i, Count: len(results)}
+		r.values = append(r.values, graph.Const(result).Record(output, joint))
 	}
 	return r.values[len(inputs):][:len(d.graph.Outputs)], nil
 }
 
-func (d *Differentiable) forward(recorded []bool) (f *forward, err error) {
+// forward returns the forward for a choice of recorded inputs, and compiles it if it is new.
+func (d *Differentiable) forward(recorded []bool) (*forward, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	key := fmt.Sprint(recorded)
-	if f = d.forwards[key]; f != nil {
+	if f := d.forwards[key]; f != nil {
 		return f, nil
 	}
-	f = &forward{graph: d.graph, backwards: map[string]*backward{}}
-	own := d.graph.Uses()
+	f := &forward{graph: d.graph, backwards: map[string]*backward{}}
+	uses := d.graph.Uses()
+	isInForward := func(n *graph.Node) bool { return uses[n] > 0 }
 	for i, y := range d.graph.Outputs {
-		// An output that has no gradient is an error only if one is asked of it.
-		seeds := make([]*graph.Node, len(d.graph.Outputs))
-		if seeds[i] = graph.Input(y.Type); !y.DType.IsFloat() {
+		if !y.DType.IsFloat() {
 			continue
 		}
+		seeds := make([]*graph.Node, len(d.graph.Outputs))
+		seeds[i] = graph.Input(y.Type)
+		// An output that has no gradient is an error only if one is asked of it.
 		gradients, _, _ := f.differentiate(seeds, recorded)
-		for _, n := range graph.Ancestors(gradients, func(n *graph.Node) bool { return own[n] > 0 }) {
-			if own[n] > 0 && n.Op != nil && !slices.Contains(f.graph.Outputs, n) {
+		// The values that the gradients read become outputs, so that the backward need not compute them again.
+		for _, n := range graph.Ancestors(gradients, isInForward) {
+			if isInForward(n) && n.Op != nil && !slices.Contains(f.graph.Outputs, n) {
 				f.graph.Outputs = append(slices.Clip(f.graph.Outputs), n)
 			}
 		}
 	}
-	if f.program, err = Compile(f.graph, d.options); err == nil {
-		d.forwards[key] = f
+	program, err := Compile(f.graph, d.options)
+	if err != nil {
+		return nil, err
 	}
-	return f, err
+	f.program = program
+	d.forwards[key] = f
+	return f, nil
 }
 
 // differentiate returns the gradients that the wanted inputs have, and which inputs those are. Seeds are the gradients
@@ -108,7 +123,8 @@ func (f *forward) differentiate(seeds []*graph.Node, wanted []bool) (gradients [
 	all, err := gradient.Of(f.graph.Outputs[:len(seeds)], seeds, nodes)
 	for i, g := range all {
 		if g != nil {
-			gradients, inputs = append(gradients, g), append(inputs, slices.Index(f.graph.Inputs, nodes[i]))
+			gradients = append(gradients, g)
+			inputs = append(inputs, slices.Index(f.graph.Inputs, nodes[i]))
 		}
 	}
 	return gradients, inputs, err
@@ -133,7 +149,8 @@ func (r *run) Backward(gradients []*graph.Node, wanted []bool) ([]*graph.Node, e
 		inputs[i] = values[source]
 	}
 	var results []*graph.Node
-	if slices.ContainsFunc(inputs, func(n *graph.Node) bool { return !n.IsConst() }) { // a trace has gone on from the run
+	isTraced := func(n *graph.Node) bool { return !n.IsConst() }
+	if slices.ContainsFunc(inputs, isTraced) { // a trace has gone on from the run's outputs
 		results = b.graph.Call(inputs...)
 	} else {
 		results, err = b.Apply(inputs)
@@ -146,10 +163,13 @@ func (r *run) Backward(gradients []*graph.Node, wanted []bool) ([]*graph.Node, e
 }
 
 func (r *run) backward(gradients []*graph.Node, wanted []bool) (*backward, error) {
-	f, seeds, key := r.forward, make([]*graph.Node, len(gradients)), fmt.Sprint(wanted)
+	f := r.forward
+	seeds := make([]*graph.Node, len(gradients))
+	key := fmt.Sprint(wanted)
 	for i, g := range gradients {
 		if g != nil {
-			seeds[i], key = graph.Input(g.Type), fmt.Sprint(key, " ", i)
+			seeds[i] = graph.Input(g.Type)
+			key = fmt.Sprint(key, " ", i)
 		}
 	}
 	r.owner.mu.Lock()
