@@ -8,7 +8,8 @@ import (
 )
 
 func mapPages(size int, _ *os.File) ([]byte, error) {
-	address, err := windows.VirtualAlloc(0, uintptr(size), windows.MEM_COMMIT|windows.MEM_RESERVE, windows.PAGE_READWRITE)
+	const kind = windows.MEM_COMMIT | windows.MEM_RESERVE
+	address, err := windows.VirtualAlloc(0, uintptr(size), kind, windows.PAGE_READWRITE)
 	if err != nil {
 		return nil, err
 	}

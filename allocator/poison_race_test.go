@@ -15,7 +15,8 @@ func TestReleasedMemoryIsPoisoned(t *testing.T) {
 	m := get(t, pool, "")
 	stale := m.Bytes()
 	clear(stale)
-	if m.Release(); bytes.IndexByte(stale, 0) >= 0 {
+	m.Release()
+	if bytes.IndexByte(stale, 0) >= 0 {
 		t.Errorf("byte %d kept its value", bytes.IndexByte(stale, 0))
 	}
 }

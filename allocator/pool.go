@@ -63,7 +63,8 @@ func (p *Pool) take() (r region, err error) {
 	case p.inUse >= p.bound:
 		return r, fmt.Errorf("%w: its %d buffers are held by %s", ErrExhausted, p.bound, p.listHolders())
 	default:
-		if r, err = p.grow(); err != nil {
+		r, err = p.grow()
+		if err != nil {
 			return r, fmt.Errorf("allocating %d bytes of %v: %w", p.size, p.requirement, err)
 		}
 	}
@@ -85,18 +86,23 @@ func (p *Pool) grow() (r region, err error) {
 	case domain&Shared != 0 && slack > 0:
 		return r, errors.New("it starts where its file does, which is aligned to no more than whole pages")
 	case domain&Shared != 0:
-		if r.file, err = sharedFile(size); err != nil {
+		r.file, err = sharedFile(size)
+		if err != nil {
 			return r, err
 		}
 	default:
 		return r, errors.New("only the device can allocate that")
 	}
-	if r.pages, err = mapPages(size, r.file); err != nil && r.file != nil {
-		r.file.Close()
-	} else if r.file != nil {
-		forbidWriters(r.file)
+	r.pages, err = mapPages(size, r.file)
+	if r.file == nil {
+		return r, err
 	}
-	return r, err
+	if err != nil {
+		r.file.Close()
+		return r, err
+	}
+	forbidWriters(r.file)
+	return r, nil
 }
 
 func (p *Pool) put(r region) {
@@ -105,7 +111,8 @@ func (p *Pool) put(r region) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.inUse--; p.closed {
+	p.inUse--
+	if p.closed {
 		r.free()
 	} else {
 		p.idle = append(p.idle, r)
@@ -135,7 +142,8 @@ func (p *Pool) count(holder string, change int) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.holders[holder] += change; p.holders[holder] == 0 {
+	p.holders[holder] += change
+	if p.holders[holder] == 0 {
 		delete(p.holders, holder)
 	}
 }

@@ -25,7 +25,10 @@ func get(t rapid.TB, pool *allocator.Pool, holder string) *allocator.Memory {
 
 func TestPoolMeetsItsRequirement(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		wanted := requirement{Align: rapid.SampledFrom([]int{0, 1, 48, 64, 4096, 1 << 16}).Draw(r, "align"), Padding: rapid.IntRange(-1, 5000).Draw(r, "padding")}
+		wanted := requirement{
+			Align:   rapid.SampledFrom([]int{0, 1, 48, 64, 4096, 1 << 16}).Draw(r, "align"),
+			Padding: rapid.IntRange(-1, 5000).Draw(r, "padding"),
+		}
 		size := rapid.IntRange(0, 9000).Draw(r, "size")
 		pool := allocator.NewPool(wanted, size, 1)
 		defer pool.Close()
@@ -33,7 +36,8 @@ func TestPoolMeetsItsRequirement(t *testing.T) {
 		defer m.Release()
 		data := m.Bytes()
 		clear(data[:size+max(wanted.Padding, 0)])
-		if address := uintptr(unsafe.Pointer(unsafe.SliceData(data))); len(data) != size || size > 0 && address%uintptr(max(wanted.Align, 1)) != 0 {
+		address := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+		if len(data) != size || size > 0 && address%uintptr(max(wanted.Align, 1)) != 0 {
 			r.Fatalf("got %d bytes at %#x", len(data), address)
 		}
 	})
@@ -73,11 +77,13 @@ func TestWrappedMemoryIsReleasedOnceAndNeverWritable(t *testing.T) {
 		t.Error("wrapped memory passes for the pool's")
 	}
 	kept := m.Retain("")
-	if m.Release(); releases != 0 {
+	m.Release()
+	if releases != 0 {
 		t.Error("it was released while held")
 	}
 	kept.Release()
-	if kept.Release(); releases != 1 {
+	kept.Release()
+	if releases != 1 {
 		t.Errorf("it was released %d times", releases)
 	}
 }
@@ -91,7 +97,8 @@ func TestExhaustionNamesTheHolders(t *testing.T) {
 		m.Release()
 	}
 	_, err := pool.Get("decoder")
-	if !errors.Is(err, allocator.ErrExhausted) || !strings.HasSuffix(err.Error(), "its 3 buffers are held by tracker (2), queue0 (1)") {
+	if !errors.Is(err, allocator.ErrExhausted) ||
+		!strings.HasSuffix(err.Error(), "its 3 buffers are held by tracker (2), queue0 (1)") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -105,7 +112,8 @@ func TestClosedPoolDrains(t *testing.T) {
 	old.Close()
 	fresh := get(t, next, "")
 	defer fresh.Release()
-	if copy(fresh.Bytes(), "--------"); string(held.Bytes()) != "kept" {
+	copy(fresh.Bytes(), "--------")
+	if string(held.Bytes()) != "kept" {
 		t.Errorf("held memory became %q", held.Bytes())
 	}
 	if _, err := old.Get(""); err == nil {
@@ -143,7 +151,8 @@ func TestNoTwoHoldersGetTheSameBytes(t *testing.T) {
 				}
 				copy(m.Bytes(), own)
 				kept := m.Retain("")
-				if m.Release(); !bytes.Equal(kept.Bytes(), own) {
+				m.Release()
+				if !bytes.Equal(kept.Bytes(), own) {
 					t.Error("another thread wrote to held memory")
 				}
 				kept.Release()

@@ -51,14 +51,15 @@ func (r Requirement) String() string {
 		text += fmt.Sprintf(" in %s:%#x", r.Format, r.Modifier)
 	}
 	parts := []string{text}
-	for _, part := range []struct {
-		words string
-		value int
-	}{{"aligned to", r.Align}, {"rows aligned to", r.PitchAlign}, {"padded by", r.Padding}, {"rows of at most", r.MaxPitch}} {
-		if part.value > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d", part.words, part.value))
+	add := func(words string, value int) {
+		if value > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d", words, value))
 		}
 	}
+	add("aligned to", r.Align)
+	add("rows aligned to", r.PitchAlign)
+	add("padded by", r.Padding)
+	add("rows of at most", r.MaxPitch)
 	return strings.Join(parts, ", ")
 }
 
@@ -85,8 +86,9 @@ func (r Requirement) and(s Requirement) (Requirement, bool) {
 		Padding:    max(r.Padding, s.Padding, 0),
 		MaxPitch:   leastBound(r.MaxPitch, s.MaxPitch),
 	}
-	return both, both.Domain != 0 && r.Modifier == s.Modifier && both.Format == cmp.Or(s.Format, r.Format) &&
-		(both.MaxPitch == 0 || both.PitchAlign <= both.MaxPitch)
+	formatsAgree := r.Format == "" || s.Format == "" || r.Format == s.Format
+	pitchFits := both.MaxPitch == 0 || both.PitchAlign <= both.MaxPitch
+	return both, both.Domain != 0 && r.Modifier == s.Modifier && formatsAgree && pitchFits
 }
 
 // A Party is someone who will touch the memory.
@@ -119,23 +121,24 @@ func Merge(parties ...Party) (Requirement, error) {
 				}
 			}
 		}
-		if candidates = suitable; len(candidates) == 0 {
-			return Requirement{}, disagreement(parties[:i+1])
+		candidates = suitable
+		if len(candidates) == 0 {
+			return Requirement{}, conflictError(parties[:i+1])
 		}
 	}
 	return candidates[0], nil
 }
 
-func disagreement(parties []Party) error {
-	wishes := make([]string, len(parties))
+func conflictError(parties []Party) error {
+	descriptions := make([]string, len(parties))
 	for i, party := range parties {
 		var kinds []string
 		for _, r := range party.alternatives() {
 			kinds = append(kinds, r.String())
 		}
-		wishes[i] = party.Name + " wants " + strings.Join(kinds, ", or else ")
+		descriptions[i] = party.Name + " wants " + strings.Join(kinds, ", or else ")
 	}
-	return fmt.Errorf("no memory suits everyone: %s", strings.Join(wishes, "; "))
+	return fmt.Errorf("no memory suits everyone: %s", strings.Join(descriptions, "; "))
 }
 
 func roundUp(n, multiple int) int {

@@ -25,15 +25,26 @@ func TestMerge(t *testing.T) {
 		"nobody":    {nil, requirement{}},
 		"no wishes": {[]allocator.Party{party("a")}, requirement{Domain: readable}},
 		"numbers": {
-			[]allocator.Party{party("a", requirement{Align: 16, PitchAlign: 6, Padding: 8, MaxPitch: 900}), party("b", requirement{Align: 24, PitchAlign: 4, Padding: 64})},
+			[]allocator.Party{
+				party("a", requirement{Align: 16, PitchAlign: 6, Padding: 8, MaxPitch: 900}),
+				party("b", requirement{Align: 24, PitchAlign: 4, Padding: 64}),
+			},
 			requirement{Domain: readable, Align: 48, PitchAlign: 12, Padding: 64, MaxPitch: 900},
 		},
 		"negative numbers ask for nothing": {
-			[]allocator.Party{party("a", requirement{Align: -1, PitchAlign: -1, Padding: -1, MaxPitch: -1})}, requirement{Domain: readable},
+			[]allocator.Party{party("a", requirement{Align: -1, PitchAlign: -1, Padding: -1, MaxPitch: -1})},
+			requirement{Domain: readable},
 		},
-		"the first has its way": {[]allocator.Party{party("a", tiled, requirement{}), party("b", requirement{}, tiled)}, tiled},
+		"the first has its way": {
+			[]allocator.Party{party("a", tiled, requirement{}), party("b", requirement{}, tiled)},
+			tiled,
+		},
 		"unless a later one cannot follow": {
-			[]allocator.Party{party("a", tiled, requirement{}), party("b", tiled, requirement{}), party("c", requirement{Domain: allocator.Shared})},
+			[]allocator.Party{
+				party("a", tiled, requirement{}),
+				party("b", tiled, requirement{}),
+				party("c", requirement{Domain: allocator.Shared}),
+			},
 			requirement{Domain: allocator.Shared},
 		},
 	} {
@@ -45,7 +56,11 @@ func TestMerge(t *testing.T) {
 
 func TestDisagreementSaysWhoWantedWhat(t *testing.T) {
 	_, err := allocator.Merge(
-		party("decoder", requirement{Domain: allocator.Device, Format: "NV12", Modifier: 16}, requirement{Align: 32, PitchAlign: 64, Padding: 8}),
+		party(
+			"decoder",
+			requirement{Domain: allocator.Device, Format: "NV12", Modifier: 16},
+			requirement{Align: 32, PitchAlign: 64, Padding: 8},
+		),
 		party("display", requirement{Domain: allocator.Shared, MaxPitch: 32}),
 		party("bystander"),
 	)
@@ -60,9 +75,14 @@ var anyRequirement = rapid.Custom(func(r *rapid.T) requirement {
 	alignment := rapid.SampledFrom([]int{0, 1, 3, 16, 48, 64})
 	return requirement{
 		Domain: allocator.Domain(rapid.IntRange(0, 7).Draw(r, "domain")),
-		Format: rapid.SampledFrom([]string{"", "", "I420", "NV12"}).Draw(r, "format"), Modifier: rapid.SampledFrom([]uint64{0, 0, 0, 1}).Draw(r, "modifier"),
-		Align: alignment.Draw(r, "align"), PitchAlign: alignment.Draw(r, "pitch"),
-		Padding: rapid.IntRange(0, 99).Draw(r, "padding"), MaxPitch: rapid.SampledFrom([]int{0, 64, 4096}).Draw(r, "max"),
+		Format: rapid.SampledFrom([]string{"", "", "I420", "NV12"}).
+			Draw(r, "format"),
+		Modifier:   rapid.SampledFrom([]uint64{0, 0, 0, 1}).Draw(r, "modifier"),
+		Align:      alignment.Draw(r, "align"),
+		PitchAlign: alignment.Draw(r, "pitch"),
+		Padding: rapid.IntRange(0, 99).
+			Draw(r, "padding"),
+		MaxPitch: rapid.SampledFrom([]int{0, 64, 4096}).Draw(r, "max"),
 	}
 })
 
@@ -73,7 +93,8 @@ func meets(got, wanted requirement) bool {
 		wanted.Domain = allocator.Host | allocator.Shared
 	}
 	return got.Domain != 0 && got.Domain&^wanted.Domain == 0 && (wanted.Format == "" || got.Format == wanted.Format) &&
-		got.Modifier == wanted.Modifier && divides(wanted.Align, got.Align) && divides(wanted.PitchAlign, got.PitchAlign) &&
+		got.Modifier == wanted.Modifier &&
+		divides(wanted.Align, got.Align) && divides(wanted.PitchAlign, got.PitchAlign) &&
 		got.Padding >= wanted.Padding && (wanted.MaxPitch == 0 || got.MaxPitch > 0 && got.MaxPitch <= wanted.MaxPitch)
 }
 
@@ -89,7 +110,10 @@ func canAgree(chosen, rest []allocator.Party) bool {
 }
 
 func TestMergeSuitsEveryoneWheneverItCan(t *testing.T) {
-	anyParty := rapid.Map(rapid.SliceOfN(anyRequirement, 1, 3), func(accepts []requirement) allocator.Party { return party("", accepts...) })
+	anyParty := rapid.Map(
+		rapid.SliceOfN(anyRequirement, 1, 3),
+		func(accepts []requirement) allocator.Party { return party("", accepts...) },
+	)
 	rapid.Check(t, func(r *rapid.T) {
 		parties := rapid.SliceOfN(anyParty, 1, 4).Draw(r, "parties")
 		got, err := allocator.Merge(parties...)
@@ -97,7 +121,8 @@ func TestMergeSuitsEveryoneWheneverItCan(t *testing.T) {
 			r.Fatalf("got the error %v", err)
 		}
 		for _, p := range parties {
-			if err == nil && !slices.ContainsFunc(p.Accepts, func(wanted requirement) bool { return meets(got, wanted) }) {
+			if err == nil &&
+				!slices.ContainsFunc(p.Accepts, func(wanted requirement) bool { return meets(got, wanted) }) {
 				r.Fatalf("%v does not suit %v", got, p.Accepts)
 			}
 		}

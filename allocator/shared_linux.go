@@ -13,7 +13,8 @@ func sharedFile(size int) (*os.File, error) {
 		return nil, err
 	}
 	file := os.NewFile(uintptr(fd), "weft")
-	if err = file.Truncate(int64(size)); err == nil {
+	err = file.Truncate(int64(size))
+	if err == nil {
 		_, err = unix.FcntlInt(file.Fd(), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK|unix.F_SEAL_GROW)
 	}
 	if err != nil {

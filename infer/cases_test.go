@@ -117,7 +117,8 @@ func (c call) function() (f infer.Func, inputs []T) {
 func differences(got, want T) string {
 	a, err := tensor.ToSlice[float64](got)
 	b, _ := tensor.ToSlice[float64](want)
-	tolerance := map[tensor.DType]float64{tensor.Float64: 1e-7, tensor.Float32: 2e-5, tensor.Float16: 2e-3}[want.DType()]
+	tolerances := map[tensor.DType]float64{tensor.Float64: 1e-7, tensor.Float32: 2e-5, tensor.Float16: 2e-3}
+	tolerance := tolerances[want.DType()]
 	scale := 0.0 // sums lose what is small beside their greatest term
 	for _, v := range b {
 		if math.Abs(v) < 1e5 {
@@ -125,7 +126,8 @@ func differences(got, want T) string {
 		}
 	}
 	same := slices.EqualFunc(a, b, func(a, b float64) bool {
-		return a == b || math.IsNaN(a) && math.IsNaN(b) || !math.IsInf(b, 0) && math.Abs(a-b) <= tolerance*max(math.Abs(b), scale, 1e-3)
+		return a == b || math.IsNaN(a) && math.IsNaN(b) ||
+			!math.IsInf(b, 0) && math.Abs(a-b) <= tolerance*max(math.Abs(b), scale, 1e-3)
 	})
 	if tolerance == 0 {
 		same, _ = tensor.Item[bool](tensor.All(tensor.Equal(got, want)))
@@ -192,7 +194,8 @@ func single(x T) T {
 }
 
 func TestEveryFunctionHasCasesAndIsInTheManual(t *testing.T) {
-	const testedBeside = "CanCast Finfo FromImage FromSlice Iinfo Item Load NewGenerator ResultType Sample Save StopGradient ToImage ToSlice"
+	const testedBeside = "CanCast Finfo FromImage FromSlice Iinfo Item Load NewGenerator ResultType Sample Save " +
+		"StopGradient ToImage ToSlice"
 	manual, err := os.ReadFile("../docs/tensors.md")
 	sources, _ := filepath.Glob("*/*.go")
 	if err != nil || len(sources) == 0 {
@@ -206,9 +209,11 @@ func TestEveryFunctionHasCasesAndIsInTheManual(t *testing.T) {
 			if strings.HasSuffix(path, "_test.go") || strings.Contains(match[0], ") Option {") {
 				continue
 			}
-			if !slices.Contains(called, filepath.Dir(path)+"."+name) && !slices.Contains(strings.Fields(testedBeside), name) {
+			if !slices.Contains(called, filepath.Dir(path)+"."+name) &&
+				!slices.Contains(strings.Fields(testedBeside), name) {
 				t.Errorf("%s has no case", name)
-			} else if !regexp.MustCompile("[`.]" + name + "`").Match(manual) {
+			} else if !regexp.MustCompile("[`.]" + name + "`").
+				Match(manual) {
 				t.Errorf("%s is not in docs/tensors.md", name)
 			}
 		}

@@ -38,15 +38,20 @@ func differentiate(f Func, numbers []int, args []*graph.Node) (outputs, gradient
 		return nil, nil, err
 	}
 	results, err := f(tensorsOf(args)...)
-	if outputs = nodesOf(results); err != nil {
+	if err != nil {
 		return nil, nil, err
-	} else if failed := graph.Failed(outputs...); failed != nil {
+	}
+	outputs = nodesOf(results)
+	if failed := graph.Failed(outputs...); failed != nil {
 		return nil, nil, failed.Err
-	} else if len(outputs) == 0 || !outputs[0].DType.IsFloat() {
-		return nil, nil, fmt.Errorf("grad: the function's first output must be floating-point, but it gives %v", results)
+	}
+	if len(outputs) == 0 || !outputs[0].DType.IsFloat() {
+		const message = "grad: the function's first output must be floating-point, but it gives %v"
+		return nil, nil, fmt.Errorf(message, results)
 	}
 	ones := outputs[0].Like(1).Broadcast(outputs[0].Shape...)
-	if gradients, err = gradient.Of(outputs[:1], []*graph.Node{ones}, watched); err != nil {
+	gradients, err = gradient.Of(outputs[:1], []*graph.Node{ones}, watched)
+	if err != nil {
 		return nil, nil, fmt.Errorf("grad: %w", err)
 	}
 	tape.Close()
@@ -75,8 +80,9 @@ func watch(tape *graph.Tape, numbers []int, args []*graph.Node) (watched []*grap
 	for at, i := range numbers {
 		if i < 0 || i >= len(args) || slices.Contains(numbers[:at], i) {
 			return nil, fmt.Errorf("grad: %v must number different inputs, of which there are %d", numbers, len(args))
-		} else if !args[i].DType.IsFloat() {
-			return nil, fmt.Errorf("grad: input %d is %v, which has no gradient; number those that have", i, args[i].Type)
+		}
+		if of := args[i].Type; !of.DType.IsFloat() {
+			return nil, fmt.Errorf("grad: input %d is %v, which has no gradient; number those that have", i, of)
 		}
 		args[i] = tape.Watch(args[i])
 		watched = append(watched, args[i])

@@ -41,7 +41,8 @@ func derivatives(t *testing.T, f infer.Func, x float64, count int) (values []flo
 func TestACompiledFunctionHasGradientsOfEveryOrder(t *testing.T) {
 	traces := 0
 	compiled := infer.Compile(unary(func(x tensor.Tensor) tensor.Tensor { traces++; return cube(x) })).Run
-	for name, f := range map[string]infer.Func{"eager": unary(cube), "compiled": compiled, "by pow": infer.Compile(unary(func(x tensor.Tensor) tensor.Tensor { return tensor.Pow(x, 3) })).Run} {
+	byPow := infer.Compile(unary(func(x tensor.Tensor) tensor.Tensor { return tensor.Pow(x, 3) })).Run
+	for name, f := range map[string]infer.Func{"eager": unary(cube), "compiled": compiled, "by pow": byPow} {
 		if got := fmt.Sprint(derivatives(t, f, 1, 5)); got != "[3 6 6 0 0]" {
 			t.Errorf("%s: got %s", name, got)
 		}
@@ -57,9 +58,17 @@ func TestACompiledFunctionHasGradientsOfEveryOrder(t *testing.T) {
 func TestEagerCodeBetweenProgramsIsDifferentiatedToo(t *testing.T) {
 	chain := func(wrap func(infer.Func) infer.Func) infer.Func {
 		first := wrap(func(x ...tensor.Tensor) (tensors, error) {
-			return tensors{tensor.Tanh(cube(x[0])), tensor.Round(x[0]), tensor.Argmax(x[0]), tensor.Exp(x[0]), x[0]}, nil
+			return tensors{
+				tensor.Tanh(cube(x[0])),
+				tensor.Round(x[0]),
+				tensor.Argmax(x[0]),
+				tensor.Exp(x[0]),
+				x[0],
+			}, nil
 		})
-		second := wrap(func(x ...tensor.Tensor) (tensors, error) { return tensors{tensor.Divide(cube(x[0]), x[1])}, nil })
+		second := wrap(
+			func(x ...tensor.Tensor) (tensors, error) { return tensors{tensor.Divide(cube(x[0]), x[1])}, nil },
+		)
 		return func(x ...tensor.Tensor) (tensors, error) {
 			y, err := first(x...)
 			if err != nil {
@@ -78,7 +87,8 @@ func TestEagerCodeBetweenProgramsIsDifferentiatedToo(t *testing.T) {
 
 func TestAnInnerGradientLeavesAnOuterVariableAlone(t *testing.T) {
 	f := unary(func(x tensor.Tensor) tensor.Tensor {
-		inner, _ := infer.Grad(unary(func(y tensor.Tensor) tensor.Tensor { return tensor.Multiply(tensor.Multiply(x, x), y) }))(x)
+		product := func(y tensor.Tensor) tensor.Tensor { return tensor.Multiply(tensor.Multiply(x, x), y) }
+		inner, _ := infer.Grad(unary(product))(x)
 		return tensor.Multiply(inner[0], tensor.StopGradient(x))
 	})
 	for _, f := range []infer.Func{f, infer.Compile(f).Run} {
@@ -91,13 +101,18 @@ func TestAnInnerGradientLeavesAnOuterVariableAlone(t *testing.T) {
 func TestWhatHasNoGradientSaysSo(t *testing.T) {
 	asFloat := func(x tensor.Tensor) tensor.Tensor { return tensor.Astype(x, tensor.Float64) }
 	x := tensor.FromSlice([]float64{1.5})
-	for want, f := range map[string]func(tensor.Tensor) tensor.Tensor{
-		"round, which gives float64[1], has no gradient": func(x tensor.Tensor) tensor.Tensor { return tensor.Add(tensor.Round(x), x) },
-		"has no gradient; put it behind StopGradient":    func(x tensor.Tensor) tensor.Tensor { return asFloat(tensor.Argmax(x)) },
-		"it is only compared":                            func(x tensor.Tensor) tensor.Tensor { return asFloat(tensor.Astype(x, tensor.Bool)) },
-		"first output must be floating-point":            func(x tensor.Tensor) tensor.Tensor { return tensor.Argmax(x) },
+	type T = tensor.Tensor
+	for want, f := range map[string]func(T) T{
+		"round, which gives float64[1], has no gradient": func(x T) T { return tensor.Add(tensor.Round(x), x) },
+		"has no gradient; put it behind StopGradient":    func(x T) T { return asFloat(tensor.Argmax(x)) },
+		"it is only compared":                            func(x T) T { return asFloat(tensor.Astype(x, tensor.Bool)) },
+		"first output must be floating-point":            func(x T) T { return tensor.Argmax(x) },
 	} {
-		for way, g := range []infer.Func{infer.Grad(unary(f)), infer.Grad(infer.Compile(unary(f)).Run), infer.Compile(infer.Grad(unary(f))).Run} {
+		for way, g := range []infer.Func{
+			infer.Grad(unary(f)),
+			infer.Grad(infer.Compile(unary(f)).Run),
+			infer.Compile(infer.Grad(unary(f))).Run,
+		} {
 			if _, err := g(x); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("way %d: got %v, want %q", way, err, want)
 			}

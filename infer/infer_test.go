@@ -28,7 +28,8 @@ func TestMain(m *testing.M) {
 	}
 	modelPath = filepath.Join(folder, "model.onnx")
 	file := onnxtest.New(13).Input("x", array.Float32, array.Open, 2).
-		Initializer("w", array.Of([]float32{1, 10}, 2, 1)).Node("MatMul", "x,w", "y", nil).Output("y", array.Float32, array.Open, 1)
+		Initializer("w", array.Of([]float32{1, 10}, 2, 1)).
+		Node("MatMul", "x,w", "y", nil).Output("y", array.Float32, array.Open, 1)
 	if err := os.WriteFile(modelPath, file.Bytes(), 0o600); err != nil {
 		log.Fatal(err)
 	}
@@ -51,13 +52,15 @@ func TestManyCallersAndShapes(t *testing.T) {
 			var kept [40][]tensor.Tensor // read last, so that later runs could spoil them
 			for i := range kept {
 				var err error
-				if kept[i], err = model.Run(rows(1+i%20, float32(caller), float32(i))); err != nil {
+				kept[i], err = model.Run(rows(1+i%20, float32(caller), float32(i)))
+				if err != nil {
 					t.Error(err)
 					return
 				}
 			}
 			for i, outputs := range kept {
-				if got, _ := tensor.ToSlice[int32](outputs[0]); !slices.Equal(got, slices.Repeat([]int32{int32(caller + 10*i)}, 1+i%20)) {
+				got, _ := tensor.ToSlice[int32](outputs[0])
+				if !slices.Equal(got, slices.Repeat([]int32{int32(caller + 10*i)}, 1+i%20)) {
 					t.Errorf("caller %d, run %d: got %v", caller, i, got)
 				}
 			}
@@ -89,7 +92,8 @@ func TestAModelInsideAFunction(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outputs, err := infer.Compile(func(in ...tensor.Tensor) ([]tensor.Tensor, error) { return model.Run(tensor.Add(in[0], 1)) }).Run(rows(1, 1, 2))
+	shifted := func(in ...tensor.Tensor) ([]tensor.Tensor, error) { return model.Run(tensor.Add(in[0], 1)) }
+	outputs, err := infer.Compile(shifted).Run(rows(1, 1, 2))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,7 +121,10 @@ func TestErrors(t *testing.T) {
 		want string
 	}{
 		{failure(model.Run()), "was given 0 inputs"},
-		{failure(model.Run(rows(1, 1, 2, 3))), `model.onnx: the model's input "x" is float32[?,2], but was given float32[1,3]`},
+		{
+			failure(model.Run(rows(1, 1, 2, 3))),
+			`model.onnx: the model's input "x" is float32[?,2], but was given float32[1,3]`,
+		},
 		{failure(model.Run(tensor.FromSlice([]float64{1, 2}, 1, 2))), "was given float64[1,2]"},
 		{failure(model.Run(tensor.Tensor{})), "has no value"},
 		{failure(infer.Load(modelPath, infer.Device("gpu"))), `unknown device "gpu"`},

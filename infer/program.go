@@ -52,12 +52,14 @@ func Compile(f Func, options ...Option) *Program {
 func (p *Program) Run(inputs ...tensor.Tensor) ([]tensor.Tensor, error) {
 	nodes, values := nodesOf(inputs), make([]array.Array, len(inputs))
 	for i, n := range nodes {
-		var err error
-		if n.Err == nil && !n.IsConst() {
+		if n.Err == nil && !n.IsConst() { // a placeholder of a trace
 			return p.function(inputs...)
-		} else if values[i], err = n.Value(); err != nil {
+		}
+		value, err := n.Value()
+		if err != nil {
 			return nil, err
 		}
+		values[i] = value
 	}
 	if slices.ContainsFunc(nodes, (*graph.Node).IsRecorded) {
 		outputs, err := p.routine.Apply(nodes)

@@ -3,7 +3,6 @@
 package cuda
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"unsafe"
@@ -71,7 +70,9 @@ func (c *card) Allocate(size int, contents []byte) (b driver.Buffer, err error) 
 		}
 		// A copy from memory that is not pinned may return before it has arrived.
 		s = c.cu.MemcpyHtoD(b, &contents[0], size)
-		s = cmp.Or(s, caller.call(c.cu.StreamSynchronize, defaultStream))
+		if s == 0 {
+			s = caller.call(c.cu.StreamSynchronize, defaultStream)
+		}
 		if s != 0 {
 			c.cu.MemFree(b)
 		}

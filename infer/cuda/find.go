@@ -3,7 +3,6 @@
 package cuda
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -33,7 +32,13 @@ func find(cu *library) (found []*driver.Device, err error) {
 		return nil, errNoCard
 	}
 	var count, version int32
-	if err := cu.err(cmp.Or(s, cu.DeviceGetCount(&count), cu.DriverGetVersion(&version)), "start"); err != nil {
+	if s == 0 {
+		s = cu.DeviceGetCount(&count)
+	}
+	if s == 0 {
+		s = cu.DriverGetVersion(&version)
+	}
+	if err := cu.err(s, "start"); err != nil {
 		return nil, err
 	}
 	if count == 0 {
@@ -61,10 +66,17 @@ func describe(c *card, ordinal int32) (*driver.Device, error) {
 	var name [256]byte
 	var memory int
 	s := c.cu.DeviceGet(&c.id, ordinal)
-	s = cmp.Or(s, c.cu.DeviceGetName(&name[0], int32(len(name)), c.id), c.cu.DeviceTotalMem(&memory, c.id))
+	if s == 0 {
+		s = c.cu.DeviceGetName(&name[0], int32(len(name)), c.id)
+	}
+	if s == 0 {
+		s = c.cu.DeviceTotalMem(&memory, c.id)
+	}
 	attribute := func(which int32) int {
 		var value int32
-		s = cmp.Or(s, c.cu.DeviceGetAttribute(&value, which, c.id))
+		if s == 0 {
+			s = c.cu.DeviceGetAttribute(&value, which, c.id)
+		}
 		return int(value)
 	}
 	c.name = unix.ByteSliceToString(name[:])

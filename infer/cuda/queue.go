@@ -3,7 +3,6 @@
 package cuda
 
 import (
-	"cmp"
 	"time"
 	"unsafe"
 
@@ -68,7 +67,7 @@ func (q *queue) Bind(spaces [gpu.Spaces]driver.Buffer) error {
 	}
 	return q.do("make a graph of the kernels", func() status {
 		q.dropGraphs()
-		return q.instantiate(&q.plain, (*chain).addKernels)
+		return q.instantiate(&q.plain, (*graphBuilder).addKernels)
 	})
 }
 
@@ -101,21 +100,26 @@ func (q *queue) Launch() error {
 
 // Profile implements driver.Queue. The events keep each kernel from starting early, and take some time themselves.
 func (q *queue) Profile(times []time.Duration) error {
-	return q.do("time the kernels", func() (s status) {
+	return q.do("time the kernels", func() status {
 		if q.timed == 0 {
-			s = q.instantiate(&q.timed, (*chain).addTimedKernels)
+			if s := q.instantiate(&q.timed, (*graphBuilder).addTimedKernels); s != 0 {
+				return s
+			}
 		}
-		if s != 0 {
+		if s := q.call(q.cu.GraphLaunch, uintptr(q.timed), uintptr(q.stream)); s != 0 {
 			return s
 		}
-		s = q.call(q.cu.GraphLaunch, uintptr(q.timed), uintptr(q.stream))
-		s = cmp.Or(s, q.call(q.cu.StreamSynchronize, uintptr(q.stream)))
+		if s := q.call(q.cu.StreamSynchronize, uintptr(q.stream)); s != 0 {
+			return s
+		}
 		for i := range times {
 			var milliseconds float32
-			s = cmp.Or(s, q.cu.EventElapsedTime(&milliseconds, q.events[i], q.events[i+1]))
+			if s := q.cu.EventElapsedTime(&milliseconds, q.events[i], q.events[i+1]); s != 0 {
+				return s
+			}
 			times[i] = time.Duration(float64(milliseconds) * float64(time.Millisecond))
 		}
-		return s
+		return 0
 	})
 }
 

@@ -23,7 +23,9 @@ func ReLU6(x tensor.Tensor) tensor.Tensor {
 // LeakyReLU multiplies what is negative by a NegativeSlope.
 func LeakyReLU(x tensor.Tensor, options ...Option) tensor.Tensor {
 	n := nodeOf(x)
-	return onFloats("leaky_relu", options, "NegativeSlope", func(s settings) node { return n.LeakyReLU(n.Like(s.slope)) }, n)
+	return onFloats("leaky_relu", options, "NegativeSlope", func(s settings) node {
+		return n.LeakyReLU(n.Like(s.slope))
+	}, n)
 }
 
 // PReLU multiplies what is negative by a weight: one, or one for each channel.
@@ -49,7 +51,8 @@ func SELU(x tensor.Tensor) tensor.Tensor {
 
 // GELU returns x times the normal distribution's share below x. It takes Approximate.
 func GELU(x tensor.Tensor, options ...Option) tensor.Tensor {
-	return onFloats("gelu", options, "Approximate", func(s settings) node { return nodeOf(x).GELU(s.approximated) }, nodeOf(x))
+	n := nodeOf(x)
+	return onFloats("gelu", options, "Approximate", func(s settings) node { return n.GELU(s.approximated) }, n)
 }
 
 // Sigmoid returns 1 / (1 + exp(-x)).

@@ -33,7 +33,7 @@ func Conv(x, weight tensor.Tensor, options ...Option) tensor.Tensor {
 func (s settings) conv(x, w node, axes []slide) node {
 	switch len(axes) {
 	case 1:
-		return s.conv(x.Unsqueeze(2), w.Unsqueeze(2), []slide{still, axes[0]}).Squeeze(2)
+		return s.conv(x.Unsqueeze(2), w.Unsqueeze(2), []slide{noSlide, axes[0]}).Squeeze(2)
 	case 3: // the taps in depth are more channels, and its places a larger batch
 		planes := axes[0].unfold(x, 2, 2).MoveAxis(3, 1)
 		y := s.conv(merge(merge(planes, 2), 0), merge(w, 1), axes[1:])
@@ -47,7 +47,8 @@ func (s settings) conv(x, w node, axes []slide) node {
 // It takes Bias, Stride, Padding, OutputPadding, Dilation and Groups.
 func ConvTranspose(x, weight tensor.Tensor, options ...Option) tensor.Tensor {
 	n, w := nodeOf(x), nodeOf(weight)
-	return onFloats("conv_transpose", options, "Bias Stride Padding OutputPadding Dilation Groups", func(s settings) node {
+	const takes = "Bias Stride Padding OutputPadding Dilation Groups"
+	return onFloats("conv_transpose", options, takes, func(s settings) node {
 		if w.Rank() != n.Rank() || s.groups < 1 || w.Size(0) != n.Size(1) || w.Size(0)%s.groups != 0 {
 			return graph.Failf("in %d groups, the weight must be [C, outputs/groups, window...]", s.groups)
 		}
@@ -71,7 +72,7 @@ func ConvTranspose(x, weight tensor.Tensor, options ...Option) tensor.Tensor {
 func (s settings) convTranspose(x, w node, axes []slide) node {
 	switch a := axes[0]; len(axes) {
 	case 1:
-		return s.convTranspose(x.Unsqueeze(2), w.Unsqueeze(2), []slide{still, a}).Squeeze(2)
+		return s.convTranspose(x.Unsqueeze(2), w.Unsqueeze(2), []slide{noSlide, a}).Squeeze(2)
 	case 3:
 		y := s.convTranspose(merge(x.MoveAxis(2, 1), 0), merge(w, 1), axes[1:])
 		y = y.Reshape(x.Size(0), x.Size(2), y.Size(1)/a.size, a.size, y.Size(2), y.Size(3)).MoveAxis(1, 3)
@@ -87,7 +88,8 @@ func merge(x node, axis int) node {
 	if x.Err != nil {
 		return x
 	}
-	return x.Reshape(append(x.Shape.With(axis, x.Shape[axis]*x.Shape[axis+1])[:axis+1], x.Shape[axis+2:]...)...)
+	leading := x.Shape.With(axis, x.Shape[axis]*x.Shape[axis+1])[:axis+1]
+	return x.Reshape(append(leading, x.Shape[axis+2:]...)...)
 }
 
 // perChannel reshapes a list so that it broadcasts along the channels of x.

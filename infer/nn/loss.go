@@ -50,8 +50,9 @@ func (s settings) reduce(losses, count node) node {
 
 func total(x node) node { return x.Reshape(x.Len()).Reduce(op.Add, 0).Reshape() }
 
-// CrossEntropy is the loss of logits, [C] or [N,C,...], against a target: the integer of the right class, in their shape
-// without C, or each class's probability, in their own. It takes Weight, IgnoreIndex, LabelSmoothing and Reduction.
+// CrossEntropy is the loss of logits, [C] or [N,C,...], against a target. That is either the integer of the right
+// class, in the logits' shape without C, or each class's probability, in the logits' own shape.
+// It takes Weight, IgnoreIndex, LabelSmoothing and Reduction.
 func CrossEntropy(logits, target tensor.Tensor, options ...Option) tensor.Tensor {
 	n, t := nodeOf(logits), nodeOf(target)
 	return onFloats("cross_entropy", options, "Weight IgnoreIndex LabelSmoothing Reduction", func(s settings) node {
@@ -60,7 +61,8 @@ func CrossEntropy(logits, target tensor.Tensor, options ...Option) tensor.Tensor
 		if weights == nil {
 			weights = n.Like(1).Broadcast(classes)
 		}
-		switch costs = costs.Mul(weights); {
+		costs = costs.Mul(weights)
+		switch {
 		case costs.Err != nil || weights.Rank() != 1 || weights.Len() != classes:
 			return graph.Failf("it takes logits [C] or [N,C,...], and any Weight as [C]")
 		case !(s.smoothing >= 0 && s.smoothing <= 1):
@@ -74,7 +76,8 @@ func CrossEntropy(logits, target tensor.Tensor, options ...Option) tensor.Tensor
 		class := t.Cast(array.Int64)
 		ignored := class.Equal(class.Like(float64(s.ignored)))
 		class = ignored.Where(class.Like(0), class)
-		class = class.Less(class.Like(0)).Where(class.Like(float64(classes)), class) // which would count from the end
+		// A negative class would count from the end, so it becomes one that is out of range.
+		class = class.Less(class.Like(0)).Where(class.Like(float64(classes)), class)
 		losses := s.smooth(costs.TakeAlong(-1, class.Unsqueeze(-1)).Squeeze(-1), costs)
 		return s.reduce(ignored.Where(n.Like(0), losses), total(ignored.Where(n.Like(0), weights.Take(0, class))))
 	}, n, t)

@@ -22,7 +22,9 @@ func do(function string, options []Option, takes string, body func(settings) nod
 	s := settings{groups: 1, eps: 1e-5, slope: 0.01, alpha: 1, ignored: -100, reduction: "mean", layout: NCHW}
 	for _, option := range options {
 		if !slices.Contains(strings.Fields(takes), option.name) {
-			body = func(settings) node { return graph.Failf("it does not take the option %s, only %s", option.name, takes) }
+			body = func(settings) node {
+				return graph.Failf("it does not take the option %s, only %s", option.name, takes)
+			}
 			break
 		}
 		option.apply(&s)

@@ -45,7 +45,8 @@ func TestActivationsMatchTheirFormulas(t *testing.T) {
 			sigmoid, softmax = append(sigmoid, 1/(1+math.Exp(-float64(v)))), append(softmax, 1/sum)
 		}
 		for _, run := range []infer.Func{both, compiled.Run} {
-			if got, err := run(tensor.FromSlice(values)); err != nil || !near(got[0], sigmoid, 1e-5) || !near(got[1], softmax, 1e-5) {
+			got, err := run(tensor.FromSlice(values))
+			if err != nil || !near(got[0], sigmoid, 1e-5) || !near(got[1], softmax, 1e-5) {
 				t.Fatalf("they differ from %v and %v, or fail: %v", sigmoid, softmax, err)
 			}
 		}
@@ -63,7 +64,9 @@ func (e *cropper) Trace(t *pipeline.Trace) error {
 }
 
 func TestSample(t *testing.T) {
-	frame := buffers.FromImage(&image.Gray{Pix: []byte{0, 10, 20, 30, 40, 50, 60, 70}, Stride: 4, Rect: image.Rect(0, 0, 4, 2)})
+	frame := buffers.FromImage(
+		&image.Gray{Pix: []byte{0, 10, 20, 30, 40, 50, 60, 70}, Stride: 4, Rect: image.Rect(0, 0, 4, 2)},
+	)
 	placements := tensor.FromSlice([]float32{
 		0, 0, 4, 2, 0, 0, 2, 2, // all of it
 		2, 0, 2, 2, 0, 0, 2, 2, // its right half

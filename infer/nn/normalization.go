@@ -9,7 +9,9 @@ import (
 )
 
 // normalization scales and shifts what f returns, by a Weight and a Bias that fit reshapes.
-func normalization(function string, options []Option, fit func(by, x node) node, f func(eps float64) node, args ...node) tensor.Tensor {
+func normalization(
+	function string, options []Option, fit func(by, x node) node, f func(eps float64) node, args ...node,
+) tensor.Tensor {
 	return onFloats(function, options, "Weight Bias Eps", func(s settings) node {
 		y := f(s.eps)
 		if s.weight != nil {
@@ -64,7 +66,11 @@ func RMSNorm(x tensor.Tensor, shape []int, options ...Option) tensor.Tensor {
 	})
 }
 
-func trailing(function string, x node, shape []int, options []Option, f func(x node, eps float64, axes ...int) node) tensor.Tensor {
+// A normalizer normalises x along some axes.
+type normalizer func(x node, eps float64, axes ...int) node
+
+// trailing normalises the last axes of x, which must have the given shape.
+func trailing(function string, x node, shape []int, options []Option, f normalizer) tensor.Tensor {
 	fit := func(by, _ node) node {
 		if !slices.Equal(by.Shape, shape) {
 			return graph.Failf("%v is not of the shape %v", by.Type, shape)

@@ -53,10 +53,11 @@ func (s settings) pool(x node, size []int, p pooling) node {
 func (p pooling) along(x node, axes []slide) node {
 	switch len(axes) {
 	case 1:
-		return p.along(x.Unsqueeze(2), []slide{still, axes[0]}).Squeeze(2)
+		return p.along(x.Unsqueeze(2), []slide{noSlide, axes[0]}).Squeeze(2)
 	case 3: // each plane, and then across them
 		planes := p.along(merge(x, 1), axes[1:])
-		y := p.along(planes.Reshape(x.Size(0), x.Size(1), x.Size(2), planes.Size(2)*planes.Size(3)), []slide{axes[0], still})
+		flattened := planes.Reshape(x.Size(0), x.Size(1), x.Size(2), planes.Size(2)*planes.Size(3))
+		y := p.along(flattened, []slide{axes[0], noSlide})
 		return y.Reshape(x.Size(0), x.Size(1), y.Size(2), planes.Size(2), planes.Size(3))
 	}
 	window, border := plane(axes[0], axes[1])

@@ -8,8 +8,9 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// Interpolate resizes x to a size: one number, or one for each spatial axis. Its Mode is "nearest", which is the default,
-// "nearest-exact", "area", "linear" (or "bilinear" or "trilinear") or "bicubic". The last two take AlignCorners and Antialias.
+// Interpolate resizes x to a size: one number, or one for each spatial axis. Its Mode is "nearest", which is the
+// default, "nearest-exact", "area", "linear" (or "bilinear" or "trilinear") or "bicubic".
+// The last two take AlignCorners and Antialias.
 func Interpolate(x tensor.Tensor, size []int, options ...Option) tensor.Tensor {
 	return do("interpolate", options, "Mode AlignCorners Antialias", func(s settings) node {
 		return resized(nodeOf(x), size, s.interpolate)
@@ -64,7 +65,8 @@ func (s settings) interpolate(x node, axis, size int) node {
 }
 
 // Pad widens the last axis by the first two amounts, before and after; the axis before it by the next two; and so on.
-// A negative amount crops. Its Mode is "constant", which is the default and takes Value, "reflect", "replicate" or "circular".
+// A negative amount crops. Its Mode is "constant", which is the default and takes Value, "reflect", "replicate" or
+// "circular".
 func Pad(x tensor.Tensor, amounts []int, options ...Option) tensor.Tensor {
 	n := nodeOf(x)
 	return do("pad", options, "Mode Value", func(s settings) node {
@@ -92,5 +94,6 @@ var edges = map[string]graph.Edge{"reflect": graph.Reflect, "replicate": graph.R
 // Placements is float32 [N,8]. Each row is the x, y, width and height of a part of the picture, then those of
 // where it is drawn. What that leaves bare is fill.
 func Sample(picture, placements tensor.Tensor, width, height int, fill float32) tensor.Tensor {
-	return tensor.Tensor(graph.Apply(op.Sample{Height: height, Width: width, Fill: fill}, nodeOf(picture), nodeOf(placements)).Handle())
+	sample := op.Sample{Height: height, Width: width, Fill: fill}
+	return tensor.Tensor(graph.Apply(sample, nodeOf(picture), nodeOf(placements)).Handle())
 }

@@ -31,22 +31,44 @@ func funcOf(f func(T) T) infer.Func { return func(in ...T) ([]T, error) { return
 func composedShuffle(x T, groups int, layout string) T {
 	s := x.Shape()
 	if layout == nn.NHWC {
-		return tensor.Reshape(tensor.PermuteDims(tensor.Reshape(x, s[0], s[1], s[2], groups, s[3]/groups), 0, 1, 2, 4, 3), s...)
+		return tensor.Reshape(
+			tensor.PermuteDims(tensor.Reshape(x, s[0], s[1], s[2], groups, s[3]/groups), 0, 1, 2, 4, 3),
+			s...)
 	}
-	return tensor.Reshape(tensor.PermuteDims(tensor.Reshape(x, s[0], groups, s[1]/groups, s[2], s[3]), 0, 2, 1, 3, 4), s...)
+	return tensor.Reshape(
+		tensor.PermuteDims(tensor.Reshape(x, s[0], groups, s[1]/groups, s[2], s[3]), 0, 2, 1, 3, 4),
+		s...)
 }
 
 func TestChannelShuffleEqualsTheComposedSpelling(t *testing.T) {
 	types := []tensor.DType{
-		tensor.Bool, tensor.Int8, tensor.Int16, tensor.Int32, tensor.Int64, tensor.Uint8, tensor.Uint16, tensor.Uint32, tensor.Uint64,
-		tensor.Float16, tensor.Float32, tensor.Float64,
+		tensor.Bool,
+		tensor.Int8,
+		tensor.Int16,
+		tensor.Int32,
+		tensor.Int64,
+		tensor.Uint8,
+		tensor.Uint16,
+		tensor.Uint32,
+		tensor.Uint64,
+		tensor.Float16,
+		tensor.Float32,
+		tensor.Float64,
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		layer := nn.ChannelShuffleLayer{Groups: rapid.IntRange(1, 9).Draw(t, "groups"), Layout: rapid.SampledFrom([]string{nn.NCHW, nn.NHWC}).Draw(t, "layout")}
+		layer := nn.ChannelShuffleLayer{
+			Groups: rapid.IntRange(1, 9).Draw(t, "groups"),
+			Layout: rapid.SampledFrom([]string{nn.NCHW, nn.NHWC}).Draw(t, "layout"),
+		}
 		shape := rapid.SliceOfN(rapid.IntRange(0, 4), 3, 3).Draw(t, "shape")
-		shape = slices.Insert(shape, map[string]int{nn.NCHW: 1, nn.NHWC: 3}[layer.Layout], layer.Groups*rapid.IntRange(1, 20).Draw(t, "each"))
+		shape = slices.Insert(
+			shape,
+			map[string]int{nn.NCHW: 1, nn.NHWC: 3}[layer.Layout],
+			layer.Groups*rapid.IntRange(1, 20).Draw(t, "each"),
+		)
 		random, dtype := tensor.NewGenerator(rapid.Uint64().Draw(t, "seed")), rapid.SampledFrom(types).Draw(t, "dtype")
-		x, weights := tensor.Astype(random.Integers(0, 9, shape), dtype), tensor.Astype(random.Integers(0, 9, shape), dtype)
+		x := tensor.Astype(random.Integers(0, 9, shape), dtype)
+		weights := tensor.Astype(random.Integers(0, 9, shape), dtype)
 
 		both := func(f func(T) T) infer.Func {
 			if !dtype.IsFloat() {

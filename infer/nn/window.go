@@ -15,8 +15,8 @@ import (
 // A slide is how a window moves along one spatial axis, which is padded before and after.
 type slide struct{ size, stride, dilation, before, after int }
 
-// still leaves an axis as it is.
-var still = slide{size: 1, stride: 1, dilation: 1}
+// noSlide leaves an axis as it is.
+var noSlide = slide{size: 1, stride: 1, dilation: 1}
 
 func (a slide) span() int { return (a.size-1)*a.dilation + 1 }
 
@@ -70,8 +70,12 @@ func (s settings) slidesOver(x node, size []int, body func([]slide) node) node {
 
 // plane is how the engine, whose windows all have two axes, is told of them.
 func plane(y, x slide) (op.Window, graph.Border) {
-	return op.Window{Size: [2]int{y.size, x.size}, Stride: [2]int{y.stride, x.stride}, Dilation: [2]int{y.dilation, x.dilation}},
-		graph.Border{Before: [2]int{y.before, x.before}, After: [2]int{y.after, x.after}}
+	window := op.Window{
+		Size:     [2]int{y.size, x.size},
+		Stride:   [2]int{y.stride, x.stride},
+		Dilation: [2]int{y.dilation, x.dilation},
+	}
+	return window, graph.Border{Before: [2]int{y.before, x.before}, After: [2]int{y.after, x.after}}
 }
 
 // widen pads one axis with zeros, or crops it.
@@ -120,7 +124,9 @@ func SlidingWindow(x tensor.Tensor, size []int, options ...Option) tensor.Tensor
 		return s.slidesOver(n, size, func(axes []slide) node {
 			y, rows, places := n, n.Size(1), 1
 			for i, a := range axes {
-				y, rows, places = a.unfold(y, 2+i, 2+2*i), rows*a.size, places*a.places(n.Size(2+i))
+				y = a.unfold(y, 2+i, 2+2*i)
+				rows *= a.size
+				places *= a.places(n.Size(2 + i))
 			}
 			return y.Reshape(n.Size(0), rows, places)
 		})

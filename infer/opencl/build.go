@@ -67,7 +67,8 @@ func (p *processor) buildFrom(data []byte, isBinary bool) (program handle, err e
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	first, size := &data[0], len(data)
-	if pins.Pin(first); isBinary {
+	pins.Pin(first)
+	if isBinary {
 		program = p.cl.CreateProgramWithBinary(p.context, 1, &p.id, &size, &first, nil, &s)
 	} else {
 		program = p.cl.CreateProgramWithSource(p.context, 1, &first, &size, &s)
@@ -88,8 +89,11 @@ func (p *processor) buildFrom(data []byte, isBinary bool) (program handle, err e
 
 func (p *processor) binary(program handle) []byte {
 	binary := make([]byte, p.cl.GetProgramInfo.number(program, programBinarySizes))
-	first := unsafe.SliceData(binary)
-	if len(binary) == 0 || p.cl.GetProgramInfo(program, programBinaries, int(unsafe.Sizeof(first)), unsafe.Pointer(&first), nil) != 0 {
+	if len(binary) == 0 {
+		return nil
+	}
+	first := &binary[0]
+	if p.cl.GetProgramInfo(program, programBinaries, int(unsafe.Sizeof(first)), unsafe.Pointer(&first), nil) != 0 {
 		return nil
 	}
 	return binary

@@ -27,22 +27,28 @@ type library struct {
 
 // setup has the calls that a steady run does not make.
 type setup struct {
-	GetPlatformIDs          func(room uint32, platforms *handle, count *uint32) status
-	GetDeviceIDs            func(platform handle, kinds uint64, room uint32, devices *handle, count *uint32) status
-	GetPlatformInfo         infoCall
-	GetDeviceInfo           infoCall
-	GetProgramInfo          infoCall
-	GetEventProfilingInfo   infoCall
-	GetProgramBuildInfo     func(program, device handle, name uint32, room int, value unsafe.Pointer, size *int) status
-	CreateContext           func(properties handle, count uint32, devices *handle, notify, data handle, s *status) handle
-	CreateCommandQueue      func(context, device handle, properties uint64, s *status) handle
-	CreateBuffer            func(context handle, flags uint64, size int, host *byte, s *status) handle
+	GetPlatformIDs func(room uint32, platforms *handle, count *uint32) status
+	GetDeviceIDs   func(platform handle, kinds uint64, room uint32, devices *handle, count *uint32) status
+
+	GetPlatformInfo, GetDeviceInfo, GetProgramInfo, GetEventProfilingInfo infoCall
+
+	CreateContext      func(properties handle, count uint32, devices *handle, notify, data handle, s *status) handle
+	CreateCommandQueue func(context, device handle, properties uint64, s *status) handle
+	CreateBuffer       func(context handle, flags uint64, size int, host *byte, s *status) handle
+
 	CreateProgramWithSource func(context handle, count uint32, texts **byte, sizes *int, s *status) handle
-	CreateProgramWithBinary func(context handle, count uint32, devices *handle, sizes *int, binaries **byte, each, s *status) handle
-	BuildProgram            func(program handle, count uint32, devices *handle, options string, notify, data handle) status
-	CreateKernel            func(program handle, name string, s *status) handle
-	EnqueueMapBuffer        func(queue, buffer handle, blocks uint32, flags uint64, offset, size int, waits uint32, on, event *handle, s *status) *byte
-	EnqueueUnmapMemObject   func(queue, buffer handle, mapped *byte, waits uint32, on, event *handle) status
+	CreateProgramWithBinary func(
+		context handle, count uint32, devices *handle, sizes *int, binaries **byte, each, s *status,
+	) handle
+
+	BuildProgram        func(program handle, count uint32, devices *handle, options string, notify, data handle) status
+	GetProgramBuildInfo func(program, device handle, name uint32, room int, value unsafe.Pointer, size *int) status
+	CreateKernel        func(program handle, name string, s *status) handle
+
+	EnqueueMapBuffer func(
+		queue, buffer handle, blocks uint32, flags uint64, offset, size int, waits uint32, on, event *handle, s *status,
+	) *byte
+	EnqueueUnmapMemObject func(queue, buffer handle, mapped *byte, waits uint32, on, event *handle) status
 
 	ReleaseCommandQueue, ReleaseMemObject, ReleaseProgram, ReleaseKernel, ReleaseEvent func(handle) status
 }
@@ -82,8 +88,10 @@ func load(name string) (*library, error) {
 		return nil, fmt.Errorf("cannot load the OpenCL library (%w); %s", err, advice)
 	}
 	cl := &library{}
-	if missing := cmp.Or(loaded.Bind(&cl.setup, "cl"), loaded.Bind(&cl.perRun, "cl")); missing != "" {
-		return nil, fmt.Errorf("%s is not a library of OpenCL 1.2 or later: it has no %s", name, missing)
+	for _, functions := range []any{&cl.setup, &cl.perRun} {
+		if missing := loaded.Bind(functions, "cl"); missing != "" {
+			return nil, fmt.Errorf("%s is not a library of OpenCL 1.2 or later: it has no %s", name, missing)
+		}
 	}
 	return cl, nil
 }
@@ -105,8 +113,14 @@ func (call infoCall) text(of handle, name uint32) string {
 type status int32
 
 var statusNames = map[status]string{
-	-2: "the device is not available", -3: "it has no compiler", -4: "the device is out of memory", -5: "the device is out of resources",
-	-6: "the host is out of memory", -11: "the build failed", -54: "the work-group is too large", -61: "the buffer is too large",
+	-2:  "the device is not available",
+	-3:  "it has no compiler",
+	-4:  "the device is out of memory",
+	-5:  "the device is out of resources",
+	-6:  "the host is out of memory",
+	-11: "the build failed",
+	-54: "the work-group is too large",
+	-61: "the buffer is too large",
 }
 
 func (s status) err(doing string) error {

@@ -49,19 +49,27 @@ func (p *program) NewQueue(launches []gpu.Launch) (driver.Queue, error) {
 // Bind implements driver.Queue.
 func (q *queue) Bind(spaces [gpu.Spaces]driver.Buffer) error {
 	for i, l := range q.launches {
-		var s status
-		buffers := l.Buffers()
-		for argument, space := range buffers {
-			s = cmp.Or(s, q.setBuffer(q.kernels[i], argument, handle(spaces[space])))
-		}
-		for j, offset := range l.Offsets {
-			s = cmp.Or(s, q.set(q.kernels[i], len(buffers)+j, unsafe.Sizeof(offset), uint64(offset)))
-		}
-		if s != 0 {
+		if s := q.setArguments(q.kernels[i], &l, spaces); s != 0 {
 			return s.err("give " + l.Kernel + " its arguments")
 		}
 	}
 	return nil
+}
+
+// setArguments gives a kernel its buffers, and then its offsets.
+func (q *queue) setArguments(kernel handle, l *gpu.Launch, spaces [gpu.Spaces]driver.Buffer) status {
+	buffers := l.Buffers()
+	for i, space := range buffers {
+		if s := q.setBuffer(kernel, i, handle(spaces[space])); s != 0 {
+			return s
+		}
+	}
+	for i, offset := range l.Offsets {
+		if s := q.set(kernel, len(buffers)+i, unsafe.Sizeof(offset), uint64(offset)); s != 0 {
+			return s
+		}
+	}
+	return 0
 }
 
 func (q *queue) setBuffer(kernel handle, argument int, buffer handle) status {
@@ -96,7 +104,7 @@ func (q *queue) Profile(times []time.Duration) error {
 	for i := 0; i < len(q.launches) && err == nil; i++ {
 		err = q.enqueue(i, &q.events[i])
 	}
-	err = cmp.Or(err, q.Wait())
+	waitErr := q.Wait() // even after a failure, since the kernels before it are running
 	clock := q.cl.GetEventProfilingInfo
 	for i, event := range q.events {
 		if event != 0 {
@@ -104,7 +112,7 @@ func (q *queue) Profile(times []time.Duration) error {
 			q.cl.ReleaseEvent(event)
 		}
 	}
-	return err
+	return cmp.Or(err, waitErr)
 }
 
 func (q *queue) enqueue(launch int, event *handle) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 )
 
-func (b *backend) Apply(m *graph.Model, inputs []*graph.Node, options device.Options) (outputs []*graph.Node, err error) {
+func (b *backend) Apply(m *graph.Model, inputs []*graph.Node, options device.Options) ([]*graph.Node, error) {
 	for _, port := range m.Outputs {
 		if err := port.Check(); err != nil && !isOpen(port) {
 			return nil, fmt.Errorf("output %q: %w", port.Name, err)
@@ -21,9 +21,13 @@ func (b *backend) Apply(m *graph.Model, inputs []*graph.Node, options device.Opt
 	if err != nil {
 		return nil, err
 	}
-	if types, foreseen := foresee(m, inputs); foreseen {
+	var outputs []*graph.Node
+	if types, known := outputTypes(m, inputs); known {
 		outputs = s.apply(types, inputs)
-	} else if outputs, err = s.applyOpen(inputs); err != nil {
+	} else {
+		outputs, err = s.applyOpen(inputs)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for i, port := range m.Outputs { // ONNX Runtime does not write an output that is also an input
@@ -37,22 +41,22 @@ func (b *backend) Apply(m *graph.Model, inputs []*graph.Node, options device.Opt
 	return outputs, nil
 }
 
-// foresee returns the outputs' types, if the file declares them, or if our own trace can tell them without the data.
-func foresee(m *graph.Model, inputs []*graph.Node) (types []array.Type, ok bool) {
+// outputTypes returns the outputs' types, if the file declares them, or if a trace can tell them without the data.
+func outputTypes(m *graph.Model, inputs []*graph.Node) (types []array.Type, ok bool) {
 	if !slices.ContainsFunc(m.Outputs, isOpen) {
 		for _, port := range m.Outputs {
 			types = append(types, port.Type)
 		}
 		return types, true
 	}
-	blind := make([]*graph.Node, len(inputs))
+	placeholders := make([]*graph.Node, len(inputs))
 	for i, n := range inputs {
-		blind[i] = graph.Input(n.Type)
+		placeholders[i] = graph.Input(n.Type)
 		if value, err := n.Value(); err == nil && n.Len() <= array.MaxRank { // it may be a shape, or pick a branch
-			blind[i] = graph.Const(value)
+			placeholders[i] = graph.Const(value)
 		}
 	}
-	outputs, err := m.Trace(blind)
+	outputs, err := m.Trace(placeholders)
 	for _, n := range outputs {
 		types = append(types, n.Type)
 	}

@@ -68,7 +68,8 @@ func (*backend) Compile(graph.Graph, device.Options) (device.Program, error) {
 func (b *backend) Reads(m *graph.Model) error {
 	switch {
 	case !strings.HasPrefix(m.Format, "ONNX"):
-		return fmt.Errorf(`%v runs only ONNX models, and this one is %s; use device=cpu, or add ",cpu" to the list`, b, m.Format)
+		const advice = `use device=cpu, or add ",cpu" to the list`
+		return fmt.Errorf("%v runs only ONNX models, and this one is %s; %s", b, m.Format, advice)
 	case m.Path == "" || len(m.Inputs) == 0:
 		return fmt.Errorf("%v runs only models that lie in a file and have an input", b)
 	}

@@ -72,7 +72,8 @@ var loadLibrary = sync.OnceValues(func() (*library, error) {
 		return l, err
 	}
 	binding.SetSharedLibraryPath(l.path)
-	if err := binding.InitializeEnvironment(binding.WithLogLevelFatal()); err != nil { // or it logs each error that it returns
+	quiet := binding.WithLogLevelFatal() // or it logs each error that it returns
+	if err := binding.InitializeEnvironment(quiet); err != nil {
 		return nil, fmt.Errorf("cannot start %v: %w", l, err)
 	}
 	return l, binding.DisableTelemetry()
@@ -91,21 +92,24 @@ func findLibrary(named string) (*library, error) {
 		var failure *C.char
 		text := C.CString(path)
 		handle := C.weft_open(text, &failure)
-		if C.free(unsafe.Pointer(text)); handle != nil {
+		C.free(unsafe.Pointer(text))
+		if handle != nil {
 			return inspect(path, handle)
 		}
 		failures = append(failures, C.GoString(failure))
 		C.free(unsafe.Pointer(failure))
 	}
 	cause := strings.Join(failures, "; ")
-	return nil, fmt.Errorf("cannot load ONNX Runtime from %s (%s); %s", cmp.Or(named, "the system's library path"), cause, mend(named, cause))
+	from := cmp.Or(named, "the system's library path")
+	return nil, fmt.Errorf("cannot load ONNX Runtime from %s (%s); %s", from, cause, loadAdvice(named, cause))
 }
 
-// mend advises on a library that does not load. FFmpeg brings in the system's C++ library first, and a process has only
-// one, though conda's ONNX Runtime needs the newer one beside it.
-func mend(path, cause string) string {
+// loadAdvice suggests a fix for a library that does not load. FFmpeg brings in the system's C++ library first, and a
+// process has only one, though conda's ONNX Runtime needs the newer one beside it.
+func loadAdvice(path, cause string) string {
 	beside := filepath.Join(filepath.Dir(path), "libstdc++.so.6")
-	if _, err := os.Stat(beside); err == nil && filepath.IsAbs(path) && strings.Contains(cause, "libstdc++.so.6: version") {
+	needsNewer := strings.Contains(cause, "libstdc++.so.6: version")
+	if _, err := os.Stat(beside); err == nil && filepath.IsAbs(path) && needsNewer {
 		return "it needs its own C++ library, so start the program with LD_PRELOAD=" + beside
 	}
 	return fmt.Sprintf("set ONNXRUNTIME_LIB to the shared library of release 1.%d or later", apiVersion)

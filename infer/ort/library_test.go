@@ -16,7 +16,8 @@ import (
 func TestWrongLibrariesAreNamed(t *testing.T) {
 	compile := func(code string) string {
 		path := write(t, "library.c", []byte(code))
-		if output, err := exec.Command(testenv.Tool(t, "cc"), "-shared", "-fPIC", "-o", path+".so", path).CombinedOutput(); err != nil {
+		command := exec.Command(testenv.Tool(t, "cc"), "-shared", "-fPIC", "-o", path+".so", path)
+		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}
 		return path + ".so"
@@ -32,7 +33,8 @@ func TestWrongLibrariesAreNamed(t *testing.T) {
 		release("1.17.3"):                   "1.17.3 at",
 		release("2.0.0"):                    "lacks version 24",
 	} {
-		if _, err := findLibrary(path); !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), path) {
+		_, err := findLibrary(path)
+		if !strings.Contains(fmt.Sprint(err), want) || !strings.Contains(fmt.Sprint(err), path) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -41,7 +43,10 @@ func TestWrongLibrariesAreNamed(t *testing.T) {
 func TestProviderLists(t *testing.T) {
 	l := &library{providers: []string{"TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"}}
 	got, err := parseProviders("tensorrt:a=1:path=x%2Cy%3Az+CUDAExecutionProvider", l)
-	want := []provider{{l.providers[0], map[string]string{"a": "1", "path": "x,y:z"}}, {l.providers[1], map[string]string{}}}
+	want := []provider{
+		{l.providers[0], map[string]string{"a": "1", "path": "x,y:z"}},
+		{l.providers[1], map[string]string{}},
+	}
 	if err != nil || !reflect.DeepEqual(got, want) || fallsBack(got) {
 		t.Errorf("got %v, %v", got, err)
 	}

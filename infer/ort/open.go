@@ -10,16 +10,17 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 )
 
-// applyOpen is for outputs whose types only a run can tell. That run also brings the outputs, if they fit the room that
-// it is given; if not, a second one does.
+// applyOpen is for outputs whose types only a run can tell. That run also returns the outputs, if they fit the capacity
+// that it is given; if not, a second one does.
 func (s *session) applyOpen(inputs []*graph.Node) ([]*graph.Node, error) {
-	o := onnxRuntimeOpen{session: s, room: 1 << 20}
+	o := onnxRuntimeOpen{session: s, capacity: 1 << 20}
 	for _, n := range inputs {
-		o.room = min(o.room+4*n.Bytes(), 1<<28)
+		o.capacity = min(o.capacity+4*n.Bytes(), 1<<28)
 	}
 	for _, port := range s.outputs {
 		if isOpen(port) && port.DType == array.Float16 {
-			return nil, fmt.Errorf("%v cannot return the float16 output %q, since only a run tells its size", s.backend, port.Name)
+			const message = "%v cannot return the float16 output %q, since only a run tells its size"
+			return nil, fmt.Errorf(message, s.backend, port.Name)
 		}
 	}
 	block := graph.Apply(o, inputs...)
@@ -37,10 +38,10 @@ func (s *session) applyOpen(inputs []*graph.Node) ([]*graph.Node, error) {
 	return s.apply(types, inputs), nil
 }
 
-// onnxRuntimeOpen runs a model, and gives a header that holds the outputs' types, and then the outputs if there is room.
+// onnxRuntimeOpen runs a model, and gives a header that holds the outputs' types, and then the outputs if they fit.
 type onnxRuntimeOpen struct {
 	*session
-	room int // in bytes
+	capacity int // in bytes
 }
 
 // headerRow has an output's element type, rank and shape.
@@ -51,7 +52,7 @@ func (o onnxRuntimeOpen) header() array.Type {
 }
 
 func (o onnxRuntimeOpen) Infer([]array.Type) (array.Type, error) {
-	return array.Type{DType: array.Float32, Shape: array.Shape{(o.header().Bytes() + o.room) / 4}}, nil
+	return array.Type{DType: array.Float32, Shape: array.Shape{(o.header().Bytes() + o.capacity) / 4}}, nil
 }
 
 func (o onnxRuntimeOpen) Eval(out array.Array, in []array.Array) error {

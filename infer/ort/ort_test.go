@@ -56,7 +56,8 @@ func routine(m *graph.Model, device string) func(...array.Array) ([]array.Array,
 }
 
 func TestRealModelsGiveWhatIsExpected(t *testing.T) {
-	for _, name := range []string{"fastestdet", "silero_vad", "yunet_n_dynamic"} { // sizes declared, found by a run, and traced
+	// Their outputs' sizes are declared, found by a run, and traced.
+	for _, name := range []string{"fastestdet", "silero_vad", "yunet_n_dynamic"} {
 		arrays := func(kind string) (all []array.Array) {
 			for i := 0; ; i++ {
 				data, err := os.ReadFile(testenv.Shared(t, fmt.Sprintf("expected/tensors/%s/%s_%d.npy", name, kind, i)))
@@ -64,7 +65,8 @@ func TestRealModelsGiveWhatIsExpected(t *testing.T) {
 					return all
 				}
 				a, err := npy.Read(data)
-				if all = append(all, a); err != nil {
+				all = append(all, a)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -89,8 +91,9 @@ func TestOutputsOfEveryKindMatchTheCPU(t *testing.T) {
 			Output("x", array.Float32, array.Open)
 	}
 	for name, file := range map[string]*onnxtest.Model{
-		"sizes from the inputs": mixed().Node("Cast", "y", "half", onnxtest.Attributes{"to": 10}).Output("half", array.Float16, array.Open),
-		"sizes from the data":   mixed().Node("NonZero", "above", "at", nil).Output("at", array.Int64, 1, array.Open),
+		"sizes from the inputs": mixed().Node("Cast", "y", "half", onnxtest.Attributes{"to": 10}).
+			Output("half", array.Float16, array.Open),
+		"sizes from the data": mixed().Node("NonZero", "above", "at", nil).Output("at", array.Int64, 1, array.Open),
 	} {
 		m := model(t, file)
 		ours, theirs := routine(m, "cpu"), routine(m, "ort")
@@ -125,12 +128,27 @@ func TestAnOutputMayOutgrowItsRoom(t *testing.T) {
 
 func TestAnOperatorThatTheCPULacksRunsInALine(t *testing.T) {
 	testenv.ONNXRuntime(t)
-	card := write(t, "card.json", []byte(`{"input":{"color":"rgb","std":255},"head":{"type":"classes"},"labels":["r","g","b"]}`))
+	card := write(
+		t,
+		"card.json",
+		[]byte(`{"input":{"color":"rgb","std":255},"head":{"type":"classes"},"labels":["r","g","b"]}`),
+	)
 	classes := func(operator, device string) (found string, err error) {
-		file := write(t, "m.onnx", onnxtest.New(14).Input("x", array.Float32, 1, 3, 8, 8).Output("y", array.Float32, 1, array.Open).
-			Node("ReduceMean", "x", "means", onnxtest.Attributes{"axes": []int{2, 3}, "keepdims": 0}).
-			Node(operator, "means", "y", onnxtest.Attributes{"upper": 0}).Bytes())
-		p, err := pipeline.Parse(fmt.Sprintf("videotestsrc num-buffers=3 ! preprocess ! infer model=%s card=%s device=%s ! classify", file, card, device))
+		file := write(
+			t,
+			"m.onnx",
+			onnxtest.New(14).Input("x", array.Float32, 1, 3, 8, 8).Output("y", array.Float32, 1, array.Open).
+				Node("ReduceMean", "x", "means", onnxtest.Attributes{"axes": []int{2, 3}, "keepdims": 0}).
+				Node(operator, "means", "y", onnxtest.Attributes{"upper": 0}).Bytes(),
+		)
+		p, err := pipeline.Parse(
+			fmt.Sprintf(
+				"videotestsrc num-buffers=3 ! preprocess ! infer model=%s card=%s device=%s ! classify",
+				file,
+				card,
+				device,
+			),
+		)
 		if err != nil {
 			return "", err
 		}
@@ -169,13 +187,16 @@ func TestAFormOfAnOperatorThatTheCPULacks(t *testing.T) {
 func TestModelsThatItRefuses(t *testing.T) {
 	file := func() *onnxtest.Model { return onnxtest.New(13).Input("x", array.Float32, 2) }
 	for want, file := range map[string]*onnxtest.Model{
-		"ort cannot load it":         file().Node("org.example.Guess", "x", "y", nil).Output("y", array.Float32, 2),
-		"not a tensor of numbers":    file().Node("SequenceConstruct", "x", "y", nil).Output("y", array.Invalid),
-		"the float16 output":         file().Node("NonZero", "x", "at", nil).Node("Cast", "at", "y", onnxtest.Attributes{"to": 10}).Output("y", array.Float16, 1, array.Open),
-		"indices element out of dat": file().Node("Cast", "x", "at", onnxtest.Attributes{"to": 7}).Node("Gather", "x,at", "y", nil).Output("y", array.Float32, 2),
-		`output "y"`:                 file().Node("Neg", "x", "y", nil).Output("y", array.Float32, 1<<40),
+		"ort cannot load it":      file().Node("org.example.Guess", "x", "y", nil).Output("y", array.Float32, 2),
+		"not a tensor of numbers": file().Node("SequenceConstruct", "x", "y", nil).Output("y", array.Invalid),
+		"the float16 output": file().Node("NonZero", "x", "at", nil).
+			Node("Cast", "at", "y", onnxtest.Attributes{"to": 10}).Output("y", array.Float16, 1, array.Open),
+		"indices element out of dat": file().Node("Cast", "x", "at", onnxtest.Attributes{"to": 7}).
+			Node("Gather", "x,at", "y", nil).Output("y", array.Float32, 2),
+		`output "y"`: file().Node("Neg", "x", "y", nil).Output("y", array.Float32, 1<<40),
 	} {
-		if _, err := routine(model(t, file), "ort")(array.Of([]float32{1, 5}, 2)); !strings.Contains(fmt.Sprint(err), want) {
+		_, err := routine(model(t, file), "ort")(array.Of([]float32{1, 5}, 2))
+		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -190,7 +211,10 @@ func TestModelsThatItRefuses(t *testing.T) {
 }
 
 func TestStreamsShareASessionUntilTheyDropIt(t *testing.T) {
-	m := model(t, onnxtest.New(13).Input("x", array.Float32, 1).Node("Neg", "x", "y", nil).Output("y", array.Float32, 1))
+	m := model(
+		t,
+		onnxtest.New(13).Input("x", array.Float32, 1).Node("Neg", "x", "y", nil).Output("y", array.Float32, 1),
+	)
 	d, err := open("")
 	if err != nil {
 		t.Fatal(err)
@@ -200,7 +224,8 @@ func TestStreamsShareASessionUntilTheyDropIt(t *testing.T) {
 	for i := range held {
 		streams.Go(func() {
 			held[i], _ = d.(*backend).session(m, 2)
-			if got, err := routine(m, "ort")(array.Of([]float32{float32(i)}, 1)); err != nil || got[0].Float(0) != float64(-i) {
+			got, err := routine(m, "ort")(array.Of([]float32{float32(i)}, 1))
+			if err != nil || got[0].Float(0) != float64(-i) {
 				t.Errorf("got %v, %v", got, err)
 			}
 		})
@@ -211,7 +236,8 @@ func TestStreamsShareASessionUntilTheyDropIt(t *testing.T) {
 	}
 	watched := weak.Make(held[0])
 	clear(held)
-	if runtime.GC(); watched.Value() != nil {
+	runtime.GC()
+	if watched.Value() != nil {
 		t.Error("the session outlives its programs")
 	}
 	runtime.KeepAlive(m)

@@ -38,9 +38,12 @@ func parseProviders(list string, l *library) (providers []provider, err error) {
 		p := provider{options: map[string]string{}}
 		for _, option := range parts[1:] {
 			key, value, paired := strings.Cut(option, "=")
-			if p.options[key], err = url.PathUnescape(value); err != nil || !paired || key == "" {
-				return nil, fmt.Errorf(`the option %.80q is not KEY=VALUE; in a value, write "%%,:+" as %%25, %%2C, %%3A and %%2B`, option)
+			unescaped, err := url.PathUnescape(value)
+			if err != nil || !paired || key == "" {
+				const advice = `in a value, write "%,:+" as %25, %2C, %3A and %2B`
+				return nil, fmt.Errorf("the option %.80q is not KEY=VALUE; %s", option, advice)
 			}
+			p.options[key] = unescaped
 		}
 		i := slices.Index(known, shortName(parts[0]))
 		if i < 0 {
@@ -104,7 +107,8 @@ func appendWith[T providerOptions](create func() (T, error), options map[string]
 	if err != nil {
 		return err
 	}
-	if err = typed.Update(options); err == nil {
+	err = typed.Update(options)
+	if err == nil {
 		err = add(typed)
 	}
 	return errors.Join(err, typed.Destroy())

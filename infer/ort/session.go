@@ -59,7 +59,8 @@ func namesOf(ports []graph.Port) (names []string) {
 
 // Note is the session's line in a plan.
 func (s *session) Note() string {
-	return fmt.Sprintf("the model runs whole on %v (ONNX Runtime %s, threads=%d)", s.backend, s.backend.library.version, s.threads)
+	version := s.backend.library.version
+	return fmt.Sprintf("the model runs whole on %v (ONNX Runtime %s, threads=%d)", s.backend, version, s.threads)
 }
 
 // run fills the outputs. It replaces each that has no type with what ONNX Runtime makes.

@@ -20,9 +20,17 @@ type element struct {
 }
 
 var elements = map[array.DType]element{
-	array.Bool: elementOf[bool](), array.Float32: elementOf[float32](), array.Float64: elementOf[float64](),
-	array.Int8: elementOf[int8](), array.Int16: elementOf[int16](), array.Int32: elementOf[int32](), array.Int64: elementOf[int64](),
-	array.Uint8: elementOf[uint8](), array.Uint16: elementOf[uint16](), array.Uint32: elementOf[uint32](), array.Uint64: elementOf[uint64](),
+	array.Bool:    elementOf[bool](),
+	array.Int8:    elementOf[int8](),
+	array.Int16:   elementOf[int16](),
+	array.Int32:   elementOf[int32](),
+	array.Int64:   elementOf[int64](),
+	array.Uint8:   elementOf[uint8](),
+	array.Uint16:  elementOf[uint16](),
+	array.Uint32:  elementOf[uint32](),
+	array.Uint64:  elementOf[uint64](),
+	array.Float32: elementOf[float32](),
+	array.Float64: elementOf[float64](),
 	array.Float16: {
 		code:   binding.TensorElementDataTypeFloat16,
 		scalar: func([]byte) (binding.Value, error) { return nil, errors.New("ort cannot pass a float16 scalar") },

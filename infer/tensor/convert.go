@@ -37,8 +37,11 @@ func ToSlice[T Element](t Tensor) ([]T, error) {
 // Item returns the one element of a tensor, converted to T.
 func Item[T Element](t Tensor) (item T, err error) {
 	values, err := ToSlice[T](t)
-	if err != nil || len(values) != 1 {
-		return item, cmp.Or(err, fmt.Errorf("item of %v: it must have one element", t))
+	if err != nil {
+		return item, err
+	}
+	if len(values) != 1 {
+		return item, fmt.Errorf("item of %v: it must have one element", t)
 	}
 	return values[0], nil
 }
@@ -69,7 +72,9 @@ func Save(path string, t Tensor) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(npy.Write(file, a), file.Close())
+	writeErr := npy.Write(file, a)
+	closeErr := file.Close()
+	return cmp.Or(writeErr, closeErr)
 }
 
 // FromImage returns a picture as uint8 [height, width, 3]: red, green and blue. It leaves any alpha out.

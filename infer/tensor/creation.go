@@ -106,7 +106,9 @@ func triangle(function string, x node, side int, options []Option) Tensor {
 		if x.Rank() < 2 {
 			return graph.Failf("it needs at least two axes")
 		}
-		return heights(x.Size(-2), x.Size(-1)).Mul(graph.Ints(side)).Binary(op.LessEqual, graph.Ints(side*s.diagonal)).Where(x, x.Like(0))
+		distances := heights(x.Size(-2), x.Size(-1)).Mul(graph.Ints(side))
+		kept := distances.Binary(op.LessEqual, graph.Ints(side*s.diagonal))
+		return kept.Where(x, x.Like(0))
 	}, x)
 }
 
@@ -118,11 +120,13 @@ func Meshgrid(lists []Tensor, options ...Option) []Tensor {
 		grids[i] = with("meshgrid", options, "MatrixIndexing", func(s settings) node {
 			shape := make([]int, len(nodes))
 			for axis, n := range nodes {
-				if shape[axis] = n.Len(); n.Rank() != 1 {
+				if n.Rank() != 1 {
 					return graph.Failf("each must have one axis")
 				}
+				shape[axis] = n.Len()
 			}
-			grid := list.Reshape(array.Shape(slices.Repeat([]int{1}, len(shape))).With(i, list.Len())...).Broadcast(shape...)
+			ones := array.Shape(slices.Repeat([]int{1}, len(shape)))
+			grid := list.Reshape(ones.With(i, list.Len())...).Broadcast(shape...)
 			if len(shape) > 1 && !s.matrixIndexed {
 				return grid.SwapAxes(0, 1)
 			}

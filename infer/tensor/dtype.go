@@ -80,7 +80,8 @@ func Iinfo(d DType) IntInfo {
 }
 
 // ResultType returns the type that tensors of these types are promoted to. Within a kind that is the standard's rule.
-// Across kinds, as in PyTorch, bool yields to any number, and an integer to any float. Uint64 and a signed type have none.
+// Across kinds, as in PyTorch, bool yields to any number, and an integer to any float.
+// Uint64 and a signed type have none.
 func ResultType(first DType, others ...DType) (DType, error) {
 	var signed, unsigned, rest DType // the widest of each
 	for _, d := range append([]DType{first}, others...) {
@@ -114,11 +115,12 @@ func CanCast(from, to DType) bool {
 
 // Astype converts the elements. Floats are truncated towards zero, and integers wrap around.
 func Astype(x Tensor, dtype DType) Tensor {
-	return with("astype", []Option{OfType(dtype)}, "OfType", func(s settings) node { return x.node().Cast(s.dtype) }, x.node())
+	n := x.node()
+	return with("astype", []Option{OfType(dtype)}, "OfType", func(s settings) node { return n.Cast(s.dtype) }, n)
 }
 
-// An Operand is a tensor, or a Go number. A number takes the element type of the tensor beside it, unless that is of a lower
-// kind: then an int is Int64, and a float is Float32.
+// An Operand is a tensor, or a Go number. A number takes the element type of the tensor beside it, unless that is of a
+// lower kind: then an int is Int64, and a float is Float32.
 type Operand interface {
 	Tensor | int | float32 | float64
 }
@@ -171,7 +173,8 @@ func promoted(least DType, operands []operand, body func([]node) node) node {
 	}
 	nodes := make([]node, len(operands))
 	for i, o := range operands {
-		if nodes[i] = o.as(array.DType(dtype)); nodes[i].Err != nil {
+		nodes[i] = o.as(array.DType(dtype))
+		if nodes[i].Err != nil {
 			return nodes[i]
 		}
 	}

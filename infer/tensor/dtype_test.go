@@ -37,7 +37,8 @@ func TestTypesKnowTheirLimits(t *testing.T) {
 	if d, err := tensor.ResultType(tensor.Uint32, tensor.Int8, tensor.Bool); d != tensor.Int64 || err != nil {
 		t.Error(d, err)
 	}
-	if !tensor.CanCast(tensor.Uint8, tensor.Int16) || tensor.CanCast(tensor.Uint8, tensor.Int8) || tensor.CanCast(tensor.Int8, tensor.Float64) {
+	if !tensor.CanCast(tensor.Uint8, tensor.Int16) || tensor.CanCast(tensor.Uint8, tensor.Int8) ||
+		tensor.CanCast(tensor.Int8, tensor.Float64) {
 		t.Error("CanCast is wrong")
 	}
 	if got := tensor.Iinfo(tensor.Int16); got != (tensor.IntInfo{Bits: 16, Min: math.MinInt16, Max: math.MaxInt16}) {
@@ -57,7 +58,9 @@ func TestSettingChangesNoOtherTensor(t *testing.T) {
 	square := tensor.Reshape(x, 2, 2)
 	row := tensor.At(square, 0)
 	got := []tensor.Tensor{tensor.SetAt(square, 9, 0, 0), tensor.SetSlice(row, 0, 1, tensor.End, 8), x, square, row}
-	for i, want := range []string{"int32[2,2] [9 2 3 4]", "int32[2] [1 8]", "int32[4] [1 2 3 4]", "int32[2,2] [1 2 3 4]", "int32[2] [1 2]"} {
+	for i, want := range []string{
+		"int32[2,2] [9 2 3 4]", "int32[2] [1 8]", "int32[4] [1 2 3 4]", "int32[2,2] [1 2 3 4]", "int32[2] [1 2]",
+	} {
 		if show(got[i]) != want {
 			t.Errorf("got %s, want %s", show(got[i]), want)
 		}

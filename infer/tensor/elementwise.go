@@ -10,7 +10,9 @@ import (
 
 // each applies a function to x, whose type is raised to at least the given one's kind.
 func each(function string, least DType, x Tensor, f func(node) node) Tensor {
-	return do(function, func() node { return promoted(least, strong(x.node()), func(x []node) node { return f(x[0]) }) }, x.node())
+	return do(function, func() node {
+		return promoted(least, strong(x.node()), func(x []node) node { return f(x[0]) })
+	}, x.node())
 }
 
 // numeric is each, for a function that is not defined for bool.
@@ -45,7 +47,10 @@ func Round(x Tensor) Tensor { return exact(op.Round, x) }
 
 // Trunc rounds towards zero.
 func Trunc(x Tensor) Tensor {
-	return numeric("trunc", x, func(x node) node { return x.Less(x.Like(0)).Where(x.Unary(op.Ceil), x.Unary(op.Floor)) })
+	return numeric("trunc", x, func(x node) node {
+		negative := x.Less(x.Like(0))
+		return negative.Where(x.Unary(op.Ceil), x.Unary(op.Floor))
+	})
 }
 
 // Negative returns -x.

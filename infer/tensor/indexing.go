@@ -16,7 +16,8 @@ const (
 // Slice keeps the elements of an axis from start up to stop. It takes [Step]. As in Python, negative bounds count from
 // the end, and bounds past either end are moved to it.
 func Slice(x Tensor, axis, start, stop int, options ...Option) Tensor {
-	return with("slice", options, "Step", func(s settings) node { return x.node().Between(axis, start, stop, s.step) }, x.node())
+	n := x.node()
+	return with("slice", options, "Step", func(s settings) node { return n.Between(axis, start, stop, s.step) }, n)
 }
 
 // SetSlice returns x with values, which broadcast, in the place of what [Slice] would give.
@@ -45,10 +46,11 @@ func at(n node, indices []int) node {
 	return n
 }
 
-// Index is Python's x[i, j, ...] for tensors. Either they are integers, one for each of the leading axes, which broadcast;
-// or there is one of booleans, in the shape of those axes, which picks where it is true.
+// Index is Python's x[i, j, ...] for tensors. Either they are integers, one for each of the leading axes, which
+// broadcast; or there is one of booleans, in the shape of those axes, which picks where it is true.
 func Index(x Tensor, indices ...Tensor) Tensor {
-	return do("index", func() node { return index(x.node(), nodesOf(indices)) }, append([]node{x.node()}, nodesOf(indices)...)...)
+	args := append([]node{x.node()}, nodesOf(indices)...)
+	return do("index", func() node { return index(x.node(), nodesOf(indices)) }, args...)
 }
 
 // SetIndex returns x with values, which broadcast, in the place of what [Index] would give.
@@ -75,7 +77,10 @@ func set(x node, values operand, choose func(node) node) node {
 	places := choose(graph.Iota(x.Len()).Reshape(x.Shape...))
 	if places.Err != nil {
 		return places
-	} else if values.DType.IsFloat() && !x.DType.IsFloat() || !values.weak && values.DType != array.Bool && x.DType == array.Bool {
+	}
+	losesFraction := values.DType.IsFloat() && !x.DType.IsFloat()
+	losesMagnitude := !values.weak && values.DType != array.Bool && x.DType == array.Bool
+	if losesFraction || losesMagnitude {
 		return graph.Failf("the values are of a higher kind; convert them with Astype")
 	}
 	return x.Replace(values.as(x.DType).Broadcast(places.Shape...), func(node) node { return places })
@@ -88,7 +93,8 @@ func Take(x, indices Tensor, options ...Option) Tensor {
 	}, x.node(), indices.node())
 }
 
-// TakeAlongAxis picks along an [Axis], by default the last, by indices that each serve their own place on the other axes.
+// TakeAlongAxis picks along an [Axis], by default the last, by indices that each serve their own place on the other
+// axes.
 func TakeAlongAxis(x, indices Tensor, options ...Option) Tensor {
 	n, list := x.node(), indices.node()
 	return with("take_along_axis", options, "Axis", func(s settings) node {

@@ -11,7 +11,8 @@ import (
 // Matmul returns the matrix product. Leading axes broadcast; a list is a row on the left, and a column on the right.
 func Matmul(a, b Tensor) Tensor { return pair("matmul", Bool, a, b, node.MatMul) }
 
-// Vecdot returns the dot products along an [Axis], by default the last, which counts from the end. The others broadcast.
+// Vecdot returns the dot products along an [Axis], by default the last, which counts from the end.
+// The others broadcast.
 func Vecdot(a, b Tensor, options ...Option) Tensor {
 	return with("vecdot", options, "Axis", func(s settings) node {
 		return promoted(Bool, strong(a.node(), b.node()), func(x []node) node {
@@ -20,7 +21,8 @@ func Vecdot(a, b Tensor, options ...Option) Tensor {
 				return products
 			}
 			return s.along(products, -1, func(axis int) node {
-				if axis -= products.Rank(); !x[0].HasAxis(axis) || !x[1].HasAxis(axis) || x[0].Size(axis) != x[1].Size(axis) {
+				axis -= products.Rank()
+				if !x[0].HasAxis(axis) || !x[1].HasAxis(axis) || x[0].Size(axis) != x[1].Size(axis) {
 					return graph.Failf("their sizes along axis %d differ", axis)
 				}
 				return products.Reduce(op.Add, axis).Squeeze(axis)

@@ -1,7 +1,6 @@
 package tensor
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weft/weft/internal/engine/array"
@@ -51,7 +50,10 @@ func BroadcastArrays(tensors ...Tensor) []Tensor {
 	for i, x := range nodes {
 		all[i] = do("broadcast_arrays", func() node {
 			whole := broadcast(nodes...)
-			return cmp.Or(graph.Failed(whole), x.Broadcast(whole.Shape...))
+			if whole.Err != nil {
+				return whole
+			}
+			return x.Broadcast(whole.Shape...)
 		}, nodes...)
 	}
 	return all
@@ -61,7 +63,8 @@ func BroadcastArrays(tensors ...Tensor) []Tensor {
 func broadcast(nodes ...node) node {
 	whole := graph.Input(array.Type{DType: array.Uint8})
 	for _, n := range nodes {
-		if whole = whole.Max(graph.Input(array.Type{DType: array.Uint8, Shape: n.Shape})); whole.Err != nil {
+		whole = whole.Max(graph.Input(array.Type{DType: array.Uint8, Shape: n.Shape}))
+		if whole.Err != nil {
 			return graph.Failf("the shapes do not broadcast")
 		}
 	}
@@ -73,7 +76,11 @@ func join(function string, tensors []Tensor, options []Option, f func(axis int, 
 		if len(s.axes) > 1 {
 			return graph.Failf("it works along one axis, not %v", s.axes)
 		}
-		return promoted(Bool, strong(nodesOf(tensors)...), func(nodes []node) node { return f(append(s.axes, 0)[0], nodes...) })
+		axis := 0
+		if len(s.axes) == 1 {
+			axis = s.axes[0]
+		}
+		return promoted(Bool, strong(nodesOf(tensors)...), func(nodes []node) node { return f(axis, nodes...) })
 	}, nodesOf(tensors)...)
 }
 
@@ -150,7 +157,8 @@ func Tile(x Tensor, repetitions ...int) Tensor {
 	}, x.node())
 }
 
-// Repeat repeats each element along an [Axis], by default of the flattened tensor: so many times, or as often as a list says.
+// Repeat repeats each element along an [Axis], by default of the flattened tensor: so many times, or as often as a
+// list says.
 func Repeat[T int | Tensor](x Tensor, repeats T, options ...Option) Tensor {
 	n, counts := x.node(), operandOf(repeats).node
 	return with("repeat", options, "Axis", func(s settings) node {

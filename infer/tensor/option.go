@@ -91,7 +91,8 @@ func with(function string, options []Option, takes string, body func(settings) n
 			if !slices.Contains(strings.Fields(takes), option.name) {
 				return graph.Failf("it does not take the option %s, only %s", option.name, takes)
 			}
-			if option.apply(&s); option.name == "OfType" && !DType(s.dtype).exists() {
+			option.apply(&s)
+			if option.name == "OfType" && !DType(s.dtype).exists() {
 				return graph.Fail(DType(s.dtype).unknown())
 			}
 		}

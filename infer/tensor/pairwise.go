@@ -19,7 +19,8 @@ func pair[A, B Operand](function string, least DType, a A, b B, f func(a, b node
 func by(f op.Binary) func(a, b node) node { return func(a, b node) node { return a.Binary(f, b) } }
 
 func logical(function string, f op.Binary, a, b Tensor) Tensor {
-	return do(function, func() node { return a.node().Cast(array.Bool).Binary(f, b.node().Cast(array.Bool)) }, a.node(), b.node())
+	x, y := a.node(), b.node()
+	return do(function, func() node { return x.Cast(array.Bool).Binary(f, y.Cast(array.Bool)) }, x, y)
 }
 
 // Add returns a + b.

@@ -24,7 +24,8 @@ func draw(function string, shape []int, usual array.DType, options []Option, val
 		} else if whole.DType.IsFloat() != usual.IsFloat() {
 			return graph.Failf("it cannot draw %v", whole.DType)
 		}
-		return graph.Table(whole.DType, whole.Len(), func(int) float64 { return value(DType(whole.DType)) }).Reshape(shape...)
+		element := func(int) float64 { return value(DType(whole.DType)) }
+		return graph.Table(whole.DType, whole.Len(), element).Reshape(shape...)
 	})
 }
 

@@ -20,7 +20,9 @@ func TestDrawsHaveTheirDistributions(t *testing.T) {
 		"integers": {random.Integers(-1, 3, many), 0.5, math.Sqrt(1.25), -1, 2},
 	} {
 		x := tensor.Astype(c.x, tensor.Float64)
-		got, _ := tensor.ToSlice[float64](tensor.Stack([]tensor.Tensor{tensor.Mean(x), tensor.Std(x), tensor.Min(x), tensor.Max(x)}))
+		got, _ := tensor.ToSlice[float64](
+			tensor.Stack([]tensor.Tensor{tensor.Mean(x), tensor.Std(x), tensor.Min(x), tensor.Max(x)}),
+		)
 		if math.Abs(got[0]-c.mean) > 0.03 || math.Abs(got[1]-c.deviation) > 0.03 || got[2] < c.low || got[3] > c.high {
 			t.Errorf("%s has a mean, deviation, least and greatest of %v", name, got)
 		}
@@ -33,11 +35,23 @@ func TestShufflesKeepTheElementsAndFollowTheSeed(t *testing.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
 		mix := func(seed uint64) [4]tensor.Tensor {
 			g := tensor.NewGenerator(seed)
-			return [...]tensor.Tensor{tensor.Reshape(g.Permutation(400), 20, 20), g.Permuted(x), g.Shuffle(x), g.Permuted(x, rows)}
+			return [...]tensor.Tensor{
+				tensor.Reshape(g.Permutation(400), 20, 20),
+				g.Permuted(x),
+				g.Shuffle(x),
+				g.Permuted(x, rows),
+			}
 		}
 		mixed, again, other := mix(seed), mix(seed), mix(seed+1)
-		sortAll := func(x tensor.Tensor) tensor.Tensor { return tensor.Reshape(tensor.Sort(tensor.Reshape(x, -1)), 20, 20) }
-		sorted := []tensor.Tensor{sortAll(mixed[0]), sortAll(mixed[1]), tensor.Sort(mixed[2], tensor.Axis(0)), tensor.Sort(mixed[3], rows)}
+		sortAll := func(x tensor.Tensor) tensor.Tensor {
+			return tensor.Reshape(tensor.Sort(tensor.Reshape(x, -1)), 20, 20)
+		}
+		sorted := []tensor.Tensor{
+			sortAll(mixed[0]),
+			sortAll(mixed[1]),
+			tensor.Sort(mixed[2], tensor.Axis(0)),
+			tensor.Sort(mixed[3], rows),
+		}
 		for i := range mixed {
 			if show(sorted[i]) != show(x) || show(mixed[i]) != show(again[i]) || show(mixed[i]) == show(other[i]) {
 				t.Fatalf("way %d gave %s", i, show(mixed[i]))

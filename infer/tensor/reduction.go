@@ -12,7 +12,11 @@ import (
 
 // The reductions work along each [Axis], by default all, and take [KeepDims].
 
-func reduce(function string, x Tensor, options []Option, more string, fold func(x node, axes []int, s settings) node) Tensor {
+// A reducer folds x along some axes, which it leaves with size 1.
+type reducer func(x node, axes []int, s settings) node
+
+// reduce runs a reduction. More lists the options that it takes beside Axis and KeepDims.
+func reduce(function string, x Tensor, options []Option, more string, fold reducer) Tensor {
 	return with(function, options, "Axis KeepDims "+more, func(s settings) node {
 		return s.over(x.node(), func(axes []int) node {
 			if s.keepDims {
@@ -41,12 +45,16 @@ func inFloats(x node, body func(node) node) node {
 
 // Sum adds the elements: integers in 64 bits, unless it is given [OfType].
 func Sum(x Tensor, options ...Option) Tensor {
-	return reduce("sum", x, options, "OfType", func(x node, axes []int, s settings) node { return s.accumulating(x).Reduce(op.Add, axes...) })
+	return reduce("sum", x, options, "OfType", func(x node, axes []int, s settings) node {
+		return s.accumulating(x).Reduce(op.Add, axes...)
+	})
 }
 
 // Prod multiplies the elements: integers in 64 bits, unless it is given [OfType].
 func Prod(x Tensor, options ...Option) Tensor {
-	return reduce("prod", x, options, "OfType", func(x node, axes []int, s settings) node { return s.accumulating(x).Reduce(op.Mul, axes...) })
+	return reduce("prod", x, options, "OfType", func(x node, axes []int, s settings) node {
+		return s.accumulating(x).Reduce(op.Mul, axes...)
+	})
 }
 
 // Max returns the greatest element, or NaN if there is one.
@@ -108,12 +116,16 @@ func countTrue(x node, axes []int) node {
 
 // CountNonzero counts the elements that are not zero.
 func CountNonzero(x Tensor, options ...Option) Tensor {
-	return reduce("count_nonzero", x, options, "", func(x node, axes []int, _ settings) node { return countTrue(x, axes) })
+	return reduce("count_nonzero", x, options, "", func(x node, axes []int, _ settings) node {
+		return countTrue(x, axes)
+	})
 }
 
 // Any reports whether some element is not zero.
 func Any(x Tensor, options ...Option) Tensor {
-	return reduce("any", x, options, "", func(x node, axes []int, _ settings) node { return countTrue(x, axes).Cast(array.Bool) })
+	return reduce("any", x, options, "", func(x node, axes []int, _ settings) node {
+		return countTrue(x, axes).Cast(array.Bool)
+	})
 }
 
 // All reports whether no element is zero.
@@ -134,7 +146,10 @@ func CumulativeProd(x Tensor, options ...Option) Tensor {
 	return cumulate("cumulative_prod", x.node(), 1, node.CumProd, options)
 }
 
-func cumulate(function string, x node, initial float64, run func(x node, axis int, exclusive, reverse bool) node, options []Option) Tensor {
+// A scan returns the running totals of x along an axis.
+type scan func(x node, axis int, exclusive, reverse bool) node
+
+func cumulate(function string, x node, initial float64, run scan, options []Option) Tensor {
 	return with(function, options, "Axis IncludeInitial OfType", func(s settings) node {
 		if s.axes == nil && x.Rank() > 1 {
 			return graph.Failf("it needs the option Axis")
@@ -149,7 +164,8 @@ func cumulate(function string, x node, initial float64, run func(x node, axis in
 	}, x)
 }
 
-// Diff returns each element less the one before, along an [Axis], by default the last. It takes [Order], [Prepend] and [Append].
+// Diff returns each element less the one before, along an [Axis], by default the last.
+// It takes [Order], [Prepend] and [Append].
 func Diff(x Tensor, options ...Option) Tensor {
 	return with("diff", options, "Axis Order Prepend Append", func(s settings) node {
 		if s.order < 0 {

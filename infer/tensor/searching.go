@@ -65,8 +65,8 @@ func Nonzero(x Tensor) []Tensor {
 	}, n))
 }
 
-// Searchsorted returns where each value would go in a sorted list: before equal elements, unless it is given [RightSide].
-// It takes [Sorter].
+// Searchsorted returns where each value would go in a sorted list: before equal elements, unless it is given
+// [RightSide]. It takes [Sorter].
 func Searchsorted[V Operand](sorted Tensor, values V, options ...Option) Tensor {
 	list, wanted := sorted.node(), operandOf(values)
 	return with("searchsorted", options, "RightSide Sorter", func(s settings) node {

@@ -28,7 +28,8 @@ type function = func(x tensor.Tensor) tensor.Tensor
 // bothWays applies a function to [[1 5 3] [4 2 6]], at once and as a compiled program.
 func bothWays(f function) map[string]string {
 	x := tensor.FromSlice([]float32{1, 5, 3, 4, 2, 6}, 2, 3)
-	outputs, err := infer.Compile(func(in ...tensor.Tensor) ([]tensor.Tensor, error) { return []tensor.Tensor{f(in[0])}, nil }).Run(x)
+	traced := func(in ...tensor.Tensor) ([]tensor.Tensor, error) { return []tensor.Tensor{f(in[0])}, nil }
+	outputs, err := infer.Compile(traced).Run(x)
 	if err != nil {
 		return map[string]string{"at once": show(f(x)), "compiled": err.Error()}
 	}
@@ -60,14 +61,16 @@ func TestFunctions(t *testing.T) {
 		"float32[2,2] [3 1 6 4]":           func(x T) T { return tensor.Take(x, list[int32](-1, 0), axis(1)) },
 		"float32[1,3] [4 2 6]":             func(x T) T { return tensor.Take(x, list[int64](1)) },
 		"float32[3,3] [4 2 6 1 5 3 4 2 6]": func(x T) T { return tensor.Concat([]T{tensor.Slice(x, 0, 1, 2), x}) },
-		"float32[2,4] [1 5 3 1 4 2 6 4]":   func(x T) T { return tensor.Concat([]T{x, tensor.Slice(x, 1, 0, 1)}, axis(-1)) },
-		"float32[] [21]":                   func(x T) T { return tensor.Sum(x) },
-		"float32[1,1] [21]":                func(x T) T { return tensor.Sum(x, axis(0, -1), keep) },
-		"float32[3] [5 7 9]":               func(x T) T { return tensor.Sum(x, axis(0)) },
-		"float32[2] [0 0]":                 func(x T) T { return tensor.Sum(tensor.Slice(x, 1, 0, 0), axis(1)) },
-		"float32[2,1] [5 6]":               func(x T) T { return tensor.Max(x, axis(1), keep) },
-		"int64[] [5]":                      func(x T) T { return tensor.Argmax(x) },
-		"int64[2] [1 0]":                   func(x T) T { return tensor.Argmax(tensor.Minimum(x, 4), axis(-1)) },
+		"float32[2,4] [1 5 3 1 4 2 6 4]": func(x T) T {
+			return tensor.Concat([]T{x, tensor.Slice(x, 1, 0, 1)}, axis(-1))
+		},
+		"float32[] [21]":     func(x T) T { return tensor.Sum(x) },
+		"float32[1,1] [21]":  func(x T) T { return tensor.Sum(x, axis(0, -1), keep) },
+		"float32[3] [5 7 9]": func(x T) T { return tensor.Sum(x, axis(0)) },
+		"float32[2] [0 0]":   func(x T) T { return tensor.Sum(tensor.Slice(x, 1, 0, 0), axis(1)) },
+		"float32[2,1] [5 6]": func(x T) T { return tensor.Max(x, axis(1), keep) },
+		"int64[] [5]":        func(x T) T { return tensor.Argmax(x) },
+		"int64[2] [1 0]":     func(x T) T { return tensor.Argmax(tensor.Minimum(x, 4), axis(-1)) },
 	} {
 		for way, got := range bothWays(f) {
 			if got != want {
@@ -93,7 +96,8 @@ func TestErrorsAreCarried(t *testing.T) {
 		"concat":                          func(T) T { return tensor.Concat(nil) },
 		"no element type with the number": func(x T) T { return tensor.Astype(x, 99) },
 	} {
-		for way, got := range bothWays(func(x T) T { return tensor.Sum(tensor.Exp(tensor.Reshape(f(x), -1))).Clone() }) {
+		passedOn := func(x T) T { return tensor.Sum(tensor.Exp(tensor.Reshape(f(x), -1))).Clone() }
+		for way, got := range bothWays(passedOn) {
 			if !strings.Contains(got, want) || strings.HasPrefix(got, "float32[] ") {
 				t.Errorf("%s: got %s, want an error with %q", way, got, want)
 			}
@@ -114,13 +118,20 @@ func TestTensorsAreValues(t *testing.T) {
 func TestAnyArgumentsGiveAResultOrAnError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		number := rapid.OneOf(rapid.IntRange(-3, 3), rapid.SampledFrom([]int{math.MinInt, math.MaxInt, 1 << 32}))
-		made := []tensor.Tensor{{}, list(true), list[int32](), list[int64](1, 0), tensor.FromSlice(make([]float32, 6), 1, 2, 3)}
+		made := []tensor.Tensor{
+			{},
+			list(true),
+			list[int32](),
+			list[int64](1, 0),
+			tensor.FromSlice(make([]float32, 6), 1, 2, 3),
+		}
 		for range 20 {
 			a, b := rapid.SampledFrom(made).Draw(t, "a"), rapid.SampledFrom(made).Draw(t, "b")
 			n, some := rapid.SliceOfN(number, 3, 3).Draw(t, "n"), rapid.SliceOfN(number, 0, 3).Draw(t, "some")
 			axes := tensor.Axis(some...)
 			for _, x := range []tensor.Tensor{
-				tensor.Add(a, b), tensor.Divide(a, b), tensor.Pow(a, n[0]), tensor.Clip(a, b, 0.5), tensor.Exp(a), tensor.Round(a),
+				tensor.Add(a, b), tensor.Divide(a, b), tensor.Pow(a, n[0]), tensor.Clip(a, b, 0.5),
+				tensor.Exp(a), tensor.Round(a),
 				tensor.Astype(a, tensor.DType(rapid.IntRange(0, 15).Draw(t, "dtype"))),
 				tensor.Reshape(a, some...), tensor.PermuteDims(a, some...), tensor.Slice(a, n[0], n[1], n[2]),
 				tensor.Concat([]tensor.Tensor{a, b}, axes), tensor.Take(a, b, axes),

@@ -35,7 +35,9 @@ func Replace(path string, fill func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(fill(file), file.Close()); err != nil {
+	fillErr := fill(file)
+	closeErr := file.Close()
+	if err := cmp.Or(fillErr, closeErr); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)

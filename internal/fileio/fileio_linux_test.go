@@ -37,7 +37,8 @@ func TestFullDiskLeavesWholeWrites(t *testing.T) {
 	for range room {
 		_, _ = out.Write(line)
 	}
-	if err := errors.Join(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &before), out.Close()); !errors.Is(err, syscall.EFBIG) {
+	restoring := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &before)
+	if err := errors.Join(restoring, out.Close()); !errors.Is(err, syscall.EFBIG) {
 		t.Errorf("got %v", err)
 	}
 	if got := must(os.ReadFile(name)); len(got) < room/2 || !bytes.Equal(got, bytes.Repeat(line, len(got)/len(line))) {
@@ -93,7 +94,8 @@ func TestWaitingForTheOtherEndCanBeInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, opening := fileio.Open(ctx, namedPipe(t))
-	if _, creating := fileio.Create(ctx, namedPipe(t), nil); !errors.Is(opening, context.Canceled) || !errors.Is(creating, context.Canceled) {
+	_, creating := fileio.Create(ctx, namedPipe(t), nil)
+	if !errors.Is(opening, context.Canceled) || !errors.Is(creating, context.Canceled) {
 		t.Errorf("got %v and %v", opening, creating)
 	}
 }

@@ -27,10 +27,14 @@ func Open(ctx context.Context, location string) (_ *Input, err error) {
 	in := &Input{Name: location, ctx: ctx}
 	if location == "-" || location == "/dev/stdin" {
 		in.Name, in.file = "standard input", os.Stdin
-	} else if in.file, err = open(ctx, location, os.O_RDONLY); err != nil {
+	} else {
+		in.file, err = open(ctx, location, os.O_RDONLY)
+	}
+	if err != nil {
 		return nil, cannot("read", in.Name, err)
 	}
-	switch in.info, err = in.file.Stat(); {
+	in.info, err = in.file.Stat()
+	switch {
 	case err != nil:
 	case in.info.IsDir():
 		err = errors.New("it is a folder")
@@ -47,7 +51,8 @@ func Open(ctx context.Context, location string) (_ *Input, err error) {
 // asked for again, and tell progress what share of them has been read. Closing them calls done.
 func (in *Input) Reader(progress func(share float64), done func() error) (io.ReadCloser, error) {
 	if in.info.Mode().IsRegular() {
-		return &fileReader{section: io.NewSectionReader(in.file, 0, in.info.Size()), closer: done, progress: progress}, nil
+		section := io.NewSectionReader(in.file, 0, in.info.Size())
+		return &fileReader{section: section, closer: done, progress: progress}, nil
 	}
 	if in.drained.Swap(true) {
 		return nil, cannot("read", in.Name, errors.New("it is a pipe, which can be read only once"))
@@ -98,7 +103,8 @@ func (r *pipeReader) Read(p []byte) (int, error) {
 	}
 	scratch := r.scratch[:min(len(p), len(r.scratch))]
 	n, err := await(r.in.ctx.Done(), func() (int, error) { return r.in.file.Read(scratch) })
-	if r.begun = r.begun || n > 0; !r.begun && errors.Is(err, io.EOF) {
+	r.begun = r.begun || n > 0
+	if !r.begun && errors.Is(err, io.EOF) {
 		err = cannot("read", r.in.Name, errEmpty)
 	}
 	return copy(p, scratch[:n]), err

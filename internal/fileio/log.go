@@ -2,7 +2,6 @@ package fileio
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -19,8 +18,8 @@ type Log struct {
 // lineStart is how each of Weft's lines begins. A last line that begins otherwise is the user's, and is left alone.
 const lineStart = `{"source":`
 
-// longestTornLine bounds the search for the start of the last line.
-const longestTornLine = 4 << 20
+// longestPartialLine bounds the search for the start of the last line.
+const longestPartialLine = 4 << 20
 
 // OpenLog opens or makes a log. Its folder must be there: one that is not may be misspelt, or not mounted yet.
 func OpenLog(name string) (*Log, error) {
@@ -51,13 +50,16 @@ func IsAt(file *os.File, name string) bool {
 func (l *Log) Write(lines []byte) (int, error) {
 	if !IsAt(l.file, l.name) {
 		l.file.Close()
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(l.name), 0o777), l.open()); err != nil {
+		if err := os.MkdirAll(filepath.Dir(l.name), 0o777); err != nil {
+			return 0, cannot("write", l.name, err)
+		}
+		if err := l.open(); err != nil {
 			return 0, cannot("write", l.name, err)
 		}
 	}
 	Lock(l.file)
 	defer Unlock(l.file)
-	if err := l.mend(); err != nil {
+	if err := l.repairLastLine(); err != nil {
 		return 0, cannot("write", l.name, err)
 	}
 	if _, err := l.file.Write(lines); err != nil {
@@ -68,9 +70,9 @@ func (l *Log) Write(lines []byte) (int, error) {
 	return len(lines), nil
 }
 
-// mend sees that the file ends in a whole line, unless this Log wrote that line itself. A full disk or a crash leaves
-// part of one, and a power cut may leave zeros.
-func (l *Log) mend() error {
+// repairLastLine sees that the file ends in a whole line, unless this Log wrote that line itself. A full disk or a
+// crash leaves part of one, and a power cut may leave zeros.
+func (l *Log) repairLastLine() error {
 	info, err := l.file.Stat()
 	if err != nil || info.Size() == l.end {
 		return err
@@ -93,7 +95,7 @@ func (l *Log) mend() error {
 
 // unendedLine returns what follows the last newline. Mostly that is nothing, so it reads a single byte first.
 func (l *Log) unendedLine() (tail []byte, err error) {
-	for _, length := range []int64{1, longestTornLine} {
+	for _, length := range []int64{1, longestPartialLine} {
 		tail = make([]byte, min(length, l.end))
 		if _, err := l.file.ReadAt(tail, l.end-int64(len(tail))); err != nil {
 			return nil, err
@@ -105,10 +107,10 @@ func (l *Log) unendedLine() (tail []byte, err error) {
 	return tail, nil
 }
 
-// Close mends the file, in case nothing was written, and closes it.
+// Close repairs the last line, in case nothing was written, and closes the file.
 func (l *Log) Close() error {
 	Lock(l.file)
-	_ = l.mend() // the next to write will try again
+	_ = l.repairLastLine() // the next to write will try again
 	if err := l.file.Close(); err != nil {
 		return cannot("write", l.name, err)
 	}

@@ -45,7 +45,8 @@ func (o *Output) Write(p []byte) (int, error) {
 	if o.err != nil {
 		return 0, o.err
 	}
-	if o.pending = append(o.pending, p...); len(o.pending) < batchSize {
+	o.pending = append(o.pending, p...)
+	if len(o.pending) < batchSize {
 		return len(p), nil
 	}
 	return len(p), o.Flush()
@@ -59,8 +60,11 @@ func (o *Output) Flush() (err error) {
 	batch := o.pending
 	if !o.regular {
 		_, err = await(o.aborted, func() (int, error) { return o.file.Write(batch) })
-	} else if _, err = o.file.Write(batch); err != nil {
-		_ = o.file.Truncate(o.written) // a full disk leaves part of the batch; the error to report is the first
+	} else {
+		_, err = o.file.Write(batch)
+		if err != nil {
+			_ = o.file.Truncate(o.written) // a full disk leaves part of the batch; the error to report is the first
+		}
 	}
 	if err != nil {
 		o.err = cannot("write", o.name, err)

@@ -25,8 +25,8 @@ type Spool struct {
 	err     error
 }
 
-// drainPatience is how long a reader may take nothing, once the writer has been asked to stop.
-const drainPatience = 5 * time.Second
+// drainTimeout is how long a reader may take nothing, once the writer has been asked to stop.
+const drainTimeout = 5 * time.Second
 
 // CreateSpool is [Create] for a Spool, in which about capacity bytes may wait.
 func CreateSpool(ctx context.Context, location string, capacity int) (*Spool, error) {
@@ -104,7 +104,7 @@ func (s *Spool) run() {
 // nothing for five seconds.
 func (s *Spool) Drain(stopping, aborted <-chan struct{}) error {
 	s.end()
-	var impatient <-chan time.Time
+	var timeout <-chan time.Time
 	for {
 		select {
 		case <-s.done:
@@ -114,11 +114,11 @@ func (s *Spool) Drain(stopping, aborted <-chan struct{}) error {
 		case <-s.progress:
 		case <-stopping:
 			stopping = nil
-		case <-impatient:
+		case <-timeout:
 			return cannot("write", s.output.name, errors.New("nobody reads it, so the last of the output is lost"))
 		}
 		if stopping == nil {
-			impatient = time.After(drainPatience)
+			timeout = time.After(drainTimeout)
 		}
 	}
 }

@@ -2,7 +2,8 @@ package inuse
 
 import "sync"
 
-// Idle holds what runs have finished with, for later ones. Unlike a sync.Pool it drops nothing, so a warm run never allocates.
+// Idle holds what runs have finished with, for later ones.
+// Unlike a sync.Pool it drops nothing, so a warm run never allocates.
 type Idle[T any] struct {
 	mu     sync.Mutex
 	values []*T

@@ -11,7 +11,9 @@ import (
 type Map[K comparable, V any] struct {
 	mu      sync.Mutex
 	entries map[K]*entry[V]
-	sweepIn int // calls; as many as there were entries, so that a sweep costs each call little
+	// sweepIn counts the calls until unused entries are next deleted. It starts from the number of entries,
+	// so that a sweep costs each call little.
+	sweepIn int
 }
 
 type entry[V any] struct {
@@ -37,7 +39,8 @@ func (s *Map[K, V]) Get(key K, create func() (*V, error)) (*V, error) {
 func (s *Map[K, V]) enter(key K) *entry[V] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.sweepIn--; s.sweepIn < 0 {
+	s.sweepIn--
+	if s.sweepIn < 0 {
 		maps.DeleteFunc(s.entries, func(_ K, e *entry[V]) bool { return e.users == 0 && e.value.Value() == nil })
 		s.sweepIn = len(s.entries)
 	}

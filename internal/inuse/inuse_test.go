@@ -13,7 +13,8 @@ func TestOnlyValuesInUseAreKept(t *testing.T) {
 	}
 	held := get(-1)
 	for key := range 1000 {
-		if get(key); key%50 == 0 {
+		get(key)
+		if key%50 == 0 {
 			runtime.GC()
 		}
 	}

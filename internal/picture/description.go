@@ -18,8 +18,14 @@ type Description struct {
 var (
 	matrices = map[uint8]Weights{3: BT709, 4: BT601, 6: BT2020}
 	turns    = [8]Turn{
-		{}, {MirrorX: true}, {MirrorX: true, MirrorY: true}, {MirrorY: true},
-		{Swap: true}, {Swap: true, MirrorX: true}, {Swap: true, MirrorX: true, MirrorY: true}, {Swap: true, MirrorY: true},
+		{},
+		{MirrorX: true},
+		{MirrorX: true, MirrorY: true},
+		{MirrorY: true},
+		{Swap: true},
+		{Swap: true, MirrorX: true},
+		{Swap: true, MirrorX: true, MirrorY: true},
+		{Swap: true, MirrorY: true},
 	}
 )
 
@@ -39,7 +45,8 @@ func (d Description) Colour() (weights Weights, fullRange bool) {
 	if weights, known := matrices[d.Matrix]; known {
 		return weights, d.FullRange
 	}
-	if weights = BT601; d.Height > 576 {
+	weights = BT601
+	if d.Height > 576 {
 		weights = BT709
 	}
 	layout := LayoutOf(d.Pixels)

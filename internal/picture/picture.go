@@ -39,8 +39,9 @@ func (p *Picture) check() error {
 		rowBytes, rows := layout.Size(p.Width, p.Height)
 		plane := p.Planes[i]
 		if plane.Stride < rowBytes || len(plane.Data) < rowBytes || (len(plane.Data)-rowBytes)/plane.Stride < rows-1 {
-			return fmt.Errorf("plane %d of a %dx%d %s picture needs %d rows of %d bytes, but has %d bytes with a stride of %d",
-				i, p.Width, p.Height, p.Layout.Name, rows, rowBytes, len(plane.Data), plane.Stride)
+			which := fmt.Sprintf("plane %d of a %dx%d %s picture", i, p.Width, p.Height, p.Layout.Name)
+			has := fmt.Sprintf("%d bytes with a stride of %d", len(plane.Data), plane.Stride)
+			return fmt.Errorf("%s needs %d rows of %d bytes, but has %s", which, rows, rowBytes, has)
 		}
 	}
 	return nil
@@ -65,7 +66,8 @@ type Tap struct {
 	Share         float32
 }
 
-// A Line says where a channel's samples lie along an axis: coordinate x is sample x*Scale + Shift, of 0 to Last, Step bytes apart.
+// A Line says where a channel's samples lie along an axis. Coordinate x is at sample x*Scale + Shift.
+// The samples are numbered from 0 to Last, and lie Step bytes apart.
 type Line struct {
 	Scale, Shift float64
 	Last, Step   int
@@ -89,7 +91,8 @@ func (p *Picture) Line(channel int, axis Axis) Line {
 // Tap locates a channel's samples around a coordinate. Points outside take the nearest edge.
 func (p *Picture) Tap(channel int, axis Axis, at float64) Tap {
 	line := p.Line(channel, axis)
-	if at = min(at*line.Scale+line.Shift, float64(line.Last)); at < 0 || math.IsNaN(at) {
+	at = min(at*line.Scale+line.Shift, float64(line.Last))
+	if at < 0 || math.IsNaN(at) {
 		at = 0
 	}
 	first := int(at)

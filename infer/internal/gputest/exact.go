@@ -76,7 +76,8 @@ func everyFunctionAtItsEdges(t *testing.T, d *driver.Device) {
 				n = graph.Apply(f, x)
 			}
 			if n.Err == nil && d.Refuses(n) == nil {
-				if taken++; n.DType != dtype {
+				taken++
+				if n.DType != dtype {
 					n = n.Where(x.Like(1), x.Like(0))
 				}
 				all = row.Binary(op.Equal, row.Like(float64(i))).Where(n, all)

@@ -117,11 +117,13 @@ func channelShuffleOfEveryType(t *testing.T, d *driver.Device) {
 		for _, layout := range []string{nn.NCHW, nn.NHWC} {
 			x := input(dtype)
 			y := graph.Handle(nn.ChannelShuffle(tensor.Tensor(x.Handle()), 3, nn.Layout(layout))).Node()
-			if g.Outputs = append(g.Outputs, y); dtype.IsFloat() {
+			g.Outputs = append(g.Outputs, y)
+			if dtype.IsFloat() {
 				back, err := gradient.Of([]*graph.Node{y}, []*graph.Node{input(dtype)}, []*graph.Node{x})
-				if g.Outputs = append(g.Outputs, back...); err != nil {
+				if err != nil {
 					t.Fatal(err)
 				}
+				g.Outputs = append(g.Outputs, back...)
 			}
 		}
 	}

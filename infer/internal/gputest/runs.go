@@ -54,7 +54,7 @@ func framesSharedOrUploaded(t *testing.T, d *driver.Device) {
 }
 
 func onlyWhatPassesComesBack(t *testing.T, d *driver.Device) {
-	const count = 3*driver.FirstRoom + 1
+	const count = 3*driver.InitialRows + 1
 	values := enginetest.Values(rand.New(rand.NewPCG(1, 2)), 1, count, 3)
 	rows, threshold := graph.Input(values.Type), graph.Input(array.Type{DType: array.Float32})
 	scores, rest := rows.Slice(1, 0, 1, 1), rows.Slice(1, 1, 2, 1)

@@ -21,10 +21,10 @@ var functions = map[op.Unary]kernel.Function{
 	op.Erf: kernel.Erf, op.Abs: kernel.Abs, op.Floor: kernel.Floor, op.Round: kernel.Round,
 }
 
-// matchActivation is matchSpelling, less the kernels that may miss a whole number where that would show: Log, as in
+// matchActivation is matchPattern, less the kernels that may miss a whole number where that would show: Log, as in
 // Floor(Log(x) / Log(2)), and HardSwish and Affine, which round a product and a sum as one.
 func (s *selector) matchActivation(n *graph.Node) (activationMatch, bool) {
-	a, ok := matchSpelling(n)
+	a, ok := matchPattern(n)
 	switch a.Function {
 	case kernel.Log, kernel.HardSwish:
 		return a, ok && s.precisions[n] != passes.Decisive
@@ -43,10 +43,12 @@ func matchScaleOrShift(n *graph.Node) (activationMatch, bool) {
 	return activationMatch{kernel.Activation{Function: kernel.Affine, A: 1, B: float32(shift)}, x, 1}, ok
 }
 
-// matchSpelling recognises the spellings of package graph, as the passes leave them.
-func matchSpelling(n *graph.Node) (activationMatch, bool) {
+// matchPattern recognises the nodes that package graph makes for each activation, as the passes leave them.
+// For example, Mul(x, Sigmoid(x)) is SiLU, and uses x twice.
+func matchPattern(n *graph.Node) (activationMatch, bool) {
 	found := func(f kernel.Function, x *graph.Node, uses int, a, b float64) (activationMatch, bool) {
-		return activationMatch{kernel.Activation{Function: f, A: float32(a), B: float32(b)}, x, uses}, !math.IsNaN(a) && !math.IsNaN(b)
+		activation := kernel.Activation{Function: f, A: float32(a), B: float32(b)}
+		return activationMatch{activation, x, uses}, !math.IsNaN(a) && !math.IsNaN(b)
 	}
 	if f, isUnary := n.Op.(op.Unary); isUnary && functions[f] != kernel.Identity {
 		return found(functions[f], n.Args[0], 1, 0, 0)

@@ -22,7 +22,8 @@ func packArena(buffers []*buffer) (int, error) {
 		b.start = starts[i]
 	}
 	if size > largestArena {
-		return 0, fmt.Errorf("the graph needs %d bytes of working memory, and the cpu device has at most %d", size, largestArena)
+		const message = "the graph needs %d bytes of working memory, and the cpu device has at most %d"
+		return 0, fmt.Errorf(message, size, largestArena)
 	}
 	return size, nil
 }

@@ -26,14 +26,16 @@ func argMax(n *graph.Node) *task {
 	return &task{KernelTime: named("argmax"), args: arguments(forward, n.Args...), build: build}
 }
 
-// Kept out of line so that its loop has the registers to itself.
+// greatest returns the index of the first greatest value, or of the first NaN.
+// It is kept out of line so that its loop has the registers to itself.
 //
 //go:noinline
 func greatest(values []float32, size, stride int) (index int) {
 	best := values[0]
 	for i := range size {
 		if v := values[i*stride]; !(v <= best) {
-			if best, index = v, i; math.IsNaN(float64(v)) {
+			best, index = v, i
+			if math.IsNaN(float64(v)) {
 				break
 			}
 		}

@@ -11,6 +11,9 @@ import (
 // blockScores is about how many scores a block holds. With the packed keys and values, they fit the second-level cache.
 const blockScores = 12 << 10
 
+// attention returns one task for both matrix products of an attention layer and the softmax between them, or nil if n
+// is not the end of one. The heads are divided into a band for each thread. Each band has its own scratch, which holds
+// a head's packed keys, its packed values, the scores of one block of queries, and the sum of each row of those.
 func (s *selector) attention(n *graph.Node) *task {
 	a, ok := s.matchAttention(n)
 	if !ok {
@@ -36,16 +39,16 @@ func (s *selector) attention(n *graph.Node) *task {
 	}
 	heads := n.Shape[:n.Rank()-2].Len()
 	bands := min(max(s.Threads, 1), heads)
-	room := p.keyPanels.Len() + p.valuePanels.Len() + wholeLines(p.blockRows*(wholeLines(count)+1))
-	room = wholeLines(room)
-	t.scratch = bands * room
+	scratchLen := p.keyPanels.Len() + p.valuePanels.Len() + wholeLines(p.blockRows*(wholeLines(count)+1))
+	scratchLen = wholeLines(scratchLen)
+	t.scratch = bands * scratchLen
 	scale := a.scale
 	t.build = func(out value, args []value) step {
 		p.place(s, out, args, scale)
 		scratch := args[len(args)-1]
 		return step{parts: bands, run: func(m *memory, first, end int) {
 			for head := first * heads / bands; head < end*heads/bands; head++ {
-				p.run(m, m.floats(&scratch)[first*room:][:room], head)
+				p.run(m, m.floats(&scratch)[first*scratchLen:][:scratchLen], head)
 			}
 		}}
 	}
@@ -79,7 +82,7 @@ type plannedAttention struct {
 	masked                           bool
 	blockRows                        int
 	keyPanels, valuePanels           kernel.Panels
-	score, weigh                     *kernel.Product
+	score, weigh                     *kernel.Product // queries by keys, and scores by values
 	subtract, add, divide            kernel.Binary
 	exp                              kernel.Unary
 }

@@ -11,8 +11,14 @@ import (
 	"github.com/weft/weft/internal/engine/op"
 )
 
-// A chain runs several layers together, a row at a time. What passes between them is never whole:
-// each layer reads a ring of the few rows under its window, which stays in cache.
+// A chain runs several layers together, a row at a time. What passes between them is never stored whole:
+// each layer reads a ring buffer of the few rows under its window, which stays in cache.
+//
+// Take a 1x1 convolution and then a 3x3 one, padded by 1. The second has a ring of three rows, and row y of its padded
+// input lies in slot y mod 3. For row 0 of the result, slot 0 is filled with the border, and the first layer computes
+// its rows 0 and 1 into slots 1 and 2. Row 1 of the result lacks only the first layer's row 2, which overwrites slot 0.
+//
+// With several threads, each takes a band of the result's rows, and has its own rings.
 type chain []stage
 
 // byRows is how a task computes one row of one picture.
@@ -34,11 +40,13 @@ type stage struct {
 
 // A ring holds the latest rows of a layer's padded input.
 type ring struct {
-	start, height, stride int // its place in the scratch; the rows that it holds; those from one window to the next
-	width, channels       int // with the padding
-	top, left             int // of the padding
-	inside                array.Shape
-	border                float32
+	start           int         // its offset in the scratch
+	height          int         // the rows that it holds, which are those under the window
+	stride          int         // the rows from one window to the next
+	width, channels int         // with the padding
+	top, left       int         // the padding's rows above the input, and pixels to the left of it
+	inside          array.Shape // of the input, without the padding
+	border          float32     // the padding's value
 }
 
 func (r *ring) pitch() int { return r.width * r.channels }
@@ -60,8 +68,10 @@ func (s *selector) chained(n *graph.Node, t *task) *task {
 	tasks, stages, size := []*task{t}, chain{}, 0
 	for len(tasks) < mostStages {
 		x, r, ok := s.ringBefore(tasks[0])
-		pays := x.Bytes() >= leastChainedBytes && n.Shape[2] >= leastChainedWidth && 4*(size+r.height*r.pitch()) <= mostRingBytes
-		if chaining := tasks[0].byRows.chaining; !ok || chaining == device.ChainNever || chaining == device.ChainWhereLarge && !pays {
+		ringsFit := 4*(size+r.height*r.pitch()) <= mostRingBytes
+		pays := x.Bytes() >= leastChainedBytes && n.Shape[2] >= leastChainedWidth && ringsFit
+		chaining := tasks[0].byRows.chaining
+		if !ok || chaining == device.ChainNever || chaining == device.ChainWhereLarge && !pays {
 			break
 		}
 		r.start = size
@@ -69,20 +79,24 @@ func (s *selector) chained(n *graph.Node, t *task) *task {
 		if before.byRows == nil {
 			break
 		}
-		tasks, stages = slices.Insert(tasks, 0, before), slices.Insert(stages, 0, stage{ring: r})
+		tasks = slices.Insert(tasks, 0, before)
+		stages = slices.Insert(stages, 0, stage{ring: r})
 		size += ceilDiv(r.height*r.pitch(), kernel.CacheLine) * kernel.CacheLine
 	}
 	if len(tasks) == 1 {
 		return t
 	}
-	return slices.Insert(stages, 0, stage{}).task(tasks, min(max(s.Threads, 1), n.Shape[1]), size)
+	stages = slices.Insert(stages, 0, stage{}) // the first layer, which has no ring
+	bands := min(max(s.Threads, 1), n.Shape[1])
+	return stages.task(tasks, bands, size)
 }
 
 // ringBefore returns the node that a task would read through a ring, if nobody else needs it, and that ring.
 func (s *selector) ringBefore(t *task) (x *graph.Node, r ring, ok bool) {
 	x = t.args[0].node
-	r = ring{height: t.byRows.window.Size[0], stride: t.byRows.window.Stride[0], width: x.Shape[2], channels: x.Shape[3]}
-	if pad, pads := x.Op.(op.Pad); pads && s.uses[x] == 1 && pad.Before[0]+pad.After[0]+pad.Before[3]+pad.After[3] == 0 {
+	window := t.byRows.window
+	r = ring{height: window.Size[0], stride: window.Stride[0], width: x.Shape[2], channels: x.Shape[3]}
+	if pad, pads := x.Op.(op.Pad); pads && s.uses[x] == 1 && padsOnlyPixels(pad) {
 		if border, known := x.Args[1].Number(); known {
 			x, r.top, r.left, r.border = x.Args[0], pad.Before[1], pad.Before[2], float32(border)
 		}
@@ -91,22 +105,32 @@ func (s *selector) ringBefore(t *task) (x *graph.Node, r ring, ok bool) {
 	return x, r, t.byRows.readsRing && s.uses[x] == 1 && x.Op != nil && x.Len() > 0
 }
 
-// task makes one task of the stages' own. Each band of the result has its own rings, of size elements in all.
+// padsOnlyPixels reports whether a padding of [N,H,W,C] leaves the batch and the channels as they are.
+func padsOnlyPixels(pad op.Pad) bool {
+	return pad.Before[0]+pad.After[0]+pad.Before[3]+pad.After[3] == 0
+}
+
+// task joins the stages' tasks into one. Each band of the result has its own rings, of size elements in all.
+// Its arguments are those of the tasks, in order, less the first of each later task, which a ring replaces.
 func (c chain) task(tasks []*task, bands, size int) *task {
 	whole := &task{KernelTime: named("chain"), writes: contiguousRows, scratch: bands * size}
 	for i, t := range tasks {
 		whole.args = append(whole.args, t.args[min(i, 1):]...)
-		whole.FLOPs, whole.Layers = whole.FLOPs+t.FLOPs, append(whole.Layers, t.Layers...)
+		whole.FLOPs += t.FLOPs
+		whole.Layers = append(whole.Layers, t.Layers...)
 	}
 	whole.Detail = strings.Join(whole.Layers, "; ")
 	whole.build = func(out value, args []value) step {
 		scratch := args[len(args)-1]
 		for i, t := range tasks {
-			row, own := out.with(out.Slice(1, 0, 1, 1)), args[:len(t.args)-min(i, 1)]
-			if args = args[len(own):]; i > 0 {
-				own = slices.Concat([]value{scratch.with(array.Dense(array.Shape{1, c[i].height, c[i].width, c[i].channels}))}, own)
+			own := args[:len(t.args)-min(i, 1)]
+			args = args[len(own):]
+			if i > 0 {
+				ringShape := array.Shape{1, c[i].height, c[i].width, c[i].channels}
+				own = slices.Concat([]value{scratch.with(array.Dense(ringShape))}, own)
 			}
-			if i < len(c)-1 {
+			row := out.with(out.Slice(1, 0, 1, 1))
+			if i < len(c)-1 { // it writes into the next stage's ring
 				row = scratch.with(array.Dense(c[i+1].inside.With(1, 1)))
 			}
 			c[i].run = t.byRows.build(row, own, i > 0)
@@ -134,6 +158,7 @@ func (c chain) band(m *memory, rings []float32, out *value, first, end int) {
 }
 
 // row computes one row of the last stage, once the stages before have added the rows that its ring lacks.
+// Filled has, for each stage, the next row of its padded input that is not in its ring yet.
 func (c chain) row(m *memory, rings []float32, filled *[mostStages]int, out []float32, y int) {
 	last := len(c) - 1
 	s := &c[last]

@@ -7,16 +7,26 @@ import (
 	"github.com/weft/weft/internal/engine/cpu/kernel"
 )
 
-// Code is what a formula does to each tile. A register is the number of the instruction that fills it.
+// Code is the instructions that a formula runs on each tile of its operands. A register holds one tile of floats, and
+// is named by the index of the instruction that fills it. For exp(x) * y, where operand 0 is the result:
+//
+//	0: load operand 1
+//	1: unary exp of register 0
+//	2: load operand 2
+//	3: binary mul of registers 1 and 2
+//	4: store register 3 in operand 0
+//
+// Registers lie in scratch memory. Where a kernel can use an operand in place, bind drops its load or its store, so for
+// contiguous floats this example runs two kernels, and only register 1 is in the scratch.
 type code []instruction
 
 type instruction struct {
 	kind        kind
 	activation  kernel.Activation
 	operator    kernel.Operator
-	x, y        int // registers
-	thin        bool
-	operand     int // that is loaded or stored; the result is 0
+	x, y        int  // registers
+	thin        bool // its result has size 1 along the axis that is reduced, as a row's sum has
+	operand     int  // that is loaded or stored; the result is 0
 	dtype       array.DType
 	conversion  kernel.Conversion // without its scale and zero point, which are in the next two operands
 	scale, zero int
@@ -76,13 +86,15 @@ func (c code) assignSlots(shape array.Shape, axis int) int {
 		size = max(size, leastColumns*shape[axis])
 	}
 	size = ceilDiv(min(size, shape.Len()), kernel.CacheLine) * kernel.CacheLine
-	var holders []int
+	var holders []int // the latest register in each slot
 	for r := range c[:len(c)-1] {
 		slot := slices.IndexFunc(holders, func(holder int) bool { return c.mayOverwrite(r, holder) })
 		if slot < 0 {
-			slot, holders = len(holders), append(holders, 0)
+			slot = len(holders)
+			holders = append(holders, 0)
 		}
-		holders[slot], c[r].slot = r, slot*size
+		holders[slot] = r
+		c[r].slot = slot * size
 	}
 	return len(holders) * size
 }
@@ -114,22 +126,23 @@ type boundInstruction struct {
 	binary    kernel.Binary
 }
 
-// step returns the step that runs the code over operands of one shape, the result first. Each band has room elements of scratch.
-func (c code) step(operands []value, axis int, scratch value, bands, room int) step {
+// step returns the step that runs the code over operands of one shape, the result first.
+// The tiles are divided into bands, for threads to share. Each band has scratchLen elements of scratch.
+func (c code) step(operands []value, axis int, scratch value, bands, scratchLen int) step {
 	size := smallTile
-	if room == 0 {
+	if scratchLen == 0 {
 		size = largeTile
 	}
 	t := newTiles(operands, axis, size)
-	bound := c.bind(t, len(operands), room == 0)
+	bound := c.bind(t, len(operands), scratchLen == 0)
 	bands = min(bands, t.count)
 	return step{parts: bands, run: func(m *memory, first, end int) {
 		tile := tile{reduced: t.reduced}
 		for i := range operands {
 			tile.memory[i] = m.bytes(operands[i].buffer)
 		}
-		if room > 0 {
-			tile.memory[len(operands)] = array.Bytes(m.floats(&scratch)[first*room:])
+		if scratchLen > 0 {
+			tile.memory[len(operands)] = array.Bytes(m.floats(&scratch)[first*scratchLen:])
 		}
 		for i := first * t.count / bands; i < end*t.count/bands; i++ {
 			t.locate(i, &tile)
@@ -149,7 +162,9 @@ func (c code) bind(t *tiles, scratch int, single bool) (bound []boundInstruction
 			continue
 		}
 		operand := t.place(i.operand)
-		direct[r] = i.dtype == array.Float32 && (single || operand.strides[columns] <= 1) && (i.kind == load || c[i.x].kind != load)
+		contiguous := single || operand.strides[columns] <= 1
+		onlyCopies := i.kind == store && c[i.x].kind == load // so no kernel would write the result
+		direct[r] = i.dtype == array.Float32 && contiguous && !onlyCopies
 		if i.repeated && operand.strides == [2]int{rows: 0, columns: 1} {
 			direct[r] = false // written out, it lets the kernels take the whole tile as one long row
 		}
@@ -188,7 +203,7 @@ func (i *boundInstruction) run(t *tile) {
 	if i.kind != binary {
 		b = a
 	}
-	straighten(&extent, &out, &a, &b)
+	joinRows(&extent, &out, &a, &b)
 	switch {
 	case i.kind == binary:
 		i.binary.Run(t.matrix(out), t.matrix(a), t.matrix(b), extent[rows], extent[columns])
@@ -212,6 +227,7 @@ func (i *boundInstruction) convert(t *tile, out, in kernel.Block, extent [2]int)
 	c.Run(out, in, extent[rows], extent[columns])
 }
 
+// reduce folds each line by itself if the lines are contiguous and long. Otherwise it folds all of them side by side.
 func (i *boundInstruction) reduce(t *tile) {
 	along, across := t.reduced, 1-t.reduced
 	size, count, total, x := t.extent[along], t.extent[across], t.matrix(i.out), t.matrix(i.a)
@@ -221,7 +237,8 @@ func (i *boundInstruction) reduce(t *tile) {
 		return
 	}
 	total, x = total.From(0, 0, 0, i.out.strides[across]), x.From(0, 0, i.a.strides[along], i.a.strides[across])
-	if i.unary.Run(total, x, 1, count); size > 1 {
+	i.unary.Run(total, x, 1, count) // the identity, which starts each total from its first element
+	if size > 1 {
 		i.binary.Run(total, total, x.From(1, 0, x.Down, x.Across), size-1, count)
 	}
 }

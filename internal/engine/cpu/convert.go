@@ -11,8 +11,13 @@ type converter struct {
 }
 
 var converters = [array.Picture + 1]converter{
-	array.Bool: converterOf[uint8](), array.Uint8: converterOf[uint8](), array.Int8: converterOf[int8](),
-	array.Uint16: converterOf[uint16](), array.Int16: converterOf[int16](), array.Int32: converterOf[int32](), array.Int64: converterOf[int64](),
+	array.Bool:   converterOf[uint8](),
+	array.Uint8:  converterOf[uint8](),
+	array.Int8:   converterOf[int8](),
+	array.Uint16: converterOf[uint16](),
+	array.Int16:  converterOf[int16](),
+	array.Int32:  converterOf[int32](),
+	array.Int64:  converterOf[int64](),
 }
 
 type integer interface {
@@ -23,7 +28,8 @@ func converterOf[T integer]() converter {
 	return converter{
 		load: func(floats kernel.Matrix, memory []byte, start int, strides, extent [2]int) {
 			for row := range extent[rows] {
-				widen(floats.Data[row*floats.Down:], array.As[T](memory)[start+row*strides[rows]:], floats.Across, strides[columns], extent[columns])
+				to, from := floats.Data[row*floats.Down:], array.As[T](memory)[start+row*strides[rows]:]
+				widen(to, from, floats.Across, strides[columns], extent[columns])
 			}
 		},
 		store: func(floats kernel.Matrix, memory []byte, start int, strides, extent [2]int) {

@@ -23,14 +23,14 @@ func (s *selector) convolution(l layer) *task {
 		t.Name = "pointwise"
 	}
 	choice := s.tunable(t)
-	var lanes []lane
-	t.args, lanes = s.convolutionInput(l.core.Args[0])
+	var channels []sourceChannel
+	t.args, channels = s.convolutionInput(l.core.Args[0])
 	sources := len(t.args)
 	if l.residual != nil {
 		t.args = append(t.args, argument{l.residual, contiguousRows})
 	}
 	t.build = func(out value, args []value) step {
-		c := s.planConvolution(l, out, args[:sources], args[len(args)-1], lanes, choice.Tiling)
+		c := s.planConvolution(l, out, args[:sources], args[len(args)-1], channels, choice.Tiling)
 		return step{parts: c.parts(), run: func(m *memory, first, end int) {
 			c.run(m.floats(&out), m.floats(&c.in), residualAt(c.epilogue, m, &c.residual, 0), first, end)
 		}}
@@ -38,7 +38,8 @@ func (s *selector) convolution(l layer) *task {
 	t.byRows = &byRows{window: conv.Window, chaining: choice.Chaining, readsRing: conv.Size[0] == 1 && sources == 1}
 	t.byRows.build = func(out value, args []value, fromRing bool) rowKernel {
 		residual := args[len(args)-1]
-		c := s.planConvolution(l, out, args[:sources], residual.with(residual.Slice(1, 0, 1, 1)), lanes, choice.Tiling)
+		residualRow := residual.with(residual.Slice(1, 0, 1, 1))
+		c := s.planConvolution(l, out, args[:sources], residualRow, channels, choice.Tiling)
 		return func(m *memory, out, in []float32, y int) {
 			if !fromRing {
 				in = m.floats(&c.in)[y*conv.Stride[0]*c.in.Stride[1]:]
@@ -58,15 +59,18 @@ type plannedConvolution struct {
 	packed       *packed
 }
 
-func (s *selector) planConvolution(l layer, out value, sources []value, residual value, lanes []lane, tiling kernel.Tiling) *plannedConvolution {
+func (s *selector) planConvolution(
+	l layer, out value, sources []value, residual value, channels []sourceChannel, tiling kernel.Tiling,
+) *plannedConvolution {
 	conv, weights, bias := l.core.Op.(op.Conv), floatsOf(l.core.Args[1]), floatsOf(l.core.Args[2])
-	in, offsets := channelOffsets(sources, lanes)
+	in, offsets := channelOffsets(sources, channels)
 	rows := s.rowTable(conv.Corners(in.View, out.Shape()), out, residual, l.Epilogue)
-	depth, columns := len(lanes)/conv.Groups, out.Size[3]/conv.Groups
+	depth, columns := len(channels)/conv.Groups, out.Size[3]/conv.Groups
 	panels := kernel.NewPanels(kernel.Floats, conv.Size[0]*conv.Size[1]*depth, columns, tiling)
-	c := &plannedConvolution{l.Epilogue, in, residual, nil, panels, nil}
+	c := &plannedConvolution{epilogue: l.Epilogue, in: in, residual: residual, panels: panels}
 	for g := range conv.Groups {
-		c.products = append(c.products, kernel.NewProduct(rows, taps(conv.Taps(in.View), offsets[g*depth:][:depth]), panels, l.Epilogue))
+		ownTaps := taps(conv.Taps(in.View), offsets[g*depth:][:depth])
+		c.products = append(c.products, kernel.NewProduct(rows, ownTaps, panels, l.Epilogue))
 	}
 	c.packed = pack("conv", panels, conv.Groups, array.Bytes(weights), array.Bytes(bias), func(packed []float32) {
 		for g := range conv.Groups {
@@ -78,41 +82,47 @@ func (s *selector) planConvolution(l layer, out value, sources []value, residual
 
 func (c *plannedConvolution) parts() int { return len(c.products) * c.products[0].Parts() }
 
+// run computes the parts from first up to end. They count those of the first group, then of the second, and so on.
 func (c *plannedConvolution) run(out, in, residual []float32, first, end int) {
 	each := c.products[0].Parts()
 	for g := first / each; g*each < end; g++ {
 		column := g * c.panels.Columns
-		c.products[g].Run(out[column:], in, residual[min(column, len(residual)):], c.packed.values[g*c.panels.Len():], max(first-g*each, 0), min(end-g*each, each))
+		weights := c.packed.values[g*c.panels.Len():]
+		ownResidual := residual[min(column, len(residual)):]
+		ownFirst, ownEnd := max(first-g*each, 0), min(end-g*each, each)
+		c.products[g].Run(out[column:], in, ownResidual, weights, ownFirst, ownEnd)
 	}
 }
 
 // convolutionInput returns the nodes to read, and where in them each of x's channels is. Shuffled channels are read
 // where they were computed if one table of rows serves all those nodes: that is, if they have one shape.
-func (s *selector) convolutionInput(x *graph.Node) ([]argument, []lane) {
-	sources, lanes := numberSources(s.shuffles.Of(x))
-	if sources == nil || slices.ContainsFunc(sources, func(n *graph.Node) bool { return !n.Type.Equal(sources[0].Type) }) {
-		sources, lanes = numberSources(passes.OwnChannels(x))
+func (s *selector) convolutionInput(x *graph.Node) ([]argument, []sourceChannel) {
+	sources, channels := numberSources(s.shuffles.Of(x))
+	differs := func(n *graph.Node) bool { return !n.Type.Equal(sources[0].Type) }
+	if sources == nil || slices.ContainsFunc(sources, differs) {
+		sources, channels = numberSources(passes.OwnChannels(x))
 	}
 	switch {
 	case len(sources) > 1:
-		return arguments(inArena, sources...), lanes
-	case len(lanes) <= fewChannels:
-		return arguments(forward, sources...), lanes
+		return arguments(inArena, sources...), channels
+	case len(channels) <= fewChannels:
+		return arguments(forward, sources...), channels
 	default:
-		return arguments(contiguousRows, sources...), lanes
+		return arguments(contiguousRows, sources...), channels
 	}
 }
 
-// channelOffsets returns the source that lies first in memory, and the offset of each lane from its pixels.
-func channelOffsets(sources []value, lanes []lane) (first value, offsets []int) {
+// channelOffsets returns the source that lies first in memory, and the offset of each channel from its pixels.
+func channelOffsets(sources []value, channels []sourceChannel) (first value, offsets []int) {
 	place := func(v value) int { return v.buffer.start/4 + v.Offset }
 	first = slices.MinFunc(sources, func(a, b value) int { return place(a) - place(b) })
-	for _, l := range lanes {
-		offsets = append(offsets, place(sources[l.source])-place(first)+l.channel*sources[l.source].Stride[3])
+	for _, c := range channels {
+		offsets = append(offsets, place(sources[c.source])-place(first)+c.channel*sources[c.source].Stride[3])
 	}
 	return first, offsets
 }
 
+// taps returns the offset of each channel of each pixel under a window, from the window's corner.
 func taps(window array.View, channels []int) (all []int32) {
 	for pixel := range window.Shape().Len() {
 		at := window.At(pixel)
@@ -145,7 +155,8 @@ func (s *selector) rowTable(starts array.View, out, residual value, e kernel.Epi
 
 func describeConv(name string, l layer) KernelTime {
 	conv, _ := convOf(l.core)
-	detail := fmt.Sprintf("%dx%d/%d %d to %v%v", conv.Size[0], conv.Size[1], conv.Stride[1], l.core.Args[0].Shape[3], l.core.Shape, l.Epilogue)
+	window := fmt.Sprintf("%dx%d/%d", conv.Size[0], conv.Size[1], conv.Stride[1])
+	detail := fmt.Sprintf("%s %d to %v%v", window, l.core.Args[0].Shape[3], l.core.Shape, l.Epilogue)
 	return KernelTime{Name: name, Detail: detail, FLOPs: l.core.FLOPs()}
 }
 

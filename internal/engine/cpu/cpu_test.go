@@ -47,7 +47,8 @@ func agree(t fataler, p *Program, g graph.Graph, inputs []array.Array, tolerance
 	var got []array.Array
 	for run := 0; run < 2 && err == nil; run++ {
 		got = enginetest.Outputs(g)
-		if err = p.Run(inputs, got); err == nil {
+		err = p.Run(inputs, got)
+		if err == nil {
 			err = enginetest.Compare(got, want, tolerance)
 		}
 		m := p.idle.Take()
@@ -79,7 +80,8 @@ func testRandomGraphs(t *testing.T) {
 			t.Fatal(err)
 		}
 		agree(t, plain, g, inputs, 1e-4)
-		usual, other := agree(t, compile(t, g, Options{}), g, inputs, 1e-4), agree(t, compile(t, g, drawOptions(t)), g, inputs, 1e-4)
+		usual := agree(t, compile(t, g, Options{}), g, inputs, 1e-4)
+		other := agree(t, compile(t, g, drawOptions(t)), g, inputs, 1e-4)
 		if err := enginetest.Compare(other, usual, 0); err != nil {
 			t.Fatalf("results depend on the threads, tiles or chains: %v", err)
 		}
@@ -88,7 +90,10 @@ func testRandomGraphs(t *testing.T) {
 
 func drawOptions(t *rapid.T) Options {
 	choice := device.Choice{Tiling: rapid.IntRange(0, kernel.Tilings-1).Draw(t, "tiling"), Chaining: device.ChainAlways}
-	return Options{Threads: rapid.IntRange(1, 3).Draw(t, "threads"), Choose: func(string) device.Choice { return choice }}
+	return Options{
+		Threads: rapid.IntRange(1, 3).Draw(t, "threads"),
+		Choose:  func(string) device.Choice { return choice },
+	}
 }
 
 func TestChainsAgreeWithTheReference(t *testing.T) { onEachSet(t, testChains) }
@@ -109,8 +114,10 @@ func testChains(t *testing.T) {
 func TestSamplingAgreesWithTheReference(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		size := rapid.IntRange(1, 40)
-		frame, placements := graph.Input(array.Type{DType: array.Picture}), graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 8}})
-		x := graph.Apply(op.Sample{Height: size.Draw(t, "height"), Width: size.Draw(t, "width"), Fill: 114}, frame, placements)
+		frame := graph.Input(array.Type{DType: array.Picture})
+		placements := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 8}})
+		sample := op.Sample{Height: size.Draw(t, "height"), Width: size.Draw(t, "width"), Fill: 114}
+		x := graph.Apply(sample, frame, placements)
 		if rapid.Bool().Draw(t, "bgr") {
 			x = x.Take(1, graph.Ints(2, 1, 0))
 		}
@@ -152,7 +159,10 @@ func shuffleNet() (graph.Graph, []array.Array) {
 	conv := func(x *graph.Node, size, groups int) *graph.Node {
 		weights := graph.Const(enginetest.Values(random, 0.2, 16, size, size, x.Size(1)/groups))
 		border := graph.Border{Before: [2]int{size / 2, size / 2}, After: [2]int{size / 2, size / 2}}
-		return x.ChannelsLast().Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, groups).ChannelsFirst().ReLU()
+		return x.ChannelsLast().
+			Conv(weights, nil, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, groups).
+			ChannelsFirst().
+			ReLU()
 	}
 	input := enginetest.Values(random, 1, 1, 3, 20, 30)
 	in := graph.Input(input.Type)
@@ -205,7 +215,8 @@ func TestASteadyRunAllocatesNothing(t *testing.T) {
 }
 
 func TestRunRefusesWhatDoesNotFit(t *testing.T) {
-	x, indexes := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 2}}), graph.Input(array.Type{DType: array.Int32, Shape: array.Shape{1}})
+	x := graph.Input(array.Type{DType: array.Float32, Shape: array.Shape{2, 2}})
+	indexes := graph.Input(array.Type{DType: array.Int32, Shape: array.Shape{1}})
 	g := graph.Graph{Inputs: []*graph.Node{x, indexes}, Outputs: []*graph.Node{x.Take(0, indexes)}}
 	p, square := compile(t, g, Options{}), array.New(x.Type)
 	for want, inputs := range map[string][]array.Array{
@@ -228,10 +239,12 @@ func testWinograd(t *testing.T) {
 		input := enginetest.Values(random, 1, size[:]...)
 		x, weights := graph.Input(input.Type), graph.Const(enginetest.Values(random, 0.1, 27, 3, 3, size[3]))
 		border := graph.Border{Before: [2]int{1, 1}, After: [2]int{1, 1}}
-		y := x.Conv(weights, graph.Const(enginetest.Values(random, 1, 27)), op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, 1).ReLU()
+		bias := graph.Const(enginetest.Values(random, 1, 27))
+		y := x.Conv(weights, bias, op.Window{Stride: [2]int{1, 1}, Dilation: [2]int{1, 1}}, border, 1).ReLU()
 		g := graph.Graph{Inputs: []*graph.Node{x}, Outputs: []*graph.Node{graph.Concat(3, x, y)}}
 		p := compile(t, g, Options{Threads: size[0]})
-		if agree(t, p, g, []array.Array{input}, 1e-5); !strings.Contains(kernels(p), "winograd") {
+		agree(t, p, g, []array.Array{input}, 1e-5)
+		if !strings.Contains(kernels(p), "winograd") {
 			t.Errorf("%v ran as %s", size, kernels(p))
 		}
 	}

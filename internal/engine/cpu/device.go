@@ -41,11 +41,15 @@ func (Device) Compile(g graph.Graph, options device.Options) (device.Program, er
 	return Compile(g, options)
 }
 
+const samplingNote = "one pass turns, scales, converts and normalises the frame, " +
+	"and reads only the pixels that it needs"
+
 // Summary implements device.Program.
 func (p *Program) Summary() (s device.Summary) {
-	s.Text = fmt.Sprintf("%s on cpu (%s), %.1f MB of working memory", device.Kernels(len(p.steps)), kernel.InstructionSet(), float64(p.arena)/1e6)
+	kernels, megabytes := device.Kernels(len(p.steps)), float64(p.arena)/1e6
+	s.Text = fmt.Sprintf("%s on cpu (%s), %.1f MB of working memory", kernels, kernel.InstructionSet(), megabytes)
 	if slices.ContainsFunc(p.steps, func(s step) bool { return s.Name == "sample" }) {
-		s.Notes = []string{"one pass turns, scales, converts and normalises the frame, and reads only the pixels that it needs"}
+		s.Notes = []string{samplingNote}
 	}
 	return s
 }

@@ -13,6 +13,11 @@ import (
 
 // A formula is element-wise operations, and reductions along one axis, that run together a tile at a time.
 // What passes between them stays in the first-level cache. Softmax and normalisation are formulas.
+//
+// It grows backwards from its result, and takes in each argument that nothing else reads. Those nodes are its terms,
+// and the values that they read from memory are its operands. A term is thin if it has size 1 along the reduced axis.
+// For a softmax of [8,100] along axis 1, the terms are Div, Reduce(Add), Exp, Sub and Reduce(Max). The two reductions
+// are thin, with the shape [8,1], and the operands are the input and the result.
 type formula struct {
 	*selector
 	shape     array.Shape // of its terms; the thin ones have size 1 along the axis
@@ -44,14 +49,14 @@ func (s *selector) formula(n *graph.Node) *task {
 	if len(f.names) > 1 {
 		t.KernelTime = KernelTime{Name: "formula", Detail: shape.String() + " " + strings.Join(f.names, ", ")}
 	}
-	count, room := len(f.args), code.assignSlots(shape, axis)
-	t.scratch = bands * room
+	count, scratchLen := len(f.args), code.assignSlots(shape, axis)
+	t.scratch = bands * scratchLen
 	t.build = func(out value, args []value) step {
 		operands := append([]value{out}, args[:count]...)
 		for i, v := range operands {
 			operands[i] = v.filling(shape)
 		}
-		return code.step(operands, axis, args[len(args)-1], bands, room)
+		return code.step(operands, axis, args[len(args)-1], bands, scratchLen)
 	}
 	return t
 }
@@ -100,7 +105,8 @@ func (f *formula) take(n *graph.Node) bool {
 	}
 	f.terms[n], f.operands = t, operands
 	for i, arg := range t.args {
-		if f.reads[arg]++; i == 0 {
+		f.reads[arg]++
+		if i == 0 {
 			f.reads[arg] += t.moreUses
 		}
 	}
@@ -132,11 +138,13 @@ func (f *formula) fits(n *graph.Node) bool {
 		axis = r.Axis
 	}
 	for i, size := range n.Shape {
-		if size != shape[i] && axis != noAxis && axis != i {
-			return false
-		} else if size != shape[i] {
-			axis = i
+		if size == shape[i] {
+			continue
 		}
+		if axis != noAxis && axis != i {
+			return false
+		}
+		axis = i
 	}
 	f.shape, f.axis = shape, axis
 	return true
@@ -156,7 +164,8 @@ func (f *formula) register(n *graph.Node) int {
 		for i, arg := range t.args {
 			args[i] = f.register(arg)
 		}
-		r, f.names = t.write(&f.code, args, thin), append(f.names, cmp.Or(t.name, op.Name(n.Op)))
+		r = t.write(&f.code, args, thin)
+		f.names = append(f.names, cmp.Or(t.name, op.Name(n.Op)))
 	case n.DequantizesBytes() && n.Len() == f.shape.Len(): // whoever else needs it, as bytes are quicker to read
 		i := f.conversion(dequantize, kernel.Dequantize, n)
 		i.operand, i.x, i.y = f.operand(n.Args[0]), len(f.code), len(f.code)

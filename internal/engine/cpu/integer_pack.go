@@ -38,19 +38,19 @@ func (p integerProduct) pack(panels kernel.Panels, slots []int32) *packed {
 			first := g * p.columns * p.columnStride
 			switch bytes := array.Bytes(matrix); {
 			case p.factors == kernel.Bytes:
-				spread(p, array.As[int8](bytes), array.As[int8](weights.Data)[first:], slots)
+				scatterWeights(p, array.As[int8](bytes), array.As[int8](weights.Data)[first:], slots)
 			case weights.DType == array.Int8:
-				spread(p, array.As[int16](bytes), array.As[int8](weights.Data)[first:], slots)
+				scatterWeights(p, array.As[int16](bytes), array.As[int8](weights.Data)[first:], slots)
 			default:
-				spread(p, array.As[int16](bytes), array.As[int16](weights.Data)[first:], slots)
+				scatterWeights(p, array.As[int16](bytes), array.As[int16](weights.Data)[first:], slots)
 			}
 			panels.Pack(packed[g*panels.Len():], matrix, 1, panels.Depth, nil)
 		}
 	})
 }
 
-// spread puts each column's weights into their slots.
-func spread[To, From int8 | int16](p integerProduct, matrix []To, weights []From, slots []int32) {
+// scatterWeights puts each column's weights into their slots.
+func scatterWeights[To, From int8 | int16](p integerProduct, matrix []To, weights []From, slots []int32) {
 	height := len(matrix) / p.columns
 	for j := range p.columns {
 		to, from := matrix[j*height:], weights[j*p.columnStride:]

@@ -58,8 +58,14 @@ func convOf(n *graph.Node) (conv op.Conv, ok bool) {
 	return conv, ok
 }
 
-// peel lists the ways in which l.core is a layer and more of an epilogue. What is peeled must have no use
-// but the given number, since it will not be stored. The outermost node may have any.
+// peel lists the ways in which l.core is a layer followed by an epilogue. It works inwards: it moves the outermost
+// operation into the epilogue, and calls itself on that operation's argument, until it reaches a product.
+//
+// For ReLU(Add(Conv(x), y)), it moves the ReLU, then the Add as the residual y, and returns the Conv as the core.
+// Either side of an Add may be the layer, which is why there may be several ways.
+//
+// What is moved into the epilogue is never stored, so it must have just the given number of uses, which are those by
+// the nodes already moved. The outermost node may have any number.
 func (s *selector) peel(l layer, uses int) (found []layer) {
 	n := l.core
 	hasPeeled := l.bias != nil || l.Epilogue != kernel.Epilogue{}

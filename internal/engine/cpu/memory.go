@@ -64,10 +64,10 @@ func (m *memory) array(v *value, t array.Type) array.Array {
 	return array.Array{Type: t, Data: m.elements(v, t.DType.Size())[:t.Bytes()]}
 }
 
-// A local is a T that each memory has one of, for a step of one part to keep things in between runs.
-type local[T any] struct{ _ byte } // not empty, so that each has its own address
+// A stepState is a T that each memory has one of, for a step of one part to keep things in between runs.
+type stepState[T any] struct{ _ byte } // not empty, so that each has its own address
 
-func (l *local[T]) in(m *memory) *T {
+func (l *stepState[T]) in(m *memory) *T {
 	if m.state[l] == nil {
 		m.state[l] = new(T)
 	}

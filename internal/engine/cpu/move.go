@@ -23,7 +23,9 @@ func copyStep(dtype array.DType, to, from value) step {
 		return c.step([]value{to, from}, noAxis, value{}, ceilDiv(to.Shape().Len(), largeTile), 0)
 	}
 	loop := longestAxisInside(to.View, from.View)
-	return step{parts: 1, run: func(m *memory, _, _ int) { loop.Copy(dtype, m.bytes(to.buffer), m.bytes(from.buffer)) }}
+	return step{parts: 1, run: func(m *memory, _, _ int) {
+		loop.Copy(dtype, m.bytes(to.buffer), m.bytes(from.buffer))
+	}}
 }
 
 // longestAxisInside returns the loop over two views. If its innermost two axes are short, as in a DepthToSpace, the

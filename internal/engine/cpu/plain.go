@@ -26,7 +26,8 @@ func plainLoopOf[T plainNumber](n *graph.Node) *task {
 	t := &task{KernelTime: about, writes: dense, args: arguments(anyStrides, n.Args...)}
 	switch o := n.Op.(type) {
 	case op.Binary:
-		if o > op.Div || o == op.Div && n.DType != array.Float64 { // Go panics where an integer is divided by zero
+		dividesIntegers := o == op.Div && n.DType != array.Float64 // which panics in Go if the divisor is zero
+		if o > op.Div || dividesIntegers {
 			return nil
 		}
 		t.build = func(out value, args []value) step {
@@ -47,7 +48,7 @@ func plainLoopOf[T plainNumber](n *graph.Node) *task {
 		t.build = func(out value, args []value) step {
 			// Over [..., M, K, N], each sum gains its row's element times its column's.
 			last := out.Rank
-			sums, x, y := widened(out, last-1), widened(args[0], last), widened(args[1], last-2)
+			sums, x, y := withNewAxis(out, last-1), withNewAxis(args[0], last), withNewAxis(args[1], last-2)
 			shape := sums.Shape().With(last-1, x.Size[last-1])
 			products := pairwise[T](op.Mul, sums.filling(shape), x.filling(shape), y.filling(shape), true)
 			return inSequence(zeros[T](out), products)
@@ -58,8 +59,8 @@ func plainLoopOf[T plainNumber](n *graph.Node) *task {
 	return t
 }
 
-// widened adds an axis of size 1.
-func widened(v value, axis int) value {
+// withNewAxis adds an axis of size 1.
+func withNewAxis(v value, axis int) value {
 	copy(v.Size[axis+1:], v.Size[axis:])
 	copy(v.Stride[axis+1:], v.Stride[axis:])
 	v.Rank, v.Size[axis], v.Stride[axis] = v.Rank+1, 1, 0

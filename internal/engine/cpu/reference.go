@@ -15,7 +15,7 @@ func reference(n *graph.Node) *task {
 		types[i] = arg.Type
 	}
 	build := func(out value, args []value) step {
-		arrays := new(local[[]array.Array])
+		arrays := new(stepState[[]array.Array])
 		return step{parts: 1, run: func(m *memory, _, _ int) {
 			in := arrays.in(m)
 			*in = (*in)[:0]
@@ -27,7 +27,7 @@ func reference(n *graph.Node) *task {
 		}}
 	}
 	name := op.Name(n.Op)
-	if _, foreign := n.Op.(device.Whole); !foreign {
+	if _, isWholeModel := n.Op.(device.Whole); !isWholeModel {
 		name = "reference " + name
 	}
 	return &task{KernelTime: named(name), writes: dense, args: arguments(dense, n.Args...), build: build}

@@ -34,12 +34,13 @@ func (s *selector) sample(n *graph.Node) *task {
 	if slice, _ := n.Op.(op.Slice); slice == (op.Slice{Axis: 1, Start: 2, Size: 3, Step: -1}) {
 		n, plan.reversed = n.Args[0], true
 	}
-	var samples bool
-	if plan.Sample, samples = n.Op.(op.Sample); !samples {
+	sample, samples := n.Op.(op.Sample)
+	if !samples {
 		return nil
 	}
+	plan.Sample = sample
 	build := func(out value, args []value) step {
-		samplers := new(local[sampler])
+		samplers := new(stepState[sampler])
 		return step{parts: 1, run: func(m *memory, _, _ int) {
 			p := m.inputs[args[0].buffer.slot-firstInputSlot].Picture
 			for i, place := range array.As[op.Placement](array.Bytes(m.floats(&args[1])))[:out.Size[0]] {
@@ -48,7 +49,8 @@ func (s *selector) sample(n *graph.Node) *task {
 			}
 		}}
 	}
-	return &task{KernelTime: named("sample"), writes: contiguousRows, args: []argument{{n.Args[0], anyStrides}, {n.Args[1], dense}}, build: build}
+	args := []argument{{n.Args[0], anyStrides}, {n.Args[1], dense}}
+	return &task{KernelTime: named("sample"), writes: contiguousRows, args: args, build: build}
 }
 
 // peelConversions returns the floats that n is quantised from, and the steps from those to n; or else n itself.
@@ -102,6 +104,7 @@ type geometry struct {
 	place         op.Placement
 }
 
+// draw fills the three planes of one result. The picture goes where its placement says, and the rest is the fill.
 func (k *sampler) draw(s *sampling, out []byte, planeStride, rowStride int, p *picture.Picture, place op.Placement) {
 	left, right := place.Span(picture.X, s.Width)
 	top, bottom := place.Span(picture.Y, s.Height)
@@ -164,7 +167,8 @@ func (k *sampler) prepare(s *sampling, p *picture.Picture, place op.Placement, l
 		slices.Reverse(toRGB[:])
 	}
 	k.SetColour(toRGB, s.scale, s.bias)
-	now := geometry{p.Layout, p.Width, p.Height, [3]int{p.Planes[0].Stride, p.Planes[1].Stride, p.Planes[2].Stride}, p.Turn, place}
+	strides := [3]int{p.Planes[0].Stride, p.Planes[1].Stride, p.Planes[2].Stride}
+	now := geometry{p.Layout, p.Width, p.Height, strides, p.Turn, place}
 	if now == k.geometry {
 		return
 	}

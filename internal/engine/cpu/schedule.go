@@ -20,6 +20,11 @@ type call struct {
 //
 // A view is its argument under other strides. The parts of a concatenation, the inside of a padding and the
 // program's outputs are written where they belong by whoever computes them. Only what cannot be is copied.
+//
+// For an output Concat(a, b), the concatenation gets the caller's array as its place, and a and b get the two halves of
+// that. Their kernels write there, so the Concat itself needs no call. If b is an input, it has a place already, and
+// one call copies it into the second half. Places are handed down from the outputs backwards, and the calls are then
+// listed forwards.
 type schedule struct {
 	calls     []call
 	buffers   []*buffer // of the arena
@@ -49,18 +54,18 @@ func newSchedule(g graph.Graph, tasks []*task) *schedule {
 	outputs := make([]value, len(g.Outputs))
 	for i, n := range g.Outputs {
 		outputs[i] = s.inSlot(n)
-		s.host(n, outputs[i])
+		s.computeAt(n, outputs[i])
 	}
 	for _, t := range slices.Backward(tasks) {
 		for i, part := range s.parts(t) {
-			s.host(t.args[i].node, part)
+			s.computeAt(t.args[i].node, part)
 		}
 	}
 	for _, t := range tasks {
 		s.add(t)
 	}
 	for i, n := range g.Outputs {
-		s.bring(n, outputs[i])
+		s.copyTo(n, outputs[i])
 	}
 	return s
 }
@@ -76,7 +81,7 @@ func (s *schedule) inArena(t array.Type) value {
 	return value{buffer: b}.with(array.Dense(t.Shape))
 }
 
-// valueOf returns a node's place. One that nobody hosts gets its own.
+// valueOf returns a node's place. A node that was not placed inside another value gets a buffer of its own.
 func (s *schedule) valueOf(n *graph.Node) value {
 	v, known := s.values[n]
 	if known {
@@ -84,7 +89,8 @@ func (s *schedule) valueOf(n *graph.Node) value {
 	}
 	if n.IsConst() {
 		elements, _ := n.Value()
-		v, s.constants = s.inSlot(n), append(s.constants, sharedConstant(elements))
+		v = s.inSlot(n)
+		s.constants = append(s.constants, sharedConstant(elements))
 	} else {
 		v = s.inArena(n.Type)
 	}
@@ -111,15 +117,18 @@ func (s *schedule) parts(t *task) (parts []value) {
 	return parts
 }
 
-// host tries to have a node computed in the given place.
-func (s *schedule) host(n *graph.Node, place value) bool {
+// computeAt tries to have a node computed in the given place.
+func (s *schedule) computeAt(n *graph.Node, place value) bool {
 	t := s.tasks[n]
-	if _, taken := s.values[n]; taken || t == nil || s.pinned[n] || !place.has(max(t.writes, contiguousRows)) && !isView(t) {
+	if _, placed := s.values[n]; placed || t == nil || s.pinned[n] {
+		return false
+	}
+	if !isView(t) && !place.has(max(t.writes, contiguousRows)) {
 		return false
 	}
 	if isView(t) {
 		source, invertible := invert(n, place.View)
-		if !invertible || !s.host(n.Args[0], place.with(source)) {
+		if !invertible || !s.computeAt(n.Args[0], place.with(source)) {
 			return false
 		}
 	}
@@ -145,7 +154,7 @@ func invert(n *graph.Node, result array.View) (array.View, bool) {
 
 func (s *schedule) add(t *task) {
 	n := t.node
-	if _, hosted := s.values[n]; isView(t) && !hosted {
+	if _, placed := s.values[n]; isView(t) && !placed {
 		source := s.valueOf(n.Args[0])
 		view, ok := n.Op.(op.Viewer).View(source.View)
 		if !ok {
@@ -155,10 +164,11 @@ func (s *schedule) add(t *task) {
 		s.values[n] = source.with(view)
 	}
 	for i, part := range s.parts(t) {
-		s.bring(n.Args[i], part)
+		s.copyTo(n.Args[i], part)
 	}
 	if pad, pads := n.Op.(op.Pad); pads {
-		s.call(call{KernelTime{Name: "pad", Detail: t.Detail}, fillBorder(pad, n.DType), s.valueOf(n), []value{s.valueOf(n.Args[1])}})
+		about := KernelTime{Name: "pad", Detail: t.Detail}
+		s.call(call{about, fillBorder(pad, n.DType), s.valueOf(n), []value{s.valueOf(n.Args[1])}})
 	}
 	if t.build == nil {
 		return
@@ -181,13 +191,13 @@ func (s *schedule) read(arg argument) value {
 	}
 	if _, copied := s.copies[arg.node]; !copied {
 		s.copies[arg.node] = s.inArena(arg.node.Type)
-		s.bring(arg.node, s.copies[arg.node])
+		s.copyTo(arg.node, s.copies[arg.node])
 	}
 	return s.copies[arg.node]
 }
 
-// bring copies a node's elements to a place, unless they were computed there.
-func (s *schedule) bring(n *graph.Node, to value) {
+// copyTo copies a node's elements to a place, unless they were computed there.
+func (s *schedule) copyTo(n *graph.Node, to value) {
 	if from := s.valueOf(n); from != to && n.Len() > 0 {
 		name := "copy"
 		if !from.has(contiguousRows) {
@@ -197,9 +207,11 @@ func (s *schedule) bring(n *graph.Node, to value) {
 	}
 }
 
+// call adds a call, and extends the lifetimes of its buffers to it.
 func (s *schedule) call(c call) {
 	for _, v := range append([]value{c.out}, c.args...) {
-		if v.buffer.last = len(s.calls); v.buffer.first < 0 {
+		v.buffer.last = len(s.calls)
+		if v.buffer.first < 0 {
 			v.buffer.first = len(s.calls)
 		}
 	}

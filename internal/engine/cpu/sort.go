@@ -58,18 +58,18 @@ func leastKeys(keys []uint64, values []float32, size, stride int, descending boo
 		keys[i] = sortKey(values[i*stride], i, descending)
 	}
 	for root := len(keys) / 2; root >= 0 && size > len(keys); root-- {
-		sink(keys, root)
+		siftDown(keys, root)
 	}
 	for i := len(keys); i < size; i++ {
 		if key := sortKey(values[i*stride], i, descending); key < keys[0] {
 			keys[0] = key
-			sink(keys, 0)
+			siftDown(keys, 0)
 		}
 	}
 	slices.Sort(keys)
 }
 
-func sink(heap []uint64, parent int) {
+func siftDown(heap []uint64, parent int) {
 	for child := 2*parent + 1; child < len(heap); parent, child = child, 2*child+1 {
 		if child+1 < len(heap) && heap[child] < heap[child+1] {
 			child++

@@ -16,7 +16,8 @@ type term struct {
 }
 
 var operators = map[op.Binary]kernel.Operator{
-	op.Add: kernel.Add, op.Sub: kernel.Sub, op.Mul: kernel.Mul, op.Div: kernel.Div, op.Max: kernel.Max, op.Min: kernel.Min,
+	op.Add: kernel.Add, op.Sub: kernel.Sub, op.Mul: kernel.Mul, op.Div: kernel.Div,
+	op.Max: kernel.Max, op.Min: kernel.Min,
 	op.Less: kernel.Less, op.LessEqual: kernel.LessEqual, op.Equal: kernel.Equal,
 }
 
@@ -28,8 +29,9 @@ func (s *selector) termOf(n *graph.Node) (t term, ok bool) {
 	}
 	if _, casts := n.Op.(op.Cast); casts {
 		from, to := n.Args[0].DType, n.DType
-		ok = to == array.Float32 && converters[from].load != nil || from == array.Float32 && to != array.Bool && converters[to].store != nil
-		return term{args: n.Args, write: func(_ *code, args [3]int, _ bool) int { return args[0] }}, ok
+		loads := to == array.Float32 && converters[from].load != nil
+		stores := from == array.Float32 && to != array.Bool && converters[to].store != nil
+		return term{args: n.Args, write: func(_ *code, args [3]int, _ bool) int { return args[0] }}, loads || stores
 	}
 	if n.Args[len(n.Args)-1].DType != array.Float32 {
 		return t, false
@@ -47,7 +49,8 @@ func (s *selector) termOf(n *graph.Node) (t term, ok bool) {
 		operator, fast := operators[o]
 		return term{args: n.Args, write: operate(binary, operator)}, fast
 	case op.Reduce:
-		return term{"reduce " + o.With.String(), []*graph.Node{n.Args[0]}, 0, operate(reduction, operators[o.With])}, true
+		write := operate(reduction, operators[o.With])
+		return term{name: "reduce " + o.With.String(), args: []*graph.Node{n.Args[0]}, write: write}, true
 	case op.Where:
 		return term{args: n.Args, write: where}, true
 	}

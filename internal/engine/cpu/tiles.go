@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// The elements in a tile: several small ones fit the first-level cache, and a large one is some microseconds of work.
+	// The elements in a tile. Several small ones fit the first-level cache,
+	// and a large one is some microseconds of work.
 	smallTile, largeTile = 2 << 10, 16 << 10
 	// leastColumns keeps a tile some vectors wide, however long the axis that runs down it.
 	leastColumns = 16
@@ -53,7 +54,13 @@ func (t *tiles) cut(extent [2]int) {
 	}
 }
 
-// newTiles chooses the plane, and tiles of about so many elements.
+// newTiles chooses the plane, which is the two dimensions that a tile spans, and cuts it into tiles of about so many
+// elements. The other dimensions are looped over.
+//
+// The innermost dimension, or the axis that is reduced, runs along the tile's rows. The two change places if those
+// rows would be shorter than a vector, or if no operand is contiguous along the reduced axis. With 2048 elements,
+// contiguous operands of [100,500] are one dimension, and give tiles of 1x2048. If axis 1 is reduced they give 4x500,
+// and if axis 0 is, 100x16.
 func newTiles(operands []value, axis, elements int) *tiles {
 	t := tilesOver(operands, [2]dimension{})
 	all := append(dimensions(operands, axis), dimension{size: 1}, dimension{size: 1})
@@ -68,7 +75,8 @@ func newTiles(operands []value, axis, elements int) *tiles {
 	t.plane, t.outer = [2]dimension{rows: all[1], columns: all[0]}, all[2:len(all)-min(2, len(all)-2)]
 	short := all[0].size < kernel.ShortestRow && all[1].size > all[0].size
 	if short || axis != noAxis && !slices.Contains(all[0].strides[:], 1) {
-		if t.plane[rows], t.plane[columns] = all[0], all[1]; axis != noAxis {
+		t.plane[rows], t.plane[columns] = all[0], all[1]
+		if axis != noAxis {
 			t.reduced = rows
 		}
 	}
@@ -147,6 +155,7 @@ func (t *tile) isNew(operand int) bool {
 	return true
 }
 
+// locate sets the offsets and the extent of tile number i. Tiles are counted across, then down, then outwards.
 func (t *tiles) locate(i int, to *tile) {
 	copy(to.offsets[:], t.starts[:t.operands])
 	advance := func(d *dimension, step int) int {
@@ -168,7 +177,8 @@ func (t *tiles) locate(i int, to *tile) {
 func (t *tile) start(p place) int { return t.offsets[p.operand] + p.offset }
 
 func (t *tile) matrix(p place) kernel.Matrix {
-	return kernel.Matrix{Data: array.As[float32](t.memory[p.operand])[t.start(p):], Down: p.strides[rows], Across: p.strides[columns]}
+	data := array.As[float32](t.memory[p.operand])[t.start(p):]
+	return kernel.Matrix{Data: data, Down: p.strides[rows], Across: p.strides[columns]}
 }
 
 // block is matrix for elements of any size.
@@ -176,8 +186,8 @@ func (t *tile) block(p place, size int) kernel.Block {
 	return kernel.Block{Data: t.memory[p.operand][t.start(p)*size:], Down: p.strides[rows], Across: p.strides[columns]}
 }
 
-// straighten makes one long row of a tile whose rows follow each other without gaps, as those of one column do.
-func straighten(extent *[2]int, places ...*place) {
+// joinRows makes one long row of a tile whose rows follow each other without gaps, as those of one column do.
+func joinRows(extent *[2]int, places ...*place) {
 	for _, p := range places {
 		if extent[columns] == 1 {
 			p.strides[columns] = p.strides[rows]

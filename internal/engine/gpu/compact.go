@@ -4,7 +4,11 @@ import "fmt"
 
 const compactItems = 256
 
-// compact runs as one work-group. Each item counts what passes in its share of the rows, and then knows where those go.
+// compact writes a kernel that keeps the rows whose first element reaches a threshold. The result's first row holds
+// their count, and they follow it in order.
+//
+// It runs as one work-group. Each item counts what passes in its share of the rows. After a barrier it adds up the
+// counts of the items before it, which tells it where its own rows go.
 func (k *kernel) compact() {
 	rows, out := k.anchor.Args[0], k.pointer(k.root)
 	count, width := rows.Shape[0], rows.Shape[1]
@@ -13,9 +17,11 @@ func (k *kernel) compact() {
 	share := pieces(count, k.Items)
 	threshold := k.read(k.anchor.Args[1], make(point, k.anchor.Args[1].Rank()), 1)
 	eachThatPasses := func(do func(row index)) {
-		k.block(fmt.Sprintf("for (int row = item * %d; row < min(item * %[1]d + %[1]d, %d); row++) ", share, count), func() {
+		head := fmt.Sprintf("for (int row = item * %d; row < min(item * %[1]d + %[1]d, %d); row++) ", share, count)
+		k.block(head, func() {
 			row := k.bounded(0, count-1, "row")
-			k.block(fmt.Sprintf("if (%s >= %s) ", k.read(rows, point{row, fixed(0)}, 1), threshold), func() { do(row) })
+			score := k.read(rows, point{row, fixed(0)}, 1)
+			k.block(fmt.Sprintf("if (%s >= %s) ", score, threshold), func() { do(row) })
 		})
 	}
 	k.line("LOCAL int passed[%d];", k.Items)

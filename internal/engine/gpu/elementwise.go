@@ -50,13 +50,17 @@ var (
 	}
 	onFloats = map[op.Op]string{
 		op.Abs: "fabs(%s)", op.Round: "rint(%s)", op.Sigmoid: "1.0f / (1.0f + exp(-%s))",
-		op.Add: "%s + %s", op.Sub: "%s - %s", op.Mul: "%s * %s", op.Div: "%s / %s", op.Rem: "fmod(%s, %s)", op.Pow: "pow(%s, %s)",
-		op.Max: "(%s > %s) | (%[1]s != %[1]s) ? %[1]s : %s", op.Min: "(%s < %s) | (%[1]s != %[1]s) ? %[1]s : %s",
-		op.Atan2: "atan2(%s, %s)", op.Hypot: "hypot(%s, %s)", op.Copysign: "copysign(%s, %s)", op.Nextafter: "nextafter(%s, %s)",
+		op.Add: "%s + %s", op.Sub: "%s - %s", op.Mul: "%s * %s", op.Div: "%s / %s",
+		op.Rem: "fmod(%s, %s)", op.Pow: "pow(%s, %s)",
+		op.Max:   "(%s > %s) | (%[1]s != %[1]s) ? %[1]s : %s",
+		op.Min:   "(%s < %s) | (%[1]s != %[1]s) ? %[1]s : %s",
+		op.Atan2: "atan2(%s, %s)", op.Hypot: "hypot(%s, %s)",
+		op.Copysign: "copysign(%s, %s)", op.Nextafter: "nextafter(%s, %s)",
 	}
 	onIntegers = map[op.Op]string{
 		op.Abs: "%s < 0 ? -(ulong)%[1]s : %[1]s", op.Floor: "%s", op.Ceil: "%s", op.Round: "%s",
-		op.Add: "(ulong)%s + %s", op.Sub: "(ulong)%s - %s", op.Mul: "(ulong)%s * %s", op.Max: "max(%s, %s)", op.Min: "min(%s, %s)",
+		op.Add: "(ulong)%s + %s", op.Sub: "(ulong)%s - %s", op.Mul: "(ulong)%s * %s",
+		op.Max: "max(%s, %s)", op.Min: "min(%s, %s)",
 		op.And: "%s & %s", op.Or: "%s | %s", op.Xor: "%s ^ %s",
 		// Dividing the least integer by -1 would trap.
 		op.Div: "%[2]s == 0 ? 0 : %[2]s < 0 && %[2]s == -1 ? -(ulong)%[1]s : %[1]s / %[2]s",
@@ -86,7 +90,8 @@ func formula(n *graph.Node) string {
 }
 
 func refuseElementwise(n *graph.Node) error {
-	if slices.ContainsFunc(append([]*graph.Node{n}, n.Args...), func(x *graph.Node) bool { return x.DType.IsFloat() && x.DType != array.Float32 }) {
+	isOtherFloat := func(x *graph.Node) bool { return x.DType.IsFloat() && x.DType != array.Float32 }
+	if isOtherFloat(n) || slices.ContainsFunc(n.Args, isOtherFloat) {
 		return errors.New("of the floats, it computes on float32 only")
 	} else if formula(n) == "" {
 		return errors.New("it has no kernel for that")

@@ -9,8 +9,12 @@ import (
 	"github.com/weft/weft/internal/engine/passes"
 )
 
-// A group is the nodes of one kernel. Only its root is stored. Its anchor, if it has one, is the operation with a loop in it,
-// and what lies between the two is element-wise. Operations that only move data become arithmetic on the indexes of a read.
+// A group is the nodes of one kernel. Only its root is stored. Its anchor, if it has one, is the operation with a loop
+// in it, and what lies between the two is element-wise. Operations that only move data become arithmetic on the indexes
+// of a read.
+//
+// For ReLU(Add(Conv(Pad(x)), y)), the root is the ReLU and the anchor is the Conv. The kernel reads x at the padded
+// indexes, sums the products, adds y, applies the ReLU, and stores once.
 type group struct {
 	root, anchor *graph.Node
 	runs         []run // the channels that a dense convolution reads
@@ -46,19 +50,29 @@ func prepare(g graph.Graph) graph.Graph {
 
 // A use sums up how a node is read.
 type use struct {
-	owner   *group
-	apart   bool // by several kernels, or at other indexes than the root's
-	scalars bool // many times over, as in a product
-	vectors bool // likewise, by the vector
+	owner *group // the kernel that reads it
+	// scattered is true if several kernels read it, or one does at other indexes than its root's.
+	scattered bool
+	// scalars is true if each element is read many times over, as in a product; vectors, if that is by the vector.
+	scalars, vectors bool
 }
 
-// fuse returns the kernels in an order in which they can run. It goes backwards, so that all of a node's uses are known.
+// and sums up two uses of one node.
+func (u use) and(other use) use {
+	u.scattered = u.scattered || other.scattered || u.owner != other.owner
+	u.scalars = u.scalars || other.scalars
+	u.vectors = u.vectors || other.vectors
+	return u
+}
+
+// fuse returns the kernels in an order in which they can run. It goes backwards, so that all of a node's uses are
+// known when it comes to that node, which then either joins its reader's group or becomes the root of a new one.
 func fuse(g graph.Graph) (groups []*group) {
 	nodes, uses, shuffles := g.Nodes(), map[*graph.Node]use{}, passes.Shuffles{}
 	branches, outputs := countBranches(nodes), graph.Numbers(g.Outputs)
-	note := func(n *graph.Node, u use) {
+	addUse := func(n *graph.Node, u use) {
 		if old, used := uses[n]; used {
-			u = use{u.owner, u.apart || old.apart || old.owner != u.owner, u.scalars || old.scalars, u.vectors || old.vectors}
+			u = u.and(old)
 		}
 		uses[n] = u
 		u.owner.reads += branches[n]
@@ -69,8 +83,9 @@ func fuse(g graph.Graph) (groups []*group) {
 		if n.Op == nil || !used && !isOutput {
 			continue
 		}
-		if isOutput || branches[n] == 0 || !u.takesIn(n) {
-			u = use{owner: &group{root: n, wide: n.DType == array.Float32 && (!isElementwise(n) || vectorises(n))}}
+		if isOutput || branches[n] == 0 || !u.inlines(n) {
+			wide := n.DType == array.Float32 && (!isElementwise(n) || vectorises(n))
+			u = use{owner: &group{root: n, wide: wide}}
 			groups = append(groups, u.owner)
 		}
 		args := n.Args
@@ -80,25 +95,26 @@ func fuse(g graph.Graph) (groups []*group) {
 		if isDense(n) {
 			u.owner.runs, args = findRuns(n, shuffles), nil
 			for _, r := range u.owner.runs {
-				note(r.source, use{owner: u.owner, apart: true, scalars: true})
+				addUse(r.source, use{owner: u.owner, scattered: true, scalars: true})
 			}
 		}
 		for i, arg := range args {
-			next := use{u.owner, !isElementwise(n) || arg.Len() != n.Len(), u.scalars, u.vectors}
+			next := u
+			next.scattered = !isElementwise(n) || arg.Len() != n.Len()
 			switch n.Op.(type) {
 			case op.Conv, op.MaxPool, op.MatMul:
 				next.scalars = true
 				next.vectors = i > 0 || n.Op != op.Op(op.MatMul{})
 			}
-			note(arg, next)
+			addUse(arg, next)
 		}
 	}
 	slices.Reverse(groups)
 	return groups
 }
 
-// takesIn reports whether a node is better computed where it is read than stored.
-func (u use) takesIn(n *graph.Node) bool {
+// inlines reports whether a node is better computed where it is read than stored.
+func (u use) inlines(n *graph.Node) bool {
 	switch o := n.Op.(type) {
 	case op.Concat, op.Take:
 		return !u.scalars
@@ -111,7 +127,7 @@ func (u use) takesIn(n *graph.Node) bool {
 	case op.Compact:
 		return false
 	}
-	if u.apart || u.owner.reads > mostReads {
+	if u.scattered || u.owner.reads > mostReads {
 		return false
 	} else if isElementwise(n) {
 		return !u.owner.wide || vectorises(n)
@@ -119,7 +135,8 @@ func (u use) takesIn(n *graph.Node) bool {
 	return u.owner.wide && u.owner.anchor == nil
 }
 
-// countBranches returns how many stored values a read of each node may come to. It is 0 for one that must be stored, to keep that low.
+// countBranches returns how many stored values a read of each node may come to: three, for a Concat of three.
+// It is 0 for a node that must be stored, to keep that number low.
 func countBranches(nodes []*graph.Node) map[*graph.Node]int {
 	branches := map[*graph.Node]int{}
 	for _, n := range nodes {

@@ -32,7 +32,8 @@ func (i index) plus(j index) index {
 func (i index) times(n int) index {
 	product := fixed(i.constant * n)
 	for _, t := range i.terms {
-		if t.scale *= n; n != 0 {
+		t.scale *= n
+		if n != 0 {
 			product.terms = append(product.terms, t)
 		}
 	}
@@ -42,7 +43,8 @@ func (i index) times(n int) index {
 func (i index) bounds() (low, high int) {
 	low, high = i.constant, i.constant
 	for _, t := range i.terms {
-		low, high = low+min(t.low*t.scale, t.high*t.scale), high+max(t.low*t.scale, t.high*t.scale)
+		low += min(t.low*t.scale, t.high*t.scale)
+		high += max(t.low*t.scale, t.high*t.scale)
 	}
 	return low, high
 }
@@ -143,6 +145,9 @@ func (c *code) clamp(i index, last int) (_ index, inside []string) {
 }
 
 // divide returns the quotient and remainder of an index that is not negative.
+//
+// The terms whose scales are multiples of the divisor go straight to the quotient. The kernel divides only if the rest
+// can reach the divisor. So 8*a + b, with b from 0 to 7, divided by 8 gives a and b, and writes no code.
 func (c *code) divide(i index, by int) (quotient, rest index) {
 	rest = fixed(i.constant)
 	for _, t := range i.terms {

@@ -71,7 +71,7 @@ func (k *kernel) generate(inputs []*graph.Node) string {
 		k.compact()
 	default:
 		lanes := k.lanes(k.root.Shape)
-		k.finish(k.spread(k.root.Shape, lanes), lanes, "")
+		k.finish(k.assignTiles(k.root.Shape, lanes), lanes, "")
 	}
 	return k.head() + k.text.String() + "}\n"
 }

@@ -118,7 +118,7 @@ func Generate(g graph.Graph, target Target, options device.Options) (*Plan, erro
 	p := &planner{Plan: &Plan{Compact: -1}, places: map[*graph.Node]*Place{}}
 	g = prepare(g)
 	p.precisions = passes.Precisions(g)
-	p.placeEnds(g)
+	p.placeInputsAndOutputs(g)
 	var kernels []*kernel
 	written := map[string]bool{}
 	p.Source.Preamble = target.Language.preamble()
@@ -161,8 +161,8 @@ type planner struct {
 	places     map[*graph.Node]*Place // of what is stored
 }
 
-// placeEnds packs the inputs together, and the outputs, so that each crosses in one transfer.
-func (p *planner) placeEnds(g graph.Graph) {
+// placeInputsAndOutputs packs the inputs together, and the outputs, so that each crosses in one transfer.
+func (p *planner) placeInputsAndOutputs(g graph.Graph) {
 	reserve := func(n *graph.Node, space Space, end *int, size int) {
 		if p.places[n] == nil && !n.IsConst() {
 			p.places[n] = &Place{space, *end}
@@ -214,7 +214,8 @@ func (p *planner) placeWork(kernels []*kernel, outputs []*graph.Node) {
 			}
 		}
 		if _, isOutput := placed[k.root]; !isOutput {
-			numbers[k.root], blocks = len(blocks), append(blocks, arena.Block{Size: k.root.Bytes(), First: step, Last: step})
+			numbers[k.root] = len(blocks)
+			blocks = append(blocks, arena.Block{Size: k.root.Bytes(), First: step, Last: step})
 		}
 	}
 	starts, size := arena.Pack(blocks, Alignment)

@@ -31,7 +31,7 @@ func (k *kernel) convolve(o op.Conv) {
 	n, weights, bias := k.anchor, k.weightsByRuns(), k.anchor.Args[2]
 	width := n.Size(-1) / o.Groups
 	t := k.chooseTile(n.Size(2), width, mostVectors)
-	at := k.spread(array.Shape{o.Groups, n.Size(0), n.Size(1), n.Size(2), width}, t.rows, t.width())
+	at := k.assignTiles(array.Shape{o.Groups, n.Size(0), n.Size(1), n.Size(2), width}, t.rows, t.width())
 	group, corner := at[0], at[1:].with(3, at[0].times(width).plus(at[4]))
 	k.startSums(&t, func(column int) string { return k.read(bias, corner[3:].moved(column), t.lanes) })
 	k.loop(o.Size[0], func(dy index) {
@@ -40,11 +40,13 @@ func (k *kernel) convolve(o op.Conv) {
 			for _, r := range k.runs {
 				k.unrolled(len(r.inputs), 3, func(i index) {
 					channel := group.times(weights.Size(2)).plus(i.times(r.step)).add(r.first)
-					k.multiplyAdd(&t,
-						func(row int) string { return k.read(r.source, tap(o.Window, corner, row, dy, dx).with(3, channel), 1) },
-						func(column int) string {
-							return k.read(weights, point{dy, dx, i.add(done), corner[3].add(column)}, t.lanes)
-						})
+					input := func(row int) string {
+						return k.read(r.source, tap(o.Window, corner, row, dy, dx).with(3, channel), 1)
+					}
+					weight := func(column int) string {
+						return k.read(weights, point{dy, dx, i.add(done), corner[3].add(column)}, t.lanes)
+					}
+					k.multiplyAdd(&t, input, weight)
 				})
 				done += len(r.inputs)
 			}
@@ -61,14 +63,18 @@ func (k *kernel) matMul() {
 	n, a, b := k.anchor, k.anchor.Args[0], k.anchor.Args[1]
 	rows := n.Rank() - 2
 	t := k.chooseTile(n.Size(-2), n.Size(-1), mostVectors)
-	corner := k.spread(n.Shape, t.rows, t.width())
+	corner := k.assignTiles(n.Shape, t.rows, t.width())
 	k.startSums(&t, func(int) string { return "0" })
 	k.loop(a.Size(-1), func(i index) {
-		k.multiplyAdd(&t,
-			func(row int) string {
-				return k.read(a, corner.with(rows, corner[rows].add(row)).with(rows+1, i).within(a.Shape), 1)
-			},
-			func(column int) string { return k.read(b, corner.with(rows, i).moved(column).within(b.Shape), t.lanes) })
+		left := func(row int) string {
+			at := corner.with(rows, corner[rows].add(row)).with(rows+1, i)
+			return k.read(a, at.within(a.Shape), 1)
+		}
+		right := func(column int) string {
+			at := corner.with(rows, i).moved(column)
+			return k.read(b, at.within(b.Shape), t.lanes)
+		}
+		k.multiplyAdd(&t, left, right)
 	})
 	k.finishTile(&t, corner)
 }

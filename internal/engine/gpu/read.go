@@ -49,7 +49,7 @@ func (k *kernel) compute(n *graph.Node, at point, lanes int) string {
 		}
 	case op.Take:
 		if lanes == 1 || o.Axis < n.Rank()-1 {
-			return k.read(n.Args[0], at.with(o.Axis, k.taken(n, o, at[o.Axis])), lanes)
+			return k.read(n.Args[0], at.with(o.Axis, k.takeIndex(n, o, at[o.Axis])), lanes)
 		}
 	default:
 		if n == k.anchor {
@@ -79,7 +79,7 @@ func (k *kernel) view(n *graph.Node, o op.Viewer, at point, lanes int) string {
 	return k.gather(n, lanes, func(lane int) string { return k.view(n, o, at.moved(lane), 1) })
 }
 
-// pad reads the nearest element, and then chooses, so that neighbouring work-items do not part ways.
+// pad reads the nearest element, and then chooses between that and the fill, so that work-items do not diverge.
 func (k *kernel) pad(n *graph.Node, o op.Pad, at point, lanes int) string {
 	x, from := n.Args[0], slices.Clone(at)
 	var inside []string
@@ -138,8 +138,8 @@ func refuseIndexes(take *graph.Node) error {
 	return err
 }
 
-// taken returns the index that a Take has in place i.
-func (k *kernel) taken(n *graph.Node, o op.Take, i index) index {
+// takeIndex returns the index that a Take has in place i.
+func (k *kernel) takeIndex(n *graph.Node, o op.Take, i index) index {
 	size := n.Args[0].Shape[o.Axis]
 	list, _ := n.Args[1].Value()
 	if i.terms == nil {

@@ -25,7 +25,7 @@ func (k *kernel) reduce(o op.Reduce) {
 	}
 	n, x := k.anchor, k.anchor.Args[0]
 	lanes, size, done := k.lanes(n.Shape), x.Shape[o.Axis], 0
-	at := k.spread(n.Shape, lanes)
+	at := k.assignTiles(n.Shape, lanes)
 	total := k.startFold(o.With, lanes)
 	if along := k.lanes(x.Shape); o.Axis == x.Rank()-1 && along > 1 {
 		totals := k.startFold(o.With, along)
@@ -53,7 +53,7 @@ func (k *kernel) reduceInSlices(o op.Reduce) {
 	// The slices' results are folded one after another. With the square root, that takes as long as a slice.
 	k.split.slices = k.slicesFor(n.Len()/lanes, int(2*math.Sqrt(float64(size-1))))
 	k.split.adjacent = o.Axis == x.Rank()-1
-	at := k.spread(n.Shape, lanes)
+	at := k.assignTiles(n.Shape, lanes)
 	total := k.startFold(o.With, lanes)
 	k.sharedLoop(size, unroll, func(i index) { k.fold(o.With, lanes, total, k.read(x, at.with(o.Axis, i), lanes)) })
 	if k.split.slices == 1 {
@@ -64,10 +64,11 @@ func (k *kernel) reduceInSlices(o op.Reduce) {
 }
 
 func (k *kernel) argMax(o op.ArgMax) {
-	x, at := k.anchor.Args[0], k.spread(k.anchor.Shape)
+	x, at := k.anchor.Args[0], k.assignTiles(k.anchor.Shape)
 	best, place := k.declare("float", "-INFINITY"), k.declare("int", "0")
 	k.loop(x.Shape[o.Axis], func(i index) {
-		k.line("if (!(%s <= %s) && %[2]s == %[2]s) %[2]s = %[1]s, %[3]s = %v;", k.read(x, at.with(o.Axis, i), 1), best, place, i)
+		value := k.read(x, at.with(o.Axis, i), 1)
+		k.line("if (!(%s <= %s) && %[2]s == %[2]s) %[2]s = %[1]s, %[3]s = %v;", value, best, place, i)
 	})
 	k.finish(at, 1, place)
 }

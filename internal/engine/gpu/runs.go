@@ -10,6 +10,7 @@ import (
 
 // A run is evenly spaced channels of one node, and which of a convolution's inputs they are.
 // Reading by runs, with the weights in that order, leaves concatenations and shuffles with nothing to do.
+// If the inputs are a0 b0 a1 b1, the runs are channels 0 and 1 of a as inputs 0 and 2, and those of b as 1 and 3.
 type run struct {
 	source      *graph.Node
 	first, step int

@@ -29,7 +29,8 @@ func (g *Geometry) Describe(p *picture.Picture, starts [3]int) {
 		g.start[c] = int32(starts[at.Plane] + at.Offset)
 		for axis := range g.axes {
 			line, a := p.Line(c, picture.Axis(axis)), &g.axes[axis]
-			a.scale[c], a.shift[c], a.last[c], a.step[c] = float32(line.Scale), float32(line.Shift), float32(line.Last), int32(line.Step)
+			a.scale[c], a.shift[c] = float32(line.Scale), float32(line.Shift)
+			a.last[c], a.step[c] = float32(line.Last), int32(line.Step)
 		}
 		for i, factor := range p.ToRGB[c] {
 			g.toRGB[i][c] = factor
@@ -39,7 +40,7 @@ func (g *Geometry) Describe(p *picture.Picture, starts [3]int) {
 
 func (k *kernel) sample(o op.Sample) {
 	places := k.anchor.Args[1]
-	at := k.spread(array.Shape{places.Shape[0], o.Height, o.Width})
+	at := k.assignTiles(array.Shape{places.Shape[0], o.Height, o.Width})
 	var inside []string
 	var sides [2]neighbours
 	for axis := range sides {

@@ -9,8 +9,11 @@ func tap(w op.Window, corner point, pixel int, dy, dx index) point {
 	return point{corner[0], y, x, corner[3]}
 }
 
-// slide folds each channel under a window. A row of the window is written out, so that neighbouring pixels share their reads.
-func (k *kernel) slide(w op.Window, first func(channel index, lanes int) string, fold func(sum, x string, weight point, lanes int)) {
+// slide folds each channel under a window. First gives the value that a sum starts from, and fold adds one input to it.
+// A row of the window is unrolled, so that neighbouring pixels share their reads.
+func (k *kernel) slide(
+	w op.Window, first func(channel index, lanes int) string, fold func(sum, x string, weight point, lanes int),
+) {
 	const widestUnrolled = 5
 	var t tile
 	tallestUnrolled := 1
@@ -20,12 +23,13 @@ func (k *kernel) slide(w op.Window, first func(channel index, lanes int) string,
 		t = k.planWindow()
 		tallestUnrolled = widestUnrolled // so that all the loads are under way together
 	}
-	corner := k.spread(k.anchor.Shape, t.rows, t.lanes)
+	corner := k.assignTiles(k.anchor.Shape, t.rows, t.lanes)
 	k.startSums(&t, func(int) string { return first(corner[3], t.lanes) })
 	k.unrolled(w.Size[0], tallestUnrolled, func(dy index) {
 		k.unrolled(w.Size[1], widestUnrolled, func(dx index) {
 			for pixel, sum := range t.sums {
-				fold(sum, k.read(k.anchor.Args[0], tap(w, corner, pixel, dy, dx), t.lanes), point{dy, dx, fixed(0), corner[3]}, t.lanes)
+				x := k.read(k.anchor.Args[0], tap(w, corner, pixel, dy, dx), t.lanes)
+				fold(sum, x, point{dy, dx, fixed(0), corner[3]}, t.lanes)
 			}
 		})
 	})

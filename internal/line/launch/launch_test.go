@@ -53,21 +53,22 @@ var lines = map[string]string{
 	"a\u00a0x=1\u00a0y=\"2\u00a0\"\u00a0z\u00a0=\u00a03\u3000!\u00a0b": "a(x=1)(y=2\u00a0)(z=3) > b",
 	"a name=दरवाज़ा दरवाज़ा. e\u0301.":                                 "a(name=दरवाज़ा) | दरवाज़ा. | e\u0301.",
 
-	" \n":                 "error: the line is empty",
-	"! a":                 `error: column 1: "!" needs an element on each side`,
-	"a !":                 `error: column 3: "!" needs an element on each side`,
-	"a ! ! b":             `error: column 5: "!" needs an element on each side`,
-	"x=1 a":               "error: column 1: the property x must follow an element",
-	"a ! t. x=1":          "error: column 8: the property x must follow an element",
-	"a x= ! b":            "error: column 3: x has no value",
-	"a x= !\n b":          "error: line 1, column 3: x has no value",
-	"a x=":                "error: column 3: x has no value",
-	"ä\n ö pw=\"secret":   `error: line 2, column 4: the quote " is never closed`,
-	`a ! v/x,s="1 ! b`:    `error: column 5: the quote " is never closed`,
-	`a x="one"two`:        `error: column 3: the value goes on after its closing quote`,
-	"a x=my clips/1.mp4":  `error: column 8: caps must follow a "!"; a value with spaces needs quotes`,
-	"a x=my /clips/1.mp4": `error: column 8: expected an element, a property, caps or "!", not "/"; a value with spaces needs quotes`,
-	"( a ! b )":           "error: column 1: bins in brackets are not supported; leave the brackets out",
+	" \n":                "error: the line is empty",
+	"! a":                `error: column 1: "!" needs an element on each side`,
+	"a !":                `error: column 3: "!" needs an element on each side`,
+	"a ! ! b":            `error: column 5: "!" needs an element on each side`,
+	"x=1 a":              "error: column 1: the property x must follow an element",
+	"a ! t. x=1":         "error: column 8: the property x must follow an element",
+	"a x= ! b":           "error: column 3: x has no value",
+	"a x= !\n b":         "error: line 1, column 3: x has no value",
+	"a x=":               "error: column 3: x has no value",
+	"ä\n ö pw=\"secret":  `error: line 2, column 4: the quote " is never closed`,
+	`a ! v/x,s="1 ! b`:   `error: column 5: the quote " is never closed`,
+	`a x="one"two`:       `error: column 3: the value goes on after its closing quote`,
+	"a x=my clips/1.mp4": `error: column 8: caps must follow a "!"; a value with spaces needs quotes`,
+	"a x=my /clips/1.mp4": `error: column 8: expected an element, a property, caps or "!", not "/"; ` +
+		"a value with spaces needs quotes",
+	"( a ! b )": "error: column 1: bins in brackets are not supported; leave the brackets out",
 }
 
 func TestParse(t *testing.T) {
@@ -105,8 +106,9 @@ func TestFromFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"# camera\na x=1 # why\n  ! v/x, # size\n w=2\n  ! b y=#2": "a(x=1) > capsfilter(caps=v/x, w=2) > b(y=#2)",
 		`a x=<${V}> y="${V}${V}" z=\${V} w=$V`:                     "a(x=<1 ! 2>)(y=1 ! 21 ! 2)(z=${V})(w=$V)",
-		"a\n  x=${UNSET}":                                          "line 2, column 3: the environment variable UNSET is not set",
-		"a\n!\n# nothing":                                          `line 2, column 1: "!" needs an element on each side`,
+
+		"a\n  x=${UNSET}": "line 2, column 3: the environment variable UNSET is not set",
+		"a\n!\n# nothing": `line 2, column 1: "!" needs an element on each side`,
 	} {
 		line, err := launch.FromFile(text, always("1 ! 2"))
 		if got := describe(line); err == nil && got != want || err != nil && err.Error() != want {
@@ -127,7 +129,28 @@ func TestLimit(t *testing.T) {
 }
 
 var anyText = rapid.Map(rapid.SliceOf(rapid.SampledFrom([]string{
-	"a", "1", " ", "\n", "\t", "!", `"`, "'", `\`, "#", "$", "${V}", "=", ",", ";", "/", "{", "(", "é", "\u00a0", "\xff", "\x00",
+	"a",
+	"1",
+	" ",
+	"\n",
+	"\t",
+	"!",
+	`"`,
+	"'",
+	`\`,
+	"#",
+	"$",
+	"${V}",
+	"=",
+	",",
+	";",
+	"/",
+	"{",
+	"(",
+	"é",
+	"\u00a0",
+	"\xff",
+	"\x00",
 })), func(pieces []string) string { return strings.Join(pieces, "") })
 
 func TestAnyTextStaysOneValue(t *testing.T) {
@@ -138,8 +161,11 @@ func TestAnyTextStaysOneValue(t *testing.T) {
 			return line
 		}
 		ways := map[string]string{
-			"Quote": "a x=" + launch.Quote(text) + " ! b", "quoted argument": launch.FromArgs([]string{"a", "x=" + launch.Quote(text), "!", "b"}),
-			"Quote in a file": fromFile(launch.Quote(text)), "variable": fromFile("${V}"), "quoted variable": fromFile(`"${V}"`),
+			"Quote":           "a x=" + launch.Quote(text) + " ! b",
+			"quoted argument": launch.FromArgs([]string{"a", "x=" + launch.Quote(text), "!", "b"}),
+			"Quote in a file": fromFile(launch.Quote(text)),
+			"variable":        fromFile("${V}"),
+			"quoted variable": fromFile(`"${V}"`),
 		}
 		if !strings.HasPrefix(text, `"`) && !strings.HasPrefix(text, "'") { // which may be the user's own quoting
 			ways["argument"] = launch.FromArgs([]string{"a", "x=" + text, "!", "b"})

@@ -63,7 +63,8 @@ func (l *lexer) tokens() (all []token, err error) {
 	var elements int64
 	for l.skipSpace(); l.rest() != ""; l.skipSpace() {
 		t := token{at: l.at}
-		if err = l.read(&t); err == nil && (t.kind == element || t.kind == caps) {
+		err = l.read(&t)
+		if err == nil && (t.kind == element || t.kind == caps) {
 			elements++
 			err = limit.Elements.Check(elements)
 		}
@@ -104,7 +105,7 @@ func (l *lexer) read(t *token) (err error) {
 	case key != nil:
 		l.at = len(l.text) - len(strings.TrimLeft(rest[len(key[0]):], " \t\u00a0"))
 		t.kind, t.text = property, key[1]
-		if rest = l.rest(); noValue.MatchString(rest) {
+		if noValue.MatchString(l.rest()) {
 			return fmt.Errorf("%s has no value", t.text)
 		}
 		t.value, err = l.value(verbatim)
@@ -120,7 +121,8 @@ func (l *lexer) read(t *token) (err error) {
 	case rest[0] == '(' || rest[0] == ')':
 		return errors.New("bins in brackets are not supported; leave the brackets out")
 	default:
-		return fmt.Errorf(`expected an element, a property, caps or "!", not %.1q; a value with spaces needs quotes`, rest)
+		const advice = "a value with spaces needs quotes"
+		return fmt.Errorf(`expected an element, a property, caps or "!", not %.1q; %s`, rest, advice)
 	}
 	l.at += len(t.text)
 	return nil
@@ -163,7 +165,8 @@ func (l *lexer) closeQuote(quote string) error {
 	if l.rest() == "" {
 		return fmt.Errorf("the quote %s is never closed", quote)
 	}
-	if l.at++; !afterQuote.MatchString(l.rest()) {
+	l.at++
+	if !afterQuote.MatchString(l.rest()) {
 		return errors.New("the value goes on after its closing quote")
 	}
 	return nil
@@ -182,8 +185,10 @@ func (l *lexer) caps() (string, error) {
 		} else if expanded {
 			continue
 		}
-		if before := l.at; !quoted {
-			if l.skipSpace(); l.at != before {
+		if !quoted {
+			before := l.at
+			l.skipSpace()
+			if l.at != before {
 				if l.rest() != "" && l.text[l.at] != '!' {
 					text.WriteByte(' ')
 				}

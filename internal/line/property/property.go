@@ -40,10 +40,12 @@ func List(element any) (all []Property) {
 		return nil
 	}
 	for _, p := range declared(value.Elem().Type()) {
-		var err error
-		if p.field, err = value.Elem().FieldByIndexErr(p.index); err == nil { // else behind a nil embedded pointer
-			all = append(all, p)
+		field, err := value.Elem().FieldByIndexErr(p.index)
+		if err != nil { // it lies behind a nil embedded pointer
+			continue
 		}
+		p.field = field
+		all = append(all, p)
 	}
 	return all
 }
@@ -118,7 +120,8 @@ func Set(element any, name, text string) error {
 	all := List(element)
 	names := make([]string, len(all))
 	for i, p := range all {
-		if names[i] = p.Name; p.Name == strings.ReplaceAll(name, "_", "-") {
+		names[i] = p.Name
+		if p.Name == strings.ReplaceAll(name, "_", "-") {
 			return p.set(text)
 		}
 	}

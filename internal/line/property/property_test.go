@@ -43,7 +43,8 @@ func TestList(t *testing.T) {
 	for _, p := range property.List(&element{}) {
 		got = append(got, p.Name+": "+p.Type())
 	}
-	const want = "user-id: text; keep-every: integer; big: integer; port: integer; iou: number; latency: duration; rtp-wait: duration; sync: boolean; " +
+	const want = "user-id: text; keep-every: integer; big: integer; port: integer; iou: number; " +
+		"latency: duration; rtp-wait: duration; sync: boolean; " +
 		"leaky: one of no, upstream; classes: text list; mean: number list; protocols: one of tcp, udp; rate: fraction"
 	if strings.Join(got, "; ") != want {
 		t.Errorf("got %s", strings.Join(got, "; "))
@@ -93,17 +94,19 @@ func TestErrors(t *testing.T) {
 		"iou=1.5":           "iou=1.5: it must be at most 1",
 		"latency=1m":        "latency=1m0s: it must be at most 10s",
 		"latency=1m5":       `latency="1m5": it must be a duration, such as 5s or 200ms`,
-		"latency=0.2":       `latency="0.2": a bare number is milliseconds, so this would be 200µs; write the unit, as in 0.2s`,
-		"latency=200us":     "<nil>",
-		"rtp-wait=5ns":      "rtp-wait=5ns: it is too short to be meant; write a duration such as 30s, or in Go 30 * time.Second",
-		"rtp-wait=5":        `rtp-wait="5": it must be a duration, such as 5s or 200ms`,
-		"sync=maybe":        `sync="maybe": it must be true or false`,
-		"leaky=2":           `leaky="2": it must be one of no, upstream`,
-		"leaky=":            `leaky="": it must be one of no, upstream`,
-		"protocols=tcp,x":   `protocols="x": it must be one of tcp, udp`,
-		"mean=1,x":          `mean="1,x": it must be a number, such as 0.5`,
-		"mean=1,-2":         "mean=-2: it must be at least 0",
-		"rate=fast":         `rate="fast": it must be a rate, such as 25 or 30000/1001`,
+		"latency=0.2": `latency="0.2": a bare number is milliseconds, so this would be 200µs; ` +
+			"write the unit, as in 0.2s",
+		"latency=200us": "<nil>",
+		"rtp-wait=5ns": "rtp-wait=5ns: it is too short to be meant; " +
+			"write a duration such as 30s, or in Go 30 * time.Second",
+		"rtp-wait=5":      `rtp-wait="5": it must be a duration, such as 5s or 200ms`,
+		"sync=maybe":      `sync="maybe": it must be true or false`,
+		"leaky=2":         `leaky="2": it must be one of no, upstream`,
+		"leaky=":          `leaky="": it must be one of no, upstream`,
+		"protocols=tcp,x": `protocols="x": it must be one of tcp, udp`,
+		"mean=1,x":        `mean="1,x": it must be a number, such as 0.5`,
+		"mean=1,-2":       "mean=-2: it must be at least 0",
+		"rate=fast":       `rate="fast": it must be a rate, such as 25 or 30000/1001`,
 	} {
 		e := &element{common: common{"someone"}}
 		name, value, _ := strings.Cut(setting, "=")
@@ -122,7 +125,8 @@ func TestErrors(t *testing.T) {
 
 func TestDefaultsFillOnlyZeros(t *testing.T) {
 	e := &element{KeepEvery: 7}
-	if err := property.SetDefaults(e); err != nil || !reflect.DeepEqual(*e, element{KeepEvery: 7, Latency: 200 * time.Millisecond, Leaky: "no"}) {
+	want := element{KeepEvery: 7, Latency: 200 * time.Millisecond, Leaky: "no"}
+	if err := property.SetDefaults(e); err != nil || !reflect.DeepEqual(*e, want) {
 		t.Errorf("got %+v, %v", e, err)
 	}
 	var bad struct {
@@ -135,7 +139,11 @@ func TestDefaultsFillOnlyZeros(t *testing.T) {
 
 func TestValuesSurviveText(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		want := element{Big: rapid.Int64().Draw(r, "big"), RTPWait: time.Duration(rapid.Int64().Draw(r, "wait")), IoU: new(rapid.Float32Range(-1e30, 1e30).Draw(r, "iou"))}
+		want := element{
+			Big:     rapid.Int64().Draw(r, "big"),
+			RTPWait: time.Duration(rapid.Int64().Draw(r, "wait")),
+			IoU:     new(rapid.Float32Range(-1e30, 1e30).Draw(r, "iou")),
+		}
 		var got element
 		for name, value := range map[string]any{"big": want.Big, "rtp-wait": want.RTPWait, "iou": *want.IoU} {
 			if err := property.Set(&got, name, fmt.Sprint(value)); err != nil {

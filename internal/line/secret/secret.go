@@ -59,7 +59,7 @@ func inPlain(name, value string) []string {
 }
 
 // withScheme makes a URL of an address that has a login but no "://". GStreamer's proxies take those, and where one is
-// a slip, its password is still real.
+// a typo, its password is still real.
 func withScheme(name, value string) string {
 	if addressProperty.MatchString(name) && bareLogin.MatchString(value) && !urlStart.MatchString(value) {
 		return "scheme://" + value

@@ -41,7 +41,8 @@ func StartMediaMTX(t testing.TB, clip string) *MediaMTX {
 	t.Helper()
 	rtsp, rtp := FreePort(t), freePortPair(t)
 	m := &MediaMTX{URL: fmt.Sprintf("rtsp://127.0.0.1:%d/camera", rtsp), t: t, clip: clip, folder: t.TempDir()}
-	if err := os.WriteFile(filepath.Join(m.folder, "mediamtx.yml"), fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1), 0o666); err != nil {
+	config := fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1)
+	if err := os.WriteFile(filepath.Join(m.folder, "mediamtx.yml"), config, 0o666); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(m.Stop)

@@ -43,7 +43,8 @@ func StartMosquitto(t testing.TB, name, password string, settings ...string) *Br
 	config := fmt.Sprintf(mosquittoConfig, port, self.Username, folder, name == "")
 	if name != "" {
 		passwords := filepath.Join(folder, "passwords")
-		if output, err := exec.Command(Tool(t, "mosquitto_passwd"), "-c", "-b", passwords, name, password).CombinedOutput(); err != nil {
+		command := exec.Command(Tool(t, "mosquitto_passwd"), "-c", "-b", passwords, name, password)
+		if output, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("mosquitto_passwd: %v\n%s", err, output)
 		}
 		config += "password_file " + passwords + "\n"

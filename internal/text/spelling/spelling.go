@@ -10,24 +10,25 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the known name that the typed one is most likely a slip for, or "".
+// Nearest returns the known name that the typed one is most likely a typo for, or "".
 func Nearest(typed string, known []string) (nearest string) {
 	best := utf8.RuneCountInString(typed)/3 + 2
 	if len(typed) > 100 {
 		return ""
 	}
 	for _, name := range slices.Sorted(slices.Values(known)) {
-		if distance := slips(strings.ToLower(typed), strings.ToLower(name)); distance < best {
+		if distance := editDistance(strings.ToLower(typed), strings.ToLower(name)); distance < best {
 			nearest, best = name, distance
 		}
 	}
 	return nearest
 }
 
-// slips counts the edits from one word to another. Two letters that changed places count as one.
-func slips(a, b string) int {
+// editDistance counts the edits from one word to another. Two letters that changed places count as one.
+func editDistance(a, b string) int {
 	distance := levenshtein.ComputeDistance(a, b)
-	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+	letters := func(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
+	if distance == 2 && slices.Equal(letters(a), letters(b)) {
 		return 1
 	}
 	return distance

@@ -3,7 +3,6 @@
 package strictjson
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ func UnmarshalChecking(text string, into any, check func() error) error {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			end = int(syntax.Offset)
 		}
-		return fmt.Errorf("line %d: it is not valid JSON: %w%s", lastLine(text[:end]), err, slip(text[:end]))
+		return fmt.Errorf("line %d: it is not valid JSON: %w%s", lastLine(text[:end]), err, syntaxHint(text[:end]))
 	}
 	r := reader{json.NewDecoder(strings.NewReader(text)), text, check}
 	if err := r.value(reflect.ValueOf(into).Elem(), ""); err != nil {
@@ -42,8 +41,8 @@ const space = " \t\r\n"
 
 func lastLine(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }
 
-// slip names what other languages allow, given the text up to and including the first wrong character.
-func slip(text string) string {
+// syntaxHint names what other languages allow, given the text up to and including the first wrong character.
+func syntaxHint(text string) string {
 	before, wrong := strings.TrimRight(text[:len(text)-1], space), text[len(text)-1]
 	switch {
 	case wrong == '/' || wrong == '#':
@@ -138,7 +137,10 @@ func (r reader) entries(into reflect.Value, path string) error {
 	return r.object(path, func(key, name string) error {
 		entry := reflect.New(into.Type().Elem()).Elem()
 		if r.atNull() { // to leave it out might stop a camera
-			return cmp.Or(r.Decode(new(any)), fmt.Errorf("%s is null; give it a value, or remove it", name))
+			if err := r.Decode(new(any)); err != nil {
+				return err
+			}
+			return fmt.Errorf("%s is null; give it a value, or remove it", name)
 		}
 		err := r.value(entry, name)
 		into.SetMapIndex(reflect.ValueOf(key), entry)

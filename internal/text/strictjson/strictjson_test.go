@@ -37,8 +37,9 @@ func TestUnmarshal(t *testing.T) {
 
 func TestErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                              "it is empty",
-		"{\n\"name\": \"a\",\n}":           "line 3: it is not valid JSON: invalid character '}' looking for beginning of object key string; remove the comma",
+		" \n": "it is empty",
+		"{\n\"name\": \"a\",\n}": "line 3: it is not valid JSON: " +
+			"invalid character '}' looking for beginning of object key string; remove the comma",
 		"// a shape\n{}":                   "JSON has no comments",
 		`{'name': 'a'}`:                    "double quotes only",
 		"{\n\"name\":":                     "line 2: it is not valid JSON: unexpected end",

@@ -28,7 +28,8 @@ func Read(path string, most limit.Limit) (string, error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	// Guessing at a code page would change names without a word.
 	if bad := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); bad >= 0 {
-		return "", fmt.Errorf("%s: line %d is not UTF-8 text; save the file as UTF-8", path, strings.Count(text[:bad], "\n")+1)
+		line := strings.Count(text[:bad], "\n") + 1
+		return "", fmt.Errorf("%s: line %d is not UTF-8 text; save the file as UTF-8", path, line)
 	}
 	return text, nil
 }
@@ -45,7 +46,8 @@ func readWithin(path string, most limit.Limit) ([]byte, error) {
 	}
 	var data []byte
 	if info.Size() <= most.Max {
-		if data, err = io.ReadAll(io.LimitReader(file, most.Max+1)); err != nil { // a pipe tells no size
+		data, err = io.ReadAll(io.LimitReader(file, most.Max+1)) // a pipe tells no size
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -34,7 +34,10 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := rapid.StringMatching(`[a-z é猫🐈\n]{0,50}`).Draw(t, "text")
 		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end")
-		saved, _ := rapid.SampledFrom(encodings).Draw(t, "encoding").NewEncoder().String(strings.ReplaceAll(want, "\n", lineEnd))
+		saved, _ := rapid.SampledFrom(encodings).
+			Draw(t, "encoding").
+			NewEncoder().
+			String(strings.ReplaceAll(want, "\n", lineEnd))
 		if got, err := saveAndRead(path, saved); got != want || err != nil {
 			t.Fatalf("%q was read as %q, %v", saved, got, err)
 		}

@@ -31,7 +31,8 @@ var functionNames = [...]string{
 }
 
 var plainFunctions = [...]func(float64) float64{
-	Tanh: math.Tanh, Exp: math.Exp, Sqrt: math.Sqrt, Log: math.Log, Erf: math.Erf, Abs: math.Abs, Floor: math.Floor, Round: math.RoundToEven,
+	Tanh: math.Tanh, Exp: math.Exp, Sqrt: math.Sqrt, Log: math.Log,
+	Erf: math.Erf, Abs: math.Abs, Floor: math.Floor, Round: math.RoundToEven,
 }
 
 func (f Function) String() string { return functionNames[f] }

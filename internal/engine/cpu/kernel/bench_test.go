@@ -12,14 +12,27 @@ func reportGFLOPs(b *testing.B, multiplyAdds int) {
 // The operands of these benchmarks stay in cache, so they show the loops' own limits.
 
 func BenchmarkDepthwise(b *testing.B) {
-	for _, c := range []struct{ size, stride, width, channels int }{{3, 1, 40, 32}, {3, 1, 80, 64}, {3, 1, 19, 384}, {3, 2, 40, 32}, {5, 1, 22, 48}} {
+	for _, c := range []struct{ size, stride, width, channels int }{
+		{3, 1, 40, 32}, {3, 1, 80, 64}, {3, 1, 19, 384}, {3, 2, 40, 32}, {5, 1, 22, 48},
+	} {
 		b.Run(fmt.Sprint(c), func(b *testing.B) {
 			pitch := ((c.width-1)*c.stride + c.size) * c.channels
 			w := NewWindow(WindowSpec{
-				Batch: 1, Height: 1, Width: c.width, Channels: c.channels,
-				Size: [2]int{c.size, c.size}, Stride: [2]int{c.stride, c.stride}, Dilation: [2]int{1, 1},
-				In: Grid{0, pitch, c.channels}, Out: Grid{0, 0, c.channels},
-				Weights: make([]float32, c.size*c.size*c.channels), Bias: make([]float32, c.channels), Epilogue: Epilogue{Activation: Activation{Function: AtLeast}},
+				Batch:    1,
+				Height:   1,
+				Width:    c.width,
+				Channels: c.channels,
+				Size:     [2]int{c.size, c.size},
+				Stride:   [2]int{c.stride, c.stride},
+				Dilation: [2]int{1, 1},
+				In:       Grid{0, pitch, c.channels},
+				Out:      Grid{0, 0, c.channels},
+				Weights: make(
+					[]float32,
+					c.size*c.size*c.channels,
+				),
+				Bias:     make([]float32, c.channels),
+				Epilogue: Epilogue{Activation: Activation{Function: AtLeast}},
 			})
 			in, out := Aligned(c.size*pitch), Aligned(c.width*c.channels)
 			for b.Loop() {

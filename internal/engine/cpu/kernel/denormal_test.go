@@ -31,7 +31,8 @@ func TestDenormalsAreFlushedOnlyInsideALoop(t *testing.T) {
 			},
 		} {
 			out := r.floats(lanes)
-			if run(out); active.name != portable.name && math.Float32bits(out[0]) != 0 {
+			run(out)
+			if active.name != portable.name && math.Float32bits(out[0]) != 0 {
 				r.Errorf("%s gave %v for a denormal, want 0", name, out[0])
 			}
 			if math.Float32bits(in[0]*ones[0]) == 0 {

@@ -97,7 +97,9 @@ func NewUnary(a Activation) Unary { return Unary{a, active.unary[a.Function]} }
 
 // Run sets out from x.
 func (u Unary) Run(out, x Matrix, rows, columns int) {
-	call(u.loop, &mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), rows: rows, columns: columns, activation: u.activation})
+	a := mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), rows: rows, columns: columns}
+	a.activation = u.activation
+	call(u.loop, &a)
 }
 
 // Copy sets out to x, bit for bit. It is quick too where one is contiguous along the rows, and the other down the
@@ -118,7 +120,9 @@ func NewBinary(o Operator) Binary { return Binary{active.binary[o]} }
 
 // Run sets out from x and y.
 func (b Binary) Run(out, x, y Matrix, rows, columns int) {
-	call(b.loop, &mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), y: y.cut(rows, columns), rows: rows, columns: columns})
+	a := mapArgs{out: out.cut(rows, columns), x: x.cut(rows, columns), rows: rows, columns: columns}
+	a.y = y.cut(rows, columns)
+	call(b.loop, &a)
 }
 
 // Fold reduces each row of x to one element of out, with Add, Max, Min or Mul. The rows are contiguous.

@@ -44,7 +44,8 @@ func (r *rig) bytes(n int) []byte {
 	if err != nil {
 		r.Fatal(err)
 	}
-	if r.mappings = append(r.mappings, all); r.atStart {
+	r.mappings = append(r.mappings, all)
+	if r.atStart {
 		return all[page:][:n:n]
 	}
 	return all[page+size-n:][:n:n]

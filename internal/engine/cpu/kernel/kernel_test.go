@@ -40,7 +40,15 @@ var activations = []struct {
 const epilogues = int(Affine) + 1
 
 var operators = []op.Binary{
-	Add: op.Add, Max: op.Max, Min: op.Min, Mul: op.Mul, Sub: op.Sub, Div: op.Div, Less: op.Less, LessEqual: op.LessEqual, Equal: op.Equal,
+	Add:       op.Add,
+	Max:       op.Max,
+	Min:       op.Min,
+	Mul:       op.Mul,
+	Sub:       op.Sub,
+	Div:       op.Div,
+	Less:      op.Less,
+	LessEqual: op.LessEqual,
+	Equal:     op.Equal,
 }
 
 // operate spells an operator in reference kernels.
@@ -115,7 +123,9 @@ func TestProduct(t *testing.T) {
 }
 
 func testProduct(r *rig, rows, columns, depth, activation int, when Residual) {
-	inView, outView, residualView := view(rows, 2*depth+1, depth, 2), view(rows, columns+3, columns, 1), view(rows, columns+1, columns, 1)
+	inView := view(rows, 2*depth+1, depth, 2)
+	outView := view(rows, columns+3, columns, 1)
+	residualView := view(rows, columns+1, columns, 1)
 	in, x := r.operand(inView)
 	weights, w := r.operand(view(depth, 1, columns, depth))
 	bias, b := r.operand(view(columns, 1))
@@ -154,7 +164,11 @@ func TestWindow(t *testing.T) {
 				for stride := 1; stride <= 3; stride++ {
 					for _, pools := range []bool{false, true} {
 						turn++
-						w := op.Window{Size: [2]int{1 + turn%3, size}, Stride: [2]int{stride, stride}, Dilation: [2]int{1, 1 + turn%11/10}}
+						w := op.Window{
+							Size:     [2]int{1 + turn%3, size},
+							Stride:   [2]int{stride, stride},
+							Dilation: [2]int{1, 1 + turn%11/10},
+						}
 						channels := channelCounts[r.random.IntN(len(channelCounts))]
 						testWindow(r, w, width, channels, turn/2%epilogues, pools)
 					}
@@ -174,7 +188,17 @@ func testWindow(r *rig, w op.Window, width, channels, activation int, pools bool
 	inGrid, inView := grid(inHeight, inWidth, channels+1)
 	outGrid, outView := grid(height, width, channels+2)
 	in, x := r.operand(inView)
-	spec := WindowSpec{Batch: batch, Height: height, Width: width, Channels: channels, Size: w.Size, Stride: w.Stride, Dilation: w.Dilation, In: inGrid, Out: outGrid}
+	spec := WindowSpec{
+		Batch:    batch,
+		Height:   height,
+		Width:    width,
+		Channels: channels,
+		Size:     w.Size,
+		Stride:   w.Stride,
+		Dilation: w.Dilation,
+		In:       inGrid,
+		Out:      outGrid,
+	}
 	spec.Tiling = r.random.IntN(Tilings)
 	n := x.MaxPool(w, graph.Border{})
 	if !pools {
@@ -210,7 +234,8 @@ func TestElementwise(t *testing.T) {
 					if o >= Less { // so that some are equal, and some zero
 						x, y = x.Unary(op.Round), y.Unary(op.Round)
 						for _, values := range [][]float32{left, right} {
-							NewUnary(Activation{Function: Round}).Run(Matrix{values, 0, 1}, Matrix{values, 0, 1}, 1, len(values))
+							row := Matrix{values, 0, 1}
+							NewUnary(Activation{Function: Round}).Run(row, row, 1, len(values))
 						}
 					}
 					out, want := r.result(matrix(0), operate(o, x, y))

@@ -82,9 +82,9 @@ type Product struct {
 	cuts     []panel
 	tiles    []productTile
 	epilogue Epilogue
-	reach    int  // of the taps
-	strip    int  // rows
-	distant  bool // the weights do not stay in the second-level cache
+	reach    int  // the elements from the start of a row to the end of its farthest tap
+	strip    int  // the rows in one part of the work
+	prefetch bool // the weights do not stay in the second-level cache
 }
 
 // NewProduct plans a product. There is a tap for each row of the packed matrix, and at least one.
@@ -100,8 +100,8 @@ func NewProduct(rows *Rows, taps []int32, panels Panels, e Epilogue) *Product {
 	// Each panel passes over a strip of rows. While the weights fit the second-level cache, the strip fits the first;
 	// past that, it is as long as the second allows, so that the weights are read from afar as seldom as can be.
 	budget := 4 << 10
-	p.distant = panels.Len() > 48<<10
-	if p.distant {
+	p.prefetch = panels.Len() > 48<<10
+	if p.prefetch {
 		budget = 48 << 10
 	}
 	if len(p.cuts) == 1 { // no other panel reads the strip again, so it is short only for the sake of threads
@@ -144,7 +144,7 @@ func (p *Product) RunScaled(out, in []byte, residual, packed []float32, scaling 
 		a.out = out[panel.column*outSize:]
 		a.panel = packed[panel.offset:][:width*(len(p.taps)+1)]
 		a.last = panel.last
-		if p.distant {
+		if p.prefetch {
 			a.ahead = min(4*4*width*tile.rows/len(a.rows), CacheLine)
 		}
 		if p.epilogue.When != NoResidual {

@@ -53,7 +53,8 @@ func (s *Sampler) SetColour(toRGB picture.Affine, scale, bias [3]float32) {
 	s.args.toRGB, s.args.scale, s.args.bias = toRGB, scale, bias
 }
 
-// SetTaps sets the horizontal taps of each channel, one for each column of the result, and at least one. It keeps the slices.
+// SetTaps sets the horizontal taps of each channel, one for each column of the result, and at least one.
+// It keeps the slices.
 func (s *Sampler) SetTaps(taps [3][]picture.Tap) {
 	a, width := &s.args, len(taps[0])
 	a.taps, a.groups, s.loop = taps, a.groups[:0], portableSample
@@ -68,7 +69,8 @@ func (s *Sampler) SetTaps(taps [3][]picture.Tap) {
 		a.groups = append(a.groups, int32(min(first, width-sampleLanes)))
 	}
 	for c := range taps {
-		if a.counts[c] = fetchesNeeded(taps[c], a.groups); a.counts[c] == 0 {
+		a.counts[c] = fetchesNeeded(taps[c], a.groups)
+		if a.counts[c] == 0 {
 			return
 		}
 	}
@@ -106,6 +108,10 @@ func extent(taps []picture.Tap) (low, high int) {
 	return low, high
 }
 
+// addGroup adds the fetches and the shares for one channel of one vector. Each half of the vector has four columns, and
+// each of the count fetches serves 4/count of them, and leaves the others zero. If a column's samples are bytes 21 and
+// 22 of the row, and its fetch loads from byte 20, its four bytes of the shuffle are 1, zero, 2, zero.
+// No fetch reads past the length of the row.
 func (a *sampleArgs) addGroup(taps []picture.Tap, count, length int) {
 	const zero = 0x80 // in a shuffle
 	run := sampleLanes / 2 / count
@@ -143,7 +149,8 @@ func (s *Sampler) Row(out [3][]float32, samples [3][]byte, down, next [3]picture
 	for c := range out {
 		a.ahead[c] = next[c].First - down[c].First
 		a.out[c], a.down[c] = within(out[c], len(a.taps[0])), down[c].Share
-		a.top[c], a.bottom[c] = within(samples[c][down[c].First:], s.lengths[c]), within(samples[c][down[c].Second:], s.lengths[c])
+		a.top[c] = within(samples[c][down[c].First:], s.lengths[c])
+		a.bottom[c] = within(samples[c][down[c].Second:], s.lengths[c])
 	}
 	call(s.loop, a)
 }

@@ -122,7 +122,8 @@ func (s windowShape) inSize() int {
 	return 4
 }
 
-// packDepthwise gives, for each vector of channels, its bias and then each tap. The last vector ends at the last channel.
+// packDepthwise gives, for each vector of channels, its bias and then each tap.
+// The last vector ends at the last channel.
 func packDepthwise(s WindowSpec, lanes int) []float32 {
 	area, filled := s.Size[0]*s.Size[1], min(s.Channels, lanes)
 	packed := Aligned(ceilDiv(s.Channels, lanes) * lanes * (area + 1))

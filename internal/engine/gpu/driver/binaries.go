@@ -10,7 +10,8 @@ import (
 )
 
 // Compiled kernels are kept in the cache, under a key that holds all that they depend on: source, options, compiler and
-// device. Some drivers trust a binary, so a file starts with its checksum. A cache that fails only costs time.
+// device. Some drivers load a binary unchecked, so a file starts with its checksum.
+// A cache that fails only costs time.
 
 // CachedBinary returns what was saved under a key, or nil if that is absent or damaged.
 func CachedBinary(key string) []byte {

@@ -25,23 +25,23 @@ func (r *runner) download(p *program, outputs []array.Array) error {
 }
 
 // fetchOutputs brings all the outputs to staging memory in one transfer, and returns where they end.
-// Of one that is compacted, that takes as many rows as there is room for. If more have passed, a second transfer
-// fetches the rest, and the room grows.
+// An output of op.Compact comes last, and starts with a count of its rows. The transfer takes only as many of those as
+// are expected. If there are more, a second transfer fetches the rest, and later runs expect twice that count.
 func (r *runner) fetchOutputs(p *program, outputs []array.Array) (end int, err error) {
 	if p.Compact < 0 {
 		return p.OutputBytes, r.fetch(0, p.OutputBytes)
 	}
 	start := p.Outputs[p.Compact].Offset
 	rowBytes := 4 * outputs[p.Compact].Shape[1]
-	end = min(p.OutputBytes, start+(1+r.room)*rowBytes)
+	end = min(p.OutputBytes, start+(1+r.expectedRows)*rowBytes)
 	if err := r.fetch(0, end); err != nil {
 		return 0, err
 	}
 	count := int(array.As[float32](r.down.Bytes[start:])[0])
-	if count <= r.room {
+	if count <= r.expectedRows {
 		return end, nil
 	}
-	r.room = 2 * count
+	r.expectedRows = 2 * count
 	all := start + (1+count)*rowBytes
 	return all, r.fetch(end, all)
 }

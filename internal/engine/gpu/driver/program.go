@@ -87,7 +87,8 @@ func (p *program) Summary() device.Summary {
 	if d.Unified {
 		s.Notes = []string{"the device reads the frame where it lies; only its description is uploaded"}
 	} else {
-		s.Notes = []string{"the frame is uploaded once, as it was decoded, and the device turns, scales and converts it"}
+		const note = "the frame is uploaded once, as it was decoded, and the device turns, scales and converts it"
+		s.Notes = []string{note}
 	}
 	return s
 }

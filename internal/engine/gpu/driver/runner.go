@@ -12,9 +12,9 @@ import (
 // so one stream's transfers overlap another's kernels.
 type runner struct {
 	*resources
-	sent    int // how much of this run's inputs is on its way
-	room    int // how many rows of a compacted output the first download fetches
-	cleanup runtime.Cleanup
+	sent         int // how much of this run's inputs is on its way
+	expectedRows int // how many rows of a compacted output the first download fetches
+	cleanup      runtime.Cleanup
 }
 
 // resources are released once their runner has failed, or is unreachable.
@@ -25,16 +25,16 @@ type resources struct {
 	up, down     Staging
 }
 
-// FirstRoom is how many rows of a compacted output a runner fetches at first.
+// InitialRows is how many rows of a compacted output a runner fetches at first.
 // It holds the candidates of a crowded scene.
-const FirstRoom = 256
+const InitialRows = 256
 
 func newRunner(p *program) (*runner, error) {
 	queue, err := p.loaded.kernels.NewQueue(p.Launches)
 	if err != nil {
 		return nil, err
 	}
-	r := &runner{resources: &resources{loaded: p.loaded, queue: queue}, room: FirstRoom}
+	r := &runner{resources: &resources{loaded: p.loaded, queue: queue}, expectedRows: InitialRows}
 	r.cleanup = runtime.AddCleanup(r, (*resources).release, r.resources)
 	if err := r.allocate(p.Plan); err != nil {
 		r.discard()
@@ -58,11 +58,11 @@ func (r *resources) allocate(plan *gpu.Plan) (err error) {
 	if err != nil {
 		return err
 	}
-	return r.makeRoom(plan.InputBytes)
+	return r.growInputs(plan.InputBytes)
 }
 
-// makeRoom grows the space for inputs, which a larger frame may need.
-func (r *resources) makeRoom(size int) (err error) {
+// growInputs grows the space for inputs, which a larger frame may need.
+func (r *resources) growInputs(size int) (err error) {
 	if r.inputs != 0 && size <= len(r.up.Bytes) {
 		return nil
 	}

@@ -20,7 +20,7 @@ func (r *runner) upload(p *program, inputs []array.Array) error {
 	for _, input := range inputs {
 		_, size = r.placeFrame(input.Picture, size)
 	}
-	if err := r.makeRoom(size); err != nil {
+	if err := r.growInputs(size); err != nil {
 		return err
 	}
 	r.sent = 0

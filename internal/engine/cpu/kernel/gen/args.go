@@ -79,7 +79,9 @@ var functions = []string{
 const epilogues = 7
 
 // operators lists kernel.Operator's constants. The first folds of them can reduce a row.
-var operators = []string{"Add", "Max", "Min", "Mul", "Sub", "Div", "Less", "LessEqual", "Equal", "Keep", "Drop", "Slope"}
+var operators = []string{
+	"Add", "Max", "Min", "Mul", "Sub", "Div", "Less", "LessEqual", "Equal", "Keep", "Drop", "Slope",
+}
 
 const folds = 4
 

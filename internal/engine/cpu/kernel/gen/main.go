@@ -4,7 +4,6 @@
 package main
 
 import (
-	"cmp"
 	"log"
 	"os"
 	"path/filepath"
@@ -18,7 +17,12 @@ func main() {
 		log.Fatal("usage: gen FOLDER")
 	}
 	folder := os.Args[1]
-	if err := cmp.Or(writeX86(folder, avx2), writeX86(folder, avx512), writeNEON(folder)); err != nil {
+	for _, set := range []x86Set{avx2, avx512} {
+		if err := writeX86(folder, set); err != nil {
+			log.Fatal(err)
+		}
+	}
+	if err := writeNEON(folder); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -49,10 +53,10 @@ func writeX86(folder string, set x86Set) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		os.WriteFile(filepath.Join(folder, set.name+"_amd64.s"), assembly, 0o644),
-		g.declarations.write(filepath.Join(folder, set.name+"_amd64.go")),
-	)
+	if err := os.WriteFile(filepath.Join(folder, set.name+"_amd64.s"), assembly, 0o644); err != nil {
+		return err
+	}
+	return g.declarations.write(filepath.Join(folder, set.name+"_amd64.go"))
 }
 
 func writeNEON(folder string) error {
@@ -64,8 +68,8 @@ func writeNEON(folder string) error {
 	g.elementwise()
 	g.conversions()
 	g.sample()
-	return cmp.Or(
-		os.WriteFile(filepath.Join(folder, "neon_arm64.s"), g.source(), 0o644),
-		g.declarations.write(filepath.Join(folder, "neon_arm64.go")),
-	)
+	if err := os.WriteFile(filepath.Join(folder, "neon_arm64.s"), g.source(), 0o644); err != nil {
+		return err
+	}
+	return g.declarations.write(filepath.Join(folder, "neon_arm64.go"))
 }

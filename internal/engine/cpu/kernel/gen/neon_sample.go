@@ -13,10 +13,17 @@ type neonSampler struct {
 const brightest = one
 
 func (g *neon) sample() {
-	g.function("neonSample", "sampleArgs", neonSampler{
-		neon: g, samples: quads(0, 6), work: quads(6, 8),
-		topShare: quads(14, 3), bottomShare: quads(17, 3), toRGB: quads(20, 3), scale: quads(23, 3), bias: []quad{26, 27, 30},
-	}.loop)
+	s := neonSampler{
+		neon:        g,
+		samples:     quads(0, 6),
+		work:        quads(6, 8),
+		topShare:    quads(14, 3),
+		bottomShare: quads(17, 3),
+		toRGB:       quads(20, 3),
+		scale:       quads(23, 3),
+		bias:        []quad{26, 27, 30},
+	}
+	g.function("neonSample", "sampleArgs", s.loop)
 }
 
 func (s neonSampler) loop() {

@@ -162,7 +162,8 @@ func pipelined(count, ahead int, load, use func(step int)) {
 		load(i)
 	}
 	for i := range count {
-		if use(i); i+ahead < count {
+		use(i)
+		if i+ahead < count {
 			load(i + ahead)
 		}
 	}

@@ -14,7 +14,9 @@ func (g *x86) sample() {
 			g.VMULPS(g.t0, bottomShare[c], bottomShare[c])
 			g.VSUBPS(bottomShare[c], g.t0, topShare[c])
 		}
-		groups, fetches, shares := g.load(g.arg("groups.base")), g.load(g.arg("fetches.base")), g.load(g.arg("shares.base"))
+		groups := g.load(g.arg("groups.base"))
+		fetches := g.load(g.arg("fetches.base"))
+		shares := g.load(g.arg("shares.base"))
 		g.repeat(g.load(g.arg("groups.len")), 1, func() {
 			for c := range 3 {
 				rows := [2]vector{samples[c], g.v[9]}

@@ -7,8 +7,9 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 )
 
-// spread gives each work-item a tile of a shape, and returns its corner. The extents are those along the last axes.
-func (k *kernel) spread(shape array.Shape, extents ...int) point {
+// assignTiles gives each work-item a tile of a shape, and returns its corner.
+// The extents are a tile's sizes along the last axes.
+func (k *kernel) assignTiles(shape array.Shape, extents ...int) point {
 	g := newGrid(shape, extents...)
 	return k.corner(g, k.locate(k.tileNumber(g.tiles.Len()), g.tiles))
 }
