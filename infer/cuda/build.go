@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
+	"github.com/weft/weft/internal/panics"
 )
 
 // A program is a driver.Kernels. Each kernel is a module of its own, so they compile side by side,
@@ -55,11 +56,11 @@ func (p *program) load(name string, binary []byte) status {
 
 // Release implements driver.Kernels.
 func (p *program) Release() {
-	_ = p.newCaller().do("unload the kernels", func() (s status) {
+	_ = p.newCaller().do("unload the kernels", func() status {
 		for _, module := range p.modules {
-			s = cmp.Or(s, p.cu.ModuleUnload(module))
+			p.cu.ModuleUnload(module) // if one fails, the others are still unloaded
 		}
-		return s
+		return 0
 	})
 }
 
@@ -67,14 +68,16 @@ func (p *program) Release() {
 var compiling = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 // binaries returns each kernel's machine code, from the cache or else from the compiler.
+// The kernels compile on goroutines of their own, and a panic on one of those is returned as an error.
 func (c *compiler) binaries(source gpu.Source, capability int) ([][]byte, error) {
 	binaries, errs := make([][]byte, len(source.Kernels)), make([]error, len(source.Kernels))
 	var all sync.WaitGroup
 	for i, k := range source.Kernels {
 		compiling <- struct{}{}
 		all.Go(func() {
+			defer func() { <-compiling }()
+			defer panics.Recover(&errs[i])
 			binaries[i], errs[i] = c.binary(source.Preamble+k.Text, compileOptions(capability))
-			<-compiling
 		})
 	}
 	all.Wait()

@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gpu"
 	"github.com/weft/weft/internal/engine/gpu/driver"
+	"github.com/weft/weft/internal/panics"
 	"github.com/weft/weft/internal/test/testenv"
 )
 
@@ -65,6 +67,30 @@ func TestADriverWithoutACard(t *testing.T) {
 		if _, err := find(cu); !errors.Is(err, errNoCard) {
 			t.Errorf("after status %d, it gives %v", outcome, err)
 		}
+	}
+}
+
+func TestADriverThatFailsToStartIsAskedNoMore(t *testing.T) {
+	cu := &library{ // whose other functions are nil
+		Init:           func(uint32) status { return 3 },
+		GetErrorString: func(status, **byte) status { return 0 },
+	}
+	wantErrors(t, map[string]error{"CUDA cannot start": second(find(cu))})
+}
+
+func faultyCompiler(*handle, string, string, int32, **byte, **byte) status {
+	panic("a faulty compiler")
+}
+
+func TestAPanicWhileCompilingIsAnError(t *testing.T) {
+	t.Setenv("WEFT_CACHE", t.TempDir())
+	c := &compiler{nvrtc: nvrtc{CreateProgram: faultyCompiler}}
+	// There are more kernels than may compile at once, so this ends only if a panic frees its place.
+	source := gpu.Source{Kernels: slices.Repeat([]gpu.Kernel{{Name: "k"}}, cap(compiling)+1)}
+	_, err := c.binaries(source, 90)
+	recovered, ok := errors.AsType[*panics.Error](err)
+	if !ok || recovered.Value != "a faulty compiler" || !strings.Contains(err.Error(), "cuda.faultyCompiler") {
+		t.Errorf("got %v, want the panic and its stack", err)
 	}
 }
 

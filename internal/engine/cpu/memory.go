@@ -11,10 +11,10 @@ import (
 type memory struct {
 	slots  [][]byte // the arena, the inputs, the outputs, the constants
 	inputs []array.Array
-	bound  int // slots that belong to the caller
-	state  map[any]any
-	team   team
-	err    error
+	bound  int         // slots that belong to the caller
+	state  map[any]any // the value of each stepState
+	pool   threadPool
+	err    error // a step of one part sets this to fail the run
 }
 
 const (
@@ -28,7 +28,7 @@ func newMemory(p *Program) *memory {
 	for _, c := range p.constants {
 		m.slots = append(m.slots, c.data)
 	}
-	m.team.init(p.threads)
+	m.pool.init(p.threads)
 	return m
 }
 
@@ -43,7 +43,7 @@ func (m *memory) bind(inputs, outputs []array.Array) {
 }
 
 func (m *memory) unbind() {
-	m.team.dismiss()
+	m.pool.stopWorkers()
 	m.inputs = nil
 	clear(m.slots[firstInputSlot:][:m.bound])
 }
@@ -64,7 +64,7 @@ func (m *memory) array(v *value, t array.Type) array.Array {
 	return array.Array{Type: t, Data: m.elements(v, t.DType.Size())[:t.Bytes()]}
 }
 
-// A stepState is a T that each memory has one of, for a step of one part to keep things in between runs.
+// A stepState is the key to a T that each memory has one of. A step of one part keeps things there between runs.
 type stepState[T any] struct{ _ byte } // not empty, so that each has its own address
 
 func (l *stepState[T]) in(m *memory) *T {
@@ -100,7 +100,13 @@ const (
 
 func (v value) has(l layout) bool {
 	for axis, size := range v.Shape() {
-		if size > 1 && (l >= forward && v.Stride[axis] < 0 || l >= contiguousRows && axis == v.Rank-1 && v.Stride[axis] != 1) {
+		if size <= 1 {
+			continue
+		}
+		if l >= forward && v.Stride[axis] < 0 {
+			return false
+		}
+		if l >= contiguousRows && axis == v.Rank-1 && v.Stride[axis] != 1 {
 			return false
 		}
 	}
@@ -110,7 +116,7 @@ func (v value) has(l layout) bool {
 // filling repeats the axes of size 1 to fill a shape.
 func (v value) filling(shape array.Shape) value { return v.with(v.Broadcast(shape)) }
 
-// with returns another view of the same buffer. The stride of an axis of size 1 means nothing, so it is made harmless.
+// with returns another view of the same buffer. The stride of an axis of size 1 means nothing, so it is set to 0.
 func (v value) with(view array.View) value {
 	for axis, size := range view.Shape() {
 		if size == 1 {

@@ -6,6 +6,8 @@
 package cpu
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/engine/array"
@@ -43,7 +45,8 @@ func Compile(g graph.Graph, options Options) (*Program, error) {
 	s := newSchedule(g, selectTasks(g, options))
 	p := &Program{signature: device.SignatureOf(g), threads: options.Threads, constants: s.constants}
 	var err error
-	if p.arena, err = packArena(s.buffers); err != nil {
+	p.arena, err = packArena(s.buffers)
+	if err != nil {
 		return nil, err
 	}
 	for _, call := range s.calls {
@@ -55,6 +58,7 @@ func Compile(g graph.Graph, options Options) (*Program, error) {
 }
 
 // Run fills the outputs, which the caller provides, and which overlap no input. Once warm, it allocates nothing.
+// If a kernel panics, the error holds the panic's value and stack, and the program can still be run again.
 func (p *Program) Run(inputs, outputs []array.Array) error { return p.run(inputs, outputs, nil) }
 
 // Profile is Run, and also times each kernel.
@@ -74,15 +78,27 @@ func (p *Program) run(inputs, outputs []array.Array, times []KernelTime) error {
 	defer p.idle.Put(m)
 	defer m.unbind()
 	m.bind(inputs, outputs)
-	for i := 0; i < len(p.steps) && m.err == nil; i++ {
-		if times == nil {
-			m.team.run(&p.steps[i], m)
-			continue
+	for i := range p.steps {
+		var start time.Time
+		if times != nil {
+			start = time.Now()
 		}
-		start := time.Now()
-		m.team.run(&p.steps[i], m)
-		times[i] = p.steps[i].KernelTime
-		times[i].Time = time.Since(start)
+		if err := m.runStep(&p.steps[i]); err != nil {
+			return err
+		}
+		if times != nil {
+			times[i] = p.steps[i].KernelTime
+			times[i].Time = time.Since(start)
+		}
+	}
+	return nil
+}
+
+// runStep returns the step's panic, or else the error that it has reported.
+func (m *memory) runStep(s *step) error {
+	if err := m.pool.run(s, m); err != nil {
+		clear(m.state) // the kernel may have left what it keeps between runs half written
+		return fmt.Errorf("the cpu kernel %s: %w", strings.TrimSpace(s.Name+" "+s.Detail), err)
 	}
 	return m.err
 }
