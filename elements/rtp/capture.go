@@ -35,6 +35,7 @@ const (
 	simplePacketBlock   = 3
 	enhancedPacketBlock = 6
 	byteOrderMagic      = 0x1a2b3c4d // follows the length of a section block
+	minorVersionAt      = 14         // in a section block
 )
 
 var (
@@ -131,6 +132,9 @@ func (c *captureReader) recordSize() int64 {
 
 // parse returns nil for a record that holds no packet.
 func (c *captureReader) parse(record []byte) (*capturedPacket, error) {
+	if c.isNg && c.order.Uint32(record) == sectionBlock && len(record) >= minorVersionAt+2 {
+		clear(record[minorVersionAt:][:2]) // some programs write version 1.2 for 1.0, the only one that pcapgo takes
+	}
 	c.record.Reset(record)
 	switch {
 	case c.pcap != nil:
@@ -175,6 +179,8 @@ func (c *captureReader) readBlock(blockType uint32) (*capturedPacket, error) {
 	switch {
 	case c.pcapng.NInterfaces() > mostInterfaces:
 		return nil, fmt.Errorf("the capture is damaged: it describes over %d interfaces", mostInterfaces)
+	case errors.Is(err, pcapgo.ErrNgVersionMismatch):
+		return nil, errors.New("the capture has a section in a later version of pcapng than 1, which cannot be read")
 	case errors.Is(err, io.EOF): // pcapgo has read the block, and looked for a packet after it
 		return nil, nil
 	case err != nil:

@@ -107,6 +107,16 @@ func TestPcapParseReadsSectionsThatDiffer(t *testing.T) {
 	equal(t, "packets", string(slices.Concat(r.data()...)), "onetwofour")
 }
 
+func TestPcapngVersions(t *testing.T) {
+	first := pcapngOf(binary.LittleEndian, 101, overIPv4(9, []byte("a")))
+	first[14] = 2 // 1.2
+	second := slices.Clone(first)
+	second[12] = 2 // 2.2
+	r := try(t, play(chunkCaps, first, second), &rtp.PcapParse{})
+	sameData(t, r.data(), [][]byte{[]byte("a")})
+	failsWith(t, r.err, "later version of pcapng")
+}
+
 func TestPcapParseSkipsIPv6ExtensionHeaders(t *testing.T) {
 	const routing, fragment, tcp = 43, 44, 6
 	file := pcapOf(binary.LittleEndian, 101,
