@@ -25,6 +25,10 @@ type Buffer struct {
 
 	memory  *allocator.Memory   // under Planes; nil for Go's heap
 	tensors []*allocator.Memory // under Tensors
+
+	// A header from Lend has no reference of its own to the memory, nor to the first so many of the tensors.
+	borrowsMemory   bool
+	borrowedTensors int
 }
 
 // A Plane is bytes. In a raw frame they are rows, Stride apart.
@@ -71,6 +75,17 @@ func (b *Buffer) Retain() *Buffer {
 	return kept
 }
 
+// Lend returns a copy of the header that borrows b's bytes and tensors, and so must not outlast b. Unlike Retain it
+// does not count as a second holder, so a frame that only b holds may still be drawn on in place.
+// The caller must release it, which gives up only what it has gained since.
+func (b *Buffer) Lend() *Buffer {
+	lent := *b
+	lent.Planes, lent.Tensors, lent.Results = slices.Clone(b.Planes), slices.Clone(b.Tensors), b.Clone()
+	lent.tensors = slices.Clip(b.tensors)
+	lent.borrowsMemory, lent.borrowedTensors = true, len(b.tensors)
+	return &lent
+}
+
 // Inherit gives b its own copy of the metadata and tensors of the buffer that it was made from.
 func (b *Buffer) Inherit(from *Buffer) {
 	b.Meta, b.Holder, b.Tensors = from.Meta, from.Holder, slices.Clone(from.Tensors)
@@ -85,11 +100,12 @@ func (b *Buffer) Hold(memory *allocator.Memory) { b.tensors = append(b.tensors, 
 
 // Release gives up the buffer's bytes and tensors. Its metadata stays readable, and further calls do nothing.
 func (b *Buffer) Release() {
-	if b.memory != nil {
+	if b.memory != nil && !b.borrowsMemory {
 		b.memory.Release()
 	}
-	for _, memory := range b.tensors {
+	for _, memory := range b.tensors[b.borrowedTensors:] {
 		memory.Release()
 	}
 	b.Planes, b.Tensors, b.memory, b.tensors = nil, nil, nil, nil
+	b.borrowsMemory, b.borrowedTensors = false, 0
 }

@@ -15,6 +15,13 @@ const (
 	RawAudio = "audio/x-raw" // in one plane; the fields "format" and "layout" of its caps say how
 )
 
+// The media types of what is not yet frames.
+const (
+	RTP       = "application/x-rtp"        // packets
+	Bytes     = "application/octet-stream" // pieces of a file, cut anywhere
+	WholeFile = "application/x-file"       // no bytes, only an attached File
+)
+
 // A Format says what a buffer holds. A zero field is unknown, or does not apply. Formats compare with ==.
 type Format struct {
 	Media         string // such as "video/x-raw" or "application/x-rtp"
@@ -163,4 +170,9 @@ func wholeNumber(s scalar) (int, error) {
 		return 0, errors.New("it must be a whole number above 0")
 	}
 	return int(s.number), nil
+}
+
+// IsCodedVideo reports whether the format is video whose frames may depend on earlier ones, such as H.264.
+func (f Format) IsCodedVideo() bool {
+	return f.Media != RawVideo && strings.HasPrefix(f.Media, "video/")
 }

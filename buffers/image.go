@@ -48,7 +48,7 @@ func startsOnSample(pixels PixelFormat, corner image.Point) bool {
 
 // Image returns a copy of a raw frame, upright, as an opaque [*image.RGBA].
 func (b *Buffer) Image() (image.Image, error) {
-	f := b.Format
+	f := b.StoredFormat()
 	p, err := picture.View(picture.Description{
 		Pixels: string(f.Pixels), Width: f.Width, Height: f.Height,
 		Matrix: uint8(f.Color.Matrix), FullRange: f.Color.FullRange, Orientation: uint8(f.Orientation),

@@ -11,7 +11,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 func noise(planes ...[]byte) {
@@ -117,7 +117,7 @@ func TestImageShowsWhatElementsSee(t *testing.T) {
 				Matrix: rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).Draw(r, "matrix"), FullRange: rapid.Bool().Draw(r, "full"),
 			},
 		}, nil, plane, plane, plane)
-		p, err := stream.Picture(b)
+		p, err := rawframe.Picture(b)
 		if err != nil {
 			r.Fatal(err)
 		}

@@ -7,10 +7,13 @@ import (
 
 // Meta is what travels with a buffer's bytes. It is ordinary Go values, safe to keep.
 type Meta struct {
-	// Source is the name of the source element.
+	// Stream is the stream that the buffer is part of. The pipeline fills it in.
+	Stream Stream `json:"-"`
+	// Source is the stream's name, which for most is that of the source element.
 	Source string
-	// File is the file's name, where a source reads several.
-	File string
+	// File is the file's name, where a source reads several. FileNumber counts them from 0, and the pipeline fills it in.
+	File       string
+	FileNumber int
 	// Frame counts the frames of the source, or file, from 0, dropped ones included.
 	// Raw frames count in display order, and coded ones in decoding order.
 	Frame int64
@@ -28,6 +31,17 @@ type Meta struct {
 	Value any
 
 	attached []any // never changed in place, so copies of a Meta share it
+}
+
+// Origin returns metadata that has only m's stream and file.
+func (m Meta) Origin() Meta {
+	return Meta{Stream: m.Stream, Source: m.Source, File: m.File, FileNumber: m.FileNumber}
+}
+
+// Place returns where and when the buffer is in its stream, with no flags, results or attachments.
+func (m Meta) Place() Meta {
+	m.Flags, m.Results, m.Value, m.attached = 0, Results{}, nil, nil
+	return m
 }
 
 // Flags are facts about a buffer.
@@ -63,9 +77,9 @@ func Attach[T any](b *Buffer, value T) {
 // Attached returns the buffer's metadata of type T.
 func Attached[T any](b *Buffer) (value T, ok bool) {
 	for _, v := range b.attached {
-		if value, ok = v.(T); ok {
-			break
+		if found, ok := v.(T); ok {
+			return found, true
 		}
 	}
-	return value, ok
+	return value, false
 }

@@ -37,11 +37,15 @@ func (r Results) Clone() Results {
 
 func cloneDetections(all []Detection) []Detection {
 	all = slices.Clone(all)
-	for i := range all {
-		d := &all[i]
-		d.Keypoints, d.Zones, d.Classes = slices.Clone(d.Keypoints), slices.Clone(d.Zones), slices.Clone(d.Classes)
+	for i, d := range all {
+		all[i] = d.clone()
 	}
 	return all
+}
+
+func (d Detection) clone() Detection {
+	d.Keypoints, d.Zones, d.Classes = slices.Clone(d.Keypoints), slices.Clone(d.Zones), slices.Clone(d.Classes)
+	return d
 }
 
 // A Detection is an object found in a frame.

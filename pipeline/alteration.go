@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // Rules tell most of what happens to frames: see lineage. This file catches the rest as it happens, by comparing
@@ -68,26 +67,22 @@ func (n *node) noteSearch(b *buffers.Buffer) {
 var soughtAll = []string{buffers.AnyLabel}
 
 // noteWrite takes a frame that the node is about to draw on.
-func (n *node) noteWrite(b *buffers.Buffer) error {
+func (n *node) noteWrite(s *stream, b *buffers.Buffer) error {
 	if entered, _ := buffers.Attached[snapshot](b); entered.node == n {
 		entered.written = true
 		buffers.Attach(b, entered)
 	}
-	return n.noteAlteration(b)
+	return n.noteAlteration(s, b)
 }
 
-// noteAlteration closes the taps downstream to a frame's source, unless the node's rule has settled that already.
-func (n *node) noteAlteration(b *buffers.Buffer) error {
+// noteAlteration closes the taps downstream to a frame's stream, unless the node's rule has settled that already.
+func (n *node) noteAlteration(s *stream, b *buffers.Buffer) error {
 	if n.rule.has(HidesNothing|Alters) || n.isSource() || b.Flags.Has(buffers.EventsOnly) {
 		return nil
 	}
-	outcome, known := n.altered.Load(b.Source)
-	if !known {
-		outcome = n.closeTaps(b.Source)
-		n.altered.Store(b.Source, outcome)
-	}
-	err, _ := outcome.(error)
-	return err
+	at := s.slotAt(n)
+	at.altered.Do(func() { at.alterErr = n.closeTaps(s) })
+	return at.alterErr
 }
 
 // noteExit takes a frame that leaves the node. It returns an error if what the node has done to it is bad for an
@@ -106,7 +101,7 @@ func (n *node) noteExit(b *buffers.Buffer) error {
 		return nil
 	}
 	if isRawVideo {
-		if err := n.noteAlteration(b); err != nil {
+		if err := n.noteAlteration(streamOf(b), b); err != nil {
 			return err
 		}
 	}
@@ -129,7 +124,7 @@ func (n *node) removeStaleResults(b *buffers.Buffer, entered snapshot) error {
 		}
 		isMissed = len(b.Detections) > 0
 		b.Detections, b.Mask, b.Saliency = nil, nil, nil
-		buffers.Attach(b, stream.Shapes(nil))
+		buffers.Attach(b, buffers.Shapes(nil))
 	}
 	if cannotBeOwn || slices.Equal(boxesOf(b.Ignored), entered.ignored) {
 		isMissed = isMissed || len(b.Ignored) > 0 && n.below.fresh

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 func init() {
@@ -48,7 +47,9 @@ func (s *AppSink) Rule() Rule {
 
 func (s *AppSink) prepare() {
 	s.once.Do(func() {
-		s.lent, s.returned, s.left = make(chan *buffers.Buffer), make(chan struct{}), make(chan struct{})
+		s.lent = make(chan *buffers.Buffer)
+		s.returned = make(chan struct{})
+		s.left = make(chan struct{})
 	})
 }
 
@@ -109,7 +110,8 @@ func (p *Pipeline) Frames(ctx context.Context) iter.Seq2[*buffers.Buffer, error]
 				return
 			}
 		}
-		if running.Wait(); err != nil {
+		running.Wait()
+		if err != nil {
 			yield(nil, err)
 		}
 	}
@@ -127,10 +129,11 @@ func (p *Pipeline) appSink() (*AppSink, error) {
 		return !isAppSink && (n.isSink() || len(n.outputs) > 0)
 	})
 	if len(ends) > 1 {
-		ends = slices.DeleteFunc(ends, func(n *node) bool { return n.rule.has(stream.MayEnd) })
+		ends = slices.DeleteFunc(ends, func(n *node) bool { return n.rule.has(MayEnd) })
 	}
 	if len(ends) != 1 {
-		return nil, Invalidf("Frames needs one appsink, or one chain that ends without a sink, but there are %d", len(ends))
+		const needs = "Frames needs one appsink, or one chain that ends without a sink"
+		return nil, Invalidf("%s, but there are %d", needs, len(ends))
 	}
 	if err := p.claim(); err != nil {
 		return nil, err

@@ -4,17 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // Branch builds a pipeline that feeds this one while it runs: its line ends in a reference to an open funnel,
 // such as "funnel name=all open=true". Running the branch adds its sources, and stopping it removes them.
-// Its failure ends nothing else. It stops when this pipeline does, and shows in this one's Stats meanwhile.
+// A branch that cannot give what follows the funnel is refused here. Its failure ends nothing else, even if that comes
+// in one of this pipeline's elements. It stops when this pipeline does, and shows in this one's Stats
+// meanwhile.
 //
 //	camera, err := p.Branch("rtspsrc name=yard location=" + pipeline.Quote(url) + " ! decodebin ! all.")
 //	...
@@ -26,24 +26,68 @@ func (p *Pipeline) Branch(line string) (*Pipeline, error) {
 	if err != nil {
 		return nil, b.refuse(err)
 	}
-	b.parent, b.mu, b.taps, b.numbered, b.Log, b.NoFuse = p, p.mu, p.taps, p.numbered, p.Log, p.NoFuse
+	b.parent, b.Log, b.NoFuse = p, p.Log, p.NoFuse
+	b.mu, b.taps, b.numbered = p.mu, p.taps, p.numbered
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, item := range slices.Concat(chains...) {
-		ref, _ := item.(reference)
-		name, _, _ := strings.Cut(string(ref), ".")
-		if to := p.byName[name]; to != nil && to.rule.has(stream.Open) && b.byName[name] == nil {
-			n, _ := b.newNode(named{element: &inlet{}, name: name}) // it has no properties, and the name is free
-			n.outputs, b.nodes = []*link{{from: n, to: to}}, append(b.nodes, n)
-		}
-	}
-	if b.nodes == nil {
-		return nil, Invalidf(`a branch must end in a reference, such as "all.", to a "funnel name=all open=true" of the pipeline`)
+	inlets := b.addInlets(chains)
+	if inlets == nil {
+		return nil, Invalidf(
+			`a branch must end in a reference, such as "all.", to a "funnel name=all open=true" of the pipeline`)
 	}
 	if err := b.build(chains); err != nil {
 		return nil, b.refuse(err)
 	}
+	for _, n := range inlets {
+		if err := n.checkOffer(n.offer, map[offerAt]bool{}); err != nil {
+			return nil, b.refuse(err)
+		}
+	}
 	return b, nil
+}
+
+// addInlets gives a branch a node for each of its parent's open funnels that its chains refer to.
+func (p *Pipeline) addInlets(chains []Chain) (inlets []*node) {
+	for _, item := range slices.Concat(chains...) {
+		ref, _ := item.(reference)
+		name, _, _ := strings.Cut(string(ref), ".")
+		funnel := p.parent.byName[name]
+		if funnel == nil || !funnel.rule.has(Open) || p.byName[name] != nil {
+			continue
+		}
+		n, _ := p.newNode(named{element: &inlet{}, name: name}) // it has no properties, and the name is free
+		n.outputs = []*link{{from: n, to: funnel}}
+		inlets = append(inlets, n)
+	}
+	p.nodes = append(p.nodes, inlets...)
+	return inlets
+}
+
+// An offerAt is an offer that has been checked from a node on.
+type offerAt struct {
+	node    *node
+	caps    string
+	tensors Tensors
+}
+
+// checkOffer negotiates what a node gives with all that follows it, and changes nothing. The parent of a branch has
+// been negotiated for any format, so this is where a wrong one shows.
+func (n *node) checkOffer(given offer, checked map[offerAt]bool) error {
+	key := offerAt{n, given.caps.String(), given.tensors}
+	if checked[key] {
+		return nil
+	}
+	checked[key] = true
+	for _, l := range n.outputs {
+		taken, ok := given.into(l.to.rule)
+		if !ok {
+			return l.mismatch(given)
+		}
+		if err := l.to.checkOffer(taken.through(l.to.rule), checked); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // An inlet stands, within a branch, for the element that it feeds.
@@ -76,15 +120,12 @@ func (p *Pipeline) join(abort func()) (leave func(), err error) {
 	parent.feeding.Add(1)
 	stops, aborts := context.AfterFunc(parent.stopping, p.stop), context.AfterFunc(parent.aborting, abort)
 	return func() {
-		p.sayFarewell()
-		p.taps.forget(p)
+		p.taps.removeBranch(p)
 		stops()
 		aborts()
-		totals := p.Stats().Totals
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		parent.branches = slices.DeleteFunc(parent.branches, func(b *Pipeline) bool { return b == p })
-		parent.retired.merge(totals)
 		parent.feeding.Done()
 	}, nil
 }
@@ -104,64 +145,5 @@ func (n *node) holdOpen() {
 	<-p.stopping.Done()
 	p.snapshot() // takes the lock, so a branch that is joining has been counted
 	p.feeding.Wait()
-	n.end()
-}
-
-// sayFarewell tells what a branch feeds that its sources are gone.
-func (p *Pipeline) sayFarewell() {
-	nodes := p.snapshot()
-	for _, n := range nodes {
-		for _, source := range nodes {
-			if _, feeds := n.element.(*inlet); feeds && source.isSource() {
-				n.outputs[0].to.forget(stream.Farewell(source.name))
-			}
-		}
-	}
-}
-
-// forget drops what is kept for a source, here and downstream. The farewell takes its turn in each queue.
-func (n *node) forget(farewell *buffers.Buffer) {
-	source := farewell.Source
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.endTap(source)
-	n.altered.Delete(source)
-	if i := slices.IndexFunc(n.hosts, func(h *Host) bool { return h.source == source }); i >= 0 && n.pristine.IsValid() {
-		n.flushHost(n.hosts[i])
-		n.closeHost(n.hosts[i])
-		n.hosts = slices.Delete(n.hosts, i, i+1)
-	}
-	if n.fusion != nil {
-		delete(n.fusion.memories, source)
-	}
-	if n.picks != nil {
-		n.picks.forget(source)
-	}
-	for _, h := range n.hosts {
-		h.states.Delete(source)
-	}
-	n.tally.forget(source)
-	if n.rule.has(Queues) && n.err == nil && !n.pipeline.isAborted() {
-		_ = n.fail(n.element.(Filter).Process(farewell, n.hosts[0].output())) // recorded
-		return
-	}
-	for _, l := range n.outputs {
-		_ = l.push(farewell) // which cannot fail
-	}
-}
-
-// forget keeps a source's counts, under no name.
-func (t *tally) forget(source string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for key, n := range maps.Clone(t.counters) {
-		if key.source == source {
-			t.counters[counterKey{name: key.name}] += n
-			delete(t.counters, key)
-		}
-	}
-	if h := t.latencies[source]; h != nil {
-		t.latencyOf("").merge(h)
-		delete(t.latencies, source)
-	}
+	n.receiveEvent(streamEvent{kind: inputEnd})
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +13,6 @@ import (
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/line/secret"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/text/spelling"
 )
 
@@ -55,15 +53,17 @@ func (p *Pipeline) addAll(items []Element) (ends []end, err error) {
 	for _, chosenNames := range []bool{true, false} {
 		for i, item := range items {
 			e, isNamed := item.(named)
-			if _, isReference := item.(reference); isReference || chosenNames != (e.name != "") {
+			if is[reference](item) || chosenNames != (e.name != "") {
 				continue
-			} else if !isNamed {
+			}
+			if !isNamed {
 				e.element = item
 			}
 			if err := limit.Elements.Check(int64(len(p.byName) + 1)); err != nil {
 				return nil, err
 			}
-			if ends[i].node, err = p.newNode(e); err != nil {
+			ends[i].node, err = p.newNode(e)
+			if err != nil {
 				return nil, err
 			}
 			// Pointers to empty structs may be equal by chance, and there is no state to share.
@@ -80,8 +80,10 @@ func (p *Pipeline) addAll(items []Element) (ends []end, err error) {
 			continue
 		}
 		name, pad, _ := strings.Cut(string(ref), ".")
-		if ends[i] = (end{p.byName[name], pad}); ends[i].node == nil {
-			return nil, fmt.Errorf("no element is named %q%s", name, spelling.Hint(name, slices.Sorted(maps.Keys(p.byName))))
+		ends[i] = end{p.byName[name], pad}
+		if ends[i].node == nil {
+			hint := spelling.Hint(name, slices.Sorted(maps.Keys(p.byName)))
+			return nil, fmt.Errorf("no element is named %q%s", name, hint)
 		}
 	}
 	return ends, nil
@@ -110,15 +112,35 @@ func (p *Pipeline) newNode(e named) (*node, error) {
 	if err := property.Check(e.element); err != nil {
 		return nil, &Error{e.name, err}
 	}
-	n := &node{pipeline: p, name: e.name, kind: e.kind, element: e.element, rule: RuleOf(e.element), picks: picksOf(e.element)}
-	_, n.source = e.element.(Source)
+	n := &node{pipeline: p, name: e.name, kind: e.kind, element: e.element, settings: e.element}
+	n.source, n.sink, n.traced = is[Source](e.element), is[Sink](e.element), is[Traced](e.element)
+	if err := n.guard(n.readRule); err != nil {
+		return nil, err
+	}
 	if n.source && isNumbered {
 		n.address = addressOf(e.element)
 	}
-	_, n.sink = e.element.(Sink)
 	n.displacementError = sync.OnceValue(n.checkDisplacement)
 	p.byName[n.name] = n
 	return n, nil
+}
+
+// readRule asks the element what it is, and gives the node what goes with that.
+func (n *node) readRule() error {
+	n.rule = RuleOf(n.element)
+	n.picker = pickerOf(n.element)
+	if n.rule.Tap != nil && (!is[Tapper](n.element) || n.rule.has(PerSource)) {
+		return errors.New("its rule has a Tap, so it must be a Tapper, and not PerSource")
+	}
+	if n.rule.Queue == nil {
+		return nil
+	}
+	if n.source || n.traced {
+		return errors.New("only a filter or a sink can have a Queue")
+	}
+	n.queue = newQueue(n)
+	n.rule.Holds += n.queue.mostBuffers() + 1
+	return nil
 }
 
 // numberedName follows GStreamer: "queue0", but "avdec_h264-0".
@@ -147,7 +169,10 @@ func connect(from, to end) error {
 	case from.pad != "" && slices.ContainsFunc(a.outputs, func(l *link) bool { return l.pad == from.pad }):
 		return fmt.Errorf(`%s.%s is linked twice; put a "tee" after it`, a.name, from.pad)
 	}
-	if err := cmp.Or(from.checkPad(a.rule.Pads...), to.checkPad(inputPad)); err != nil {
+	if err := from.checkPad(a.rule.Pads...); err != nil {
+		return err
+	}
+	if err := to.checkPad(inputPad); err != nil {
 		return err
 	}
 	l := &link{from: a, to: b, pad: from.pad, input: len(b.inputs)}
@@ -174,13 +199,14 @@ func (p *Pipeline) sort() error {
 	visit = func(n *node) {
 		sorted = append(sorted, n)
 		for _, l := range n.outputs {
-			if arrived[l.to]++; arrived[l.to] == len(l.to.inputs) && l.to.pipeline == p {
+			arrived[l.to]++
+			if arrived[l.to] == len(l.to.inputs) && l.to.pipeline == p {
 				visit(l.to)
 			}
 		}
 	}
 	for _, n := range p.nodes {
-		if n.isSource() || n.rule.has(stream.Open) && len(n.inputs) == 0 {
+		if n.isSource() || n.rule.has(Open) && len(n.inputs) == 0 {
 			visit(n)
 		} else if len(n.inputs) == 0 {
 			return fmt.Errorf(`nothing feeds %s; put a source, or a missing "!", before it`, n.name)

@@ -1,43 +1,45 @@
 package pipeline
 
 import (
-	"context"
 	"time"
 
 	"github.com/weft/weft/buffers"
 )
 
-// A clock ties each source's timestamps to the wall clock, from its first buffer on.
-type clock map[string]*timeline
-
-type timeline struct {
+// A clock ties one stream's timestamps to the wall clock, from the first buffer of each file on.
+type clock struct {
 	zero time.Time
 	last time.Duration
-	file string
+	file int
 }
 
-// longestGap is the jump in timestamps past which a stream is taken to have started again.
+// longestGap is the jump in timestamps past which the clock is set again.
 const longestGap = time.Minute
 
-// wait returns when a buffer is due, or at once if the pipeline is stopping.
-func (c *clock) wait(stopping context.Context, b *buffers.Buffer) {
-	at := b.DTS
+// due returns the time for a timestamp.
+func (c *clock) due(at time.Duration, file int) time.Time {
+	hasJumped := at < c.last-time.Second || at > c.last+longestGap
+	if c.zero.IsZero() || file != c.file || hasJumped {
+		c.zero, c.file = time.Now().Add(-at), file
+	}
+	c.last = at
+	return c.zero.Add(at)
+}
+
+// AwaitTimestamp returns when the clock reaches a buffer's timestamp, or at once if the pipeline is stopping.
+// The trait [Clocked] does this for every buffer. Call it from Process or Consume.
+func (h *Host) AwaitTimestamp(b *buffers.Buffer) {
+	timestamp := b.DTS
 	if b.Format.Media == buffers.RawVideo {
-		at = b.PTS
+		timestamp = b.PTS
 	}
-	if *c == nil {
-		*c = clock{}
+	clock := &h.streamFor(b).slotAt(h.node).clock
+	early := time.Until(clock.due(timestamp, b.FileNumber))
+	if early <= 0 {
+		return
 	}
-	t := (*c)[b.Source]
-	if t == nil || t.file != b.File || at < t.last-time.Second || at > t.last+longestGap {
-		t = &timeline{zero: time.Now().Add(-at), file: b.File}
-		(*c)[b.Source] = t
-	}
-	t.last = at
-	if early := time.Until(t.zero.Add(at)); early > 0 {
-		select {
-		case <-time.After(early):
-		case <-stopping.Done():
-		}
+	select {
+	case <-time.After(early):
+	case <-h.ctx.Done():
 	}
 }

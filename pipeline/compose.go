@@ -1,23 +1,23 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
+	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
-// compose is stream.Compose.
-func compose(ctx context.Context, elements ...any) (func(*buffers.Buffer) error, error) {
-	chain := Chain{&frameSource{}}
+// Compose fuses [Traced] elements into a function that attaches their results to a raw frame, with no pipeline to run
+// and nothing to close. The frames are one stream: the function is not safe for concurrent use, and once it has
+// failed it takes no more. Ctx covers starting the elements, which may fetch a model.
+func Compose(ctx context.Context, elements ...Element) (func(*buffers.Buffer) error, error) {
 	for _, e := range elements {
-		if RuleOf(e).has(stream.Unfused) {
+		if rule := RuleOf(e); !is[Traced](e) || rule.has(Unfused) || rule.Queue != nil {
 			return nil, Invalidf("%s needs a pipeline around it, as it is set", kindName(e))
 		}
-		chain = append(chain, e)
 	}
-	p, err := New(append(chain, &discard{}))
+	end := &resultSink{}
+	p, err := New(slices.Concat(Chain{&frameSource{}}, elements, Chain{end}))
 	if err != nil {
 		return nil, err
 	}
@@ -25,20 +25,34 @@ func compose(ctx context.Context, elements ...any) (func(*buffers.Buffer) error,
 	if err := p.plan(); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.start(), ctx.Err()); err != nil {
+	if err := p.start(); err != nil {
 		return nil, err
 	}
-	first := p.nodes[1]
-	return func(b *buffers.Buffer) error { return first.blame(first.process(b)) }, nil
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	out := p.nodes[0].host.Load().output()
+	return func(b *buffers.Buffer) error {
+		end.meta = &b.Meta
+		return out.Push(b)
+	}, nil
 }
 
-// frameSource stands for compose's caller in negotiation.
+// frameSource stands for Compose's caller.
 type frameSource struct{}
+
+func (*frameSource) Rule() Rule { return Rule{Uses: NoResults} }
 
 func (*frameSource) Run(context.Context, Output) error { return nil }
 
-type discard struct{}
+// A resultSink hands results back to Compose's caller.
+type resultSink struct {
+	discard
+	meta *buffers.Meta
+}
 
-func (*discard) Rule() Rule { return Rule{Uses: NoResults, Traits: Blind} }
-
-func (*discard) Consume(*buffers.Buffer) error { return nil }
+func (s *resultSink) Consume(b *buffers.Buffer) error {
+	s.meta.Results, s.meta.Value = b.Results, b.Value
+	s.meta = nil
+	return nil
+}

@@ -7,63 +7,92 @@ import (
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/stream"
 )
 
-func (f *fusion) process(b *buffers.Buffer, out Output) error {
+// A Divider is a traced element that starts from pixels, and whose run is computed once for each part of a frame,
+// such as each crop. Tensors that leave the run are those of the first part, then those of the second, and so on.
+type Divider interface {
+	// Divide returns the number of parts, which may be 0.
+	Divide(b *buffers.Buffer) int
+}
+
+// A part is which of a buffer's parts is being computed. It stays attached, for runs that start from the tensors of all.
+type part struct{ index, count int }
+
+// PartOf tells a trace's functions which part of the buffer they are called for, and how many there are.
+func PartOf(b *buffers.Buffer) (index, count int) {
+	if p, divided := buffers.Attached[part](b); divided {
+		return p.index, p.count
+	}
+	return 0, 1
+}
+
+// followFile tells the later members of a new file, before the first computes on their behalf.
+func (f *fusion) followFile(b *buffers.Buffer) error {
+	for _, n := range f.members[1:] {
+		n.mu.Lock()
+		err := n.host.Load().followFile(streamOf(b).slotAt(n), b)
+		n.mu.Unlock()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// process computes a frame's results, or repeats the last ones if some member does not pick the frame.
+func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	for _, n := range f.members {
 		n.flag(b)
 	}
-	if f.memories[b.Source] == nil {
-		f.memories[b.Source] = &stream.Memory{}
-	}
 	if b.Flags.Has(buffers.Repeated) {
 		b.Tensors = nil
-		f.memories[b.Source].Repeat(&b.Results)
+		at.repeater.Repeat(&b.Results)
 		return out.Push(b)
 	}
 	before := b.Clone()
-	if err := f.computeParts(b, out); err != nil {
+	if err := f.program.Load().computeParts(b, out.host); err != nil {
 		return err
 	}
-	f.memories[b.Source].Learn(before, &b.Results)
+	at.repeater.Learn(before, &b.Results)
 	return out.Push(b)
 }
 
-func (f *fusion) computeParts(b *buffers.Buffer, out Output) error {
-	_, had := stream.PartOf(b)
+func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
+	_, had := PartOf(b)
 	incoming, count := b.Tensors, had
-	if !f.needsTensors() {
+	if !p.fusion.needsTensors() {
 		incoming, count = nil, 1
-		if divider, divides := stream.As[stream.Divider](f.members[0].element); divides {
+		if divider, divides := h.element.(Divider); divides {
 			count = divider.Divide(b)
 		}
 	}
 	var attached []tensor.Tensor
 	for i := range count {
 		if count != 1 || had != 1 {
-			buffers.Attach(b, stream.Part{Index: i, Count: count})
+			buffers.Attach(b, part{i, count})
 		}
 		b.Tensors = incoming[i*len(incoming)/count : (i+1)*len(incoming)/count]
-		made, err := f.compute(b, out, count == 1)
+		made, err := p.compute(b, h, count == 1)
 		if err != nil {
 			return err
 		}
 		attached = append(attached, made...)
 	}
-	if b.Tensors = attached; count == 0 {
-		buffers.Attach(b, stream.Part{})
+	b.Tensors = attached
+	if count == 0 {
+		buffers.Attach(b, part{})
 	}
 	return nil
 }
 
 // compute runs the program once, and returns the tensors to attach. Those of many parts would exhaust a pool.
-func (f *fusion) compute(b *buffers.Buffer, out Output, pooled bool) (attached []tensor.Tensor, err error) {
-	f.incoming = f.incoming[:0]
+func (p *program) compute(b *buffers.Buffer, h *Host, pooled bool) (attached []tensor.Tensor, err error) {
+	p.incoming = p.incoming[:0]
 	for _, x := range b.Tensors {
-		f.incoming = append(f.incoming, nodeOf(x).Type)
+		p.incoming = append(p.incoming, nodeOf(x).Type)
 	}
-	v, err := f.function.Resolve(&f.call, b, f.incoming)
+	v, err := p.function.Resolve(&p.call, b, p.incoming)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +102,7 @@ func (f *fusion) compute(b *buffers.Buffer, out Output, pooled bool) (attached [
 			attached = append(attached, tensorOf(graph.Const(v.outputs[i])))
 			continue
 		}
-		memory, err := out.host.allocate(v.outputs[i].Bytes())
+		memory, err := h.allocate(v.outputs[i].Bytes(), p.mostTensors)
 		if err != nil {
 			return nil, err
 		}
@@ -81,12 +110,12 @@ func (f *fusion) compute(b *buffers.Buffer, out Output, pooled bool) (attached [
 		v.outputs[i].Data = memory.Bytes()
 		attached = append(attached, tensorOf(graph.Borrowed(v.outputs[i], memory.Alive)))
 	}
-	if err := v.program.Run(f.call.Inputs, v.outputs); err != nil {
+	if err := v.program.Run(p.call.Inputs, v.outputs); err != nil {
 		return nil, err
 	}
 	if s := v.program.Summary(); s.Uploads+s.Downloads > 0 {
-		out.host.Count(b.Source, uploads, s.Uploads)
-		out.host.Count(b.Source, downloads, s.Downloads)
+		h.Count(b.Stream, uploads, s.Uploads)
+		h.Count(b.Stream, downloads, s.Downloads)
 	}
 	return attached, v.deliver(b)
 }
@@ -105,8 +134,8 @@ func (v *variant) deliver(b *buffers.Buffer) error {
 			}
 			values[i] = tensorOf(graph.Borrowed(value, func() bool { return !over.Load() }))
 		}
-		if err := r.use(b, values); err != nil {
-			return r.owner.blame(err)
+		if err := r.owner.guard(func() error { return r.use(b, values) }); err != nil {
+			return err
 		}
 	}
 	return nil

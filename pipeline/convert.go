@@ -13,7 +13,8 @@ const rememberedFormats = 64
 
 // settle checks a format that a stream has revealed or changed to, and adds a converter if one is needed and can help.
 func (l *link) settle(f buffers.Format) error {
-	if err := limit.FrameSide.Check(int64(max(f.Width, f.Height))); err != nil { // a frame that is only promised has met no pool
+	// A frame that has no planes has met no pool, which would have checked this.
+	if err := limit.FrameSide.Check(int64(max(f.Width, f.Height))); err != nil {
 		return l.from.blame(err)
 	}
 	known := slices.Contains(l.settled, f)
@@ -46,7 +47,13 @@ func (l *link) convert(f buffers.Format) error {
 			continue
 		}
 		n, err := l.addConverter(name, fmt.Sprintf("because %s does not take %v", l.to.name, f))
-		if err != nil {
+		if n == nil {
+			return err
+		}
+		defer n.mu.Unlock()
+		if err != nil { // it is in the graph now, so it must refuse what comes
+			n.host.Store(n.newHost(&inlet{}))
+			n.host.Load().err.set(err)
 			return err
 		}
 		return n.start() // with the graph unlocked, since Start may ask about it
@@ -66,6 +73,7 @@ func (l *link) follows(kind string) bool {
 	return false
 }
 
+// addConverter returns the new node locked, so that no event reaches it before it has started.
 func (l *link) addConverter(kind, reason string) (*node, error) {
 	p, next := l.from.pipeline, l.to
 	p.mu.Lock()
@@ -74,9 +82,9 @@ func (l *link) addConverter(kind, reason string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.mu.Lock()
 	p.nodes = slices.Insert(p.nodes, slices.Index(p.nodes, next), n)
 	n.thread, n.lane = l.from.thread, l.from.lane
 	n.converts, n.offer = true, l.from.offer.through(n.rule)
-	n.err = n.blame(n.stateNeed())
-	return n, n.err
+	return n, n.blame(n.stateNeed())
 }

@@ -37,3 +37,21 @@ func (n *node) blame(err error) error {
 	}
 	return hide(err, &n.pipeline.secrets)
 }
+
+// Fatal marks an element's error as one that no single stream is the cause of, such as a full disk. It stops the whole
+// pipeline, where any other error in handling a buffer fails only that buffer's stream. Fatal(nil) is nil.
+func Fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fatal{err}
+}
+
+type fatal struct{ error }
+
+func (e fatal) Unwrap() error { return e.error }
+
+func isFatal(err error) bool {
+	_, found := errors.AsType[fatal](err)
+	return found
+}

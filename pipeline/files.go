@@ -45,7 +45,13 @@ func (n *node) files() (files []File) {
 		}
 	}
 	if user, ok := n.element.(FileUser); ok {
-		files = append(files, user.Files()...)
+		err := n.guard(func() error {
+			files = append(files, user.Files()...)
+			return nil
+		})
+		if err != nil {
+			n.pipeline.fail(err)
+		}
 	}
 	for i := range files {
 		files[i].User = cmp.Or(files[i].User, n.name)

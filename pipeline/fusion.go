@@ -11,18 +11,24 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
-	"github.com/weft/weft/internal/stream"
 )
 
 // A fusion is a run of traced elements that computes as one graph. Its first member does the work.
 type fusion struct {
-	members     []*node
-	function    *engine.Function[*buffers.Buffer, *variant]
+	members []*node
+	program atomic.Pointer[program]
+}
+
+// A program is what a fusion runs: the function of its members, compiled for each set of types that it meets.
+// Set gives the fusion a new one.
+type program struct {
+	fusion      *fusion
+	function    engine.Function[*buffers.Buffer, *variant]
 	call        engine.Call
 	incoming    []array.Type
-	mostTensors int
-	memories    map[string]*stream.Memory      // by source
+	mostTensors int                            // that it attaches to one buffer
 	latest      atomic.Pointer[engine.Program] // for the plan
+	preview     func() (undo func())           // while Set prepares it; see span.preview
 }
 
 // A variant is the last stage of a fusion, compiled for one set of types.
@@ -37,19 +43,30 @@ type variant struct {
 // fuse groups the traced elements into maximal runs. One that starts from pixels again may need the results before it.
 func (p *Pipeline) fuse() {
 	for _, n := range p.nodes {
-		if _, traced := n.element.(Traced); !traced || n.rule.has(stream.Unfused) {
+		if !n.traced || n.rule.has(Unfused) {
 			continue
 		}
-		if n.fusion = n.inputs[0].from.fusion; n.fusion == nil || p.NoFuse || n.rule.Reads == 0 {
-			n.fusion = &fusion{memories: map[string]*stream.Memory{}}
-			n.fusion.reset()
+		n.fusion = n.inputs[0].from.fusion
+		if n.fusion == nil || p.NoFuse || n.rule.Reads == 0 {
+			n.fusion = &fusion{}
+			n.fusion.use(n.fusion.newProgram())
 		}
 		n.fusion.members = append(n.fusion.members, n)
 	}
 }
 
-// reset drops what has been compiled.
-func (f *fusion) reset() { f.function = &engine.Function[*buffers.Buffer, *variant]{Define: f.compile} }
+func (n *node) leadsFusion() bool { return n.fusion != nil && n.fusion.members[0] == n }
+
+func (f *fusion) newProgram() *program {
+	p := &program{fusion: f}
+	p.function.Define = p.compile
+	return p
+}
+
+func (f *fusion) use(p *program) { f.program.Store(p) }
+
+// compiled returns what the fusion has compiled last, or nil.
+func (f *fusion) compiled() *engine.Program { return f.program.Load().latest.Load() }
 
 func (f *fusion) last() *node { return f.members[len(f.members)-1] }
 
@@ -59,29 +76,64 @@ func (f *fusion) needsTensors() bool { return f.members[0].need.tensors }
 // warmUp compiles a run that starts from pixels, so that a model which does not fit fails before data flows.
 func (f *fusion) warmUp() (err error) {
 	if !f.needsTensors() {
-		_, _, err = f.function.Prepare(nil)
+		_, _, err = f.program.Load().prepare(nil)
 	}
 	return err
 }
 
-func (f *fusion) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buffer) (v *variant, err error) {
+// prepare compiles the program for some types of tensor, and returns the types that it will attach.
+// They are not known if they depend on the data.
+func (p *program) prepare(incoming []array.Type) (attached []array.Type, known bool, err error) {
+	p.incoming = incoming
+	v, known, err := p.function.Prepare(incoming)
+	if err != nil || !known {
+		return nil, false, err
+	}
+	for _, output := range v.outputs[v.attached:v.counts] {
+		attached = append(attached, output.Type)
+	}
+	return attached, true, nil
+}
+
+// trace has each member add its part, and returns the tensors that each leaves on the buffer.
+func (p *program) trace(t *Trace) (attached [][]tensor.Tensor, err error) {
+	if p.preview != nil {
+		undo := p.preview()
+		defer undo()
+	}
+	for _, n := range p.fusion.members {
+		t.tracing = n
+		element := n.currentElement().(Traced)
+		if err := n.guard(func() error { return element.Trace(t) }); err != nil {
+			return nil, err
+		}
+		if err := t.err(); err != nil {
+			return nil, n.blame(err)
+		}
+		attached = append(attached, slices.Clone(t.Tensors))
+	}
+	return attached, nil
+}
+
+func (n *node) currentElement() Element {
+	n.pipeline.mu.Lock()
+	defer n.pipeline.mu.Unlock()
+	return n.element
+}
+
+func (p *program) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buffer) (*variant, error) {
+	f := p.fusion
 	t := &Trace{tracer: tracer, tracing: f.members[0]}
-	for i, of := range f.incoming {
+	for i, of := range p.incoming {
 		t.Tensors = append(t.Tensors, tensorOf(t.input(of, func(b *buffers.Buffer) (array.Array, error) {
 			return nodeOf(b.Tensors[i]).Value()
 		})))
 	}
-	attached := make([][]tensor.Tensor, len(f.members))
-	for i, n := range f.members {
-		t.tracing = n
-		if err = n.element.(Traced).Trace(t); err == nil {
-			err = t.err()
-		}
-		if attached[i] = slices.Clone(t.Tensors); err != nil {
-			return nil, n.blame(err)
-		}
+	attached, err := p.trace(t)
+	if err != nil {
+		return nil, err
 	}
-	v = &variant{results: t.results, attached: len(t.outputs)}
+	v := &variant{results: t.results, attached: len(t.outputs)}
 	if f.last().below.tensors {
 		for _, x := range t.Tensors {
 			t.outputs = append(t.outputs, nodeOf(x))
@@ -89,16 +141,18 @@ func (f *fusion) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buff
 	}
 	v.counts = len(t.outputs)
 	f.remarkUnread(attached, t.outputs)
-	if v.program, err = t.finish(); err != nil {
+	v.program, err = t.finish()
+	if err != nil {
 		return nil, f.last().blame(err)
 	}
 	for i, of := range v.program.Outputs() {
-		if v.outputs = append(v.outputs, array.Array{Type: of}); i < v.attached || i >= v.counts {
+		v.outputs = append(v.outputs, array.Array{Type: of})
+		if i < v.attached || i >= v.counts {
 			v.outputs[i] = array.New(of)
 		}
 	}
-	f.mostTensors = max(f.mostTensors, v.counts-v.attached)
-	f.latest.Store(v.program)
+	p.mostTensors = max(p.mostTensors, v.counts-v.attached)
+	p.latest.Store(v.program)
 	*t = Trace{} // an element's closure may hold it, and the program has its own copy of the weights
 	return v, nil
 }
@@ -106,7 +160,7 @@ func (f *fusion) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buff
 // remarkUnread tells of the tensors that members attach, and that the outputs do not need.
 func (f *fusion) remarkUnread(attached [][]tensor.Tensor, outputs []*graph.Node) {
 	if len(outputs) == 0 {
-		f.last().hosts[0].Log().Warn(`nothing reads its tensors, so they are not computed; is "nms" missing?`)
+		f.last().host.Load().Log().Warn(`nothing reads its tensors, so they are not computed; is "nms" missing?`)
 		return
 	}
 	uses := graph.Graph{Outputs: outputs}.Uses()

@@ -12,7 +12,6 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/infer/nn"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -135,7 +134,7 @@ func TestAFusedRunBlamesTheRightElement(t *testing.T) {
 		},
 	} {
 		guilty := &tracer{rule: pipeline.Rule{Reads: pipeline.AnyTensors}, trace: trace}
-		run, err := stream.Compose(t.Context(), topLeftPixel(), guilty, sumToValue(new(tensor.Tensor)))
+		run, err := pipeline.Compose(t.Context(), topLeftPixel(), guilty, sumToValue(new(tensor.Tensor)))
 		if err == nil {
 			err = run(greyFrame(0, 1))
 		}
@@ -146,14 +145,14 @@ func TestAFusedRunBlamesTheRightElement(t *testing.T) {
 }
 
 func TestCompose(t *testing.T) {
-	run, err := stream.Compose(t.Context(), topLeftPixel(), timesFrameNumber(), sumToValue(new(tensor.Tensor)))
+	run, err := pipeline.Compose(t.Context(), topLeftPixel(), timesFrameNumber(), sumToValue(new(tensor.Tensor)))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if run(buffers.FromBytes(buffers.Format{Media: "video/x-h264"}, []byte{1})) == nil {
-		t.Error("it took a coded frame")
-	}
 	if b := greyFrame(3, 4); run(b) != nil || b.Value != "[90]" {
 		t.Errorf("got %v", b.Value)
+	}
+	if run(buffers.FromBytes(buffers.Format{Media: "video/x-h264"}, []byte{1})) == nil {
+		t.Error("it took a coded frame")
 	}
 }

@@ -19,19 +19,13 @@ func (h *histogram) add(d time.Duration) {
 	h.total++
 }
 
-func (h *histogram) merge(other *histogram) {
-	for i, n := range other.buckets {
-		h.buckets[i] += n
-	}
-	h.total += other.total
-}
-
 func (h *histogram) latency() Latency { return Latency{h.milliseconds(0.5), h.milliseconds(0.99)} }
 
 func (h *histogram) milliseconds(share float64) float64 {
 	rank := int64(math.Ceil(share * float64(h.total)))
 	for bucket, n := range h.buckets {
-		if rank -= n; rank <= 0 && n > 0 {
+		rank -= n
+		if rank <= 0 && n > 0 {
 			return math.Round(math.Exp2((float64(bucket)+0.5)/bucketsPerDoubling)) / 1000
 		}
 	}

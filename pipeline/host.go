@@ -2,29 +2,109 @@ package pipeline
 
 import (
 	"context"
+	"io"
 	"log/slog"
-	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/weft/weft/buffers"
 )
 
-// A Host is the pipeline, as one element sees it.
+// A Host is the pipeline, as one element sees it. Each copy of a [PerSource] element has its own.
 type Host struct {
 	node    *node
 	element Element
+	ctx     context.Context
+	cancel  context.CancelFunc
+	pools   pools
+	err     firstError  // the element is called no more
+	threads atomic.Bool // it has used Go
+
+	stream  atomic.Pointer[stream] // the only one that it serves, if it is PerSource
+	serving atomic.Pointer[stream] // the one that its present call is for
+	latest  atomic.Pointer[stream] // the last that a call was for
+
+	// The node's lock guards these.
+	isTaken, isFlushed, isClosed bool
+
+	timerMu sync.Mutex
 	timer   *time.Timer
 	due     time.Time // of the next Wake
-	ended   bool
-	threads atomic.Bool // it has used Go
-	pools   pools
-	states  sync.Map // by source
+}
 
-	mu     sync.Mutex // for elements with threads of their own
-	source string     // that of the latest buffer
+func (n *node) newHost(e Element) *Host {
+	h := &Host{node: n, element: e}
+	h.ctx, h.cancel = context.WithCancel(n.pipeline.hosting)
+	return h
+}
+
+// bind makes the host that of one stream.
+func (h *Host) bind(s *stream) {
+	h.isTaken = true
+	h.stream.Store(s)
+	h.serving.Store(s)
+	h.latest.Store(s)
+}
+
+// start calls the element's Start. If that fails, nothing more of the element is called.
+func (h *Host) start() error {
+	if sink, ok := h.element.(*AppSink); ok { // it has no Start, so that Close ends its loop whatever fails
+		sink.aborted = h.Aborted()
+	}
+	starter, ok := h.element.(Starter)
+	if !ok {
+		return nil
+	}
+	err := h.node.guard(func() error { return starter.Start(h) })
+	if err != nil {
+		h.err.set(err)
+		h.free()
+	}
+	return err
+}
+
+// flush calls the element's Flush, once. One that has failed is spared, unless its threads wait to hear of the end.
+func (h *Host) flush() {
+	if h.isFlushed || h.isClosed {
+		return
+	}
+	h.isFlushed = true
+	if h.err.get() == nil || h.threads.Load() {
+		h.drain()
+	}
+}
+
+// drain has the element push what it holds.
+func (h *Host) drain() {
+	flusher, ok := h.element.(Flusher)
+	if ok && !h.node.pipeline.isAborted() {
+		_ = h.call(h.stream.Load(), func() error { return flusher.Flush(h.output()) }) // call has reported it
+	}
+}
+
+// close calls the element's Close, once. An error stops no stream: the element's own are over, and others may need
+// the same file or device to the end.
+func (h *Host) close() {
+	if h.isClosed {
+		return
+	}
+	owner := h.node.pipeline
+	if s := h.stream.Load(); s != nil {
+		owner = s.origin.pipeline
+	}
+	if closer, ok := h.element.(io.Closer); ok {
+		if err := h.node.guard(closer.Close); err != nil && !owner.isInterruption(err) {
+			owner.reportClosing(err)
+		}
+	}
+	h.free()
+}
+
+func (h *Host) free() {
+	h.isClosed = true
+	h.WakeAt(time.Time{})
+	h.pools.close()
+	h.cancel()
 }
 
 // Name returns the element's name.
@@ -33,9 +113,9 @@ func (h *Host) Name() string { return h.node.name }
 // Log returns the pipeline's logger, with the element's name attached.
 func (h *Host) Log() *slog.Logger { return h.node.pipeline.log().With("element", h.node.name) }
 
-// Context returns a context that is done once the pipeline is asked to stop. Buffers still flow while it drains.
-// It has the values of the context that [Pipeline.Run] was given.
-func (h *Host) Context() context.Context { return h.node.pipeline.hosting }
+// Context returns a context that is done once the element is asked to stop. Buffers still flow while the pipeline
+// drains. It has the values of the context that [Pipeline.Run] was given.
+func (h *Host) Context() context.Context { return h.ctx }
 
 // withValues is a context that also has the values of another.
 type withValues struct {
@@ -59,12 +139,6 @@ func (h *Host) Live() bool { return h.node.offer.live }
 // OnlyLive reports whether every source that feeds the element is live.
 func (h *Host) OnlyLive() bool { return !h.node.offer.waits }
 
-// MayDrop reports whether the element should drop buffers rather than fall behind: all of its sources are live,
-// nothing downstream records them, and the pipeline is not draining.
-func (h *Host) MayDrop() bool {
-	return h.OnlyLive() && !h.node.below.records && h.Context().Err() == nil
-}
-
 // MayRepeat reports whether the element may save work by repeating earlier results: nothing downstream is [Fresh].
 func (h *Host) MayRepeat() bool { return !h.node.below.fresh }
 
@@ -84,22 +158,24 @@ func (h *Host) output() Output {
 	return Output{h, h.node.outputs[0]}
 }
 
-// Go runs a function on a thread of the element's own. An error stops the pipeline.
-// The function must return by the end of Flush, or once the pipeline is aborted.
+// Go runs a function on a thread of the element's own. Its error or panic stops the pipeline, or only the stream of
+// a [PerSource] element. The function must return by the end of Flush, or once the pipeline is aborted.
 func (h *Host) Go(f func() error) {
-	p := h.node.pipeline
 	h.threads.Store(true)
-	p.threads.Go(func() {
-		if err := f(); err != nil {
-			p.fail(h.node.blame(err))
+	h.node.pipeline.threads.Go(func() {
+		if err := h.node.guard(f); err != nil {
+			h.fail(h.stream.Load(), err)
 		}
 	})
 }
 
 // WakeAt arranges one call to the element's [Waker.Wake], in place of any that was due. The zero time cancels it.
-// Call it from the element's methods only.
+// It may be called from any goroutine.
 func (h *Host) WakeAt(t time.Time) {
-	switch h.due = t; {
+	h.timerMu.Lock()
+	defer h.timerMu.Unlock()
+	h.due = t
+	switch {
 	case t.IsZero() && h.timer != nil:
 		h.timer.Stop()
 	case t.IsZero():
@@ -116,24 +192,25 @@ func (h *Host) wake() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	waker, ok := h.element.(Waker)
-	switch {
-	case !ok || h.ended || h.due.IsZero() || n.err != nil || n.pipeline.isAborted():
-	case time.Now().Before(h.due): // it was put off while this call waited for the lock
-		h.WakeAt(h.due)
-	default:
-		h.due = time.Time{}
-		n.resume(time.Now())
-		defer n.tally.spend(time.Now())
-		_ = n.fail(waker.Wake(h.output())) // recorded
+	isOver := h.isFlushed || h.isClosed || h.err.get() != nil || n.pipeline.isAborted()
+	if ok && !isOver && h.takeWake() {
+		_ = h.call(h.stream.Load(), func() error { return waker.Wake(h.output()) }) // call has reported it
 	}
 }
 
-// Count adds to one of the element's counters in [Stats]. An empty source is that of the element's latest buffer.
-func (h *Host) Count(source, counter string, n int) {
-	if source == "" {
-		source = h.latestSource()
+// takeWake reports whether a wake is due. It may have been cancelled or put off while the timer waited for the node.
+func (h *Host) takeWake() bool {
+	h.timerMu.Lock()
+	defer h.timerMu.Unlock()
+	if h.due.IsZero() {
+		return false
 	}
-	h.node.tally.count(source, counter, int64(n))
+	if early := time.Until(h.due); early > 0 {
+		h.timer.Reset(early)
+		return false
+	}
+	h.due = time.Time{}
+	return true
 }
 
 // Remark tells the plan of work that the element saves, in words for its user. Saying it again adds nothing.
@@ -148,35 +225,4 @@ func (n *node) remark(text string) {
 	if len(n.remarks) < mostRemarks && !slices.Contains(n.remarks, text) {
 		n.remarks = append(n.remarks, text)
 	}
-}
-
-// Progress tells what share of its input a source has read, from 0 to 1.
-func (h *Host) Progress(share float64) { h.node.tally.progress.Store(math.Float64bits(share)) }
-
-func (h *Host) latestSource() string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.source
-}
-
-func (h *Host) setSource(source string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.source = source
-}
-
-func (h *Host) free() {
-	h.ended = true
-	h.WakeAt(time.Time{})
-	h.pools.close()
-}
-
-// StateOf returns the element's own T for a buffer's source, which starts as zero and goes when that source is removed.
-// It is for a traced element, which cannot be [PerSource]. An element has one such type.
-func StateOf[T any](h *Host, b *buffers.Buffer) *T {
-	state, found := h.states.Load(b.Source)
-	if !found {
-		state, _ = h.states.LoadOrStore(b.Source, new(T))
-	}
-	return state.(*T)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // A lineage is what the elements along one path have done to the frames that take it, as their rules tell.
@@ -91,8 +90,7 @@ func (n *node) hasRaw() bool {
 
 // mayAlter reports whether the node is a filter of raw frames that does not say what it does to their pixels.
 func (n *node) mayAlter() bool {
-	_, traced := n.element.(Traced)
-	return !traced && !n.isSink() && !n.rule.has(Blind|Decodes|HidesNothing|Alters) && n.takes(rawVideo)
+	return !n.traced && !n.isSink() && !n.rule.has(Blind|Decodes|HidesNothing|Alters) && n.takes(rawVideo)
 }
 
 // takes reports whether buffers of some media can come to the node, and be taken, if need be after conversion.
@@ -122,7 +120,7 @@ func lineagesFrom(starts ...*node) lineages {
 
 // origin is the lineage of the frames that start at a node.
 func (n *node) origin() lineage {
-	if n.rule.has(stream.Open) { // each branch is checked as it joins
+	if n.rule.has(Open) { // each branch is checked as it joins
 		return lineage{results: anyResults, isCoded: true}
 	}
 	isOnlyRaw := n.offer.caps.Intersect(rawMedia).String() == n.offer.caps.String()
@@ -144,4 +142,4 @@ func (p *Pipeline) origins() []*node {
 	return slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !n.isOrigin() })
 }
 
-func (n *node) isOrigin() bool { return n.isSource() || n.rule.has(stream.Open) }
+func (n *node) isOrigin() bool { return n.isSource() || n.rule.has(Open) }

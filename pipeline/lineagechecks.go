@@ -3,8 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-
-	"github.com/weft/weft/internal/stream"
 )
 
 // checkLineages refuses a pipeline in which an element would lack the results that it is there for,
@@ -12,7 +10,10 @@ import (
 func (p *Pipeline) checkLineages(all lineages) error {
 	for ; p != nil; p = p.parent {
 		for _, n := range p.nodes {
-			if err := cmp.Or(n.checkRecording(all[n]), n.checkResults(all[n])); err != nil {
+			if err := n.checkRecording(all[n]); err != nil {
+				return n.blame(err)
+			}
+			if err := n.checkResults(all[n]); err != nil {
 				return n.blame(err)
 			}
 		}
@@ -22,16 +23,16 @@ func (p *Pipeline) checkLineages(all lineages) error {
 
 // checkRecording refuses to record coded video that would show something other than the frames do.
 func (n *node) checkRecording(arriving []lineage) error {
-	recorder, records := stream.As[stream.Tapper](n.element)
-	if !records {
+	tap := n.rule.Tap
+	if tap == nil || !tap.Required {
 		return nil
 	}
 	for _, l := range arriving {
-		if changes := l.changesFor(recorder.Taps()); changes.by != nil {
-			return errAltered(changes.by, recorder.Taps())
+		if changes := l.changesFor(tap.Source); changes.by != nil {
+			return errAltered(changes.by, tap.Source)
 		}
 	}
-	if source := n.pipeline.byName[recorder.Taps()]; source != nil && source.isSource() {
+	if source := n.pipeline.byName[tap.Source]; source != nil && source.isSource() {
 		if by := source.alwaysAlteredBy(); by != nil {
 			return errAltered(by, source.name)
 		}
@@ -74,7 +75,7 @@ func (p *Pipeline) checkCodedVideo() error {
 }
 
 // recordsOwnSources reports whether the node records the coded video of the sources that feed it.
-func (n *node) recordsOwnSources() bool { return n.tap != nil && n.tap.records && n.tap.source == "" }
+func (n *node) recordsOwnSources() bool { return n.tap != nil && n.tap.Required && n.tap.Source == "" }
 
 // encoding is the part of a line that gives raw frames coded video of their own.
 const encoding = `"videoconvert ! x264enc tune=zerolatency key-int-max=50 ! decodebin"`
@@ -88,12 +89,12 @@ func (l lineage) changesFor(namedSource string) pixelChanges {
 }
 
 func errAltered(by *node, namedSource string) error {
-	mend := "put " + encoding + " after " + by.culprit()
+	advice := "put " + encoding + " after " + by.culprit()
 	if namedSource != "" {
-		mend = "leave out from=, and " + mend
+		advice = "leave out from=, and " + advice
 	}
 	return Invalidf("it records the source's own video, which would show what %s has changed or hidden; "+
-		"to record the changed frames, %s", by.culprit(), mend)
+		"to record the changed frames, %s", by.culprit(), advice)
 }
 
 // culprit is the name by which an error blames the node for what it does to frames.
@@ -112,7 +113,10 @@ func (n *node) checkResults(arriving []lineage) error {
 				"put %[1]s before the detector, or where %[2]s does not follow it", by.culprit(), n.name)
 		}
 	}
-	return cmp.Or(n.checkNeeds(n.rule.Needs, arriving), n.checkNeeds(n.required, arriving))
+	if err := n.checkNeeds(n.rule.Needs, arriving); err != nil {
+		return err
+	}
+	return n.checkNeeds(n.required, arriving)
 }
 
 // checkNeeds asks for at least one of some kinds of results. A filter works on each stream, so each must bring one.
@@ -123,7 +127,7 @@ func (n *node) checkNeeds(needs Results, arriving []lineage) error {
 	if needs == 0 || !slices.ContainsFunc(arriving, lacks) {
 		return nil
 	}
-	collects := n.isSink() || n.rule.has(stream.MayEnd)
+	collects := n.isSink() || n.rule.has(MayEnd)
 	if collects && (n.pipeline.isOpen() || slices.ContainsFunc(arriving, brings)) {
 		return nil
 	}
@@ -131,7 +135,7 @@ func (n *node) checkNeeds(needs Results, arriving []lineage) error {
 }
 
 func (p *Pipeline) isOpen() bool {
-	return slices.ContainsFunc(p.nodes, func(n *node) bool { return n.rule.has(stream.Open) })
+	return slices.ContainsFunc(p.nodes, func(n *node) bool { return n.rule.has(Open) })
 }
 
 func errLacks(needs Results) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // cacheFriendly is the pipeline's own wish, which yields to any element's.
@@ -24,7 +24,8 @@ func agree(parties []allocator.Party) (memory allocator.Requirement, agreed []al
 			return memory, nil, err
 		}
 	}
-	if both, err := allocator.Merge(allocator.Party{Accepts: []allocator.Requirement{memory}}, cacheFriendly); err == nil && both.MaxPitch == 0 {
+	settled := allocator.Party{Accepts: []allocator.Requirement{memory}}
+	if both, err := allocator.Merge(settled, cacheFriendly); err == nil && both.MaxPitch == 0 {
 		memory = both
 	}
 	return memory, agreed, nil
@@ -47,8 +48,8 @@ func (n *node) party() []allocator.Party {
 // are sure to read that same frame, here or further down.
 func (n *node) stateReaders() []allocator.Party {
 	n.readers, n.branchReaders = nil, nil
-	switch _, traced := n.element.(Traced); {
-	case n.rule.has(Blind | Decodes), traced && n.rule.Reads != 0: // its memory is not for the frames that come in
+	switch {
+	case n.rule.has(Blind | Decodes), n.traced && n.rule.Reads != 0: // its memory is not for the frames that come in
 	case n.fusion != nil: // the first does the work of all
 		for _, member := range n.fusion.members {
 			n.readers = joinParties(n.readers, member.party())
@@ -61,7 +62,8 @@ func (n *node) stateReaders() []allocator.Party {
 	}
 	all := n.readers
 	for _, l := range n.outputs {
-		if all = joinParties(all, l.to.need.readers); len(n.outputs) > 1 {
+		all = joinParties(all, l.to.need.readers)
+		if len(n.outputs) > 1 {
 			n.branchReaders = append(n.branchReaders, l.to.need.readers)
 		}
 	}
@@ -69,7 +71,8 @@ func (n *node) stateReaders() []allocator.Party {
 }
 
 // needsCopy reports whether a frame must move to other memory as it enters the node, and if so tells the plan why.
-// That is as late as can be, so that no frame is copied only to be dropped, but before a tee if it serves several branches.
+// That is as late as can be, so that no frame is copied only to be dropped, but before a tee if it serves several
+// branches.
 func (n *node) needsCopy(b *buffers.Buffer) bool {
 	if b.Format.Media != buffers.RawVideo || b.Size() == 0 {
 		return false
@@ -86,16 +89,18 @@ func (n *node) needsCopy(b *buffers.Buffer) bool {
 			return false
 		}
 	}
-	if n.useOf(b) < stream.Sampled {
+	if n.useOf(b) < Sampled {
 		return false
 	}
-	n.remark(fmt.Sprintf("one copy a frame, into %v, because frames come in memory that does not suit %s", n.memory, unsuited.Name))
+	const remark = "one copy a frame, into %v, because frames come in memory that does not suit %s"
+	n.remark(fmt.Sprintf(remark, n.memory, unsuited.Name))
 	return true
 }
 
 func firstUnsuited(parties []allocator.Party, b *buffers.Buffer) *allocator.Party {
+	isMet := func(r allocator.Requirement) bool { return meets(b, r) }
 	for i, party := range parties {
-		if len(party.Accepts) > 0 && !slices.ContainsFunc(party.Accepts, func(r allocator.Requirement) bool { return meets(b, r) }) {
+		if len(party.Accepts) > 0 && !slices.ContainsFunc(party.Accepts, isMet) {
 			return &parties[i]
 		}
 	}
@@ -108,34 +113,35 @@ func meets(b *buffers.Buffer, r allocator.Requirement) bool {
 	if b.Memory() != nil && b.Memory().File() != nil {
 		domain = allocator.Shared
 	}
-	return (r.Domain == 0 || r.Domain&domain != 0) && r.Modifier == 0 && !slices.ContainsFunc(b.Planes, func(p buffers.Plane) bool {
+	if r.Domain != 0 && r.Domain&domain == 0 || r.Modifier != 0 {
+		return false
+	}
+	return !slices.ContainsFunc(b.Planes, func(p buffers.Plane) bool {
 		pitch, err := r.Pitch(p.Stride)
 		address := uintptr(unsafe.Pointer(unsafe.SliceData(p.Data)))
-		return err != nil || pitch != p.Stride || address%uintptr(max(r.Align, 1)) != 0 || cap(p.Data)-len(p.Data) < r.Padding
+		isAligned := address%uintptr(max(r.Align, 1)) == 0
+		isPadded := cap(p.Data)-len(p.Data) >= r.Padding
+		return err != nil || pitch != p.Stride || !isAligned || !isPadded
 	})
 }
 
 // processCopy gives the element a copy of a frame, from the pool that suits it and what follows.
-func (n *node) processCopy(b *buffers.Buffer) error {
-	h, err := n.hostFor(b.Source)
-	if err != nil {
-		return err
-	}
+func (h *Host) processCopy(at *slot, b *buffers.Buffer) error {
 	frame, err := h.output().copyFrame(b)
 	if err != nil {
 		return err
 	}
 	defer frame.Release()
-	return n.process(frame)
+	return h.process(at, frame)
 }
 
 // copyFrame returns a counted copy of a raw frame, with its metadata.
 func (o Output) copyFrame(b *buffers.Buffer) (*buffers.Buffer, error) {
-	from, err := stream.Picture(b)
+	from, err := rawframe.Picture(b)
 	if err != nil {
 		return nil, err
 	}
-	frame, err := o.NewFrame(stream.Stored(b))
+	frame, err := o.NewFrame(b.StoredFormat())
 	if err != nil {
 		return nil, err
 	}
@@ -145,9 +151,10 @@ func (o Output) copyFrame(b *buffers.Buffer) (*buffers.Buffer, error) {
 			copy(plane.Data[y*plane.Stride:][:rowBytes], from.Planes[i].Data[y*from.Planes[i].Stride:])
 		}
 	}
-	o.host.Count(b.Source, Copies, 1)
-	if frame.Inherit(b); frame.Format != b.Format {
-		stream.Defer(frame, b.Format)
+	o.host.Count(b.Stream, Copies, 1)
+	frame.Inherit(b)
+	if frame.Format != b.Format {
+		frame.DeferConversion(b.Format)
 	}
 	return frame, nil
 }

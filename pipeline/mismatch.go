@@ -8,18 +8,20 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/line/property"
-	"github.com/weft/weft/internal/stream"
 )
 
-// mismatch explains why a link cannot carry what is offered, and how to mend the line.
+// mismatch explains why a link cannot carry what is offered, and how to fix the line.
 func (l *link) mismatch(given offer) error {
 	from, to := l.from, l.to
-	for len(from.inputs) == 1 && (from.kind == "capsfilter" || from.reason != "") { // these only pass on what they get
+	// A capsfilter, and what the planner has added, only pass on what they get.
+	for len(from.inputs) == 1 && (from.kind == "capsfilter" || from.reason != "") {
 		from = from.inputs[0].from
 	}
 	gives, takes := given.caps.String(), to.rule.Takes.String()
-	if !slices.ContainsFunc(mediaTypes(gives), func(media string) bool { return slices.Contains(mediaTypes(takes), media) }) {
-		gives, takes = strings.Join(mediaTypes(gives), " or "), strings.Join(mediaTypes(takes), " or ") // their fields are beside the point
+	givenTypes, takenTypes := mediaTypes(gives), mediaTypes(takes)
+	isTaken := func(media string) bool { return slices.Contains(takenTypes, media) }
+	if !slices.ContainsFunc(givenTypes, isTaken) { // so their fields are beside the point
+		gives, takes = strings.Join(givenTypes, " or "), strings.Join(takenTypes, " or ")
 	}
 	if to.rule.Reads != 0 && to.rule.Reads&given.tensors == 0 {
 		takes = to.wantedTensors()
@@ -28,7 +30,7 @@ func (l *link) mismatch(given offer) error {
 		}
 	}
 	return fmt.Errorf("cannot link %s to %s: %s gives %s, %s takes %s%s",
-		from.name, to.name, from.name, brief(gives), to.name, brief(takes), mend(given, to.rule))
+		from.name, to.name, from.name, brief(gives), to.name, brief(takes), suggestFix(given, to.rule))
 }
 
 var mediaType = regexp.MustCompile(`(?:^|; )([^,;]+)`)
@@ -60,10 +62,16 @@ func (t Tensors) describe() string {
 	}
 }
 
-// wantedTensors says what n reads. An element that knows the type, as infer does from its model, offers it.
+// An InputTyper knows the type of the tensors that it reads, as infer does from its model. Errors show it.
+type InputTyper interface {
+	// InputType returns text such as "float32[1,3,352,352]", or "". It may be called before Start.
+	InputType() string
+}
+
+// wantedTensors says what n reads.
 func (n *node) wantedTensors() string {
 	words := n.rule.Reads.describe()
-	if e, ok := stream.As[interface{ InputType() string }](n.element); ok {
+	if e, ok := n.element.(InputTyper); ok {
 		words = strings.TrimSpace(words + " " + e.InputType())
 	}
 	return words
@@ -72,8 +80,8 @@ func (n *node) wantedTensors() string {
 // likeliest are tried before others that would do as well.
 var likeliest = []string{"rtph264depay", "decodebin"}
 
-// mend searches the registry for the shortest chain that makes an offer fit.
-func mend(given offer, want Rule) string {
+// suggestFix searches the registry for the shortest chain that makes an offer fit.
+func suggestFix(given offer, want Rule) string {
 	type route struct {
 		offer
 		kinds string
@@ -95,7 +103,7 @@ func mend(given offer, want Rule) string {
 			}
 			taken, ok := routes[0].into(r)
 			// A decoder takes RTP only if the caps name its codec, which a depayloader does by itself.
-			if !ok || r.has(Decodes) && taken.caps.Fixate(buffers.Format{}).Media == stream.RTPMedia {
+			if !ok || r.has(Decodes) && taken.caps.Fixate(buffers.Format{}).Media == buffers.RTP {
 				continue
 			}
 			used[kind.Name] = true
@@ -109,7 +117,8 @@ func mend(given offer, want Rule) string {
 	if !given.caps.Without("framerate").Intersect(want.Takes).IsEmpty() && given.caps.Intersect(want.Takes).IsEmpty() {
 		return `; add "videorate"`
 	}
-	if raw := (buffers.Format{Media: buffers.RawVideo}); given.caps.Accepts(raw) && want.Takes.Accepts(raw) && want.Reads == 0 {
+	raw := buffers.Format{Media: buffers.RawVideo}
+	if given.caps.Accepts(raw) && want.Takes.Accepts(raw) && want.Reads == 0 {
 		if _, err := KindNamed(converters[0]); err != nil {
 			return "; " + err.Error()
 		}

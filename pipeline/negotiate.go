@@ -6,7 +6,6 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // An offer is what flows downstream in negotiation: what can come out of a node.
@@ -24,7 +23,7 @@ type need struct {
 	tensors     bool // someone reads them
 	records     bool
 	fresh       bool // no results may be repeated
-	least, most stream.Use
+	least, most Use
 	holds       int
 	memory      []allocator.Party // whom a pool upstream should suit
 	readers     []allocator.Party // who is sure to read the very frame that comes in
@@ -70,12 +69,15 @@ func (n *node) makeOffer() error {
 		if i > 0 {
 			next = in.join(next)
 		}
-		if in = next; len(in.caps.String()) > longestCaps {
-			return fmt.Errorf("cannot link %s to %s: the formats that could pass take over %d bytes to list", l.from.name, n.name, longestCaps)
+		in = next
+		if len(in.caps.String()) > longestCaps {
+			const message = "cannot link %s to %s: the formats that could pass take over %d bytes to list"
+			return fmt.Errorf(message, l.from.name, n.name, longestCaps)
 		}
 	}
-	if n.rule.has(stream.Open) { // cameras may come
-		in = offer{live: true, waits: in.waits && n.inputs != nil, sources: min(in.sources+openSources, mostCounted)}
+	if n.rule.has(Open) { // cameras may come
+		sources := min(in.sources+openSources, mostCounted)
+		in = offer{live: true, waits: in.waits && n.inputs != nil, sources: sources}
 	}
 	n.offer = in.through(n.rule)
 	n.detects = n.addedResults()&Detections != 0 && !n.rule.has(Joins) // shmsrc only passes on those of others
@@ -86,7 +88,8 @@ func (n *node) makeOffer() error {
 func (o offer) join(other offer) offer {
 	return offer{
 		caps: o.caps.Union(other.caps), tensors: o.tensors & other.tensors,
-		live: o.live || other.live, waits: o.waits || other.waits, sources: min(o.sources+other.sources, mostCounted),
+		live: o.live || other.live, waits: o.waits || other.waits,
+		sources: min(o.sources+other.sources, mostCounted),
 	}
 }
 
@@ -141,7 +144,8 @@ func (n *node) downstreamNeed() (all need) {
 func joinParties(parties, more []allocator.Party) []allocator.Party {
 	parties = slices.Clip(parties)
 	for _, party := range more {
-		if !slices.ContainsFunc(parties, func(p allocator.Party) bool { return slices.Equal(p.Accepts, party.Accepts) }) {
+		asksTheSame := func(p allocator.Party) bool { return slices.Equal(p.Accepts, party.Accepts) }
+		if !slices.ContainsFunc(parties, asksTheSame) {
 			parties = append(parties, party)
 		}
 	}
@@ -152,14 +156,16 @@ func (n *node) stateNeed() (err error) {
 	r, below := n.rule, n.downstreamNeed()
 	own := n.party()
 	var parties []allocator.Party
-	if n.memory, parties, err = agree(joinParties(own, below.memory)); err != nil {
+	n.memory, parties, err = agree(joinParties(own, below.memory))
+	if err != nil {
 		return fmt.Errorf("cannot link %s: %w", n.name, err)
 	}
 	n.below = below
-	n.need = need{caps: r.Takes, tensors: r.Reads != 0, records: below.records || r.has(Records), holds: r.Holds + 1, memory: own}
+	n.need = need{caps: r.Takes, tensors: r.Reads != 0, holds: r.Holds + 1, memory: own}
+	n.need.records = below.records || r.has(Records)
 	n.need.fresh = below.fresh || r.has(Fresh)
-	if below.fresh && n.picks != nil && n.picks.repeats {
-		n.picks = nil
+	if below.fresh && n.picker != nil && n.picker.repeats {
+		n.picker = nil
 		n.remarks = append(n.remarks, "runs on every frame, as an element after it cannot use repeated results")
 	}
 	n.need.least, n.need.most = n.stateUses()

@@ -5,22 +5,20 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // A node is an element's place in a pipeline.
 type node struct {
-	pipeline        *Pipeline
-	name, kind      string
-	address         string // of a source that the line gave no name
-	element         Element
-	source, sink    bool
-	rule            Rule
-	inputs, outputs []*link
+	pipeline             *Pipeline
+	name, kind           string
+	address              string  // of a source that the line gave no name
+	element              Element // the pipeline's lock guards it, since Set replaces a traced one
+	source, sink, traced bool
+	rule                 Rule
+	inputs, outputs      []*link
 
 	// From negotiation and planning.
 	offer         offer
@@ -30,39 +28,37 @@ type node struct {
 	branchReaders [][]allocator.Party   // likewise for each output, if it has several
 	reason        string                // why the planner added it
 	converts      bool                  // the planner added it to convert
+	isOnlyTapped  bool                  // a source that feeds nothing but a tap
 	fusion        *fusion               // the run of traced elements that it is part of
-	picks         *picks                // if it is a Picker that leaves any frame out
+	picker        *picker               // if it is a Picker that leaves any frame out
+	queue         *queue                // if its rule has one
+	tap           *tap                  // if its rule asks for coded video
 	watched       bool                  // its rule leaves open what it does to frames; see noteExit
 	detects       bool                  // it may add detections of its own
 	required      Results               // by Host.Require
 	thread, lane  int                   // lanes differ after a junction, where threads take turns
 	remarks       []string              // what it has said of itself for the plan
 
-	mu       sync.Mutex // held during each call into the element
-	hosts    []*Host    // one, or one for each source that a PerSource element has met
-	pristine reflect.Value
-	clock    clock
-	ended    int // inputs that have
-	err      error
+	mu          sync.Mutex // held while it handles a buffer, an event or a wake
+	gate        gate
+	host        atomic.Pointer[Host] // of the element, which is also the first copy of one that is PerSource
+	pristine    reflect.Value        // a PerSource element, as it stood before Start
+	inputsEnded int
+	finished    atomic.Bool // nothing more will come to it
+	failed      atomic.Bool // of a source
 
-	given             givenSources // if it is a source
-	tap               *tap         // if it has asked for coded video
-	altered           sync.Map     // by source, once it has been found to alter its frames: the error of closeTaps
+	opener  opener
+	slotsMu sync.Mutex
+	slots   []*slot // of the streams that pass through it now
+
+	settings Element // has the properties that Set has last accepted
+	changes  changes
+
 	getsSought        atomic.Bool  // a detector had looked at its latest frame; see noteSearch
-	events            eventLog
 	displacementError func() error // checkDisplacement, done once
 
-	tally   tally
+	counters
 	resumed atomic.Int64 // when its latest stretch on the timeline began
-}
-
-// A link carries buffers from one node to another, on one thread at a time.
-type link struct {
-	from, to *node
-	pad      string
-	input    int              // its place in to.inputs
-	format   buffers.Format   // the latest
-	settled  []buffers.Format // those known to be fine
 }
 
 func (n *node) isSource() bool { return n.source }
@@ -70,13 +66,16 @@ func (n *node) isSource() bool { return n.source }
 func (n *node) isSink() bool { return n.sink }
 
 func (n *node) start() error {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.rule.has(PerSource) && n.offer.sources > 1 {
+	if n.rule.has(PerSource) && !n.traced && !n.isSource() {
 		n.pristine = copyOf(reflect.ValueOf(n.element))
 	}
-	_, n.err = n.addHost(n.element)
-	return n.err
+	h := n.newHost(n.element)
+	n.host.Store(h)
+	if err := h.start(); err != nil {
+		return err
+	}
+	n.startTap(h)
+	return nil
 }
 
 func copyOf(pointer reflect.Value) reflect.Value {
@@ -85,163 +84,114 @@ func copyOf(pointer reflect.Value) reflect.Value {
 	return c
 }
 
-func (n *node) addHost(e Element) (*Host, error) {
-	h := &Host{node: n, element: e}
-	if n.isSource() {
-		h.source = n.name
-	}
-	if sink, ok := e.(*AppSink); ok { // it has no Start, so that Close ends its loop whatever fails
-		sink.aborted = n.pipeline.aborted
-	}
-	if starter, ok := e.(Starter); ok {
-		if err := starter.Start(h); err != nil {
-			h.free()
-			return nil, n.blame(err)
+// hostFor returns the host that serves a slot's stream. Of a PerSource element, the first stream gets the element
+// itself, and each later one a new copy.
+func (n *node) hostFor(at *slot) (*Host, error) {
+	h := n.host.Load()
+	switch {
+	case !n.pristine.IsValid():
+		return h, h.err.get()
+	case at.copy != nil:
+		return at.copy, at.copy.err.get()
+	case h.isTaken:
+		h = n.newHost(copyOf(n.pristine).Interface())
+		h.bind(at.stream)
+		if err := h.call(at.stream, h.start); err != nil {
+			return nil, err
 		}
+	default:
+		h.bind(at.stream)
 	}
-	n.hosts = append(n.hosts, h)
-	return h, nil
+	at.copy = h
+	h.tellStart(at.stream)
+	return h, h.err.get()
 }
 
-// hostFor returns the copy of the element that serves a source.
-func (n *node) hostFor(source string) (*Host, error) {
-	if !n.pristine.IsValid() {
-		return n.hosts[0], nil
-	}
-	for _, h := range n.hosts {
-		if h.source == source || h.source == "" {
-			return h, nil
-		}
-	}
-	return n.addHost(copyOf(n.pristine).Interface())
-}
-
-func (l *link) push(b *buffers.Buffer) error {
-	if b.Format.Media == stream.FarewellMedia {
-		l.flushEvents(b.Source)
-		l.to.forget(b)
-		return nil
-	}
-	if b.Flags.Has(buffers.EventsOnly) {
-		l.to.enter(b)
-		return l.deliverEventsOnly(b)
-	}
-	if l.to.need.least < stream.Sampled {
-		b = b.Retain() // the verdicts must not stay on a buffer that its maker uses again
-		defer b.Release()
-		if l.to.useOf(b) == stream.Unused {
-			l.to.enter(b)
-			return nil
-		}
-	}
-	if b.Format != l.format {
-		if err := l.settle(b.Format); err != nil {
-			return err
-		}
-	}
-	l.to.enter(b)
-	return l.to.receive(b)
-}
-
+// receive takes a buffer from a link. The header is the node's own until it returns.
 func (n *node) receive(b *buffers.Buffer) error {
-	p := n.pipeline
-	if p.isAborted() {
+	if n.pipeline.isAborted() {
 		return context.Canceled
 	}
-	process := n.process
-	if n.needsCopy(b) {
-		process = n.processCopy
+	at := streamOf(b).slotAt(n)
+	b.Holder = n.name
+	n.received.Add(1)
+	if n.queue != nil {
+		return n.queue.addBuffer(at, b)
 	}
+	return n.handle(at, b)
+}
+
+// handle gives a buffer to the element, after whatever must come before it.
+func (n *node) handle(at *slot, b *buffers.Buffer) error {
+	p := n.pipeline
+	needsCopy := n.needsCopy(b)
 	if p.dryRun != nil && n.isSink() {
 		p.dryRun.reached(n)
 		return nil
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.err != nil {
-		return n.err
+	if p.isAborted() {
+		return context.Canceled
 	}
-	if n.rule.has(Clocked) {
-		n.clock.wait(p.stopping, b)
+	if at.ended { // an element's own thread has pushed it after the stream's end
+		return nil
 	}
-	lender, start := b.Holder, time.Now()
-	b.Holder = n.name
-	n.resume(start)
-	err := process(b)
-	b.Holder = lender
-	n.tally.buffers.Add(1)
-	n.tally.spend(start)
-	n.pause(b)
-	return n.fail(err)
-}
-
-func (n *node) process(b *buffers.Buffer) error {
-	h, err := n.hostFor(b.Source)
+	n.adoptChanges()
+	n.startStream(at)
+	h, err := n.prepare(at, b)
 	if err != nil {
 		return err
 	}
-	if h.source != b.Source {
-		h.setSource(b.Source)
+	defer n.pause(b)
+	return h.call(at.stream, func() error {
+		if needsCopy {
+			return h.processCopy(at, b)
+		}
+		return h.process(at, b)
+	})
+}
+
+// prepare returns the host for a buffer, once that has heard of any new file, and the buffer is due.
+func (n *node) prepare(at *slot, b *buffers.Buffer) (*Host, error) {
+	if err := at.err.get(); err != nil {
+		return nil, err
 	}
-	n.followTap(b)
+	h, err := n.hostFor(at)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.followFile(at, b); err != nil {
+		return nil, err
+	}
+	if n.leadsFusion() {
+		if err := n.fusion.followFile(b); err != nil {
+			return nil, err
+		}
+	}
+	if n.rule.has(Clocked) {
+		h.AwaitTimestamp(b)
+	}
+	return h, nil
+}
+
+func (h *Host) process(at *slot, b *buffers.Buffer) error {
+	n := h.node
+	n.followTap(at, b)
 	n.noteEntry(b)
-	switch filter, filters := h.element.(Filter); {
-	case n.fusion != nil && n == n.fusion.members[0]:
-		return n.fusion.process(b, h.output())
+	filter, filters := h.element.(Filter)
+	switch {
+	case n.leadsFusion():
+		return n.fusion.process(at, b, h.output())
 	case n.fusion != nil: // the first has done the work of all
 		return h.output().Push(b)
 	case filters:
 		n.flag(b)
 		return filter.Process(b, h.output())
-	default:
-		if err = h.element.(Sink).Consume(b); err == nil {
-			n.tally.delivered(b)
-		}
+	}
+	if err := h.element.(Sink).Consume(b); err != nil {
 		return err
 	}
-}
-
-// fail records an element's error, if there is one, and stops the pipeline. The caller holds n.mu.
-func (n *node) fail(err error) error {
-	if err != nil && n.err == nil {
-		n.err = n.blame(err)
-		n.pipeline.fail(n.err)
-	}
-	return n.err
-}
-
-// end tells n that one of its inputs has ended. After the last, n flushes and tells those that it feeds.
-func (n *node) end() {
-	if !n.flush() || n.pipeline.isAborted() { // in which case a queue's thread may still be at work downstream
-		return
-	}
-	for _, l := range n.outputs {
-		l.flushEvents("")
-		if l.to.pipeline == n.pipeline {
-			l.to.end()
-		}
-	}
-}
-
-func (n *node) flush() (last bool) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.ended++; n.ended < len(n.inputs) || n.ended == len(n.inputs) && n.rule.has(stream.Open) {
-		return false
-	}
-	n.resume(time.Now())
-	defer n.tally.spend(time.Now())
-	n.endTap("")
-	for _, h := range n.hosts {
-		n.flushHost(h)
-	}
-	return true
-}
-
-func (n *node) flushHost(h *Host) {
-	h.ended = true
-	// One that has failed is called no more, unless it has threads that wait to be told of the end.
-	if flusher, ok := h.element.(Flusher); ok && !n.pipeline.isAborted() && (n.err == nil || h.threads.Load()) {
-		_ = n.fail(flusher.Flush(h.output())) // recorded; what is downstream must still end
-	}
+	at.stream.countDelivery(n, b)
+	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // An Output is where an element pushes buffers, and gets the memory for them.
@@ -15,47 +15,61 @@ type Output struct {
 }
 
 // Push lends a buffer downstream, and returns when the rest of this thread's chain is done with it.
-// The caller still owns it, and should return any error. An empty Source or Arrived is filled in,
-// and so is Time, from a live source.
+// The caller still owns it, and should return any error. What follows gets a copy of the header, so b's metadata stays
+// as it is. But it may draw on pixels that nobody else holds: to push a frame twice, push what Retain returns.
+//
+// On the copy, Stream and an empty Source or Arrived are filled in, and so is Time, from a live source.
+// A Source that names no stream of the element's opens a new one.
 func (o Output) Push(b *buffers.Buffer) error {
-	switch {
-	case o.link == nil:
+	if o.link == nil {
 		return errors.New("a sink has no output")
-	case b == nil || b.Format.Media == "":
+	}
+	if b == nil || b.Format.Media == "" {
 		return errors.New("it pushed a buffer with no format")
-	case b.Memory() == nil && b.Format.Media == buffers.RawVideo:
-		// Its maker need not release it, yet it may gain memory on the way.
-		b = b.Retain()
-		defer b.Release()
 	}
+	h, n := o.host, o.host.node
 	start := time.Now()
-	if b.Source == "" {
-		b.Source = o.host.latestSource()
+	n.gate.leave()
+	defer n.gate.enter()
+	lent := b.Lend()
+	defer lent.Release()
+	s := h.label(lent)
+	err := n.blame(o.send(lent, start))
+	end := time.Now()
+	n.busy.Add(-int64(end.Sub(start)))
+	n.resume(end)
+	if n.isSource() {
+		n.adoptChanges()
 	}
+	if err == nil {
+		return nil
+	}
+	s.fail(err)
+	if !h.concerns(s, err) {
+		return nil
+	}
+	return err
+}
+
+// send takes a buffer out of the element's node.
+func (o Output) send(b *buffers.Buffer, now time.Time) error {
+	n := o.host.node
 	isNew := b.Arrived.IsZero()
 	if isNew {
-		b.Arrived = start
+		b.Arrived = now
 	}
-	if b.Time.IsZero() && o.host.node.rule.has(Live) {
+	if b.Time.IsZero() && n.rule.has(Live) {
 		b.Time = b.Arrived
-	}
-	n := o.host.node
-	if n.isSource() {
-		n.given.add(b.Source)
 	}
 	n.noteSearch(b)
 	if err := n.noteExit(b); err != nil {
 		return err
 	}
-	if (tapping{o.host}).Tapped() && isCodedVideo(b.Format) {
+	if o.host.IsTapped() && (b.Format.IsCodedVideo() || b.Format.Media == "image/jpeg") {
 		o.share(b)
 	}
 	n.pause(b)
-	err := o.link.pushWithEvents(b, isNew)
-	end := time.Now()
-	n.tally.busy.Add(-int64(end.Sub(start)))
-	n.resume(end)
-	return err
+	return o.link.pushWithEvents(b, isNew)
 }
 
 // Pad returns the name by which the line linked this output, such as "video_0", or "" if it named none.
@@ -84,7 +98,7 @@ func (o Output) Wanted() buffers.Caps {
 // NewFrame returns a raw frame, with arbitrary contents, from a pool that suits the element and all that is
 // downstream. The caller must release it.
 func (o Output) NewFrame(f buffers.Format) (*buffers.Buffer, error) {
-	layout, err := stream.Describe(f).Layout()
+	layout, err := rawframe.Describe(f).Layout()
 	if err != nil {
 		return nil, err
 	}
@@ -93,13 +107,14 @@ func (o Output) NewFrame(f buffers.Format) (*buffers.Buffer, error) {
 	var starts, ends [3]int
 	for i, plane := range layout.Planes {
 		rowBytes, rows := plane.Size(f.Width, f.Height)
-		if planes[i].Stride, err = n.memory.Pitch(rowBytes); err != nil {
+		planes[i].Stride, err = n.memory.Pitch(rowBytes)
+		if err != nil {
 			return nil, err
 		}
 		starts[i], ends[i] = size, size+planes[i].Stride*rows
 		size += n.memory.Span(planes[i].Stride * rows)
 	}
-	memory, err := o.host.allocate(size)
+	memory, err := o.host.allocate(size, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +122,7 @@ func (o Output) NewFrame(f buffers.Format) (*buffers.Buffer, error) {
 		planes[i].Data = memory.Bytes()[starts[i]:ends[i]]
 	}
 	if n.converts {
-		o.host.Count("", Copies, 1)
+		o.host.Count(nil, Copies, 1)
 	}
 	frame := buffers.New(f, memory, planes...)
 	frame.Holder = n.name
@@ -117,7 +132,7 @@ func (o Output) NewFrame(f buffers.Format) (*buffers.Buffer, error) {
 // MakeWritable lets the element draw on a raw frame. If someone else holds the pixels, b gets a copy, which is counted.
 // From then on the frame counts as altered, unless the element's rule says [HidesNothing].
 func (o Output) MakeWritable(b *buffers.Buffer) error {
-	if err := o.host.node.noteWrite(b); err != nil {
+	if err := o.host.node.noteWrite(o.host.streamFor(b), b); err != nil {
 		return err
 	}
 	if memory := b.Memory(); memory != nil && memory.Exclusive() {

@@ -1,16 +1,13 @@
 package pipeline
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/internal/line/launch"
 	"github.com/weft/weft/internal/line/property"
-	"github.com/weft/weft/internal/stream"
 )
 
 // Parse builds the pipeline that a launch line describes, in the grammar of gst-launch-1.0.
@@ -33,12 +30,18 @@ func (p *Pipeline) parseChains(line string) ([]Chain, error) {
 		return nil, err
 	}
 	p.addSecretsOfLine(written)
-	items := slices.DeleteFunc(slices.Concat(written...), func(item launch.Item) bool { return item.Reference != "" })
-	if err := cmp.Or(limit.Elements.Check(int64(len(items))), checkPasswords(written)); err != nil {
+	isReference := func(item launch.Item) bool { return item.Reference != "" }
+	items := slices.DeleteFunc(slices.Concat(written...), isReference)
+	if err := limit.Elements.Check(int64(len(items))); err != nil {
 		return nil, err
 	}
-	if foreign.Rewrite != nil && slices.ContainsFunc(items, func(item launch.Item) bool { return isForeign(item.Kind) }) {
-		if written, err = foreign.Rewrite(written, isForeign); err != nil {
+	if err := checkPasswords(written); err != nil {
+		return nil, err
+	}
+	hasForeign := slices.ContainsFunc(items, func(item launch.Item) bool { return isForeign(item.Kind) })
+	if framework := RegisteredFramework(); framework != nil && hasForeign {
+		written, err = framework.Rewrite(written, isForeign)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -55,25 +58,14 @@ func (p *Pipeline) parseChains(line string) ([]Chain, error) {
 	return chains, nil
 }
 
-// isForeign reports whether Weft lacks a kind. One that is only not linked in stays Weft's,
-// so that a line means the same in every program.
-func isForeign(kind string) bool {
-	for _, members := range stream.Families {
-		if slices.Contains(strings.Fields(members), kind) {
-			return false
-		}
-	}
-	return kind != "" && !slices.ContainsFunc(Kinds(), func(k Kind) bool { return k.Name == kind })
-}
-
 func instantiate(item launch.Item) (Element, error) {
 	switch {
 	case item.Reference != "":
 		return reference(item.Reference), nil
 	case item.Element != nil:
 		return named{element: item.Element, name: item.Properties[0].Value, kind: item.Kind, defaulted: true}, nil
-	case strings.HasPrefix(item.Kind, foreign.Prefix):
-		return nil, fmt.Errorf(`%.80s needs GStreamer; add: import _ "github.com/weft/weft/elements/gst"`, item.Kind)
+	case strings.HasPrefix(item.Kind, launch.ForeignPrefix):
+		return nil, fmt.Errorf("%.80s needs GStreamer; %s", item.Kind, adviseImport("gst"))
 	}
 	kind, err := KindNamed(item.Kind)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/line/launch"
 	"github.com/weft/weft/internal/line/secret"
 )
@@ -18,7 +17,8 @@ func isCameraURL(p launch.Property) bool {
 // It also refuses a camera's URL as the name of a file, which an error would quote.
 func checkPasswords(chains []launch.Chain) error {
 	for _, item := range slices.Concat(chains...) {
-		if (item.Kind == "filesrc" || item.Kind == "multifilesrc") && slices.ContainsFunc(item.Properties, isCameraURL) {
+		readsFiles := item.Kind == "filesrc" || item.Kind == "multifilesrc"
+		if readsFiles && slices.ContainsFunc(item.Properties, isCameraURL) {
 			return fmt.Errorf("%s cannot read a camera; use %q", item.Kind, "rtspsrc")
 		}
 	}
@@ -26,8 +26,8 @@ func checkPasswords(chains []launch.Chain) error {
 		last, next := chains[i-1][len(chains[i-1])-1], chains[i][0]
 		name, _, _ := strings.Cut(next.Reference, ".")
 		if mayEndInPassword(last) && !isKind(next.Kind) && !mayName(chains, name) {
-			const mend = "a password with spaces needs quotes"
-			return fmt.Errorf("%s is followed by a word that is no property or element; %s", last.Kind, mend)
+			const advice = "a password with spaces needs quotes"
+			return fmt.Errorf("%s is followed by a word that is no property or element; %s", last.Kind, advice)
 		}
 	}
 	return nil
@@ -50,16 +50,18 @@ func isKind(name string) bool {
 	if !isForeign(name) {
 		return name != ""
 	}
-	if foreign.Describe == nil {
+	framework := RegisteredFramework()
+	if framework == nil {
 		return false
 	}
-	_, err := foreign.Describe(name)
+	_, err := framework.Describe(name)
 	return err == nil
 }
 
 // mayName reports whether a line has an element that may be called this.
 func mayName(chains []launch.Chain, name string) bool {
 	return name != "" && slices.ContainsFunc(slices.Concat(chains...), func(item launch.Item) bool {
-		return item.Kind != "" && strings.HasPrefix(name, item.Kind) || slices.Contains(item.Properties, launch.Property{Name: "name", Value: name})
+		mayBeNumbered := item.Kind != "" && strings.HasPrefix(name, item.Kind)
+		return mayBeNumbered || slices.Contains(item.Properties, launch.Property{Name: "name", Value: name})
 	})
 }

@@ -29,12 +29,17 @@ type Pipeline struct {
 	// Timeline, if set, gets each stretch of each element's work, as JSON that Perfetto opens.
 	Timeline io.Writer
 
-	mu       *sync.Mutex // guards the graph's shape, the links' formats, and err; branches share it
-	nodes    []*node     // each before those that it feeds
-	byName   map[string]*node
-	numbered map[string]int // for each kind, the number of its next unnamed element
-	err      error
-	secrets  secret.Set // hidden in every error, log record and plan
+	// mu guards the graph's shape, the links' formats, and the fields up to hasReturned. Branches share it.
+	mu          *sync.Mutex
+	nodes       []*node // each before those that it feeds
+	byName      map[string]*node
+	numbered    map[string]int    // for each kind, the number of its next unnamed element
+	streams     map[*stream]bool  // those opened here that are not yet over
+	tallies     map[string]*tally // what Stats shows for each source
+	tally       tally             // and for all
+	err         error
+	hasReturned bool       // Run has
+	secrets     secret.Set // hidden in every error, log record and plan
 
 	listFiles sync.Once
 	files     []File
@@ -42,22 +47,20 @@ type Pipeline struct {
 	taps     *taps // branches share them
 	parent   *Pipeline
 	branches []*Pipeline    // that run
-	retired  Totals         // of those that have ended
 	feeding  sync.WaitGroup // counts the branches
 	changing sync.Mutex     // held by Set
 
-	started     atomic.Bool
-	running     atomic.Bool // every element has started
-	dryRun      *dryRun
-	timeline    *recorder
-	flowing     chan struct{} // closed once every element has started, or one has failed to
-	aborting    context.Context
-	aborted     <-chan struct{}
-	liveSources atomic.Int32 // that are running
-	stopping    context.Context
-	hosting     context.Context // stopping, as elements see it
-	stop        context.CancelFunc
-	threads     sync.WaitGroup
+	started  atomic.Bool
+	running  atomic.Bool // every element has started
+	dryRun   *dryRun
+	timeline *recorder
+	flowing  chan struct{} // closed once every element has started, or one has failed to
+	aborting context.Context
+	aborted  <-chan struct{}
+	stopping context.Context
+	hosting  context.Context // stopping, as elements see it
+	stop     context.CancelFunc
+	threads  sync.WaitGroup
 }
 
 // A Chain is elements that are linked one to the next. It may also hold what [Named] and [Ref] return.
@@ -87,8 +90,11 @@ func New(chains ...Chain) (*Pipeline, error) {
 }
 
 func newPipeline() *Pipeline {
-	p := &Pipeline{mu: &sync.Mutex{}, byName: map[string]*node{}, numbered: map[string]int{}, flowing: make(chan struct{})}
-	p.taps = &taps{}
+	p := &Pipeline{
+		mu: &sync.Mutex{}, taps: &taps{}, flowing: make(chan struct{}),
+		byName: map[string]*node{}, numbered: map[string]int{},
+		streams: map[*stream]bool{}, tallies: map[string]*tally{},
+	}
 	p.stopping, p.stop = context.WithCancel(context.Background())
 	p.hosting = p.stopping
 	return p
@@ -98,10 +104,28 @@ func newPipeline() *Pipeline {
 func (p *Pipeline) Element(name string) Element {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if n := p.byName[name]; n != nil {
+	n := p.byName[name]
+	switch {
+	case n == nil:
+		return nil
+	case n.traced: // Set makes a new one
+		return n.settings
+	default:
 		return n.element
 	}
-	return nil
+}
+
+func (p *Pipeline) addStream(s *stream) {
+	s.tally = p.tallyOf(s.name)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.streams[s] = true
+}
+
+func (p *Pipeline) removeStream(s *stream) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.streams, s)
 }
 
 func (p *Pipeline) log() *slog.Logger {

@@ -54,7 +54,7 @@ func (n *node) notes() (notes []string) {
 	if n.converts && n.remarks == nil {
 		notes = append(notes, "one copy a frame")
 	}
-	if n.rule.has(Queues) && !n.offer.waits && n.below.records {
+	if n.queue != nil && !n.offer.waits && n.need.records {
 		notes = append(notes, "drops nothing, as its branch records")
 	}
 	if f := n.fusion; f != nil && f.members[0] != n {
@@ -65,9 +65,10 @@ func (n *node) notes() (notes []string) {
 
 // decisions is what the planner, the compiler and the element have chosen not to do, and why.
 func (n *node) decisions() (all []string) {
-	if f := n.fusion; f != nil && f.members[0] == n && f.latest.Load() != nil {
-		program := f.latest.Load().Summary()
-		all = append([]string{fmt.Sprintf("runs as one graph up to %s: %v", f.last().name, program.Text)}, program.Notes...)
+	if f := n.fusion; n.leadsFusion() && f.compiled() != nil {
+		summary := f.compiled().Summary()
+		all = append(all, fmt.Sprintf("runs as one graph up to %s: %v", f.last().name, summary.Text))
+		all = append(all, summary.Notes...)
 		if twin := n.twin(); twin != nil {
 			all = append(all, "shares that program and its weights with "+twin.name)
 		}
@@ -78,7 +79,7 @@ func (n *node) decisions() (all []string) {
 // twin returns an earlier node that runs the same program.
 func (n *node) twin() *node {
 	for _, other := range n.pipeline.nodes[:slices.Index(n.pipeline.nodes, n)] {
-		if other.fusion != nil && other.fusion.latest.Load() == n.fusion.latest.Load() {
+		if other.fusion != nil && other.fusion.compiled() == n.fusion.compiled() {
 			return other
 		}
 	}
@@ -124,15 +125,18 @@ func (p Plan) String() string {
 func (p Plan) Dot() string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	var text strings.Builder
-	text.WriteString("digraph pipeline {\n  node [shape=box, style=rounded, fontname=sans]\n  edge [fontname=sans, fontsize=10]\n")
+	text.WriteString("digraph pipeline {\n")
+	text.WriteString("  node [shape=box, style=rounded, fontname=sans]\n")
+	text.WriteString("  edge [fontname=sans, fontsize=10]\n")
 	for _, s := range p.steps {
 		label := strings.Join(slices.Concat([]string{s.name}, s.notes, s.decisions), "\n")
-		fmt.Fprintf(&text, "  subgraph cluster_%d { label=\"thread %[1]d\"; labeljust=l; color=grey; \"%s\" [label=\"%s\"] }\n",
-			s.thread, escape(s.name), escape(label))
+		const cluster = `  subgraph cluster_%d { label="thread %[1]d"; labeljust=l; color=grey; "%s" [label="%s"] }`
+		fmt.Fprintf(&text, cluster+"\n", s.thread, escape(s.name), escape(label))
 	}
 	for _, s := range p.steps {
 		for _, e := range s.outputs {
-			fmt.Fprintf(&text, "  \"%s\" -> \"%s\" [label=\" %s\"]\n", escape(s.name), escape(e.to), escape(cmp.Or(brief(e.caps), "fused")))
+			label := cmp.Or(brief(e.caps), "fused")
+			fmt.Fprintf(&text, `  "%s" -> "%s" [label=" %s"]`+"\n", escape(s.name), escape(e.to), escape(label))
 		}
 	}
 	return text.String() + "}\n"
@@ -168,7 +172,8 @@ type dryRun struct {
 func (d *dryRun) reached(sink *node) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if delete(d.waiting, sink); len(d.waiting) == 0 {
+	delete(d.waiting, sink)
+	if len(d.waiting) == 0 {
 		d.stop()
 	}
 }

@@ -86,19 +86,17 @@ func TestExplainGivesUpOnASilentSource(t *testing.T) {
 func TestWhatAHostKnows(t *testing.T) {
 	live := func() *source { return &source{script: ruled(rule{Traits: pipeline.Live})} }
 	for name, c := range map[string]struct {
-		a, b          *source
-		end           pipeline.Traits
-		live, mayDrop bool
+		a, b           *source
+		live, onlyLive bool
 	}{
-		"files":             {&source{}, &source{}, 0, false, false},
-		"cameras":           {live(), live(), 0, true, true},
-		"recorded cameras":  {live(), live(), pipeline.Records, true, false},
-		"a camera and file": {live(), &source{}, 0, true, false},
+		"files":             {&source{}, &source{}, false, false},
+		"cameras":           {live(), live(), true, true},
+		"a camera and file": {live(), &source{}, true, false},
 	} {
-		end, middle := &sink{script: ruled(rule{Traits: c.end})}, &filter{}
+		end, middle := &sink{}, &filter{}
 		middle.start = func(h *pipeline.Host) error {
-			if h.Name() != "filter0" || h.Live() != c.live || h.MayDrop() != c.mayDrop {
-				t.Errorf("%s: %s is live: %v, may drop: %v", name, h.Name(), h.Live(), h.MayDrop())
+			if h.Name() != "filter0" || h.Live() != c.live || h.OnlyLive() != c.onlyLive {
+				t.Errorf("%s: %s is live: %v, and only live: %v", name, h.Name(), h.Live(), h.OnlyLive())
 			}
 			if len(pipeline.Upstream[*source](h)) != 2 || !slices.Equal(pipeline.Downstream[*sink](h), []*sink{end}) {
 				t.Errorf("%s: the neighbours are wrong", name)
@@ -113,14 +111,14 @@ func TestStats(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		from := &source{formats: frames(100)}
 		from.run = func(_ context.Context, out output) error {
-			from.host.Count("", pipeline.PacketsLost, 7)
+			from.host.Count(nil, pipeline.PacketsLost, 7)
 			from.host.Progress(0.5)
 			return out.Push(buffers.FromBytes(buffers.Format{Media: "application/x-rtp"}, nil))
 		}
 		slow := &filter{}
 		slow.process = func(b buffer, out output) error {
 			if b.Frame >= 90 {
-				slow.host.Count("", pipeline.Dropped, 1)
+				slow.host.Count(nil, pipeline.Dropped, 1)
 				return nil
 			}
 			time.Sleep(10 * time.Millisecond)

@@ -27,28 +27,24 @@ type agingPool struct {
 	lastTurn int
 }
 
-func (h *Host) allocate(size int) (*allocator.Memory, error) {
-	n := h.node
-	memory, err := h.pools.get(size, n)
+// allocate returns pooled memory. Each buffer may carry as many as perBuffer blocks of that size.
+func (h *Host) allocate(size, perBuffer int) (*allocator.Memory, error) {
+	memory, err := h.pools.get(size, perBuffer, h.node)
 	if errors.Is(err, allocator.ErrExhausted) {
 		err = fmt.Errorf("%w; release what is retained, or declare it in the holder's Rule.Holds", err)
 	}
 	return memory, err
 }
 
-func (p *pools) get(size int, n *node) (*allocator.Memory, error) {
+func (p *pools) get(size, perBuffer int, n *node) (*allocator.Memory, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.bySize == nil {
 		p.bySize = map[int]*agingPool{}
 	}
 	if p.bySize[size] == nil {
-		// A buffer may carry several tensors of one size.
-		each := 1
-		if n.fusion != nil {
-			each = max(n.fusion.mostTensors, 1)
-		}
-		p.bySize[size] = &agingPool{Pool: allocator.NewPool(n.memory, size, each*(n.rule.Holds+n.below.holds+spareBuffers))}
+		mostBuffers := n.rule.Holds + n.below.holds + spareBuffers
+		p.bySize[size] = &agingPool{Pool: allocator.NewPool(n.memory, size, perBuffer*mostBuffers)}
 	}
 	p.turn++
 	p.bySize[size].lastTurn = p.turn

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/weft/weft/internal/line/family"
 	"github.com/weft/weft/internal/line/property"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/text/spelling"
 )
 
@@ -21,7 +21,8 @@ type Kind struct {
 
 var registry struct {
 	sync.RWMutex
-	kinds []Kind
+	kinds     []Kind
+	framework Framework
 }
 
 // Register makes the struct E an element that launch lines can name. The doc's first line is a summary;
@@ -72,15 +73,19 @@ func KindNamed(name string) (Kind, error) {
 		}
 		names = append(names, k.Name)
 	}
-	for family, members := range stream.Families {
-		if slices.Contains(strings.Fields(members), name) {
-			if family == "opencv" {
-				return Kind{}, fmt.Errorf(`%s needs OpenCV; run "make build OPENCV=1", or import elements/opencv with the build tags in docs/opencv.md`, name)
-			}
-			return Kind{}, fmt.Errorf(`%s is not linked into this program; add: import _ "github.com/weft/weft/elements/%s"`, name, family)
-		}
+	switch home := family.Of(name); home {
+	case "":
+		return Kind{}, fmt.Errorf("unknown element %.80q%s", name, spelling.Hint(name, names))
+	case "opencv":
+		const advice = `run "make build OPENCV=1", or import elements/opencv with the build tags in docs/opencv.md`
+		return Kind{}, fmt.Errorf("%s needs OpenCV; %s", name, advice)
+	default:
+		return Kind{}, fmt.Errorf("%s is not linked into this program; %s", name, adviseImport(home))
 	}
-	return Kind{}, fmt.Errorf("unknown element %.80q%s", name, spelling.Hint(name, names))
+}
+
+func adviseImport(home string) string {
+	return `add: import _ "github.com/weft/weft/elements/` + home + `"`
 }
 
 // kindName returns the name under which an element's type was first registered, or else the type's own.

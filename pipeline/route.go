@@ -8,14 +8,14 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A route is the way of one source's coded video to one tap.
+// A route is the way of one stream's coded video to one tap.
 //
 // Coded video is ahead of the raw frames that are decoded from it. So if an element on their way does not say whether
 // it alters them, the route holds each coded frame back until its raw frame has reached the tap's element unaltered.
 // The first that an element alters closes the route for good.
 type route struct {
 	tap    *tap
-	start  *node          // where the source's buffers begin
+	stream *stream
 	givers map[*node]bool // those whose coded video shows what the raw frames do
 	holds  bool
 
@@ -35,21 +35,24 @@ const (
 	longestHold = 3 * time.Second
 )
 
-// newRoute finds the way from the node at which a source's buffers start. The graph must be locked.
-func newRoute(t *tap, source *node) *route {
-	r := &route{tap: t, start: source, givers: map[*node]bool{}}
+// newRoute finds the way from the node at which a stream starts.
+func newRoute(t *tap, s *stream) *route {
+	source := s.origin
+	source.pipeline.mu.Lock()
+	defer source.pipeline.mu.Unlock()
+	r := &route{tap: t, stream: s, givers: map[*node]bool{}}
 	all := lineagesFrom(source)
 	arriving := all[t.node]
-	if t.source != "" { // the raw frames may be another source's
+	if t.Source != "" { // the raw frames may be another source's
 		arriving = lineagesFrom(t.node.pipeline.origins()...)[t.node]
 	}
 	r.closed = arriving == nil
 	var encoder *node
 	for _, l := range arriving {
-		changes := l.changesFor(t.source)
+		changes := l.changesFor(t.Source)
 		r.closed = r.closed || changes.by != nil
 		r.holds = r.holds || changes.possible
-		if t.source == "" && l.encoder != nil {
+		if t.Source == "" && l.encoder != nil {
 			encoder = l.encoder
 		}
 	}
@@ -60,7 +63,7 @@ func newRoute(t *tap, source *node) *route {
 			if encoder != nil {
 				return l.encoder == encoder
 			}
-			return l.sinceSource.by == nil || t.source != ""
+			return l.sinceSource.by == nil || t.Source != ""
 		})
 	}
 	return r
@@ -82,8 +85,12 @@ func (r *route) offer(from Output, coded *buffers.Buffer) {
 	case r.holds:
 		r.hold(coded)
 	default:
-		r.tap.see(coded)
+		r.give(coded)
 	}
+}
+
+func (r *route) give(coded *buffers.Buffer) {
+	r.tap.tell(r.stream, func() { r.tap.tapper.Tap(coded) })
 }
 
 // hold keeps a copy, so that no pool upstream runs dry.
@@ -107,7 +114,7 @@ func (r *route) release(count int) {
 	for _, coded := range r.held[:count] {
 		r.heldBytes -= coded.Size() + heldOverhead
 		if r.cleared {
-			r.tap.see(coded)
+			r.give(coded)
 		}
 	}
 	r.held = slices.Delete(r.held, 0, count)
@@ -121,13 +128,13 @@ func (r *route) follow(raw *buffers.Buffer) {
 	r.release(r.passedBy(raw))
 }
 
-// close drops what is held, and tells the tap that no more of a source's video will come.
-func (r *route) close(source string) {
+// close drops what is held, and tells the tap that no more of the stream's video will come.
+func (r *route) close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.closed {
 		r.closed, r.held = true, nil
-		r.tap.see(&buffers.Buffer{Meta: buffers.Meta{Source: source}})
+		r.tap.tell(r.stream, func() { r.tap.tapper.Untap(r.stream) })
 	}
 }
 
@@ -135,7 +142,7 @@ func (r *route) close(source string) {
 // the raw frame 1 passes only I0, and 3 passes all. Timestamps may start again at a key frame, so all before a key
 // frame that had arrived by the raw frame's time have passed.
 func (r *route) passedBy(raw *buffers.Buffer) (count int) {
-	if r.tap.source != "" { // another source's timestamps tell nothing
+	if r.tap.Source != "" { // another source's timestamps tell nothing
 		return len(r.held)
 	}
 	for i, coded := range r.held {
@@ -157,4 +164,5 @@ func (r *route) end() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.release(len(r.held))
+	r.closed = true
 }

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"time"
-
-	"github.com/weft/weft/internal/stream"
 )
 
 // Run runs the pipeline until every source has ended and all that they gave has reached the sinks.
-// Cancelling ctx aborts it, and what is in flight is lost; [Pipeline.Stop] drains it. When an element fails,
-// the rest drain, and Run returns that [*Error]; but one of several live sources fails alone, and the error waits. No goroutine outlives the call.
+// Cancelling ctx aborts it, and what is in flight is lost; [Pipeline.Stop] drains it. No goroutine outlives the call.
+//
+// When an element fails or panics, that stream stops, and what it has given drains. If other streams go on, the error
+// is logged at once. Either way Run returns the first [*Error].
 func (p *Pipeline) Run(ctx context.Context) error {
 	if err := p.claim(); err != nil {
 		return err
@@ -38,7 +37,7 @@ func (p *Pipeline) run(ctx context.Context) error {
 		leave, err := p.join(abort)
 		if err != nil {
 			p.fail(err)
-			return cmp.Or(p.err, ctx.Err())
+			return cmp.Or(p.outcome(), ctx.Err())
 		}
 		defer leave()
 	}
@@ -68,9 +67,15 @@ func (p *Pipeline) run(ctx context.Context) error {
 	defer p.changing.Unlock()
 	p.close()
 	p.timeline.end(p)
+	return cmp.Or(p.outcome(), ctx.Err())
+}
+
+// outcome returns the error for Run to return. Any later one is only logged.
+func (p *Pipeline) outcome() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return cmp.Or(p.err, ctx.Err())
+	p.hasReturned = true
+	return p.err
 }
 
 // Stop asks the sources to end. What they have given drains, files are finalised, and then Run returns nil.
@@ -87,16 +92,19 @@ func (p *Pipeline) plan() error {
 		return err
 	}
 	for _, n := range p.nodes {
-		if n.rule.has(stream.MayEnd) && p.dryRun != nil { // like a sink, it must write nothing
+		if n.rule.has(MayEnd) && p.dryRun != nil { // like a sink, it must write nothing
 			n.element = &inlet{}
 		}
-		if len(n.outputs) == 0 && n.rule.has(stream.MayEnd) {
+		if len(n.outputs) == 0 && n.rule.has(MayEnd) {
 			p.addDiscard(n, "because nothing follows "+n.name)
 		} else if len(n.outputs) == 0 && !n.isSink() {
 			return Invalidf(`%s feeds nothing; end its chain with a sink, such as "! jsonsink" or "! fakesink"`, n.name)
 		}
 	}
-	if err := cmp.Or(p.addDepayloaders(), p.addQueues()); err != nil {
+	if err := p.addDepayloaders(); err != nil {
+		return invalid{err}
+	}
+	if err := p.addQueues(); err != nil {
 		return invalid{err}
 	}
 	if err := p.sort(); err != nil {
@@ -123,7 +131,7 @@ func (p *Pipeline) start() error {
 		case p.dryRun == nil:
 			sinks = append(sinks, n.start)
 		}
-		if n.fusion != nil && n.fusion.members[0] == n {
+		if n.leadsFusion() {
 			compilations = append(compilations, n.fusion.warmUp)
 		}
 	}
@@ -138,72 +146,46 @@ func (p *Pipeline) start() error {
 	return nil
 }
 
+// flow starts a thread for each source and each queue.
 func (p *Pipeline) flow() {
-	nodes := p.snapshot()
-	for _, n := range nodes {
-		if n.rule.has(Live) {
-			p.liveSources.Add(1)
-		}
-	}
-	for _, n := range nodes {
+	for _, n := range p.snapshot() {
 		if n.isSource() {
-			p.threads.Go(n.pump)
-		} else if n.rule.has(stream.Open) {
+			p.threads.Go(n.runSource)
+		}
+		if n.queue != nil {
+			p.threads.Go(n.queue.run)
+		}
+		if n.rule.has(Open) {
 			p.threads.Go(n.holdOpen)
 		}
 	}
 }
 
-func (n *node) pump() {
-	p := n.pipeline
-	err := n.blame(n.element.(Source).Run(p.stopping, n.hosts[0].output()))
-	switch othersLive := n.rule.has(Live) && p.liveSources.Add(-1) > 0; {
-	case err != nil && othersLive && p.stopping.Err() == nil:
-		p.log().Error("one source has failed, and the others go on", "cause", err)
-		p.record(err)
-	case err != nil:
-		p.fail(err)
+func (n *node) runSource() {
+	h := n.host.Load()
+	if n.rule.has(Live) && !n.rule.has(Joins) { // a camera is there before its first frame
+		n.open(n.name, true)
 	}
-	n.end()
-	n.given.ended.Store(true)
-}
-
-// fail stops the sources because of an error.
-func (p *Pipeline) fail(err error) {
-	p.record(err)
-	p.stop()
-}
-
-// record keeps the first error. Being interrupted by a stop is no failure.
-func (p *Pipeline) record(err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	interrupted := errors.Is(err, context.Canceled) && (p.stopping.Err() != nil || p.isAborted())
-	if p.err == nil && !interrupted {
-		p.err = hide(err, &p.secrets)
+	err := n.guard(func() error { return h.element.(Source).Run(h.ctx, h.output()) })
+	if err != nil {
+		n.failSource(err)
 	}
+	n.handleEvent(streamEvent{kind: inputEnd})
 }
 
+// close closes each element that has started, or has no Start.
 func (p *Pipeline) close() {
 	for _, n := range p.snapshot() {
 		n.mu.Lock()
-		if _, needsStart := n.element.(Starter); !needsStart && n.hosts == nil {
-			n.hosts = []*Host{{node: n, element: n.element}}
+		n.adoptChanges() // so that an element which Set has started is closed too
+		if n.host.Load() == nil && !is[Starter](n.element) {
+			n.host.Store(n.newHost(n.element))
 		}
-		for _, h := range n.hosts {
-			n.closeHost(h)
+		if h := n.host.Load(); h != nil {
+			h.close()
 		}
 		n.mu.Unlock()
 	}
-}
-
-func (n *node) closeHost(h *Host) {
-	if closer, ok := h.element.(io.Closer); ok {
-		if err := closer.Close(); err != nil {
-			n.pipeline.fail(n.blame(err))
-		}
-	}
-	h.free()
 }
 
 func (p *Pipeline) isAborted() bool {

@@ -2,8 +2,6 @@ package pipeline
 
 import (
 	"iter"
-
-	"github.com/weft/weft/internal/stream"
 )
 
 // Downstream returns the nearest element of type E on each path from h's element to a sink.
@@ -11,6 +9,22 @@ func Downstream[E any](h *Host) []E { return search[E](h.node, downwards, false)
 
 // Upstream returns the nearest element of type E on each path from h's element back to a source.
 func Upstream[E any](h *Host) []E { return search[E](h.node, upwards, false) }
+
+// AllUpstream returns every element of type E that feeds h's element, the nearest first.
+func AllUpstream[E any](h *Host) []E { return search[E](h.node, upwards, true) }
+
+// Feeds reports whether h's element feeds one whose rule is chosen, however far downstream.
+func (h *Host) Feeds(chosen func(Rule) bool) bool {
+	p := h.node.pipeline
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for n := range h.node.reach(downwards, nil) {
+		if chosen(n.rule) {
+			return true
+		}
+	}
+	return false
+}
 
 func downwards(n *node) (next []*node) {
 	for _, l := range n.outputs {
@@ -30,12 +44,9 @@ func upwards(n *node) (next []*node) {
 func search[E any](start *node, neighbours func(*node) []*node, all bool) (found []E) {
 	start.pipeline.mu.Lock()
 	defer start.pipeline.mu.Unlock()
-	isLast := func(n *node) bool {
-		_, is := stream.As[E](n.element)
-		return is && !all
-	}
+	isLast := func(n *node) bool { return is[E](n.element) && !all }
 	for n := range start.reach(neighbours, isLast) {
-		if e, is := stream.As[E](n.element); is {
+		if e, ok := n.element.(E); ok {
 			found = append(found, e)
 		}
 	}

@@ -1,11 +1,11 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/text/spelling"
@@ -13,7 +13,9 @@ import (
 
 // Set changes a property of a running element, such as the model of an infer or the threshold of an nms. The value is
 // written as in a launch line, without quotes. Only properties that pipe-inspect marks as live can change.
-// It returns once the change holds. If it fails, the element goes on as it was.
+//
+// Buffers flow while Set loads and compiles. Once it has returned, the element adopts the change before its next
+// buffer. If it fails, the element goes on as it was. It may be called from anywhere, a loop over Frames included.
 func (p *Pipeline) Set(element, name, value string) error {
 	select {
 	case <-p.flowing:
@@ -26,81 +28,105 @@ func (p *Pipeline) Set(element, name, value string) error {
 	p.mu.Unlock()
 	if p.stopping.Err() != nil {
 		return errors.New("the pipeline has stopped")
-	} else if n == nil {
+	}
+	if n == nil {
 		return Invalidf("no element is named %q%s", element, spelling.Hint(element, names))
 	}
 	p.secrets.Add(name, value)
-	changed, err := property.Changed(n.element, name, value)
+	changed, err := property.Changed(n.settings, name, value)
 	if err != nil {
 		return n.blame(invalid{err})
 	}
-	if n.fusion != nil {
+	if n.traced {
 		return n.blame(n.replace(changed))
-	} else if _, traced := n.element.(Traced); traced {
-		return n.blame(errSharesTensors)
 	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if reloader, ok := n.element.(Reloader); ok {
-		if err := reloader.Reload(changed); err != nil {
-			return n.blame(err)
-		}
+	if err := n.reload(changed); err != nil {
+		return err
 	}
-	elements := []Element{n.element}
-	if n.pristine.IsValid() {
-		elements = append(elements, n.pristine.Interface())
-	}
-	for _, h := range n.hosts {
-		elements = append(elements, h.element)
-	}
-	for _, e := range elements {
-		err = cmp.Or(err, property.Set(e, name, value))
-	}
-	return err
+	n.accept(changed)
+	n.changes.add(func() { n.setProperty(name, value) })
+	n.adoptChangesIfIdle()
+	return nil
 }
 
 // A Reloader is an element, not [Traced], that has work to do when a live property is set, such as reading a file.
 type Reloader interface {
 	// Reload is given a new element with the properties as they will be. An error refuses the change.
-	// It is called once, however many copies a [PerSource] element has.
+	// It is called once, however many copies a [PerSource] element has, while they are idle or waiting in Push.
 	Reload(changed Element) error
 }
 
-var errSharesTensors = errors.New("it cannot change while its tensors pass to or from elements that are not fused with it")
-
-// replace puts a new element in a fused run. It starts beside the old one, which serves until the run is compiled again.
-func (n *node) replace(e Element) error {
-	f := n.fusion
-	if f.last().below.tensors || f.needsTensors() && n.rule.Attaches != 0 || !reflect.DeepEqual(RuleOf(e), n.rule) {
-		return errSharesTensors
+func (n *node) reload(changed Element) error {
+	reloader, ok := n.element.(Reloader)
+	if !ok {
+		return nil
 	}
-	h := &Host{node: n, element: e}
-	if starter, ok := e.(Starter); ok {
-		if err := starter.Start(h); err != nil {
-			h.free()
-			return err
+	n.gate.hold()
+	defer n.gate.release()
+	return n.guard(func() error { return reloader.Reload(changed) })
+}
+
+func (n *node) accept(changed Element) {
+	n.pipeline.mu.Lock()
+	defer n.pipeline.mu.Unlock()
+	n.settings = changed
+}
+
+// setProperty changes the element, and every copy that there is or will be.
+func (n *node) setProperty(name, value string) {
+	elements := []Element{n.element}
+	if n.pristine.IsValid() {
+		elements = append(elements, n.pristine.Interface())
+	}
+	for _, at := range n.openSlots() {
+		if at.copy != nil {
+			elements = append(elements, at.copy.element)
 		}
 	}
-	head := f.members[0]
-	head.mu.Lock()
-	defer head.mu.Unlock()
-	function := f.function
-	swap := func() {
-		n.pipeline.mu.Lock()
-		defer n.pipeline.mu.Unlock()
-		n.hosts[0], h = h, n.hosts[0]
-		n.element = n.hosts[0].element
+	n.gate.enter()
+	defer n.gate.leave()
+	for _, e := range elements {
+		_ = property.Set(e, name, value) // Set has seen this succeed
 	}
-	defer func() { n.closeHost(h) }()
-	if n.hosts[0].ended {
-		return errors.New("its stream has ended")
+}
+
+// changes is what Set has prepared for a node, and the node has yet to adopt.
+type changes struct {
+	mu      sync.Mutex
+	waiting []func()
+	hasAny  atomic.Bool
+}
+
+func (c *changes) add(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waiting = append(c.waiting, change)
+	c.hasAny.Store(true)
+}
+
+func (c *changes) take() []func() {
+	if !c.hasAny.Load() {
+		return nil
 	}
-	swap()
-	f.reset()
-	if _, _, err := f.function.Prepare(f.incoming); err != nil && (!f.needsTensors() || f.incoming != nil) {
-		swap()
-		f.function = function
-		return err
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	waiting := c.waiting
+	c.waiting = nil
+	c.hasAny.Store(false)
+	return waiting
+}
+
+// adoptChanges runs between two buffers, with the node's lock held or, in a source, on its thread.
+func (n *node) adoptChanges() {
+	for _, change := range n.changes.take() {
+		change()
 	}
-	return nil
+}
+
+// adoptChangesIfIdle saves a change from waiting for a buffer that may be hours away.
+func (n *node) adoptChangesIfIdle() {
+	if !n.isSource() && n.mu.TryLock() {
+		defer n.mu.Unlock()
+		n.adoptChanges()
+	}
 }

@@ -5,34 +5,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/line/secret"
 )
 
-// A RunningSource is a stream that has begun and not yet ended.
-type RunningSource struct {
-	Name string // as in its buffers' Source
-	Live bool
-}
-
-// Sources returns the sources that feed the element now, sorted by name. Those of running branches are among them.
-// A live source is listed from the start. A file is listed from its first buffer, and so is each source that comes
-// through another, such as jsonsrc or shmsrc. Buffers may still arrive from a source that has just left the list.
-func (h *Host) Sources() []RunningSource {
-	p := h.node.pipeline
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var sources []RunningSource
-	for _, n := range p.family() {
-		if n.isSource() && !n.given.ended.Load() && n.feeds(h.node) {
-			sources = append(sources, n.runningSources()...)
-		}
+// Streams returns those that have started at the element and not yet ended, the oldest first.
+func (h *Host) Streams() []buffers.Stream {
+	var streams []buffers.Stream
+	for _, at := range h.node.openSlots() {
+		streams = append(streams, at.stream)
 	}
-	slices.SortFunc(sources, func(a, b RunningSource) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.Compact(sources)
+	return streams
 }
 
 // SourceNames returns the names of the source elements upstream, for checks in Start. They are not complete if buffers
@@ -86,37 +71,4 @@ func addressOf(source Element) string {
 		values = append(values, value)
 	}
 	return strings.Join(values, " ")
-}
-
-// givenSources is what a source element has pushed so far.
-type givenSources struct {
-	names sync.Map // the keys are its buffers' Source
-	ended atomic.Bool
-}
-
-func (g *givenSources) add(name string) {
-	if _, known := g.names.Load(name); !known {
-		g.names.Store(name, nil)
-	}
-}
-
-func (n *node) runningSources() (sources []RunningSource) {
-	live := n.rule.has(Live)
-	if live && !n.rule.has(Joins) {
-		sources = append(sources, RunningSource{n.name, live})
-	}
-	for name := range n.given.names.Range {
-		sources = append(sources, RunningSource{name.(string), live})
-	}
-	return sources
-}
-
-// feeds reports whether n's buffers can reach another node. The caller holds the pipeline's lock.
-func (n *node) feeds(other *node) bool {
-	for next := range n.reach(downwards, nil) {
-		if next == other {
-			return true
-		}
-	}
-	return n == other
 }

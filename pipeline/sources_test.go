@@ -21,7 +21,7 @@ func (k *hostKeeper) Start(h *pipeline.Host) error {
 	return nil
 }
 
-func TestAHostListsTheSourcesThatFeedItNow(t *testing.T) {
+func TestAHostListsTheStreamsThatFeedItNow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		keeper, camera := &hostKeeper{}, &core.AppSrc{IsLive: true}
 		p := build(t,
@@ -32,17 +32,21 @@ func TestAHostListsTheSourcesThatFeedItNow(t *testing.T) {
 			t.Helper()
 			time.Sleep(time.Second)
 			synctest.Wait()
-			if got := fmt.Sprint(keeper.host.Sources()); got != want {
+			var names []string
+			for _, s := range keeper.host.Streams() {
+				names = append(names, s.Name())
+			}
+			if got := fmt.Sprint(names); got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}
 		done := start(t.Context(), p)
-		expect("[{camera true}]")
+		expect("[camera]")
 		guest := branch(t, p, fmt.Sprintf(liveCamera, "guest"))
 		left := start(t.Context(), guest)
-		expect("[{camera true} {guest true}]")
+		expect("[camera guest]")
 		camera.End()
-		expect("[{guest true}]")
+		expect("[guest]")
 		guest.Stop()
 		<-left
 		expect("[]")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	_ "github.com/weft/weft/elements/core"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -62,12 +61,14 @@ func (c *converter) convert(b buffer, out output, keeps ...string) error {
 
 type scaler struct{ converter }
 
-func (*scaler) Rule() rule                           { return rule{Takes: stream.RawVideo, Changes: []string{"width", "height"}} }
+func (*scaler) Rule() rule {
+	return rule{Takes: buffers.KnownVideo, Changes: []string{"width", "height"}}
+}
 func (s *scaler) Process(b buffer, out output) error { return s.convert(b, out, "format") }
 
 type recolourer struct{ converter }
 
-func (*recolourer) Rule() rule { return rule{Takes: stream.RawVideo, Changes: []string{"format"}} }
+func (*recolourer) Rule() rule { return rule{Takes: buffers.KnownVideo, Changes: []string{"format"}} }
 func (r *recolourer) Process(b buffer, out output) error {
 	return r.convert(b, out, "width", "height")
 }
@@ -89,9 +90,9 @@ func (*depay) Rule() rule {
 }
 
 func (*decode) Rule() rule {
-	return rule{Takes: caps("video/x-h264"), Gives: stream.RawVideo, Traits: pipeline.Decodes}
+	return rule{Takes: caps("video/x-h264"), Gives: buffers.KnownVideo, Traits: pipeline.Decodes}
 }
-func (*prepare) Rule() rule      { return rule{Takes: stream.RawVideo, Attaches: pipeline.ModelInputs} }
+func (*prepare) Rule() rule      { return rule{Takes: buffers.KnownVideo, Attaches: pipeline.ModelInputs} }
 func (*model) Rule() rule        { return rule{Reads: pipeline.ModelInputs, Attaches: pipeline.ModelOutputs} }
 func (*model) InputType() string { return "float32[1,3,8,8]" }
 

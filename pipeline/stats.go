@@ -1,15 +1,9 @@
 package pipeline
 
 import (
+	"maps"
 	"math"
-	"slices"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // The counters, for [Host.Count], that [Totals] adds up.
@@ -64,127 +58,47 @@ type ElementStats struct {
 	Counters map[string]int64 `json:"counters,omitempty"`
 }
 
-// A tally is what one node has counted.
-type tally struct {
-	buffers, busy atomic.Int64
-	progress      atomic.Uint64
-
-	mu        sync.Mutex
-	counters  map[counterKey]int64
-	latencies map[string]*histogram // of a sink, by source
-}
-
-type counterKey struct{ source, name string }
-
-// spend counts the time since start as the element's own.
-func (t *tally) spend(start time.Time) { t.busy.Add(int64(time.Since(start))) }
-
-func (t *tally) count(source, name string, n int64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.counters == nil {
-		t.counters = map[counterKey]int64{}
-	}
-	t.counters[counterKey{source, name}] += n
-}
-
-func (t *tally) delivered(b *buffers.Buffer) {
-	if strings.HasPrefix(b.Format.Media, "application/") { // packets and pieces of files are not frames
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.latencyOf(b.Source).add(time.Since(b.Arrived))
-}
-
-func (t *tally) latencyOf(source string) *histogram {
-	if t.latencies == nil {
-		t.latencies = map[string]*histogram{}
-	}
-	if t.latencies[source] == nil {
-		t.latencies[source] = &histogram{}
-	}
-	return t.latencies[source]
-}
-
 // Stats returns the statistics so far. It may be called at any time.
 func (p *Pipeline) Stats() Stats {
-	s := Stats{Sources: map[string]Totals{}, Elements: map[string]ElementStats{}}
-	latencies, overall, files := map[string]*histogram{}, &histogram{}, 0
 	p.mu.Lock()
-	nodes := slices.DeleteFunc(p.family(), func(n *node) bool { _, stands := n.element.(*inlet); return stands })
-	s.Totals, s.Started = p.retired, p.running.Load()
-	p.mu.Unlock()
-	for _, n := range nodes {
-		if s.Live = s.Live || n.rule.has(Live|stream.Open); n.isSource() {
-			s.Sources[n.name], latencies[n.name] = Totals{}, &histogram{}
-			if !n.rule.has(Live) {
-				s.Progress += math.Float64frombits(n.tally.progress.Load())
-				files++
-			}
+	defer p.mu.Unlock()
+	s := Stats{
+		Totals: p.tally.read(), Started: p.running.Load(),
+		Sources: map[string]Totals{}, Elements: map[string]ElementStats{},
+	}
+	files := 0
+	for _, n := range p.family() {
+		if !is[*inlet](n.element) {
+			s.Elements[n.name] = n.stats()
+		}
+		s.Live = s.Live || n.rule.has(Live|Open)
+		if n.isSource() {
+			s.Sources[n.name] = Totals{}
+		}
+		if n.isSource() && !n.rule.has(Live) {
+			s.Progress += math.Float64frombits(n.progress.Load())
+			files++
 		}
 	}
-	for _, n := range nodes {
-		e := n.tally.addTo(&s, latencies)
-		if n.rule.has(Queues) { // all that it does is wait
-			e.Time = 0
-		}
-		s.Elements[n.name] = e
-	}
-	for name, h := range latencies {
-		source := s.Sources[name]
-		source.Latency = h.latency()
-		s.Sources[name] = source
-		s.Frames += source.Frames
-		overall.merge(h)
-	}
-	delete(s.Sources, "") // what removed sources have left
-	s.Latency, s.Progress = overall.latency(), s.Progress/float64(max(files, 1))
+	s.Progress /= float64(max(files, 1))
+	p.readTallies(s.Sources)
 	return s
 }
 
-func (t *tally) addTo(s *Stats, latencies map[string]*histogram) ElementStats {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	e := ElementStats{t.buffers.Load(), float64(max(t.busy.Load(), 0)/1000) / 1000, map[string]int64{}}
-	for key, n := range t.counters {
-		e.Counters[key.name] += n
-		s.add(key.name, n)
-		if source, known := s.Sources[key.source]; known {
-			source.add(key.name, n)
-			s.Sources[key.source] = source
-		}
+func (p *Pipeline) readTallies(into map[string]Totals) {
+	for name, t := range p.tallies {
+		into[name] = t.read()
 	}
-	for name, h := range t.latencies {
-		if latencies[name] == nil { // an element renamed the source
-			latencies[name] = &histogram{}
-		}
-		latencies[name].merge(h)
-		source := s.Sources[name]
-		source.Frames = max(source.Frames, h.total)
-		s.Sources[name] = source
+	for _, b := range p.branches {
+		b.readTallies(into)
 	}
+}
+
+func (n *node) stats() ElementStats {
+	n.namedMu.Lock()
+	defer n.namedMu.Unlock()
+	busy := time.Duration(max(n.busy.Load(), 0))
+	e := ElementStats{Buffers: n.received.Load(), Time: float64(busy.Microseconds()) / 1000, Counters: map[string]int64{}}
+	maps.Copy(e.Counters, n.named)
 	return e
-}
-
-func (t *Totals) add(counter string, n int64) {
-	switch counter {
-	case Dropped:
-		t.Dropped += n
-	case Copies:
-		t.Copies += n
-	case PacketsLost:
-		t.PacketsLost += n
-	case uploads:
-		t.Uploads += n
-	case downloads:
-		t.Downloads += n
-	case Reconnects:
-		t.Reconnects += n
-	}
-}
-
-func (t *Totals) merge(other Totals) {
-	t.Dropped, t.Copies, t.PacketsLost = t.Dropped+other.Dropped, t.Copies+other.Copies, t.PacketsLost+other.PacketsLost
-	t.Uploads, t.Downloads, t.Reconnects = t.Uploads+other.Uploads, t.Downloads+other.Downloads, t.Reconnects+other.Reconnects
 }

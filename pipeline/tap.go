@@ -3,40 +3,44 @@ package pipeline
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
-// taps hands each source's coded video to the elements that record or forward it.
+// A Tap, as part of a [Rule], asks for the coded video that an element's raw frames were decoded from, so that the
+// element can record or forward it with no encoder. The element must be a [Tapper].
+type Tap struct {
+	// Source names the source to tap, which need not be linked to anything. If empty, it is each that feeds the element.
+	Source string
+	// Required says that the element has no other way to deliver frames. A line that cannot give it the video is refused.
+	Required bool
+}
+
+// A Tapper gets the coded video that its rule's [Tap] asks for. Both methods run on the thread of the video's source,
+// at the same time as the element's others, and must not block.
+type Tapper interface {
+	// Tap borrows each coded frame, before any queue can drop it.
+	Tap(coded *buffers.Buffer)
+	// Untap says that a stream's frames have turned out to be altered on their way to the element.
+	// Its coded video would show something else, so no more of it comes.
+	Untap(s buffers.Stream)
+}
+
+// A tap is one node's wish for coded video.
+type tap struct {
+	Tap
+	node   *node
+	tapper Tapper
+	named  atomic.Pointer[route] // the one route, if Source is set; others are in their streams' slots
+	closed atomic.Bool           // Source is set, and frames were found to be altered on their way to the node
+}
+
+// taps lists those of a pipeline and its branches.
 type taps struct {
 	all atomic.Pointer[[]*tap] // never changed in place
 	mu  sync.Mutex             // held to replace the list
-}
-
-// A tap is one element's wish for coded video.
-type tap struct {
-	node    *node
-	source  string // or "" for each that feeds the node
-	see     func(*buffers.Buffer)
-	records bool     // its element has no other way to deliver the frames
-	routes  sync.Map // a *route, by the name of its source
-	closed  sync.Map // the keys are the sources whose frames were found to be altered on their way to the node
-}
-
-// tapping is stream.Taps, for one element.
-type tapping struct{ *Host }
-
-func (h tapping) Tap(source string, see func(coded *buffers.Buffer)) {
-	t := h.node.pipeline.taps
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	_, records := stream.As[stream.Tapper](h.element)
-	h.node.tap = &tap{node: h.node, source: source, see: see, records: records}
-	t.all.Store(new(append(slices.Clip(t.list()), h.node.tap)))
 }
 
 func (t *taps) list() []*tap {
@@ -46,123 +50,151 @@ func (t *taps) list() []*tap {
 	return nil
 }
 
-func (h tapping) Tapped() bool { return len(h.node.pipeline.taps.list()) > 0 }
+// startTap gives a node the tap that its rule asks for.
+func (n *node) startTap(h *Host) {
+	tapper, ok := h.element.(Tapper)
+	if !ok || n.rule.Tap == nil {
+		return
+	}
+	n.tap = &tap{Tap: *n.rule.Tap, node: n, tapper: tapper}
+	taps := n.pipeline.taps
+	taps.mu.Lock()
+	defer taps.mu.Unlock()
+	longer := append(slices.Clip(taps.list()), n.tap)
+	taps.all.Store(&longer)
+}
 
-func (h tapping) Share(coded *buffers.Buffer) { Output{host: h.Host}.share(coded) }
+// removeBranch drops the taps of a branch that has ended.
+func (t *taps) removeBranch(branch *Pipeline) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	kept := slices.DeleteFunc(slices.Clone(t.list()), func(tap *tap) bool { return tap.node.pipeline == branch })
+	t.all.Store(&kept)
+}
+
+// IsTapped reports whether any element wants coded video. One that demuxes and decodes by itself then calls Share.
+func (h *Host) IsTapped() bool { return len(h.node.pipeline.taps.list()) > 0 }
+
+// Share lends a coded frame to the taps on its stream. What an element pushes is shared already.
+func (h *Host) Share(coded *buffers.Buffer) {
+	h.label(coded)
+	Output{host: h}.share(coded)
+}
 
 func (o Output) share(coded *buffers.Buffer) {
 	for _, t := range o.host.node.pipeline.taps.list() {
-		_, isClosed := t.closed.Load(coded.Source)
-		if !isClosed && (t.source == "" || t.source == coded.Source) {
-			t.routeOf(coded.Source, o.host.node).offer(o, coded)
+		if r := t.routeOf(streamOf(coded)); r != nil {
+			r.offer(o, coded)
 		}
 	}
 }
 
-// routeOf returns the route from a source. If the pipeline has none of that name, it starts at the giver.
-func (t *tap) routeOf(source string, giver *node) *route {
-	r, known := t.routes.Load(source)
-	if !known {
-		p := giver.pipeline
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		start := giver
-		if named := p.byName[source]; named != nil && named.isSource() {
-			start = named
-		}
-		r, _ = t.routes.LoadOrStore(source, newRoute(t, start))
+// routeOf returns the way of a stream's coded video to the tap, or nil if the tap is not for that stream.
+func (t *tap) routeOf(s *stream) *route {
+	if t.Source != "" {
+		return t.namedRoute(s)
 	}
-	return r.(*route)
+	at := s.slotAt(t.node)
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	if at.route == nil && !at.ended {
+		at.route = newRoute(t, s)
+	}
+	return at.route
+}
+
+func (t *tap) namedRoute(s *stream) *route {
+	if s.origin.name != t.Source || s.name != t.Source || t.closed.Load() {
+		return nil
+	}
+	if t.named.Load() == nil {
+		t.named.CompareAndSwap(nil, newRoute(t, s))
+	}
+	return t.named.Load()
+}
+
+// tell calls one of the tapper's methods. A panic in it fails the stream.
+func (t *tap) tell(s *stream, method func()) {
+	err := t.node.guard(func() error {
+		method()
+		return nil
+	})
+	if err != nil {
+		s.fail(err)
+	}
 }
 
 // followTap shows a raw frame to the route of its coded video.
-func (n *node) followTap(raw *buffers.Buffer) {
+func (n *node) followTap(at *slot, raw *buffers.Buffer) {
 	if n.tap == nil || raw.Flags.Has(buffers.EventsOnly) {
 		return
 	}
-	if r, known := n.tap.routes.Load(cmp.Or(n.tap.source, raw.Source)); known {
-		r.(*route).follow(raw)
+	if r := cmp.Or(n.tap.named.Load(), at.knownRoute()); r != nil {
+		r.follow(raw)
 	}
 }
 
-// closeTaps stops the coded video of each tap downstream that would show what the node has altered in a source's frames.
-// It returns an error if the tap's element has nothing else to go by, as it only records that video.
-func (n *node) closeTaps(source string) (err error) {
+func (at *slot) knownRoute() *route {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	return at.route
+}
+
+func (at *slot) endRoute() {
+	if r := at.knownRoute(); r != nil {
+		r.end()
+	}
+}
+
+// endNamedRoute may be called on a nil tap.
+func (t *tap) endNamedRoute() {
+	if t == nil {
+		return
+	}
+	if r := t.named.Load(); r != nil {
+		r.end()
+	}
+}
+
+// closeTaps stops the coded video of each tap downstream that would show what the node has altered in a stream's
+// frames. It returns an error if one of those taps is required.
+func (n *node) closeTaps(s *stream) (err error) {
 	n.pipeline.mu.Lock()
 	all := lineages{}
 	all.spread(n, lineage{}.altered(n).through(n))
 	n.pipeline.mu.Unlock()
 	for _, t := range n.pipeline.taps.list() {
-		if !slices.ContainsFunc(all[t.node], func(l lineage) bool { return l.changesFor(t.source).by != nil }) {
+		isAltered := func(l lineage) bool { return l.changesFor(t.Source).by != nil }
+		if !slices.ContainsFunc(all[t.node], isAltered) {
 			continue
 		}
-		tapped := cmp.Or(t.source, source)
-		t.closed.Store(tapped, nil)
-		if r, known := t.routes.Load(tapped); known {
-			r.(*route).close(tapped)
-		}
-		if t.records {
-			err = t.node.blame(errAltered(n, t.source))
+		t.close(s)
+		if t.Required {
+			err = t.node.blame(errAltered(n, t.Source))
 		}
 	}
 	return err
 }
 
-// endTap ends the route of one source, or if that is "", of all.
-func (n *node) endTap(source string) {
-	if n.tap == nil {
-		return
+// close stops the coded video that stands for a stream's frames.
+func (t *tap) close(s *stream) {
+	var r *route
+	if t.Source == "" {
+		r = t.routeOf(s)
+	} else {
+		t.closed.Store(true)
+		r = t.named.Load()
 	}
-	for name, r := range n.tap.routes.Range {
-		if source == "" || source == name {
-			r.(*route).end()
-		}
+	if r != nil {
+		r.close()
 	}
-	n.tap.closed.Delete(source)
-}
-
-// forget drops the taps of a branch that has ended, and the routes from its sources.
-func (t *taps) forget(branch *Pipeline) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	kept := slices.DeleteFunc(slices.Clone(t.list()), func(tap *tap) bool { return tap.node.pipeline == branch })
-	t.all.Store(&kept)
-	for _, tap := range kept {
-		for source, r := range tap.routes.Range {
-			if r.(*route).start.pipeline == branch {
-				tap.routes.Delete(source)
-			}
-		}
-	}
-}
-
-func isCodedVideo(f buffers.Format) bool {
-	return f.Media != buffers.RawVideo && (strings.HasPrefix(f.Media, "video/") || f.Media == "image/jpeg")
 }
 
 // addTapped sees that each source which an element taps gives coded frames, though nothing else needs them.
 func (p *Pipeline) addTapped() error {
 	for _, n := range slices.Clone(p.nodes) {
-		tapper, taps := stream.As[stream.Tapper](n.element)
-		if !taps || tapper.Taps() == "" {
-			continue
-		}
-		last := p.byName[tapper.Taps()]
-		if last == nil || !last.isSource() {
-			return n.blame(Invalidf("no source is named %q", tapper.Taps()))
-		}
-		for len(last.outputs) == 1 && last.outputs[0].to.pipeline == p {
-			last = last.outputs[0].to
-		}
-		if last.offer.caps.Fixate(buffers.Format{}).Media == stream.FileMedia && last.isSource() {
-			return n.blame(Invalidf(`%s gives a file, not its frames; follow it with a demuxer, such as "! qtdemux"`, last.name))
-		}
-		reason := "because " + n.name + " taps " + tapper.Taps()
-		if last.outputs == nil && !last.isSink() && (last.isSource() || !last.offer.isRaw()) {
-			last = p.addDiscard(last, reason)
-		}
-		if last.isSink() && givesRTP(last.inputs[0]) && last.rule.Takes.IsAny() {
-			if err := p.addDepayloader(last.inputs[0], reason); err != nil {
+		if n.rule.Tap != nil && n.rule.Tap.Source != "" {
+			if err := p.completeTapped(n); err != nil {
 				return err
 			}
 		}
@@ -170,12 +202,46 @@ func (p *Pipeline) addTapped() error {
 	return nil
 }
 
-func (o offer) isRaw() bool { return o.caps.Fixate(buffers.Format{}).Media == buffers.RawVideo }
+// completeTapped ends the chain of the source that a node taps by name, with a depayloader if it gives RTP.
+func (p *Pipeline) completeTapped(n *node) error {
+	name := n.rule.Tap.Source
+	source := p.byName[name]
+	if source == nil || !source.isSource() {
+		return n.blame(Invalidf("no source is named %q", name))
+	}
+	last := source
+	for len(last.outputs) == 1 && last.outputs[0].to.pipeline == p {
+		last = last.outputs[0].to
+	}
+	if last == source && last.offer.media() == buffers.WholeFile {
+		const advice = `follow it with a demuxer, such as "! qtdemux"`
+		return n.blame(Invalidf("%s gives a file, not its frames; %s", name, advice))
+	}
+	reason := "because " + n.name + " taps " + name
+	if last.outputs == nil && !last.isSink() && (last == source || last.offer.media() != buffers.RawVideo) {
+		last = p.addDiscard(last, reason)
+		source.isOnlyTapped = true
+	}
+	if last.isSink() && givesRTP(last.inputs[0]) && last.rule.Takes.IsAny() {
+		return p.addDepayloader(last.inputs[0], reason)
+	}
+	return nil
+}
+
+// media returns the media type that is offered first.
+func (o offer) media() string { return o.caps.Fixate(buffers.Format{}).Media }
 
 // addDiscard ends a chain.
 func (p *Pipeline) addDiscard(last *node, reason string) *node {
 	sink, _ := p.newNode(named{element: &discard{}}) // it has no properties, and no name
-	sink.reason, p.nodes = reason, append(p.nodes, sink)
+	sink.reason = reason
+	p.nodes = append(p.nodes, sink)
 	_ = connect(end{node: last}, end{node: sink}) // neither is linked
 	return sink
 }
+
+type discard struct{}
+
+func (*discard) Rule() Rule { return Rule{Uses: NoResults, Traits: Blind} }
+
+func (*discard) Consume(*buffers.Buffer) error { return nil }

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -26,25 +25,23 @@ func coded(name, media string) pipeline.Element {
 
 type tapping struct {
 	filter
-	from string
+	mu   sync.Mutex
+	seen []string
 }
 
-func (t *tapping) Taps() string { return t.from }
+func (t *tapping) Tap(b buffer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.seen = append(t.seen, b.Source+":"+strings.TrimPrefix(b.Format.Media, "video/x-"))
+}
+
+func (*tapping) Untap(buffers.Stream) {}
 
 // tapper returns an element that may end a chain, and a function that lists what it has tapped.
 func tapper(from string) (*tapping, func() string) {
-	var mu sync.Mutex
-	var seen []string
-	f := &tapping{filter{script: ruled(rule{Traits: stream.MayEnd})}, from}
-	f.start = func(h *pipeline.Host) error {
-		stream.TapsOf(h).Tap(from, func(b buffer) {
-			mu.Lock()
-			defer mu.Unlock()
-			seen = append(seen, b.Source+":"+strings.TrimPrefix(b.Format.Media, "video/x-"))
-		})
-		return nil
-	}
-	return f, func() string { return strings.Join(slices.Sorted(slices.Values(seen)), " ") }
+	f := &tapping{}
+	f.rule = rule{Traits: pipeline.MayEnd, Tap: &pipeline.Tap{Source: from, Required: true}}
+	return f, func() string { return strings.Join(slices.Sorted(slices.Values(f.seen)), " ") }
 }
 
 func TestTapSeesEachFrameOfItsOwnSourcesOnce(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // addDepayloaders lets a decoder that takes RTP have whole frames, so that the queue before it holds those.
@@ -20,7 +19,7 @@ func (p *Pipeline) addDepayloaders() error {
 }
 
 func givesRTP(l *link) bool {
-	return l.from.offer.caps.Intersect(l.to.rule.Takes).Fixate(buffers.Format{}).Media == stream.RTPMedia
+	return l.from.offer.caps.Intersect(l.to.rule.Takes).Fixate(buffers.Format{}).Media == buffers.RTP
 }
 
 func (p *Pipeline) addDepayloader(l *link, reason string) error {
@@ -41,7 +40,7 @@ func (p *Pipeline) addQueues() error {
 		for _, l := range slices.Clone(n.inputs) {
 			reason := owed[l.from]
 			switch {
-			case reason == "" || n.rule.has(Queues):
+			case reason == "" || n.queue != nil:
 			case n.rule.has(Quick) && !n.isSink():
 				owed[n] = reason
 			default:
@@ -68,13 +67,13 @@ func (p *Pipeline) addQueues() error {
 func (p *Pipeline) numberThreads() {
 	threads := 0
 	for i, n := range p.nodes {
-		if n.inputs == nil || n.rule.has(Queues) {
+		if n.inputs == nil || n.queue != nil {
 			threads++
 			n.thread = threads
 		} else {
 			n.thread, n.lane = n.inputs[0].from.thread, n.inputs[0].from.lane
 		}
-		if len(n.inputs) != 1 || n.rule.has(Queues) {
+		if len(n.inputs) != 1 || n.queue != nil {
 			n.lane = i + 1
 		}
 	}

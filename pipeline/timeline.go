@@ -18,7 +18,7 @@ type recorder struct {
 	out *bufio.Writer
 }
 
-type event struct {
+type traceEvent struct {
 	Name     string         `json:"name"`
 	Phase    string         `json:"ph"`
 	Start    float64        `json:"ts"` // microseconds
@@ -33,18 +33,19 @@ func (p *Pipeline) beginTimeline() *recorder {
 		return nil
 	}
 	t := &recorder{began: time.Now(), out: bufio.NewWriter(p.Timeline)}
-	t.write("[", event{Name: "process_name", Phase: "M", Args: map[string]any{"name": "pipeline"}})
+	t.write("[", traceEvent{Name: "process_name", Phase: "M", Args: map[string]any{"name": "pipeline"}})
 	named := map[int]bool{}
 	for _, n := range p.snapshot() {
 		if !named[n.lane] {
 			named[n.lane] = true
-			t.write(",", event{Name: "thread_name", Phase: "M", Thread: n.lane, Args: map[string]any{"name": "from " + n.name}})
+			args := map[string]any{"name": "from " + n.name}
+			t.write(",", traceEvent{Name: "thread_name", Phase: "M", Thread: n.lane, Args: args})
 		}
 	}
 	return t
 }
 
-func (t *recorder) write(separator string, e event) {
+func (t *recorder) write(separator string, e traceEvent) {
 	text, _ := json.Marshal(e) // it holds nothing that cannot be
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -70,11 +71,15 @@ func (n *node) resume(at time.Time) {
 // pause ends a stretch. What only waits has none, nor have the later members of a fused run.
 func (n *node) pause(b *buffers.Buffer) {
 	t := n.pipeline.timeline
-	if t == nil || n.rule.has(Queues|Live) || n.fusion != nil && n != n.fusion.members[0] {
+	if t == nil || n.rule.has(Live) || n.fusion != nil && !n.leadsFusion() {
 		return
 	}
 	start, end := time.Duration(n.resumed.Load()), time.Since(t.began)
-	e := event{n.name, "X", float64(start) / 1e3, float64(end-start) / 1e3, 0, n.lane, map[string]any{"source": b.Source, "frame": b.Frame}}
+	e := traceEvent{
+		Name: n.name, Phase: "X", Thread: n.lane,
+		Start: float64(start) / 1e3, Duration: float64(end-start) / 1e3,
+		Args: map[string]any{"source": b.Source, "frame": b.Frame},
+	}
 	if n.fusion != nil && n != n.fusion.last() {
 		e.Name += " to " + n.fusion.last().name
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // A Trace is one buffer's way through a run of [Traced] elements, with placeholders for its values.
@@ -38,9 +38,12 @@ type result struct {
 
 func (t *Trace) input(of array.Type, value func(*buffers.Buffer) (array.Array, error)) *graph.Node {
 	owner := t.tracing
-	return t.tracer.Input(of, func(b *buffers.Buffer) (array.Array, error) {
-		a, err := value(b)
-		return a, owner.blame(err)
+	return t.tracer.Input(of, func(b *buffers.Buffer) (a array.Array, err error) {
+		err = owner.guard(func() error {
+			a, err = value(b)
+			return err
+		})
+		return a, err
 	})
 }
 
@@ -50,7 +53,7 @@ func (t *Trace) Picture() tensor.Tensor {
 	if t.picture == nil {
 		of := array.Type{DType: array.Picture}
 		t.picture = t.input(of, func(b *buffers.Buffer) (array.Array, error) {
-			p, err := stream.Picture(b)
+			p, err := rawframe.Picture(b)
 			return array.Array{Type: of, Picture: &p}, err
 		})
 	}
@@ -81,11 +84,16 @@ func (t *Trace) Result(use func(b *buffers.Buffer, values []tensor.Tensor) error
 // Select is Result, for only the rows in which a score reaches the threshold. Scores is float32 [N] or [N,1], and
 // each other tensor has N rows. Use gets the scores of those rows, in their order, and then the others' values.
 // Whatever works row by row, back into the model's last layers, is computed for those rows alone.
-func (t *Trace) Select(use func(b *buffers.Buffer, values []tensor.Tensor) error, threshold, scores tensor.Tensor, others ...tensor.Tensor) {
+func (t *Trace) Select(
+	use func(b *buffers.Buffer, values []tensor.Tensor) error,
+	threshold, scores tensor.Tensor,
+	others ...tensor.Tensor,
+) {
 	first := len(t.outputs)
 	t.Result(use, append([]tensor.Tensor{scores}, others...)...)
 	t.results[len(t.results)-1].selection = len(t.selections)
-	t.selections = append(t.selections, engine.Selection{First: first, End: len(t.outputs), Threshold: nodeOf(threshold)})
+	selection := engine.Selection{First: first, End: len(t.outputs), Threshold: nodeOf(threshold)}
+	t.selections = append(t.selections, selection)
 }
 
 // err returns the first error that a tensor of the trace carries.

@@ -2,104 +2,105 @@ package pipeline
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
-// demand is stream.Demand.
-type demand Output
+// A Use is how much of a raw frame is needed downstream. It flows upstream, so that nobody makes more than that.
+type Use uint8
 
-func (o demand) Uses() (least, most stream.Use) {
+// The uses. Each includes those before it.
+const (
+	Unused    Use = iota // a Picker will leave the frame out
+	Described            // only its metadata is read, so it needs no planes
+	Sampled              // only traced elements, and those with the trait Samples, read its pixels
+	Read
+)
+
+// Uses returns the least and the most use that any frame from this output will have.
+func (o Output) Uses() (least, most Use) {
 	p := o.host.node.pipeline
 	if o.link == nil || p.NoFuse {
-		return stream.Read, stream.Read
+		return Read, Read
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return o.link.to.need.least, o.link.to.need.most
 }
 
-func (o demand) UseOf(b *buffers.Buffer) stream.Use {
-	if b.Source == "" {
-		b.Source = o.host.latestSource()
-	}
-	if least, _ := o.Uses(); least >= stream.Sampled {
+// UseOf returns the use that one frame will have. It goes by format and metadata, so that a decoder can ask before it
+// decodes. Ask once for each frame, in display order. The answers of the pickers are attached to b, so the frame must
+// be pushed with that metadata.
+func (o Output) UseOf(b *buffers.Buffer) Use {
+	if least, _ := o.Uses(); least >= Sampled {
 		return least
 	}
+	o.host.label(b)
 	return o.link.target().useOf(b)
 }
 
-// target is l.to, for those who are not on the link's own thread.
-func (l *link) target() *node {
-	l.from.pipeline.mu.Lock()
-	defer l.from.pipeline.mu.Unlock()
-	return l.to
-}
-
 // ownUse is what the element itself does with a frame.
-func (n *node) ownUse() stream.Use {
-	_, traced := n.element.(Traced)
-	if _, samples := stream.As[stream.Sampler](n.element); traced || samples {
-		return stream.Sampled
+func (n *node) ownUse() Use {
+	switch {
+	case n.traced || n.rule.has(Samples):
+		return Sampled
+	case n.rule.has(Blind):
+		return Described
+	default:
+		return Read
 	}
-	if n.rule.has(Blind) {
-		return stream.Described
-	}
-	return stream.Read
 }
 
 // leavesOut reports whether the frames that a Picker does not pick go no further.
-func (n *node) leavesOut() bool { return n.picks != nil && !n.picks.repeats }
+func (n *node) leavesOut() bool { return n.picker != nil && !n.picker.repeats }
 
 // stateUses settles a node's part in the needs that flow upstream.
-func (n *node) stateUses() (least, most stream.Use) {
-	if most = n.ownUse(); n.rule.Gives.IsAny() {
+func (n *node) stateUses() (least, most Use) {
+	most = n.ownUse()
+	if n.rule.Gives.IsAny() {
 		most = max(most, n.below.most)
 	}
+	passesDemandOn := n.rule.has(Relays) && (n.ownUse() <= Sampled || n.below.least == Unused)
 	switch {
 	case n.leavesOut():
-		return stream.Unused, most
+		return Unused, most
 	case n.pipeline.NoFuse:
-	case n.picks != nil && most <= stream.Sampled:
-		return stream.Described, most
-	case n.fusion != nil && n != n.fusion.last(), n.rule.has(Relays) && (n.ownUse() <= stream.Sampled || n.below.least == stream.Unused):
+	case n.picker != nil && most <= Sampled:
+		return Described, most
+	case n.fusion != nil && n != n.fusion.last(), passesDemandOn:
 		return n.below.least, most
 	}
-	return max(most, stream.Sampled), most
+	return max(most, Sampled), most
 }
 
-func (n *node) useOf(b *buffers.Buffer) stream.Use {
+func (n *node) useOf(b *buffers.Buffer) Use {
 	switch {
-	case n.need.least >= stream.Sampled, n.picks != nil && !n.picked(b):
+	case n.need.least >= Sampled, n.picker != nil && !n.picked(b):
 		return n.need.least
-	case n.picks != nil && (!n.leavesOut() || n.pipeline.NoFuse):
-		return max(n.need.most, stream.Sampled)
+	case n.picker != nil && (!n.leavesOut() || n.pipeline.NoFuse):
+		return max(n.need.most, Sampled)
 	}
-	use := stream.Unused
+	use := Unused
 	for _, l := range n.outputs {
 		use = max(use, l.target().useOf(b))
 	}
-	if use > stream.Unused && n.fusion == nil && n.ownUse() == stream.Read {
-		return stream.Read
+	if use > Unused && n.fusion == nil && n.ownUse() == Read {
+		return Read
 	}
 	return use
 }
 
-// picks holds the state of a Picker's choice for each source. It has a lock of its own, as it may be asked
-// from upstream while the element is at work.
-type picks struct {
-	picker   Picker
-	repeats  bool // it is Traced
-	mu       sync.Mutex
-	bySource map[string]func(*buffers.Buffer) bool
+// A picker is a node's [Picker]. Its function for each stream is in the stream's slot, under a lock of its own,
+// because it may be asked from upstream while the element is at work.
+type picker struct {
+	Picker
+	repeats bool // it is Traced
 }
 
-func picksOf(e Element) *picks {
-	if picker, ok := e.(Picker); ok && picker.NewPick() != nil {
-		_, repeats := e.(Traced)
-		return &picks{picker: picker, repeats: repeats, bySource: map[string]func(*buffers.Buffer) bool{}}
+// pickerOf returns nil for an element that takes every frame.
+func pickerOf(e Element) *picker {
+	if p, ok := e.(Picker); ok && p.NewPick() != nil {
+		return &picker{p, is[Traced](e)}
 	}
 	return nil
 }
@@ -118,14 +119,17 @@ func (n *node) picked(b *buffers.Buffer) bool {
 	if i := slices.IndexFunc(given, func(v verdict) bool { return v.node == n }); i >= 0 {
 		return given[i].picked
 	}
-	n.picks.mu.Lock()
-	defer n.picks.mu.Unlock()
-	if n.picks.bySource[b.Source] == nil {
-		n.picks.bySource[b.Source] = n.picks.picker.NewPick()
+	s := streamOf(b)
+	picked := false
+	err := n.guard(func() error {
+		picked = s.slotAt(n).ask(b)
+		return nil
+	})
+	if err != nil {
+		s.fail(err)
 	}
-	picked := n.picks.bySource[b.Source](b)
 	if !picked {
-		n.tally.count(b.Source, "skipped", 1)
+		n.count(s, "skipped", 1)
 	}
 	buffers.Attach(b, append(slices.Clip(given), verdict{n, picked}))
 	return picked
@@ -133,13 +137,16 @@ func (n *node) picked(b *buffers.Buffer) bool {
 
 // flag marks a frame that a traced Picker does not pick.
 func (n *node) flag(b *buffers.Buffer) {
-	if n.picks != nil && !n.picked(b) {
+	if n.picker != nil && !n.picked(b) {
 		b.Flags |= buffers.Repeated
 	}
 }
 
-func (p *picks) forget(source string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.bySource, source)
+func (at *slot) ask(b *buffers.Buffer) bool {
+	at.pickMu.Lock()
+	defer at.pickMu.Unlock()
+	if at.pick == nil || at.pickFile != b.FileNumber {
+		at.pick, at.pickFile = at.node.picker.NewPick(), b.FileNumber
+	}
+	return at.pick(b)
 }

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"path"
 	"reflect"
-	"slices"
-	"strings"
 	"testing"
 
 	_ "github.com/weft/weft/elements/all"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/line/family"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -25,9 +23,9 @@ func Example() {
 
 func TestAMissingImportCanBeNamedForEveryElement(t *testing.T) {
 	for _, kind := range pipeline.Kinds() {
-		family := path.Base(reflect.TypeOf(kind.New()).Elem().PkgPath())
-		if family != "pipeline" && !slices.Contains(strings.Fields(stream.Families[family]), kind.Name) {
-			t.Errorf("%s is not listed under %s", kind.Name, family)
+		home := path.Base(reflect.TypeOf(kind.New()).Elem().PkgPath())
+		if home != "pipeline" && family.Of(kind.Name) != home {
+			t.Errorf("%s is not listed under %s", kind.Name, home)
 		}
 	}
 }

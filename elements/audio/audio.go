@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // Far beyond any microphone, and near enough that no header can ask for a huge filter or buffer.
@@ -15,14 +14,6 @@ const (
 	highestRate  = 768000
 	mostChannels = 64
 )
-
-// These tell a source that cannot see past its decoder that sound is wanted.
-func init() {
-	stream.Mark[Convert](stream.Listener{})
-	stream.Mark[Resample](stream.Listener{})
-	stream.Mark[Window](stream.Listener{})
-	stream.Mark[VAD](stream.Listener{})
-}
 
 // A sound is a format, with the field that takes parsing looked up.
 type sound struct {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -21,17 +21,17 @@ type cut struct {
 	shape         []int
 }
 
-func modelsAfter(h *pipeline.Host) (all []stream.Description) {
-	for _, model := range pipeline.Downstream[stream.Model](h) {
-		all = append(all, model.Described())
+func modelsAfter(h *pipeline.Host) (all []model.Description) {
+	for _, model := range pipeline.Downstream[model.Runner](h) {
+		all = append(all, model.Describe())
 	}
 	return all
 }
 
 // cutFor returns the one cut that suits the properties and every model.
-func (e *Window) cutFor(s sound, models []stream.Description) (agreed cut, err error) {
+func (e *Window) cutFor(s sound, models []model.Description) (agreed cut, err error) {
 	if models == nil {
-		models = []stream.Description{{Path: "a window", Card: &card.Card{}, Shape: []int{1, array.Open}}}
+		models = []model.Description{{Path: "a window", Card: &card.Card{}, Shape: []int{1, array.Open}}}
 	}
 	for i, model := range models {
 		c, err := e.cutOf(model)
@@ -49,7 +49,7 @@ func (e *Window) cutFor(s sound, models []stream.Description) (agreed cut, err e
 	return agreed, nil
 }
 
-func (e *Window) cutOf(model stream.Description) (cut, error) {
+func (e *Window) cutOf(model model.Description) (cut, error) {
 	c := cut{
 		size:    cmp.Or(e.Size, model.Card.Input.Window),
 		overlap: *cmp.Or(e.Overlap, &model.Card.Input.Overlap),
@@ -86,7 +86,7 @@ func (e *Window) cutOf(model stream.Description) (cut, error) {
 }
 
 // checkSound names the converters that a line lacks.
-func checkSound(s sound, model stream.Description) error {
+func checkSound(s sound, model model.Description) error {
 	var given, taken, missing []string
 	if s.Channels != 1 {
 		given = append(given, fmt.Sprint(s.Channels, " channels"))

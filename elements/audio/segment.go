@@ -22,14 +22,15 @@ type segment struct {
 }
 
 func (s *segment) continuesWith(b *buffers.Buffer) bool {
-	return b.Format == s.from.Format && b.File == s.latest.File && !b.Flags.Has(buffers.Discontinuous) &&
-		(b.PTS-s.origin-s.from.period(s.taken)).Abs() <= longestJitter
+	isSameSound := b.Format == s.from.Format && b.FileNumber == s.latest.FileNumber
+	drift := b.PTS - s.origin - s.from.period(s.taken)
+	return isSameSound && !b.Flags.Has(buffers.Discontinuous) && drift.Abs() <= longestJitter
 }
 
 // begin starts a segment at b. Within a file, the buffers of each count on from those of the last.
 func (s *segment) begin(b *buffers.Buffer, from, to sound) {
 	next := segment{from: from, to: to, origin: b.PTS}
-	if s.from.Media != "" && b.File == s.latest.File {
+	if s.from.Media != "" && b.FileNumber == s.latest.FileNumber {
 		next.frame, next.nextFlags = s.frame, buffers.Discontinuous
 	}
 	*s = next

@@ -11,9 +11,9 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/heads"
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -39,7 +39,6 @@ type VAD struct {
 type utterance struct {
 	open, paused bool
 	start, end   time.Duration
-	file         string
 }
 
 // Rule implements [pipeline.Ruled].
@@ -80,13 +79,13 @@ func (e *VAD) Trace(t *pipeline.Trace) error {
 }
 
 // model describes what made the tensors. If that was no infer, the first is taken for the probability.
-func (e *VAD) model() (stream.Description, error) {
-	models := pipeline.Upstream[stream.Model](e.host)
+func (e *VAD) model() (model.Description, error) {
+	models := pipeline.Upstream[model.Runner](e.host)
 	if models == nil {
-		return stream.Description{Path: "tensors", Card: &card.Card{Head: card.Head{Type: "speech"}}}, nil
+		return model.Description{Path: "tensors", Card: &card.Card{Head: card.Head{Type: "speech"}}}, nil
 	}
-	first := models[0].Described()
-	if slices.ContainsFunc(models, func(m stream.Model) bool { return !reflect.DeepEqual(m.Described().Card, first.Card) }) {
+	first := models[0].Describe()
+	if slices.ContainsFunc(models, func(m model.Runner) bool { return !reflect.DeepEqual(m.Describe().Card, first.Card) }) {
 		return first, pipeline.Invalidf("models with different cards feed it; give each model its own")
 	}
 	if first.Card.Head.Type == "" {
@@ -96,12 +95,16 @@ func (e *VAD) model() (stream.Description, error) {
 	return first, nil
 }
 
+// NextFile implements [pipeline.FileFollower].
+func (e *VAD) NextFile(s buffers.Stream, _ pipeline.Output) error {
+	*pipeline.StateIn[utterance](e.host, s) = utterance{}
+	return nil
+}
+
 // addWindow takes the next window. One that is neither speech nor silence continues whichever came last.
 func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
 	u := pipeline.StateOf[utterance](e.host, b)
-	if b.File != u.file {
-		*u = utterance{file: b.File}
-	} else if b.Flags.Has(buffers.Discontinuous) { // a queue has dropped windows
+	if b.Flags.Has(buffers.Discontinuous) { // a queue has dropped windows
 		e.finish(u, b)
 	}
 	if speech && !u.open {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -65,7 +65,7 @@ func (s *AppSrc) PushBuffer(ctx context.Context, b *buffers.Buffer) error {
 		return errors.New("the buffer is nil")
 	}
 	kept := b.Retain()
-	kept.Source, kept.Arrived = "", time.Now()
+	kept.Stream, kept.Source, kept.Arrived = nil, "", time.Now()
 	err := s.complete(kept)
 	if err == nil {
 		err = s.send(ctx, kept)
@@ -85,7 +85,7 @@ func (s *AppSrc) complete(b *buffers.Buffer) error {
 	case "":
 		return errors.New("the buffer has no format; give it one, or set the caps of appsrc")
 	case buffers.RawVideo:
-		_, err := stream.Picture(b)
+		_, err := rawframe.Picture(b)
 		return err
 	default:
 		return limit.CodedFrame.Check(int64(b.Size()))

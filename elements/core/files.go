@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
 // fileCaps is the forms in which a source can give a file, in its order of preference.
 // Its pieces are cut anywhere, so "alignment=none" keeps them from a decoder that needs whole frames.
-var fileCaps = buffers.MustParseCaps(stream.BytesMedia + ";" + stream.FileMedia +
+var fileCaps = buffers.MustParseCaps(buffers.Bytes + ";" + buffers.WholeFile +
 	";video/x-h264,stream-format=byte-stream,alignment=none;video/x-h265,stream-format=byte-stream,alignment=none")
 
 const chunkSize = 64 << 10
@@ -25,8 +24,8 @@ func fileFormat(out pipeline.Output) buffers.Format {
 }
 
 // pushFile pushes one buffer that stands for the file, or else its bytes. The name is for Meta.File.
-func pushFile(ctx context.Context, out pipeline.Output, format buffers.Format, file stream.File, name string) error {
-	if format.Media == stream.FileMedia {
+func pushFile(ctx context.Context, out pipeline.Output, format buffers.Format, file buffers.File, name string) error {
+	if format.Media == buffers.WholeFile {
 		b := file.Buffer()
 		b.File = name
 		return out.Push(b)
@@ -39,7 +38,7 @@ func pushFile(ctx context.Context, out pipeline.Output, format buffers.Format, f
 }
 
 // readChunks lends each piece of a file to use, until the file ends or ctx is done.
-func readChunks(ctx context.Context, file stream.File, use func([]byte) error) error {
+func readChunks(ctx context.Context, file buffers.File, use func([]byte) error) error {
 	r, err := file.Open()
 	if err != nil {
 		return file.Unreadable(err)

@@ -15,7 +15,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -29,14 +28,14 @@ type demuxer struct {
 }
 
 func (*demuxer) Rule() pipeline.Rule {
-	return pipeline.Rule{Takes: buffers.MustParseCaps("video/x-h264;" + stream.FileMedia)}
+	return pipeline.Rule{Takes: buffers.MustParseCaps("video/x-h264;" + buffers.WholeFile)}
 }
 
 func (d *demuxer) Consume(b *buffers.Buffer) error {
 	if d.before != nil {
 		d.before()
 	}
-	file, _ := buffers.Attached[stream.File](b)
+	file, _ := buffers.Attached[buffers.File](b)
 	r, err := file.Open()
 	if err != nil {
 		return file.Unreadable(err)
@@ -84,7 +83,7 @@ func pipeAsStdin(t *testing.T) *os.File {
 func TestCopy(t *testing.T) {
 	contents := strings.Repeat("0123456789", 50_000)
 	inFolder(t, "in", contents)
-	for _, middle := range []string{"identity", "queue", "video/x-h265", stream.FileMedia + " ! queue"} {
+	for _, middle := range []string{"identity", "queue", "video/x-h265", buffers.WholeFile + " ! queue"} {
 		p := parse(t, "filesrc location=in ! "+middle+" ! filesink location=out")
 		if err := p.Run(t.Context()); err != nil {
 			t.Fatal(err)
@@ -98,9 +97,9 @@ func TestCopy(t *testing.T) {
 func TestFileSrcGivesWhatIsWanted(t *testing.T) {
 	inFolder(t, "in", "bytes")
 	for caps, want := range map[string]string{
-		"ANY":                              stream.BytesMedia,
-		"video/x-h264;" + stream.FileMedia: stream.FileMedia,
-		"video/x-h264,framerate=25/1":      "video/x-h264,alignment=none,framerate=25/1,stream-format=byte-stream",
+		"ANY":                               buffers.Bytes,
+		"video/x-h264;" + buffers.WholeFile: buffers.WholeFile,
+		"video/x-h264,framerate=25/1":       "video/x-h264,alignment=none,framerate=25/1,stream-format=byte-stream",
 	} {
 		got := pipelinetest.Run(t, nil, &core.FileSrc{Location: "in"}, &core.CapsFilter{Caps: buffers.MustParseCaps(caps)})
 		if len(got) != 1 || got[0].Format.String() != want || got[0].File != "" {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -53,15 +53,17 @@ func (s *FileSink) Start(h *pipeline.Host) (err error) {
 	return err
 }
 
-// Consume implements [pipeline.Sink].
-func (s *FileSink) Consume(b *buffers.Buffer) (err error) {
+// Consume implements [pipeline.Sink]. All streams share the file, so a failure to write it is that of all.
+func (s *FileSink) Consume(b *buffers.Buffer) error { return pipeline.Fatal(s.write(b)) }
+
+func (s *FileSink) write(b *buffers.Buffer) (err error) {
 	if s.spool != nil && s.mustDrop(b) {
 		s.lost++
-		s.host.Count(b.Source, pipeline.Dropped, 1)
+		s.host.Count(b.Stream, pipeline.Dropped, 1)
 		return nil
 	}
-	switch file, attached := buffers.Attached[stream.File](b); {
-	case attached && b.Format.Media == stream.FileMedia:
+	switch file, attached := buffers.Attached[buffers.File](b); {
+	case attached && b.Format.Media == buffers.WholeFile:
 		err = readChunks(s.host.Context(), file, func(chunk []byte) error {
 			_, err := s.output.Write(chunk)
 			return err
@@ -81,13 +83,13 @@ func (s *FileSink) Consume(b *buffers.Buffer) (err error) {
 
 // mustDrop reports whether the spool is full, or the buffer is coded video that depends on a frame that was dropped.
 func (s *FileSink) mustDrop(b *buffers.Buffer) bool {
-	isUseless := s.needsKey && isCodedVideo(b) && !b.Flags.Has(buffers.KeyFrame)
+	isUseless := s.needsKey && b.Format.IsCodedVideo() && !b.Flags.Has(buffers.KeyFrame)
 	s.needsKey = isUseless || !s.spool.HasRoom()
 	return s.needsKey
 }
 
 func (s *FileSink) writeFrame(b *buffers.Buffer) error {
-	p, err := stream.Picture(b)
+	p, err := rawframe.Picture(b)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -40,7 +40,7 @@ func (s *FileSrc) Start(h *pipeline.Host) (err error) {
 
 // Run implements [pipeline.Source].
 func (s *FileSrc) Run(ctx context.Context, out pipeline.Output) error {
-	return pushFile(ctx, out, fileFormat(out), stream.File{Name: s.input.Name, Open: s.open, Unreadable: s.unreadable}, "")
+	return pushFile(ctx, out, fileFormat(out), buffers.File{Name: s.input.Name, Open: s.open, Unreadable: s.unreadable}, "")
 }
 
 func (s *FileSrc) open() (io.ReadCloser, error) {

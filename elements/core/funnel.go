@@ -2,7 +2,6 @@ package core
 
 import (
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -21,7 +20,7 @@ type Funnel struct {
 
 // Rule implements [pipeline.Ruled]. A funnel is not Quick, since one input waits while another pushes.
 func (f *Funnel) Rule() pipeline.Rule {
-	open := either[pipeline.Traits](f.Open, stream.Open, 0)
+	open := either(f.Open, pipeline.Open, 0)
 	return pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Joins | plumbing | open}
 }
 

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -104,15 +104,16 @@ func (s *MultiFileSrc) Run(ctx context.Context, out pipeline.Output) error {
 		if err := pushFile(ctx, out, format, s.file(i), s.names[i]); err != nil {
 			return err
 		}
+		out.EndFile()
 	}
 	return nil
 }
 
-func (s *MultiFileSrc) file(index int) stream.File {
+func (s *MultiFileSrc) file(index int) buffers.File {
 	name, ctx := s.names[index], s.host.Context()
 	progress := func(share float64) { s.host.Progress((float64(index) + share) / float64(len(s.names))) }
 	var reported sync.Once // each branch of a tee may find the same fault
-	return stream.File{
+	return buffers.File{
 		Name: name,
 		Open: func() (io.ReadCloser, error) {
 			input, err := fileio.Open(ctx, name)
@@ -138,7 +139,7 @@ func (s *MultiFileSrc) file(index int) stream.File {
 
 func (s *MultiFileSrc) report(err error) {
 	s.host.Log().Warn(err.Error())
-	s.host.Count("", "unreadable", 1)
+	s.host.Count(nil, "unreadable", 1)
 	s.failed.Add(1)
 }
 

@@ -9,8 +9,7 @@ import (
 // A pacer picks frames of one source at a rate, by their timestamps.
 type pacer struct {
 	rate       buffers.Fraction // zero for all frames
-	file       string
-	zero, last time.Duration // the timestamps of the frame that the count starts from, and of the latest
+	zero, last time.Duration    // the timestamps of the frame that the count starts from, and of the latest
 	kept       int64
 
 	keyed   bool
@@ -26,8 +25,8 @@ func (p *pacer) setRate(rate buffers.Fraction) {
 
 func (p *pacer) isDue(b *buffers.Buffer) bool {
 	period, step, isKey := p.rate.Period(1), b.PTS-p.last, b.Flags.Has(buffers.KeyFrame)
-	if b.File != p.file || step < -time.Second { // a new stream
-		*p = pacer{rate: p.rate, file: b.File}
+	if step < -time.Second { // the timestamps have started again
+		*p = pacer{rate: p.rate}
 	}
 	late := b.PTS - p.zero - p.rate.Period(p.kept)
 	// Timestamps are rounded, and a camera's waver, so a frame may be a little early.

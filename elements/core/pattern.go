@@ -7,7 +7,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 type rgb = [3]float32
@@ -25,11 +25,11 @@ type canvas struct {
 }
 
 func newCanvas(frame *buffers.Buffer) (*canvas, error) {
-	p, err := stream.Picture(frame)
+	p, err := rawframe.Picture(frame)
 	if err != nil {
 		return nil, err
 	}
-	weights, fullRange := stream.Describe(frame.Format).Colour()
+	weights, fullRange := rawframe.Describe(frame.Format).Colour()
 	c := &canvas{p, weights.FromRGB(fullRange)}
 	switch luma := c.fromRGB[0]; p.Layout.Model {
 	case picture.RGB:

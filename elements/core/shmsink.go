@@ -8,7 +8,6 @@ import (
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core/internal/shm"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -56,19 +55,19 @@ func (s *ShmSink) Start(h *pipeline.Host) error {
 
 // Consume implements [pipeline.Sink].
 func (s *ShmSink) Consume(b *buffers.Buffer) error {
-	if b.Format.Media == stream.FileMedia {
+	if b.Format.Media == buffers.WholeFile {
 		return errors.New(`it passes frames, not whole files; put "decodebin" or a demuxer before it`)
 	}
 	if s.waits {
 		s.waits = false
 		s.awaitReader()
 	}
-	outcome, err := s.writer.Send(b)
+	outcome, err := s.writer.Send(b, pipeline.StateOf[shm.Stream](s.host, b))
 	if outcome.Copied {
-		s.host.Count(b.Source, pipeline.Copies, 1)
+		s.host.Count(b.Stream, pipeline.Copies, 1)
 	}
 	if outcome.Dropped > 0 {
-		s.host.Count(b.Source, pipeline.Dropped, outcome.Dropped)
+		s.host.Count(b.Stream, pipeline.Dropped, outcome.Dropped)
 		if s.writer.Patience >= losslessWait {
 			s.lost++
 		}
@@ -87,6 +86,12 @@ func (s *ShmSink) awaitReader() {
 			return
 		}
 	}
+}
+
+// EndStream implements [pipeline.StreamEnder].
+func (s *ShmSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
+	s.writer.EndStream(stream.Name(), pipeline.StateIn[shm.Stream](s.host, stream))
+	return nil
 }
 
 // Flush implements [pipeline.Flusher].

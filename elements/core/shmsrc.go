@@ -41,13 +41,15 @@ func (s *ShmSrc) Run(ctx context.Context, out pipeline.Output) error {
 		return either(ctx.Err() == nil, err, nil)
 	}
 	defer reader.Close()
+	reader.StreamEnded = out.EndStream
 	for {
 		b, err := reader.Read()
 		if err != nil {
 			return either(ctx.Err() == nil && !errors.Is(err, io.EOF), err, nil)
 		}
 		err = out.Push(b)
-		if b.Release(); err != nil {
+		b.Release()
+		if err != nil {
 			return err
 		}
 	}

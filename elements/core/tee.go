@@ -32,9 +32,10 @@ func (t *Tee) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (t *Tee) Process(b *buffers.Buffer, _ pipeline.Output) error {
 	for _, branch := range t.branches {
-		own := b.Retain()
-		err := branch.Push(own)
-		if own.Release(); err != nil {
+		shared := b.Retain() // as a second holder, so that no branch draws on the pixels of the next
+		err := branch.Push(shared)
+		shared.Release()
+		if err != nil {
 			return err
 		}
 	}

@@ -65,10 +65,9 @@ func (r *VideoRate) Process(b *buffers.Buffer, out pipeline.Output) error {
 		r.taken = b.Format
 		r.limit, r.label = r.settle(b.Format)
 	}
-	given := b.Retain() // upstream may well use its buffer's format again
-	defer given.Release()
-	given.Format.FrameRate, given.Duration = r.label, max(b.Duration, r.limit.Period(1))
-	return out.Push(given)
+	b.Format.FrameRate = r.label
+	b.Duration = max(b.Duration, r.limit.Period(1))
+	return out.Push(b)
 }
 
 func (r *VideoRate) settle(f buffers.Format) (limit, label buffers.Fraction) {

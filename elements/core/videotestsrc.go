@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -32,7 +31,7 @@ var testFormat = buffers.Format{
 
 // Rule implements [pipeline.Ruled].
 func (s *VideoTestSrc) Rule() pipeline.Rule {
-	return pipeline.Rule{Gives: stream.RawVideo, Uses: pipeline.NoResults, Traits: either(s.IsLive, pipeline.Live, 0)}
+	return pipeline.Rule{Gives: buffers.KnownVideo, Uses: pipeline.NoResults, Traits: either(s.IsLive, pipeline.Live, 0)}
 }
 
 // Start implements [pipeline.Starter].

@@ -11,7 +11,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 const orientationField = "image-orientation"
@@ -52,7 +52,7 @@ type origin struct {
 func capsFor(b *buffers.Buffer) (*C.GstCaps, error) {
 	f := b.Format
 	if f.Media == buffers.RawVideo {
-		switch weights, _ := stream.Describe(f).Colour(); {
+		switch weights, _ := rawframe.Describe(f).Colour(); {
 		case !isYUV(f):
 			f.Color = buffers.Color{}
 		case f.Color.Matrix == 0 && weights == picture.BT709: // an unknown one goes by the height, which may change
@@ -79,7 +79,7 @@ func isYUV(f buffers.Format) bool {
 // formatOf returns the format of buffers that have these caps, or none.
 func formatOf(caps *C.GstCaps) buffers.Format {
 	if caps == nil {
-		return buffers.Format{Media: stream.BytesMedia}
+		return buffers.Format{Media: buffers.Bytes}
 	}
 	s := C.gst_caps_get_structure(caps, 0)
 	f := buffers.Format{Media: C.GoString(C.gst_structure_get_name(s))}
@@ -129,7 +129,7 @@ func weftCaps(media []string) (all buffers.Caps) {
 	for _, name := range media {
 		caps, err := buffers.ParseCaps(name)
 		if name == buffers.RawVideo {
-			caps = stream.RawVideo
+			caps = buffers.KnownVideo
 		}
 		switch {
 		case err != nil: // some of GStreamer's types have no slash

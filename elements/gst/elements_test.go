@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/gst"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -55,7 +55,7 @@ func TestFramesFromGStreamer(t *testing.T) {
 			t.Fatalf("%s: %d frames and %d copies, want 5 and %d", pixels, len(got), p.Stats().Copies, copies)
 		}
 		for i, b := range got {
-			view, err := stream.Picture(b)
+			view, err := rawframe.Picture(b)
 			if err != nil || view.RGB(29.5, 17.5)[1] < 250 || b.Source != "videotestsrc0" || b.Frame != int64(i) || b.PTS != time.Duration(i)*100*time.Millisecond {
 				t.Errorf("%s: frame %d is %v, %+v, %v", pixels, i, b.Format, b.Meta, err)
 			}
@@ -106,8 +106,8 @@ func TestFramesArriveUpright(t *testing.T) {
 			b.Planes = append(b.Planes, buffers.Plane{Data: rapid.SliceOfN(rapid.Byte(), (rowBytes+3)*rows, -1).Draw(r, "plane"), Stride: rowBytes + 3})
 		}
 		out := pipelinetest.Run(t, []*buffers.Buffer{b}, &gst.Filter{Line: "identity"})[0]
-		want, _ := stream.Picture(b)
-		got, err := stream.Picture(out)
+		want, _ := rawframe.Picture(b)
+		got, err := rawframe.Picture(out)
 		if width, height := b.Format.Upright(); err != nil || got.Width != width || got.Height != height || out.Format.Orientation != buffers.Upright {
 			r.Fatalf("%v became %v: %v", b.Format, out.Format, err)
 		}

@@ -3,7 +3,6 @@
 package gst
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -50,13 +49,24 @@ func (f *Filter) Start(h *pipeline.Host) error {
 	}
 	f.bin = newBin(f.design)
 	f.bin.in[0].host, f.bin.out[0].host = h, h
-	return cmp.Or(f.bin.ready(h), f.bin.ready(h)) // once for each end
+	for range len(f.bin.in) + len(f.bin.out) {
+		if err := f.bin.ready(h); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Process implements [pipeline.Filter].
 func (f *Filter) Process(b *buffers.Buffer, out pipeline.Output) error {
 	defer f.lookAgain(shortestPause)
 	return f.during(out, func() { _ = f.bin.in[0].push(b) }) // its error is the bin's
+}
+
+// NextFile implements [pipeline.FileFollower].
+func (f *Filter) NextFile(buffers.Stream, pipeline.Output) error {
+	f.bin.in[0].nextFile()
+	return nil
 }
 
 // during passes output on while the bin is fed, as one buffer may become more than the bin can hold.

@@ -12,7 +12,7 @@ import (
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // A framer makes GStreamer's buffers from ours.
@@ -45,7 +45,7 @@ func (f *framer) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied bool, er
 		}
 		return buffer, false, nil
 	}
-	from, err := stream.Picture(b)
+	from, err := rawframe.Picture(b)
 	if err != nil {
 		return nil, false, err
 	}
@@ -130,7 +130,7 @@ func (f *framer) redraw(from picture.Picture) *C.GstBuffer {
 
 // borrow returns a raw frame over a GstBuffer's own memory, which it keeps until the frame is released.
 func borrow(buffer *C.GstBuffer, caps *C.GstCaps, f buffers.Format) (*buffers.Buffer, error) {
-	layout, err := stream.Describe(f).Layout()
+	layout, err := rawframe.Describe(f).Layout()
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -29,7 +28,6 @@ type inlet struct {
 	format    buffers.Format // the latest
 	frames    framer
 
-	file        string
 	shift, next time.Duration // each file's timestamps start again, and are moved to follow the last's
 }
 
@@ -57,7 +55,7 @@ func (in *inlet) push(b *buffers.Buffer) error {
 	flow := C.gst_pad_push(in.pad, buffer)
 	for _, made := range []bool{copied, b.Format.Media == buffers.RawVideo && in.converter.redraws()} {
 		if made {
-			in.host.Count(b.Source, pipeline.Copies, 1)
+			in.host.Count(b.Stream, pipeline.Copies, 1)
 		}
 	}
 	switch flow {
@@ -69,10 +67,9 @@ func (in *inlet) push(b *buffers.Buffer) error {
 	return in.bin.finish(fmt.Errorf("it refused a buffer: %s", C.GoString(C.gst_flow_get_name(flow))))
 }
 
+func (in *inlet) nextFile() { in.shift = in.next }
+
 func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
-	if b.File != in.file {
-		in.file, in.shift = b.File, in.next
-	}
 	at, length := in.shift+b.PTS, b.Duration
 	if length <= 0 {
 		length = b.Format.FrameRate.Period(1)
@@ -81,7 +78,7 @@ func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
 	if len(in.bin.out) > 0 {
 		in.bin.ledger.enter(at, b)
 	}
-	if b.Format.Media == stream.BytesMedia {
+	if b.Format.Media == buffers.Bytes {
 		return
 	}
 	if in.to.kind.is("Muxer") { // it would drop what an edit list hides, though what follows is predicted from that
@@ -90,7 +87,7 @@ func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
 	if buffer.pts = C.GstClockTime(max(epoch+at, 0)); length > 0 {
 		buffer.duration = C.GstClockTime(length)
 	}
-	if isCodedVideo(b.Format) {
+	if b.Format.IsCodedVideo() {
 		if buffer.dts = C.GstClockTime(max(epoch+in.shift+b.DTS, 0)); !b.Flags.Has(buffers.KeyFrame) {
 			buffer.mini_object.flags |= C.GST_BUFFER_FLAG_DELTA_UNIT
 		}
@@ -100,13 +97,9 @@ func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
 	}
 }
 
-func isCodedVideo(f buffers.Format) bool {
-	return strings.HasPrefix(f.Media, "video/") && f.Media != buffers.RawVideo
-}
-
 // announce tells the bin of a new format, and adds a converter if the bin does not take it.
 func (in *inlet) announce(b *buffers.Buffer) error {
-	if b.Format.Media == stream.FileMedia {
+	if b.Format.Media == buffers.WholeFile {
 		return errors.New(`it cannot read a whole file; put one "filesrc" straight before it`)
 	}
 	if err := in.checkOrientation(b.Format); err != nil {
@@ -117,7 +110,7 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 		return err
 	}
 	defer C.gst_caps_unref(caps)
-	first, timed := in.format.Media == "", b.Format.Media != stream.BytesMedia
+	first, timed := in.format.Media == "", b.Format.Media != buffers.Bytes
 	if first && in.deferred {
 		if err := in.request(b.Format.Media); err != nil {
 			return err

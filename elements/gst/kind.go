@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
+	"github.com/weft/weft/internal/line/launch"
 	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
@@ -90,8 +90,9 @@ func (k *kind) needsOutput() bool { return len(withPresence(k.sources, C.GST_PAD
 // discovered returns the kinds of output that appear once the element has seen its input, as a demuxer's do.
 func (k *kind) discovered() []template { return withPresence(k.sources, C.GST_PAD_SOMETIMES) }
 
-func describe(name string) (d foreign.Description, err error) {
-	k, err := kindNamed(strings.TrimPrefix(name, foreign.Prefix))
+// Describe implements [pipeline.Framework].
+func (framework) Describe(name string) (d pipeline.ForeignKind, err error) {
+	k, err := kindNamed(strings.TrimPrefix(name, launch.ForeignPrefix))
 	if err != nil {
 		return d, err
 	}
@@ -101,7 +102,7 @@ func describe(name string) (d foreign.Description, err error) {
 	}
 	defer unref(element)
 	C.gst_object_ref_sink(C.gpointer(element))
-	return foreign.Description{
+	return pipeline.ForeignKind{
 		Name: k.name, Summary: k.summary, Takes: templateMedia(k.sinks), Gives: templateMedia(k.sources), Properties: propertiesOf(element),
 	}, nil
 }

@@ -48,7 +48,9 @@ func (l *ledger) leave(at time.Duration) (meta buffers.Meta, numbered bool) {
 		return copyOf(l.latest.meta), l.latest.frame
 	}
 	if !l.newest.frame {
-		return buffers.Meta{Source: l.newest.meta.Source, File: l.newest.meta.File, PTS: at}, false
+		meta = l.newest.meta.Origin()
+		meta.PTS = at
+		return meta, false
 	}
 	nearest := l.nearest(at)
 	meta = copyOf(nearest.meta)

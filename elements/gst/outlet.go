@@ -11,7 +11,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -39,12 +38,12 @@ func weftSample(handle C.uintptr_t) { cgo.Handle(handle).Value().(*outlet).fille
 // a decoder learns only from its stream whether it will give a format that Weft knows.
 func (o *outlet) open() error {
 	tail, wanted := o.bin.pad(o.tail, "src"), o.host.Outputs()[0].Wanted()
-	offered, raw := mediaOf(C.gst_pad_query_caps(tail, nil)), wanted.Intersect(stream.RawVideo)
+	offered, raw := mediaOf(C.gst_pad_query_caps(tail, nil)), wanted.Intersect(buffers.KnownVideo)
 	media := wanted.Fixate(buffers.Format{}).Media
 	isRaw := !raw.IsEmpty() && (slices.Contains(offered, buffers.RawVideo) || offered == nil && onlyRaw(wanted))
 	if isRaw {
-		wanted, media = stream.RawVideo, buffers.RawVideo
-	} else if offered == nil && wanted.Accepts(buffers.Format{Media: stream.BytesMedia}) {
+		wanted, media = buffers.KnownVideo, buffers.RawVideo
+	} else if offered == nil && wanted.Accepts(buffers.Format{Media: buffers.Bytes}) {
 		wanted = buffers.Caps{}
 	}
 	caps, err := parseCaps(capsText(wanted))
@@ -123,7 +122,7 @@ func (o *outlet) buffer(sample *C.GstSample) (b *buffers.Buffer, err error) {
 	if f.Media != buffers.RawVideo {
 		buffers.Attach(b, o.origin)
 	} else if o.converter.redraws() {
-		o.host.Count(b.Source, pipeline.Copies, 1)
+		o.host.Count(nil, pipeline.Copies, 1)
 	}
 	return b, nil
 }

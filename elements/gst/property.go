@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/text/spelling"
+	"github.com/weft/weft/pipeline"
 )
 
 func settable(p *C.GParamSpec) bool {
@@ -40,13 +40,13 @@ func setProperty(element *C.GstElement, name, value string) error {
 }
 
 // propertiesOf returns those that a line can set.
-func propertiesOf(element *C.GstElement) (all []foreign.Property) {
+func propertiesOf(element *C.GstElement) (all []pipeline.ForeignProperty) {
 	var count C.guint
 	list := C.weft_list_properties(element, &count)
 	defer C.g_free(C.gpointer(list))
 	for _, p := range unsafe.Slice(list, count) {
 		if name := C.GoString(p.name); settable(p) && name != "name" && name != "parent" {
-			all = append(all, foreign.Property{Name: name, Doc: C.GoString(C.g_param_spec_get_blurb(p)), Values: takeText(C.weft_property_values(p))})
+			all = append(all, pipeline.ForeignProperty{Name: name, Doc: C.GoString(C.g_param_spec_get_blurb(p)), Values: takeText(C.weft_property_values(p))})
 		}
 	}
 	return all

@@ -8,14 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/line/launch"
+	"github.com/weft/weft/pipeline"
 )
 
-func init() { foreign.Rewrite, foreign.Describe = rewrite, describe }
+func init() { pipeline.RegisterFramework(framework{}) }
 
-// rewrite replaces each connected group of GStreamer's elements by elements of this package that share one bin.
-func rewrite(chains []launch.Chain, isForeign func(kind string) bool) ([]launch.Chain, error) {
+// framework is GStreamer, as a [pipeline.Framework].
+type framework struct{}
+
+// Rewrite replaces each connected group of GStreamer's elements by elements of this package that share one bin.
+func (framework) Rewrite(chains []launch.Chain, isForeign func(kind string) bool) ([]launch.Chain, error) {
 	g, err := newGraph(chains)
 	if err != nil {
 		return nil, err
@@ -43,7 +46,7 @@ func rewrite(chains []launch.Chain, isForeign func(kind string) bool) ([]launch.
 func (g *graph) divide(isForeign func(kind string) bool) (designs []*design, err error) {
 	for _, n := range g.nodes {
 		if isForeign(n.Kind) {
-			if n.kind, err = kindNamed(strings.TrimPrefix(n.Kind, foreign.Prefix)); err != nil {
+			if n.kind, err = kindNamed(strings.TrimPrefix(n.Kind, launch.ForeignPrefix)); err != nil {
 				return nil, err
 			}
 		}

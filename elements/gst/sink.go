@@ -45,8 +45,14 @@ func (s *Sink) Start(h *pipeline.Host) error {
 	return s.bin.ready(h)
 }
 
-// Consume implements [pipeline.Sink].
-func (s *Sink) Consume(b *buffers.Buffer) error { return s.bin.in[s.inlet].push(b) }
+// Consume implements [pipeline.Sink]. All streams share the bin, and any error ends that.
+func (s *Sink) Consume(b *buffers.Buffer) error { return pipeline.Fatal(s.bin.in[s.inlet].push(b)) }
+
+// NextFile implements [pipeline.FileFollower].
+func (s *Sink) NextFile(buffers.Stream, pipeline.Output) error {
+	s.bin.in[s.inlet].nextFile()
+	return nil
+}
 
 // Flush implements [pipeline.Flusher]. Only the last input to end waits, since one thread may end them all.
 func (s *Sink) Flush(pipeline.Output) error {

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -29,7 +28,7 @@ type DecodeBin struct {
 }
 
 // decodable ends with RTP, so that the planner adds a depayloader only after a source that gives nothing else.
-var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustParseCaps(stream.RTPMedia))
+var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustParseCaps(buffers.RTP))
 
 // Rule implements [pipeline.Ruled].
 func (e *DecodeBin) Rule() pipeline.Rule {
@@ -41,7 +40,7 @@ func (e *DecodeBin) Rule() pipeline.Rule {
 
 // Start implements [pipeline.Starter].
 func (e *DecodeBin) Start(h *pipeline.Host) error {
-	e.host, e.outlets = h, outletsOf(h, stream.RawVideo, rawSound)
+	e.host, e.outlets = h, outletsOf(h, buffers.KnownVideo, rawSound)
 	for range e.outlets {
 		e.videos = append(e.videos, newDecoding(h, e.MaxThreads, e.Quality))
 		e.sounds = append(e.sounds, soundDecoding{host: h})
@@ -51,7 +50,7 @@ func (e *DecodeBin) Start(h *pipeline.Host) error {
 
 // Process implements [pipeline.Filter].
 func (e *DecodeBin) Process(b *buffers.Buffer, _ pipeline.Output) error {
-	if b.Format.Media == stream.FileMedia {
+	if b.Format.Media == buffers.WholeFile {
 		return e.files.read(e.host, b, func(file *demuxer) error { return e.decodeFile(file, b.Meta) })
 	}
 	return e.decodeFrame(b)
@@ -130,7 +129,7 @@ func (e *DecodeBin) decodeFile(file *demuxer, meta buffers.Meta) error {
 	shared := slices.IndexFunc(tracks, func(t *track) bool { return t.kind == video })
 	sharer := sharer{host: e.host}
 	err = eachPacket(e.host.Context(), file, meta, func(i int, p packet, meta buffers.Meta) error {
-		if i == shared && stream.TapsOf(e.host).Tapped() {
+		if i == shared && e.host.IsTapped() {
 			sharer.share(tracks[i], p, meta, &decodings[i].(*decoding).frames)
 		}
 		return decodings[i].decode(p, meta, e.outlets[i].Output)

@@ -19,7 +19,7 @@ import (
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
@@ -230,7 +230,7 @@ func TestDisplayMatrix(t *testing.T) {
 func uprightLuma(t *testing.T, b *buffers.Buffer) (luma []byte) {
 	t.Helper()
 	plane := buffers.Plane{Data: b.Bytes(), Stride: b.Format.Width}
-	p, err := stream.Picture(buffers.New(b.Format, nil, plane, plane, plane))
+	p, err := rawframe.Picture(buffers.New(b.Format, nil, plane, plane, plane))
 	if err != nil {
 		t.Fatal(err)
 	}

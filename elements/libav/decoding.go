@@ -14,7 +14,6 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -32,7 +31,7 @@ const framesHeld = 36
 func decoderRule(takes buffers.Caps, threads int) pipeline.Rule {
 	return pipeline.Rule{
 		Takes:  takes,
-		Gives:  stream.RawVideo,
+		Gives:  buffers.KnownVideo,
 		Memory: []allocator.Requirement{decoderMemory},
 		Holds:  framesHeld + cmp.Or(threads, runtime.NumCPU()),
 		Traits: pipeline.Decodes | pipeline.PerSource,
@@ -77,7 +76,7 @@ func (d *decoding) plan(out pipeline.Output) {
 		d.last = d.decoder.newLastFrame()
 	}
 	d.parseHeaders = headerParser(codec, d.decoder.codecData())
-	if least, _ := stream.DemandOf(out).Uses(); least < stream.Sampled && d.parseHeaders != nil {
+	if least, _ := out.Uses(); least < pipeline.Sampled && d.parseHeaders != nil {
 		d.lazy = &lazy{decoding: d, out: out}
 		d.host.Remark("decodes only the frames that are wanted downstream, and those that they are predicted from")
 	}
@@ -219,7 +218,7 @@ func (d *decoding) pusher(out pipeline.Output) func(picture) error {
 func (d *decoding) push(p picture, out pipeline.Output) error {
 	d.noteDamage(p)
 	if p.copied {
-		d.host.Count(p.Source, pipeline.Copies, 1)
+		d.host.Count(p.Stream, pipeline.Copies, 1)
 	}
 	return out.Push(p.Buffer)
 }
@@ -274,7 +273,7 @@ func (d *decoding) skip(err error, serial int64) {
 	d.frames.fail(serial)
 	d.failure = err
 	d.flawed = max(d.flawed, serial)
-	d.host.Count("", corruptCounter, 1)
+	d.host.Count(nil, corruptCounter, 1)
 	if d.frames.shown > 0 { // it is normal to join a stream where it cannot be decoded yet
 		d.warn(skipWarning, "cause", err)
 	}

@@ -11,11 +11,10 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
-var files = buffers.MustParseCaps(stream.FileMedia)
+var files = buffers.MustParseCaps(buffers.WholeFile)
 
 // fileReading is what the elements that read files share.
 type fileReading struct {
@@ -26,9 +25,9 @@ type fileReading struct {
 
 // read calls use with a demuxer for the file that b stands for. Errors that are the file's fault go to its source.
 func (r *fileReading) read(h *pipeline.Host, b *buffers.Buffer, use func(*demuxer) error) error {
-	file, ok := buffers.Attached[stream.File](b)
+	file, ok := buffers.Attached[buffers.File](b)
 	if !ok {
-		return errors.New(stream.FileMedia + " must come from filesrc or multifilesrc")
+		return errors.New(buffers.WholeFile + " must come from filesrc or multifilesrc")
 	}
 	ctx, gavePart := h.Context(), false
 	err := demux(ctx, file, func(d *demuxer) error {
@@ -58,7 +57,7 @@ func isInputFault(err error) bool {
 	return !fromDownstream && !errors.Is(err, allocator.ErrExhausted)
 }
 
-func demux(ctx context.Context, file stream.File, use func(*demuxer) error) error {
+func demux(ctx context.Context, file buffers.File, use func(*demuxer) error) error {
 	if ctx.Err() != nil {
 		return nil
 	}

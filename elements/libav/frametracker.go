@@ -79,7 +79,7 @@ func (t *frameTracker) fail(serial int64) {
 
 // restarts reports whether a packet belongs to another file than the last did.
 func (t *frameTracker) restarts(meta buffers.Meta) bool {
-	return meta.File != t.latest.meta.File || meta.Frame == 0 && t.latest.meta.Frame > 0
+	return meta.FileNumber != t.latest.meta.FileNumber || meta.Frame == 0 && t.latest.meta.Frame > 0
 }
 
 func (t *frameTracker) find(serial int64) int {

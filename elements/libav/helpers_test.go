@@ -22,7 +22,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
@@ -94,7 +94,7 @@ func packed(b *buffers.Buffer) (data []byte, err error) {
 	if b.Format.Media != buffers.RawVideo {
 		return bytes.Clone(b.Bytes()), nil
 	}
-	p, err := stream.Picture(b)
+	p, err := rawframe.Picture(b)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +223,7 @@ func (f *feed) Run(ctx context.Context, out pipeline.Output) error {
 
 // piped is a source of a file that cannot seek.
 func piped(r io.Reader) *feed {
-	return &feed{buffers: []*buffers.Buffer{stream.File{
+	return &feed{buffers: []*buffers.Buffer{buffers.File{
 		Name:       "pipe",
 		Open:       func() (io.ReadCloser, error) { return io.NopCloser(r), nil },
 		Unreadable: func(err error) error { return err },

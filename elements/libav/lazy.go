@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -67,10 +66,10 @@ type codedFrame struct {
 	lacksReferences bool // what it is predicted from was jumped over
 
 	described *buffers.Buffer // the raw frame without its planes; nil until its use is decided
-	use       stream.Use
+	use       pipeline.Use
 }
 
-func (f *codedFrame) isWanted() bool   { return f.use >= stream.Sampled }
+func (f *codedFrame) isWanted() bool   { return f.use >= pipeline.Sampled }
 func (f *codedFrame) isUnwanted() bool { return f.described != nil && !f.isWanted() }
 
 // take borrows the stream's next packet.
@@ -129,7 +128,7 @@ func (l *lazy) decideAllBut(count int) error {
 		}
 		f.described = buffers.New(l.raw, nil)
 		l.frames.describe(f.described, f.serial, f.dts)
-		f.use = stream.DemandOf(l.out).UseOf(f.described)
+		f.use = l.out.UseOf(f.described)
 		l.due = append(l.due, f)
 		neededSoon := l.forecast.needs(f.intra, f.isWanted())
 		needed := f.isWanted() || neededSoon && l.decoder.live
@@ -180,7 +179,7 @@ func (l *lazy) drop(count int) {
 	}
 	if count > 0 {
 		l.hasDropped = true
-		l.host.Count("", undecodedCounter, count)
+		l.host.Count(nil, undecodedCounter, count)
 	}
 }
 
@@ -262,7 +261,7 @@ func (l *lazy) latestSent() int64 { return l.frames.latest.serial - int64(len(l.
 func (l *lazy) pushDescribed(overdue int64) error {
 	for len(l.due) > 0 && (!l.due[0].isWanted() || l.due[0].described.Frame < overdue) {
 		f := l.due[0]
-		if l.due = slices.Delete(l.due, 0, 1); f.use != stream.Described {
+		if l.due = slices.Delete(l.due, 0, 1); f.use != pipeline.Described {
 			continue
 		}
 		if l.frames.damage.affects(f.deps) {

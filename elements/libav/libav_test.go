@@ -8,8 +8,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/libav"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -17,7 +17,7 @@ import (
 func TestElementsKeepTheContract(t *testing.T) {
 	units, _ := accessUnits(t, "64x48", 12, withB)
 	path := clip(t, "a.mp4", "64x48", 12, withB)
-	mp4 := stream.File{
+	mp4 := buffers.File{
 		Name:       path,
 		Open:       func() (io.ReadCloser, error) { return os.Open(path) },
 		Unreadable: func(err error) error { return err },

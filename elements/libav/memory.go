@@ -11,7 +11,7 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // decoderMemory suits FFmpeg's widest vector code, which also reads a little past the end of a plane.
@@ -130,7 +130,7 @@ func (m *frameMemory) owner(frame *C.AVFrame) *buffers.Buffer {
 
 // share returns a buffer over the shown part of a frame's own planes. The caller must release it.
 func (m *frameMemory) share(frame *C.AVFrame, f buffers.Format) (*buffers.Buffer, error) {
-	layout, err := stream.Describe(f).Layout()
+	layout, err := rawframe.Describe(f).Layout()
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -34,7 +33,7 @@ func (s *sharer) share(t *track, p packet, meta buffers.Meta, frames *frameTrack
 	defer b.Release()
 	s.stamp(b, p, frames)
 	if s.format.Media != "" {
-		stream.TapsOf(s.host).Share(b)
+		s.host.Share(b)
 	}
 }
 

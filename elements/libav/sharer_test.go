@@ -10,7 +10,6 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -18,14 +17,15 @@ import (
 // A tapSink notes the times of raw frames, and of coded ones from the first key frame on.
 type tapSink struct{ coded, raw []time.Duration }
 
-func (s *tapSink) Start(h *pipeline.Host) error {
-	stream.TapsOf(h).Tap("", func(b *buffers.Buffer) {
-		if s.coded != nil || b.Flags.Has(buffers.KeyFrame) {
-			s.coded = append(s.coded, b.PTS)
-		}
-	})
-	return nil
+func (*tapSink) Rule() pipeline.Rule { return pipeline.Rule{Tap: &pipeline.Tap{}} }
+
+func (s *tapSink) Tap(b *buffers.Buffer) {
+	if s.coded != nil || b.Flags.Has(buffers.KeyFrame) {
+		s.coded = append(s.coded, b.PTS)
+	}
 }
+
+func (*tapSink) Untap(buffers.Stream) {}
 
 func (s *tapSink) Consume(b *buffers.Buffer) error {
 	s.raw = append(s.raw, b.PTS)

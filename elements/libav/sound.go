@@ -74,7 +74,7 @@ func (s *soundDecoding) process(b *buffers.Buffer, out pipeline.Output) error {
 		return nil
 	}
 	err := checkPacketSize(len(b.Bytes()))
-	if err == nil && (s.context == nil || b.Format != s.format || b.File != s.meta.File) {
+	if err == nil && (s.context == nil || b.Format != s.format || b.FileNumber != s.meta.FileNumber) {
 		err = s.reopen(b, out)
 	}
 	if err != nil {
@@ -97,7 +97,7 @@ func (s *soundDecoding) reopen(b *buffers.Buffer, out pipeline.Output) error {
 		return err
 	}
 	s.format = b.Format
-	if b.File != s.meta.File {
+	if b.FileNumber != s.meta.FileNumber {
 		s.pushed, s.failing, s.warned = 0, false, false
 	}
 	parameters := newParameters(codec, codecData)
@@ -141,7 +141,7 @@ func (s *soundDecoding) send(p *C.AVPacket, out pipeline.Output) error {
 	for failures := 0; failures < mostFailures && step.code != -C.EAGAIN && step.code != C.AVERROR_EOF; {
 		if step.failed() {
 			s.failure = fmt.Errorf("%w: %v", errCorrupt, step)
-			s.host.Count("", corruptCounter, 1)
+			s.host.Count(nil, corruptCounter, 1)
 			s.failing = s.failing || p != nil && !packet{p}.isHeader()
 			s.failedLate = s.pushed > before
 			failures++

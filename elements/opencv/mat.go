@@ -11,7 +11,7 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 var errLeftOpen = errors.New("a Mat that shares the frame's pixels, such as a Region, was left open; " +
@@ -27,7 +27,7 @@ func View(frame *buffers.Buffer, f func(m *gocv.Mat) error) error {
 	if err != nil {
 		return err
 	}
-	if _, err := stream.Picture(frame); err != nil {
+	if _, err := rawframe.Picture(frame); err != nil {
 		return err
 	}
 	var pinner runtime.Pinner // the frame may be on Go's heap
@@ -75,6 +75,6 @@ func describe(m gocv.Mat, pixels buffers.PixelFormat) (format buffers.Format, pl
 		return format, plane, fmt.Errorf(problem, m.Type(), m.Size(), pixels, t)
 	}
 	format = buffers.Format{Media: buffers.RawVideo, Pixels: pixels, Width: m.Cols(), Height: m.Rows()}
-	_, err = stream.Describe(format).Layout()
+	_, err = rawframe.Describe(format).Layout()
 	return format, planeOf(m), err
 }

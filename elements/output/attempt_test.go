@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/weft/weft/elements/output"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
@@ -19,7 +18,7 @@ func runAttempt(t *testing.T, number int64, sink pipeline.Element) {
 	attempt.Store(number)
 	p, err := pipeline.New(pipeline.Chain{replayOf(t, `{"source":"a","frame":0,"events":[{"type":"cross"}]}`), sink})
 	if err == nil {
-		err = p.Run(stream.WithAttempt(t.Context(), &attempt))
+		err = p.Run(output.WithAttempt(t.Context(), &attempt))
 	}
 	if err != nil {
 		t.Fatal(err)

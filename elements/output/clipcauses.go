@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/elements/internal/nearby"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
@@ -22,7 +22,7 @@ type shapeNamer interface {
 }
 
 func parseClipCauses(h *pipeline.Host, on []string) (clipCauses, error) {
-	labels := stream.Labels(stream.AllUpstream[stream.Model](h))
+	labels := model.LabelsBefore(h)
 	for _, cause := range on {
 		switch {
 		case slices.Contains(labels, cause):
@@ -48,7 +48,7 @@ func isEventCause(cause string) bool {
 // checkShape refuses an event at a zone or line that the zones elements upstream do not have.
 func checkShape(h *pipeline.Host, cause string) error {
 	kind, shape, hasShape := strings.Cut(cause, ":")
-	namers := stream.AllUpstream[shapeNamer](h)
+	namers := pipeline.AllUpstream[shapeNamer](h)
 	if namers == nil {
 		return h.Require(pipeline.Counts)
 	}

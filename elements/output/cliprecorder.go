@@ -25,6 +25,7 @@ const (
 type recorder struct {
 	sink       *ClipSink
 	source     string
+	counted    buffers.Stream // whose statistics have its clips
 	stream     fmp4.Stream
 	heard      time.Time // of the latest coded frame
 	coded      bool      // there has been one
@@ -65,7 +66,7 @@ func (r *recorder) add(coded *buffers.Buffer) {
 		r.sink.host.Log().Warn("some video of "+r.source+" cannot be recorded", "cause", err)
 	}
 	if err != nil && r.shown < r.until {
-		r.sink.writer.report(r.source, err)
+		r.sink.writer.report(r.clipSource(), err)
 	}
 	if sample == nil || len(r.reel) == 0 && !sample.Key {
 		return
@@ -80,11 +81,27 @@ func (r *recorder) add(coded *buffers.Buffer) {
 		}
 		if n > r.next || n == len(r.reel) { // the clip could not go on without a gap
 			if r.shown < r.until || r.wantsNext() {
-				r.sink.writer.report(r.source, errors.New("more of its video waited than is kept in memory"))
+				r.sink.writer.report(r.clipSource(), errors.New("more of its video waited than is kept in memory"))
 			}
 			r.end()
 		}
 		r.drop(n)
+	}
+}
+
+func (r *recorder) clipSource() clipSource { return clipSource{r.source, r.counted} }
+
+// noteSilence saves what a live source has given, if no more has come for a while. After longer than a clip lasts,
+// its post-roll is over by the wall clock, and what is kept is too old to be the pre-roll of anything.
+func (r *recorder) noteSilence() {
+	silence := time.Since(r.heard)
+	if silence > clipFragment {
+		r.send()
+	}
+	if r.counted.Live() && silence > r.sink.PreRoll+r.sink.PostRoll+encodedWithin {
+		r.end()
+		r.drop(len(r.reel))
+		r.until = 0
 	}
 }
 
@@ -147,7 +164,7 @@ func (r *recorder) checkRecorded() {
 	case r.isUnrecordable():
 		r.sink.writer.refuse(r.source, errNotRecordable(r.source))
 	default:
-		r.sink.writer.report(r.source, errors.New("no key frame came from "+r.source))
+		r.sink.writer.report(r.clipSource(), errors.New("no key frame came from "+r.source))
 	}
 }
 

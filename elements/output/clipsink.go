@@ -10,12 +10,10 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output/internal/fmp4"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
 func init() {
-	stream.Hide(func(s *ClipSink) any { return (*tapper)(s) })
 	pipeline.Register[ClipSink]("clipsink", `Records a camera's own H.264 or H.265 around events, as fragmented MP4.
 
 Nothing is encoded again, and no file is overwritten. It may end a chain, or pass each frame on: the one that starts
@@ -42,32 +40,30 @@ type ClipSink struct {
 	causes clipCauses
 	hours  dailyHours
 	writer *clipWriter
-	// unannounced holds, by source, the clips that began while writing failed. Each gets its event once it has video.
-	unannounced map[string][]*clipFile
 
-	mu        sync.Mutex           // taps run on their sources' threads
-	recorders map[string]*recorder // by source; nil after the end
+	mu    sync.Mutex // guards the recorders, since Tap runs on the sources' threads
+	named *recorder  // of the source that From names
 }
 
-const (
-	// encodedWithin is how long a source may give raw frames and no coded ones, before that is an error.
-	encodedWithin = 5 * time.Second
-	// forgottenAfter is how long a live source may be silent, before its clip ends and its pre-roll is dropped.
-	forgottenAfter = 30 * time.Second
-)
+// A clipState is what a ClipSink keeps for one stream.
+type clipState struct {
+	scene    clipScene
+	recorder *recorder // unless From is set
+	// unannounced is the clips that began while writing failed. Each gets its event once it has video.
+	unannounced []*clipFile
+}
+
+// encodedWithin is how long a source may give raw frames and no coded ones, before that is an error.
+const encodedWithin = 5 * time.Second
 
 // Rule implements [pipeline.Ruled].
 func (s *ClipSink) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.MustParseCaps(buffers.RawVideo), Adds: pipeline.Events, Uses: pipeline.Events,
-		Needs: clipCauses(s.On).needs(), Traits: pipeline.Blind | stream.MayEnd,
+		Needs: clipCauses(s.On).needs(), Traits: pipeline.Blind | pipeline.MayEnd,
+		Tap: &pipeline.Tap{Source: s.From, Required: true},
 	}
 }
-
-// A tapper is a ClipSink's hidden side.
-type tapper ClipSink
-
-func (t *tapper) Taps() string { return t.From }
 
 // Start implements [pipeline.Starter].
 func (s *ClipSink) Start(h *pipeline.Host) (err error) {
@@ -90,21 +86,18 @@ func (s *ClipSink) Start(h *pipeline.Host) (err error) {
 		folder.own(source, h.SourceIdentity(source))
 	}
 	s.host, s.writer = h, startClipWriter(h, folder)
-	s.recorders, s.unannounced = map[string]*recorder{}, map[string][]*clipFile{}
-	stream.TapsOf(h).Tap(s.From, s.see)
 	if h.Live() {
 		h.WakeAt(time.Now().Add(clipFragment))
 	}
 	return nil
 }
 
-func (s *ClipSink) see(coded *buffers.Buffer) {
+// Tap implements [pipeline.Tapper].
+func (s *ClipSink) Tap(coded *buffers.Buffer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.recorders == nil {
-		return
-	}
-	r := s.recorderOf(coded.Source)
+	r := s.recorderFor(coded.Stream)
+	r.counted = coded.Stream
 	if fmp4.Takes(coded.Format) {
 		r.add(coded)
 	} else {
@@ -112,21 +105,30 @@ func (s *ClipSink) see(coded *buffers.Buffer) {
 	}
 }
 
-func (s *ClipSink) recorderOf(source string) *recorder {
-	if s.recorders[source] == nil {
-		s.recorders[source] = &recorder{sink: s, source: source, heard: time.Now()}
+// Untap implements [pipeline.Tapper]. There is nothing to do, since the stream fails.
+func (*ClipSink) Untap(buffers.Stream) {}
+
+// recorderFor returns the recorder of the video that stands for a stream's frames. The caller holds s.mu.
+func (s *ClipSink) recorderFor(stream buffers.Stream) *recorder {
+	place, source := &s.named, s.From
+	if s.From == "" {
+		place, source = &pipeline.StateIn[clipState](s.host, stream).recorder, stream.Name()
+	}
+	if *place == nil {
+		*place = &recorder{sink: s, source: source, counted: stream, heard: time.Now()}
 		s.writer.folder.own(source, s.host.SourceIdentity(source))
 	}
-	return s.recorders[source]
+	return *place
 }
 
 // Process implements [pipeline.Filter].
 func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
-	scene := pipeline.StateOf[clipScene](s.host, b)
+	state := pipeline.StateOf[clipState](s.host, b)
+	scene := &state.scene
 	// Arrived is by this machine's clock. Time may be by the camera's, which is often hours off.
 	fires := scene.changes(b, s.causes) && s.hours.include(b.Arrived.Local())
 	s.mu.Lock()
-	r := s.recorderOf(cmp.Or(s.From, b.Source))
+	r := s.recorderFor(b.Stream)
 	due := r.follow(b, fires)
 	err := s.checkVideo(r, scene.age)
 	if err == nil && s.From == "" && !s.host.Live() {
@@ -137,9 +139,9 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 		return err
 	}
 	if due {
-		s.unannounced[b.Source] = append(s.unannounced[b.Source], s.begin(r, b.Arrived))
+		state.unannounced = append(state.unannounced, s.begin(r, b.Arrived))
 	}
-	s.announce(b)
+	s.announce(state, b)
 	if !s.host.Live() {
 		s.writer.catchUp()
 	}
@@ -167,7 +169,10 @@ func errNotRecordable(source string) error {
 
 // begin starts a clip. No source waits for the disk meanwhile.
 func (s *ClipSink) begin(r *recorder, now time.Time) *clipFile {
-	file := s.writer.create(r.source, now)
+	s.mu.Lock()
+	source := r.clipSource()
+	s.mu.Unlock()
+	file := s.writer.create(source, now)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r.begin(file)
@@ -176,9 +181,9 @@ func (s *ClipSink) begin(r *recorder, now time.Time) *clipFile {
 
 // announce gives a frame an event for each clip that has begun. While the disk fails, a new clip will most likely
 // fail too, and be removed, so its event waits until it has some video.
-func (s *ClipSink) announce(b *buffers.Buffer) {
+func (s *ClipSink) announce(state *clipState, b *buffers.Buffer) {
 	var waiting []*clipFile
-	for _, file := range s.unannounced[b.Source] {
+	for _, file := range state.unannounced {
 		switch {
 		case file.hasVideo.Load() || !file.isDoubtful:
 			name := fileio.FinalName(s.host.Context(), file.name)
@@ -187,54 +192,57 @@ func (s *ClipSink) announce(b *buffers.Buffer) {
 			waiting = append(waiting, file)
 		}
 	}
-	s.unannounced[b.Source] = waiting
-	if waiting == nil {
-		delete(s.unannounced, b.Source)
-	}
+	state.unannounced = waiting
 }
 
 // Wake implements [pipeline.Waker]. It saves what a camera gave before it fell silent.
 func (s *ClipSink) Wake(pipeline.Output) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for source, r := range s.recorders {
-		if silence := time.Since(r.heard); silence > forgottenAfter {
-			r.end()
-			r.checkRecorded()
-			delete(s.recorders, source)
-		} else if silence > clipFragment {
-			r.send()
+	for _, stream := range s.host.Streams() {
+		own := pipeline.StateIn[clipState](s.host, stream).recorder
+		if r := cmp.Or(s.named, own); r != nil {
+			r.noteSilence()
 		}
 	}
 	s.host.WakeAt(time.Now().Add(clipFragment))
 	return nil
 }
 
-// Flush implements [pipeline.Flusher].
-func (s *ClipSink) Flush(pipeline.Output) error {
+// EndStream implements [pipeline.StreamEnder]. Even after an abort, it leaves the stream's clip whole.
+func (s *ClipSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
+	s.finish(&pipeline.StateIn[clipState](s.host, stream).recorder)
+	return nil
+}
+
+// finish records what is still wanted of a recorder's video, if there is a recorder. Tap gets no more for it.
+func (s *ClipSink) finish(place **recorder) {
 	s.mu.Lock()
-	recorders := s.recorders
-	s.recorders = nil
+	r := *place
+	*place = nil
 	s.mu.Unlock()
-	for _, r := range recorders {
-		for r.due() {
-			s.begin(r, time.Now())
-		}
-		r.end()
+	if r == nil {
+		return
+	}
+	for r.due() {
+		s.begin(r, time.Now())
+	}
+	r.end()
+	if !isClosed(s.host.Aborted()) {
 		r.checkRecorded()
 	}
+}
+
+// Flush implements [pipeline.Flusher].
+func (s *ClipSink) Flush(pipeline.Output) error {
+	s.finish(&s.named)
 	s.writer.finish()
 	return s.writer.outcome()
 }
 
-// Close implements [io.Closer]. Even after an abort, it leaves each clip whole.
+// Close implements [io.Closer].
 func (s *ClipSink) Close() error {
-	s.mu.Lock()
-	for _, r := range s.recorders {
-		r.end()
-	}
-	s.recorders = nil
-	s.mu.Unlock()
+	s.finish(&s.named)
 	s.writer.finish()
 	return nil
 }

@@ -18,8 +18,6 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/elements/rtp"
-	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
@@ -58,11 +56,7 @@ func pictures(t *testing.T, paths ...string) (sums []string) {
 // A scriptedModel finds what a test says, in each frame by its number.
 type scriptedModel struct{ finds func(n int64) buffers.Results }
 
-func (*scriptedModel) Described() stream.Description {
-	c := &card.Card{}
-	c.Labels.Names = []string{"person", "car"}
-	return stream.Description{Card: c}
-}
+func (*scriptedModel) Labels() []string { return []string{"person", "car"} }
 
 func (m *scriptedModel) Process(b *buffers.Buffer, out pipeline.Output) error {
 	b.Results = m.finds(b.Frame)

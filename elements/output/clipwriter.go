@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output/internal/fmp4"
 	"github.com/weft/weft/internal/fileio"
 	"github.com/weft/weft/pipeline"
@@ -44,13 +45,20 @@ type clipJob struct {
 
 // A clipFile is a clip on its way to the disk. One that could not be made has no name.
 type clipFile struct {
-	source, name string
-	file         *os.File // nil once it has failed or ended
-	size         int64
-	origin       time.Duration
+	source clipSource
+	name   string
+	file   *os.File // nil once it has failed or ended
+	size   int64
+	origin time.Duration
 
 	isDoubtful       bool // it began while writing failed
 	hasVideo, failed atomic.Bool
+}
+
+// A clipSource is what a clip is of.
+type clipSource struct {
+	name   string
+	stream buffers.Stream
 }
 
 func startClipWriter(h *pipeline.Host, folder *clipFolder) *clipWriter {
@@ -60,9 +68,9 @@ func startClipWriter(h *pipeline.Host, folder *clipFolder) *clipWriter {
 	return w
 }
 
-func (w *clipWriter) create(source string, now time.Time) *clipFile {
+func (w *clipWriter) create(source clipSource, now time.Time) *clipFile {
 	c := &clipFile{source: source, isDoubtful: w.failing.Load()}
-	file, err := w.folder.create(source, now)
+	file, err := w.folder.create(source.name, now)
 	if err != nil {
 		c.isDoubtful = true
 		c.failed.Store(true)
@@ -148,7 +156,7 @@ func (w *clipWriter) write(c *clipFile, samples []*fmp4.Sample) error {
 	}
 	var data []byte
 	if c.size == 0 {
-		data, c.origin = w.folder.signClip(samples[0].Track.Init, c.source), samples[0].Decoded
+		data, c.origin = w.folder.signClip(samples[0].Track.Init, c.source.name), samples[0].Decoded
 		w.folder.survey()
 	}
 	data = append(data, fmp4.Fragment(c.origin, samples...)...)
@@ -178,17 +186,17 @@ func (w *clipWriter) close(c *clipFile, err error) {
 		w.report(c.source, err)
 		c.failed.Store(true)
 	} else if c.size > 0 {
-		w.host.Count(c.source, "clips", 1)
+		w.host.Count(c.source.stream, "clips", 1)
 	}
 	c.file = nil
 	w.folder.closed(c.name, c.size, isThere)
 }
 
 // report tells of a clip that is cut or missing. A camera's next clip may do better; a file gives no second chance.
-func (w *clipWriter) report(source string, err error) {
-	w.host.Count(source, "failed", 1)
+func (w *clipWriter) report(source clipSource, err error) {
+	w.host.Count(source.stream, "failed", 1)
 	if !w.host.OnlyLive() {
-		w.fail(source, fmt.Errorf("a clip of %s is cut or missing: %w", source, err))
+		w.fail(source.name, fmt.Errorf("a clip of %s is cut or missing: %w", source.name, err))
 	}
 	if !w.failing.Swap(true) {
 		const text = "a clip cannot be written; detection goes on, and until one can, further failures are only counted"

@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -65,7 +64,7 @@ func lineEncoder(to io.Writer) *json.Encoder {
 func (s *JSONSink) open() (_ io.Writer, err error) {
 	h := s.host
 	// What a camera showed cannot be had again, and a fleet may start any of its pipelines again elsewhere.
-	appends := h.Live() || stream.Attempt(h.Context()) > 0
+	appends := h.Live() || attemptOf(h.Context()) > 0
 	if appends && !fileio.IsStream(s.Location) {
 		s.log, err = fileio.OpenLog(s.Location)
 		return s.log, err
@@ -78,17 +77,25 @@ func (s *JSONSink) open() (_ io.Writer, err error) {
 	return s.output, err
 }
 
-// Consume implements [pipeline.Sink].
+// Consume implements [pipeline.Sink]. All streams share the output, so a failure to write it is that of all.
 func (s *JSONSink) Consume(b *buffers.Buffer) error {
 	r := deliveredResult(s.host, b)
 	if s.spool != nil {
-		return s.spool.offer(r)
+		return pipeline.Fatal(s.spool.offer(b.Stream, r))
 	}
 	if s.output != nil && !s.waiting {
 		s.waiting = true
 		s.host.WakeAt(time.Now().Add(longestWait))
 	}
-	return s.encoder.Encode(r)
+	return pipeline.Fatal(s.encoder.Encode(r))
+}
+
+// EndStream implements [pipeline.StreamEnder].
+func (s *JSONSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
+	if s.spool != nil {
+		s.spool.end(stream)
+	}
+	return nil
 }
 
 // Wake implements [pipeline.Waker].

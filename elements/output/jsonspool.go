@@ -2,20 +2,18 @@ package output
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
 	"github.com/weft/weft/pipeline"
 )
 
 // A resultSpool writes a live line's results to a pipe. While the reader is too far behind, it drops all but each
-// source's latest, and keeps their events.
+// stream's latest, and keeps their events.
 type resultSpool struct {
 	*fileio.Spool
 	host    *pipeline.Host
 	encoder *json.Encoder
-	unsent  map[string]result // by source
 }
 
 // spooledBytes is how much may wait for the reader.
@@ -26,26 +24,36 @@ func createResultSpool(h *pipeline.Host, location string) (*resultSpool, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &resultSpool{Spool: spool, host: h, encoder: lineEncoder(spool), unsent: map[string]result{}}, nil
+	return &resultSpool{Spool: spool, host: h, encoder: lineEncoder(spool)}, nil
 }
 
-func (s *resultSpool) offer(r result) error {
-	if earlier, waits := s.unsent[r.Source]; waits {
+// unsent returns the place of a stream's result that the spool has had no room for.
+func (s *resultSpool) unsent(stream buffers.Stream) **result {
+	return pipeline.StateIn[*result](s.host, stream)
+}
+
+func (s *resultSpool) offer(stream buffers.Stream, r result) error {
+	unsent := s.unsent(stream)
+	if earlier := *unsent; earlier != nil {
 		r.Events = append(earlier.Events, r.Events...)
-		delete(s.unsent, r.Source)
-		s.host.Count(r.Source, pipeline.Dropped, 1)
+		*unsent = nil
+		s.host.Count(stream, pipeline.Dropped, 1)
 	}
 	if !s.HasRoom() {
-		s.unsent[r.Source] = r
+		*unsent = &r
 		return nil
 	}
 	return s.encoder.Encode(r)
 }
 
+// end writes a stream's last result, whether or not there is room.
+func (s *resultSpool) end(stream buffers.Stream) {
+	if last := *s.unsent(stream); last != nil {
+		_ = s.encoder.Encode(last) // finish reports the spool's error
+	}
+}
+
 // finish waits for the reader to take all that is left.
 func (s *resultSpool) finish() error {
-	for _, source := range slices.Sorted(maps.Keys(s.unsent)) {
-		_ = s.encoder.Encode(s.unsent[source]) // Drain reports the spool's error
-	}
 	return s.Drain(s.host.Context().Done(), s.host.Aborted())
 }

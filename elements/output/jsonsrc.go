@@ -98,7 +98,7 @@ func replay(line []byte) (*buffers.Buffer, error) {
 	}
 	b.Source, b.File, b.Frame, b.PTS = r.Source, r.File, r.Frame, time.Duration(math.Round(r.PTS*float64(time.Second)))
 	b.DTS = b.PTS // by which the clock paces sound
-	b.Classes, b.Events, b.Counts = r.Classes, r.Events, r.Counts
+	b.Results = buffers.Results(r.keyedResults)
 	for _, d := range r.Detections {
 		b.Detections = append(b.Detections, d.Detection)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/pipeline"
 )
@@ -20,18 +21,19 @@ var (
 	stopPatience = 5 * time.Second // at the end of live sources, or once the pipeline is asked to stop
 )
 
-// sourcesPeriod is how often the sink looks for sources that have joined or left.
-const sourcesPeriod = 500 * time.Millisecond
-
 // sourcesLimit bounds a sink's connections. It is half of the files that a broker may open by default on Linux.
 var sourcesLimit = limit.Limit{Name: "MQTT sources", Max: 512, Unit: "sources"}
 
-// A tooManySourcesError says that a sink has met one source more than [sourcesLimit].
-type tooManySourcesError struct{ error }
+func checkSourceCount(count int) error {
+	if err := sourcesLimit.Check(int64(count)); err != nil {
+		return fmt.Errorf("%w; each needs its own connection to the broker, so divide them among several pipelines", err)
+	}
+	return nil
+}
 
 var errOutboxFull = errors.New("too many were waiting for the broker")
 
-// An mqttDispatcher gives each running source of a sink a publisher, and decides when the pipeline waits for them.
+// An mqttDispatcher gives each stream of a sink a publisher, and decides when the pipeline waits for them.
 type mqttDispatcher struct {
 	host        *pipeline.Host
 	broker      mqttBroker
@@ -45,122 +47,98 @@ type mqttDispatcher struct {
 	running sync.WaitGroup
 
 	mu          sync.Mutex
-	sources     map[string]*mqttSource
-	firstSource string // which has clientID as it is
+	byName      map[string]*mqttConnection // each name has one status topic, so only one connection may speak for it
+	firstSource string                     // which has clientID as it is
 	hasFile     bool
-	finishing   bool
 }
 
-type mqttSource struct {
+// An mqttConnection is a publisher, and how many streams use it. That is one, unless two have the same name.
+type mqttConnection struct {
 	*mqttPublisher
-	live   bool
-	active bool // it was running at the last look, or has sent a buffer since
+	users int
 }
 
 func (d *mqttDispatcher) start() {
 	d.report = &mqttReport{host: d.host, address: d.broker.address, warned: map[string]bool{}}
-	d.sources = map[string]*mqttSource{}
+	d.byName = map[string]*mqttConnection{}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
-	d.followSources()
 	d.host.Go(func() error {
-		for {
-			select {
-			case <-time.After(sourcesPeriod):
-				d.followSources()
-			case <-d.host.Aborted():
-				d.cancel(nil)
-				return nil
-			case <-d.ctx.Done():
-				if cause := context.Cause(d.ctx); isError[tooManySourcesError](cause) {
-					return cause // the next message, which would tell of it too, may be hours away
-				}
-				return nil
-			}
+		select {
+		case <-d.host.Aborted():
+			d.cancel(nil)
+		case <-d.ctx.Done():
 		}
+		return nil
 	})
 }
 
-// followSources starts a publisher for each source that has joined, and ends those of the sources that have left.
-// A source that has left keeps its publisher while its buffers still come, or its messages wait.
-func (d *mqttDispatcher) followSources() {
+// connect returns the connection for a stream that starts.
+func (d *mqttDispatcher) connect(stream buffers.Stream) (*mqttConnection, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.finishing || d.ctx.Err() != nil {
-		return
+	c := d.byName[stream.Name()]
+	if err := checkSourceCount(len(d.byName) + 1); c == nil && err != nil {
+		return nil, err
 	}
-	for _, running := range d.host.Sources() {
-		d.activate(running.Name)
+	if c == nil || c.users == 0 {
+		c = d.startConnection(stream, c)
+		d.byName[stream.Name()] = c
 	}
-	for name, s := range d.sources {
-		switch {
-		case isClosed(s.done):
-			delete(d.sources, name)
-		case !s.active && !isClosed(s.ended) && s.outbox.length() == 0:
-			close(s.ended)
-		}
-		s.active = false
-	}
+	c.users++
+	d.hasFile = d.hasFile || !stream.Live()
+	return c, nil
 }
 
-func (d *mqttDispatcher) sawBuffer(source string) {
+// disconnect takes the connection of a stream that has ended. It lasts until its messages are delivered.
+func (d *mqttDispatcher) disconnect(c *mqttConnection) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.activate(source)
-}
-
-// activate returns a source, with a publisher that takes messages. The caller holds d.mu.
-// For one source too many, it cancels d.ctx and returns nil.
-func (d *mqttDispatcher) activate(name string) *mqttSource {
-	s := d.sources[name]
-	if err := sourcesLimit.Check(int64(len(d.sources) + 1)); s == nil && err != nil {
-		const advice = "each needs its own connection to the broker, so divide them among several pipelines"
-		d.cancel(tooManySourcesError{fmt.Errorf("%w; %s", err, advice)})
-		return nil
+	c.users--
+	if c.users == 0 {
+		close(c.ended)
 	}
-	if s == nil || isClosed(s.ended) {
-		s = &mqttSource{mqttPublisher: d.startPublisher(name, s), live: d.isLive(name)}
-		d.sources[name] = s
-		d.hasFile = d.hasFile || !s.live
-	}
-	s.active = true
-	return s
 }
 
-// isLive goes by the source itself, since a file may share a funnel with cameras.
-func (d *mqttDispatcher) isLive(name string) bool {
-	return d.host.Live() && !slices.Contains(d.host.Sources(), pipeline.RunningSource{Name: name, Live: false})
-}
-
-// startPublisher is given the previous source of that name, if that has left. Its "offline" must come first.
-func (d *mqttDispatcher) startPublisher(name string, previous *mqttSource) *mqttPublisher {
-	p := &mqttPublisher{
-		source:      name,
+// startConnection is given the previous one of that name, if that is still delivering. Its "offline" must come first.
+func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttConnection) *mqttConnection {
+	c := &mqttConnection{mqttPublisher: &mqttPublisher{
+		source:      stream,
 		broker:      d.broker,
-		clientID:    d.clientIDFor(name),
-		statusTopic: d.statusTopic.fill(name),
+		clientID:    d.clientIDFor(stream.Name()),
+		statusTopic: d.statusTopic.fill(stream.Name()),
 		restates:    d.restates,
 		outbox:      newMQTTOutbox(),
 		report:      d.report,
 		ended:       make(chan struct{}),
 		done:        make(chan struct{}),
-	}
+	}}
 	d.running.Add(1)
 	d.host.Go(func() error {
 		defer d.running.Done()
-		defer close(p.done)
+		defer d.remove(c)
 		if previous != nil {
 			<-previous.done
 		}
-		err := p.run(d.ctx)
+		err := c.run(d.ctx)
 		if err != nil {
 			d.cancel(err)
 		}
-		if left := p.outbox.length(); left > 0 {
-			d.report.abandoned(name, left, context.Cause(d.ctx))
+		if left := c.outbox.length(); left > 0 {
+			d.report.abandoned(stream, left, context.Cause(d.ctx))
 		}
 		return err
 	})
-	return p
+	return c
+}
+
+// remove takes a connection that has stopped.
+func (d *mqttDispatcher) remove(c *mqttConnection) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	close(c.done)
+	if d.byName[c.source.Name()] == c {
+		delete(d.byName, c.source.Name())
+	}
 }
 
 // clientIDFor gives each source its own, since a broker drops a client when another comes with the same.
@@ -177,37 +155,22 @@ func (d *mqttDispatcher) clientIDFor(source string) string {
 	return d.clientID + "-" + topicLevel(source)
 }
 
-// post queues a message. If the source's outbox is full, a file waits, and a live source sheds a message.
-func (d *mqttDispatcher) post(source string, m *mqttMessage) error {
+// send queues a message. If the outbox is full, a file waits, and a live stream sheds a message.
+func (d *mqttDispatcher) send(c *mqttConnection, m *mqttMessage) error {
 	began := time.Now()
-	for d.ctx.Err() == nil {
-		room := d.tryToPost(source, m)
-		if room == nil {
-			return nil
-		}
-		d.await(room, began)
+	for !c.source.Live() && !c.outbox.hasRoom(m) && d.ctx.Err() == nil {
+		d.await(c.outbox.taken, began)
 	}
-	d.report.abandoned(source, 1, context.Cause(d.ctx))
-	return d.abandon()
-}
-
-// tryToPost returns nil if it has queued the message, and otherwise a channel that tells when to try again.
-func (d *mqttDispatcher) tryToPost(source string, m *mqttMessage) <-chan struct{} {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	s := d.activate(source)
-	if s == nil {
-		return d.ctx.Done()
+	if d.ctx.Err() != nil {
+		d.report.abandoned(c.source, 1, context.Cause(d.ctx))
+		return pipeline.Fatal(d.abandon())
 	}
-	if !s.live && !s.outbox.hasRoom(m) {
-		return s.outbox.taken
-	}
-	s.outbox.add(m)
-	if !s.live {
+	c.outbox.add(m)
+	if !c.source.Live() {
 		return nil
 	}
-	if dropped := s.outbox.shed(); dropped > 0 {
-		d.report.dropped(source, dropped, errOutboxFull)
+	if dropped := c.outbox.shed(); dropped > 0 {
+		d.report.dropped(c.source, dropped, errOutboxFull)
 	}
 	return nil
 }
@@ -244,23 +207,13 @@ func (d *mqttDispatcher) patience() time.Duration {
 // finish delivers what is left, and returns an error if any message of the whole run was not delivered.
 func (d *mqttDispatcher) finish() error {
 	began := time.Now()
-	for _, s := range d.endAll() {
-		d.await(s.done, began)
+	d.mu.Lock()
+	connections := slices.Collect(maps.Values(d.byName))
+	d.mu.Unlock()
+	for _, c := range connections {
+		d.await(c.done, began)
 	}
 	return d.abandon()
-}
-
-// endAll tells each publisher that no more messages will come.
-func (d *mqttDispatcher) endAll() []*mqttSource {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.finishing = true
-	for _, s := range d.sources {
-		if !isClosed(s.ended) {
-			close(s.ended)
-		}
-	}
-	return slices.Collect(maps.Values(d.sources))
 }
 
 var errFinished = errors.New("the stream has ended")
@@ -269,7 +222,6 @@ var errFinished = errors.New("the stream has ended")
 func (d *mqttDispatcher) abandon() error {
 	d.cancel(errFinished)
 	cause := context.Cause(d.ctx)
-	d.endAll()
 	d.running.Wait()
 	if errors.Is(cause, errFinished) || isError[stalledError](cause) {
 		return d.report.loss()

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/weft/weft/buffers"
 )
 
 // The pause before connecting again doubles between these.
@@ -13,7 +15,7 @@ const shortestMQTTPause, longestMQTTPause = 100 * time.Millisecond, 2 * time.Sec
 // An mqttPublisher delivers one source's messages and keeps its status, over one connection after another.
 // Each source needs a connection of its own, because a connection has only one will.
 type mqttPublisher struct {
-	source                string
+	source                buffers.Stream
 	broker                mqttBroker
 	clientID, statusTopic string
 	// restates makes it send its last message again after an outage, for a broker that has lost what it retained.

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -24,7 +25,7 @@ type mqttReport struct {
 	warned    map[string]bool // the reasons for a loss that were logged
 }
 
-func (r *mqttReport) delivered(source string) {
+func (r *mqttReport) delivered(source buffers.Stream) {
 	r.host.Count(source, published, 1)
 	r.progressed()
 }
@@ -43,19 +44,19 @@ func (r *mqttReport) stalledFor(since time.Time) time.Duration {
 }
 
 // dropped counts messages that will never be delivered, while the pipeline goes on. Each reason is logged once.
-func (r *mqttReport) dropped(source string, n int, reason error, attributes ...any) {
+func (r *mqttReport) dropped(source buffers.Stream, n int, reason error, attributes ...any) {
 	r.abandoned(source, n, reason)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.warned[reason.Error()] {
 		r.warned[reason.Error()] = true
 		r.host.Log().Warn("a message was dropped, as "+reason.Error()+"; all such are counted as "+undelivered,
-			append([]any{"source", source}, attributes...)...)
+			append([]any{"source", source.Name()}, attributes...)...)
 	}
 }
 
 // abandoned counts messages that will never be delivered.
-func (r *mqttReport) abandoned(source string, n int, reason error) {
+func (r *mqttReport) abandoned(source buffers.Stream, n int, reason error) {
 	r.host.Count(source, undelivered, n)
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -61,6 +61,10 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 	if err := cmp.Or(s.topic.check("topic"), status.check("status-topic"), checkClientID(s.ClientID)); err != nil {
 		return err
 	}
+	sources, _ := h.SourceNames()
+	if err := checkSourceCount(len(sources)); err != nil {
+		return err
+	}
 	if status == s.topic {
 		return pipeline.Invalidf("%s is the topic of the status; give another topic or status-topic", status)
 	}
@@ -89,19 +93,39 @@ type placedEvent struct {
 	buffers.Event
 }
 
+// An mqttStream is what the sink keeps for one stream.
+type mqttStream struct {
+	connection *mqttConnection // nil if it was refused one
+	counts     map[string]map[string]int
+}
+
+// StartStream implements [pipeline.StreamStarter].
+func (s *MQTTSink) StartStream(stream buffers.Stream) (err error) {
+	pipeline.StateIn[mqttStream](s.host, stream).connection, err = s.dispatcher.connect(stream)
+	return err
+}
+
+// EndStream implements [pipeline.StreamEnder].
+func (s *MQTTSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
+	if c := pipeline.StateIn[mqttStream](s.host, stream).connection; c != nil {
+		s.dispatcher.disconnect(c)
+	}
+	return nil
+}
+
 // Consume implements [pipeline.Sink].
 func (s *MQTTSink) Consume(b *buffers.Buffer) error {
-	s.dispatcher.sawBuffer(b.Source)
-	newCounts := s.noteCounts(b)
+	stream := pipeline.StateOf[mqttStream](s.host, b)
+	newCounts := stream.noteCounts(b)
 	switch {
 	case s.Publish == "results":
-		return s.post(b.Source, deliveredResult(s.host, b), newCounts || len(b.Events) > 0)
+		return s.send(stream, deliveredResult(s.host, b), newCounts || len(b.Events) > 0)
 	case s.Publish == "counts" && newCounts:
-		return s.post(b.Source, b.Counts, true)
+		return s.send(stream, b.Counts, true)
 	case s.Publish == "events" && len(b.Events) > 0:
 		r := deliveredResult(s.host, b)
 		for _, e := range r.Events {
-			err := s.post(b.Source, placedEvent{r.Source, r.Attempt, r.Frame, r.PTS, r.Time, e}, true)
+			err := s.send(stream, placedEvent{r.Source, r.Attempt, r.Frame, r.PTS, r.Time, e}, true)
 			if err != nil {
 				return err
 			}
@@ -111,22 +135,21 @@ func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 }
 
 // noteCounts reports whether a buffer's counts differ from its source's last.
-func (s *MQTTSink) noteCounts(b *buffers.Buffer) (changed bool) {
-	last := pipeline.StateOf[map[string]map[string]int](s.host, b)
-	if len(b.Counts) == 0 || maps.EqualFunc(*last, b.Counts, maps.Equal) {
+func (s *mqttStream) noteCounts(b *buffers.Buffer) (changed bool) {
+	if len(b.Counts) == 0 || maps.EqualFunc(s.counts, b.Counts, maps.Equal) {
 		return false
 	}
-	*last = b.Counts
+	s.counts = b.Counts
 	return true
 }
 
-func (s *MQTTSink) post(source string, value any, important bool) error {
+func (s *MQTTSink) send(stream *mqttStream, value any, important bool) error {
 	payload, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return s.dispatcher.post(source, &mqttMessage{
-		topic:     s.topic.fill(source),
+	return s.dispatcher.send(stream.connection, &mqttMessage{
+		topic:     s.topic.fill(stream.connection.source.Name()),
 		payload:   payload,
 		qos:       byte(*s.QoS),
 		retain:    *cmp.Or(s.Retain, new(s.Publish == "counts")),

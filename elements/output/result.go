@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -16,19 +15,30 @@ var resultCaps = buffers.MustParseCaps(buffers.RawVideo + "; " + buffers.RawAudi
 
 // A result is what users read of one frame, or of some sound, which has no size and no detections.
 type result struct {
-	Source     string                    `json:"source"`
-	File       string                    `json:"file,omitempty"`
-	Attempt    int64                     `json:"attempt,omitempty"`
-	Frame      int64                     `json:"frame"`
-	PTS        float64                   `json:"pts"`
-	Time       string                    `json:"time,omitempty"`
-	Width      int                       `json:"width,omitempty"`
-	Height     int                       `json:"height,omitempty"`
-	Damaged    bool                      `json:"damaged,omitempty"`
-	Repeated   bool                      `json:"repeated,omitempty"`
-	Detections []detection               `json:"detections,omitzero"`
+	Source     string      `json:"source"`
+	File       string      `json:"file,omitempty"`
+	Attempt    int64       `json:"attempt,omitempty"`
+	Frame      int64       `json:"frame"`
+	PTS        float64     `json:"pts"`
+	Time       string      `json:"time,omitempty"`
+	Width      int         `json:"width,omitempty"`
+	Height     int         `json:"height,omitempty"`
+	Damaged    bool        `json:"damaged,omitempty"`
+	Repeated   bool        `json:"repeated,omitempty"`
+	Detections []detection `json:"detections,omitzero"`
+	keyedResults
+	Segments []segment `json:"segments,omitempty"`
+}
+
+// keyedResults is [buffers.Results] under the keys of a line. One is converted to the other, so a field that is added
+// there does not compile until it has a key here.
+type keyedResults struct {
+	Detections []buffers.Detection       `json:"-"` // the line has them with their segments
+	Ignored    []buffers.Detection       `json:"-"`
+	Sought     []string                  `json:"-"`
 	Classes    []buffers.Class           `json:"classes,omitempty"`
-	Segments   []segment                 `json:"segments,omitempty"`
+	Mask       *buffers.Mask             `json:"-"` // the line has its segments
+	Saliency   *buffers.Heatmap          `json:"-"`
 	Events     []buffers.Event           `json:"events,omitempty"`
 	Counts     map[string]map[string]int `json:"counts,omitempty"`
 }
@@ -54,8 +64,9 @@ func resultOf(b *buffers.Buffer) result {
 	r := result{
 		Source: b.Source, File: b.File, Frame: b.Frame, PTS: round(b.PTS.Seconds(), 1e6),
 		Damaged: b.Flags.Has(buffers.Damaged), Repeated: b.Flags.Has(buffers.Repeated),
-		Classes: roundClasses(own.Classes), Segments: segmentsOf(b.Mask), Events: own.Events, Counts: b.Counts,
+		keyedResults: keyedResults(own), Segments: segmentsOf(b.Mask),
 	}
+	roundClasses(r.Classes)
 	if !b.Time.IsZero() {
 		r.Time = b.Time.UTC().Format(rfc3339Milli)
 	}
@@ -87,7 +98,7 @@ type replayedAttempt int64
 func deliveredResult(h *pipeline.Host, b *buffers.Buffer) result {
 	r := resultOf(b)
 	replayed, _ := buffers.Attached[replayedAttempt](b)
-	r.Attempt = cmp.Or(stream.Attempt(h.Context()), int64(replayed))
+	r.Attempt = cmp.Or(attemptOf(h.Context()), int64(replayed))
 	return r
 }
 

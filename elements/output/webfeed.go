@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output/internal/fmp4"
-	"github.com/weft/weft/internal/stream"
 )
 
 // What a feed keeps for new viewers is bounded. Past either bound, they wait for the next key frame.
@@ -20,12 +19,12 @@ const (
 // A scene is what the page draws on a frame.
 type scene struct {
 	result
-	At     float64       `json:"at"` // in seconds, on the video's timeline
-	Shapes stream.Shapes `json:"shapes,omitempty"`
+	At     float64        `json:"at"` // in seconds, on the video's timeline
+	Shapes buffers.Shapes `json:"shapes,omitempty"`
 }
 
 func sceneOf(b *buffers.Buffer) *scene {
-	shapes, _ := buffers.Attached[stream.Shapes](b)
+	shapes, _ := buffers.Attached[buffers.Shapes](b)
 	return &scene{result: resultOf(b), Shapes: shapes}
 }
 
@@ -40,7 +39,6 @@ func (i item) isKey() bool { return i.sample != nil && i.sample.Key }
 
 // A feed hands one source's frames to its viewers, and waits for none of them.
 type feed struct {
-	sink  *WebSink
 	open  context.Context
 	close context.CancelFunc
 
@@ -52,19 +50,12 @@ type feed struct {
 	kept      []item        // since the last key frame
 	keptBytes int
 	encoding  bool
-	latest    time.Time
 }
 
-func newFeed(sink *WebSink) *feed {
-	f := &feed{sink: sink, latest: time.Now()}
+func newFeed() *feed {
+	f := &feed{}
 	f.open, f.close = context.WithCancel(context.Background())
 	return f
-}
-
-func (f *feed) isStale() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return time.Since(f.latest) > forgetAfter
 }
 
 func (f *feed) join(wantsStills bool) *viewer {
@@ -102,6 +93,13 @@ func (f *feed) addCoded(b *buffers.Buffer) {
 	f.add(item{sample: sample})
 }
 
+// stopCoded has the viewers get stills from now on.
+func (f *feed) stopCoded() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.playable, f.kept = false, nil
+}
+
 // addScene reports whether the frame should be encoded, after which addStill must be called.
 func (f *feed) addScene(s *scene) (encode bool) {
 	f.mu.Lock()
@@ -125,7 +123,7 @@ func (f *feed) addStill(s *scene, still []byte) {
 }
 
 func (f *feed) add(i item) {
-	switch f.latest = time.Now(); {
+	switch {
 	case i.isKey():
 		f.kept, f.keptBytes = []item{i}, i.sample.Size()
 	case len(f.kept) == 0 || len(f.kept) == mostKeptItems || f.keptBytes > mostKeptBytes:

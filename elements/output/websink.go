@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -32,18 +30,21 @@ type WebSink struct {
 
 	host     *pipeline.Host
 	server   *http.Server
-	zeros    map[string]time.Time // when each file's timestamps began
 	encoding sync.WaitGroup
 }
 
 // Rule implements [pipeline.Ruled].
-func (*WebSink) Rule() pipeline.Rule {
-	return pipeline.Rule{Takes: stream.RawVideo, Uses: pipeline.Counts} // it shows a frame without its boxes too
+func (s *WebSink) Rule() pipeline.Rule {
+	rule := pipeline.Rule{Takes: buffers.KnownVideo, Uses: pipeline.Counts} // it shows a frame without its boxes too
+	if !s.Encode {
+		rule.Tap = &pipeline.Tap{}
+	}
+	return rule
 }
 
 // Start implements [pipeline.Starter].
 func (s *WebSink) Start(h *pipeline.Host) (err error) {
-	s.host, s.zeros = h, map[string]time.Time{}
+	s.host = h
 	if s.View == nil {
 		s.View = &View{}
 		if s.server, err = (Site{s.Address, s.Token, s.Hosts}).Serve(s.View); err != nil {
@@ -51,18 +52,34 @@ func (s *WebSink) Start(h *pipeline.Host) (err error) {
 		}
 		h.Log().Info("showing at http://" + s.server.Addr)
 	}
-	if !s.Encode {
-		stream.TapsOf(h).Tap("", func(coded *buffers.Buffer) { s.View.feedOf(coded.Source, s).addCoded(coded) })
-	}
 	return nil
 }
 
+// A feedSlot has a stream's feed, from its first frame on. That may come to Tap or to Consume.
+type feedSlot struct {
+	once sync.Once
+	feed *feed
+}
+
+// feedOf returns a stream's feed, which the first call adds to the view.
+func (s *WebSink) feedOf(stream buffers.Stream) *feed {
+	slot := pipeline.StateIn[feedSlot](s.host, stream)
+	slot.once.Do(func() { slot.feed = s.View.add(stream.Name()) })
+	return slot.feed
+}
+
+// Tap implements [pipeline.Tapper].
+func (s *WebSink) Tap(coded *buffers.Buffer) { s.feedOf(coded.Stream).addCoded(coded) }
+
+// Untap implements [pipeline.Tapper].
+func (s *WebSink) Untap(stream buffers.Stream) { s.feedOf(stream).stopCoded() }
+
 // Consume implements [pipeline.Sink].
 func (s *WebSink) Consume(b *buffers.Buffer) error {
-	if !s.host.Live() || b.Time.IsZero() { // a file may share a funnel with a camera
-		s.pace(b)
+	if !b.Stream.Live() {
+		s.host.AwaitTimestamp(b)
 	}
-	f := s.View.feedOf(b.Source, s)
+	f := s.feedOf(b.Stream)
 	found := sceneOf(b)
 	if f.addScene(found) {
 		kept := b.Retain()
@@ -74,17 +91,12 @@ func (s *WebSink) Consume(b *buffers.Buffer) error {
 	return nil
 }
 
-// pace waits until a file's frame is due. The trait Clocked would hold a live source back too.
-func (s *WebSink) pace(b *buffers.Buffer) {
-	early := time.Until(s.zeros[b.Source].Add(b.PTS))
-	if early < -time.Second || early > time.Minute {
-		s.zeros[b.Source], early = time.Now().Add(-b.PTS), 0
+// EndStream implements [pipeline.StreamEnder]. No more of its coded video comes to Tap by now.
+func (s *WebSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
+	if f := pipeline.StateIn[feedSlot](s.host, stream).feed; f != nil {
+		s.View.remove(stream.Name(), f)
 	}
-	select {
-	case <-time.After(early):
-	case <-s.host.Context().Done():
-	case <-s.host.Aborted():
-	}
+	return nil
 }
 
 // Close implements [io.Closer].
@@ -93,6 +105,5 @@ func (s *WebSink) Close() (err error) {
 		err = s.server.Close()
 	}
 	s.encoding.Wait()
-	s.View.drop(func(f *feed) bool { return f.sink == s })
 	return err
 }

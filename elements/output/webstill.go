@@ -7,7 +7,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // longestStillSide keeps down the cost of encoding.
@@ -15,7 +15,7 @@ const longestStillSide = 960
 
 // stillOf returns a raw frame as an upright JPEG, or nil if it has no pixels.
 func stillOf(b *buffers.Buffer) []byte {
-	p, err := stream.Picture(b)
+	p, err := rawframe.Picture(b)
 	if err != nil {
 		return nil
 	}

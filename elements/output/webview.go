@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/coder/websocket"
 )
@@ -24,17 +23,13 @@ var webFiles embed.FS
 //	<weft-live source="door"></weft-live>
 type View struct {
 	mu    sync.Mutex
-	feeds map[string]*feed
+	feeds map[string]*feed // by the name that pages ask for
 }
-
-// forgetAfter is how long a source may be silent before it is taken to have been removed.
-const forgetAfter = time.Minute
 
 // ServeHTTP implements [http.Handler].
 func (v *View) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch _, name := path.Split(r.URL.Path); name {
 	case "sources":
-		v.drop((*feed).isStale)
 		v.mu.Lock()
 		names := slices.AppendSeq([]string{}, maps.Keys(v.feeds))
 		v.mu.Unlock()
@@ -69,33 +64,23 @@ func (v *View) stream(w http.ResponseWriter, r *http.Request) {
 	_ = watcher.send(ctx, socket) // whatever went wrong, the page connects again
 }
 
-func (v *View) feedOf(source string, sink *WebSink) *feed {
-	v.mu.Lock()
-	f := v.feeds[source]
-	v.mu.Unlock()
-	if f != nil {
-		return f
-	}
-	v.drop((*feed).isStale)
+// add shows a new feed under a name. It takes over from an earlier one, whose stream may not have ended quite yet.
+func (v *View) add(name string) *feed {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.feeds == nil {
 		v.feeds = map[string]*feed{}
 	}
-	if v.feeds[source] == nil {
-		v.feeds[source] = newFeed(sink)
-	}
-	return v.feeds[source]
+	v.feeds[name] = newFeed()
+	return v.feeds[name]
 }
 
-// drop forgets some feeds, and hangs up on their viewers.
-func (v *View) drop(which func(*feed) bool) {
+// remove hangs up on a feed's viewers.
+func (v *View) remove(name string, f *feed) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for source, f := range v.feeds {
-		if which(f) {
-			f.close()
-			delete(v.feeds, source)
-		}
+	f.close()
+	if v.feeds[name] == f {
+		delete(v.feeds, name)
 	}
 }

@@ -189,7 +189,7 @@ func (d *depayloader) add(p *packet) {
 		return
 	}
 	if !d.codec.add(p.Payload) {
-		d.host.Count("", unusablePackets, 1)
+		d.host.Count(nil, unusablePackets, 1)
 		d.unusable = true
 		d.interrupt()
 	}
@@ -197,7 +197,7 @@ func (d *depayloader) add(p *packet) {
 		if !d.oversized {
 			d.host.Log().Warn("skipping a frame: " + err.Error())
 		}
-		d.host.Count("", oversizedFrames, 1)
+		d.host.Count(nil, oversizedFrames, 1)
 		d.codec.discard()
 		d.oversized, d.unusable = true, true
 		d.interrupt()
@@ -244,7 +244,8 @@ func (d *depayloader) finish(out pipeline.Output) error {
 
 func (d *depayloader) push(b *buffers.Buffer, out pipeline.Output) error {
 	last := d.previous.buffer
-	b.Source, b.File, b.Time, b.Arrived = last.Source, last.File, last.Time, last.Arrived
+	b.Stream, b.File, b.FileNumber = last.Stream, last.File, last.FileNumber
+	b.Time, b.Arrived = last.Time, last.Arrived
 	b.Frame = d.frame
 	d.frame++
 	if b.Flags == buffers.KeyFrame { // a decoder knows which frames still refer past it

@@ -27,7 +27,7 @@ type ignoredSenders struct {
 
 // add counts one packet. It asks for the reason only if it warns, so that a flood costs little.
 func (s *ignoredSenders) add(from netip.Addr, reason func() string) {
-	s.host.Count("", ignoredPackets, 1)
+	s.host.Count(nil, ignoredPackets, 1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.warnedSince) > warningPeriod {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -34,7 +33,7 @@ type rawStream struct {
 }
 
 func parserRule(s *syntax) pipeline.Rule {
-	takes := buffers.MustParseCaps(s.media + "; " + stream.BytesMedia)
+	takes := buffers.MustParseCaps(s.media + "; " + buffers.Bytes)
 	return pipeline.Rule{Takes: takes, Gives: s.frames(), Traits: pipeline.Quick | pipeline.PerSource}
 }
 
@@ -79,9 +78,19 @@ func (e *nalParser) Flush(out pipeline.Output) error {
 	return e.endRaw(out)
 }
 
-// follow adapts to a change of format or file.
+// NextFile implements [pipeline.FileFollower].
+func (e *nalParser) NextFile(_ buffers.Stream, out pipeline.Output) error {
+	if e.raw == nil {
+		return nil
+	}
+	err := e.endRaw(out)
+	e.reader.format = buffers.Format{} // so that the next buffer starts afresh
+	return err
+}
+
+// follow adapts to a change of format.
 func (e *nalParser) follow(b *buffers.Buffer, out pipeline.Output) error {
-	if b.Format == e.reader.format && (e.raw == nil || b.File == e.raw.meta.File) {
+	if b.Format == e.reader.format {
 		return nil
 	}
 	if err := e.endRaw(out); err != nil {
@@ -105,7 +114,7 @@ func (e *nalParser) parse(data []byte, meta buffers.Meta) (frame *buffers.Buffer
 	e.missing.note(known)
 	if !known {
 		e.withheld = true
-		e.host.Count(meta.Source, withheldFrames, 1)
+		e.host.Count(meta.Stream, withheldFrames, 1)
 		e.host.WakeAt(e.missing.due)
 		return nil, au.slice, nil
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -36,7 +35,7 @@ type PcapParse struct {
 	warned      bool
 }
 
-var pieces = buffers.MustParseCaps(stream.BytesMedia)
+var pieces = buffers.MustParseCaps(buffers.Bytes)
 
 // Rule implements [pipeline.Ruled].
 func (e *PcapParse) Rule() pipeline.Rule {
@@ -52,14 +51,9 @@ func (e *PcapParse) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *PcapParse) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if e.format.Media == "" {
-		e.format, e.file = out.Wanted().Fixate(buffers.Format{}), b.File
+		e.format = out.Wanted().Fixate(buffers.Format{})
 	}
-	if b.File != e.file {
-		if err := e.reader.end(); err != nil {
-			return err
-		}
-		e.reader, e.file = captureReader{}, b.File
-	}
+	e.file = b.File
 	e.reader.pending = append(e.reader.pending, b.Bytes()...)
 	for {
 		packet, err := e.reader.next()
@@ -78,7 +72,7 @@ func (e *PcapParse) give(packet *capturedPacket, out pipeline.Output) error {
 		return err
 	}
 	if d.partial {
-		e.host.Count("", partialPackets, 1)
+		e.host.Count(nil, partialPackets, 1)
 		if !e.warned {
 			e.host.Log().Warn("skipping packets that the capture cut short, or that IP split into fragments")
 		}
@@ -97,6 +91,13 @@ func (e *PcapParse) give(packet *capturedPacket, out pipeline.Output) error {
 
 func matches(at netip.AddrPort, address netip.Addr, port int) bool {
 	return (!address.IsValid() || at.Addr() == address) && (port < 0 || int(at.Port()) == port)
+}
+
+// NextFile implements [pipeline.FileFollower].
+func (e *PcapParse) NextFile(buffers.Stream, pipeline.Output) error {
+	err := e.reader.end()
+	e.reader = captureReader{}
+	return err
 }
 
 // Flush implements [pipeline.Flusher].

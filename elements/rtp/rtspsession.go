@@ -199,7 +199,7 @@ func (s *rtspSession) newClient(ctx context.Context) *gortsplib.Client {
 				s.sdp = patchDescription(r, s.camera.url.Scheme)
 			}
 		},
-		OnDecodeError:     func(error) { s.host.Count("", strayPackets, 1) },
+		OnDecodeError:     func(error) { s.host.Count(nil, strayPackets, 1) },
 		OnPacketsLost:     func(uint64) {}, // the depayloader counts them
 		OnTransportSwitch: func(error) {},
 	}

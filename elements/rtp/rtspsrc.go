@@ -139,7 +139,7 @@ func (e *RTSPSrc) warnOnce(cause string) {
 // notePlaying marks the first packet of a session.
 func (e *RTSPSrc) notePlaying() {
 	if e.played {
-		e.host.Count("", pipeline.Reconnects, 1)
+		e.host.Count(nil, pipeline.Reconnects, 1)
 	}
 	e.host.Log().Info(fmt.Sprintf("%s: playing over %s", e.camera.url.Host, e.transport()))
 	e.played, e.causes = true, nil

@@ -20,9 +20,9 @@ import (
 	"github.com/bluenviron/gortsplib/v5/pkg/base"
 	"github.com/bluenviron/gortsplib/v5/pkg/ntp"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/rtp"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
@@ -88,7 +88,9 @@ func TestRTSPSetsUpTheVideoOfRealCameras(t *testing.T) {
 // A listener stands for audioconvert, with a decoder before it.
 type listener struct{ core.Identity }
 
-func init() { stream.Mark[listener](stream.Listener{}) }
+func (*listener) Rule() pipeline.Rule {
+	return pipeline.Rule{Takes: buffers.MustParseCaps(buffers.RawAudio + ";" + buffers.RTP)}
+}
 
 func init() { pipeline.Register[listener]("listener", "") }
 

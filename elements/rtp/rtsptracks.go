@@ -15,7 +15,6 @@ import (
 	"github.com/bluenviron/gortsplib/v5/pkg/sdpunmarshaler"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -122,10 +121,15 @@ func isBase64List(text string) bool {
 func preferredMedia(h *pipeline.Host) string {
 	isVideo := func(out pipeline.Output) bool { return strings.HasPrefix(out.Pad(), "video") }
 	others := slices.DeleteFunc(h.Outputs(), isVideo)
-	if len(others) == 1 && pipeline.Downstream[stream.Listener](h) != nil {
+	if len(others) == 1 && h.Feeds(takesOnlySound) {
 		return "audio"
 	}
 	return "video"
+}
+
+func takesOnlySound(rule pipeline.Rule) bool {
+	sound, video := buffers.Format{Media: buffers.RawAudio}, buffers.Format{Media: buffers.RawVideo}
+	return rule.Takes.Accepts(sound) && !rule.Takes.Accepts(video)
 }
 
 // linkTracks gives each output its track.

@@ -209,7 +209,7 @@ func (s *sorter) longestHeld() int {
 
 func (s *sorter) count(counter string, n int) {
 	if n > 0 {
-		s.host.Count("", counter, n)
+		s.host.Count(nil, counter, n)
 	}
 }
 

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/pipeline"
 )
 
 // A batcher gathers the inputs of all the streams that run one model in one way. It has no thread:
@@ -38,7 +40,8 @@ type batch struct {
 	*batcher
 	data   *[]byte
 	frames int
-	closed chan struct{} // once no more may join
+	closed chan struct{}    // once no more may join
+	hosts  []*pipeline.Host // of the elements that wait for that
 
 	ran     sync.Once
 	outputs []array.Array
@@ -107,7 +110,7 @@ func (b *batcher) run(data []byte, frames int) ([]array.Array, error) {
 func constant(a array.Array) tensor.Tensor { return tensor.Tensor(graph.Const(a).Handle()) }
 
 // submit returns the batch that an input has joined, and its place there.
-func (b *batcher) submit(input []byte) (joined *batch, place int) {
+func (b *batcher) submit(input []byte, from *pipeline.Host) (joined *batch, place int) {
 	alone := b.obstacle() != nil
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -116,17 +119,23 @@ func (b *batcher) submit(input []byte) (joined *batch, place int) {
 	}
 	joined, place = b.open, b.open.frames
 	*joined.data = append((*joined.data)[:place*len(input)], input...)
-	if joined.frames++; alone || joined.frames == b.key.size {
+	joined.hosts = append(joined.hosts, from)
+	joined.frames++
+	if alone || joined.frames == b.key.size {
 		joined.shut()
 	}
 	return joined, place
 }
 
-// shut lets no more join. The caller holds mu.
+// shut lets no more join, and wakes those who wait. The caller holds mu.
 func (b *batch) shut() {
-	if b.open == b {
-		b.open = nil
-		close(b.closed)
+	if b.open != b {
+		return
+	}
+	b.open = nil
+	close(b.closed)
+	for _, h := range b.hosts {
+		h.WakeAt(time.Now())
 	}
 }
 

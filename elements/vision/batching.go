@@ -1,26 +1,20 @@
 package vision
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
-// batching is one infer's side of it: the frames that wait for their batches, and the thread that passes them on in order.
-type batching struct {
-	host     *pipeline.Host
-	batchers map[string]*batcher // by the type of input
-	jobs     chan job
-	ended    chan struct{} // closed when no more frames will come
-	finished chan struct{} // closed when the thread has ended, with err
-	err      error
-}
+// With a batch size above 1, infer is a filter that holds frames back. Each frame takes a seat in a batch, which the
+// frames of other streams and pipelines may share, and goes on in order once that batch is full or has waited enough.
 
 // A job is a frame, and a place in a batch for each of its parts. A repeated one has none.
 type job struct {
@@ -39,11 +33,8 @@ func (e *Infer) mostWaiting() int { return min(e.BatchSize*min(max(e.InferenceIn
 
 // Process implements [pipeline.Filter], which the element is only while it batches.
 func (e *Infer) Process(b *buffers.Buffer, out pipeline.Output) error {
-	if e.batching == nil {
-		e.batching = startBatching(e.host, e.mostWaiting(), out)
-	}
 	j := job{due: time.Now().Add(e.BatchTimeout)}
-	_, parts := stream.PartOf(b)
+	_, parts := pipeline.PartOf(b)
 	for i := 0; i < parts && !b.Flags.Has(buffers.Repeated); i++ {
 		own := b.Tensors[i*len(b.Tensors)/parts : (i+1)*len(b.Tensors)/parts]
 		if err := checkOne(own); err != nil {
@@ -53,106 +44,127 @@ func (e *Infer) Process(b *buffers.Buffer, out pipeline.Output) error {
 		if err != nil {
 			return err
 		}
-		joined, place := e.batcherFor(input.Type).submit(input.Data)
+		joined, place := e.batcherFor(input.Type).submit(input.Data, e.host)
 		j.seats = append(j.seats, seat{joined, place})
 	}
 	j.frame = b.Retain()
-	select {
-	case e.batching.jobs <- j:
-		return nil
-	case <-e.batching.finished:
-		j.frame.Release()
-		return e.batching.err
-	}
+	e.waiting = append(e.waiting, j)
+	return e.Wake(out)
 }
 
 func (e *Infer) batcherFor(input array.Type) *batcher {
-	joined := e.batching.batchers
-	if b := joined[input.String()]; b != nil {
+	if b := e.batchers[input.String()]; b != nil {
 		return b
 	}
 	b := joinBatcher(e, input)
 	if why := b.obstacle(); why == nil {
-		e.host.Remark(fmt.Sprintf("runs in batches of up to %d frames, with any stream that has the same model; a frame waits at most %v for its batch",
-			e.BatchSize, e.BatchTimeout))
-	} else if len(joined) == 0 {
+		const remark = "runs in batches of up to %d frames, with any stream that has the same model; " +
+			"a frame waits at most %v for its batch"
+		e.host.Remark(fmt.Sprintf(remark, e.BatchSize, e.BatchTimeout))
+	} else if len(e.batchers) == 0 {
 		text := fmt.Sprintf("batch-size has no effect, and the model runs frame by frame: %v", why)
 		e.host.Log().Warn(text)
 		e.host.Remark(text)
 	}
-	joined[input.String()] = b
+	if e.batchers == nil {
+		e.batchers = map[string]*batcher{}
+	}
+	e.batchers[input.String()] = b
 	return b
 }
 
-func startBatching(h *pipeline.Host, room int, out pipeline.Output) *batching {
-	s := &batching{host: h, batchers: map[string]*batcher{}, jobs: make(chan job, room), ended: make(chan struct{}), finished: make(chan struct{})}
-	h.Go(func() error {
-		defer close(s.finished)
-		s.err = s.forward(out)
-		return s.err
-	})
-	return s
+// Wake implements [pipeline.Waker]. It passes on the frames that need wait no longer.
+func (e *Infer) Wake(out pipeline.Output) error {
+	for len(e.waiting) > 0 {
+		oldest := e.waiting[0]
+		e.host.WakeAt(oldest.due) // before looking, or this could undo the wake of whoever has just filled the batch
+		if len(e.waiting) > e.mostWaiting() {
+			oldest.await(e.host.Context())
+		} else if !oldest.isReady() {
+			return nil
+		}
+		if err := e.deliverOldest(out); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (s *batching) forward(out pipeline.Output) error {
-	for {
-		select {
-		case j, more := <-s.jobs:
-			if !more {
-				return nil
-			}
-			if err := s.deliver(j, out); err != nil {
-				return err
-			}
-		case <-s.host.Aborted():
-			return context.Canceled
-		}
+// isReady reports whether the job's batches are full, or its time is up.
+func (j job) isReady() bool {
+	return !time.Now().Before(j.due) || !slices.ContainsFunc(j.seats, seat.isOpen)
+}
+
+func (s seat) isOpen() bool {
+	select {
+	case <-s.closed:
+		return false
+	default:
+		return true
 	}
 }
 
-func (s *batching) deliver(j job, out pipeline.Output) error {
-	defer j.frame.Release()
-	j.frame.Tensors = nil
+func (j job) await(ctx context.Context) {
 	for _, seat := range j.seats {
 		select {
 		case <-seat.closed:
 		case <-time.After(time.Until(j.due)):
-		case <-s.ended:
-		case <-s.host.Context().Done():
+		case <-ctx.Done():
 		}
+	}
+}
+
+// deliverOldest runs the oldest frame's batches as they stand, unless they have run, and pushes it.
+func (e *Infer) deliverOldest(out pipeline.Output) error {
+	j := e.waiting[0]
+	e.waiting = slices.Delete(e.waiting, 0, 1)
+	defer j.frame.Release()
+	select {
+	case <-e.host.Aborted():
+		return nil
+	default:
+	}
+	j.frame.Tensors = nil
+	for _, seat := range j.seats {
 		if seat.finish() {
-			s.host.Count(j.frame.Source, "batches", 1)
+			e.host.Count(j.frame.Stream, "batches", 1)
 		}
 		if seat.err != nil {
-			return seat.err
+			return pipeline.Fatal(seat.err) // no one frame is the cause
 		}
 		j.frame.Tensors = append(j.frame.Tensors, seat.outputsAt(seat.place)...)
 	}
 	return out.Push(j.frame)
 }
 
-// Flush implements [pipeline.Flusher]. The frames that wait for a batch wait no longer.
-func (e *Infer) Flush(pipeline.Output) error {
-	s := e.batching
-	if s == nil {
-		return nil
+// EndStream implements [pipeline.StreamEnder]. The stream's frames wait no longer.
+func (e *Infer) EndStream(s buffers.Stream, out pipeline.Output) (err error) {
+	isOfStream := func(j job) bool { return j.frame.Stream == s }
+	for slices.ContainsFunc(e.waiting, isOfStream) {
+		failure := e.deliverOldest(out) // the rest must leave too
+		err = cmp.Or(err, failure)
 	}
-	close(s.ended)
-	close(s.jobs)
-	<-s.finished
-	return s.err
+	return err
+}
+
+// Flush implements [pipeline.Flusher]. No frame waits any longer.
+func (e *Infer) Flush(out pipeline.Output) error {
+	for len(e.waiting) > 0 {
+		if err := e.deliverOldest(out); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Close implements [io.Closer].
 func (e *Infer) Close() error {
-	if s := e.batching; s != nil {
-		for len(s.jobs) > 0 {
-			(<-s.jobs).frame.Release()
-		}
-		for _, b := range s.batchers {
-			b.leave()
-		}
-		e.batching = nil
+	for _, j := range e.waiting {
+		j.frame.Release()
 	}
+	for _, b := range e.batchers {
+		b.leave()
+	}
+	e.waiting, e.batchers = nil, nil
 	return nil
 }

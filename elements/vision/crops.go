@@ -10,7 +10,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -29,7 +28,7 @@ type crops []crop
 // cropOf returns the crop that a trace's function is called for, and whether it is the frame's last.
 func cropOf(b *buffers.Buffer) (c crop, last bool, err error) {
 	all, _ := buffers.Attached[crops](b)
-	index, count := stream.PartOf(b)
+	index, count := pipeline.PartOf(b)
 	if len(all) != count || all[index].object >= len(b.Detections) {
 		return c, false, errors.New("an element since preprocess has dropped the frame's metadata, or its detections")
 	}
@@ -67,7 +66,7 @@ func (c crop) reversed() crop { return crop{from: c.to, to: c.from} }
 // place gives nn.Sample its placement. A videoscale may have left its work to that pass.
 func (c crop) place(b *buffers.Buffer, values []float32) {
 	width, height := b.Format.Upright()
-	storedWidth, storedHeight := stream.Stored(b).Upright()
+	storedWidth, storedHeight := b.StoredFormat().Upright()
 	from := stretched(c.from, float32(storedWidth)/float32(width), float32(storedHeight)/float32(height))
 	copy(values, []float32{from.X, from.Y, from.Width, from.Height, c.to.X, c.to.Y, c.to.Width, c.to.Height})
 }
@@ -134,7 +133,8 @@ func (i Interval) hasPassed(since moment, b *buffers.Buffer) bool {
 	return b.Frame < since.frame || b.Frame-since.frame >= int64(i.Frames) && b.PTS-since.pts >= i.Time
 }
 
-func (e *Preprocess) divide(b *buffers.Buffer) int {
+// Divide implements [pipeline.Divider].
+func (e *Preprocess) Divide(b *buffers.Buffer) int {
 	all := e.cut(b)
 	if len(e.Region) > 0 {
 		all = e.due(b, all)
@@ -163,6 +163,12 @@ func (e *Preprocess) cut(b *buffers.Buffer) (all crops) {
 		}
 	}
 	return all
+}
+
+// NextFile implements [pipeline.FileFollower].
+func (e *Preprocess) NextFile(s buffers.Stream, _ pipeline.Output) error {
+	*pipeline.StateIn[map[int]moment](e.host, s) = nil
+	return nil
 }
 
 // due leaves out the regions whose tracks were cropped too lately.

@@ -12,7 +12,8 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/inuse"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
+	"github.com/weft/weft/pipeline"
 )
 
 // A Detector finds objects in pictures. The zero value uses the default model. Set its fields before the first call.
@@ -34,7 +35,7 @@ func (d *Detector) Detect(ctx context.Context, picture image.Image) ([]buffers.D
 		return nil, errors.New("the picture is nil")
 	}
 	frame := buffers.FromImage(picture)
-	if _, err := stream.Picture(frame); err != nil {
+	if _, err := rawframe.Picture(frame); err != nil {
 		return nil, err
 	}
 	detect, err := d.acquire(ctx)
@@ -53,6 +54,6 @@ func (d *Detector) acquire(ctx context.Context) (*func(*buffers.Buffer) error, e
 	if detect := d.idle.Take(); detect != nil {
 		return detect, nil
 	}
-	detect, err := stream.Compose(ctx, new(d.Preprocess), new(d.Infer), new(d.NMS))
+	detect, err := pipeline.Compose(ctx, new(d.Preprocess), new(d.Infer), new(d.NMS))
 	return &detect, err
 }

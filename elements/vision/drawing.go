@@ -5,7 +5,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/canvas"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -14,11 +14,11 @@ func canvasOf(b *buffers.Buffer, out pipeline.Output) (*canvas.Canvas, error) {
 	if err := out.MakeWritable(b); err != nil {
 		return nil, err
 	}
-	frame, err := stream.Picture(b)
+	frame, err := rawframe.Picture(b)
 	if err != nil {
 		return nil, err
 	}
-	return canvas.New(stream.Describe(b.Format), frame), nil
+	return canvas.New(rawframe.Describe(b.Format), frame), nil
 }
 
 func rectOf(b buffers.Box) image.Rectangle { return canvas.Rect(b.X, b.Y, b.Width, b.Height) }

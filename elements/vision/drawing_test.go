@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -95,7 +94,7 @@ func TestOverlayDrawsEachKindOfResult(t *testing.T) {
 	frames := showing(image.NewRGBA(image.Rect(0, 0, 320, 240)), []buffers.Detection{before}, []buffers.Detection{other, now})
 	frames[1].Classes = []buffers.Class{{Label: "park", Score: 0.5}}
 	frames[1].Mask = &buffers.Mask{Box: buffers.Box{X: 200, Width: 120, Height: 40}, Width: 2, Height: 1, Classes: []uint8{0, 7}}
-	buffers.Attach(frames[1], stream.Shapes{{Name: "gate", Line: true, Points: [][2]float64{{0.1, 0.9}, {0.9, 0.9}}}})
+	buffers.Attach(frames[1], buffers.Shapes{{Name: "gate", Line: true, Points: [][2]float64{{0.1, 0.9}, {0.9, 0.9}}}})
 	drawn := pipelinetest.Run(t, frames, &vision.Overlay{})
 	first, second, bare := uprightOf(t, drawn[0]), uprightOf(t, drawn[1]), color.RGBA{A: 255}
 	for what, at := range map[string]image.Point{

@@ -17,7 +17,6 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/model/models"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -43,7 +42,8 @@ type Infer struct {
 	BatchTimeout time.Duration `doc:"the longest that a frame waits for its batch to fill" default:"40ms" min:"0" max:"1h"`
 
 	host     *pipeline.Host
-	batching *batching // from the first frame on, if the batch size is above 1
+	batchers map[string]*batcher // by the type of input, if the batch size is above 1
+	waiting  []job               // for their batches, the oldest first
 	path     string
 	file     *graph.Model // the same for all who load that file
 	model    *infer.Model
@@ -59,7 +59,7 @@ func (e *Infer) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Reads: pipeline.ModelInputs, Attaches: pipeline.ModelOutputs, Memory: device.Memory(e.Device)}
 	rule.Uses = pipeline.NoResults
 	if e.BatchSize > 1 {
-		rule.Holds, rule.Traits = e.mostWaiting()+2, stream.Unfused|pipeline.Queues
+		rule.Holds, rule.Traits = e.mostWaiting()+2, pipeline.Unfused
 	}
 	return rule
 }
@@ -69,15 +69,14 @@ func (e *Infer) NewPick() func(*buffers.Buffer) bool {
 	if e.InferenceInterval <= 1 {
 		return nil
 	}
-	var file string
 	var format buffers.Format
 	wait := 0
 	return func(b *buffers.Buffer) bool {
 		resized := format.Width > 0 && (b.Format.Width != format.Width || b.Format.Height != format.Height)
-		if b.File != file || resized { // the last results are of another picture
+		if resized { // the last results are of another picture
 			wait = 0
 		}
-		file, format = b.File, b.Format
+		format = b.Format
 		// A frame that motiongate has flagged leaves its turn to the next that has changed.
 		if wait--; wait > 0 || b.Flags.Has(buffers.Repeated) {
 			return b.Flags.Has(buffers.Repeated)

@@ -13,17 +13,9 @@ import (
 type fixedMasks struct {
 	host   *pipeline.Host
 	config *ZoneConfig
-	rows   map[maskedView][]image.Rectangle
+	size   image.Point       // of the latest frame
+	rows   []image.Rectangle // in a frame of that size
 }
-
-// A maskedView is what the masks' pixels depend on.
-type maskedView struct {
-	source string
-	size   image.Point
-}
-
-// mostMaskedViews bounds what is remembered: a folder of photos has no end of sizes.
-const mostMaskedViews = 64
 
 func readMasks(h *pipeline.Host, path string) (*fixedMasks, error) {
 	config, err := readZoneConfig(path)
@@ -36,27 +28,28 @@ func readMasks(h *pipeline.Host, path string) (*fixedMasks, error) {
 	if _, err := config.shapesFeeding(h, path); err != nil {
 		return nil, err
 	}
-	return &fixedMasks{host: h, config: config, rows: map[maskedView][]image.Rectangle{}}, nil
+	return &fixedMasks{host: h, config: config}, nil
 }
 
 func (m *fixedMasks) draw(c *canvas.Canvas, source string) {
-	view := maskedView{source, c.Bounds.Size()}
-	rows, known := m.rows[view]
-	if !known {
-		size := vector{float64(view.size.X), float64(view.size.Y)}
-		for _, shape := range m.config.shapesOf(source) {
-			rows = append(rows, rowsOf(scale(shape.Points, size), view.size.Y)...)
-		}
-		if _, complete := m.host.SourceNames(); rows == nil && !complete { // so its name could not be checked at the start
-			m.host.Log().Warn("no mask is for the source " + source)
-		}
-		if len(m.rows) == mostMaskedViews {
-			clear(m.rows)
-		}
-		m.rows[view] = rows
+	if size := c.Bounds.Size(); size != m.size {
+		m.resize(size, source)
 	}
-	for _, row := range rows {
+	for _, row := range m.rows {
 		c.BlackOut(row)
+	}
+}
+
+func (m *fixedMasks) resize(size image.Point, source string) {
+	isFirstFrame := m.size == image.Point{}
+	m.size, m.rows = size, nil
+	for _, shape := range m.config.shapesOf(source) {
+		corners := scale(shape.Points, vector{float64(size.X), float64(size.Y)})
+		m.rows = append(m.rows, rowsOf(corners, size.Y)...)
+	}
+	_, wasChecked := m.host.SourceNames()
+	if isFirstFrame && m.rows == nil && !wasChecked {
+		m.host.Log().Warn("no mask is for the source " + source)
 	}
 }
 

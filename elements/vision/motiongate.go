@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -27,16 +27,10 @@ type MotionGate struct {
 
 	host              *pipeline.Host
 	latest, reference thumbnail
-	scene             scene
-	passed            time.Duration // the reference's PTS
-	second            time.Duration // the latest PTS, in whole seconds
-	cells             []cell        // nil until there is a reference
-}
-
-// A scene is what must stay the same for results to be repeated.
-type scene struct {
-	file   string
-	format buffers.Format
+	format            buffers.Format // of the reference
+	passed            time.Duration  // the reference's PTS
+	second            time.Duration  // the latest PTS, in whole seconds
+	cells             []cell         // nil until there is a reference
 }
 
 // A cell is the recent past of one place in the picture.
@@ -51,8 +45,9 @@ func (c cell) ticks() bool { return bits.OnesCount16(c.jumps&0b11110) >= 3 }
 // Rule implements [pipeline.Ruled].
 func (*MotionGate) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: stream.RawVideo,
-		Uses:  pipeline.NoResults, Traits: pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing,
+		Takes:  buffers.KnownVideo,
+		Uses:   pipeline.NoResults,
+		Traits: pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing | pipeline.Samples,
 	}
 }
 
@@ -67,28 +62,32 @@ func (e *MotionGate) Start(h *pipeline.Host) error {
 	return nil
 }
 
+// NextFile implements [pipeline.FileFollower].
+func (e *MotionGate) NextFile(buffers.Stream, pipeline.Output) error {
+	e.cells = nil
+	return nil
+}
+
 // Process implements [pipeline.Filter].
 func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if !e.host.MayRepeat() {
 		return out.Push(b)
 	}
-	if now := (scene{b.File, b.Format}); now != e.scene || b.PTS < e.passed || b.Flags.Has(buffers.Discontinuous) {
-		e.scene, e.cells = now, nil
+	if b.Format != e.format || b.PTS < e.passed || b.Flags.Has(buffers.Discontinuous) {
+		e.format, e.cells = b.Format, nil
 	}
-	b = b.Retain() // upstream may use its buffer again
-	defer b.Release()
 	// A frame that the model will not see must not become the reference.
-	if b.Flags.Has(buffers.Repeated) || len(b.Planes) == 0 || stream.DemandOf(out).UseOf(b) < stream.Sampled {
+	if b.Flags.Has(buffers.Repeated) || len(b.Planes) == 0 || out.UseOf(b) < pipeline.Sampled {
 		return out.Push(b)
 	}
-	frame, err := stream.Picture(b)
+	frame, err := rawframe.Picture(b)
 	if err != nil {
 		return err
 	}
 	e.latest.draw(&frame)
 	if e.age(b.PTS); e.cells != nil && e.isStill() && b.PTS-e.passed < e.Refresh {
 		b.Flags |= buffers.Repeated
-		e.host.Count(b.Source, "repeated", 1)
+		e.host.Count(b.Stream, "repeated", 1)
 	} else {
 		e.renewReference(b.PTS)
 	}

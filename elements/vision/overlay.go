@@ -6,7 +6,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/canvas"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -42,15 +41,21 @@ const trailSteps = 12
 // Rule implements [pipeline.Ruled].
 func (*Overlay) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: stream.RawVideo,
+		Takes: buffers.KnownVideo,
 		Uses:  pipeline.Detections, Traits: pipeline.PerSource | pipeline.HidesNothing,
 	}
+}
+
+// NextFile implements [pipeline.FileFollower].
+func (e *Overlay) NextFile(buffers.Stream, pipeline.Output) error {
+	e.trails = nil
+	return nil
 }
 
 // Process implements [pipeline.Filter].
 func (e *Overlay) Process(b *buffers.Buffer, out pipeline.Output) error {
 	e.extendTrails(b)
-	shapes, _ := buffers.Attached[stream.Shapes](b)
+	shapes, _ := buffers.Attached[buffers.Shapes](b)
 	if len(b.Detections)+len(b.Classes)+len(shapes) == 0 && b.Mask == nil && b.Saliency == nil {
 		return out.Push(b)
 	}
@@ -86,7 +91,8 @@ func (e *Overlay) Process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func (e *Overlay) extendTrails(b *buffers.Buffer) {
-	if e.clock.advance(b) || e.trails == nil {
+	e.clock.advance(b)
+	if e.trails == nil {
 		e.trails = map[int][]footstep{}
 	}
 	width, height := b.Format.Upright()

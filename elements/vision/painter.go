@@ -10,7 +10,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/canvas"
-	"github.com/weft/weft/internal/stream"
 )
 
 // palette is bright enough to bear black text, in grey too. Neighbours lie far apart in hue.
@@ -148,7 +147,7 @@ func (p *painter) heat(m *buffers.Heatmap) {
 }
 
 // shape draws a zone or a line, edged with black to show on any ground.
-func (p *painter) shape(s stream.Shape, counts map[string]int) {
+func (p *painter) shape(s buffers.Shape, counts map[string]int) {
 	if len(s.Points) < 2 {
 		return
 	}

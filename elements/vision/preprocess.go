@@ -7,7 +7,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -40,7 +39,7 @@ type Preprocess struct {
 
 // Rule implements [pipeline.Ruled].
 func (e *Preprocess) Rule() pipeline.Rule {
-	rule := pipeline.Rule{Takes: stream.RawVideo, Attaches: pipeline.ModelInputs, Uses: pipeline.NoResults}
+	rule := pipeline.Rule{Takes: buffers.KnownVideo, Attaches: pipeline.ModelInputs, Uses: pipeline.NoResults}
 	if e.Region != nil {
 		rule.Uses = pipeline.Detections
 	}
@@ -106,7 +105,7 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 	}
 	placements := t.Argument(func(b *buffers.Buffer, values []float32) error {
 		all, _ := buffers.Attached[crops](b)
-		index, _ := stream.PartOf(b)
+		index, _ := pipeline.PartOf(b)
 		c := &all[index]
 		c.to = fit(c.from.Width, c.from.Height, r.Input)
 		c.place(b, values)

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
@@ -86,5 +86,5 @@ func bytesOf(t tensor.Tensor) []byte {
 
 // checkLabels refuses a label, in the named property, that no detector before the element can give.
 func checkLabels(h *pipeline.Host, property string, wanted []string) error {
-	return labels(stream.Labels(stream.AllUpstream[stream.Model](h))).check(property, wanted)
+	return labels(model.LabelsBefore(h)).check(property, wanted)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/nearby"
 	"github.com/weft/weft/elements/vision/internal/canvas"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -51,7 +50,7 @@ const (
 
 // Rule implements [pipeline.Ruled].
 func (e *Redact) Rule() pipeline.Rule {
-	rule := pipeline.Rule{Takes: stream.RawVideo, Uses: pipeline.Detections}
+	rule := pipeline.Rule{Takes: buffers.KnownVideo, Uses: pipeline.Detections}
 	rule.Traits = pipeline.PerSource | pipeline.Alters | pipeline.Fresh
 	if e.needsDetector() {
 		rule.Needs = pipeline.Detections
@@ -72,14 +71,18 @@ func (e *Redact) Start(h *pipeline.Host) (err error) {
 	return checkLabels(h, "classes", e.Classes)
 }
 
+// NextFile implements [pipeline.FileFollower]. Nobody from the last file is in the next.
+func (e *Redact) NextFile(buffers.Stream, pipeline.Output) error {
+	e.subjects = nil
+	return nil
+}
+
 // Process implements [pipeline.Filter].
 func (e *Redact) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.checkSought(b); err != nil {
 		return err
 	}
-	if e.clock.advance(b) {
-		e.subjects = nil
-	}
+	e.clock.advance(b)
 	// No detector has looked at a repeated frame, so someone new may be anywhere in it.
 	// None is repeated within the pipeline, but another process may have sent it.
 	isUnseen := b.Flags.Has(buffers.Repeated)

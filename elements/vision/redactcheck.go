@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -20,7 +19,7 @@ func (e *Redact) hostOf() *pipeline.Host { return e.host }
 
 // checkRedacts refuses an nms that would leave a redact after it without the detections that it is to cover.
 func (e *NMS) checkRedacts() error {
-	return checkRedactsAfter(e.host, append(stream.AllUpstream[*NMS](e.host), e))
+	return checkRedactsAfter(e.host, append(pipeline.AllUpstream[*NMS](e.host), e))
 }
 
 // checkRedactsAfter follows each path from an element, whose frames have passed some detectors.

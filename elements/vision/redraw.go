@@ -4,7 +4,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/convert"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -16,7 +16,7 @@ type redrawer struct {
 	defers    bool // the frame is left for those who sample it to convert
 }
 
-const redrawing = pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing
+const redrawing = pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing | pipeline.Samples
 
 // Start implements [pipeline.Starter].
 func (r *redrawer) Start(h *pipeline.Host) error {
@@ -36,9 +36,8 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose func(b
 	case r.to == r.from:
 		return out.Push(b)
 	case r.defers || len(b.Planes) == 0:
-		frame = b.Retain()
-		defer frame.Release()
-		stream.Defer(frame, r.to)
+		frame = b
+		frame.DeferConversion(r.to)
 	default:
 		if frame, err = out.NewFrame(r.to); err != nil {
 			return err
@@ -56,7 +55,7 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose func(b
 // mayDefer reports whether sampling the frame as it is gives the same as sampling what would be drawn. Grey would lose
 // the colour, and scaling twice blurs, so a scaled frame must be the size at which every preprocess draws it.
 func (r *redrawer) mayDefer(out pipeline.Output) bool {
-	if _, most := stream.DemandOf(out).Uses(); most > stream.Sampled || modelOf(r.to) == picture.Grey && modelOf(r.from) != picture.Grey {
+	if _, most := out.Uses(); most > pipeline.Sampled || modelOf(r.to) == picture.Grey && modelOf(r.from) != picture.Grey {
 		return false
 	}
 	if r.to.Width == r.from.Width && r.to.Height == r.from.Height {
@@ -99,7 +98,7 @@ func (r *redrawer) scaleDetections(frame *buffers.Buffer) {
 
 // withMatrix returns a YUV format with the matrix spelled out, since an unknown one goes by the frame's size.
 func withMatrix(f buffers.Format) buffers.Format {
-	if weights, _ := stream.Describe(f).Colour(); f.Color.Matrix == 0 && modelOf(f) == picture.YUV {
+	if weights, _ := rawframe.Describe(f).Colour(); f.Color.Matrix == 0 && modelOf(f) == picture.YUV {
 		if f.Color.Matrix = buffers.BT601; weights == picture.BT709 {
 			f.Color.Matrix = buffers.BT709
 		}

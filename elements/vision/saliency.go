@@ -12,7 +12,6 @@ import (
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gradient"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -37,10 +36,11 @@ type Saliency struct {
 
 // Rule implements [pipeline.Ruled]. It samples the frame again, since the model's input is gone by now.
 func (*Saliency) Rule() pipeline.Rule {
-	return pipeline.Rule{Takes: stream.RawVideo, Attaches: pipeline.ModelInputs, Uses: pipeline.Detections}
+	return pipeline.Rule{Takes: buffers.KnownVideo, Attaches: pipeline.ModelInputs, Uses: pipeline.Detections}
 }
 
-func (e *Saliency) divide(b *buffers.Buffer) int {
+// Divide implements [pipeline.Divider]. Each part is one detection or class to explain.
+func (e *Saliency) Divide(b *buffers.Buffer) int {
 	all := e.inquiry.questions(b)
 	all = all[:min(len(all), e.MaxResults)]
 	buffers.Attach(b, all)
@@ -84,7 +84,7 @@ func (e *Saliency) Trace(t *pipeline.Trace) error {
 	e.inquiry = s
 	cells, side := fold(pixels, slopes[0], input)
 	t.Result(func(b *buffers.Buffer, values []tensor.Tensor) error {
-		if index, _ := stream.PartOf(b); index == 0 {
+		if index, _ := pipeline.PartOf(b); index == 0 {
 			b.Saliency = newHeatmap(b.Format.Upright())
 		}
 		g := slopeGrid{array.As[float32](bytesOf(values[0])), values[0].Shape()[1], side}
@@ -99,7 +99,7 @@ func (e *Saliency) Trace(t *pipeline.Trace) error {
 
 // check refuses a line whose results cannot be traced back to the pixels.
 func (e *Saliency) check(model *Infer) error {
-	before := stream.AllUpstream[pipeline.Traced](e.host)
+	before := pipeline.AllUpstream[pipeline.Traced](e.host)
 	before = before[:slices.IndexFunc(before, func(e pipeline.Traced) bool { return is[*Preprocess](e) })]
 	reads := func(e pipeline.Traced) bool { return is[*NMS](e) || is[*Classify](e) }
 	devices, _ := device.Open(model.Device) // infer reports its own error

@@ -6,7 +6,6 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/heads"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -28,7 +27,7 @@ type question struct {
 
 func questionOf(b *buffers.Buffer) question {
 	all, _ := buffers.Attached[[]question](b)
-	index, _ := stream.PartOf(b)
+	index, _ := pipeline.PartOf(b)
 	return all[index]
 }
 

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // A site is the zones and lines of one source, and who moves among them.
 type site struct {
 	config   *ZoneConfig
-	shapes   stream.Shapes
+	shapes   buffers.Shapes
 	size     vector
 	polygons []polygon // for each shape
 
@@ -40,7 +39,7 @@ func (s *site) configure(config *ZoneConfig, source string, size vector) {
 	}
 	for _, shape := range old {
 		_, isZone := s.counts[shape.Name]["inside"]
-		isSame := func(now stream.Shape) bool { return now.Name == shape.Name && slices.Equal(now.Points, shape.Points) }
+		isSame := func(now buffers.Shape) bool { return now.Name == shape.Name && slices.Equal(now.Points, shape.Points) }
 		hasMoved := shape.Line && (size != s.size || !slices.ContainsFunc(s.shapes, isSame))
 		for _, id := range slices.Sorted(maps.Keys(s.visitors)) {
 			v := s.visitors[id]

@@ -20,7 +20,6 @@ type loop struct {
 
 // A history is the values in each loop, for one source.
 type history struct {
-	file   string
 	pts    time.Duration // of the latest buffer
 	values [][]float32
 }
@@ -44,14 +43,20 @@ func (e *Infer) findState() error {
 	return nil
 }
 
-// historyOf returns a source's history, which starts again with each file, and after a gap.
+// historyOf returns a source's history, which starts again after a gap.
 func (e *Infer) historyOf(b *buffers.Buffer) *history {
 	h := pipeline.StateOf[history](e.host, b)
-	if h.values == nil || h.file != b.File || b.Flags.Has(buffers.Discontinuous) && h.pts != b.PTS {
-		h.file, h.values = b.File, make([][]float32, len(e.state))
+	if h.values == nil || b.Flags.Has(buffers.Discontinuous) && h.pts != b.PTS {
+		h.values = make([][]float32, len(e.state))
 	}
 	h.pts = b.PTS
 	return h
+}
+
+// NextFile implements [pipeline.FileFollower]. A model's state starts again with each file.
+func (e *Infer) NextFile(s buffers.Stream, _ pipeline.Output) error {
+	*pipeline.StateIn[history](e.host, s) = history{}
+	return nil
 }
 
 // recall returns the inputs that hold the state, by name.

@@ -16,7 +16,7 @@ type stopwatch struct {
 // nominalPeriod is what a frame counts for where timestamps do not advance, as in a folder of photos.
 const nominalPeriod = 40 * time.Millisecond
 
-// lap returns the time since the frame before, or 0 where a stream begins, or begins again with another file.
+// lap returns the time since the frame before, or 0 where a stream begins, or its frames count from the start again.
 func (s *stopwatch) lap(b *buffers.Buffer) time.Duration {
 	last, running := s.last, s.running
 	s.last, s.running = moment{b.Frame, b.PTS}, true
@@ -32,12 +32,11 @@ func (s *stopwatch) lap(b *buffers.Buffer) time.Duration {
 // A sceneClock adds the laps up.
 type sceneClock struct {
 	stopwatch
-	now  time.Duration
-	file string
+	now time.Duration
 }
 
-// advance goes to the next frame, and reports whether that is of another file.
-func (c *sceneClock) advance(b *buffers.Buffer) (cut bool) {
-	c.now, c.file, cut = c.now+cmp.Or(c.lap(b), nominalPeriod), b.File, b.File != c.file
-	return cut
+// advance goes to the next frame.
+func (c *sceneClock) advance(b *buffers.Buffer) {
+	lap := c.lap(b)
+	c.now += cmp.Or(lap, nominalPeriod)
 }

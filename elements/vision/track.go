@@ -63,8 +63,6 @@ func (e *Track) Start(h *pipeline.Host) error {
 
 // Process implements [pipeline.Filter].
 func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
-	b = b.Retain() // upstream may use its buffer again
-	defer b.Release()
 	// What zones said of a recording is about other identities.
 	b.Events, b.Counts = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return e.Track != 0 }), nil
 	if b.Flags.Has(buffers.EventsOnly) {

@@ -2,7 +2,6 @@ package vision
 
 import (
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -20,7 +19,7 @@ type VideoConvert struct{ redrawer }
 // Rule implements [pipeline.Ruled].
 func (*VideoConvert) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: stream.RawVideo, Changes: []string{"format", "colorimetry"},
+		Takes: buffers.KnownVideo, Changes: []string{"format", "colorimetry"},
 		Uses: pipeline.NoResults, Traits: redrawing,
 	}
 }
@@ -31,7 +30,7 @@ func (e *VideoConvert) Process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func converted(f buffers.Format, wanted buffers.Caps) buffers.Format {
-	if wanted = wanted.Intersect(stream.RawVideo); wanted.IsEmpty() {
+	if wanted = wanted.Intersect(buffers.KnownVideo); wanted.IsEmpty() {
 		return f
 	}
 	to := withMatrix(f)

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -22,7 +21,7 @@ type VideoScale struct{ redrawer }
 // Rule implements [pipeline.Ruled].
 func (*VideoScale) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: stream.RawVideo, Changes: []string{"width", "height"},
+		Takes: buffers.KnownVideo, Changes: []string{"width", "height"},
 		Uses: pipeline.NoResults, Traits: redrawing,
 	}
 }

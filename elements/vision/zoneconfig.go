@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/limit"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/text/strictjson"
 	"github.com/weft/weft/internal/text/textfile"
 	"github.com/weft/weft/pipeline"
@@ -94,15 +94,15 @@ func (s Shape) corners() (all [][2]float64) {
 	return all
 }
 
-func (c ZoneConfig) shapesOf(source string) stream.Shapes {
+func (c ZoneConfig) shapesOf(source string) buffers.Shapes {
 	return c.shapesWhere(func(named string) bool { return named == source })
 }
 
 // shapesWhere returns the shapes for all sources, and those for the named sources that a function chooses.
-func (c ZoneConfig) shapesWhere(chooses func(source string) bool) (shapes stream.Shapes) {
+func (c ZoneConfig) shapesWhere(chooses func(source string) bool) (shapes buffers.Shapes) {
 	for i, s := range slices.Concat(c.Zones, c.Lines) {
 		if s.Source == "" || chooses(s.Source) {
-			shapes = append(shapes, stream.Shape{Name: s.Name, Points: s.corners(), Line: i >= len(c.Zones), Ignore: s.Ignore})
+			shapes = append(shapes, buffers.Shape{Name: s.Name, Points: s.corners(), Line: i >= len(c.Zones), Ignore: s.Ignore})
 		}
 	}
 	return shapes
@@ -110,7 +110,7 @@ func (c ZoneConfig) shapesWhere(chooses func(source string) bool) (shapes stream
 
 // shapesFeeding returns the shapes that can apply to the sources of an element. It refuses a file whose shapes are all
 // for other sources.
-func (c ZoneConfig) shapesFeeding(h *pipeline.Host, path string) (stream.Shapes, error) {
+func (c ZoneConfig) shapesFeeding(h *pipeline.Host, path string) (buffers.Shapes, error) {
 	sources, complete := h.SourceNames()
 	shapes := c.shapesWhere(func(source string) bool { return !complete || slices.Contains(sources, source) })
 	all := slices.Concat(c.Zones, c.Lines)

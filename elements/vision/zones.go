@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -25,22 +24,18 @@ type Zones struct {
 
 	host    *pipeline.Host
 	current **ZoneConfig // shared with the copy for each source
-	posts   map[string]*post
 	held    *buffers.Buffer
+
+	site                     site
+	last                     buffers.Buffer // the latest frame, without its planes and results
+	hasDetections, hasTracks bool           // so far
 }
 
-// A post is a site, and the last frame from it, without its planes and results.
-type post struct {
-	site
-	last                     buffers.Buffer
-	hasDetections, hasTracks bool // so far
-}
-
-func (p *post) noteTracks(b *buffers.Buffer) {
+func (e *Zones) noteTracks(b *buffers.Buffer) {
 	_, isTracked := buffers.Attached[living](b)
 	hasTrack := func(d buffers.Detection) bool { return d.Track != 0 }
-	p.hasTracks = p.hasTracks || isTracked || slices.ContainsFunc(b.Detections, hasTrack)
-	p.hasDetections = p.hasDetections || len(b.Detections) > 0
+	e.hasTracks = e.hasTracks || isTracked || slices.ContainsFunc(b.Detections, hasTrack)
+	e.hasDetections = e.hasDetections || len(b.Detections) > 0
 }
 
 // longestHold is how long a frame waits, in case it is the last and must carry the exits.
@@ -59,7 +54,9 @@ func (e *Zones) Rule() pipeline.Rule {
 
 // Start implements [pipeline.Starter].
 func (e *Zones) Start(h *pipeline.Host) error {
-	if e.host, e.posts = h, map[string]*post{}; *e.current != nil {
+	e.host = h
+	e.site.visitors = map[int]*visitor{}
+	if *e.current != nil {
 		return nil
 	}
 	return e.Reload(e)
@@ -77,7 +74,7 @@ func (e *Zones) Reload(changed pipeline.Element) error {
 		return err
 	}
 	var needs pipeline.Results
-	if slices.ContainsFunc(shapes, func(s stream.Shape) bool { return !s.Ignore }) {
+	if slices.ContainsFunc(shapes, func(s buffers.Shape) bool { return !s.Ignore }) {
 		needs = pipeline.Tracks
 	}
 	if err := e.host.Require(needs); err != nil {
@@ -106,36 +103,30 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.Wake(out); err != nil {
 		return err
 	}
-	p := e.posts[b.Source] // one jsonsrc may speak for many
-	if p == nil {
-		p = &post{site: site{visitors: map[int]*visitor{}}}
-		e.posts[b.Source] = p
-	}
+	s := &e.site
 	width, height := b.Format.Upright()
-	if size := (vector{float64(width), float64(height)}); size != p.size || p.config != *e.current {
-		p.configure(*e.current, b.Source, size)
+	if size := (vector{float64(width), float64(height)}); size != s.size || s.config != *e.current {
+		s.configure(*e.current, b.Source, size)
 	}
-	b = b.Retain()
 	// A recording may have events of the same shapes.
-	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return p.has(e.Zone) || p.has(e.Line) })
+	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return s.has(e.Zone) || s.has(e.Line) })
 	if b.Flags.Has(buffers.EventsOnly) {
-		p.report(b)
-		e.held = b
-		return e.Wake(out)
+		s.report(b)
+		return out.Push(b)
 	}
-	p.noteTracks(b)
-	p.observe(b)
-	p.report(b)
-	shapes := p.shapes
-	if earlier, _ := buffers.Attached[stream.Shapes](b); len(earlier) > 0 {
+	e.noteTracks(b)
+	s.observe(b)
+	s.report(b)
+	shapes := s.shapes
+	if earlier, _ := buffers.Attached[buffers.Shapes](b); len(earlier) > 0 {
 		shapes = slices.Concat(earlier, shapes)
 	}
 	buffers.Attach(b, shapes)
-	p.last.Format = b.Format
-	p.last.Meta = buffers.Meta{Source: b.Source, File: b.File, Frame: b.Frame, PTS: b.PTS, Time: b.Time}
-	if e.held = b; e.host.Live() || p.isSettled() {
-		return e.Wake(out)
+	e.last.Format, e.last.Meta = b.Format, b.Place()
+	if e.host.Live() || s.isSettled() {
+		return out.Push(b)
 	}
+	e.held = b.Retain()
 	e.host.WakeAt(time.Now().Add(longestHold))
 	return nil
 }
@@ -143,41 +134,45 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 // Wake implements [pipeline.Waker].
 func (e *Zones) Wake(out pipeline.Output) error {
 	b := e.held
-	if e.held = nil; b == nil {
+	if b == nil {
 		return nil
 	}
+	e.held = nil
 	defer b.Release()
 	return out.Push(b)
 }
 
-// Flush implements [pipeline.Flusher]. All tracks end. If a source's last frame has gone, its events go in a buffer
-// of their own.
+// Flush implements [pipeline.Flusher]. All tracks end. If the last frame has gone, their events go in a buffer of
+// their own.
 func (e *Zones) Flush(out pipeline.Output) error {
-	if e.held != nil {
-		p := e.posts[e.held.Source]
-		seen := p.counts
-		p.dismiss(everyone)
-		p.report(e.held)
-		e.held.Counts = maps.Clone(e.held.Counts)
-		for _, shape := range p.shapes {
-			if !shape.Line && !shape.Ignore { // the frame still shows them inside
-				e.held.Counts[shape.Name] = seen[shape.Name]
-			}
+	s := &e.site
+	if e.hasDetections && !e.hasTracks && len(s.counts) > 0 { // a recording may be so with good reason
+		const advice = `so nothing was counted; is "track" missing?`
+		e.host.Log().Warn("no detection of " + e.last.Source + " had a track, " + advice)
+	}
+	before := s.counts
+	s.dismiss(everyone)
+	if e.held == nil {
+		return e.pushEventsOnly(out)
+	}
+	s.report(e.held)
+	e.held.Counts = maps.Clone(e.held.Counts)
+	for _, shape := range s.shapes {
+		if !shape.Line && !shape.Ignore { // the frame still shows them inside
+			e.held.Counts[shape.Name] = before[shape.Name]
 		}
 	}
-	err := e.Wake(out)
-	for _, source := range slices.Sorted(maps.Keys(e.posts)) {
-		p := e.posts[source]
-		if p.hasDetections && !p.hasTracks && len(p.counts) > 0 { // a recording may be so with good reason
-			e.host.Log().Warn("no detection of " + source + ` had a track, so nothing was counted; is "track" missing?`)
-		}
-		if p.dismiss(everyone); len(p.events) > 0 && err == nil {
-			p.last.Flags = buffers.EventsOnly | buffers.Repeated
-			p.report(&p.last)
-			err = out.Push(&p.last)
-		}
+	return e.Wake(out)
+}
+
+func (e *Zones) pushEventsOnly(out pipeline.Output) error {
+	if len(e.site.events) == 0 {
+		return nil
 	}
-	return err
+	e.last.Flags = buffers.EventsOnly | buffers.Repeated
+	e.last.Arrived = time.Time{} // it is a new buffer
+	e.site.report(&e.last)
+	return out.Push(&e.last)
 }
 
 // Close implements [io.Closer].

@@ -13,7 +13,6 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/vision"
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -102,7 +101,7 @@ func TestEachSourceHasItsShapes(t *testing.T) {
 		show(b, standing(50, 850), standing(800, 800))
 	})
 	for _, b := range pipelinetest.Run(t, frames, &vision.Track{}, &vision.Zones{Config: zonesFile(t, shop)}) {
-		shapes, _ := buffers.Attached[stream.Shapes](b)
+		shapes, _ := buffers.Attached[buffers.Shapes](b)
 		got := fmt.Sprint(len(shapes), len(b.Detections), b.Detections[0].Zones, b.Counts["yard"])
 		if want := map[string]string{"one": "3 1 [till] map[]", "other": "4 1 [till yard] map[inside:1]"}[b.Source]; got != want {
 			t.Errorf("%s: got %s, want %s", b.Source, got, want)

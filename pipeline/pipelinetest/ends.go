@@ -78,9 +78,10 @@ func (l *loans) lend(input *buffers.Buffer) *buffers.Buffer {
 
 // A collector is the sink of a trial.
 type collector struct {
-	reads   pipeline.Tensors
-	refusal error
-	enough  func()
+	followsSource bool
+	reads         pipeline.Tensors
+	refusal       error
+	enough        func()
 
 	got     []*buffers.Buffer
 	seen    []*allocator.Memory
@@ -89,6 +90,7 @@ type collector struct {
 
 // expect has the collector ask for the tensors that a chain attaches.
 func (c *collector) expect(elements []pipeline.Element) {
+	c.followsSource = isSource(elements[0])
 	for _, e := range elements {
 		if rule := pipeline.RuleOf(e); rule.Attaches != 0 || !rule.Gives.IsAny() {
 			c.reads = rule.Attaches
@@ -96,9 +98,13 @@ func (c *collector) expect(elements []pipeline.Element) {
 	}
 }
 
-// Rule claims a thread, so that after a live source the planner adds no queue, which need not be linked in.
+// Rule has a queue of its own after a source, so that the planner adds none, as that need not be linked in.
 func (c *collector) Rule() pipeline.Rule {
-	return pipeline.Rule{Reads: c.reads, Traits: pipeline.Queues | pipeline.Records}
+	rule := pipeline.Rule{Reads: c.reads, Traits: pipeline.Records}
+	if c.followsSource {
+		rule.Queue = &pipeline.Queue{MaxBuffers: 1, WhenFull: pipeline.Wait}
+	}
+	return rule
 }
 
 func (c *collector) Consume(b *buffers.Buffer) error {
@@ -114,10 +120,12 @@ func (c *collector) Consume(b *buffers.Buffer) error {
 	}
 	kept := buffers.New(b.Format, nil, copyPlanes(b)...)
 	kept.Inherit(&buffers.Buffer{Meta: b.Meta})
+	kept.Stream = nil // it is over by the time that the test sees the copy
 	for _, x := range b.Tensors {
 		kept.Tensors = append(kept.Tensors, x.Clone())
 	}
-	if c.got = append(c.got, kept); len(c.got) == enoughBuffers && c.enough != nil {
+	c.got = append(c.got, kept)
+	if len(c.got) == enoughBuffers && c.enough != nil {
 		c.enough()
 	}
 	return nil

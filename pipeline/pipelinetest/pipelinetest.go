@@ -152,7 +152,7 @@ func (c *checker) refused() error {
 	}
 	// What is pushed from another thread may fail just as Process returns.
 	_, wakes := r.elements[0].(pipeline.Waker)
-	if r.swallowed.Load() && !wakes && pipeline.RuleOf(r.elements[0]).Traits&pipeline.Queues == 0 {
+	if r.swallowed.Load() && !wakes && pipeline.RuleOf(r.elements[0]).Queue == nil {
 		return errors.New("it did not return the error from Push")
 	}
 	return nil

@@ -2,6 +2,7 @@ package pipelinetest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -125,7 +126,11 @@ func (r *trial) audit() error {
 	if held := r.loans.out.Load(); held > 0 {
 		return fmt.Errorf("it never released %d of the buffers that it retained; Close must release what is left", held)
 	}
-	if most := int(r.loans.most.Load()); most > (rule.Holds+spareBuffers)*r.sources {
+	allowed := rule.Holds + spareBuffers
+	if rule.Queue != nil {
+		allowed += cmp.Or(rule.Queue.MaxBuffers, len(r.inputs))
+	}
+	if most := int(r.loans.most.Load()); most > allowed*r.sources {
 		return fmt.Errorf("it held %d buffers at once, but Rule.Holds is %d", most, rule.Holds)
 	}
 	for _, memory := range r.sink.seen {
@@ -147,8 +152,8 @@ func (r *trial) checkOutput(rule pipeline.Rule, b *buffers.Buffer) error {
 	if !allowed.Accepts(b.Format) {
 		return fmt.Errorf("it gave %v, but by its rule it gives %v", b.Format, allowed)
 	}
-	if b.Format.Media == buffers.RawVideo && stream.RawVideo.Accepts(b.Format) {
-		if _, err := stream.Picture(b); err != nil {
+	if b.Format.Media == buffers.RawVideo && buffers.KnownVideo.Accepts(b.Format) {
+		if _, err := rawframe.Picture(b); err != nil {
 			return fmt.Errorf("it gave a frame that cannot be read: %w", err)
 		}
 	}

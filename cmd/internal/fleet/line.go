@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/line/launch"
 )
 
@@ -54,7 +53,7 @@ func parseOnWorker(line string, values placeholders) ([]launch.Chain, error) {
 }
 
 // kindOf is the same for an element of Weft's and for GStreamer's of that name.
-func kindOf(item launch.Item) string { return strings.TrimPrefix(item.Kind, foreign.Prefix) }
+func kindOf(item launch.Item) string { return strings.TrimPrefix(item.Kind, launch.ForeignPrefix) }
 
 // valueOf returns the last value that a line gives a property, or "".
 func valueOf(item launch.Item, property string) (value string) {

@@ -10,7 +10,7 @@ import (
 
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/weft/weft/internal/stream"
+	sinks "github.com/weft/weft/elements/output"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -171,7 +171,7 @@ func (w *worker) runToEnd(t *pipelineTask) {
 }
 
 func (t *pipelineTask) runUntilStopped(p *pipeline.Pipeline) error {
-	ctx, abort := context.WithCancel(stream.WithAttempt(context.Background(), &t.attempt))
+	ctx, abort := context.WithCancel(sinks.WithAttempt(context.Background(), &t.attempt))
 	defer abort()
 	defer context.AfterFunc(t.stopping, func() {
 		p.Stop()

@@ -136,3 +136,6 @@ func FromFile(text string, lookUp func(name string) (string, bool)) (string, err
 	}
 	return strings.Join(words, " "), nil
 }
+
+// ForeignPrefix marks a kind as GStreamer's, even if Weft has one of that name.
+const ForeignPrefix = "gst:"

@@ -12,7 +12,6 @@ import (
 
 	"github.com/weft/weft/cmd/internal/cli"
 	"github.com/weft/weft/internal/engine/device"
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -58,7 +57,7 @@ func inspect(out io.Writer, name string) error {
 	kind, err := pipeline.KindNamed(name)
 	if err == nil {
 		show(out, describe(kind))
-	} else if foreign.Describe != nil {
+	} else if pipeline.RegisteredFramework() != nil {
 		err = showForeign(out, name)
 	}
 	return err

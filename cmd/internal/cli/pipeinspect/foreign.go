@@ -6,12 +6,12 @@ import (
 	"io"
 	"strings"
 
-	"github.com/weft/weft/internal/foreign"
+	"github.com/weft/weft/pipeline"
 )
 
 // showForeign describes one of GStreamer's elements, briefly.
 func showForeign(out io.Writer, name string) error {
-	d, err := foreign.Describe(name)
+	d, err := pipeline.RegisteredFramework().Describe(name)
 	if err != nil {
 		return err
 	}

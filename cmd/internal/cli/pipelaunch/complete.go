@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/internal/engine/device"
-	"github.com/weft/weft/internal/foreign"
 	"github.com/weft/weft/internal/line/launch"
 	"github.com/weft/weft/internal/line/property"
 	"github.com/weft/weft/internal/model/models"
@@ -73,8 +72,8 @@ func unsetProperties(item launch.Item) (names []string) {
 		for _, p := range property.List(kind.New()) {
 			offer(p.Name, p.Doc)
 		}
-	} else if foreign.Describe != nil {
-		described, _ := foreign.Describe(item.Kind) // an unknown one has no properties
+	} else if framework := pipeline.RegisteredFramework(); framework != nil {
+		described, _ := framework.Describe(item.Kind) // an unknown one has no properties
 		for _, p := range described.Properties {
 			offer(p.Name, p.Doc)
 		}

@@ -15,27 +15,25 @@ import (
 // A client is a reader, as its writer sees it. Only its own threads touch the socket, so it can block nobody.
 type client struct {
 	conn     *net.UnixConn
-	outbox   chan packet
-	last     []packet      // what follows once the outbox is closed, for which it may have no room
+	queued   chan struct{} // the outbox has a packet
 	progress chan struct{} // it has given a buffer back
 	left     chan struct{} // closed once nothing more can be sent
 
 	// For the caller of Send alone.
 	serial          uint64
-	files           map[*os.File]uint64    // those that it has mapped
-	unbroken        map[string]bool        // by source, whether it got the latest buffer
-	missed          map[string]description // by source, the events of the buffers that it did not get
+	files           map[*os.File]uint64 // those that it has mapped
 	stalled, warned bool
 
-	mu   sync.Mutex
-	held map[uint64]*allocator.Memory // by serial number; nil once it has hung up
+	mu     sync.Mutex
+	outbox []packet
+	ending bool                         // the outbox has the last packet
+	held   map[uint64]*allocator.Memory // by serial number; nil once it has hung up
 }
 
 func newClient(conn *net.UnixConn) *client {
 	return &client{
-		conn: conn, outbox: make(chan packet, mostHeld), progress: make(chan struct{}, 1), left: make(chan struct{}),
-		files: map[*os.File]uint64{}, unbroken: map[string]bool{}, missed: map[string]description{},
-		held: map[uint64]*allocator.Memory{},
+		conn: conn, queued: make(chan struct{}, 1), progress: make(chan struct{}, 1), left: make(chan struct{}),
+		files: map[*os.File]uint64{}, held: map[uint64]*allocator.Memory{},
 	}
 }
 
@@ -66,39 +64,59 @@ func (c *client) send(hungUp <-chan struct{}) {
 	defer close(c.left)
 	for {
 		select {
-		case p, more := <-c.outbox:
-			if !more {
-				c.sendLast()
-				return
-			} else if p.write(c.conn) != nil {
-				_ = c.conn.CloseWrite() // in case the reader still waits for it
-				return
-			}
+		case <-c.queued:
 		case <-hungUp:
 			return
 		}
-	}
-}
-
-func (c *client) sendLast() {
-	for _, p := range c.last {
-		if p.write(c.conn) != nil {
+		packets, isLast := c.takeOutbox()
+		for _, p := range packets {
+			if p.write(c.conn) != nil {
+				_ = c.conn.CloseWrite() // in case the reader still waits for it
+				return
+			}
+		}
+		if isLast {
 			return
 		}
 	}
 }
 
-// end closes the stream, after the events for which no buffer has followed.
-func (c *client) end() {
-	for _, d := range c.missed {
-		d.Events = nil // packLoan adds them
-		d.Flags = buffers.EventsOnly | buffers.Repeated
-		if p, err := c.packLoan(loan{description: d}, false); err == nil {
-			c.last = append(c.last, p)
-		}
+func (c *client) takeOutbox() (packets []packet, isLast bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	packets, c.outbox = c.outbox, nil
+	return packets, c.ending
+}
+
+// queue never waits. What bounds the outbox is how many buffers the reader may hold.
+func (c *client) queue(p packet, isLast bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.outbox = append(c.outbox, p)
+	c.ending = c.ending || isLast
+	notify(c.queued)
+}
+
+func notify(waiter chan struct{}) {
+	select {
+	case waiter <- struct{}{}:
+	default:
 	}
-	c.last = append(c.last, ending)
-	close(c.outbox)
+}
+
+// end tells the reader that nothing more will come.
+func (c *client) end() { c.queue(ending, true) }
+
+// endStream tells the reader of a stream's end, after the events for which no buffer has followed.
+func (c *client) endStream(name string, sent *delivery) {
+	if missed := sent.missed; len(missed.Events) > 0 {
+		missed.Events = nil // lend adds them
+		missed.Flags = buffers.EventsOnly | buffers.Repeated
+		_ = c.lend(loan{description: missed}, sent) // it fails only for more events than a message holds
+	}
+	if p, err := pack(message{Ended: name}, nil, nil); err == nil {
+		c.queue(p, false)
+	}
 }
 
 func (c *client) takeBack(serial uint64) (wasHeld bool) {
@@ -110,10 +128,7 @@ func (c *client) takeBack(serial uint64) (wasHeld bool) {
 	}
 	memory.Release()
 	delete(c.held, serial)
-	select {
-	case c.progress <- struct{}{}:
-	default:
-	}
+	notify(c.progress)
 	return true
 }
 
@@ -121,7 +136,7 @@ func (c *client) takeBack(serial uint64) (wasHeld bool) {
 func (c *client) load() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return max(len(c.held), len(c.outbox))
+	return len(c.held)
 }
 
 func (c *client) hasLeft() bool {
@@ -133,24 +148,21 @@ func (c *client) hasLeft() bool {
 	}
 }
 
-// lend queues a buffer, for which there must be room.
-func (c *client) lend(l loan, afterGap bool) error {
-	p, err := c.packLoan(l, afterGap)
+// lend queues a buffer, with the events that the reader has missed, and holds its memory until that is given back.
+func (c *client) lend(l loan, sent *delivery) error {
+	if sent.hasGap {
+		l.description.Flags |= buffers.Discontinuous
+	}
+	l.description.Events = slices.Concat(sent.missed.Events, l.description.Events)
+	*sent = delivery{}
+	p, err := c.packLoan(l)
 	if err == nil {
-		c.outbox <- p
+		c.queue(p, false)
 	}
 	return err
 }
 
-// packLoan returns a buffer's packet, and holds its memory until the reader gives it back.
-func (c *client) packLoan(l loan, afterGap bool) (packet, error) {
-	if afterGap {
-		l.description.Flags |= buffers.Discontinuous
-	}
-	if missed, has := c.missed[l.description.Source]; has {
-		l.description.Events = slices.Concat(missed.Events, l.description.Events)
-		delete(c.missed, l.description.Source)
-	}
+func (c *client) packLoan(l loan) (packet, error) {
 	c.serial++
 	m := message{Serial: c.serial, Planes: l.planes, Buffer: &l.description, Freed: c.forgetFreed()}
 	var unsent *os.File
@@ -167,15 +179,6 @@ func (c *client) packLoan(l loan, afterGap bool) (packet, error) {
 		c.held[c.serial] = l.memory.Retain(l.holder)
 	}
 	return p, err
-}
-
-// miss keeps the events of a buffer that is dropped for the reader, for the next that it gets.
-func (c *client) miss(d description) {
-	if len(d.Events) > 0 {
-		d.Results = buffers.Results{Events: slices.Concat(c.missed[d.Source].Events, d.Events), Counts: d.Counts}
-		d.Masks = nil
-		c.missed[d.Source] = d
-	}
 }
 
 // forgetFreed returns the files that their pools have closed, as they do after a change of format.

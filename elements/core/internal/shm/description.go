@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 // A description is all of a buffer that crosses, apart from its bytes.
@@ -20,7 +19,7 @@ type description struct {
 	buffers.Results
 	// Masks are those of the detections, whose JSON leaves them out, by their place.
 	Masks  map[int]*buffers.Mask `json:",omitempty"`
-	Shapes stream.Shapes         `json:",omitempty"`
+	Shapes buffers.Shapes        `json:",omitempty"`
 }
 
 func describe(b *buffers.Buffer, caps string) description {
@@ -28,7 +27,7 @@ func describe(b *buffers.Buffer, caps string) description {
 		Caps: caps, Source: b.Source, File: b.File, Frame: b.Frame, PTS: b.PTS, DTS: b.DTS, Duration: b.Duration,
 		Time: b.Time, Flags: b.Flags, Results: b.Results, Masks: map[int]*buffers.Mask{},
 	}
-	d.Shapes, _ = buffers.Attached[stream.Shapes](b)
+	d.Shapes, _ = buffers.Attached[buffers.Shapes](b)
 	for i, detection := range b.Detections {
 		if detection.Mask != nil {
 			d.Masks[i] = detection.Mask

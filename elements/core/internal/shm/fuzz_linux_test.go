@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 func socketPair(t *testing.T) (ends [2]*net.UnixConn) {
@@ -33,7 +33,7 @@ func FuzzReader(f *testing.F) {
 	for _, m := range []message{
 		{Serial: 1, File: 1, Planes: []plane{{0, 8, 4}}, Buffer: &description{Caps: grey.String(), Results: results, Masks: map[int]*buffers.Mask{0: mask}}},
 		{Serial: 1, File: 1, Planes: []plane{{0, 4, 2}, {4, 2, 2}}, Buffer: &description{Caps: "video/x-raw,format=NV12,width=2,height=2"}},
-		{Serial: 2, Freed: []uint64{1}, Buffer: &description{Caps: "video/x-h264", Shapes: stream.Shapes{{Points: [][2]float64{{}, {}}}}}},
+		{Serial: 2, Freed: []uint64{1}, Buffer: &description{Caps: "video/x-h264", Shapes: buffers.Shapes{{Points: [][2]float64{{}, {}}}}}},
 		{Refusal: "no"},
 		{End: true},
 	} {
@@ -57,7 +57,7 @@ func FuzzReader(f *testing.F) {
 			for _, p := range b.Planes {
 				crc32.ChecksumIEEE(p.Data) // faults on what is not mapped
 			}
-			if _, err := stream.Picture(b); b.Format.Media == buffers.RawVideo && b.Size() > 0 && err != nil {
+			if _, err := rawframe.Picture(b); b.Format.Media == buffers.RawVideo && b.Size() > 0 && err != nil {
 				t.Errorf("a frame was let through: %v", err)
 			}
 			b.Release()

@@ -1,7 +1,6 @@
 package shm
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -15,11 +14,14 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // A Reader borrows buffers from a writer, and believes nothing that it is told of them.
 type Reader struct {
+	// StreamEnded, if set, is called from Read with the name of each stream that ends before the writer does.
+	StreamEnded func(name string)
+
 	path     string
 	conn     *net.UnixConn
 	open     *allocator.Memory // keeps conn open; each frame has a reference, or the writer would draw over it
@@ -35,7 +37,11 @@ func Dial(ctx context.Context, path string, patience time.Duration) (*Reader, er
 		return nil, err
 	}
 	r := newReader(ctx, path, conn)
-	if err := cmp.Or(greet(conn), readGreeting(conn)); err != nil {
+	err = greet(conn)
+	if err == nil {
+		err = readGreeting(conn)
+	}
+	if err != nil {
 		r.Close()
 		return nil, r.explain(err)
 	}
@@ -50,6 +56,15 @@ func newReader(ctx context.Context, path string, conn *net.UnixConn) *Reader {
 
 // Read returns the next buffer, which the caller must release, or [io.EOF] at the end of the stream.
 func (r *Reader) Read() (*buffers.Buffer, error) {
+	for {
+		if b, err := r.readPacket(); b != nil || err != nil {
+			return b, err
+		}
+	}
+}
+
+// readPacket returns neither a buffer nor an error for the end of one stream.
+func (r *Reader) readPacket() (*buffers.Buffer, error) {
 	var p packet
 	var m message
 	err := p.read(r.conn)
@@ -64,6 +79,11 @@ func (r *Reader) Read() (*buffers.Buffer, error) {
 		return nil, r.explain(err)
 	case m.End:
 		return nil, io.EOF
+	case m.Ended != "":
+		if r.StreamEnded != nil {
+			r.StreamEnded(m.Ended)
+		}
+		return nil, nil
 	case m.Refusal != "":
 		return nil, fmt.Errorf("the writer at %s refuses: %.200s", r.path, m.Refusal)
 	}
@@ -88,7 +108,10 @@ func (r *Reader) unpack(m message, p packet) (b *buffers.Buffer, err error) {
 		return nil, errors.New("it has no description")
 	}
 	format, err := r.spelling.formatOf(m.Buffer.Caps)
-	if err := cmp.Or(err, r.remap(m, p.file)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := r.remap(m, p.file); err != nil {
 		return nil, err
 	}
 	switch isFrame := format.Media == buffers.RawVideo; {
@@ -135,7 +158,7 @@ func (r *Reader) remap(m message, file *os.File) error {
 
 // borrow returns a frame over the writer's own memory. Being wrapped, it is never taken for writable.
 func (r *Reader) borrow(m message, format buffers.Format) (*buffers.Buffer, error) {
-	layout, err := stream.Describe(format).Layout()
+	layout, err := rawframe.Describe(format).Layout()
 	switch {
 	case err != nil:
 		return nil, err
@@ -151,7 +174,7 @@ func (r *Reader) borrow(m message, format buffers.Format) (*buffers.Buffer, erro
 		}
 		planes[i] = buffers.Plane{Data: whole[p.Offset:][:p.Size], Stride: p.Stride}
 	}
-	if _, err := stream.Picture(buffers.New(format, nil, planes...)); err != nil {
+	if _, err := rawframe.Picture(buffers.New(format, nil, planes...)); err != nil {
 		return nil, err
 	}
 	mapped, open := r.files[m.File].Retain(""), r.open.Retain("")

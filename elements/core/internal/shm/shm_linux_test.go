@@ -19,7 +19,6 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -51,8 +50,9 @@ func eventually(done func() bool) {
 // A rig is a writer, in a folder of its own, with a pool of frames.
 type rig struct {
 	*Writer
-	t    *testing.T
-	pool *allocator.Pool
+	t       *testing.T
+	pool    *allocator.Pool
+	streams map[string]*Stream
 }
 
 func newPool(t testing.TB) *allocator.Pool {
@@ -63,7 +63,7 @@ func newPool(t testing.TB) *allocator.Pool {
 
 func newRig(t *testing.T, patience time.Duration) *rig {
 	t.Chdir(t.TempDir())
-	r := &rig{&Writer{MostFrames: 2, Patience: patience, Log: slog.New(slog.DiscardHandler)}, t, newPool(t)}
+	r := &rig{&Writer{MostFrames: 2, Patience: patience, Log: slog.New(slog.DiscardHandler)}, t, newPool(t), map[string]*Stream{}}
 	must(t, r.Listen(path))
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -85,7 +85,10 @@ func (r *rig) frame(pixels string) *buffers.Buffer {
 
 func (r *rig) send(b *buffers.Buffer) Outcome {
 	defer b.Release()
-	outcome, err := r.Send(b)
+	if r.streams[b.Source] == nil {
+		r.streams[b.Source] = &Stream{}
+	}
+	outcome, err := r.Send(b, r.streams[b.Source])
 	must(r.t, err)
 	return outcome
 }
@@ -132,7 +135,7 @@ func TestAllOfABufferCrosses(t *testing.T) {
 				Saliency: &buffers.Heatmap{Width: 4, Height: 2, Heat: pixels},
 			},
 		}
-		buffers.Attach(b, stream.Shapes{{Name: "z", Points: [][2]float64{{0, 0}, {1, 1}}, Line: true}})
+		buffers.Attach(b, buffers.Shapes{{Name: "z", Points: [][2]float64{{0, 0}, {1, 1}}, Line: true}})
 		copied := r.send(b).Copied
 		got := r.read(reader)
 		defer got.Release()
@@ -330,12 +333,12 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 		return frame(func(m *message, _ **os.File) { change(m) })
 	}
 	for want, write := range map[string]func(*net.UnixConn) error{
-		"version 2 of the protocol":  raw("weftshm\x02"),
+		"version 3 of the protocol":  raw("weftshm\x03"),
 		"does not speak":             raw("HTTP/1.1"),
-		"went away":                  raw("weftshm\x01\x09\x00\x00\x00\x00\x00\x00\x00{"),
-		`"shared message" limit`:     raw("weftshm\x01\xff\xff\xff\xff\x00\x00\x00\x00"),
-		`"coded frame" limit`:        raw("weftshm\x01\x00\x00\x00\x00\xff\xff\xff\xff"),
-		"invalid character":          raw("weftshm\x01\x01\x00\x00\x00\x00\x00\x00\x00?"),
+		"went away":                  raw("weftshm\x02\x09\x00\x00\x00\x00\x00\x00\x00{"),
+		`"shared message" limit`:     raw("weftshm\x02\xff\xff\xff\xff\x00\x00\x00\x00"),
+		`"coded frame" limit`:        raw("weftshm\x02\x00\x00\x00\x00\xff\xff\xff\xff"),
+		"invalid character":          raw("weftshm\x02\x01\x00\x00\x00\x00\x00\x00\x00?"),
 		"not sealed":                 frame(func(_ *message, f **os.File) { *f = unsealed }),
 		"descriptor never came":      frame(func(_ *message, f **os.File) { *f = nil }),
 		"no description":             changed(func(m *message) { m.Buffer = nil }),
@@ -350,7 +353,7 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 		"mask of 2x2 has 0 cells":    changed(func(m *message) { m.Buffer.Mask = &buffers.Mask{Width: 2, Height: 2} }),
 		"heatmap of 1x1 has 0 cells": changed(func(m *message) { m.Buffer.Saliency = &buffers.Heatmap{Width: 1, Height: 1} }),
 		"mask for detection 0, of 0": changed(func(m *message) { m.Buffer.Masks = map[int]*buffers.Mask{0: {}} }),
-		"has 0 points":               changed(func(m *message) { m.Buffer.Shapes = stream.Shapes{{}} }),
+		"has 0 points":               changed(func(m *message) { m.Buffer.Shapes = buffers.Shapes{{}} }),
 	} {
 		written := make(chan error)
 		go func() {
@@ -383,8 +386,11 @@ func TestASlowReaderGetsEachSourcesLastEvents(t *testing.T) {
 	want := map[string]int{"a": 1, "b": 1, "c": 1}
 	for source := range want {
 		send(source, buffers.Event{Type: "exit"})
+		r.EndStream(source, r.streams[source])
 	}
 	r.clients[0].end()
+	var ended []string
+	reader.StreamEnded = func(name string) { ended = append(ended, name) }
 	got := map[string]int{}
 	for {
 		b, err := reader.Read()
@@ -395,7 +401,7 @@ func TestASlowReaderGetsEachSourcesLastEvents(t *testing.T) {
 		got[b.Source] += len(b.Events)
 		b.Release()
 	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got the events %v, want %v", got, want)
+	if !reflect.DeepEqual(got, want) || len(ended) != len(want) {
+		t.Errorf("got the events %v and the ends %v, want %v", got, ended, want)
 	}
 }

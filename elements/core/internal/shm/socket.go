@@ -53,7 +53,7 @@ func listen(path string) (*socket, error) {
 		conn.Close()
 		return nil, fmt.Errorf("another writer is using %s; stop it, or give another path", path)
 	case errors.Is(err, syscall.ECONNREFUSED): // its writer was killed
-		if err := cmp.Or(CheckPath(path), os.Remove(path)); err != nil {
+		if err := removeStale(path); err != nil {
 			return nil, err
 		}
 	}
@@ -65,6 +65,14 @@ func listen(path string) (*socket, error) {
 	s.SetUnlinkOnClose(false)
 	s.made, _ = os.Lstat(path) // if it is gone already, there is nothing to remove
 	return s, nil
+}
+
+// removeStale removes a dead writer's socket. It looks again first, as a plain file refuses a connection too.
+func removeStale(path string) error {
+	if err := CheckPath(path); err != nil {
+		return err
+	}
+	return os.Remove(path)
 }
 
 // Close removes the socket, unless another has taken its path.

@@ -20,7 +20,7 @@ import (
 
 const (
 	magic   = "weftshm"
-	version = 1
+	version = 2
 
 	// MostReaders is how many readers a writer serves at once.
 	MostReaders = 16
@@ -34,7 +34,7 @@ var (
 	mappingLimit = limit.Limit{Name: "shared mappings", Max: 16_384, Unit: "mappings"}
 )
 
-// A message is a buffer, the end of the stream, or the reason why a reader is turned away.
+// A message is a buffer, the end of one stream or of all, or the reason why a reader is turned away.
 type message struct {
 	Serial uint64 `json:",omitempty"`
 	// File names the memory that the planes lie in, by the serial number of the packet that brought its descriptor.
@@ -42,9 +42,11 @@ type message struct {
 	Planes []plane      `json:",omitempty"`
 	Buffer *description `json:",omitempty"`
 	// Freed lists the files that the writer will never use again.
-	Freed   []uint64 `json:",omitempty"`
-	End     bool     `json:",omitempty"`
-	Refusal string   `json:",omitempty"`
+	Freed []uint64 `json:",omitempty"`
+	// Ended names a stream of which no more buffers come.
+	Ended   string `json:",omitempty"`
+	End     bool   `json:",omitempty"`
+	Refusal string `json:",omitempty"`
 }
 
 type plane struct{ Offset, Size, Stride int }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +30,6 @@ type Writer struct {
 	threads  sync.WaitGroup
 	awaited  chan struct{} // closed when the first reader has come
 	spelling spelling
-	keyed    map[string]bool // the sources that are known to mark their key frames
 
 	mu      sync.Mutex
 	clients []*client
@@ -44,7 +42,7 @@ func (w *Writer) Listen(path string) (err error) {
 		return err
 	}
 	w.closing, w.close = context.WithCancel(context.Background())
-	w.awaited, w.keyed = make(chan struct{}), map[string]bool{}
+	w.awaited = make(chan struct{})
 	welcome := sync.OnceFunc(func() { close(w.awaited) })
 	w.threads.Go(func() {
 		for w.closing.Err() == nil {
@@ -104,7 +102,7 @@ type Outcome struct {
 }
 
 // Send lends a buffer to each reader that has room for it. A raw frame must lie in shared memory.
-func (w *Writer) Send(b *buffers.Buffer) (o Outcome, err error) {
+func (w *Writer) Send(b *buffers.Buffer, stream *Stream) (o Outcome, err error) {
 	l, err := loanOf(b, w.spelling.capsOf(b.Format))
 	if err != nil {
 		return o, err
@@ -114,27 +112,38 @@ func (w *Writer) Send(b *buffers.Buffer) (o Outcome, err error) {
 		most = min(w.MostFrames, most)
 	}
 	isKey := b.Flags.Has(buffers.KeyFrame)
-	dependent := w.keyed[b.Source] && !isKey && b.Format.Media != buffers.RawVideo && strings.HasPrefix(b.Format.Media, "video/")
-	w.keyed[b.Source] = w.keyed[b.Source] || isKey
-	w.mu.Lock()
-	clients := slices.Clone(w.clients)
-	w.mu.Unlock()
-	for _, c := range clients {
-		unbroken, begun := c.unbroken[b.Source]
-		switch {
-		case dependent && !begun: // it starts at a key frame
-		case (unbroken || !dependent) && w.awaitRoom(c, most):
-			if err := c.lend(l, begun && !unbroken); err != nil {
+	needsEarlierFrames := stream.marksKeys && !isKey && b.Format.IsCodedVideo()
+	stream.marksKeys = stream.marksKeys || isKey
+	for _, c := range w.readers() {
+		sent := stream.deliveryTo(c, needsEarlierFrames)
+		if sent == nil {
+			continue
+		}
+		isDecodable := !sent.hasGap || !needsEarlierFrames
+		if isDecodable && w.awaitRoom(c, most) {
+			if err := c.lend(l, sent); err != nil {
 				return o, err
 			}
-			c.unbroken[b.Source], o.Copied = true, len(l.bytes) > 0
-		case !c.hasLeft():
-			c.unbroken[b.Source] = false
-			c.miss(l.description)
+			o.Copied = len(l.bytes) > 0
+		} else if !c.hasLeft() {
+			sent.miss(l.description)
 			o.Dropped++
 		}
 	}
 	return o, nil
+}
+
+func (w *Writer) readers() []*client {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.clients)
+}
+
+// EndStream tells the readers that one stream is over.
+func (w *Writer) EndStream(name string, stream *Stream) {
+	for c, sent := range stream.deliveries {
+		c.endStream(name, sent)
+	}
 }
 
 func (w *Writer) awaitRoom(c *client, most int) bool {

@@ -5,7 +5,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
 // A Converter keeps its working memory from one frame to the next. The zero value is ready.
@@ -17,17 +17,17 @@ type Converter struct {
 
 // Draw fills one frame from another, by bilinear sampling. It leaves the orientation alone.
 func (c *Converter) Draw(to, from *buffers.Buffer) error {
-	source, err := stream.Picture(from)
+	source, err := rawframe.Picture(from)
 	if err != nil {
 		return err
 	}
-	target, err := stream.Picture(to)
+	target, err := rawframe.Picture(to)
 	if err != nil {
 		return err
 	}
 	source.Turn = picture.Turn{}
 	colour := source.ToRGB
-	if weights, fullRange := stream.Describe(to.Format).Colour(); target.Layout.Model != picture.RGB {
+	if weights, fullRange := rawframe.Describe(to.Format).Colour(); target.Layout.Model != picture.RGB {
 		colour = colour.Then(weights.FromRGB(fullRange))
 	}
 	switch planes := target.Layout.Planes; {

@@ -2,20 +2,21 @@ package pipeline
 
 import (
 	"bytes"
-	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/rawframe"
 )
 
-// An eventLog sees that no event is lost at a node, whichever buffers its element drops, holds back or repeats.
+// An eventLog sees that none of a stream's [buffers.Event] values is lost at a node, whichever buffers the node drops,
+// holds back or repeats.
 //
-// A buffer with events is entered in the log as it arrives, and struck off as it leaves. If a later buffer of the same
-// source leaves first, the earlier one was dropped, and the later one takes its events along. What is still in the log
-// when the source ends goes on in a buffer of its own, which is flagged [buffers.EventsOnly].
+// A buffer with events is entered in the log as it arrives, and struck off as it leaves. If a later buffer leaves
+// first, the earlier one was dropped, and the later one takes its events along. What is still in the log
+// when the stream ends goes on in a buffer of its own, which is flagged [buffers.EventsOnly].
 //
 // For example, frames 1 to 4 reach a videorate that passes 1 and 4, and frame 2 has a crossing. Frames 2, 3 and 4 are
 // numbered as they arrive. When 4 leaves, 2 is still in the log, so 4 gets the crossing.
@@ -23,14 +24,8 @@ type eventLog struct {
 	inUse atomic.Bool // it has had an entry; most never do
 
 	mu      sync.Mutex
-	arrived uint64                 // buffers that were given a number
-	entries map[eventPath][]logged // the oldest first
-}
-
-// An eventPath is one source's way out of a node.
-type eventPath struct {
-	link   *link
-	source string
+	arrived uint64             // buffers that were given a number
+	entries map[*link][]logged // for each way out, the oldest first
 }
 
 // A logged buffer has the format, place in time, events and counts of one that arrived, and no bytes.
@@ -41,14 +36,15 @@ type logged struct {
 
 // A receipt is attached to a buffer that arrives while the log has entries, or that makes one.
 type receipt struct {
+	node   *node
 	log    *eventLog
 	number uint64
 	events []buffers.Event // that it brought
 }
 
-// enter notes a buffer that arrives at the node.
-func (n *node) enter(b *buffers.Buffer) {
-	log := &n.events
+// logEvents notes a buffer that arrives at the node.
+func (n *node) logEvents(b *buffers.Buffer) {
+	log := &streamOf(b).slotAt(n).events
 	if len(n.outputs) == 0 || len(b.Events) == 0 && !log.inUse.Load() {
 		return
 	}
@@ -59,41 +55,39 @@ func (n *node) enter(b *buffers.Buffer) {
 	}
 	log.arrived++
 	events := slices.Clone(b.Events)
-	buffers.Attach(b, receipt{log, log.arrived, events})
+	buffers.Attach(b, receipt{n, log, log.arrived, events})
 	if len(events) == 0 {
 		return
 	}
 	if !log.inUse.Swap(true) {
-		log.entries = map[eventPath][]logged{}
+		log.entries = map[*link][]logged{}
 	}
 	entry := logged{buffers.New(b.Format, nil), log.arrived}
-	entry.Meta = buffers.Meta{
-		Source: b.Source, File: b.File, Frame: b.Frame, PTS: b.PTS, DTS: b.DTS, Time: b.Time, Arrived: b.Arrived,
-		Results: buffers.Results{Events: events, Counts: b.Counts},
-	}
+	entry.Meta = b.Place()
+	entry.Events, entry.Counts = events, b.Counts
 	for _, l := range n.outputs {
-		path := eventPath{l, b.Source}
-		log.entries[path] = append(log.entries[path], entry)
+		log.entries[l] = append(log.entries[l], entry)
 	}
 }
 
-// leave strikes a buffer off as it goes out by a link. It returns the entries that the buffer has overtaken, and those
+// strikeOff takes a buffer as it goes out by the link. It returns the entries that the buffer has overtaken, and those
 // of its own events that have gone out already, with a copy of it or with a buffer that overtook it.
 //
 // A new buffer, which the element has made from nothing that has a receipt, overtakes all.
-func (log *eventLog) leave(l *link, b *buffers.Buffer, isNew bool) (overtaken []logged, sent []buffers.Event) {
+func (l *link) strikeOff(b *buffers.Buffer, isNew bool) (overtaken []logged, sent []buffers.Event) {
 	own, _ := buffers.Attached[receipt](b)
-	log.mu.Lock()
-	defer log.mu.Unlock()
 	if isNew {
-		own = receipt{log: log, number: log.arrived + 1}
-	} else if own.log != log { // it arrived before all that is in the log
+		own = receipt{node: l.from, log: &streamOf(b).slotAt(l.from).events, number: math.MaxUint64}
+	}
+	log := own.log
+	if own.node != l.from || !log.inUse.Load() { // it arrived before all that is in the log
 		return nil, nil
 	}
+	log.mu.Lock()
+	defer log.mu.Unlock()
 	sent = own.events
-	path := eventPath{l, b.Source}
 	var kept []logged
-	for _, entry := range log.entries[path] {
+	for _, entry := range log.entries[l] {
 		// Encoders and decoders change the order of frames, but never across a key frame.
 		isInOrder := isRaw(entry.Format) && isRaw(b.Format) || b.Flags.Has(buffers.KeyFrame)
 		switch {
@@ -105,9 +99,9 @@ func (log *eventLog) leave(l *link, b *buffers.Buffer, isNew bool) (overtaken []
 			kept = append(kept, entry)
 		}
 	}
-	log.entries[path] = kept
+	log.entries[l] = kept
 	if kept == nil {
-		delete(log.entries, path)
+		delete(log.entries, l)
 	}
 	return overtaken, sent
 }
@@ -116,23 +110,18 @@ func isRaw(f buffers.Format) bool { return f.Media == buffers.RawVideo || f.Medi
 
 // pushWithEvents pushes a buffer with the events of those that were dropped before it.
 func (l *link) pushWithEvents(b *buffers.Buffer, isNew bool) error {
-	log := &l.from.events
-	if !log.inUse.Load() || b.Format.Media == stream.FarewellMedia {
-		return l.push(b)
-	}
-	overtaken, sent := log.leave(l, b, isNew)
+	overtaken, sent := l.strikeOff(b, isNew)
 	if overtaken == nil && sent == nil {
 		return l.push(b)
 	}
 	ofThisFile := len(overtaken)
-	for ofThisFile > 0 && overtaken[ofThisFile-1].File == b.File {
+	for ofThisFile > 0 && overtaken[ofThisFile-1].FileNumber == b.FileNumber {
 		ofThisFile--
 	}
 	if err := l.pushEventsOnly(overtaken[:ofThisFile]); err != nil {
 		return err
 	}
 	own := b.Events
-	defer func() { b.Events = own }() // the element may push the buffer again
 	b.Events = eventsOf(overtaken[ofThisFile:])
 	for _, e := range own {
 		if !slices.Contains(sent, e) {
@@ -149,22 +138,15 @@ func eventsOf(entries []logged) (events []buffers.Event) {
 	return events
 }
 
-// flushEvents pushes what the log still has for a link: of one source, or if that is "", of all.
-func (l *link) flushEvents(source string) {
-	log := &l.from.events
+// flushEvents pushes what the log of a stream that ends still has for the link.
+func (l *link) flushEvents(s *stream) {
+	log := &s.slotAt(l.from).events
 	log.mu.Lock()
-	left := map[string][]logged{}
-	for path, entries := range log.entries {
-		if path.link == l && (source == "" || source == path.source) {
-			left[path.source] = entries
-			delete(log.entries, path)
-		}
-	}
+	left := log.entries[l]
+	delete(log.entries, l)
 	log.mu.Unlock()
-	for _, source := range slices.Sorted(maps.Keys(left)) {
-		if err := l.pushEventsOnly(left[source]); err != nil {
-			l.from.pipeline.fail(err)
-		}
+	if err := l.pushEventsOnly(left); err != nil {
+		s.fail(err)
 	}
 }
 
@@ -172,7 +154,7 @@ func (l *link) flushEvents(source string) {
 func (l *link) pushEventsOnly(entries []logged) error {
 	for len(entries) > 0 {
 		count := 1
-		for count < len(entries) && entries[count].File == entries[0].File {
+		for count < len(entries) && entries[count].FileNumber == entries[0].FileNumber {
 			count++
 		}
 		last := entries[count-1]
@@ -202,20 +184,22 @@ func (l *link) deliverEventsOnly(from *buffers.Buffer) error {
 	if !n.rule.has(Blind) {
 		b.Planes = greyPlanes(format)
 	}
+	defer b.Release() // the element may draw on a copy
 	b.Meta = from.Meta
 	return n.receive(b)
 }
 
 // greyPlanes returns the planes of a blank frame, for an element that counts on having some.
 func greyPlanes(f buffers.Format) (planes []buffers.Plane) {
-	layout, err := stream.Describe(f).Layout()
+	layout, err := rawframe.Describe(f).Layout()
 	if err != nil { // it is sound, or a replayed result
 		return nil
 	}
 	const grey = 128 // in RGB and in YUV
 	for _, plane := range layout.Planes {
 		rowBytes, rows := plane.Size(f.Width, f.Height)
-		planes = append(planes, buffers.Plane{Data: bytes.Repeat([]byte{grey}, rowBytes*rows), Stride: rowBytes})
+		data := bytes.Repeat([]byte{grey}, rowBytes*rows)
+		planes = append(planes, buffers.Plane{Data: data, Stride: rowBytes})
 	}
 	return planes
 }

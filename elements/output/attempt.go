@@ -1,4 +1,4 @@
-package stream
+package output
 
 import (
 	"context"
@@ -13,8 +13,8 @@ func WithAttempt(ctx context.Context, number *atomic.Int64) context.Context {
 	return context.WithValue(ctx, attemptKey{}, number)
 }
 
-// Attempt returns the number of the attempt, or 0 outside a fleet.
-func Attempt(ctx context.Context) int64 {
+// attemptOf returns the number of the attempt, or 0 outside a fleet.
+func attemptOf(ctx context.Context) int64 {
 	if number, ok := ctx.Value(attemptKey{}).(*atomic.Int64); ok {
 		return number.Load()
 	}

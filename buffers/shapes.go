@@ -1,4 +1,4 @@
-package stream
+package buffers
 
 // Shapes is what zones attaches to each frame, for others to draw: the zones and lines that apply to its source.
 // Frames share it, so it must not be changed.

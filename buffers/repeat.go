@@ -1,0 +1,117 @@
+package buffers
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// A Repeater remembers what a model last added to one stream's results, and adds the same to the frames that the model
+// skips. The zero value remembers nothing.
+//
+// It works on whatever fields [Results] and [Detection] have, so a new field is repeated with no change here.
+// Only events are left out, since they happen once.
+type Repeater struct {
+	added   Results
+	objects map[int]Detection // what was added to each detection that the frame had already, by objectKey
+}
+
+// objectKey knows a detection again: by its track, or else by its place in the list.
+func objectKey(d *Detection, place int) int { return cmp.Or(d.Track, -1-place) }
+
+// Learn compares a frame's results after the model ran with those from before. A tracked object that got nothing this
+// time gets what it got last, since a second model need not look at each object in each frame.
+func (r *Repeater) Learn(before Results, after *Results) {
+	known := r.objects
+	r.objects = nil
+	older := min(len(before.Detections), len(after.Detections))
+	for i := range older {
+		d := &after.Detections[i]
+		added, isNew := addedToObject(before.Detections[i], *d)
+		if !isNew {
+			added, isNew = known[d.Track]
+			add(d, added.clone())
+		}
+		if isNew {
+			r.remember(objectKey(d, i), added.clone())
+		}
+	}
+	added, _ := addedSince(before, *after)
+	added.Events = nil
+	r.added = added.Clone()
+	rank(after, older)
+}
+
+// addedToObject is addedSince. It finds nothing if the list was reordered, so that these are two different objects.
+func addedToObject(before, after Detection) (added Detection, found bool) {
+	if before.Box != after.Box || before.Track != after.Track {
+		return Detection{}, false
+	}
+	return addedSince(before, after)
+}
+
+func (r *Repeater) remember(key int, added Detection) {
+	if r.objects == nil {
+		r.objects = map[int]Detection{}
+	}
+	r.objects[key] = added
+}
+
+// Repeat adds what was last learnt to a frame's results.
+func (r *Repeater) Repeat(results *Results) {
+	older := len(results.Detections)
+	for i := range older {
+		d := &results.Detections[i]
+		if added, known := r.objects[objectKey(d, i)]; known {
+			add(d, added.clone())
+		}
+	}
+	add(results, r.added.Clone())
+	rank(results, older)
+}
+
+// addedSince returns a struct with the items that each slice has gained, and each other field that has changed.
+func addedSince[T Results | Detection](before, after T) (added T, found bool) {
+	was, is, gained := reflect.ValueOf(before), reflect.ValueOf(after), reflect.ValueOf(&added).Elem()
+	for i := range is.NumField() {
+		old, now := was.Field(i), is.Field(i)
+		switch now.Kind() {
+		case reflect.Slice:
+			if now.Len() > old.Len() {
+				gained.Field(i).Set(now.Slice(old.Len(), now.Len()))
+			}
+		case reflect.Map:
+			if now.Pointer() != old.Pointer() {
+				gained.Field(i).Set(now)
+			}
+		default:
+			if !now.Equal(old) {
+				gained.Field(i).Set(now)
+			}
+		}
+	}
+	return added, !gained.IsZero()
+}
+
+// add is the reverse of addedSince: it appends to each slice, and replaces each other field that added has.
+func add[T Results | Detection](to *T, added T) {
+	target, gained := reflect.ValueOf(to).Elem(), reflect.ValueOf(added)
+	for i := range gained.NumField() {
+		field, more := target.Field(i), gained.Field(i)
+		switch {
+		case more.IsZero():
+		case more.Kind() == reflect.Slice:
+			unshared := field.Slice3(0, field.Len(), field.Len())
+			field.Set(reflect.AppendSlice(unshared, more))
+		default:
+			field.Set(more)
+		}
+	}
+}
+
+// rank puts the best first again, if detections were added to some older ones.
+func rank(r *Results, older int) {
+	if older > 0 && len(r.Detections) > older {
+		slices.SortStableFunc(r.Detections, func(a, b Detection) int { return cmp.Compare(b.Score, a.Score) })
+	}
+}

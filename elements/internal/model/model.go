@@ -1,0 +1,35 @@
+// Package model lets one family of elements read the card of an infer, which belongs to another family.
+package model
+
+import (
+	"github.com/weft/weft/internal/model/card"
+	"github.com/weft/weft/pipeline"
+)
+
+// A Runner is an element that runs a model, such as infer.
+type Runner interface {
+	// Describe returns what the model and its card say. The element must have started.
+	Describe() Description
+}
+
+// A Description is what a model and its card say of it.
+type Description struct {
+	Path  string
+	Card  *card.Card
+	Shape []int // of the input that buffers feed, with -1 where it is open
+}
+
+// A Labeller is an element that gives labels, such as infer.
+type Labeller interface{ Labels() []string }
+
+// LabelsBefore returns all the labels that the models before an element can give, or nil if that is not known.
+func LabelsBefore(h *pipeline.Host) (all []string) {
+	for _, labeller := range pipeline.AllUpstream[Labeller](h) {
+		labels := labeller.Labels()
+		if len(labels) == 0 {
+			return nil
+		}
+		all = append(all, labels...)
+	}
+	return all
+}

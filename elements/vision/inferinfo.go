@@ -1,0 +1,32 @@
+package vision
+
+import (
+	"slices"
+
+	"github.com/weft/weft/elements/internal/model"
+	"github.com/weft/weft/infer"
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/model/models"
+)
+
+// Describe returns the model's path, its card and the shape of its input. The element must have started.
+func (e *Infer) Describe() model.Description {
+	return model.Description{Path: e.path, Card: e.card, Shape: slices.Clone(e.input.Shape)}
+}
+
+// Labels returns the names of the model's classes, or nil if they have none. The element must have started.
+func (e *Infer) Labels() []string { return slices.Clone(e.card.Labels.Names) }
+
+// InputType implements [pipeline.InputTyper]. It returns "" if the model is not at hand.
+func (e *Infer) InputType() string {
+	path, cached := models.Cached(e.Model)
+	if !cached {
+		path = e.Model
+	}
+	m, err := infer.Load(path)
+	if err != nil || len(m.Inputs()) == 0 {
+		return ""
+	}
+	input := m.Inputs()[0]
+	return input.DType.String() + array.Shape(input.Shape).String()
+}

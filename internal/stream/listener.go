@@ -1,4 +1,0 @@
-package stream
-
-// Listener marks an element that takes only sound. A source with several tracks looks for one beyond its decoder.
-type Listener struct{}

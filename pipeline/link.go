@@ -1,0 +1,38 @@
+package pipeline
+
+import "github.com/weft/weft/buffers"
+
+// A link carries buffers and stream events from one node to another, on one thread at a time.
+type link struct {
+	from, to *node
+	pad      string
+	input    int              // its place in to.inputs
+	format   buffers.Format   // the latest
+	settled  []buffers.Format // those known to be fine
+}
+
+// target is l.to, for those who are not on the link's own thread. That may put a converter there at any time.
+func (l *link) target() *node {
+	l.from.pipeline.mu.Lock()
+	defer l.from.pipeline.mu.Unlock()
+	return l.to
+}
+
+// push carries a buffer whose header the next node may change.
+func (l *link) push(b *buffers.Buffer) error {
+	if b.Flags.Has(buffers.EventsOnly) {
+		l.to.logEvents(b)
+		return l.deliverEventsOnly(b)
+	}
+	if l.to.need.least < Sampled && l.to.useOf(b) == Unused {
+		l.to.logEvents(b)
+		return nil
+	}
+	if b.Format != l.format {
+		if err := l.settle(b.Format); err != nil {
+			return err
+		}
+	}
+	l.to.logEvents(b)
+	return l.to.receive(b)
+}
