@@ -10,6 +10,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nolintlint
@@ -19,6 +20,11 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    lll: {line-length: 120, tab-width: 4}
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard: {rules: "${config-path}/scripts/rules/rules.go", failOn: all}
     misspell:
       mode: restricted
     # Imports point down the list in docs/architecture.md, never up. Tests may reach anywhere.
@@ -49,6 +55,10 @@ linters:
         pipeline:
           files: ["**/pipeline/**", "!$test"]
           deny: [*elements, {pkg: github.com/weft/weft/pipeline/pipelinetest, desc: imports point down}]
+        # So nothing can pass between the runtime and Weft's own elements but through the API that users' elements have.
+        internal:
+          files: ["**/internal/**", "!**/cmd/**", "!**/elements/**", "!$test"]
+          deny: [*pipeline, *elements]
         families:
           files: ["**/elements/**", "!**/elements/all/**", "!$test"]
           deny:
@@ -75,6 +85,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A struct tag cannot be split.
+      - {linters: [lll], source: '`.*doc:".*"`$'}
       # These fault the pointer checks that cgo generates.
       - {path: elements/(libav|gst)/|infer/ort/, linters: [gocritic], text: dupSubExpr|underef}
 issues:

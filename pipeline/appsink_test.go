@@ -17,8 +17,15 @@ func TestLeavingTheLoopEndsThePipeline(t *testing.T) {
 			from := &source{formats: frames(1000)}
 			var memory *allocator.Memory
 			defer func() {
-				if panicked := recover() != nil; panicked != (name == "panic") || from.life() != "start close" || memory.Alive() {
-					t.Errorf("%s: panicked %v, the source had %q, and the frame is held: %v", name, panicked, from.life(), memory.Alive())
+				if panicked := recover() != nil; panicked != (name == "panic") || from.life() != "start close" ||
+					memory.Alive() {
+					t.Errorf(
+						"%s: panicked %v, the source had %q, and the frame is held: %v",
+						name,
+						panicked,
+						from.life(),
+						memory.Alive(),
+					)
 				}
 			}()
 			for b, err := range build(t, chain{from, &core.Queue{}}).Frames(t.Context()) {
@@ -47,7 +54,13 @@ func drain(t *testing.T, p *pipeline.Pipeline) (frames int, last error) {
 }
 
 func TestFramesEndWithTheError(t *testing.T) {
-	p := build(t, chain{&source{formats: frames(3), script: script{flush: func(output) error { return errBroken }}}, &core.Queue{}})
+	p := build(
+		t,
+		chain{
+			&source{formats: frames(3), script: script{flush: func(output) error { return errBroken }}},
+			&core.Queue{},
+		},
+	)
 	if n, err := drain(t, p); n != 3 || !errors.Is(err, errBroken) {
 		t.Errorf("got %d frames, and %v", n, err)
 	}
@@ -70,7 +83,10 @@ func TestFramesEndWithTheError(t *testing.T) {
 }
 
 func TestSeveralAppSinks(t *testing.T) {
-	p := parse(t, "videotestsrc num-buffers=300 ! video/x-raw,width=2,height=2 ! tee name=t ! appsink name=all  t. ! appsink name=first")
+	p := parse(
+		t,
+		"videotestsrc num-buffers=300 ! video/x-raw,width=2,height=2 ! tee name=t ! appsink name=all  t. ! appsink name=first",
+	)
 	var loops sync.WaitGroup
 	var all int
 	loops.Go(func() {

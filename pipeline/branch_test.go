@@ -64,10 +64,15 @@ func TestSourcesComeAndGo(t *testing.T) {
 			abort()
 			synctest.Wait()
 		}
-		wantError(t, branch(t, p, fmt.Sprintf(liveCamera, "steady")).Run(t.Context()), `a source named "steady" is running already`)
+		wantError(
+			t,
+			branch(t, p, fmt.Sprintf(liveCamera, "steady")).Run(t.Context()),
+			`a source named "steady" is running already`,
+		)
 		wantError(t, branch(t, p, "filesrc location=/nowhere ! all.").Run(t.Context()), "no such file")
 		time.Sleep(50 * time.Millisecond)
-		if s := p.Stats(); len(s.Sources) != 1 || s.Sources["steady"].Frames != 91 || s.Frames != 191 || open.Load() != 1 {
+		if s := p.Stats(); len(s.Sources) != 1 || s.Sources["steady"].Frames != 91 || s.Frames != 191 ||
+			open.Load() != 1 {
 			t.Errorf("got %+v, and %d copies", s, open.Load())
 		}
 		p.Stop()
@@ -88,8 +93,15 @@ func TestABranchNeedsAnOpenFunnel(t *testing.T) {
 
 func TestOneLiveSourceFailsAlone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		broken, out := &source{script: ruled(rule{Traits: pipeline.Live}), run: func(context.Context, output) error { return errBroken }}, &sink{}
-		err := build(t, chain{broken, &sink{}}, chain{&core.VideoTestSrc{IsLive: true, NumBuffers: 5}, out}).Run(t.Context())
+		broken, out := &source{
+			script: ruled(rule{Traits: pipeline.Live}),
+			run:    func(context.Context, output) error { return errBroken },
+		}, &sink{}
+		err := build(
+			t,
+			chain{broken, &sink{}},
+			chain{&core.VideoTestSrc{IsLive: true, NumBuffers: 5}, out},
+		).Run(t.Context())
 		if !errors.Is(err, errBroken) || len(out.got) != 5 {
 			t.Errorf("got %v, and %d frames", err, len(out.got))
 		}
@@ -116,7 +128,11 @@ func TestSetChangesALiveProperty(t *testing.T) {
 		wantError(t, p.Set("labeller0", "word", "other"), "it must be one of old, new")
 		wantError(t, p.Set("labeller0", "fixed", "1"), "fixed cannot change while the pipeline runs")
 		wantError(t, p.Set("labeler0", "word", "new"), `did you mean "labeller0"`)
-		if err := errors.Join(p.Set("labeller0", "word", "new"), <-done); err != nil || out.got[0].Value != "old" || out.got[1].Value != "new" {
+		if err := errors.Join(
+			p.Set("labeller0", "word", "new"),
+			<-done,
+		); err != nil || out.got[0].Value != "old" ||
+			out.got[1].Value != "new" {
 			t.Errorf("got %v and %+v", err, out.got)
 		}
 		wantError(t, p.Set("labeller0", "word", "old"), "has stopped")
@@ -126,7 +142,10 @@ func TestSetChangesALiveProperty(t *testing.T) {
 func TestTheTimelineShowsThreadsOverlapping(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		slow := func(b buffer, out output) error { time.Sleep(time.Millisecond); return out.Push(b) }
-		p := build(t, chain{&source{formats: frames(2)}, &filter{process: slow}, &core.Queue{}, &filter{process: slow}, &sink{}})
+		p := build(
+			t,
+			chain{&source{formats: frames(2)}, &filter{process: slow}, &core.Queue{}, &filter{process: slow}, &sink{}},
+		)
 		var text bytes.Buffer
 		p.Timeline = &text
 		run(t, p)
@@ -145,7 +164,15 @@ func TestTheTimelineShowsThreadsOverlapping(t *testing.T) {
 			}
 		}
 		slices.Sort(got)
-		if want := []string{"filter0 1 0 1000", "filter0 1 1000 1000", "filter1 3 1000 1000", "filter1 3 2000 1000"}; !slices.Equal(got, want) {
+		if want := []string{
+			"filter0 1 0 1000",
+			"filter0 1 1000 1000",
+			"filter1 3 1000 1000",
+			"filter1 3 2000 1000",
+		}; !slices.Equal(
+			got,
+			want,
+		) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

@@ -82,8 +82,15 @@ func TestBadChains(t *testing.T) {
 func TestNames(t *testing.T) {
 	type h264 struct{ passes }
 	chosen := &core.Identity{}
-	p := build(t, chain{pipeline.Ref("identity0"), &core.Identity{}, &h264{}, &passes{}, &passes{}}, chain{&source{}, pipeline.Named("identity0", chosen)})
-	if got := outline(p.Plan()); got != "source0 identity0 identity1 h264-0 passes0 passes1" || p.Element("identity0") != chosen || p.Element("none") != nil {
+	p := build(
+		t,
+		chain{pipeline.Ref("identity0"), &core.Identity{}, &h264{}, &passes{}, &passes{}},
+		chain{&source{}, pipeline.Named("identity0", chosen)},
+	)
+	if got := outline(
+		p.Plan(),
+	); got != "source0 identity0 identity1 h264-0 passes0 passes1" || p.Element("identity0") != chosen ||
+		p.Element("none") != nil {
 		t.Errorf("got %s", got)
 	}
 }

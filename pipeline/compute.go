@@ -16,7 +16,8 @@ type Divider interface {
 	Divide(b *buffers.Buffer) int
 }
 
-// A part is which of a buffer's parts is being computed. It stays attached, for runs that start from the tensors of all.
+// A part is which of a buffer's parts is being computed. It stays attached, for later runs that start from the
+// tensors of all.
 type part struct{ index, count int }
 
 // PartOf tells a trace's functions which part of the buffer they are called for, and how many there are.

@@ -76,8 +76,14 @@ func TestEveryEventArrivesOnceAndInOrder(t *testing.T) {
 		for _, name := range rapid.SliceOfN(rapid.SampledFrom(names), 1, 4).Draw(t, "elements") {
 			line = append(line, droppers[name]())
 		}
-		p, err := pipeline.New(line,
-			chain{crossings("one", chosen, files), pipeline.Ref("f")}, chain{crossings("two", chosen, files), pipeline.Ref("f")})
+		p, err := pipeline.New(
+			line,
+			chain{
+				crossings("one", chosen, files),
+				pipeline.Ref("f"),
+			},
+			chain{crossings("two", chosen, files), pipeline.Ref("f")},
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -116,11 +122,21 @@ func TestAnEventStaysOnItsFrameIfThatIsNotDropped(t *testing.T) {
 
 func TestOnlyThoseWhoReadEventsGetABufferForThem(t *testing.T) {
 	var frames, events int
-	recorder := &sink{script: ruled(rule{Uses: pipeline.NoResults}), consume: func(buffer) error { frames++; return nil }}
+	recorder := &sink{
+		script:  ruled(rule{Uses: pipeline.NoResults}),
+		consume: func(buffer) error { frames++; return nil },
+	}
 	counter := &sink{consume: func(b buffer) error { events += len(b.Events); return nil }}
-	run(t, build(t,
-		chain{crossings("one", []bool{false, true}, 1), droppers["videorate"](), pipeline.Named("t", &core.Tee{}), recorder},
-		chain{pipeline.Ref("t"), counter}))
+	run(t, build(
+		t,
+		chain{
+			crossings("one", []bool{false, true}, 1),
+			droppers["videorate"](),
+			pipeline.Named("t", &core.Tee{}),
+			recorder,
+		},
+		chain{pipeline.Ref("t"), counter},
+	))
 	if frames != 1 || events != 1 {
 		t.Errorf("one branch got %d frames, and the other %d events", frames, events)
 	}

@@ -29,8 +29,16 @@ func ExamplePipeline_Frames() {
 
 func ExampleNew() {
 	p, err := pipeline.New(
-		pipeline.Chain{&core.VideoTestSrc{NumBuffers: 60}, pipeline.Named("t", &core.Tee{}), pipeline.Named("all", &core.FakeSink{})},
-		pipeline.Chain{pipeline.Ref("t"), &core.VideoRate{MaxRate: buffers.Fraction{Num: 5, Den: 1}}, pipeline.Named("few", &core.FakeSink{})},
+		pipeline.Chain{
+			&core.VideoTestSrc{NumBuffers: 60},
+			pipeline.Named("t", &core.Tee{}),
+			pipeline.Named("all", &core.FakeSink{}),
+		},
+		pipeline.Chain{
+			pipeline.Ref("t"),
+			&core.VideoRate{MaxRate: buffers.Fraction{Num: 5, Den: 1}},
+			pipeline.Named("few", &core.FakeSink{}),
+		},
 	)
 	if err != nil {
 		log.Fatal(err)

@@ -33,18 +33,23 @@ func (e *tracer) Trace(t *pipeline.Trace) error {
 
 func topLeftPixel() *tracer {
 	return &tracer{rule: pipeline.Rule{Attaches: pipeline.ModelInputs}, trace: func(t *pipeline.Trace) {
-		t.Tensors = []tensor.Tensor{nn.Sample(t.Picture(), tensor.FromSlice([]float32{0, 0, 1, 1, 0, 0, 1, 1}, 1, 8), 1, 1, 0)}
+		t.Tensors = []tensor.Tensor{
+			nn.Sample(t.Picture(), tensor.FromSlice([]float32{0, 0, 1, 1, 0, 0, 1, 1}, 1, 8), 1, 1, 0),
+		}
 	}}
 }
 
 func timesFrameNumber() *tracer {
-	return &tracer{rule: pipeline.Rule{Reads: pipeline.AnyTensors, Attaches: pipeline.ModelOutputs}, trace: func(t *pipeline.Trace) {
-		number := t.Argument(func(b *buffers.Buffer, values []float32) error {
-			values[0] = float32(b.Frame)
-			return nil
-		})
-		t.Tensors = []tensor.Tensor{tensor.Multiply(t.Tensors[0], number)}
-	}}
+	return &tracer{
+		rule: pipeline.Rule{Reads: pipeline.AnyTensors, Attaches: pipeline.ModelOutputs},
+		trace: func(t *pipeline.Trace) {
+			number := t.Argument(func(b *buffers.Buffer, values []float32) error {
+				values[0] = float32(b.Frame)
+				return nil
+			})
+			t.Tensors = []tensor.Tensor{tensor.Multiply(t.Tensors[0], number)}
+		},
+	}
 }
 
 // sumToValue puts the sum of the first tensor in Value, and lets it escape.
@@ -59,7 +64,9 @@ func sumToValue(escaped *tensor.Tensor) *tracer {
 }
 
 func greyFrame(number, side int) *buffers.Buffer {
-	b := buffers.FromImage(&image.Gray{Pix: slices.Repeat([]byte{10}, side*side), Stride: side, Rect: image.Rect(0, 0, side, side)})
+	b := buffers.FromImage(
+		&image.Gray{Pix: slices.Repeat([]byte{10}, side*side), Stride: side, Rect: image.Rect(0, 0, side, side)},
+	)
 	b.Frame = int64(number)
 	return b
 }
@@ -87,7 +94,12 @@ func TestTracedElementsCompileOnceFusedOrNot(t *testing.T) {
 				t.Fatal(err)
 			}
 			if b.Value != fmt.Sprint([]int64{30 * b.Frame}) || result.Clone().Err() == nil {
-				t.Errorf("frame %d has %v; a result that is no longer lent reads as %v", b.Frame, b.Value, result.Clone())
+				t.Errorf(
+					"frame %d has %v; a result that is no longer lent reads as %v",
+					b.Frame,
+					b.Value,
+					result.Clone(),
+				)
 			}
 			attached, cloned = b.Tensors[0], b.Tensors[0].Clone()
 		}
@@ -138,7 +150,10 @@ func TestAFusedRunBlamesTheRightElement(t *testing.T) {
 		if err == nil {
 			err = run(greyFrame(0, 1))
 		}
-		if failure, ok := errors.AsType[*pipeline.Error](err); !ok || failure.Element != "tracer1" || !strings.Contains(err.Error(), want) {
+		if failure, ok := errors.AsType[*pipeline.Error](
+			err,
+		); !ok || failure.Element != "tracer1" ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q from tracer1", err, want)
 		}
 	}

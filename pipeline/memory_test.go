@@ -75,7 +75,11 @@ func TestOnePoolOrElseOneCopy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := int64(min(len(c.copier), 1))
-			if s := run(t, build(t, c.chains()...)).Stats(); s.Copies != want || s.Elements[c.copier].Counters[pipeline.Copies] != want {
+			if s := run(
+				t,
+				build(t, c.chains()...),
+			).Stats(); s.Copies != want ||
+				s.Elements[c.copier].Counters[pipeline.Copies] != want {
 				t.Errorf("%d copies, want %d in %q: %v", s.Copies, want, c.copier, s.Elements)
 			}
 			plan, err := build(t, c.chains()...).Explain(t.Context())

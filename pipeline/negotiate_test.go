@@ -19,7 +19,19 @@ import (
 func taking(text string) *sink { return &sink{script: ruled(rule{Takes: caps(text)})} }
 
 func TestConvertersAreAddedOnlyWhereNeeded(t *testing.T) {
-	rgb8, rgb16, yuv8, yuv16 := video(buffers.RGB, 8), video(buffers.RGB, 16), video(buffers.I420, 8), video(buffers.I420, 16)
+	rgb8, rgb16, yuv8, yuv16 := video(
+		buffers.RGB,
+		8,
+	), video(
+		buffers.RGB,
+		16,
+	), video(
+		buffers.I420,
+		8,
+	), video(
+		buffers.I420,
+		16,
+	)
 	for _, c := range []struct {
 		formats []buffers.Format
 		between string
@@ -33,7 +45,10 @@ func TestConvertersAreAddedOnlyWhereNeeded(t *testing.T) {
 	} {
 		end := taking(rgb8.String())
 		p := run(t, build(t, chain{&source{formats: c.formats}, end}))
-		if got, copies := outline(p.Plan()), p.Stats().Sources["source0"].Copies; got != "source0"+c.between+"sink0" || copies != c.copies {
+		if got, copies := outline(
+			p.Plan(),
+		), p.Stats().Sources["source0"].Copies; got != "source0"+c.between+"sink0" ||
+			copies != c.copies {
 			t.Errorf("%v: got %s, with %d copies", c.formats, got, copies)
 		}
 	}
@@ -41,9 +56,14 @@ func TestConvertersAreAddedOnlyWhereNeeded(t *testing.T) {
 
 func TestEveryBranchGetsWhatItTakes(t *testing.T) {
 	format := rapid.Custom(func(r *rapid.T) buffers.Format {
-		return video(rapid.SampledFrom([]buffers.PixelFormat{buffers.RGB, buffers.I420, buffers.NV12}).Draw(r, "pixels"), rapid.IntRange(1, 9).Draw(r, "side"))
+		return video(
+			rapid.SampledFrom([]buffers.PixelFormat{buffers.RGB, buffers.I420, buffers.NV12}).Draw(r, "pixels"),
+			rapid.IntRange(1, 9).Draw(r, "side"),
+		)
 	})
-	takes := rapid.StringMatching(`video/x-raw(,format=(RGB|I420|\{NV12,BGR\}))?(,width=([1-9]|\[2,5\]))?(,height=[1-9])?`)
+	takes := rapid.StringMatching(
+		`video/x-raw(,format=(RGB|I420|\{NV12,BGR\}))?(,width=([1-9]|\[2,5\]))?(,height=[1-9])?`,
+	)
 	rapid.Check(t, func(r *rapid.T) {
 		formats := rapid.SliceOfN(format, 1, 12).Draw(r, "formats")
 		chains := []chain{{&source{formats: formats}, pipeline.Named("t", &core.Tee{})}}
@@ -57,7 +77,8 @@ func TestEveryBranchGetsWhatItTakes(t *testing.T) {
 		}
 		for _, end := range ends {
 			for i, b := range end.got {
-				if len(end.got) != len(formats) || b.Frame != int64(i) || b.Format != end.rule.Takes.Fixate(formats[i]) {
+				if len(end.got) != len(formats) || b.Frame != int64(i) ||
+					b.Format != end.rule.Takes.Fixate(formats[i]) {
 					r.Fatalf("%v got %v for %v", end.rule.Takes, b.Format, formats[i])
 				}
 			}
@@ -84,7 +105,11 @@ func TestFormatThatCannotBeConverted(t *testing.T) {
 	fast.FrameRate = buffers.Fraction{Num: 60, Den: 1}
 	end := taking("video/x-raw,framerate=[1,30]")
 	err := build(t, chain{&source{formats: append(frames(2), fast)}, end}).Run(t.Context())
-	wantError(t, err, `source0 gives video/x-raw,format=RGB,framerate=60/1,height=2,width=2, sink0 takes video/x-raw,framerate=[1,30]; add "videorate"`)
+	wantError(
+		t,
+		err,
+		`source0 gives video/x-raw,format=RGB,framerate=60/1,height=2,width=2, sink0 takes video/x-raw,framerate=[1,30]; add "videorate"`,
+	)
 	if !errors.Is(err, pipeline.ErrInvalid) || len(end.got) != 2 || end.life() != "start flush close" {
 		t.Errorf("the sink got %d frames, and the calls %s", len(end.got), end.life())
 	}
@@ -92,7 +117,13 @@ func TestFormatThatCannotBeConverted(t *testing.T) {
 
 func TestEachFormatIsLoggedOnce(t *testing.T) {
 	var log strings.Builder
-	p := build(t, chain{&source{formats: slices.Repeat([]buffers.Format{video(buffers.RGB, 1), video(buffers.RGB, 2)}, 5)}, &sink{}})
+	p := build(
+		t,
+		chain{
+			&source{formats: slices.Repeat([]buffers.Format{video(buffers.RGB, 1), video(buffers.RGB, 2)}, 5)},
+			&sink{},
+		},
+	)
 	p.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	if run(t, p); strings.Count(log.String(), "from=source0 to=sink0") != 2 {
 		t.Errorf("it logged\n%s", &log)
@@ -109,18 +140,36 @@ func TestFramesSuitAllThatTouchThem(t *testing.T) {
 		{allocator.Requirement{PitchAlign: 3, Padding: 100}, allocator.Requirement{Align: 256}, 192, 256},
 		{allocator.Requirement{PitchAlign: 4}, allocator.Requirement{MaxPitch: 20}, 20, 1},
 	} {
-		run(t, build(t, chain{&source{formats: []buffers.Format{video(buffers.I420, 17)}}, &filter{script: needs(c.middle)}, &sink{
-			script: needs(c.end),
-			consume: func(b buffer) error {
-				for i, plane := range b.Planes {
-					address := int(uintptr(unsafe.Pointer(&plane.Data[0])))
-					if b.Planes[0].Stride != c.stride || address%c.align != 0 || cap(plane.Data)-len(plane.Data) < c.middle.Padding {
-						t.Errorf("%v and %v: plane %d is at %#x, with a stride of %d", c.middle, c.end, i, address, plane.Stride)
-					}
-				}
-				return nil
-			},
-		}}))
+		run(
+			t,
+			build(
+				t,
+				chain{
+					&source{formats: []buffers.Format{video(buffers.I420, 17)}},
+					&filter{script: needs(c.middle)},
+					&sink{
+						script: needs(c.end),
+						consume: func(b buffer) error {
+							for i, plane := range b.Planes {
+								address := int(uintptr(unsafe.Pointer(&plane.Data[0])))
+								if b.Planes[0].Stride != c.stride || address%c.align != 0 ||
+									cap(plane.Data)-len(plane.Data) < c.middle.Padding {
+									t.Errorf(
+										"%v and %v: plane %d is at %#x, with a stride of %d",
+										c.middle,
+										c.end,
+										i,
+										address,
+										plane.Stride,
+									)
+								}
+							}
+							return nil
+						},
+					},
+				},
+			),
+		)
 	}
 }
 
@@ -190,7 +239,12 @@ func TestMakeWritableCopiesOnlyWhatIsShared(t *testing.T) {
 			}
 			return nil
 		}}
-		if got := run(t, build(t, chain{&source{formats: frames(3)}, paint, draw, end})).Stats().Copies; got != copies || end.got[2].Frame != 2 {
+		if got := run(
+			t,
+			build(t, chain{&source{formats: frames(3)}, paint, draw, end}),
+		).Stats().
+			Copies; got != copies ||
+			end.got[2].Frame != 2 {
 			t.Errorf("shared %v: %d copies", shared, got)
 		}
 	}

@@ -46,7 +46,12 @@ func TestPlannerAddsQueues(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "frames")
-	plan := explain(t, `videotestsrc is-live=true name="\"cam\"" ! video/x-raw,format=RGB,width=2,height=2 ! video/x-raw,format=BGR ! filesink location=`+pipeline.Quote(name))
+	plan := explain(
+		t,
+		`videotestsrc is-live=true name="\"cam\"" ! video/x-raw,format=RGB,width=2,height=2 ! video/x-raw,format=BGR ! filesink location=`+pipeline.Quote(
+			name,
+		),
+	)
 	const rest = ",framerate=30/1,height=2,width=2"
 	want := `thread 1
   "cam" (live)
@@ -77,7 +82,8 @@ func TestExplainGivesUpOnASilentSource(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		plan := explain(t, packets+"is-live=true ! depay ! appsink").String()
-		if !strings.Contains(plan, "-> queue0: not yet known; within video/x-h264") || time.Since(start) != 3*time.Second {
+		if !strings.Contains(plan, "-> queue0: not yet known; within video/x-h264") ||
+			time.Since(start) != 3*time.Second {
 			t.Errorf("after %v:\n%s", time.Since(start), plan)
 		}
 	})
@@ -141,8 +147,11 @@ func TestStats(t *testing.T) {
 }
 
 func TestStatsAndPlanWhileRunning(t *testing.T) {
-	p := parse(t, "videotestsrc name=a num-buffers=300 ! video/x-raw,width=4,height=4 ! tee name=t ! video/x-raw,width=2 ! fakesink  t. ! videorate max-rate=1 ! fakesink "+
-		"videotestsrc name=b num-buffers=20 ! fakesink")
+	p := parse(
+		t,
+		"videotestsrc name=a num-buffers=300 ! video/x-raw,width=4,height=4 ! tee name=t ! video/x-raw,width=2 ! fakesink  t. ! videorate max-rate=1 ! fakesink "+
+			"videotestsrc name=b num-buffers=20 ! fakesink",
+	)
 	ctx, done := context.WithCancel(t.Context())
 	watched := make(chan struct{})
 	go func() {
@@ -153,7 +162,8 @@ func TestStatsAndPlanWhileRunning(t *testing.T) {
 	}()
 	stats := run(t, p).Stats()
 	done()
-	if <-watched; stats.Frames != 320 || stats.Sources["a"].Frames != 300 || stats.Sources["b"].Frames != 20 || stats.Progress != 1 {
+	if <-watched; stats.Frames != 320 || stats.Sources["a"].Frames != 300 || stats.Sources["b"].Frames != 20 ||
+		stats.Progress != 1 {
 		t.Errorf("got %+v", stats)
 	}
 }

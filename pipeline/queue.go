@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A Queue, as part of a [Rule], gives an element a thread of its own. Buffers wait for that thread within these bounds.
+// A Queue in a [Rule] gives an element a thread of its own. Buffers wait for that thread within these bounds.
 // The start and end of a stream wait in line with them, take no room, and are never dropped.
 type Queue struct {
 	// MaxBuffers and MaxBytes are the most that may wait, though one buffer always may. Zero is no limit.

@@ -64,15 +64,32 @@ func TestFailureDrainsTheRest(t *testing.T) {
 			return out.Push(b)
 		}}
 		after, beside := slowSink(), slowSink()
-		err := build(t,
-			chain{&source{formats: frames(10), run: untilStopped}, pipeline.Named("t", &core.Tee{}), broken, &core.Queue{}, after},
+		err := build(
+			t,
+			chain{
+				&source{formats: frames(10), run: untilStopped},
+				pipeline.Named("t", &core.Tee{}),
+				broken,
+				&core.Queue{},
+				after,
+			},
 			chain{pipeline.Ref("t"), beside},
 		).Run(t.Context())
-		if e, ok := errors.AsType[*pipeline.Error](err); !ok || e.Element != "filter0" || !errors.Is(err, errBroken) || errors.Is(err, pipeline.ErrInvalid) {
+		if e, ok := errors.AsType[*pipeline.Error](
+			err,
+		); !ok || e.Element != "filter0" || !errors.Is(err, errBroken) ||
+			errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("got %v", err)
 		}
-		if len(after.got) != 5 || len(beside.got) != 10 || after.life() != "start flush close" || broken.life() != "start close" {
-			t.Errorf("%d frames came after it, with %q, and %d beside; it had %q", len(after.got), after.life(), len(beside.got), broken.life())
+		if len(after.got) != 5 || len(beside.got) != 10 || after.life() != "start flush close" ||
+			broken.life() != "start close" {
+			t.Errorf(
+				"%d frames came after it, with %q, and %d beside; it had %q",
+				len(after.got),
+				after.life(),
+				len(beside.got),
+				broken.life(),
+			)
 		}
 	})
 }
@@ -99,7 +116,8 @@ func TestEveryWayToFail(t *testing.T) {
 			from.run = nil
 		}
 		err := build(t, chain{from, &core.Queue{}, c.middle, end}).Run(t.Context())
-		if lives := from.life() + "; " + c.middle.life() + "; " + end.life(); fmt.Sprint(err) != "filter0: it broke" || lives != c.lives {
+		if lives := from.life() + "; " + c.middle.life() + "; " + end.life(); fmt.Sprint(err) != "filter0: it broke" ||
+			lives != c.lives {
 			t.Errorf("%s: got %v, and the calls %s", name, err, lives)
 		}
 	}
@@ -112,7 +130,10 @@ func TestThreadsOfAFailedElementAreToldOfTheEnd(t *testing.T) {
 			start: func(h *pipeline.Host) error { h.Go(func() error { <-flushed; return nil }); return nil },
 			flush: func(output) error { close(flushed); return nil },
 		}}
-		err := build(t, chain{&source{formats: frames(1)}, middle, &sink{consume: func(buffer) error { return errBroken }}}).Run(t.Context())
+		err := build(
+			t,
+			chain{&source{formats: frames(1)}, middle, &sink{consume: func(buffer) error { return errBroken }}},
+		).Run(t.Context())
 		wantError(t, err, "sink0: it broke")
 	})
 }
@@ -132,7 +153,18 @@ func TestWake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var woken []time.Duration
 		start, middle, end := time.Now(), &filter{}, &sink{}
-		plan := []time.Duration{time.Hour, 3500 * time.Millisecond, -1, 5500 * time.Millisecond, 5700 * time.Millisecond, -1, 9 * time.Second, 0, -1, time.Hour}
+		plan := []time.Duration{
+			time.Hour,
+			3500 * time.Millisecond,
+			-1,
+			5500 * time.Millisecond,
+			5700 * time.Millisecond,
+			-1,
+			9 * time.Second,
+			0,
+			-1,
+			time.Hour,
+		}
 		middle.process = func(b buffer, _ output) error {
 			if at := plan[b.Frame]; at > 0 {
 				middle.host.WakeAt(start.Add(at))
@@ -191,7 +223,10 @@ func TestBranchesHaveTheirOwnMetadata(t *testing.T) {
 	))
 	for text, end := range ends {
 		for _, b := range end.got {
-			if note, _ := buffers.Attached[string](&b); len(end.got) != 50 || note != "-"+text || b.Detections[0].Label != note || b.Detections[2].Label != text {
+			if note, _ := buffers.Attached[string](
+				&b,
+			); len(end.got) != 50 || note != "-"+text || b.Detections[0].Label != note ||
+				b.Detections[2].Label != text {
 				t.Fatalf("branch %s got %q and %v", text, note, b.Detections)
 			}
 		}
@@ -221,8 +256,14 @@ func (c *counter) Flush(out output) error {
 func TestPerSource(t *testing.T) {
 	var totals []int
 	end := &sink{}
-	run(t, build(t,
-		chain{&source{formats: frames(30)}, pipeline.Named("f", &core.Funnel{}), &counter{First: 100, totals: &totals}, end},
+	run(t, build(
+		t,
+		chain{
+			&source{formats: frames(30)},
+			pipeline.Named("f", &core.Funnel{}),
+			&counter{First: 100, totals: &totals},
+			end,
+		},
 		chain{&source{formats: frames(40)}, pipeline.Ref("f")},
 		chain{&source{}, pipeline.Ref("f")},
 	))
@@ -279,7 +320,13 @@ func TestClocked(t *testing.T) {
 func TestAThousandStartsAndStops(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for i := range 1000 {
-		p := parse(t, fmt.Sprintf("videotestsrc is-live=%v ! video/x-raw,width=8,height=8 ! tee name=t ! fakesink sync=true  t. ! video/x-raw,width=4", i%2 == 0))
+		p := parse(
+			t,
+			fmt.Sprintf(
+				"videotestsrc is-live=%v ! video/x-raw,width=8,height=8 ! tee name=t ! fakesink sync=true  t. ! video/x-raw,width=4",
+				i%2 == 0,
+			),
+		)
 		ctx, cancel := context.WithCancel(t.Context())
 		var last error
 		for _, last = range p.Frames(ctx) {

@@ -98,7 +98,8 @@ func (n *node) stats() ElementStats {
 	n.namedMu.Lock()
 	defer n.namedMu.Unlock()
 	busy := time.Duration(max(n.busy.Load(), 0))
-	e := ElementStats{Buffers: n.received.Load(), Time: float64(busy.Microseconds()) / 1000, Counters: map[string]int64{}}
+	e := ElementStats{Buffers: n.received.Load(), Counters: map[string]int64{}}
+	e.Time = float64(busy.Microseconds()) / 1000
 	maps.Copy(e.Counters, n.named)
 	return e
 }

@@ -9,12 +9,14 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A Tap, as part of a [Rule], asks for the coded video that an element's raw frames were decoded from, so that the
+// A Tap in a [Rule] asks for the coded video that an element's raw frames were decoded from, so that the
 // element can record or forward it with no encoder. The element must be a [Tapper].
 type Tap struct {
-	// Source names the source to tap, which need not be linked to anything. If empty, it is each that feeds the element.
+	// Source names the source to tap, which need not be linked to anything. If empty, it is each that feeds
+	// the element.
 	Source string
-	// Required says that the element has no other way to deliver frames. A line that cannot give it the video is refused.
+	// Required says that the element has no other way to deliver frames. A line that cannot give it the video
+	// is refused.
 	Required bool
 }
 

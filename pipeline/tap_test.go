@@ -13,14 +13,17 @@ import (
 
 // coded returns a source of two buffers.
 func coded(name, media string) pipeline.Element {
-	return pipeline.Named(name, &source{script: ruled(rule{Gives: caps(media)}), run: func(_ context.Context, out output) error {
-		for range 2 {
-			if err := out.Push(buffers.FromBytes(buffers.Format{Media: media}, []byte{1})); err != nil {
-				return err
+	return pipeline.Named(
+		name,
+		&source{script: ruled(rule{Gives: caps(media)}), run: func(_ context.Context, out output) error {
+			for range 2 {
+				if err := out.Push(buffers.FromBytes(buffers.Format{Media: media}, []byte{1})); err != nil {
+					return err
+				}
 			}
-		}
-		return nil
-	}})
+			return nil
+		}},
+	)
 }
 
 type tapping struct {

@@ -20,3 +20,12 @@ func plainHeaders(m dsl.Matcher) {
 		`switch $_($*_); { $*_ }`,
 	).Report(message)
 }
+
+// noHooks forbids the exported variables by which a package under internal/ could pass functions between the runtime
+// and Weft's own elements, around the contract that users' elements keep.
+func noHooks(m dsl.Matcher) {
+	m.Match(`var $name $kind`, `var $name = $kind`).
+		Where(m["name"].Text.Matches(`^[A-Z]`) && m["name"].Object.IsGlobal() &&
+			m["name"].Type.Underlying().Is(`func($*_) $*_`) && m.File().PkgPath.Matches(`/internal/`)).
+		Report(`$name is a hook; give package pipeline a typed method, a Rule field or a trait instead`)
+}

@@ -2,7 +2,10 @@ module github.com/weft/weft/cmd/internal/listing/source
 
 go 1.26.0
 
-require golang.org/x/tools v0.52.0
+require (
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
+	golang.org/x/tools v0.52.0
+)
 
 require (
 	golang.org/x/mod v0.42.0 // indirect

@@ -2,7 +2,10 @@ module github.com/weft/weft/internal/engine/cpu/kernel/gen
 
 go 1.26.0
 
-require github.com/mmcloughlin/avo v0.6.0
+require (
+	github.com/mmcloughlin/avo v0.6.0
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
+)
 
 require (
 	golang.org/x/mod v0.44.0 // indirect
