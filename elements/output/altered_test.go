@@ -73,7 +73,8 @@ func TestNoClipShowsWhatAnElementHid(t *testing.T) {
 		sink := endlessClip(t)
 		// The queue lets the coded video run far ahead of the frames.
 		r := recordClips(t, decoded(path, &core.Queue{}, crossingsAt(0), c.hider, sink))
-		if !errors.Is(r.err, pipeline.ErrInvalid) || !strings.Contains(r.err.Error(), "what "+c.culprit+" has changed") {
+		if !errors.Is(r.err, pipeline.ErrInvalid) ||
+			!strings.Contains(r.err.Error(), "what "+c.culprit+" has changed") {
 			t.Errorf("%s: got %v", c.culprit, r.err)
 		}
 		recorded := pictures(t, must(filepath.Glob(filepath.Dir(sink.Location)+"/*"))...)
@@ -85,7 +86,10 @@ func TestNoClipShowsWhatAnElementHid(t *testing.T) {
 
 func TestAMaskedFrameCountsThoughItIsDropped(t *testing.T) {
 	sink, rate := endlessClip(t), &core.VideoRate{MaxRate: buffers.Fraction{Num: 1, Den: 1}}
-	r := recordClips(t, decoded(footage(t, "a.mp4", "-c:v libx264"), crossingsAt(0), &mask{from: 11, until: 19}, rate, sink))
+	r := recordClips(
+		t,
+		decoded(footage(t, "a.mp4", "-c:v libx264"), crossingsAt(0), &mask{from: 11, until: 19}, rate, sink),
+	)
 	if recorded := len(pictures(t, r.files...)); !errors.Is(r.err, pipeline.ErrInvalid) || recorded > 11 {
 		t.Errorf("%d frames were recorded: %v", recorded, r.err)
 	}
@@ -109,7 +113,12 @@ func TestClipsAfterAnEncoderAreThatEncoders(t *testing.T) {
 		encoder := &gst.Filter{Line: "x264enc key-int-max=10 speed-preset=veryfast"}
 		r := recordClips(t, decoded(path, crossingsAt(0), hider, encoder, &libav.DecodeBin{}, endlessClip(t)))
 		recorded := pictures(t, r.files...)
-		if count, distinct := len(recorded), len(slices.Compact(recorded)); r.err != nil || count != 100 || distinct > 3 {
+		if count, distinct := len(
+			recorded,
+		), len(
+			slices.Compact(recorded),
+		); r.err != nil || count != 100 ||
+			distinct > 3 {
 			t.Errorf("%T: %d frames were recorded, of which %d differ: %v", hider, count, distinct, r.err)
 		}
 	}
@@ -120,8 +129,11 @@ func TestAnotherSourceIsNotRecordedForFramesThatWereAltered(t *testing.T) {
 	for _, hider := range []pipeline.Element{&vision.Redact{}, &mask{}} {
 		sink := endlessClip(t)
 		sink.From = "large"
-		r := recordClips(t, decoded(path, crossingsAt(0), hider, &gst.Filter{Line: "x264enc"}, &libav.DecodeBin{}, sink),
-			pipeline.Chain{pipeline.Named("large", &core.FileSrc{Location: path}), &libav.QTDemux{}})
+		r := recordClips(
+			t,
+			decoded(path, crossingsAt(0), hider, &gst.Filter{Line: "x264enc"}, &libav.DecodeBin{}, sink),
+			pipeline.Chain{pipeline.Named("large", &core.FileSrc{Location: path}), &libav.QTDemux{}},
+		)
 		if !strings.Contains(fmt.Sprint(r.err), "leave out from=") || exists(sink.Location) {
 			t.Errorf("%T: got %v", hider, r.err)
 		}
@@ -129,7 +141,9 @@ func TestAnotherSourceIsNotRecordedForFramesThatWereAltered(t *testing.T) {
 }
 
 func TestABranchThatRedactsIsNotRecordedByItsParent(t *testing.T) {
-	parent := must(pipeline.Parse("funnel name=all open=true ! clipsink location=" + pipeline.Quote(endlessClip(t).Location)))
+	parent := must(
+		pipeline.Parse("funnel name=all open=true ! clipsink location=" + pipeline.Quote(endlessClip(t).Location)),
+	)
 	ended := make(chan error)
 	go func() { ended <- parent.Run(t.Context()) }()
 	branch := must(parent.Branch("videotestsrc ! redact masks=unread.json ! all."))
@@ -154,7 +168,11 @@ func TestAViewerNeverGetsVideoThatAMaskHides(t *testing.T) {
 	for p.Stats().Frames == 0 {
 		time.Sleep(time.Millisecond)
 	}
-	socket, _, err := websocket.Dial(t.Context(), server.URL+"/socket?source=filesrc0", nil) //nolint:bodyclose // the socket owns it
+	socket, _, err := websocket.Dial( //nolint:bodyclose // the socket owns it
+		t.Context(),
+		server.URL+"/socket?source=filesrc0",
+		nil,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,18 +20,18 @@ import (
 // A clipFolder makes clips' files, and keeps those of its own sources within a budget. Other pipelines may record into
 // the same folder. Only the writer's thread touches the lists.
 type clipFolder struct {
-	pattern clipPattern
-	budget  int64
-	spared  map[fileio.ID]bool // the files that the pipeline itself reads
-	owners  sync.Map           // for each of its sources, by name: its owner
+	pattern   clipPattern
+	budget    int64
+	protected map[fileio.ID]bool // the files that the pipeline itself reads
+	sources   sync.Map           // a clipMatcher for each of its sources, by name
 
 	finished []storedClip          // oldest first
 	open     map[string]int64      // sizes, by name
-	surveyed map[string]storedClip // all that the last survey found, whoever's they are
+	scanned  map[string]storedClip // all that the last scan found, whoever's they are
 }
 
-// An owner is how one source's clips are known.
-type owner struct {
+// A clipMatcher recognises one source's clips.
+type clipMatcher struct {
 	digest string // of its identity, as in their signatures
 	names  *regexp.Regexp
 }
@@ -43,10 +43,10 @@ type storedClip struct {
 	signature
 }
 
-// A signature is what a file says of itself, in boxes that players skip.
+// A signature marks a file as a clip, and says of which source. It is kept in MP4 "free" boxes, which players skip.
 type signature struct {
 	isClip bool
-	source string // the digest of its identity; empty in the first form of clips
+	source string // the digest of its identity; empty in the clips of older versions
 }
 
 const (
@@ -57,9 +57,10 @@ const (
 
 // signClip puts the signature after the first box, which must stay first.
 func (f *clipFolder) signClip(init []byte, source string) []byte {
-	o, _ := f.owners.Load(source)
-	first := binary.BigEndian.Uint32(init)
-	return slices.Concat(init[:first], []byte(clipBox+sourceBox+o.(owner).digest), init[first:])
+	matcher, _ := f.sources.Load(source)
+	boxes := []byte(clipBox + sourceBox + matcher.(clipMatcher).digest)
+	firstBoxSize := binary.BigEndian.Uint32(init)
+	return slices.Concat(init[:firstBoxSize], boxes, init[firstBoxSize:])
 }
 
 func readSignature(name string) (s signature) {
@@ -82,25 +83,25 @@ func openClipFolder(location string, budget int64) (*clipFolder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &clipFolder{pattern: pattern, budget: budget, open: map[string]int64{}, spared: map[fileio.ID]bool{}}
+	f := &clipFolder{pattern: pattern, budget: budget, open: map[string]int64{}, protected: map[fileio.ID]bool{}}
 	return f, os.MkdirAll(pattern.fixedFolder(), 0o777)
 }
 
-// spare keeps files from being deleted, such as an old clip that the line is reading.
-func (f *clipFolder) spare(files []pipeline.File) {
+// protect keeps files from being deleted, such as an old clip that the line is reading.
+func (f *clipFolder) protect(files []pipeline.File) {
 	if f.budget == 0 {
 		return
 	}
 	for _, file := range files {
 		if id, isFile := fileio.Identify(file.Path, file.Written); isFile {
-			f.spared[id] = true
+			f.protected[id] = true
 		}
 	}
 }
 
-// own brings a source's clips under the budget. It is safe for concurrent use.
-func (f *clipFolder) own(source, identity string) {
-	f.owners.LoadOrStore(source, owner{digestOf(identity), f.pattern.namesOf(source)})
+// addSource brings a source's clips under the budget. It is safe for concurrent use.
+func (f *clipFolder) addSource(source, identity string) {
+	f.sources.LoadOrStore(source, clipMatcher{digestOf(identity), f.pattern.namesOf(source)})
 }
 
 // create makes a new file, with a number after its name if that is taken. It is locked until it is closed.
@@ -120,23 +121,27 @@ func (f *clipFolder) create(source string, now time.Time) (*os.File, error) {
 	}
 }
 
-// survey lists its own clips that are there now: earlier runs leave some, and people delete some.
-func (f *clipFolder) survey() {
+// scan lists its own clips that are there now: earlier runs leave some, and people delete some.
+func (f *clipFolder) scan() {
 	if f.budget == 0 {
 		return
 	}
-	known := f.surveyed
-	f.finished, f.surveyed = nil, map[string]storedClip{}
+	known := f.scanned
+	f.finished = nil
+	f.scanned = map[string]storedClip{}
 	for _, name := range f.pattern.candidates() {
+		if _, isOpen := f.open[name]; isOpen {
+			continue
+		}
 		info, err := os.Lstat(name)
-		if _, open := f.open[name]; open || err != nil || !info.Mode().IsRegular() {
+		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
 		c := known[name]
 		if c.size != info.Size() || !c.modified.Equal(info.ModTime()) {
 			c = storedClip{name, info.Size(), info.ModTime(), readSignature(name)}
 		}
-		f.surveyed[name] = c
+		f.scanned[name] = c
 		if f.isOwn(c) {
 			f.finished = append(f.finished, c)
 		}
@@ -147,9 +152,13 @@ func (f *clipFolder) survey() {
 // isOwn reports whether a file is the clip of one of its sources, by both its signature and its name.
 // A clip whose signature has no source goes by its name alone.
 func (f *clipFolder) isOwn(c storedClip) bool {
-	for _, value := range f.owners.Range {
-		o := value.(owner)
-		if c.isClip && (c.source == o.digest || c.source == "") && o.names.MatchString(c.name) {
+	if !c.isClip {
+		return false
+	}
+	for _, value := range f.sources.Range {
+		matcher := value.(clipMatcher)
+		signatureFits := c.source == matcher.digest || c.source == ""
+		if signatureFits && matcher.names.MatchString(c.name) {
 			return true
 		}
 	}
@@ -166,8 +175,9 @@ func (f *clipFolder) makeRoom(name string, size int64) (err error) {
 	for _, c := range f.finished {
 		total += c.size
 	}
-	for ; total > f.budget && len(f.finished) > 0; f.finished = f.finished[1:] {
+	for total > f.budget && len(f.finished) > 0 {
 		oldest := f.finished[0]
+		f.finished = f.finished[1:]
 		total -= oldest.size
 		if f.mayDelete(oldest.name) {
 			err = errors.Join(err, f.remove(oldest.name))
@@ -176,29 +186,35 @@ func (f *clipFolder) makeRoom(name string, size int64) (err error) {
 	return err
 }
 
-// mayDelete looks at a file again, as it may have been replaced since the survey. A clip that is locked is being
+// mayDelete looks at a file again, as it may have been replaced since the scan. A clip that is locked is being
 // written by another pipeline, whose source has the same name.
 func (f *clipFolder) mayDelete(name string) bool {
+	if !f.isOwn(storedClip{name: name, signature: readSignature(name)}) {
+		return false
+	}
 	id, _ := fileio.Identify(name, false)
-	return f.isOwn(storedClip{name: name, signature: readSignature(name)}) && !f.spared[id] && !fileio.IsLocked(name)
+	return !f.protected[id] && !fileio.IsLocked(name)
 }
 
 func (f *clipFolder) remove(name string) error {
 	err := os.Remove(name)
-	if f.pattern.hasFolderForEach() {
+	if f.pattern.hasFolderPerClip() {
 		_ = os.Remove(filepath.Dir(name)) // unless there is more in it
 	}
 	return err
 }
 
-// closed takes a clip that has ended. If it is no longer there, its name may be another's by now.
-func (f *clipFolder) closed(name string, size int64, isThere bool) {
+// noteClosed takes a clip that has ended. If it no longer exists, its name may be another file's by now.
+func (f *clipFolder) noteClosed(name string, size int64, exists bool) {
 	delete(f.open, name)
-	switch {
-	case !isThere:
-	case size == 0:
+	if !exists {
+		return
+	}
+	if size == 0 {
 		_ = f.remove(name) // at worst an empty file stays
-	case f.budget > 0:
+		return
+	}
+	if f.budget > 0 {
 		f.finished = append(f.finished, storedClip{name: name, size: size})
 	}
 }

@@ -71,7 +71,12 @@ func TestTheBudgetTakesOnlyItsOwnOldestClips(t *testing.T) {
 	writeOld(t, foreign, make([]byte, 1<<20))
 	budget := int64(len(clip)) * 5 / 2
 	second, third := recordAs(t, "../a/*", path, location, budget), recordAs(t, "../a/*", path, location, budget)
-	if got := must(filepath.Glob(filepath.Join(folder, "*", "*"))); !slices.Equal(got, []string{foreign, second, third, renamed}) {
+	if got := must(
+		filepath.Glob(filepath.Join(folder, "*", "*")),
+	); !slices.Equal(
+		got,
+		[]string{foreign, second, third, renamed},
+	) {
 		t.Errorf("left %v", got)
 	}
 }
@@ -111,7 +116,13 @@ func TestTheBudgetTakesClipsOfTheFirstFormByTheirNames(t *testing.T) {
 	clip := must(os.ReadFile(recordAs(t, "yard", path, location, 0)))
 	box := bytes.Index(clip, []byte("freeWeft source ")) - 4
 	clip = slices.Delete(clip, box, box+32)
-	own, other := filepath.Join(folder, "yard-2020-01-01_00-00-00.mp4"), filepath.Join(folder, "hall-2020-01-01_00-00-00.mp4")
+	own, other := filepath.Join(
+		folder,
+		"yard-2020-01-01_00-00-00.mp4",
+	), filepath.Join(
+		folder,
+		"hall-2020-01-01_00-00-00.mp4",
+	)
 	writeOld(t, own, clip)
 	writeOld(t, other, clip)
 	recordAs(t, "yard", path, location, 1)
@@ -169,7 +180,8 @@ func (*camera) Rule() pipeline.Rule {
 }
 
 func (c *camera) Run(ctx context.Context, out pipeline.Output) error {
-	for b, err := range must(pipeline.New(pipeline.Chain{&core.FileSrc{Location: c.path}, &libav.QTDemux{}})).Frames(ctx) {
+	demuxed := must(pipeline.New(pipeline.Chain{&core.FileSrc{Location: c.path}, &libav.QTDemux{}}))
+	for b, err := range demuxed.Frames(ctx) {
 		if err != nil {
 			return err
 		}
@@ -203,7 +215,10 @@ func TestSchedulesAndNamesGoByThisMachinesClock(t *testing.T) {
 
 func TestRecordingResumesOnceItCan(t *testing.T) {
 	path := footage(t, "a.mp4", "-c:v libx264 -bf 0")
-	for name, isBlocked := range map[string]bool{"the folder is removed": false, "nothing can be written for a while": true} {
+	for name, isBlocked := range map[string]bool{
+		"the folder is removed":              false,
+		"nothing can be written for a while": true,
+	} {
 		folder := filepath.Join(t.TempDir(), "clips")
 		sink := &output.ClipSink{Location: filepath.Join(folder, "{time}.mp4"), PostRoll: time.Hour}
 		p := must(pipeline.New((&camera{path: path}).live(crossingsAt(0), sink)))
@@ -231,7 +246,10 @@ func TestRecordingResumesOnceItCan(t *testing.T) {
 			}
 		}
 		clips := must(filepath.Glob(folder + "/*"))
-		if got, want := pictures(t, clips...), pictures(t, path)[60:]; len(got) < len(want) || !slices.Equal(got[len(got)-len(want):], want) {
+		if got, want := pictures(
+			t,
+			clips...), pictures(t, path)[60:]; len(got) < len(want) ||
+			!slices.Equal(got[len(got)-len(want):], want) {
 			t.Errorf("%s: %v have %d frames, want the last %d at least", name, clips, len(got), len(want))
 		}
 		if len(announced) > 3 { // the crossing, and two clips

@@ -30,12 +30,15 @@ func parseClipPattern(location string) (p clipPattern, err error) {
 	if !utf8.ValidString(location) {
 		return p, pipeline.Invalidf("location is not valid UTF-8")
 	}
-	if info, err := os.Stat(location); err == nil && !info.Mode().IsRegular() || strings.HasSuffix(location, "/") {
+	info, err := os.Stat(location)
+	existsAsNonFile := err == nil && !info.Mode().IsRegular()
+	if existsAsNonFile || strings.HasSuffix(location, "/") {
 		return p, pipeline.Invalidf("location must name files, as clips/{source}-{time}.mp4 does, "+
 			"and %s is not one", location)
 	}
 	location = filepath.Clean(location)
-	if p.extension = filepath.Ext(location); strings.Contains(p.extension, "{") {
+	p.extension = filepath.Ext(location)
+	if strings.Contains(p.extension, "{") {
 		p.extension = ""
 	}
 	p.stem = strings.TrimSuffix(location, p.extension)
@@ -48,7 +51,7 @@ func fillClipName(location, source, time string) string {
 
 // name returns the name of a clip. From the second try on, it has that number.
 func (p clipPattern) name(source string, began time.Time, try int) string {
-	stem := fillClipName(p.stem, harmlessName(source), began.Local().Format(clipTimeLayout))
+	stem := fillClipName(p.stem, safeFileName(source), began.Local().Format(clipTimeLayout))
 	if try > 1 {
 		stem = fmt.Sprint(stem, "-", try)
 	}
@@ -58,7 +61,7 @@ func (p clipPattern) name(source string, began time.Time, try int) string {
 // namesOf matches all the names that a source's clips can have.
 func (p clipPattern) namesOf(source string) *regexp.Regexp {
 	stems := strings.NewReplacer(
-		`\{source\}`, regexp.QuoteMeta(harmlessName(source)),
+		`\{source\}`, regexp.QuoteMeta(safeFileName(source)),
 		`\{time\}`, `\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d`,
 	).Replace(regexp.QuoteMeta(p.stem))
 	return regexp.MustCompile(`^` + stems + `(-\d+)?` + regexp.QuoteMeta(p.extension) + `$`)
@@ -66,7 +69,8 @@ func (p clipPattern) namesOf(source string) *regexp.Regexp {
 
 // candidates returns the files that may be any source's clips.
 func (p clipPattern) candidates() []string {
-	names, _ := filepath.Glob(fillClipName(fileio.QuoteGlob(p.stem), "*", "*") + "*") // it is quoted, so it is valid
+	glob := fillClipName(fileio.QuoteGlob(p.stem), "*", "*") + "*"
+	names, _ := filepath.Glob(glob) // it is quoted, so it is valid
 	return names
 }
 
@@ -76,30 +80,32 @@ func (p clipPattern) fixedFolder() string {
 	return filepath.Dir(fixed)
 }
 
-// hasFolderForEach reports whether each clip gets a folder of its own.
-func (p clipPattern) hasFolderForEach() bool {
+// hasFolderPerClip reports whether each clip gets a folder of its own.
+func (p clipPattern) hasFolderPerClip() bool {
 	return strings.Contains(filepath.Base(filepath.Dir(p.stem)), "{time}")
 }
 
-// harmlessName makes any text one short component of a path, which is neither hidden nor like a flag.
+// safeFileName makes any text one short component of a path, which is neither hidden nor like a flag.
 // ASCII's punctuation becomes "_". If anything else must go, a digest of the text keeps it apart from similar names.
-func harmlessName(text string) string {
+func safeFileName(text string) string {
 	const longest = 100
 	var name []byte
-	isWhole := true
+	isDistinct := true
 	for i, r := range text {
-		isKept := unicode.In(r, unicode.Letter, unicode.Number) || i > 0 && (r == '-' || r == '.' || unicode.IsMark(r))
+		mayStart := unicode.In(r, unicode.Letter, unicode.Number)
+		mayFollow := r == '-' || r == '.' || unicode.IsMark(r)
+		isKept := mayStart || (i > 0 && mayFollow)
 		if !isKept {
-			isWhole = isWhole && r < utf8.RuneSelf
+			isDistinct = isDistinct && r < utf8.RuneSelf
 			r = '_'
 		}
 		if len(name) >= longest {
-			isWhole = false
+			isDistinct = false
 			break
 		}
 		name = utf8.AppendRune(name, r)
 	}
-	if !isWhole {
+	if !isDistinct {
 		return string(name) + "-" + digestOf(text)
 	}
 	return cmp.Or(string(name), "_")

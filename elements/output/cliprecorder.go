@@ -16,248 +16,370 @@ const (
 	longestClip = 5 * time.Minute
 	// longestReordering is the most by which a frame is shown after the one before it in decoding order.
 	longestReordering = 2 * time.Second
-	// largestReel bounds what is kept of one source, and reelOverhead is what each frame takes beside its bytes.
-	largestReel, reelOverhead = 64 << 20, 256
+	// mostBufferedBytes bounds the video that a recorder keeps.
+	mostBufferedBytes = 64 << 20
+	// frameOverhead is the memory that a frame is taken to need beside its bytes.
+	frameOverhead = 256
 )
 
-// A recorder keeps one source's latest video, and cuts clips from it. Coded frames come ahead of what is found in them.
-// Its times are on the stream's timeline.
+var errBufferOverflow = errors.New("more of its video waited than is kept in memory")
+
+// A recorder buffers one source's latest coded video, and cuts clips from it.
+//
+// It hears of each frame twice. addCoded gets the H.264 or H.265 as it leaves the source. Some time later, seeRaw gets
+// the decoded frame, and learns whether something in it triggers a clip. By then the coded video has moved on, and a
+// clip must also reach back by the pre-roll, to a key frame. So coded frames wait in a buffer, and two values say what
+// becomes of them:
+//
+//   - next is an index into the buffer. The frames before it have been recorded or passed over.
+//   - wantedUntil is the end of the post-roll. While a clip is open, frames go to it from next up to that time.
+//
+// For example, take one frame a second, a key frame (K) every four, a pre-roll of 3 s and a post-roll of 4 s. Coded
+// frame 11 has come when the detector finds a person in frame 9:
+//
+//	time     4  5  6  7  8  9  10 11 | 12 13 14
+//	frames   K  .  .  .  K  .  .  .  | K  .  .    (those after the bar are yet to come)
+//	         ^next          ^trigger      ^wantedUntil
+//
+// The clip is then made in four steps:
+//
+//  1. The pre-roll starts at 6, so seeRaw sets next to the key frame at 4, and wantedUntil to 13. It reports that a
+//     clip is needed.
+//  2. The caller creates the file, with the lock released so that no source waits for the disk, and calls begin. That
+//     records 4 to 11.
+//  3. addCoded records 12 and 13 as they come. Frame 14 stays in the buffer, and the clip stays open: the detector has
+//     yet to see 10 to 13, and a trigger in one of them would move wantedUntil on.
+//  4. Raw frame 14 comes with no trigger, and seeRaw ends the clip.
+//
+// seeRaw also drops the frames that no pre-roll can reach any more. Times are those of [fmp4.Sample.Shown], which
+// never jump, rather than the source's timestamps. The sink's lock guards a recorder for as long as Tap can reach it.
 type recorder struct {
-	sink       *ClipSink
-	source     string
-	counted    buffers.Stream // whose statistics have its clips
-	stream     fmp4.Stream
-	heard      time.Time // of the latest coded frame
-	coded      bool      // there has been one
-	faulted    bool      // one was bad
-	otherCodec bool      // there has been one that cannot be recorded
+	sink        *ClipSink
+	source      string
+	statsStream buffers.Stream // whose statistics count the clips
+	samples     fmp4.Stream    // makes samples of coded frames
+	order       frameOrder
 
-	order frameOrder
+	lastCodedAt   time.Time // by the wall clock
+	sawCoded      bool      // a frame of H.264 or H.265 has come
+	sawOtherCodec bool      // a coded frame of another kind has come
+	warned        bool      // a bad frame has been logged
 
-	reel  []reelFrame // starts at a key frame
-	bytes int
-	shown time.Duration // the greatest so far
+	frames      []bufferedFrame // in decoding order, from a key frame on
+	bytes       int             // the memory that frames take
+	latestShown time.Duration   // the greatest time of any frame so far
 
-	early bool          // there was an event before any video
-	until time.Duration // the last moment that is wanted
-	next  int           // in the reel: the first frame that is not recorded or passed over
-	clip  *openClip
+	pendingTrigger bool          // a trigger has come, and there has been no video to place it in
+	wantedUntil    time.Duration // the last moment that is to be recorded
+	next           int           // the first of frames that is neither recorded nor passed over
+	clip           *openClip     // nil between clips
 }
 
-type reelFrame struct {
+type bufferedFrame struct {
 	*fmp4.Sample
-	arrived time.Time
-	follows time.Duration // the latest moment that any frame before it shows
+	arrived     time.Time
+	shownBefore time.Duration // the greatest time of any frame that is decoded before it
 }
 
+// An openClip is the clip that a recorder is adding to.
 type openClip struct {
 	file   *clipFile
 	first  *fmp4.Sample
-	unsent []*fmp4.Sample
+	unsent []*fmp4.Sample // the next fragment
 	bytes  int64
 }
 
-func (r *recorder) add(coded *buffers.Buffer) {
-	r.heard, r.coded = time.Now(), true
+// memoryOf returns what a sample counts for against a bound on memory.
+func memoryOf(s *fmp4.Sample) int { return s.Size() + frameOverhead }
+
+// addCoded buffers a coded frame, and records it if the open clip wants it.
+func (r *recorder) addCoded(coded *buffers.Buffer) {
+	r.lastCodedAt = time.Now()
+	r.sawCoded = true
 	r.order.seeCoded(coded)
-	sample, err := r.stream.Add(coded)
-	if err != nil && !r.faulted {
-		r.faulted = true
-		r.sink.host.Log().Warn("some video of "+r.source+" cannot be recorded", "cause", err)
-	}
-	if err != nil && r.shown < r.until {
-		r.sink.writer.report(r.clipSource(), err)
-	}
-	if sample == nil || len(r.reel) == 0 && !sample.Key {
+	sample, err := r.samples.Add(coded)
+	if err != nil {
+		r.reportBadFrame(err)
 		return
 	}
-	r.reel, r.bytes = append(r.reel, reelFrame{sample, coded.Arrived, r.shown}), r.bytes+sample.Size()+reelOverhead
-	r.shown = max(r.shown, sample.Shown)
+	if sample == nil {
+		return
+	}
+	if len(r.frames) == 0 && !sample.Key {
+		return
+	}
+	r.frames = append(r.frames, bufferedFrame{Sample: sample, arrived: coded.Arrived, shownBefore: r.latestShown})
+	r.bytes += memoryOf(sample)
+	r.latestShown = max(r.latestShown, sample.Shown)
 	r.record()
-	for r.bytes > largestReel {
-		n := 1
-		for n < len(r.reel) && !r.reel[n].Key {
-			n++
-		}
-		if n > r.next || n == len(r.reel) { // the clip could not go on without a gap
-			if r.shown < r.until || r.wantsNext() {
-				r.sink.writer.report(r.clipSource(), errors.New("more of its video waited than is kept in memory"))
-			}
-			r.end()
-		}
-		r.drop(n)
+	for r.bytes > mostBufferedBytes {
+		r.dropOldestGOP()
 	}
 }
 
-func (r *recorder) clipSource() clipSource { return clipSource{r.source, r.counted} }
+// reportBadFrame logs the first bad frame, and counts each one that spoils a clip.
+func (r *recorder) reportBadFrame(err error) {
+	if !r.warned {
+		r.warned = true
+		r.sink.host.Log().Warn("some video of "+r.source+" cannot be recorded", "cause", err)
+	}
+	if r.wantsFutureFrames() {
+		r.reportFailure(err)
+	}
+}
 
-// noteSilence saves what a live source has given, if no more has come for a while. After longer than a clip lasts,
-// its post-roll is over by the wall clock, and what is kept is too old to be the pre-roll of anything.
-func (r *recorder) noteSilence() {
-	silence := time.Since(r.heard)
+// wantsFutureFrames reports whether the post-roll goes on past the frames that have come.
+func (r *recorder) wantsFutureFrames() bool { return r.latestShown < r.wantedUntil }
+
+func (r *recorder) reportFailure(err error) { r.sink.writer.reportFailure(r.clipSource(), err) }
+
+func (r *recorder) clipSource() clipSource { return clipSource{r.source, r.statsStream} }
+
+// dropOldestGOP drops the frames up to the second key frame. If the clip would then have a gap, it ends.
+func (r *recorder) dropOldestGOP() {
+	count := 1
+	for count < len(r.frames) && !r.frames[count].Key {
+		count++
+	}
+	dropsUnrecorded := count > r.next
+	dropsAll := count == len(r.frames) // then nothing is buffered until the next key frame
+	if dropsUnrecorded || dropsAll {
+		if r.wantsFutureFrames() || r.wantsNext() {
+			r.reportFailure(errBufferOverflow)
+		}
+		r.endClip()
+	}
+	r.dropOldest(count)
+}
+
+func (r *recorder) dropOldest(count int) {
+	for _, f := range r.frames[:count] {
+		r.bytes -= memoryOf(f.Sample)
+	}
+	r.frames = slices.Delete(r.frames, 0, count)
+	r.next = max(r.next-count, 0)
+}
+
+// checkSilence saves what a live source has given, if no more has come for a while. After longer than a clip lasts,
+// its post-roll is over by the wall clock, and what is buffered is too old to be the pre-roll of anything.
+func (r *recorder) checkSilence() {
+	silence := time.Since(r.lastCodedAt)
 	if silence > clipFragment {
-		r.send()
+		r.sendFragment()
 	}
-	if r.counted.Live() && silence > r.sink.PreRoll+r.sink.PostRoll+encodedWithin {
-		r.end()
-		r.drop(len(r.reel))
-		r.until = 0
+	if r.statsStream.Live() && silence > r.sink.PreRoll+r.sink.PostRoll+encodedWithin {
+		r.endClip()
+		r.dropOldest(len(r.frames))
+		r.wantedUntil = 0
 	}
 }
 
-func (r *recorder) drop(n int) {
-	for _, f := range r.reel[:n] {
-		r.bytes -= f.Size() + reelOverhead
+// seeRaw takes a decoded frame, and whether it triggers a clip. It reports whether the caller should begin one.
+func (r *recorder) seeRaw(raw *buffers.Buffer, triggered bool) (needsClip bool) {
+	if triggered {
+		r.pendingTrigger = true
 	}
-	r.reel, r.next = slices.Delete(r.reel, 0, n), max(r.next-n, 0)
-}
-
-// follow takes a frame that has been looked at, and reports whether a clip should begin.
-func (r *recorder) follow(raw *buffers.Buffer, fires bool) bool {
-	if r.early = r.early || fires; len(r.reel) == 0 {
+	if len(r.frames) == 0 {
 		return false
 	}
-	r.resume()
+	r.retryFailedClip()
 	now := r.timeOf(raw)
-	start := r.keyBefore(now - r.sink.PreRoll)
-	if r.clip != nil && !r.early && now > r.until && r.next < len(r.reel) {
-		r.end()
+	preRollStart := r.keyAtOrBefore(now - r.sink.PreRoll)
+	switch {
+	case r.pendingTrigger:
+		r.applyTrigger(now, preRollStart)
+	case now > r.wantedUntil && r.next < len(r.frames): // both the raw and the coded video are past the post-roll
+		r.endClip()
 	}
-	if r.early {
-		if r.clip == nil && !r.due() {
-			r.next = start
-		}
-		r.early, r.until = false, max(r.until, now+r.sink.PostRoll)
+	r.record()
+
+	// Keep the pre-roll of a later trigger, and all that is needed to decode the next frame of a clip.
+	keepFrom := preRollStart
+	if r.isRecording() {
+		nextShown := r.frames[r.nextOrLast()].Shown
+		keepFrom = min(keepFrom, r.keyAtOrBefore(nextShown))
 	}
-	if r.record(); r.clip != nil || r.due() {
-		start = min(start, r.keyBefore(r.reel[min(r.next, len(r.reel)-1)].Shown))
-	}
-	r.drop(start)
-	return r.due()
+	r.dropOldest(keepFrom)
+	return r.needsClip()
 }
 
-// resume ends a clip that has failed, so that the next begins at the latest key frame. There is one try for each.
-func (r *recorder) resume() {
+// applyTrigger extends the recording past now. If there is none, it is to start at the frame of that index.
+func (r *recorder) applyTrigger(now time.Duration, preRollStart int) {
+	if !r.isRecording() {
+		r.next = preRollStart
+	}
+	r.pendingTrigger = false
+	r.wantedUntil = max(r.wantedUntil, now+r.sink.PostRoll)
+}
+
+// isRecording reports whether a clip is open, or is about to be.
+func (r *recorder) isRecording() bool { return r.clip != nil || r.needsClip() }
+
+// nextOrLast returns next, or the last index if next is past the end.
+func (r *recorder) nextOrLast() int { return min(r.next, len(r.frames)-1) }
+
+// retryFailedClip ends a clip that could not be written, so that another begins at the latest key frame.
+// Each key frame gets one try: a clip that itself began there stays open until the next.
+func (r *recorder) retryFailedClip() {
 	if r.clip == nil || !r.clip.file.failed.Load() {
 		return
 	}
-	key := min(r.next, len(r.reel)-1)
-	for key > 0 && !r.reel[key].Key {
+	key := r.nextOrLast()
+	for key > 0 && !r.frames[key].Key {
 		key--
 	}
-	if r.reel[key].Sample != r.clip.first {
-		r.end()
+	if r.frames[key].Sample != r.clip.first {
+		r.endClip()
 		r.next = key
 	}
 }
 
-// isUnrecordable reports whether the source has given frames, and so far no video that can be recorded.
+// isUnrecordable reports whether the source has so far given no video that can be recorded.
+// A source that From names, and that has given nothing at all, may only be offline.
 func (r *recorder) isUnrecordable() bool {
-	mayBeAway := r.sink.From != "" && !r.otherCodec
-	return !r.coded && !mayBeAway
+	mayBeOffline := r.sink.From != "" && !r.sawOtherCodec
+	return !r.sawCoded && !mayBeOffline
 }
 
-// checkRecorded reports an event for which no video ever came.
-func (r *recorder) checkRecorded() {
-	switch {
-	case !r.early:
-	case r.isUnrecordable():
-		r.sink.writer.refuse(r.source, errNotRecordable(r.source))
-	default:
-		r.sink.writer.report(r.clipSource(), errors.New("no key frame came from "+r.source))
+// reportPendingTrigger is called at the end, to report a trigger for which no video ever came.
+func (r *recorder) reportPendingTrigger() {
+	if !r.pendingTrigger {
+		return
 	}
+	if r.isUnrecordable() {
+		r.sink.writer.reportUnrecordable(r.source, errNotRecordable(r.source))
+		return
+	}
+	r.reportFailure(errors.New("no key frame came from " + r.source))
 }
 
-// timeOf finds a raw frame's own coded frame, or else the last that had arrived by then. A B-frame's own may not have
-// come yet, if the pipeline holds coded frames back; then it is placed by its distance from the last.
+// timeOf returns the time of a raw frame: that of its own coded frame, or else of the last that had arrived by then.
+// If the pipeline holds coded frames back, a B-frame's own may not have come yet. It is then placed by its distance
+// from that last one.
 func (r *recorder) timeOf(raw *buffers.Buffer) time.Duration {
-	latest := r.reel[0]
-	for _, f := range r.reel {
+	sameSource := raw.Source == r.source // otherwise their timestamps cannot be compared
+	latest := r.frames[0]
+	for _, f := range r.frames {
 		if f.arrived.After(raw.Arrived) {
 			break
 		}
-		if latest = f; raw.Source == r.source && f.PTS == raw.PTS && f.arrived.Equal(raw.Arrived) {
-			break
+		if sameSource && f.PTS == raw.PTS && f.arrived.Equal(raw.Arrived) {
+			return f.Shown
 		}
+		latest = f
 	}
-	if ahead := raw.PTS - latest.PTS; raw.Source == r.source && ahead > 0 && ahead < longestReordering {
+	ahead := raw.PTS - latest.PTS
+	if sameSource && ahead > 0 && ahead < longestReordering {
 		return latest.Shown + ahead
 	}
 	return latest.Shown
 }
 
-// keyBefore returns the place of the last key frame that is not after a time, or else of the first.
-func (r *recorder) keyBefore(t time.Duration) (at int) {
-	for i, f := range r.reel {
+// keyAtOrBefore returns the index of the last key frame that is not after a time, or else of the first.
+func (r *recorder) keyAtOrBefore(t time.Duration) (index int) {
+	for i, f := range r.frames {
 		if f.Key && f.Shown <= t {
-			at = i
+			index = i
 		}
 	}
-	return at
+	return index
 }
 
-// wantsNext goes past the end for B-frames, without which the last picture would come after a gap.
+// wantsNext reports whether the frame at next is to be recorded. Frames are, until one has been that reaches
+// wantedUntil. An open clip also takes the B-frames after that one, or its last picture would come after a gap:
+// of I0 P3 B1 B2 P6, a clip that is wanted until 2 takes all but P6.
 func (r *recorder) wantsNext() bool {
-	if r.next == len(r.reel) {
+	if r.next == len(r.frames) {
 		return false
 	}
-	f := r.reel[r.next]
-	return f.follows < r.until || r.clip != nil && f.Shown < f.follows
+	f := r.frames[r.next]
+	if f.shownBefore < r.wantedUntil {
+		return true
+	}
+	isReordered := f.Shown < f.shownBefore
+	return r.clip != nil && isReordered
 }
 
-// due reports whether wanted video has no clip to go to.
-func (r *recorder) due() bool {
-	for r.clip == nil && r.wantsNext() && !r.reel[r.next].Key {
+// needsClip reports whether wanted video has no clip to go to. It moves next on to a key frame, where one can start.
+func (r *recorder) needsClip() bool {
+	if r.clip != nil {
+		return false
+	}
+	for r.wantsNext() && !r.frames[r.next].Key {
 		r.next++
 	}
-	return r.clip == nil && r.wantsNext()
+	return r.wantsNext()
 }
 
+// begin opens a clip in a new file.
 func (r *recorder) begin(file *clipFile) {
-	if !r.due() { // the reel overflowed while the file was made
+	if !r.needsClip() { // the buffer overflowed while the file was made
 		r.sink.writer.end(file)
 		return
 	}
-	r.clip = &openClip{file: file, first: r.reel[r.next].Sample}
+	r.clip = &openClip{file: file, first: r.frames[r.next].Sample}
 	r.record()
 }
 
-// record moves what is wanted from the reel to the clip.
+// record adds the wanted frames to the open clip, if there is one.
 func (r *recorder) record() {
 	for r.clip != nil && r.wantsNext() {
-		c, s := r.clip, r.reel[r.next].Sample
-		overgrown := s.Decoded-c.first.Decoded >= longestClip || r.sink.MaxBytes > 0 && c.bytes > r.sink.MaxBytes/2
-		if s.Track != c.first.Track || s.Key && overgrown {
-			r.end()
+		sample := r.frames[r.next].Sample
+		if r.needsNewFile(sample) {
+			r.endClip()
 			return
 		}
-		if r.next++; s.Shown < c.first.Shown { // it leads an open GOP, and needs frames from before the clip
-			continue
-		}
-		if c.unsent, c.bytes = append(c.unsent, s), c.bytes+int64(s.Size()); s.Decoded+s.Duration-c.unsent[0].Decoded >= clipFragment {
-			r.send()
-		}
+		r.next++
+		r.addToClip(sample)
 	}
-	if r.next < len(r.reel) {
-		r.send()
+	if r.next < len(r.frames) { // the clip has all that is wanted for now, so its last fragment need not fill up
+		r.sendFragment()
 	}
 }
 
-// send hands a fragment to the writer. If that is too far behind, the clip ends before it.
-func (r *recorder) send() {
+// needsNewFile reports whether the open clip must end before a sample: the format has changed, or the clip is too
+// long or too large and can be split here.
+func (r *recorder) needsNewFile(s *fmp4.Sample) bool {
+	c := r.clip
+	if s.Track != c.first.Track {
+		return true
+	}
+	tooLong := s.Decoded-c.first.Decoded >= longestClip
+	tooLarge := r.sink.MaxBytes > 0 && c.bytes > r.sink.MaxBytes/2
+	return s.Key && (tooLong || tooLarge)
+}
+
+func (r *recorder) addToClip(s *fmp4.Sample) {
+	c := r.clip
+	if s.Shown < c.first.Shown { // it leads an open GOP, and needs frames from before the clip
+		return
+	}
+	c.unsent = append(c.unsent, s)
+	c.bytes += int64(s.Size())
+	unsentLength := s.Decoded + s.Duration - c.unsent[0].Decoded
+	if unsentLength >= clipFragment {
+		r.sendFragment()
+	}
+}
+
+// sendFragment hands the unsent samples to the writer. If that is too far behind, the clip ends before them.
+func (r *recorder) sendFragment() {
 	c := r.clip
 	if c == nil || c.unsent == nil {
 		return
 	}
-	samples := c.unsent
-	if c.unsent = nil; !r.sink.writer.add(c.file, samples) {
-		r.until = 0
-		r.end()
+	accepted := r.sink.writer.add(c.file, c.unsent)
+	c.unsent = nil
+	if !accepted {
+		r.wantedUntil = 0
+		r.endClip()
 	}
 }
 
-func (r *recorder) end() {
-	if r.send(); r.clip != nil {
+// endClip ends the open clip, if there is one.
+func (r *recorder) endClip() {
+	r.sendFragment() // which may itself end the clip
+	if r.clip != nil {
 		r.sink.writer.end(r.clip.file)
 		r.clip = nil
 	}

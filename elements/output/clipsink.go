@@ -36,10 +36,10 @@ type ClipSink struct {
 	Hours    string        `doc:"when events count, by this machine's clock, such as 22:00-06:00; by default, always"`
 	MaxBytes int64         `doc:"the most that its sources' clips may take up, before the oldest are deleted; 0 is no limit" min:"0"`
 
-	host   *pipeline.Host
-	causes clipCauses
-	hours  dailyHours
-	writer *clipWriter
+	host     *pipeline.Host
+	triggers clipTriggers
+	hours    dailyHours
+	writer   *clipWriter
 
 	mu    sync.Mutex // guards the recorders, since Tap runs on the sources' threads
 	named *recorder  // of the source that From names
@@ -47,7 +47,7 @@ type ClipSink struct {
 
 // A clipState is what a ClipSink keeps for one stream.
 type clipState struct {
-	scene    clipScene
+	seen     seenObjects
 	recorder *recorder // unless From is set
 	// unannounced is the clips that began while writing failed. Each gets its event once it has video.
 	unannounced []*clipFile
@@ -59,33 +59,39 @@ const encodedWithin = 5 * time.Second
 // Rule implements [pipeline.Ruled].
 func (s *ClipSink) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: buffers.MustParseCaps(buffers.RawVideo), Adds: pipeline.Events, Uses: pipeline.Events,
-		Needs: clipCauses(s.On).needs(), Traits: pipeline.Blind | pipeline.MayEnd,
-		Tap: &pipeline.Tap{Source: s.From, Required: true},
+		Takes:  buffers.MustParseCaps(buffers.RawVideo),
+		Adds:   pipeline.Events,
+		Uses:   pipeline.Events,
+		Needs:  clipTriggers(s.On).needs(),
+		Traits: pipeline.Blind | pipeline.MayEnd,
+		Tap:    &pipeline.Tap{Source: s.From, Required: true},
 	}
 }
 
 // Start implements [pipeline.Starter].
 func (s *ClipSink) Start(h *pipeline.Host) (err error) {
-	if s.causes, err = parseClipCauses(h, s.On); err != nil {
+	s.triggers, err = parseClipTriggers(h, s.On)
+	if err != nil {
 		return err
 	}
-	if s.hours, err = parseDailyHours(s.Hours); err != nil {
+	s.hours, err = parseDailyHours(s.Hours)
+	if err != nil {
 		return err
 	}
 	folder, err := openClipFolder(s.Location, s.MaxBytes)
 	if err != nil {
 		return err
 	}
-	folder.spare(h.Files())
+	folder.protect(h.Files())
 	sources, _ := h.SourceNames()
 	if s.From != "" {
 		sources = []string{s.From}
 	}
 	for _, source := range sources {
-		folder.own(source, h.SourceIdentity(source))
+		folder.addSource(source, h.SourceIdentity(source))
 	}
-	s.host, s.writer = h, startClipWriter(h, folder)
+	s.host = h
+	s.writer = startClipWriter(h, folder)
 	if h.Live() {
 		h.WakeAt(time.Now().Add(clipFragment))
 	}
@@ -97,11 +103,11 @@ func (s *ClipSink) Tap(coded *buffers.Buffer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.recorderFor(coded.Stream)
-	r.counted = coded.Stream
+	r.statsStream = coded.Stream
 	if fmp4.Takes(coded.Format) {
-		r.add(coded)
+		r.addCoded(coded)
 	} else {
-		r.otherCodec = true
+		r.sawOtherCodec = true
 	}
 }
 
@@ -110,27 +116,31 @@ func (*ClipSink) Untap(buffers.Stream) {}
 
 // recorderFor returns the recorder of the video that stands for a stream's frames. The caller holds s.mu.
 func (s *ClipSink) recorderFor(stream buffers.Stream) *recorder {
-	place, source := &s.named, s.From
+	slot := &s.named
+	source := s.From
 	if s.From == "" {
-		place, source = &pipeline.StateIn[clipState](s.host, stream).recorder, stream.Name()
+		slot = &pipeline.StateIn[clipState](s.host, stream).recorder
+		source = stream.Name()
 	}
-	if *place == nil {
-		*place = &recorder{sink: s, source: source, counted: stream, heard: time.Now()}
-		s.writer.folder.own(source, s.host.SourceIdentity(source))
+	if *slot == nil {
+		*slot = &recorder{sink: s, source: source, statsStream: stream, lastCodedAt: time.Now()}
+		s.writer.folder.addSource(source, s.host.SourceIdentity(source))
 	}
-	return *place
+	return *slot
 }
 
 // Process implements [pipeline.Filter].
 func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	state := pipeline.StateOf[clipState](s.host, b)
-	scene := &state.scene
+	hasNewObject := state.seen.update(b, s.triggers)
+	hasTrigger := hasNewObject || slices.ContainsFunc(b.Events, s.triggers.includeEvent)
 	// Arrived is by this machine's clock. Time may be by the camera's, which is often hours off.
-	fires := scene.changes(b, s.causes) && s.hours.include(b.Arrived.Local())
+	triggered := hasTrigger && s.hours.include(b.Arrived.Local())
+
 	s.mu.Lock()
 	r := s.recorderFor(b.Stream)
-	due := r.follow(b, fires)
-	err := s.checkVideo(r, scene.age)
+	needsClip := r.seeRaw(b, triggered)
+	err := s.checkVideo(r, state.seen.now)
 	if err == nil && s.From == "" && !s.host.Live() {
 		err = r.order.check(b)
 	}
@@ -138,27 +148,31 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	if due {
-		state.unannounced = append(state.unannounced, s.begin(r, b.Arrived))
+
+	if needsClip {
+		file := s.begin(r, b.Arrived)
+		state.unannounced = append(state.unannounced, file)
 	}
 	s.announce(state, b)
 	if !s.host.Live() {
-		s.writer.catchUp()
+		s.writer.waitForDisk()
 	}
 	return out.Push(b)
 }
 
 // checkVideo fails once a source has given frames for a while, and no video that can be recorded.
 // One of several cameras fails alone, and the error waits for the end.
-func (s *ClipSink) checkVideo(r *recorder, age time.Duration) error {
-	if !r.isUnrecordable() || age <= encodedWithin || time.Since(r.heard) <= encodedWithin {
+func (s *ClipSink) checkVideo(r *recorder, videoSoFar time.Duration) error {
+	if !r.isUnrecordable() || videoSoFar <= encodedWithin || time.Since(r.lastCodedAt) <= encodedWithin {
 		return nil
 	}
 	err := errNotRecordable(r.source)
-	if sources, complete := s.host.SourceNames(); complete && len(sources) == 1 || !s.host.Live() {
+	sources, complete := s.host.SourceNames()
+	isOnlySource := complete && len(sources) == 1
+	if isOnlySource || !s.host.Live() {
 		return err
 	}
-	s.writer.refuse(r.source, err)
+	s.writer.reportUnrecordable(r.source, err)
 	return nil
 }
 
@@ -185,7 +199,7 @@ func (s *ClipSink) announce(state *clipState, b *buffers.Buffer) {
 	var waiting []*clipFile
 	for _, file := range state.unannounced {
 		switch {
-		case file.hasVideo.Load() || !file.isDoubtful:
+		case file.hasVideo.Load() || !file.likelyToFail:
 			name := fileio.FinalName(s.host.Context(), file.name)
 			b.Events = append(slices.Clip(b.Events), buffers.Event{Type: "clip", File: name})
 		case !file.failed.Load():
@@ -201,8 +215,9 @@ func (s *ClipSink) Wake(pipeline.Output) error {
 	defer s.mu.Unlock()
 	for _, stream := range s.host.Streams() {
 		own := pipeline.StateIn[clipState](s.host, stream).recorder
-		if r := cmp.Or(s.named, own); r != nil {
-			r.noteSilence()
+		r := cmp.Or(s.named, own)
+		if r != nil {
+			r.checkSilence()
 		}
 	}
 	s.host.WakeAt(time.Now().Add(clipFragment))
@@ -216,20 +231,20 @@ func (s *ClipSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 }
 
 // finish records what is still wanted of a recorder's video, if there is a recorder. Tap gets no more for it.
-func (s *ClipSink) finish(place **recorder) {
+func (s *ClipSink) finish(slot **recorder) {
 	s.mu.Lock()
-	r := *place
-	*place = nil
+	r := *slot
+	*slot = nil
 	s.mu.Unlock()
 	if r == nil {
 		return
 	}
-	for r.due() {
+	for r.needsClip() {
 		s.begin(r, time.Now())
 	}
-	r.end()
+	r.endClip()
 	if !isClosed(s.host.Aborted()) {
-		r.checkRecorded()
+		r.reportPendingTrigger()
 	}
 }
 
@@ -237,7 +252,7 @@ func (s *ClipSink) finish(place **recorder) {
 func (s *ClipSink) Flush(pipeline.Output) error {
 	s.finish(&s.named)
 	s.writer.finish()
-	return s.writer.outcome()
+	return s.writer.keptErrors()
 }
 
 // Close implements [io.Closer].

@@ -93,8 +93,10 @@ func recordClips(t *testing.T, chains ...pipeline.Chain) *clipRun {
 	r := &clipRun{}
 	p.Log = slog.New(slog.NewTextHandler(&r.log, nil))
 	for b, err := range p.Frames(t.Context()) {
-		if r.err = err; err == nil && len(b.Events) > 0 && b.Events[len(b.Events)-1].Type == "clip" {
-			r.frames, r.files = append(r.frames, b.Frame), append(r.files, b.Events[len(b.Events)-1].File)
+		r.err = err
+		if err == nil && len(b.Events) > 0 && b.Events[len(b.Events)-1].Type == "clip" {
+			r.frames = append(r.frames, b.Frame)
+			r.files = append(r.files, b.Events[len(b.Events)-1].File)
 		}
 	}
 	return r
@@ -102,7 +104,12 @@ func recordClips(t *testing.T, chains ...pipeline.Chain) *clipRun {
 
 // briefClips has a second of pre-roll and of post-roll.
 func briefClips(t *testing.T, on ...string) *output.ClipSink {
-	return &output.ClipSink{Location: filepath.Join(t.TempDir(), "{source}-{time}.mp4"), On: on, PreRoll: time.Second, PostRoll: time.Second}
+	return &output.ClipSink{
+		Location: filepath.Join(t.TempDir(), "{source}-{time}.mp4"),
+		On:       on,
+		PreRoll:  time.Second,
+		PostRoll: time.Second,
+	}
 }
 
 func TestClipSinkKeepsTheContract(t *testing.T) {
@@ -111,11 +118,14 @@ func TestClipSinkKeepsTheContract(t *testing.T) {
 
 func TestClipsHoldTheSourcesOwnPictures(t *testing.T) {
 	avc := footage(t, "a.mp4", "-c:v libx264")
+	hevc := footage(t, "a.mkv", "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none")
 	for name, chain := range map[string]pipeline.Chain{
 		"avc":         decoded(avc),
 		"byte-stream": decoded(footage(t, "a.ts", "-c:v libx264")),
-		"hvc1":        decoded(footage(t, "a.mkv", "-c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none")),
-		"rtp":         {&core.FileSrc{Location: avc}, &libav.QTDemux{}, &rtp.H264Pay{}, &rtp.H264Depay{}, &libav.DecodeBin{}},
+		"hvc1":        decoded(hevc),
+		"rtp": {
+			&core.FileSrc{Location: avc}, &libav.QTDemux{}, &rtp.H264Pay{}, &rtp.H264Depay{}, &libav.DecodeBin{},
+		},
 	} {
 		all := pictures(t, chain[0].(*core.FileSrc).Location)
 		r := recordClips(t, append(chain, crossingsAt(25, 32, 85), briefClips(t, "cross:door")))
@@ -134,10 +144,15 @@ func TestClipsHoldTheSourcesOwnPictures(t *testing.T) {
 func TestOnlyWhatIsNewStartsAClip(t *testing.T) {
 	path := footage(t, "a.mp4", "-c:v libx264")
 	car := func(track int, x int64) buffers.Results {
-		return buffers.Results{Detections: []buffers.Detection{{Label: "car", Track: track, Box: buffers.Box{X: float32(x), Width: 20, Height: 20}}}}
+		return buffers.Results{
+			Detections: []buffers.Detection{
+				{Label: "car", Track: track, Box: buffers.Box{X: float32(x), Width: 20, Height: 20}},
+			},
+		}
 	}
 	later := time.Now().Add(2*time.Hour).Format("15:04-") + time.Now().Add(-time.Hour).Format("15:04")
 	around := time.Now().Add(-time.Hour).Format("15:04-") + time.Now().Add(2*time.Hour).Format("15:04")
+	newTrackAt70 := func(n int64) buffers.Results { return car(1+int(n/70), n) }
 	for name, c := range map[string]struct {
 		on, hours string
 		finds     func(int64) buffers.Results
@@ -145,7 +160,7 @@ func TestOnlyWhatIsNewStartsAClip(t *testing.T) {
 	}{
 		"parked, with jitter": {"car", around, func(n int64) buffers.Results { return car(0, n%3) }, []int64{0}},
 		"moved":               {"car", "", func(n int64) buffers.Results { return car(0, n/60*15) }, []int64{0, 60}},
-		"a new track":         {"car", "", func(n int64) buffers.Results { return car(1+int(n/70), n) }, []int64{0, 70}},
+		"a new track":         {"car", "", newTrackAt70, []int64{0, 70}},
 		"another label":       {"person", "", func(n int64) buffers.Results { return car(0, n) }, nil},
 		"another line":        {"cross:gate", "", crossingsAt(5).finds, nil},
 		"any line":            {"cross", "", crossingsAt(5).finds, []int64{5}},
@@ -154,7 +169,11 @@ func TestOnlyWhatIsNewStartsAClip(t *testing.T) {
 	} {
 		sink := briefClips(t, c.on)
 		sink.Hours = c.hours
-		if r := recordClips(t, decoded(path, &scriptedModel{c.finds}, sink)); r.err != nil || !slices.Equal(r.frames, c.want) {
+		if r := recordClips(
+			t,
+			decoded(path, &scriptedModel{c.finds}, sink),
+		); r.err != nil ||
+			!slices.Equal(r.frames, c.want) {
 			t.Errorf("%s: clips start at %v, want %v: %v", name, r.frames, c.want, r.err)
 		}
 	}
@@ -179,7 +198,8 @@ func TestFromRecordsAnotherSource(t *testing.T) {
 	model := &scriptedModel{func(n int64) buffers.Results { <-done; return crossingsAt(1).finds(n) }}
 	r := recordClips(t, pipeline.Chain{&core.VideoTestSrc{NumBuffers: 3}, model, sink},
 		pipeline.Chain{pipeline.Named("large", &core.FileSrc{Location: large}), &libav.QTDemux{}, &streamEnd{done}})
-	if len(r.files) != 1 || !strings.HasPrefix(filepath.Base(r.files[0]), "large-") || !slices.Equal(pictures(t, r.files...), pictures(t, large)) {
+	if len(r.files) != 1 || !strings.HasPrefix(filepath.Base(r.files[0]), "large-") ||
+		!slices.Equal(pictures(t, r.files...), pictures(t, large)) {
 		t.Errorf("recorded %v: %v", r.files, r.err)
 	}
 }
@@ -210,7 +230,13 @@ func TestClipSinkRefusals(t *testing.T) {
 		"location must name files":                      {Location: t.TempDir()},
 		`no source is named "yard"`:                     {From: "yard"},
 	} {
-		if r := recordClips(t, pipeline.Chain{&core.VideoTestSrc{NumBuffers: 1}, crossingsAt(), sink}); !strings.Contains(fmt.Sprint(r.err), want) {
+		if r := recordClips(
+			t,
+			pipeline.Chain{&core.VideoTestSrc{NumBuffers: 1}, crossingsAt(), sink},
+		); !strings.Contains(
+			fmt.Sprint(r.err),
+			want,
+		) {
 			t.Errorf("got %v, want %s", r.err, want)
 		}
 	}
@@ -218,10 +244,22 @@ func TestClipSinkRefusals(t *testing.T) {
 
 func TestBFramesWithoutTimestampsAreNotRecordedOutOfOrder(t *testing.T) {
 	bare := footage(t, "a.h264", "-c:v libx264 -b_strategy 0")
-	if r := recordClips(t, decoded(bare, crossingsAt(50), briefClips(t))); !strings.Contains(fmt.Sprint(r.err), "h264parse") {
+	if r := recordClips(
+		t,
+		decoded(bare, crossingsAt(50), briefClips(t)),
+	); !strings.Contains(
+		fmt.Sprint(r.err),
+		"h264parse",
+	) {
 		t.Errorf("recorded %v: %v", r.files, r.err)
 	}
-	parsed := pipeline.Chain{&core.FileSrc{Location: bare}, &rtp.H264Parse{}, &libav.DecodeBin{}, crossingsAt(50), briefClips(t)}
+	parsed := pipeline.Chain{
+		&core.FileSrc{Location: bare},
+		&rtp.H264Parse{},
+		&libav.DecodeBin{},
+		crossingsAt(50),
+		briefClips(t),
+	}
 	if r := recordClips(t, parsed); r.err != nil || len(r.files) != 1 {
 		t.Errorf("with h264parse, recorded %v: %v", r.files, r.err)
 	}

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,7 +32,7 @@ type clipWriter struct {
 	mu       sync.Mutex
 	changed  *sync.Cond
 	jobs     []clipJob
-	backlog  int
+	backlog  int // the bytes of the jobs that are not done
 	finished bool
 }
 
@@ -49,10 +48,11 @@ type clipFile struct {
 	name   string
 	file   *os.File // nil once it has failed or ended
 	size   int64
-	origin time.Duration
+	origin time.Duration // the decoding time of its first sample
 
-	isDoubtful       bool // it began while writing failed
-	hasVideo, failed atomic.Bool
+	likelyToFail bool // it began while writing failed
+	hasVideo     atomic.Bool
+	failed       atomic.Bool
 }
 
 // A clipSource is what a clip is of.
@@ -69,15 +69,16 @@ func startClipWriter(h *pipeline.Host, folder *clipFolder) *clipWriter {
 }
 
 func (w *clipWriter) create(source clipSource, now time.Time) *clipFile {
-	c := &clipFile{source: source, isDoubtful: w.failing.Load()}
+	c := &clipFile{source: source, likelyToFail: w.failing.Load()}
 	file, err := w.folder.create(source.name, now)
 	if err != nil {
-		c.isDoubtful = true
+		c.likelyToFail = true
 		c.failed.Store(true)
-		w.report(source, err)
+		w.reportFailure(source, err)
 		return c
 	}
-	c.name, c.file = file.Name(), file
+	c.name = file.Name()
+	c.file = file
 	return c
 }
 
@@ -85,23 +86,24 @@ func (w *clipWriter) create(source clipSource, now time.Time) *clipFile {
 func (w *clipWriter) add(file *clipFile, samples []*fmp4.Sample) bool {
 	job := clipJob{file: file, samples: samples}
 	for _, s := range samples {
-		job.bytes += s.Size() + reelOverhead
+		job.bytes += memoryOf(s)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if samples != nil && w.backlog+job.bytes > largestClipBacklog {
-		w.report(file.source, errors.New("the disk is too slow for "+file.name))
+		w.reportFailure(file.source, errors.New("the disk is too slow for "+file.name))
 		return false
 	}
-	w.jobs, w.backlog = append(w.jobs, job), w.backlog+job.bytes
+	w.jobs = append(w.jobs, job)
+	w.backlog += job.bytes
 	w.changed.Broadcast()
 	return true
 }
 
 func (w *clipWriter) end(file *clipFile) { w.add(file, nil) }
 
-// catchUp makes a source that can wait do so, rather than lose video.
-func (w *clipWriter) catchUp() {
+// waitForDisk makes a source that can wait do so, rather than lose video.
+func (w *clipWriter) waitForDisk() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.backlog > largestClipBacklog/4 {
@@ -127,7 +129,8 @@ func (w *clipWriter) run() {
 			continue
 		}
 		job := w.jobs[0]
-		w.jobs[0], w.jobs = clipJob{}, w.jobs[1:]
+		w.jobs[0] = clipJob{} // so that its samples can be freed
+		w.jobs = w.jobs[1:]
 		w.mu.Unlock()
 		w.do(job)
 		w.mu.Lock()
@@ -142,8 +145,10 @@ func (w *clipWriter) do(job clipJob) {
 		return
 	}
 	if job.samples == nil {
-		w.close(c, cmp.Or(c.checkThere(), c.file.Sync()))
-	} else if err := w.write(c, job.samples); err != nil {
+		w.close(c, c.sync())
+		return
+	}
+	if err := w.write(c, job.samples); err != nil {
 		_ = c.file.Truncate(c.size) // so that it plays to its end; the first error says enough
 		w.close(c, err)
 	}
@@ -151,13 +156,14 @@ func (w *clipWriter) do(job clipJob) {
 
 // write gives the system each fragment in one call, so that a kill leaves none half written.
 func (w *clipWriter) write(c *clipFile, samples []*fmp4.Sample) error {
-	if err := c.checkThere(); err != nil {
+	if err := c.checkExists(); err != nil {
 		return err
 	}
 	var data []byte
 	if c.size == 0 {
-		data, c.origin = w.folder.signClip(samples[0].Track.Init, c.source.name), samples[0].Decoded
-		w.folder.survey()
+		data = w.folder.signClip(samples[0].Track.Init, c.source.name)
+		c.origin = samples[0].Decoded
+		w.folder.scan()
 	}
 	data = append(data, fmp4.Fragment(c.origin, samples...)...)
 	if err := w.folder.makeRoom(c.name, c.size+int64(len(data))); err != nil {
@@ -172,31 +178,44 @@ func (w *clipWriter) write(c *clipFile, samples []*fmp4.Sample) error {
 	return nil
 }
 
-// checkThere fails if the clip, or its folder, has been removed. Writing to it would go on without an error.
-func (c *clipFile) checkThere() error {
+// checkExists fails if the clip, or its folder, has been removed. Writing to it would go on without an error.
+func (c *clipFile) checkExists() error {
 	if !fileio.IsAt(c.file, c.name) {
 		return fmt.Errorf("%s was removed while it was being written", c.name)
 	}
 	return nil
 }
 
+func (c *clipFile) sync() error {
+	if err := c.checkExists(); err != nil {
+		return err
+	}
+	return c.file.Sync()
+}
+
+// close closes a clip's file, and counts the clip. err is why it ends early, if it does.
 func (w *clipWriter) close(c *clipFile, err error) {
-	isThere := fileio.IsAt(c.file, c.name)
-	if err = cmp.Or(err, c.file.Close()); err != nil {
-		w.report(c.source, err)
+	exists := fileio.IsAt(c.file, c.name)
+	closeErr := c.file.Close()
+	if err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		w.reportFailure(c.source, err)
 		c.failed.Store(true)
 	} else if c.size > 0 {
 		w.host.Count(c.source.stream, "clips", 1)
 	}
 	c.file = nil
-	w.folder.closed(c.name, c.size, isThere)
+	w.folder.noteClosed(c.name, c.size, exists)
 }
 
-// report tells of a clip that is cut or missing. A camera's next clip may do better; a file gives no second chance.
-func (w *clipWriter) report(source clipSource, err error) {
+// reportFailure counts a clip that is cut or missing. Unless all sources are live, that also fails the run at its
+// end: a camera's next clip may do better, but a file gives no second chance.
+func (w *clipWriter) reportFailure(source clipSource, err error) {
 	w.host.Count(source.stream, "failed", 1)
 	if !w.host.OnlyLive() {
-		w.fail(source.name, fmt.Errorf("a clip of %s is cut or missing: %w", source.name, err))
+		w.keepError(source.name, fmt.Errorf("a clip of %s is cut or missing: %w", source.name, err))
 	}
 	if !w.failing.Swap(true) {
 		const text = "a clip cannot be written; detection goes on, and until one can, further failures are only counted"
@@ -204,15 +223,16 @@ func (w *clipWriter) report(source clipSource, err error) {
 	}
 }
 
-// refuse tells, once, that a source cannot be recorded at all.
-func (w *clipWriter) refuse(source string, err error) {
-	if w.fail(source, err) && w.host.Context().Err() == nil && w.host.Live() {
+// reportUnrecordable tells, once, that a source cannot be recorded at all.
+func (w *clipWriter) reportUnrecordable(source string, err error) {
+	isFirst := w.keepError(source, err)
+	if isFirst && w.host.Context().Err() == nil && w.host.Live() {
 		w.host.Log().Error(err.Error())
 	}
 }
 
-// fail keeps an error for the end, and reports whether it is the source's first.
-func (w *clipWriter) fail(source string, err error) (first bool) {
+// keepError keeps an error for the end, and reports whether it is the source's first.
+func (w *clipWriter) keepError(source string, err error) (first bool) {
 	w.failuresMu.Lock()
 	defer w.failuresMu.Unlock()
 	if w.failures[source] != nil {
@@ -222,8 +242,8 @@ func (w *clipWriter) fail(source string, err error) (first bool) {
 	return true
 }
 
-// outcome returns the errors that were kept for the end.
-func (w *clipWriter) outcome() error {
+// keptErrors returns the errors that were kept for the end.
+func (w *clipWriter) keptErrors() error {
 	w.failuresMu.Lock()
 	defer w.failuresMu.Unlock()
 	var all []error

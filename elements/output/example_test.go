@@ -10,7 +10,9 @@ import (
 )
 
 func ExampleJSONSink() {
-	p, err := pipeline.New(pipeline.Chain{pipeline.Named("porch", &core.VideoTestSrc{NumBuffers: 1}), &output.JSONSink{}})
+	p, err := pipeline.New(
+		pipeline.Chain{pipeline.Named("porch", &core.VideoTestSrc{NumBuffers: 1}), &output.JSONSink{}},
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -46,7 +46,12 @@ func countResults(t *testing.T, name string) int {
 func TestALiveLineAddsToItsFileAndMendsIt(t *testing.T) {
 	const whole = `{"source":"a","frame":0,"pts":0}`
 	for before, want := range map[string]int{
-		whole + "\n": 1, whole: 1, whole + "\n" + whole[:20]: 1, whole + "\n{": 1, whole + "\n\x00\x00": 1, whole[:5]: 0,
+		whole + "\n":              1,
+		whole:                     1,
+		whole + "\n" + whole[:20]: 1,
+		whole + "\n{":             1,
+		whole + "\n\x00\x00":      1,
+		whole[:5]:                 0,
 	} {
 		name := filepath.Join(t.TempDir(), "r.jsonl")
 		writeOld(t, name, []byte(before))

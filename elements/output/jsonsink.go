@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[JSONSink]("jsonsink", `Writes one line of JSON for each frame, or buffer of sound, with what was found in it.
+	pipeline.Register[JSONSink]("jsonsink",
+		`Writes one line of JSON for each frame, or buffer of sound, with what was found in it.
 
 A live source's lines are written at once. They are added to what the file holds, and the file may be rotated or removed
 meanwhile. Other lines replace what it holds, and are written within a fifth of a second.
@@ -32,7 +33,7 @@ type JSONSink struct {
 	spool  *resultSpool   // a live line's pipe or terminal
 	output *fileio.Output // any other
 
-	waiting bool // the output has lines buffered, and a wake is due
+	wakeIsDue bool // the output has lines buffered, which Wake will flush
 }
 
 // longestWait is how long a line may stay buffered: someone may be watching.
@@ -83,8 +84,8 @@ func (s *JSONSink) Consume(b *buffers.Buffer) error {
 	if s.spool != nil {
 		return pipeline.Fatal(s.spool.offer(b.Stream, r))
 	}
-	if s.output != nil && !s.waiting {
-		s.waiting = true
+	if s.output != nil && !s.wakeIsDue {
+		s.wakeIsDue = true
 		s.host.WakeAt(time.Now().Add(longestWait))
 	}
 	return pipeline.Fatal(s.encoder.Encode(r))
@@ -100,7 +101,7 @@ func (s *JSONSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 
 // Wake implements [pipeline.Waker].
 func (s *JSONSink) Wake(pipeline.Output) error {
-	s.waiting = false
+	s.wakeIsDue = false
 	return s.output.Flush()
 }
 

@@ -32,6 +32,7 @@ func (s *resultSpool) unsent(stream buffers.Stream) **result {
 	return pipeline.StateIn[*result](s.host, stream)
 }
 
+// offer writes a result if there is room, and otherwise keeps it in place of the stream's earlier one.
 func (s *resultSpool) offer(stream buffers.Stream, r result) error {
 	unsent := s.unsent(stream)
 	if earlier := *unsent; earlier != nil {

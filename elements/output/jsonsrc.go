@@ -59,7 +59,8 @@ func (s *JSONSrc) Run(ctx context.Context, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	lines := bufio.NewScanner(text)
 	lines.Buffer(nil, int(resultLine.Max))
 	number := 1
 	for ; lines.Scan() && ctx.Err() == nil; number++ {
@@ -76,8 +77,10 @@ func (s *JSONSrc) Run(ctx context.Context, out pipeline.Output) error {
 	}
 	if ctx.Err() != nil {
 		return nil
-	} else if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("%s: line %d is past the %q limit of %d bytes", s.input.Name, number, resultLine.Name, resultLine.Max)
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		const format = "%s: line %d is past the %q limit of %d bytes"
+		return fmt.Errorf(format, s.input.Name, number, resultLine.Name, resultLine.Max)
 	}
 	return lines.Err()
 }
@@ -94,9 +97,13 @@ func replay(line []byte) (*buffers.Buffer, error) {
 	b := buffers.New(replayedSound, nil)
 	if r.Width > 0 {
 		b.Format = replayedVideo
-		b.Format.Width, b.Format.Height = r.Width, r.Height
+		b.Format.Width = r.Width
+		b.Format.Height = r.Height
 	}
-	b.Source, b.File, b.Frame, b.PTS = r.Source, r.File, r.Frame, time.Duration(math.Round(r.PTS*float64(time.Second)))
+	b.Source = r.Source
+	b.File = r.File
+	b.Frame = r.Frame
+	b.PTS = time.Duration(math.Round(r.PTS * float64(time.Second)))
 	b.DTS = b.PTS // by which the clock paces sound
 	b.Results = buffers.Results(r.keyedResults)
 	for _, d := range r.Detections {
@@ -111,20 +118,25 @@ func replay(line []byte) (*buffers.Buffer, error) {
 	if r.Repeated {
 		b.Flags |= buffers.Repeated
 	}
-	if r.Time != "" && b.Time.UnmarshalText([]byte(r.Time)) != nil {
-		return nil, fmt.Errorf("its time, %.40q, is not in RFC 3339", r.Time)
+	if r.Time != "" {
+		if err := b.Time.UnmarshalText([]byte(r.Time)); err != nil {
+			return nil, fmt.Errorf("its time, %.40q, is not in RFC 3339", r.Time)
+		}
 	}
 	return b, nil
 }
 
 func parseResult(line []byte) (r result, err error) {
 	const mostSeconds = 4e9 // so that the time between two fits a Duration
+
+	// These values stay if the line lacks the keys.
 	r.Frame = math.MinInt64
 	r.PTS = math.NaN()
 	err = json.Unmarshal(line, &r)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return r, fmt.Errorf("%s cannot be a JSON %.40s", wrong.Field, wrong.Value)
 	}
+	isFrame := r.Detections != nil || r.Width != 0 || r.Height != 0 // rather than sound
 	switch {
 	case err != nil:
 		return r, fmt.Errorf("it is not one whole JSON object, as jsonsink writes: %w", err)
@@ -132,9 +144,10 @@ func parseResult(line []byte) (r result, err error) {
 		return r, errors.New(`it has neither "frame" nor "pts", so it is no result`)
 	case math.Abs(r.PTS) > mostSeconds:
 		return r, fmt.Errorf("its pts, %v, is too large for seconds", r.PTS)
-	case min(r.Width, r.Height) < 1 && (r.Detections != nil || r.Width != 0 || r.Height != 0):
+	case isFrame && min(r.Width, r.Height) < 1:
 		return r, errors.New(`a frame needs a "width" and a "height" above 0`)
 	}
-	r.Frame, r.PTS = max(r.Frame, 0), round(r.PTS, 1e9)
+	r.Frame = max(r.Frame, 0)
+	r.PTS = round(r.PTS, 1e9) // which also turns NaN into 0
 	return r, limit.FrameSide.Check(int64(max(r.Width, r.Height)))
 }

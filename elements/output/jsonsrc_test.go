@@ -12,7 +12,11 @@ import (
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
 
-const recording = `{"source":"a","file":"x.mp4","frame":7,"pts":0.333333,"time":"2030-01-02T03:04:05.060Z","width":64,"height":48,"damaged":true,"repeated":true,"detections":[{"label":"cat","class":1,"score":0.5,"box":{"x":1,"y":2,"width":3,"height":4},"track":2,"zones":["mat"],"classes":[{"label":"tabby","class":3,"score":0.25,"model":"m"}]}],"events":[{"type":"exit","zone":"mat","track":1,"label":"cat","dwell":0}],"counts":{"mat":{"inside":1}}}
+const recording = `{"source":"a","file":"x.mp4","frame":7,"pts":0.333333,"time":"2030-01-02T03:04:05.060Z",` +
+	`"width":64,"height":48,"damaged":true,"repeated":true,` +
+	`"detections":[{"label":"cat","class":1,"score":0.5,"box":{"x":1,"y":2,"width":3,"height":4},` +
+	`"track":2,"zones":["mat"],"classes":[{"label":"tabby","class":3,"score":0.25,"model":"m"}]}],` +
+	`"events":[{"type":"exit","zone":"mat","track":1,"label":"cat","dwell":0}],"counts":{"mat":{"inside":1}}}
 {"source":"b","attempt":3,"frame":0,"pts":0,"width":8,"height":8,"detections":[]}
 {"source":"microphone","frame":3,"pts":1.5,"events":[{"type":"speech","start":0,"end":1.25}]}
 `
@@ -60,7 +64,12 @@ func TestReplayErrors(t *testing.T) {
 }
 
 func TestMasksAreWrittenAsAreas(t *testing.T) {
-	mask := &buffers.Mask{Width: 3, Height: 2, Classes: []uint8{0, 0, 1, 2, 2, 2}, Labels: []string{"background", "cat", "dog"}}
+	mask := &buffers.Mask{
+		Width:   3,
+		Height:  2,
+		Classes: []uint8{0, 0, 1, 2, 2, 2},
+		Labels:  []string{"background", "cat", "dog"},
+	}
 	got := written(t, frame(buffers.Meta{Results: buffers.Results{
 		Mask: mask, Detections: []buffers.Detection{{Mask: mask}}, Classes: []buffers.Class{{Score: 0.123456}},
 	}}))

@@ -48,7 +48,7 @@ type mqttClient interface {
 	publish(m *mqttMessage) <-chan error
 	// subscribe does not wait for the answer, since a broker may refuse it, or grant it and send nothing.
 	subscribe(topic string)
-	// disconnect says goodbye, so that the broker discards the will.
+	// disconnect sends DISCONNECT, so that the broker discards the will.
 	disconnect()
 }
 
@@ -86,11 +86,11 @@ func parseMQTTBroker(location, user, password string, certificates mqttCertifica
 		return mqttBroker{}, pipeline.Invalidf(
 			"url must be mqtt://HOST[:PORT] or mqtts://HOST[:PORT]; give a login as user and password")
 	}
-	inURL, _ := u.User.Password()
+	passwordInURL, _ := u.User.Password()
 	b := mqttBroker{
 		address:      net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), ports[u.Scheme])),
 		user:         cmp.Or(user, u.User.Username()),
-		password:     cmp.Or(password, inURL),
+		password:     cmp.Or(password, passwordInURL),
 		secure:       ports[u.Scheme] == secure,
 		certificates: certificates,
 	}

@@ -158,7 +158,7 @@ func TestEveryQoSDeliversInOrder(t *testing.T) {
 }
 
 func TestWhatIsNotDeliveredIsAFailure(t *testing.T) {
-	output.SetMQTTPatience(t, 300*time.Millisecond)
+	output.SetMQTTTimeouts(t, 300*time.Millisecond)
 	nowhere := fmt.Sprint("mqtt://127.0.0.1:", testenv.FreePort(t))
 	for _, c := range []struct {
 		name         string
@@ -183,7 +183,7 @@ func TestWhatIsNotDeliveredIsAFailure(t *testing.T) {
 }
 
 func TestABrokerThatStopsAnsweringFailsAFile(t *testing.T) {
-	output.SetMQTTPatience(t, 300*time.Millisecond)
+	output.SetMQTTTimeouts(t, 300*time.Millisecond)
 	inBothVersions(t, nil, func(t *testing.T, _ *testenv.Broker, network *relay) {
 		p := startPublisher(t, "a", &output.MQTTSink{URL: network.url})
 		p.push(buffers.Results{})
@@ -229,7 +229,8 @@ func TestAnOversizedMessageIsDroppedAlone(t *testing.T) {
 		}
 		for _, want := range []int{0, 2, 3, 5} {
 			for got := -1; got != want; { // a broker that hangs up may not have acknowledged the one before
-				if got = parsePublished(t, next()).Frame; got > want {
+				got = parsePublished(t, next()).Frame
+				if got > want {
 					t.Fatalf("got frame %d, want %d", got, want)
 				}
 			}

@@ -17,8 +17,8 @@ import (
 
 // How long to wait for a broker that takes no message. They are variables for the tests.
 var (
-	filePatience = 30 * time.Second
-	stopPatience = 5 * time.Second // at the end of live sources, or once the pipeline is asked to stop
+	fileTimeout = 30 * time.Second
+	stopTimeout = 5 * time.Second // at the end of live sources, or once the pipeline is asked to stop
 )
 
 // sourcesLimit bounds a sink's connections. It is half of the files that a broker may open by default on Linux.
@@ -26,7 +26,8 @@ var sourcesLimit = limit.Limit{Name: "MQTT sources", Max: 512, Unit: "sources"}
 
 func checkSourceCount(count int) error {
 	if err := sourcesLimit.Check(int64(count)); err != nil {
-		return fmt.Errorf("%w; each needs its own connection to the broker, so divide them among several pipelines", err)
+		const advice = "each needs its own connection to the broker, so divide them among several pipelines"
+		return fmt.Errorf("%w; %s", err, advice)
 	}
 	return nil
 }
@@ -39,17 +40,17 @@ type mqttDispatcher struct {
 	broker      mqttBroker
 	clientID    string
 	statusTopic topicPattern
-	restates    bool
+	resendsLast bool
 
-	report  *mqttReport
-	ctx     context.Context // once it is done, every connection is dropped
-	cancel  context.CancelCauseFunc
-	running sync.WaitGroup
+	reporter *mqttReporter
+	ctx      context.Context // once it is done, every connection is dropped
+	cancel   context.CancelCauseFunc
+	running  sync.WaitGroup
 
 	mu          sync.Mutex
 	byName      map[string]*mqttConnection // each name has one status topic, so only one connection may speak for it
 	firstSource string                     // which has clientID as it is
-	hasFile     bool
+	hasFile     bool                       // some stream has not been live
 }
 
 // An mqttConnection is a publisher, and how many streams use it. That is one, unless two have the same name.
@@ -59,7 +60,7 @@ type mqttConnection struct {
 }
 
 func (d *mqttDispatcher) start() {
-	d.report = &mqttReport{host: d.host, address: d.broker.address, warned: map[string]bool{}}
+	d.reporter = &mqttReporter{host: d.host, address: d.broker.address, warned: map[string]bool{}}
 	d.byName = map[string]*mqttConnection{}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
 	d.host.Go(func() error {
@@ -77,8 +78,10 @@ func (d *mqttDispatcher) connect(stream buffers.Stream) (*mqttConnection, error)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c := d.byName[stream.Name()]
-	if err := checkSourceCount(len(d.byName) + 1); c == nil && err != nil {
-		return nil, err
+	if c == nil {
+		if err := checkSourceCount(len(d.byName) + 1); err != nil {
+			return nil, err
+		}
 	}
 	if c == nil || c.users == 0 {
 		c = d.startConnection(stream, c)
@@ -99,16 +102,17 @@ func (d *mqttDispatcher) disconnect(c *mqttConnection) {
 	}
 }
 
-// startConnection is given the previous one of that name, if that is still delivering. Its "offline" must come first.
+// startConnection starts a publisher for a stream. If an earlier one of the same name is still delivering, the new one
+// waits for it, so that the old "offline" comes before the new "online".
 func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttConnection) *mqttConnection {
 	c := &mqttConnection{mqttPublisher: &mqttPublisher{
 		source:      stream,
 		broker:      d.broker,
 		clientID:    d.clientIDFor(stream.Name()),
 		statusTopic: d.statusTopic.fill(stream.Name()),
-		restates:    d.restates,
+		resendsLast: d.resendsLast,
 		outbox:      newMQTTOutbox(),
-		report:      d.report,
+		reporter:    d.reporter,
 		ended:       make(chan struct{}),
 		done:        make(chan struct{}),
 	}}
@@ -124,7 +128,7 @@ func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttCo
 			d.cancel(err)
 		}
 		if left := c.outbox.length(); left > 0 {
-			d.report.abandoned(stream, left, context.Cause(d.ctx))
+			d.reporter.abandoned(stream, left, context.Cause(d.ctx))
 		}
 		return err
 	})
@@ -162,7 +166,7 @@ func (d *mqttDispatcher) send(c *mqttConnection, m *mqttMessage) error {
 		d.await(c.outbox.taken, began)
 	}
 	if d.ctx.Err() != nil {
-		d.report.abandoned(c.source, 1, context.Cause(d.ctx))
+		d.reporter.abandoned(c.source, 1, context.Cause(d.ctx))
 		return pipeline.Fatal(d.abandon())
 	}
 	c.outbox.add(m)
@@ -170,7 +174,7 @@ func (d *mqttDispatcher) send(c *mqttConnection, m *mqttMessage) error {
 		return nil
 	}
 	if dropped := c.outbox.shed(); dropped > 0 {
-		d.report.dropped(c.source, dropped, errOutboxFull)
+		d.reporter.dropped(c.source, dropped, errOutboxFull)
 	}
 	return nil
 }
@@ -186,8 +190,9 @@ func (d *mqttDispatcher) await(ready <-chan struct{}, began time.Time) {
 			return
 		case <-time.After(checkEvery):
 		}
-		if patience := d.patience(); d.report.stalledFor(began) >= patience {
-			d.cancel(stalledError{d.report.stall(patience)})
+		timeout := d.timeout()
+		if d.reporter.stalledFor(began) >= timeout {
+			d.cancel(stalledError{d.reporter.stallReason(timeout)})
 		}
 	}
 }
@@ -195,13 +200,14 @@ func (d *mqttDispatcher) await(ready <-chan struct{}, began time.Time) {
 // A stalledError says that the pipeline has given up waiting for the broker.
 type stalledError struct{ error }
 
-func (d *mqttDispatcher) patience() time.Duration {
+// timeout returns how long to wait for a broker that takes no message.
+func (d *mqttDispatcher) timeout() time.Duration {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.hasFile && d.host.Context().Err() == nil {
-		return filePatience
+		return fileTimeout
 	}
-	return stopPatience
+	return stopTimeout
 }
 
 // finish delivers what is left, and returns an error if any message of the whole run was not delivered.
@@ -224,7 +230,7 @@ func (d *mqttDispatcher) abandon() error {
 	cause := context.Cause(d.ctx)
 	d.running.Wait()
 	if errors.Is(cause, errFinished) || isError[stalledError](cause) {
-		return d.report.loss()
+		return d.reporter.loss()
 	}
 	return cause
 }

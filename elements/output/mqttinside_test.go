@@ -8,11 +8,11 @@ import (
 	"pgregory.net/rapid"
 )
 
-// SetMQTTPatience shortens the waits for a broker, for a test that is not parallel.
-func SetMQTTPatience(t *testing.T, patience time.Duration) {
-	file, stop := filePatience, stopPatience
-	t.Cleanup(func() { filePatience, stopPatience = file, stop })
-	filePatience, stopPatience = patience, patience
+// SetMQTTTimeouts shortens the waits for a broker, for a test that is not parallel.
+func SetMQTTTimeouts(t *testing.T, timeout time.Duration) {
+	file, stop := fileTimeout, stopTimeout
+	t.Cleanup(func() { fileTimeout, stopTimeout = file, stop })
+	fileTimeout, stopTimeout = timeout, timeout
 }
 
 // SetMQTTSourcesLimit is for a test that is not parallel.

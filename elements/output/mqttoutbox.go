@@ -47,7 +47,10 @@ func notify(c chan<- struct{}) {
 func (o *mqttOutbox) hasRoom(m *mqttMessage) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return len(o.messages) == 0 || len(o.messages) < mostMQTTMessages && o.bytes+len(m.payload) <= mostMQTTBytes
+	if len(o.messages) == 0 {
+		return true
+	}
+	return len(o.messages) < mostMQTTMessages && o.bytes+len(m.payload) <= mostMQTTBytes
 }
 
 func (o *mqttOutbox) add(m *mqttMessage) {
@@ -63,13 +66,21 @@ func (o *mqttOutbox) add(m *mqttMessage) {
 func (o *mqttOutbox) shed() (dropped int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for len(o.messages) > mostMQTTMessages || o.bytes > mostMQTTBytes && len(o.messages) > 1 {
-		i := max(slices.IndexFunc(o.messages, func(m *mqttMessage) bool { return !m.important }), 0)
+	for o.isOverfull() {
+		unimportant := slices.IndexFunc(o.messages, func(m *mqttMessage) bool { return !m.important })
+		i := max(unimportant, 0) // the oldest of all, if every one is important
 		o.bytes -= len(o.messages[i].payload)
 		o.messages = slices.Delete(o.messages, i, i+1)
 		dropped++
 	}
 	return dropped
+}
+
+// isOverfull allows a single message of any size. The caller holds o.mu.
+func (o *mqttOutbox) isOverfull() bool {
+	tooMany := len(o.messages) > mostMQTTMessages
+	tooLarge := o.bytes > mostMQTTBytes && len(o.messages) > 1
+	return tooMany || tooLarge
 }
 
 // take removes the oldest message. It returns nil if there is none, or accept turns that one down.

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -18,18 +17,18 @@ type mqttPublisher struct {
 	source                buffers.Stream
 	broker                mqttBroker
 	clientID, statusTopic string
-	// restates makes it send its last message again after an outage, for a broker that has lost what it retained.
-	restates bool
-	outbox   *mqttOutbox
-	report   *mqttReport
-	ended    chan struct{} // closed after the last message is added
-	done     chan struct{} // closed once it has stopped
+	// resendsLast makes it send its last message again after an outage, for a broker that has lost what it retained.
+	resendsLast bool
+	outbox      *mqttOutbox
+	reporter    *mqttReporter
+	ended       chan struct{} // closed after the last message is added
+	done        chan struct{} // closed once it has stopped
 
 	// Only run's goroutine uses the rest.
-	hasWorked bool         // the broker has taken the status, and refused no message before it had taken one
-	last      *mqttMessage // that was delivered
-	sizes     mqttSizes
-	pause     time.Duration
+	wasAccepted bool         // the broker has taken the status, and refused no message before it had taken one
+	last        *mqttMessage // that was delivered
+	sizes       sizeLimitFinder
+	pause       time.Duration // before the latest try to connect; 0 outside an outage
 }
 
 // run returns when the source has ended and all is delivered, or ctx is done. It fails only if the broker has turned
@@ -40,10 +39,10 @@ func (p *mqttPublisher) run(ctx context.Context) error {
 		if err == nil || ctx.Err() != nil {
 			return nil
 		}
-		if isError[refusedError](err) && !p.hasWorked {
+		if isError[refusedError](err) && !p.wasAccepted {
 			return fmt.Errorf("cannot use the broker at %s: %w", p.broker.address, err)
 		}
-		p.report.disconnected(err)
+		p.reporter.disconnected(err)
 		if isClosed(p.ended) && p.outbox.length() == 0 {
 			return nil // the will says that it is offline
 		}
@@ -68,16 +67,19 @@ func (p *mqttPublisher) connectAndDeliver(ctx context.Context) error {
 		lost:     hangUp,
 	})
 	if err != nil {
-		p.sizes = mqttSizes{} // the broker may come back with other limits
-		if !p.hasWorked && !isError[refusedError](err) && !isDialError(err) {
-			return cmp.Or(p.broker.checkScheme(ctx), err)
+		p.sizes = sizeLimitFinder{} // the broker may come back with other limits
+		if !p.wasAccepted && !isError[refusedError](err) && !isDialError(err) {
+			// The port is open and has never worked, so the URL may be wrong about TLS.
+			if schemeErr := p.broker.checkScheme(ctx); schemeErr != nil {
+				return schemeErr
+			}
 		}
 		return err
 	}
 	session := &mqttSession{mqttPublisher: p, client: client, status: status}
 	err = session.deliver(ctx)
 	if err != nil {
-		hangUp(err) // with no goodbye, so that the broker sends the will
+		hangUp(err) // with no DISCONNECT, so that the broker sends the will
 		session.requeue()
 		return err
 	}

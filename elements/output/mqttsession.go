@@ -27,7 +27,7 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 	}
 	refresh := time.NewTicker(statusRefresh)
 	defer refresh.Stop()
-	ended := s.ended
+	ended := s.ended // nil once the source has ended
 	for {
 		s.fillWindow()
 		var answer <-chan error
@@ -39,7 +39,7 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 		var err error
 		select {
 		case err = <-answer:
-			err = s.settleOldest(err)
+			err = s.handleAnswer(err)
 		case <-s.status.wrong:
 			err = s.status.publish(s.client, online)
 		case <-refresh.C:
@@ -61,12 +61,12 @@ func (s *mqttSession) begin() error {
 		return err
 	}
 	s.client.subscribe(s.statusTopic)
-	s.hasWorked = true
+	s.wasAccepted = true
 	if s.outbox.length() > 0 {
 		return nil // the outage is over once the broker takes one of them
 	}
 	s.endOutage()
-	if s.restates && s.last != nil {
+	if s.resendsLast && s.last != nil {
 		return <-s.client.publish(s.last)
 	}
 	return nil
@@ -75,7 +75,7 @@ func (s *mqttSession) begin() error {
 func (s *mqttSession) endOutage() {
 	if s.pause > 0 {
 		s.pause = 0
-		s.report.connected()
+		s.reporter.connected()
 	}
 }
 
@@ -94,34 +94,34 @@ func (s *mqttSession) maySend(m *mqttMessage) bool {
 	if len(s.inFlight) == 0 {
 		return true
 	}
-	alone := s.sizes.suspects(m) || s.sizes.suspects(s.inFlight[0].mqttMessage)
+	alone := s.sizes.mustSendAlone(m) || s.sizes.mustSendAlone(s.inFlight[0].mqttMessage)
 	return !alone && len(s.inFlight) < s.client.window()
 }
 
-// settleOldest acts on the answer to the oldest message. It returns an error if that must be sent again.
-func (s *mqttSession) settleOldest(answer error) error {
+// handleAnswer acts on the answer to the oldest message. It returns an error if that must be sent again.
+func (s *mqttSession) handleAnswer(answer error) error {
 	oldest := &s.inFlight[0]
-	if !s.settle(oldest.mqttMessage, answer) {
-		oldest.answer = answered(answer) // for requeue
-		if isError[refusedError](answer) && s.last == nil {
-			s.hasWorked = false
-		}
-		return answer
+	if s.countAnswer(oldest.mqttMessage, answer) {
+		s.inFlight = s.inFlight[1:]
+		return nil
 	}
-	s.inFlight = s.inFlight[1:]
-	return nil
+	oldest.answer = answered(answer) // requeue reads it again
+	if isError[refusedError](answer) && s.last == nil {
+		s.wasAccepted = false
+	}
+	return answer
 }
 
-// settle counts a message as delivered or dropped, and reports whether it is either.
-func (s *mqttSession) settle(m *mqttMessage, answer error) bool {
+// countAnswer counts a message as delivered or dropped, and reports whether it is either.
+func (s *mqttSession) countAnswer(m *mqttMessage, answer error) bool {
 	switch {
 	case answer == nil:
 		s.last = m
 		s.sizes.taken = max(s.sizes.taken, len(m.payload))
-		s.report.delivered(s.source)
+		s.reporter.delivered(s.source)
 	case isError[droppedError](answer):
-		s.report.dropped(s.source, 1, answer, "topic", m.topic, "bytes", len(m.payload))
-		s.report.progressed()
+		s.reporter.dropped(s.source, 1, answer, "topic", m.topic, "bytes", len(m.payload))
+		s.reporter.progressed()
 	default:
 		return false
 	}
@@ -134,10 +134,12 @@ func (s *mqttSession) requeue() {
 	var unanswered []*mqttMessage
 	for _, sent := range s.inFlight {
 		answer := <-sent.answer
-		if len(s.inFlight) == 1 && isHangUp(answer) && s.sizes.blames(sent.mqttMessage) {
-			answer = droppedError{errors.New("the broker hangs up on it, so it is probably too large")}
+		if len(s.inFlight) == 1 && isHangUp(answer) {
+			if giveUp := s.sizes.noteHangUp(sent.mqttMessage); giveUp {
+				answer = droppedError{errors.New("the broker hangs up on it, so it is probably too large")}
+			}
 		}
-		if !s.settle(sent.mqttMessage, answer) {
+		if !s.countAnswer(sent.mqttMessage, answer) {
 			sent.resent = true
 			unanswered = append(unanswered, sent.mqttMessage)
 		}
@@ -147,36 +149,39 @@ func (s *mqttSession) requeue() {
 
 // isHangUp reports whether the answer to a message is only that its connection broke.
 func isHangUp(answer error) bool {
-	return answer != nil && !isError[refusedError](answer) && !isError[droppedError](answer) &&
-		!errors.Is(answer, errOverQuota)
+	if answer == nil {
+		return false
+	}
+	brokerAnswered := isError[refusedError](answer) || isError[droppedError](answer) || errors.Is(answer, errOverQuota)
+	return !brokerAnswered
 }
 
-// mqttSizes finds the messages that are too large for a broker that states no limit, and just hangs up.
+// A sizeLimitFinder finds the messages that are too large for a broker that states no limit, and just hangs up.
 //
 // A broken connection does not say which message broke it, or whether any did. So the unanswered messages are sent
 // again one at a time. One is to blame if it is larger than any that the broker has taken, and three connections break
 // on it alone. From then on, a message of at least that size is sent alone, and gets only one try.
-type mqttSizes struct {
+type sizeLimitFinder struct {
 	taken   int // the largest payload that was delivered
 	refused int // the smallest that was blamed, or 0
 }
 
-func (z *mqttSizes) suspects(m *mqttMessage) bool { return m.resent || z.wasRefused(m) }
+func (f *sizeLimitFinder) mustSendAlone(m *mqttMessage) bool { return m.resent || f.wasRefused(m) }
 
-func (z *mqttSizes) wasRefused(m *mqttMessage) bool {
-	return z.refused > z.taken && len(m.payload) >= z.refused
+func (f *sizeLimitFinder) wasRefused(m *mqttMessage) bool {
+	return f.refused > f.taken && len(m.payload) >= f.refused
 }
 
-// blames notes that a connection broke while m alone was unanswered, and reports whether to give m up.
-func (z *mqttSizes) blames(m *mqttMessage) bool {
+// noteHangUp notes that a connection broke while m alone was unanswered, and reports whether to give m up.
+func (f *sizeLimitFinder) noteHangUp(m *mqttMessage) (giveUp bool) {
 	const tries = 3
 	m.hangUps++
-	if z.wasRefused(m) {
+	if f.wasRefused(m) {
 		return true
 	}
-	if m.hangUps < tries || len(m.payload) <= z.taken {
+	if m.hangUps < tries || len(m.payload) <= f.taken {
 		return false
 	}
-	z.refused = len(m.payload)
+	f.refused = len(m.payload)
 	return true
 }

@@ -58,7 +58,13 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 	s.host = h
 	s.topic = topicPattern(cmp.Or(s.Topic, "weft/{source}/"+s.Publish))
 	status := cmp.Or(topicPattern(s.StatusTopic), s.topic.status())
-	if err := cmp.Or(s.topic.check("topic"), status.check("status-topic"), checkClientID(s.ClientID)); err != nil {
+	if err := s.topic.check("topic"); err != nil {
+		return err
+	}
+	if err := status.check("status-topic"); err != nil {
+		return err
+	}
+	if err := checkClientID(s.ClientID); err != nil {
 		return err
 	}
 	sources, _ := h.SourceNames()
@@ -77,14 +83,18 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 		return err
 	}
 	s.dispatcher = &mqttDispatcher{
-		host: h, broker: broker, clientID: s.ClientID, statusTopic: status, restates: s.Publish == "counts",
+		host:        h,
+		broker:      broker,
+		clientID:    s.ClientID,
+		statusTopic: status,
+		resendsLast: s.Publish == "counts",
 	}
 	s.dispatcher.start()
 	return nil
 }
 
-// A placedEvent is an event that is sent without its frame.
-type placedEvent struct {
+// An eventMessage is an event that is sent without its frame.
+type eventMessage struct {
 	Source  string  `json:"source"`
 	Attempt int64   `json:"attempt,omitempty"`
 	Frame   int64   `json:"frame"`
@@ -101,7 +111,8 @@ type mqttStream struct {
 
 // StartStream implements [pipeline.StreamStarter].
 func (s *MQTTSink) StartStream(stream buffers.Stream) (err error) {
-	pipeline.StateIn[mqttStream](s.host, stream).connection, err = s.dispatcher.connect(stream)
+	state := pipeline.StateIn[mqttStream](s.host, stream)
+	state.connection, err = s.dispatcher.connect(stream)
 	return err
 }
 
@@ -125,8 +136,8 @@ func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 	case s.Publish == "events" && len(b.Events) > 0:
 		r := deliveredResult(s.host, b)
 		for _, e := range r.Events {
-			err := s.send(stream, placedEvent{r.Source, r.Attempt, r.Frame, r.PTS, r.Time, e}, true)
-			if err != nil {
+			message := eventMessage{r.Source, r.Attempt, r.Frame, r.PTS, r.Time, e}
+			if err := s.send(stream, message, true); err != nil {
 				return err
 			}
 		}
@@ -148,11 +159,15 @@ func (s *MQTTSink) send(stream *mqttStream, value any, important bool) error {
 	if err != nil {
 		return err
 	}
+	retain := s.Publish == "counts"
+	if s.Retain != nil {
+		retain = *s.Retain
+	}
 	return s.dispatcher.send(stream.connection, &mqttMessage{
 		topic:     s.topic.fill(stream.connection.source.Name()),
 		payload:   payload,
 		qos:       byte(*s.QoS),
-		retain:    *cmp.Or(s.Retain, new(s.Publish == "counts")),
+		retain:    retain,
 		important: important,
 	})
 }

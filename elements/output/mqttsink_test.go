@@ -42,7 +42,8 @@ func TestTheWillSaysOffline(t *testing.T) {
 	p := startPublisher(t, "a", &output.MQTTSink{URL: "mqtt://" + broker.Address, Topic: "home"})
 	p.push(buffers.Results{})
 	expect("home/a/status online", `home {"source":"a","frame":0,"pts":1,"width":64,"height":48,"detections":[]}`)
-	if p.abort(); !errors.Is(p.end(), context.Canceled) {
+	p.abort()
+	if !errors.Is(p.end(), context.Canceled) {
 		t.Error("it was not aborted")
 	}
 	expect("home/a/status offline")

@@ -48,19 +48,19 @@ func (c mqttCertificates) load() (*tls.Config, error) {
 func explainTLS(err error) error {
 	switch {
 	case isError[x509.UnknownAuthorityError](err):
-		return refusedError{fmt.Errorf("%w; give the certificate of the broker's authority as ca-file", cause(err))}
+		return refusedError{fmt.Errorf("%w; give the certificate of the broker's authority as ca-file", tlsCause(err))}
 	case isError[*tls.CertificateVerificationError](err):
-		return refusedError{cause(err)}
+		return refusedError{tlsCause(err)}
 	case isError[tls.RecordHeaderError](err):
 		return errNoTLS
 	case isTLSAlert(err):
-		return refusedError{fmt.Errorf("it refused TLS (%w); check cert-file and key-file", cause(err))}
+		return refusedError{fmt.Errorf("it refused TLS (%w); check cert-file and key-file", tlsCause(err))}
 	}
 	return err
 }
 
-// cause strips what the MQTT clients have added to an error of TLS.
-func cause(err error) error {
+// tlsCause strips what the MQTT clients have added to an error of TLS.
+func tlsCause(err error) error {
 	if alert, is := errors.AsType[*net.OpError](err); is {
 		return alert.Err
 	}
@@ -98,13 +98,16 @@ func (b mqttBroker) checkScheme(ctx context.Context) error {
 
 func speaksPlainMQTT(conn net.Conn) bool {
 	hello := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)
-	hello.ProtocolName, hello.ProtocolVersion, hello.CleanSession = "MQTT", mqtt311, true
-	if hello.Write(conn) != nil {
+	hello.ProtocolName = "MQTT"
+	hello.ProtocolVersion = mqtt311
+	hello.CleanSession = true
+	if err := hello.Write(conn); err != nil {
 		return false
 	}
 	var first [1]byte
 	_, err := conn.Read(first[:])
-	return err == nil && first[0]>>4 == packets.Connack
+	packetType := first[0] >> 4
+	return err == nil && packetType == packets.Connack
 }
 
 func speaksTLS(conn net.Conn) bool {

@@ -23,7 +23,7 @@ type mqtt3Client struct {
 
 func connectMQTT3(ctx context.Context, conn net.Conn, b mqttBroker, login mqttLogin) (mqttClient, error) {
 	will := login.will
-	client := mqtt.NewClient(mqtt.NewClientOptions().
+	options := mqtt.NewClientOptions().
 		AddBroker("tcp://"+b.address).
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return conn, nil }).
 		SetProtocolVersion(mqtt311).
@@ -36,7 +36,8 @@ func connectMQTT3(ctx context.Context, conn net.Conn, b mqttBroker, login mqttLo
 		SetWriteTimeout(mqttTimeout).
 		SetAutoReconnect(false). // Paho's way has no bound on memory, and does not keep the order
 		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) { login.received(string(m.Payload())) }).
-		SetConnectionLostHandler(func(_ mqtt.Client, err error) { login.lost(err) }))
+		SetConnectionLostHandler(func(_ mqtt.Client, err error) { login.lost(err) })
+	client := mqtt.NewClient(options)
 	token := client.Connect()
 	token.Wait()
 	switch err := token.Error(); {

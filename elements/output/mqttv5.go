@@ -41,14 +41,15 @@ type lockedConn struct {
 
 func connectMQTT5(ctx context.Context, conn net.Conn, b mqttBroker, login mqttLogin) (mqttClient, error) {
 	c := &mqtt5Client{ctx: ctx, conn: &lockedConn{Conn: conn}, session: state.NewInMemory()}
+	received := func(r paho.PublishReceived) (bool, error) {
+		login.received(string(r.Packet.Payload))
+		return true, nil
+	}
 	c.client = paho.NewClient(paho.ClientConfig{
-		Conn:          c.conn,
-		Session:       c.session,
-		PacketTimeout: mqttTimeout,
-		OnPublishReceived: []func(paho.PublishReceived) (bool, error){func(r paho.PublishReceived) (bool, error) {
-			login.received(string(r.Packet.Payload))
-			return true, nil
-		}},
+		Conn:               c.conn,
+		Session:            c.session,
+		PacketTimeout:      mqttTimeout,
+		OnPublishReceived:  []func(paho.PublishReceived) (bool, error){received},
 		OnClientError:      login.lost,
 		OnServerDisconnect: func(d *paho.Disconnect) { login.lost(errors.New(d.Packet().Reason())) },
 	})

@@ -62,9 +62,14 @@ const rfc3339Milli = "2006-01-02T15:04:05.000Z07:00"
 func resultOf(b *buffers.Buffer) result {
 	own := b.Clone()
 	r := result{
-		Source: b.Source, File: b.File, Frame: b.Frame, PTS: round(b.PTS.Seconds(), 1e6),
-		Damaged: b.Flags.Has(buffers.Damaged), Repeated: b.Flags.Has(buffers.Repeated),
-		keyedResults: keyedResults(own), Segments: segmentsOf(b.Mask),
+		Source:       b.Source,
+		File:         b.File,
+		Frame:        b.Frame,
+		PTS:          round(b.PTS.Seconds(), 1e6),
+		Damaged:      b.Flags.Has(buffers.Damaged),
+		Repeated:     b.Flags.Has(buffers.Repeated),
+		keyedResults: keyedResults(own),
+		Segments:     segmentsOf(b.Mask),
 	}
 	roundClasses(r.Classes)
 	if !b.Time.IsZero() {
@@ -72,7 +77,9 @@ func resultOf(b *buffers.Buffer) result {
 	}
 	for i := range r.Events {
 		e := &r.Events[i]
-		e.Dwell, e.Start, e.End = roundSeconds(e.Dwell), roundSeconds(e.Start), roundSeconds(e.End)
+		e.Dwell = roundSeconds(e.Dwell)
+		e.Start = roundSeconds(e.Start)
+		e.End = roundSeconds(e.End)
 	}
 	if b.Format.Media == buffers.RawAudio {
 		return r
@@ -80,7 +87,8 @@ func resultOf(b *buffers.Buffer) result {
 	r.Width, r.Height = b.Format.Upright()
 	r.Detections = make([]detection, len(b.Detections))
 	for i, d := range own.Detections {
-		d.Score, d.Classes = round(d.Score, 1e4), roundClasses(d.Classes)
+		d.Score = round(d.Score, 1e4)
+		roundClasses(d.Classes)
 		d.Box.X, d.Box.Width = roundSpan(d.Box.X, d.Box.Width)
 		d.Box.Y, d.Box.Height = roundSpan(d.Box.Y, d.Box.Height)
 		for k, p := range d.Keypoints {
@@ -119,17 +127,17 @@ func segmentsOf(mask *buffers.Mask) (segments []segment) {
 		if class < len(mask.Labels) {
 			label = mask.Labels[class]
 		}
-		segments = append(segments, segment{label, class, round(float64(count)/float64(len(mask.Classes)), 1e6)})
+		share := float64(count) / float64(len(mask.Classes))
+		segments = append(segments, segment{Label: label, Class: class, Area: round(share, 1e6)})
 	}
 	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(b.Area, a.Area) })
 	return segments
 }
 
-func roundClasses(classes []buffers.Class) []buffers.Class {
+func roundClasses(classes []buffers.Class) {
 	for i, c := range classes {
 		classes[i].Score = round(c.Score, 1e4)
 	}
-	return classes
 }
 
 func roundSeconds(seconds *float64) *float64 {
@@ -142,7 +150,8 @@ func roundSeconds(seconds *float64) *float64 {
 // roundSpan rounds the two edges rather than the size, so that a box inside the frame stays inside.
 func roundSpan(start, size float32) (float32, float32) {
 	from := round(start, 100)
-	return from, max(round(round(start+size, 100)-from, 100), 0)
+	to := round(start+size, 100)
+	return from, max(round(to-from, 100), 0)
 }
 
 // round returns the nearest multiple of 1/parts. JSON has no NaN or infinity, so they become 0, as does -0.

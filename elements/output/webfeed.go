@@ -16,30 +16,30 @@ const (
 	mostKeptBytes = 32 << 20
 )
 
-// A scene is what the page draws on a frame.
-type scene struct {
+// An annotation is what the page draws on a frame.
+type annotation struct {
 	result
 	At     float64        `json:"at"` // in seconds, on the video's timeline
 	Shapes buffers.Shapes `json:"shapes,omitempty"`
 }
 
-func sceneOf(b *buffers.Buffer) *scene {
+func annotationOf(b *buffers.Buffer) *annotation {
 	shapes, _ := buffers.Attached[buffers.Shapes](b)
-	return &scene{result: resultOf(b), Shapes: shapes}
+	return &annotation{result: resultOf(b), Shapes: shapes}
 }
 
 // An item is a coded frame, or what was found in a frame, perhaps with its picture. Viewers share it.
 type item struct {
-	sample *fmp4.Sample
-	scene  *scene
-	still  []byte
+	sample     *fmp4.Sample
+	annotation *annotation
+	still      []byte
 }
 
 func (i item) isKey() bool { return i.sample != nil && i.sample.Key }
 
 // A feed hands one source's frames to its viewers, and waits for none of them.
 type feed struct {
-	open  context.Context
+	open  context.Context // done once the source has ended
 	close context.CancelFunc
 
 	mu        sync.Mutex
@@ -49,7 +49,7 @@ type feed struct {
 	shift     time.Duration // from the source's timestamps to the video's
 	kept      []item        // since the last key frame
 	keptBytes int
-	encoding  bool
+	encoding  bool // a still (one frame as a JPEG) is being made
 }
 
 func newFeed() *feed {
@@ -58,12 +58,14 @@ func newFeed() *feed {
 	return f
 }
 
+// join adds a viewer. One that gets video starts with what is kept, so it need not wait for a key frame.
 func (f *feed) join(wantsStills bool) *viewer {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	v := &viewer{wantsStills: wantsStills, items: make(chan item, mostWaiting), stills: make(chan item, 1)}
+	v := &viewer{wantsStills: wantsStills, items: make(chan item, mostQueuedItems), stills: make(chan item, 1)}
 	if !f.getsStills(v) {
-		v.past, v.inStep = slices.Clone(f.kept), len(f.kept) > 0
+		v.past = slices.Clone(f.kept)
+		v.inSync = len(f.kept) > 0
 	}
 	f.viewers = append(f.viewers, v)
 	return v
@@ -77,10 +79,14 @@ func (f *feed) leave(v *viewer) {
 
 func (f *feed) getsStills(v *viewer) bool { return v.wantsStills || !f.playable }
 
+// awaitsStill reports whether a viewer gets stills, and has room for the next.
+func (f *feed) awaitsStill(v *viewer) bool { return f.getsStills(v) && len(v.stills) == 0 }
+
 func (f *feed) addCoded(b *buffers.Buffer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.playable = b.Format.Media == "video/x-h264" && b.Format.Orientation == buffers.Upright; !f.playable {
+	f.playable = b.Format.Media == "video/x-h264" && b.Format.Orientation == buffers.Upright
+	if !f.playable {
 		f.kept = nil
 		return
 	}
@@ -97,35 +103,41 @@ func (f *feed) addCoded(b *buffers.Buffer) {
 func (f *feed) stopCoded() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.playable, f.kept = false, nil
+	f.playable = false
+	f.kept = nil
 }
 
-// addScene reports whether the frame should be encoded, after which addStill must be called.
-func (f *feed) addScene(s *scene) (encode bool) {
+// addAnnotation reports whether the frame should be encoded, after which addStill must be called.
+func (f *feed) addAnnotation(a *annotation) (encode bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s.At = round(s.PTS+f.shift.Seconds(), 1e6)
-	f.add(item{scene: s})
-	encode = !f.encoding && slices.ContainsFunc(f.viewers, func(v *viewer) bool { return f.getsStills(v) && len(v.stills) == 0 })
-	f.encoding = f.encoding || encode
-	return encode
+	a.At = round(a.PTS+f.shift.Seconds(), 1e6)
+	f.add(item{annotation: a})
+	if f.encoding || !slices.ContainsFunc(f.viewers, f.awaitsStill) {
+		return false
+	}
+	f.encoding = true
+	return true
 }
 
-func (f *feed) addStill(s *scene, still []byte) {
+// addStill takes the JPEG that addAnnotation asked for, or nil if there is none.
+func (f *feed) addStill(a *annotation, still []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.encoding = false
 	for _, v := range f.viewers {
-		if still != nil && f.getsStills(v) && len(v.stills) == 0 {
-			v.stills <- item{scene: s, still: still}
+		if still != nil && f.awaitsStill(v) {
+			v.stills <- item{annotation: a, still: still}
 		}
 	}
 }
 
+// add keeps an item for new viewers, and offers it to those that get video. The caller holds f.mu.
 func (f *feed) add(i item) {
 	switch {
 	case i.isKey():
-		f.kept, f.keptBytes = []item{i}, i.sample.Size()
+		f.kept = []item{i}
+		f.keptBytes = i.sample.Size()
 	case len(f.kept) == 0 || len(f.kept) == mostKeptItems || f.keptBytes > mostKeptBytes:
 		f.kept = nil
 	default:

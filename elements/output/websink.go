@@ -16,7 +16,8 @@ H.264 goes to the browser as it came. Other sources are sent as JPEG, and so are
 as by redact or a crop; they are encoded only while someone watches. A slow viewer misses frames, and slows nobody.
 A file plays at its own pace.
 
-	rtspsrc location=rtsp://camera/stream ! decodebin ! preprocess ! infer ! nms ! track ! websink address=127.0.0.1:8080`)
+	rtspsrc location=rtsp://camera/stream ! decodebin ! preprocess ! infer ! nms ! track ! `+
+		"websink address=127.0.0.1:8080")
 }
 
 // WebSink shows each source live in a browser.
@@ -45,13 +46,16 @@ func (s *WebSink) Rule() pipeline.Rule {
 // Start implements [pipeline.Starter].
 func (s *WebSink) Start(h *pipeline.Host) (err error) {
 	s.host = h
-	if s.View == nil {
-		s.View = &View{}
-		if s.server, err = (Site{s.Address, s.Token, s.Hosts}).Serve(s.View); err != nil {
-			return fmt.Errorf("address: %w", err)
-		}
-		h.Log().Info("showing at http://" + s.server.Addr)
+	if s.View != nil {
+		return nil
 	}
+	s.View = &View{}
+	site := Site{Address: s.Address, Token: s.Token, Hosts: s.Hosts}
+	s.server, err = site.Serve(s.View)
+	if err != nil {
+		return fmt.Errorf("address: %w", err)
+	}
+	h.Log().Info("showing at http://" + s.server.Addr)
 	return nil
 }
 
@@ -80,8 +84,8 @@ func (s *WebSink) Consume(b *buffers.Buffer) error {
 		s.host.AwaitTimestamp(b)
 	}
 	f := s.feedOf(b.Stream)
-	found := sceneOf(b)
-	if f.addScene(found) {
+	found := annotationOf(b)
+	if encode := f.addAnnotation(found); encode {
 		kept := b.Retain()
 		s.encoding.Go(func() {
 			defer kept.Release()

@@ -25,7 +25,12 @@ import (
 )
 
 func TestWebSinkKeepsTheContract(t *testing.T) {
-	pipelinetest.Check(t, func() pipeline.Element { return &output.WebSink{Address: "127.0.0.1:0"} }, frame(buffers.Meta{}), frame(buffers.Meta{Frame: 1}))
+	pipelinetest.Check(
+		t,
+		func() pipeline.Element { return &output.WebSink{Address: "127.0.0.1:0"} },
+		frame(buffers.Meta{}),
+		frame(buffers.Meta{Frame: 1}),
+	)
 }
 
 // showing runs a line whose source is named cam, and returns it with a function that connects a viewer.
@@ -49,7 +54,11 @@ func showing(t *testing.T, line string) (*pipeline.Pipeline, func(query string) 
 		for end := time.Now().Add(time.Minute); p.Stats().Frames < 3 && time.Now().Before(end); {
 			time.Sleep(5 * time.Millisecond)
 		}
-		socket, _, err := websocket.Dial(t.Context(), server.URL+"/socket?source=cam"+query, nil) //nolint:bodyclose // the socket owns it
+		socket, _, err := websocket.Dial( //nolint:bodyclose // the socket owns it
+			t.Context(),
+			server.URL+"/socket?source=cam"+query,
+			nil,
+		)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -69,7 +78,9 @@ func nextMessage(t *testing.T, socket *websocket.Conn) []byte {
 }
 
 func carsLine(t *testing.T) string {
-	return "filesrc name=cam location=" + pipeline.Quote(testenv.Shared(t, "media/video/car-detection.mp4")) + " ! decodebin"
+	return "filesrc name=cam location=" + pipeline.Quote(
+		testenv.Shared(t, "media/video/car-detection.mp4"),
+	) + " ! decodebin"
 }
 
 func TestALateViewerGetsH264FromTheLastKeyFrame(t *testing.T) {
@@ -90,6 +101,7 @@ func TestALateViewerGetsH264FromTheLastKeyFrame(t *testing.T) {
 }
 
 func TestWhatCannotPassAsItCameIsJPEG(t *testing.T) {
+	model := pipeline.Quote(testenv.Shared(t, "models/fastestdet.onnx"))
 	for name, c := range map[string]struct {
 		line, query string
 		size        image.Point
@@ -97,14 +109,15 @@ func TestWhatCannotPassAsItCameIsJPEG(t *testing.T) {
 		"raw":      {"videotestsrc name=cam is-live=true ! video/x-raw,width=1920,height=120", "", image.Pt(960, 60)},
 		"cropped":  {carsLine(t) + " ! videocrop left=68", "", image.Pt(700, 432)},
 		"asked":    {carsLine(t), "&as=jpeg", image.Pt(768, 432)},
-		"redacted": {carsLine(t) + " ! preprocess ! infer model=" + pipeline.Quote(testenv.Shared(t, "models/fastestdet.onnx")) + " ! nms ! redact", "", image.Pt(768, 432)},
+		"redacted": {carsLine(t) + " ! preprocess ! infer model=" + model + " ! nms ! redact", "", image.Pt(768, 432)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, watch := showing(t, c.line)
 			socket := watch(c.query)
 			scene := nextMessage(t, socket)
 			still, err := jpeg.DecodeConfig(bytes.NewReader(nextMessage(t, socket)))
-			if !bytes.Contains(scene, []byte(`"detections"`)) || err != nil || image.Pt(still.Width, still.Height) != c.size {
+			if !bytes.Contains(scene, []byte(`"detections"`)) || err != nil ||
+				image.Pt(still.Width, still.Height) != c.size {
 				t.Errorf("got %.60q, and %+v, %v", scene, still, err)
 			}
 		})
@@ -113,7 +126,9 @@ func TestWhatCannotPassAsItCameIsJPEG(t *testing.T) {
 
 func TestAViewerThatNeverReadsSlowsNobody(t *testing.T) {
 	p, watch := showing(t, "appsrc name=cam")
-	heavy := frame(buffers.Meta{Results: buffers.Results{Detections: []buffers.Detection{{Label: strings.Repeat("x", 1<<20)}}}})
+	heavy := frame(
+		buffers.Meta{Results: buffers.Results{Detections: []buffers.Detection{{Label: strings.Repeat("x", 1<<20)}}}},
+	)
 	ctx, cancel := context.WithCancel(t.Context())
 	pushed := make(chan error)
 	go func() {
@@ -129,7 +144,8 @@ func TestAViewerThatNeverReadsSlowsNobody(t *testing.T) {
 	for range 2 * 16 { // more megabytes than a socket holds
 		nextMessage(t, reader)
 	}
-	if cancel(); !errors.Is(<-pushed, context.Canceled) {
+	cancel()
+	if !errors.Is(<-pushed, context.Canceled) {
 		t.Error("the pipeline ended")
 	}
 }
@@ -165,7 +181,9 @@ func TestASiteRefusesStrangers(t *testing.T) {
 		"another port":  {ask("localhost:1", "/socket", "Cookie", cookie, "Origin", "http://localhost:2"), 403},
 		"no origin":     {ask("localhost", "/", "Cookie", cookie, "Origin", "null"), 403},
 		"an embedding":  {ask("localhost", "/", "Cookie", cookie, "Sec-Fetch-Site", "cross-site"), 403},
-		"a link":        {ask("localhost", "/", "Cookie", cookie, "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate"), 200},
+		"a link": {
+			ask("localhost", "/", "Cookie", cookie, "Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate"), 200,
+		},
 	} {
 		if c.got.Code != c.want {
 			t.Errorf("%s gets %d, want %d", name, c.got.Code, c.want)

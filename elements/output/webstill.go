@@ -21,7 +21,8 @@ func stillOf(b *buffers.Buffer) []byte {
 	}
 	width, height := b.Format.Upright()
 	step := max(float64(max(width, height))/longestStillSide, 1)
-	columns, rows := tapsAlong(&p, picture.X, width, step), tapsAlong(&p, picture.Y, height, step)
+	columns := tapsAlong(&p, picture.X, width, step)
+	rows := tapsAlong(&p, picture.Y, height, step)
 	img := image.NewRGBA(image.Rect(0, 0, len(columns), len(rows)))
 	samples := [3][]byte{p.Samples(0), p.Samples(1), p.Samples(2)}
 	for y, row := range rows {
@@ -30,8 +31,12 @@ func stillOf(b *buffers.Buffer) []byte {
 			for c := range stored {
 				stored[c] = picture.Blend(samples[c], columns[x][c], row[c])
 			}
-			rgb, pixel := p.ToRGB.Apply(stored), img.Pix[y*img.Stride+4*x:]
-			pixel[0], pixel[1], pixel[2], pixel[3] = byte(rgb[0]+0.5), byte(rgb[1]+0.5), byte(rgb[2]+0.5), 255
+			rgb := p.ToRGB.Apply(stored)
+			pixel := img.Pix[y*img.Stride+4*x:]
+			pixel[0] = byte(rgb[0] + 0.5)
+			pixel[1] = byte(rgb[1] + 0.5)
+			pixel[2] = byte(rgb[2] + 0.5)
+			pixel[3] = 255
 		}
 	}
 	var still bytes.Buffer
@@ -39,6 +44,7 @@ func stillOf(b *buffers.Buffer) []byte {
 	return still.Bytes()
 }
 
+// tapsAlong returns, for each column or row of the scaled picture, where to read each of the three components.
 func tapsAlong(p *picture.Picture, axis picture.Axis, size int, step float64) [][3]picture.Tap {
 	taps := make([][3]picture.Tap, max(int(float64(size)/step), 1))
 	for i := range taps {

@@ -28,14 +28,15 @@ type View struct {
 
 // ServeHTTP implements [http.Handler].
 func (v *View) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch _, name := path.Split(r.URL.Path); name {
+	_, name := path.Split(r.URL.Path)
+	switch name {
 	case "sources":
 		v.mu.Lock()
 		names := slices.AppendSeq([]string{}, maps.Keys(v.feeds))
 		v.mu.Unlock()
 		slices.Sort(names)
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(names) // the browser has gone
+		_ = json.NewEncoder(w).Encode(names) // it fails only if the browser has gone
 	case "socket":
 		v.stream(w, r)
 	default:
@@ -54,7 +55,7 @@ func (v *View) stream(w http.ResponseWriter, r *http.Request) {
 	}
 	socket, err := websocket.Accept(w, r, nil)
 	if err != nil {
-		return // it has answered
+		return // Accept has sent the error
 	}
 	defer func() { _ = socket.CloseNow() }()
 	ctx, cancel := context.WithCancel(socket.CloseRead(f.open))

@@ -11,54 +11,63 @@ import (
 )
 
 const (
-	// mostWaiting is some four seconds of frames and their scenes. A viewer that is further behind skips to a key frame.
-	mostWaiting = 256
-	// patience is how long a viewer may take over one message.
-	patience = 30 * time.Second
+	// mostQueuedItems is some four seconds of frames and their annotations.
+	// A viewer that is further behind skips to a key frame.
+	mostQueuedItems = 256
+	// writeTimeout is how long a viewer may take over one message.
+	writeTimeout = 30 * time.Second
 )
 
 // A viewer is one browser's place in a feed. web/live.js describes what it is sent.
 type viewer struct {
 	wantsStills bool
-	past        []item
+	past        []item // what the feed had kept when it joined, which is sent first
 	items       chan item
 	stills      chan item
-	inStep      bool // it has every frame since a key frame; the feed's lock guards this
+	inSync      bool // it has every frame since a key frame; the feed's lock guards this
 
 	track *fmp4.Track // of the last sample sent
 }
 
+// offer queues an item, and never waits. After missing one, a viewer takes no more until a key frame comes while its
+// queue is under half full.
 func (v *viewer) offer(i item) {
-	if v.inStep || i.isKey() && len(v.items) < mostWaiting/2 {
-		select {
-		case v.items <- i:
-			v.inStep = true
-		default:
-			v.inStep = false
-		}
+	canResume := i.isKey() && len(v.items) < mostQueuedItems/2
+	if !v.inSync && !canResume {
+		return
+	}
+	select {
+	case v.items <- i:
+		v.inSync = true
+	default:
+		v.inSync = false
 	}
 }
 
 // send goes on until the socket fails, or ctx is done.
-func (v *viewer) send(ctx context.Context, socket *websocket.Conn) (err error) {
-	for ; len(v.past) > 0 && err == nil; v.past = v.past[1:] {
-		err = v.write(ctx, socket, v.past[0])
-	}
-	for v.past = nil; err == nil; {
-		select {
-		case i := <-v.items:
-			err = v.write(ctx, socket, i)
-		case i := <-v.stills:
-			err = v.write(ctx, socket, i)
-		case <-ctx.Done():
-			err = ctx.Err()
+func (v *viewer) send(ctx context.Context, socket *websocket.Conn) error {
+	for _, i := range v.past {
+		if err := v.write(ctx, socket, i); err != nil {
+			return err
 		}
 	}
-	return err
+	v.past = nil
+	for {
+		var next item
+		select {
+		case next = <-v.items:
+		case next = <-v.stills:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if err := v.write(ctx, socket, next); err != nil {
+			return err
+		}
+	}
 }
 
 func (v *viewer) write(ctx context.Context, socket *websocket.Conn, i item) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	for _, message := range v.messagesOf(i) {
 		data, isBytes := message.([]byte)
@@ -74,12 +83,13 @@ func (v *viewer) write(ctx context.Context, socket *websocket.Conn, i item) erro
 	return nil
 }
 
+// messagesOf returns what to send for an item: each []byte as a binary message, and anything else as JSON.
 func (v *viewer) messagesOf(i item) []any {
 	switch {
 	case i.still != nil:
-		return []any{i.scene, i.still}
-	case i.scene != nil:
-		return []any{i.scene}
+		return []any{i.annotation, i.still}
+	case i.annotation != nil:
+		return []any{i.annotation}
 	case i.sample.Track != v.track:
 		v.track = i.sample.Track
 		return []any{map[string]string{"codec": v.track.Codec}, v.track.Init, fmp4.Fragment(0, i.sample)}

@@ -12,8 +12,8 @@ import (
 // The counters of mqttsink.
 const published, undelivered = "published", "undelivered"
 
-// An mqttReport counts and logs for all the publishers of a sink, so that twenty cameras tell of an outage once.
-type mqttReport struct {
+// An mqttReporter counts and logs for all the publishers of a sink, so that twenty cameras tell of an outage once.
+type mqttReporter struct {
 	host    *pipeline.Host
 	address string
 
@@ -25,38 +25,40 @@ type mqttReport struct {
 	warned    map[string]bool // the reasons for a loss that were logged
 }
 
-func (r *mqttReport) delivered(source buffers.Stream) {
+func (r *mqttReporter) delivered(source buffers.Stream) {
 	r.host.Count(source, published, 1)
 	r.progressed()
 }
 
-func (r *mqttReport) progressed() {
+func (r *mqttReporter) progressed() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.progress = time.Now()
 }
 
 // stalledFor returns how long no message has left, counted from since at the earliest.
-func (r *mqttReport) stalledFor(since time.Time) time.Duration {
+func (r *mqttReporter) stalledFor(since time.Time) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return min(time.Since(since), time.Since(r.progress))
 }
 
 // dropped counts messages that will never be delivered, while the pipeline goes on. Each reason is logged once.
-func (r *mqttReport) dropped(source buffers.Stream, n int, reason error, attributes ...any) {
+func (r *mqttReporter) dropped(source buffers.Stream, n int, reason error, attributes ...any) {
 	r.abandoned(source, n, reason)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.warned[reason.Error()] {
-		r.warned[reason.Error()] = true
-		r.host.Log().Warn("a message was dropped, as "+reason.Error()+"; all such are counted as "+undelivered,
-			append([]any{"source", source.Name()}, attributes...)...)
+	why := reason.Error()
+	if r.warned[why] {
+		return
 	}
+	r.warned[why] = true
+	attributes = append([]any{"source", source.Name()}, attributes...)
+	r.host.Log().Warn("a message was dropped, as "+why+"; all such are counted as "+undelivered, attributes...)
 }
 
 // abandoned counts messages that will never be delivered.
-func (r *mqttReport) abandoned(source buffers.Stream, n int, reason error) {
+func (r *mqttReporter) abandoned(source buffers.Stream, n int, reason error) {
 	r.host.Count(source, undelivered, n)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -66,17 +68,18 @@ func (r *mqttReport) abandoned(source buffers.Stream, n int, reason error) {
 	r.lost += n
 }
 
-func (r *mqttReport) disconnected(err error) {
+func (r *mqttReporter) disconnected(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.outage == nil || isError[refusedError](err) && !isError[refusedError](r.outage) {
-		r.host.Log().Warn("the broker at "+r.address+" cannot be reached; messages wait while it is tried again",
-			"cause", err)
+	beganRefusing := isError[refusedError](err) && !isError[refusedError](r.outage)
+	if r.outage == nil || beganRefusing {
+		text := "the broker at " + r.address + " cannot be reached; messages wait while it is tried again"
+		r.host.Log().Warn(text, "cause", err)
 	}
 	r.outage = err
 }
 
-func (r *mqttReport) connected() {
+func (r *mqttReporter) connected() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outage != nil {
@@ -85,18 +88,18 @@ func (r *mqttReport) connected() {
 	r.outage = nil
 }
 
-// stall returns the reason for giving up on the broker.
-func (r *mqttReport) stall(patience time.Duration) error {
+// stallReason returns the reason for giving up on the broker.
+func (r *mqttReporter) stallReason(timeout time.Duration) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outage != nil {
-		return fmt.Errorf("the broker took none for %v (%w)", patience, r.outage)
+		return fmt.Errorf("the broker took none for %v (%w)", timeout, r.outage)
 	}
-	return fmt.Errorf("the broker took none for %v", patience)
+	return fmt.Errorf("the broker took none for %v", timeout)
 }
 
 // loss returns an error if any message was not delivered.
-func (r *mqttReport) loss() error {
+func (r *mqttReporter) loss() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch r.lost {
