@@ -95,6 +95,8 @@ type crowd struct {
 	People    int  `doc:"how many"`
 	Frames    int  `doc:"how many"`
 	Untracked bool `doc:"give them no tracks"`
+
+	host *pipeline.Host
 }
 
 const width, height = 1280, 720
@@ -102,6 +104,27 @@ const width, height = 1280, 720
 var crowdFormat = buffers.Format{Media: buffers.RawVideo, Pixels: buffers.I420, Width: width, Height: height}
 
 func (*crowd) Rule() pipeline.Rule { return pipeline.Rule{Gives: crowdFormat.Caps()} }
+
+func (c *crowd) Start(h *pipeline.Host) error {
+	c.host = h
+	return nil
+}
+
+// keyFrame is H.264 that can be recorded, but not played: an SPS, a PPS and the start of an IDR slice.
+// It is tiny, so that what clipsink spends is on the detections rather than on copying video.
+const keyFrame = "\x00\x00\x00\x01\x67\x42\xc0\x1f\xda\x01\x40\x16\xe4" +
+	"\x00\x00\x00\x01\x68\xce\x3c\x80" +
+	"\x00\x00\x00\x01\x65\x88\x84"
+
+// shareCoded gives clipsink the coded form of a raw frame, as a source that decodes by itself does.
+func (c *crowd) shareCoded(raw *buffers.Buffer) {
+	coded := buffers.FromBytes(buffers.Format{Media: "video/x-h264"}, []byte(keyFrame))
+	defer coded.Release()
+	coded.PTS = raw.PTS
+	coded.DTS = raw.PTS
+	coded.Flags |= buffers.KeyFrame
+	c.host.Share(coded)
+}
 
 func (c *crowd) Run(_ context.Context, out pipeline.Output) error {
 	people := places(c.People)
@@ -119,6 +142,9 @@ func (c *crowd) Run(_ context.Context, out pipeline.Output) error {
 			if !c.Untracked {
 				b.Detections[i].Track = i + 1
 			}
+		}
+		if c.host.IsTapped() {
+			c.shareCoded(b)
 		}
 		err = out.Push(b)
 		b.Release()
