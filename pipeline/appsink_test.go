@@ -46,7 +46,8 @@ func drain(t *testing.T, p *pipeline.Pipeline) (frames int, last error) {
 		if last != nil || (b == nil) == (err == nil) {
 			t.Errorf("got %v and %v, after %v", b, err, last)
 		}
-		if last = err; b != nil {
+		last = err
+		if b != nil {
 			frames++
 		}
 	}
@@ -68,7 +69,8 @@ func TestFramesEndWithTheError(t *testing.T) {
 	wantError(t, err, "a pipeline runs only once")
 
 	for line, want := range map[string]string{
-		"videotestsrc ! fakesink":                    "Frames needs one appsink, or one chain that ends without a sink, but there are 0",
+		"videotestsrc ! fakesink": "Frames needs one appsink, or one chain that ends without a sink, " +
+			"but there are 0",
 		"videotestsrc ! appsink videotestsrc":        "but there are 2",
 		"filesrc location=missing ! queue ! appsink": "cannot read missing",
 	} {
@@ -83,10 +85,8 @@ func TestFramesEndWithTheError(t *testing.T) {
 }
 
 func TestSeveralAppSinks(t *testing.T) {
-	p := parse(
-		t,
-		"videotestsrc num-buffers=300 ! video/x-raw,width=2,height=2 ! tee name=t ! appsink name=all  t. ! appsink name=first",
-	)
+	p := parse(t, "videotestsrc num-buffers=300 ! video/x-raw,width=2,height=2 ! "+
+		"tee name=t ! appsink name=all  t. ! appsink name=first")
 	var loops sync.WaitGroup
 	var all int
 	loops.Go(func() {
@@ -100,7 +100,8 @@ func TestSeveralAppSinks(t *testing.T) {
 		}
 	})
 	run(t, p)
-	if loops.Wait(); all != 300 {
+	loops.Wait()
+	if all != 300 {
 		t.Errorf("the loop that stayed got %d frames", all)
 	}
 }

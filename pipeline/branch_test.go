@@ -128,11 +128,8 @@ func TestSetChangesALiveProperty(t *testing.T) {
 		wantError(t, p.Set("labeller0", "word", "other"), "it must be one of old, new")
 		wantError(t, p.Set("labeller0", "fixed", "1"), "fixed cannot change while the pipeline runs")
 		wantError(t, p.Set("labeler0", "word", "new"), `did you mean "labeller0"`)
-		if err := errors.Join(
-			p.Set("labeller0", "word", "new"),
-			<-done,
-		); err != nil || out.got[0].Value != "old" ||
-			out.got[1].Value != "new" {
+		if err := errors.Join(p.Set("labeller0", "word", "new"), <-done); err != nil ||
+			out.got[0].Value != "old" || out.got[1].Value != "new" {
 			t.Errorf("got %v and %+v", err, out.got)
 		}
 		wantError(t, p.Set("labeller0", "word", "old"), "has stopped")
@@ -164,15 +161,13 @@ func TestTheTimelineShowsThreadsOverlapping(t *testing.T) {
 			}
 		}
 		slices.Sort(got)
-		if want := []string{
+		want := []string{
 			"filter0 1 0 1000",
 			"filter0 1 1000 1000",
 			"filter1 3 1000 1000",
 			"filter1 3 2000 1000",
-		}; !slices.Equal(
-			got,
-			want,
-		) {
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

@@ -16,34 +16,42 @@ import (
 const packets = "appsrc caps=application/x-rtp "
 
 var badLines = map[string]string{
-	"videotestsrc !":                      `column 14: "!" needs an element on each side`,
-	"videotestsrc ! fakesnk":              `unknown element "fakesnk"; did you mean "fakesink"?`,
-	"videotestsrc ! decodebin":            `decodebin is not linked into this program; add: import _ "github.com/weft/weft/elements/libav"`,
-	"videotestsrc num-bufers=1":           `videotestsrc: unknown property "num-bufers"; did you mean "num-buffers"?`,
-	"videotestsrc pattern=plaid":          `videotestsrc0: pattern="plaid": it must be one of smpte, snow`,
-	"filesrc ! fakesink":                  "filesrc0: location must be set: the file to read",
-	"videotestsrc ! video/x-raw,width=-1": `capsfilter: caps="video/x-raw,width=-1": width=-1: it must be a whole number above 0`,
+	"videotestsrc !":         `column 14: "!" needs an element on each side`,
+	"videotestsrc ! fakesnk": `unknown element "fakesnk"; did you mean "fakesink"?`,
+	"videotestsrc ! decodebin": `decodebin is not linked into this program; ` +
+		`add: import _ "github.com/weft/weft/elements/libav"`,
+	"videotestsrc num-bufers=1":  `videotestsrc: unknown property "num-bufers"; did you mean "num-buffers"?`,
+	"videotestsrc pattern=plaid": `videotestsrc0: pattern="plaid": it must be one of smpte, snow`,
+	"filesrc ! fakesink":         "filesrc0: location must be set: the file to read",
+	"videotestsrc ! video/x-raw,width=-1": `capsfilter: caps="video/x-raw,width=-1": ` +
+		`width=-1: it must be a whole number above 0`,
 	"appsrc name=a ! fakesink name=a":     `two elements are named "a"`,
 	"appsrc ! tee name=tee1 te1. ! queue": `no element is named "te1"; did you mean "tee1"?`,
 
-	"appsrc ! fakesink ! queue":                                         "cannot link fakesink0 to queue0: fakesink0 is a sink, and has no output",
-	"appsrc ! appsrc":                                                   "appsrc1 is a source, and has no input",
-	"appsrc name=a ! fakesink a. ! fakesink":                            `a already feeds fakesink0; put a "tee" after it`,
-	"appsrc ! fakesink name=s appsrc ! s.":                              `s already has an input from appsrc0; put a "funnel" before it`,
-	"appsrc ! tee name=t t.video_0 ! fakesink":                          `t has no pad "video_0", only src_%u`,
-	"appsrc ! tee name=t t.src_0 ! queue t.src_0 ! queue":               `t.src_0 is linked twice`,
-	"appsrc ! fakesink queue ! fakesink":                                `nothing feeds queue0; put a source, or a missing "!", before it`,
-	"appsrc ! funnel name=f ! tee name=t ! f.":                          "f is fed by a loop of links",
-	"appsrc ! fakesink identity name=i ! i.":                            "i is fed by a loop of links",
-	"appsrc ! queue":                                                    `queue0 feeds nothing; end its chain with a sink`,
-	"videotestsrc ! video/x-h264 ! fakesink":                            "cannot link videotestsrc0 to capsfilter0: videotestsrc0 gives video/x-raw, capsfilter0 takes video/x-h264",
-	"videotestsrc ! prepare ! model ! model":                            "model0 gives a model's outputs, model1 takes a tensor float32[1,3,8,8]",
-	"videotestsrc ! appsink tensors=true":                               `appsink0 takes tensors; add "prepare"`,
+	"appsrc ! fakesink ! queue":              "cannot link fakesink0 to queue0: fakesink0 is a sink, and has no output",
+	"appsrc ! appsrc":                        "appsrc1 is a source, and has no input",
+	"appsrc name=a ! fakesink a. ! fakesink": `a already feeds fakesink0; put a "tee" after it`,
+	"appsrc ! fakesink name=s appsrc ! s.":   `s already has an input from appsrc0; put a "funnel" before it`,
+
+	"appsrc ! tee name=t t.video_0 ! fakesink":            `t has no pad "video_0", only src_%u`,
+	"appsrc ! tee name=t t.src_0 ! queue t.src_0 ! queue": `t.src_0 is linked twice`,
+
+	"appsrc ! fakesink queue ! fakesink":       `nothing feeds queue0; put a source, or a missing "!", before it`,
+	"appsrc ! funnel name=f ! tee name=t ! f.": "f is fed by a loop of links",
+	"appsrc ! fakesink identity name=i ! i.":   "i is fed by a loop of links",
+	"appsrc ! queue":                           `queue0 feeds nothing; end its chain with a sink`,
+
+	"videotestsrc ! video/x-h264 ! fakesink": "cannot link videotestsrc0 to capsfilter0: " +
+		"videotestsrc0 gives video/x-raw, capsfilter0 takes video/x-h264",
+	"videotestsrc ! prepare ! model ! model": "model0 gives a model's outputs, model1 takes a tensor float32[1,3,8,8]",
+	"videotestsrc ! appsink tensors=true":    `appsink0 takes tensors; add "prepare"`,
+
 	"appsrc caps=video/x-raw,framerate=9/1 ! video/x-raw,framerate=1/1": `; add "videorate"`,
 
-	packets + "! decode": `cannot link appsrc0 to decode0: appsrc0 gives application/x-rtp, decode0 takes video/x-h264; add "depay"`,
-	packets + "! application/x-rtp,payload=96 ! model": "cannot link appsrc0 to model0: appsrc0 gives application/x-rtp, " +
-		`model0 takes a tensor float32[1,3,8,8]; add "depay ! decode ! prepare"`,
+	packets + "! decode": "cannot link appsrc0 to decode0: appsrc0 gives application/x-rtp, " +
+		`decode0 takes video/x-h264; add "depay"`,
+	packets + "! application/x-rtp,payload=96 ! model": "cannot link appsrc0 to model0: " +
+		`appsrc0 gives application/x-rtp, model0 takes a tensor float32[1,3,8,8]; add "depay ! decode ! prepare"`,
 }
 
 func TestBadLines(t *testing.T) {
@@ -52,7 +60,8 @@ func TestBadLines(t *testing.T) {
 		if err == nil {
 			err = p.Run(t.Context())
 		}
-		if wantError(t, err, want); !errors.Is(err, pipeline.ErrInvalid) {
+		wantError(t, err, want)
+		if !errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("%s: %v is not ErrInvalid", line, err)
 		}
 	}
@@ -69,11 +78,14 @@ func TestBadChains(t *testing.T) {
 		"queue0 is used twice":                        {&core.AppSrc{}, twice, twice},
 		"queue0: max-size-buffers=-1: it must be at ": {&core.AppSrc{}, &core.Queue{MaxSizeBuffers: -1}},
 		"filter0 wants shared memory; sink0 wants device memory": {
-			&source{}, &filter{script: needs(allocator.Requirement{Domain: allocator.Shared})}, &sink{script: needs(allocator.Requirement{Domain: allocator.Device})},
+			&source{},
+			&filter{script: needs(allocator.Requirement{Domain: allocator.Shared})},
+			&sink{script: needs(allocator.Requirement{Domain: allocator.Device})},
 		},
 	} {
 		_, err := pipeline.New(c)
-		if wantError(t, err, want); !errors.Is(err, pipeline.ErrInvalid) {
+		wantError(t, err, want)
+		if !errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("%v is not ErrInvalid", err)
 		}
 	}
@@ -87,10 +99,9 @@ func TestNames(t *testing.T) {
 		chain{pipeline.Ref("identity0"), &core.Identity{}, &h264{}, &passes{}, &passes{}},
 		chain{&source{}, pipeline.Named("identity0", chosen)},
 	)
-	if got := outline(
-		p.Plan(),
-	); got != "source0 identity0 identity1 h264-0 passes0 passes1" || p.Element("identity0") != chosen ||
-		p.Element("none") != nil {
+	const want = "source0 identity0 identity1 h264-0 passes0 passes1"
+	got := elementsByThread(p.Plan())
+	if got != want || p.Element("identity0") != chosen || p.Element("none") != nil {
 		t.Errorf("got %s", got)
 	}
 }
@@ -138,7 +149,8 @@ func TestCostIsLinearUpToTheLimit(t *testing.T) {
 		"long": func(n int) *pipeline.Pipeline {
 			c := chain{&source{formats: frames(2)}}
 			for range n - 2 {
-				c = append(c, &filter{script: ruled(rule{Takes: caps("video/x-raw"), Memory: []allocator.Requirement{{Align: 16}}})})
+				aligned := rule{Takes: caps("video/x-raw"), Memory: []allocator.Requirement{{Align: 16}}}
+				c = append(c, &filter{script: ruled(aligned)})
 			}
 			return build(t, append(c, &sink{}))
 		},
@@ -151,7 +163,8 @@ func TestCostIsLinearUpToTheLimit(t *testing.T) {
 		"splits and joins": func(n int) *pipeline.Pipeline {
 			var line strings.Builder
 			for i := range n/4 - 1 {
-				fmt.Fprintf(&line, " ! tee name=t%d ! identity ! funnel name=f%[1]d t%[1]d. ! identity ! f%[1]d. f%[1]d.", i)
+				fmt.Fprintf(&line, " ! tee name=t%d ! identity ! funnel name=f%[1]d", i)
+				fmt.Fprintf(&line, " t%d. ! identity ! f%[1]d. f%[1]d.", i)
 			}
 			return parse(t, "videotestsrc num-buffers=0"+line.String()+" ! fakesink")
 		},

@@ -150,10 +150,8 @@ func TestAFusedRunBlamesTheRightElement(t *testing.T) {
 		if err == nil {
 			err = run(greyFrame(0, 1))
 		}
-		if failure, ok := errors.AsType[*pipeline.Error](
-			err,
-		); !ok || failure.Element != "tracer1" ||
-			!strings.Contains(err.Error(), want) {
+		failure, ok := errors.AsType[*pipeline.Error](err)
+		if !ok || failure.Element != "tracer1" || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q from tracer1", err, want)
 		}
 	}

@@ -65,7 +65,8 @@ func TestOnePoolOrElseOneCopy(t *testing.T) {
 		}, "sink1"},
 		"foreign but fine": {func() []chain { return []chain{{foreign(), &sink{script: needing(wide, narrow)}}} }, ""},
 		"foreign, for two in a row": {func() []chain {
-			return []chain{{foreign(), &filter{script: needing(wide)}, &sink{script: needing(allocator.Requirement{Align: 4096})}}}
+			pageAligned := allocator.Requirement{Align: 4096}
+			return []chain{{foreign(), &filter{script: needing(wide)}, &sink{script: needing(pageAligned)}}}
 		}, "filter0"},
 		"foreign, for two branches": {func() []chain {
 			return []chain{{foreign(), pipeline.Named("t", &core.Tee{})}, branch(wide), branch(wide)}
@@ -75,11 +76,8 @@ func TestOnePoolOrElseOneCopy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			want := int64(min(len(c.copier), 1))
-			if s := run(
-				t,
-				build(t, c.chains()...),
-			).Stats(); s.Copies != want ||
-				s.Elements[c.copier].Counters[pipeline.Copies] != want {
+			s := run(t, build(t, c.chains()...)).Stats()
+			if s.Copies != want || s.Elements[c.copier].Counters[pipeline.Copies] != want {
 				t.Errorf("%d copies, want %d in %q: %v", s.Copies, want, c.copier, s.Elements)
 			}
 			plan, err := build(t, c.chains()...).Explain(t.Context())

@@ -19,19 +19,8 @@ import (
 func taking(text string) *sink { return &sink{script: ruled(rule{Takes: caps(text)})} }
 
 func TestConvertersAreAddedOnlyWhereNeeded(t *testing.T) {
-	rgb8, rgb16, yuv8, yuv16 := video(
-		buffers.RGB,
-		8,
-	), video(
-		buffers.RGB,
-		16,
-	), video(
-		buffers.I420,
-		8,
-	), video(
-		buffers.I420,
-		16,
-	)
+	rgb8, rgb16 := video(buffers.RGB, 8), video(buffers.RGB, 16)
+	yuv8, yuv16 := video(buffers.I420, 8), video(buffers.I420, 16)
 	for _, c := range []struct {
 		formats []buffers.Format
 		between string
@@ -45,10 +34,8 @@ func TestConvertersAreAddedOnlyWhereNeeded(t *testing.T) {
 	} {
 		end := taking(rgb8.String())
 		p := run(t, build(t, chain{&source{formats: c.formats}, end}))
-		if got, copies := outline(
-			p.Plan(),
-		), p.Stats().Sources["source0"].Copies; got != "source0"+c.between+"sink0" ||
-			copies != c.copies {
+		got, copies := elementsByThread(p.Plan()), p.Stats().Sources["source0"].Copies
+		if got != "source0"+c.between+"sink0" || copies != c.copies {
 			t.Errorf("%v: got %s, with %d copies", c.formats, got, copies)
 		}
 	}
@@ -87,15 +74,27 @@ func TestEveryBranchGetsWhatItTakes(t *testing.T) {
 }
 
 func TestNeedsFlowUpstream(t *testing.T) {
-	for line, want := range map[string]string{
-		"queue ! video/x-raw,width=8 ! identity ! video/x-raw,format=RGB":               "format=RGB,framerate=30/1,height=240,width=8",
-		"videoscale ! video/x-raw,width=8,format=RGB":                                   "format=RGB,framerate=30/1,height=240,width=320",
-		"tee name=t ! video/x-raw,width=8 ! fakesink t. ! video/x-raw,height=6":         "format=I420,framerate=30/1,height=6,width=8",
-		"tee name=t ! video/x-raw,width=8 ! fakesink t. ! video/x-raw,width=9,height=6": "format=I420,framerate=30/1,height=240,width=8",
+	for _, c := range []struct{ line, want string }{
+		{
+			"queue ! video/x-raw,width=8 ! identity ! video/x-raw,format=RGB",
+			"format=RGB,framerate=30/1,height=240,width=8",
+		},
+		{
+			"videoscale ! video/x-raw,width=8,format=RGB",
+			"format=RGB,framerate=30/1,height=240,width=320",
+		},
+		{
+			"tee name=t ! video/x-raw,width=8 ! fakesink t. ! video/x-raw,height=6",
+			"format=I420,framerate=30/1,height=6,width=8",
+		},
+		{
+			"tee name=t ! video/x-raw,width=8 ! fakesink t. ! video/x-raw,width=9,height=6",
+			"format=I420,framerate=30/1,height=240,width=8",
+		},
 	} {
-		plan := run(t, parse(t, "videotestsrc num-buffers=1 ! "+line+" ! fakesink")).Plan().String()
-		if first := strings.Split(plan, "\n")[2]; !strings.HasSuffix(first, "video/x-raw,"+want) {
-			t.Errorf("%s\n%s", line, plan)
+		plan := run(t, parse(t, "videotestsrc num-buffers=1 ! "+c.line+" ! fakesink")).Plan().String()
+		if first := strings.Split(plan, "\n")[2]; !strings.HasSuffix(first, "video/x-raw,"+c.want) {
+			t.Errorf("%s\n%s", c.line, plan)
 		}
 	}
 }
@@ -105,11 +104,8 @@ func TestFormatThatCannotBeConverted(t *testing.T) {
 	fast.FrameRate = buffers.Fraction{Num: 60, Den: 1}
 	end := taking("video/x-raw,framerate=[1,30]")
 	err := build(t, chain{&source{formats: append(frames(2), fast)}, end}).Run(t.Context())
-	wantError(
-		t,
-		err,
-		`source0 gives video/x-raw,format=RGB,framerate=60/1,height=2,width=2, sink0 takes video/x-raw,framerate=[1,30]; add "videorate"`,
-	)
+	wantError(t, err, "source0 gives video/x-raw,format=RGB,framerate=60/1,height=2,width=2, "+
+		`sink0 takes video/x-raw,framerate=[1,30]; add "videorate"`)
 	if !errors.Is(err, pipeline.ErrInvalid) || len(end.got) != 2 || end.life() != "start flush close" {
 		t.Errorf("the sink got %d frames, and the calls %s", len(end.got), end.life())
 	}
@@ -125,7 +121,8 @@ func TestEachFormatIsLoggedOnce(t *testing.T) {
 		},
 	)
 	p.Log = slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	if run(t, p); strings.Count(log.String(), "from=source0 to=sink0") != 2 {
+	run(t, p)
+	if strings.Count(log.String(), "from=source0 to=sink0") != 2 {
 		t.Errorf("it logged\n%s", &log)
 	}
 }
@@ -200,7 +197,8 @@ func TestOldPoolDrainsAfterAFormatChange(t *testing.T) {
 		formats = append(formats, video(buffers.RGB, side+1))
 	}
 	run(t, build(t, chain{&source{formats: formats}, &sink{consume: func(b buffer) error {
-		if b.Bytes()[0] = byte(b.Frame + 1); first == nil {
+		b.Bytes()[0] = byte(b.Frame + 1)
+		if first == nil {
 			first = b.Retain()
 		}
 		return nil
@@ -239,12 +237,8 @@ func TestMakeWritableCopiesOnlyWhatIsShared(t *testing.T) {
 			}
 			return nil
 		}}
-		if got := run(
-			t,
-			build(t, chain{&source{formats: frames(3)}, paint, draw, end}),
-		).Stats().
-			Copies; got != copies ||
-			end.got[2].Frame != 2 {
+		p := run(t, build(t, chain{&source{formats: frames(3)}, paint, draw, end}))
+		if got := p.Stats().Copies; got != copies || end.got[2].Frame != 2 {
 			t.Errorf("shared %v: %d copies", shared, got)
 		}
 	}

@@ -28,16 +28,17 @@ func explain(t *testing.T, line string) pipeline.Plan {
 func TestPlannerAddsQueues(t *testing.T) {
 	const camera = packets + "is-live=true name=a "
 	for line, want := range map[string]string{
-		packets + "! depay ! decode ! fakesink":                    "appsrc0 depay0 decode0 fakesink0",
-		camera + "! depay ! decode ! prepare ! fakesink":           "a depay0 | queue0 decode0 | queue1 prepare0 fakesink0",
-		camera + "! queue ! depay ! decode ! videorate ! fakesink": "a | queue0 depay0 decode0 videorate0 | queue1 fakesink0",
-		camera + "! identity sync=true ! fakesink":                 "a | queue0 identity0 fakesink0",
-		"appsrc ! tee ! fakesink":                                  "appsrc0 tee0 fakesink0",
-		"appsrc ! tee name=t ! fakesink t. ! queue ! fakesink":     "appsrc0 t | queue1 fakesink0 | queue0 fakesink1",
-		camera + "! funnel name=f ! fakesink appsrc ! f.":          "a | queue0 | appsrc0 | f fakesink0",
+		packets + "! depay ! decode ! fakesink":          "appsrc0 depay0 decode0 fakesink0",
+		camera + "! depay ! decode ! prepare ! fakesink": "a depay0 | queue0 decode0 | queue1 prepare0 fakesink0",
+		camera + "! queue ! depay ! decode ! videorate ! fakesink": "a | queue0 depay0 decode0 videorate0 | " +
+			"queue1 fakesink0",
+		camera + "! identity sync=true ! fakesink":             "a | queue0 identity0 fakesink0",
+		"appsrc ! tee ! fakesink":                              "appsrc0 tee0 fakesink0",
+		"appsrc ! tee name=t ! fakesink t. ! queue ! fakesink": "appsrc0 t | queue1 fakesink0 | queue0 fakesink1",
+		camera + "! funnel name=f ! fakesink appsrc ! f.":      "a | queue0 | appsrc0 | f fakesink0",
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			if got := outline(explain(t, line)); got != want {
+			if got := elementsByThread(explain(t, line)); got != want {
 				t.Errorf("%s\n got %s\nwant %s", line, got, want)
 			}
 		})
@@ -46,12 +47,8 @@ func TestPlannerAddsQueues(t *testing.T) {
 
 func TestExplain(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "frames")
-	plan := explain(
-		t,
-		`videotestsrc is-live=true name="\"cam\"" ! video/x-raw,format=RGB,width=2,height=2 ! video/x-raw,format=BGR ! filesink location=`+pipeline.Quote(
-			name,
-		),
-	)
+	plan := explain(t, `videotestsrc is-live=true name="\"cam\"" ! video/x-raw,format=RGB,width=2,height=2 ! `+
+		"video/x-raw,format=BGR ! filesink location="+pipeline.Quote(name))
 	const rest = ",framerate=30/1,height=2,width=2"
 	want := `thread 1
   "cam" (live)
@@ -137,9 +134,12 @@ func TestStats(t *testing.T) {
 			return nil
 		}}
 		stats := run(t, build(t, chain{from, slow, end})).Stats()
-		const totals = `"frames":90,"dropped":10,"copies":0,"uploads":0,"downloads":0,"packets_lost":7,"reconnects":0,"latency_ms":{"p50":9.955,"p99":982.604}`
-		const want = `{` + totals + `,"sources":{"source0":{` + totals + `}},"elements":{"filter0":{"buffers":101,"time_ms":910,"counters":{"dropped":10}},` +
-			`"sink0":{"buffers":91,"time_ms":990},"source0":{"buffers":0,"time_ms":0,"counters":{"packets_lost":7}}}}`
+		const totals = `"frames":90,"dropped":10,"copies":0,"uploads":0,"downloads":0,"packets_lost":7,` +
+			`"reconnects":0,"latency_ms":{"p50":9.955,"p99":982.604}`
+		const want = `{` + totals + `,"sources":{"source0":{` + totals + `}},` +
+			`"elements":{"filter0":{"buffers":101,"time_ms":910,"counters":{"dropped":10}},` +
+			`"sink0":{"buffers":91,"time_ms":990},` +
+			`"source0":{"buffers":0,"time_ms":0,"counters":{"packets_lost":7}}}}`
 		if got, _ := json.Marshal(stats); string(got) != want || stats.Progress != 0.5 || stats.Live {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -147,11 +147,9 @@ func TestStats(t *testing.T) {
 }
 
 func TestStatsAndPlanWhileRunning(t *testing.T) {
-	p := parse(
-		t,
-		"videotestsrc name=a num-buffers=300 ! video/x-raw,width=4,height=4 ! tee name=t ! video/x-raw,width=2 ! fakesink  t. ! videorate max-rate=1 ! fakesink "+
-			"videotestsrc name=b num-buffers=20 ! fakesink",
-	)
+	p := parse(t, "videotestsrc name=a num-buffers=300 ! video/x-raw,width=4,height=4 ! "+
+		"tee name=t ! video/x-raw,width=2 ! fakesink  t. ! videorate max-rate=1 ! fakesink "+
+		"videotestsrc name=b num-buffers=20 ! fakesink")
 	ctx, done := context.WithCancel(t.Context())
 	watched := make(chan struct{})
 	go func() {
@@ -162,7 +160,8 @@ func TestStatsAndPlanWhileRunning(t *testing.T) {
 	}()
 	stats := run(t, p).Stats()
 	done()
-	if <-watched; stats.Frames != 320 || stats.Sources["a"].Frames != 300 || stats.Sources["b"].Frames != 20 ||
+	<-watched
+	if stats.Frames != 320 || stats.Sources["a"].Frames != 300 || stats.Sources["b"].Frames != 20 ||
 		stats.Progress != 1 {
 		t.Errorf("got %+v", stats)
 	}

@@ -75,10 +75,8 @@ func TestFailureDrainsTheRest(t *testing.T) {
 			},
 			chain{pipeline.Ref("t"), beside},
 		).Run(t.Context())
-		if e, ok := errors.AsType[*pipeline.Error](
-			err,
-		); !ok || e.Element != "filter0" || !errors.Is(err, errBroken) ||
-			errors.Is(err, pipeline.ErrInvalid) {
+		e, ok := errors.AsType[*pipeline.Error](err)
+		if !ok || e.Element != "filter0" || !errors.Is(err, errBroken) || errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("got %v", err)
 		}
 		if len(after.got) != 5 || len(beside.got) != 10 || after.life() != "start flush close" ||
@@ -97,17 +95,33 @@ func TestFailureDrainsTheRest(t *testing.T) {
 func TestEveryWayToFail(t *testing.T) {
 	fails := func(output) error { return errBroken }
 	wakes := func(h *pipeline.Host) error { h.WakeAt(time.Now()); return nil }
+	startsFailingThread := func(h *pipeline.Host) error {
+		h.Go(func() error { return errBroken })
+		return nil
+	}
 	for name, c := range map[string]struct {
 		middle *filter
 		ends   bool
 		lives  string // of the source, the filter and the sink
 	}{
-		"Start": {&filter{script: script{start: func(*pipeline.Host) error { return errBroken }}}, false, "start close; start; "},
-		"Flush": {&filter{script: script{flush: fails}}, true, "start flush close; start flush close; start flush close"},
-		"Close": {&filter{script: script{close: func() error { return errBroken }}}, true, "start flush close; start flush close; start flush close"},
-		"Wake":  {&filter{script: script{start: wakes}, wake: fails}, false, "start flush close; start close; start flush close"},
+		"Start": {
+			&filter{script: script{start: func(*pipeline.Host) error { return errBroken }}},
+			false, "start close; start; ",
+		},
+		"Flush": {
+			&filter{script: script{flush: fails}},
+			true, "start flush close; start flush close; start flush close",
+		},
+		"Close": {
+			&filter{script: script{close: func() error { return errBroken }}},
+			true, "start flush close; start flush close; start flush close",
+		},
+		"Wake": {
+			&filter{script: script{start: wakes}, wake: fails},
+			false, "start flush close; start close; start flush close",
+		},
 		"Go": {
-			&filter{script: script{start: func(h *pipeline.Host) error { h.Go(func() error { return errBroken }); return nil }}},
+			&filter{script: script{start: startsFailingThread}},
 			false, "start flush close; start flush close; start flush close",
 		},
 	} {
@@ -140,7 +154,10 @@ func TestThreadsOfAFailedElementAreToldOfTheEnd(t *testing.T) {
 
 func TestMisuseOfPushIsAnError(t *testing.T) {
 	for want, c := range map[string]chain{
-		"source0: it pushed a buffer with no format": {&source{run: func(_ context.Context, out output) error { return out.Push(nil) }}, &sink{}},
+		"source0: it pushed a buffer with no format": {
+			&source{run: func(_ context.Context, out output) error { return out.Push(nil) }},
+			&sink{},
+		},
 		"sink0: a sink has no output": {&source{}, &sink{script: script{flush: func(out output) error {
 			return out.Push(buffers.FromBytes(out.Wanted().Fixate(buffers.Format{Media: out.Pad()}), nil))
 		}}}},
@@ -223,9 +240,8 @@ func TestBranchesHaveTheirOwnMetadata(t *testing.T) {
 	))
 	for text, end := range ends {
 		for _, b := range end.got {
-			if note, _ := buffers.Attached[string](
-				&b,
-			); len(end.got) != 50 || note != "-"+text || b.Detections[0].Label != note ||
+			note, _ := buffers.Attached[string](&b)
+			if len(end.got) != 50 || note != "-"+text || b.Detections[0].Label != note ||
 				b.Detections[2].Label != text {
 				t.Fatalf("branch %s got %q and %v", text, note, b.Detections)
 			}
@@ -274,7 +290,8 @@ func TestPerSource(t *testing.T) {
 		}
 		next[b.Source]++
 	}
-	if slices.Sort(totals); !slices.Equal(totals, []int{130, 140}) {
+	slices.Sort(totals)
+	if !slices.Equal(totals, []int{130, 140}) {
 		t.Errorf("the copies ended at %v", totals)
 	}
 }
@@ -296,7 +313,8 @@ func TestClocked(t *testing.T) {
 			from := &source{run: func(_ context.Context, out output) (err error) {
 				for i, stamp := range c.stamps {
 					b := buffers.FromBytes(buffers.Format{Media: c.media}, nil)
-					if b.File, b.DTS = fmt.Sprint(i >= c.newFileAt), stamp*time.Second; c.media == buffers.RawVideo {
+					b.File, b.DTS = fmt.Sprint(i >= c.newFileAt), stamp*time.Second
+					if c.media == buffers.RawVideo {
 						b.PTS, b.DTS = b.DTS, 0
 					}
 					err = errors.Join(err, out.Push(b))
@@ -310,7 +328,8 @@ func TestClocked(t *testing.T) {
 				return nil
 			}}})
 			defer time.AfterFunc(30*time.Second, p.Stop).Stop()
-			if run(t, p); !slices.Equal(got, c.wantedAt) {
+			run(t, p)
+			if !slices.Equal(got, c.wantedAt) {
 				t.Errorf("%s: came at %d, want %d", name, got, c.wantedAt)
 			}
 		})
@@ -320,21 +339,19 @@ func TestClocked(t *testing.T) {
 func TestAThousandStartsAndStops(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
 	for i := range 1000 {
-		p := parse(
-			t,
-			fmt.Sprintf(
-				"videotestsrc is-live=%v ! video/x-raw,width=8,height=8 ! tee name=t ! fakesink sync=true  t. ! video/x-raw,width=4",
-				i%2 == 0,
-			),
-		)
+		const line = "videotestsrc is-live=%v ! video/x-raw,width=8,height=8 ! " +
+			"tee name=t ! fakesink sync=true  t. ! video/x-raw,width=4"
+		p := parse(t, fmt.Sprintf(line, i%2 == 0))
 		ctx, cancel := context.WithCancel(t.Context())
 		var last error
 		for _, last = range p.Frames(ctx) {
-			if []func(){p.Stop, cancel, func() {}}[i%3](); i%3 == 2 {
+			[]func(){p.Stop, cancel, func() {}}[i%3]()
+			if i%3 == 2 {
 				break
 			}
 		}
-		if cancel(); errors.Is(last, context.Canceled) != (i%3 == 1) || last != nil && i%3 != 1 {
+		cancel()
+		if errors.Is(last, context.Canceled) != (i%3 == 1) || last != nil && i%3 != 1 {
 			t.Fatalf("run %d ended with %v", i, last)
 		}
 	}

@@ -110,21 +110,24 @@ type script struct {
 func (s *script) Rule() rule { return s.rule }
 
 func (s *script) Start(h *pipeline.Host) error {
-	if s.host, s.calls = h, append(s.calls, "start"); s.start != nil {
+	s.host, s.calls = h, append(s.calls, "start")
+	if s.start != nil {
 		return s.start(h)
 	}
 	return nil
 }
 
 func (s *script) Flush(out output) error {
-	if s.calls = append(s.calls, "flush"); s.flush != nil {
+	s.calls = append(s.calls, "flush")
+	if s.flush != nil {
 		return s.flush(out)
 	}
 	return nil
 }
 
 func (s *script) Close() error {
-	if s.calls = append(s.calls, "close"); s.close != nil {
+	s.calls = append(s.calls, "close")
+	if s.close != nil {
 		return s.close()
 	}
 	return nil
@@ -147,7 +150,8 @@ func (s *source) Run(ctx context.Context, out output) error {
 		}
 		frame.Frame = int64(i)
 		err = out.Push(frame)
-		if frame.Release(); err != nil {
+		frame.Release()
+		if err != nil {
 			return err
 		}
 	}
@@ -180,7 +184,8 @@ type sink struct {
 }
 
 func (s *sink) Consume(b buffer) error {
-	if s.got = append(s.got, buffers.Buffer{Format: b.Format, Meta: b.Meta}); s.consume != nil {
+	s.got = append(s.got, buffers.Buffer{Format: b.Format, Meta: b.Meta})
+	if s.consume != nil {
 		return s.consume(b)
 	}
 	return nil
@@ -233,8 +238,8 @@ func wantError(t testing.TB, err error, want string) {
 	}
 }
 
-// outline returns a plan's elements, with a bar before each change of thread.
-func outline(plan pipeline.Plan) string {
+// elementsByThread returns a plan's elements, with a bar before each change of thread.
+func elementsByThread(plan pipeline.Plan) string {
 	var words []string
 	for line := range strings.Lines(plan.String()) {
 		if word := strings.Fields(line)[0]; word == "thread" {

@@ -69,8 +69,10 @@ func TestTapPrefersAnEncoderToOtherCodecs(t *testing.T) {
 func TestTapOnAnUnlinkedSourceWithALoop(t *testing.T) {
 	tap, seen := tapper("b")
 	looped := 0
-	for _, err := range build(t, chain{coded("a", "video/x-h264"), tap}, chain{coded("b", "video/x-h265")}).Frames(t.Context()) {
-		if looped++; err != nil {
+	p := build(t, chain{coded("a", "video/x-h264"), tap}, chain{coded("b", "video/x-h265")})
+	for _, err := range p.Frames(t.Context()) {
+		looped++
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -37,6 +37,7 @@ func TestABranchOfTheWrongFormatEndsNothingElse(t *testing.T) {
 }
 
 func TestAPanicIsAnErrorThatNamesTheElement(t *testing.T) {
+	preprocess := func() *vision.Preprocess { return &vision.Preprocess{Width: 4, Height: 4, Color: "rgb"} }
 	for name, c := range map[string]pipeline.Chain{
 		"Process":        {&camera{Spoils: "panic"}, spoiler(), &journal{}},
 		"behind a queue": {&camera{Spoils: "panic"}, &core.Queue{}, spoiler(), &journal{}},
@@ -48,8 +49,8 @@ func TestAPanicIsAnErrorThatNamesTheElement(t *testing.T) {
 		"EndStream":      {&camera{Frames: 1}, panicking("EndStream"), &journal{}},
 		"Flush":          {&camera{Frames: 1}, panicking("Flush"), &journal{}},
 		"Close":          {&camera{Frames: 1}, panicking("Close"), &journal{}},
-		"Trace":          {&camera{}, &vision.Preprocess{Width: 4, Height: 4, Color: "rgb"}, tracer("Trace"), &journal{}},
-		"a result":       {&camera{}, &vision.Preprocess{Width: 4, Height: 4, Color: "rgb"}, tracer("result"), &journal{}},
+		"Trace":          {&camera{}, preprocess(), tracer("Trace"), &journal{}},
+		"a result":       {&camera{}, preprocess(), tracer("result"), &journal{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			err := build(t, c).Run(t.Context())

@@ -87,7 +87,7 @@ func TestADrawnFrameIsNotCopied(t *testing.T) {
 		meter(t, "a", 8) + " ! nms ! track ! overlay ! filesink location=" + os.DevNull)
 	must(t, err)
 	must(t, p.Run(t.Context()))
-	equal(t, p.Stats().Totals.Frames, 5)
+	equal(t, p.Stats().Frames, 5)
 	equal(t, p.Stats().Copies, 0)
 }
 

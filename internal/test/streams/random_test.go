@@ -18,8 +18,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// guests are the lines of the branches that come and go, and what each one's Run should return.
-var guests = []struct{ line, failure string }{
+// temporaryBranches are the lines of the branches that come and go, and what each one's Run should return.
+var temporaryBranches = []struct{ line, failure string }{
 	{"camera name=%s ! all.", ""},
 	{"camera name=%s frames=7 ! queue ! all.", ""},
 	{"camera name=%s ! tee name=t ! all. t. ! fakesink", ""},
@@ -30,27 +30,27 @@ var guests = []struct{ line, failure string }{
 	{"filesrc name=%s location=/no/such/file ! camera-less ! all.", "unknown element"},
 }
 
-// A party is a pipeline with three steady cameras, to which random things are done.
-type party struct {
+// A randomScenario is a pipeline with three steady cameras, to which random things are done.
+type randomScenario struct {
 	*testing.T
-	random  *rand.Rand
-	parent  *pipeline.Pipeline
-	models  []string
-	present []func() // each makes a guest leave
-	guests  int
+	random   *rand.Rand
+	parent   *pipeline.Pipeline
+	models   []string
+	removers []func() // each ends one temporary branch and checks its result
+	added    int      // how many temporary branches have been tried, to name the next
 }
 
 func TestSteadyCamerasLoseNothingWhateverElseHappens(t *testing.T) {
 	models := []string{meter(t, "a", 8), meter(t, "a", 12)}
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			p := &party{T: t, random: rand.New(rand.NewPCG(seed, 0)), models: models}
-			p.run([]int{1, 4}[seed%2], seed%4 >= 2)
+			s := &randomScenario{T: t, random: rand.New(rand.NewPCG(seed, 0)), models: models}
+			s.run([]int{1, 4}[seed%2], seed%4 >= 2)
 		})
 	}
 }
 
-func (p *party) run(batchSize int, hasQueue bool) {
+func (s *randomScenario) run(batchSize int, hasQueue bool) {
 	var open, undetected atomic.Int32
 	out := &journal{consume: func(b *buffers.Buffer) {
 		if strings.HasPrefix(b.Source, "steady") && (len(b.Detections) != 1 || b.Detections[0].Track != 1) {
@@ -61,81 +61,81 @@ func (p *party) run(batchSize int, hasQueue bool) {
 	if hasQueue {
 		chain = append(chain, &core.Queue{MaxSizeBuffers: 3})
 	}
-	infer := &vision.Infer{Model: p.models[0], BatchSize: batchSize, BatchTimeout: time.Millisecond}
+	infer := &vision.Infer{Model: s.models[0], BatchSize: batchSize, BatchTimeout: time.Millisecond}
 	chain = append(chain, &vision.Preprocess{}, infer, &vision.NMS{}, spoiler(), &vision.Track{}, &census{&open}, out)
-	p.parent = build(p.T, chain)
-	parent := start(p.Context(), p.parent)
+	s.parent = build(s.T, chain)
+	parent := start(s.Context(), s.parent)
 
 	var steady []*core.AppSrc
 	var ends []func() error
 	for i := range 3 {
-		b := branch(p.T, p.parent, fmt.Sprintf("appsrc name=steady%d ! all.", i))
+		b := branch(s.T, s.parent, fmt.Sprintf("appsrc name=steady%d ! all.", i))
 		steady = append(steady, b.Element(fmt.Sprint("steady", i)).(*core.AppSrc))
-		ends = append(ends, start(p.Context(), b))
+		ends = append(ends, start(s.Context(), b))
 	}
 	const frames = 60
 	for n := range frames {
 		for _, camera := range steady {
-			must(p.T, camera.PushBuffer(p.Context(), greyFrame(n)))
+			must(s.T, camera.PushBuffer(s.Context(), greyFrame(n)))
 		}
-		p.act()
+		s.act()
 	}
-	for _, leave := range p.present {
-		leave()
+	for _, remove := range s.removers {
+		remove()
 	}
 	for i, camera := range steady {
 		camera.End()
-		must(p.T, ends[i]())
+		must(s.T, ends[i]())
 	}
-	p.parent.Stop()
-	must(p.T, parent())
+	s.parent.Stop()
+	must(s.T, parent())
 
 	for i := range steady {
-		equal(p.T, out.of(fmt.Sprint("steady", i)), whole(frames))
+		equal(s.T, out.of(fmt.Sprint("steady", i)), whole(frames))
 	}
 	for name, entries := range out.entries {
 		if entries[0] != "start" || slices.Index(entries, "end") != len(entries)-1 {
-			p.Errorf("%s had %v", name, entries)
+			s.Errorf("%s had %v", name, entries)
 		}
 	}
-	equal(p.T, undetected.Load(), 0)
-	equal(p.T, open.Load(), 0)
+	equal(s.T, undetected.Load(), 0)
+	equal(s.T, open.Load(), 0)
 }
 
-func (p *party) act() {
-	switch p.random.IntN(6) {
+func (s *randomScenario) act() {
+	switch s.random.IntN(6) {
 	case 0, 1:
-		p.invite()
+		s.addBranch()
 	case 2, 3:
-		if len(p.present) > 0 {
-			i := p.random.IntN(len(p.present))
-			p.present[i]()
-			p.present = slices.Delete(p.present, i, i+1)
+		if len(s.removers) > 0 {
+			i := s.random.IntN(len(s.removers))
+			s.removers[i]()
+			s.removers = slices.Delete(s.removers, i, i+1)
 		}
 	case 4:
-		must(p.T, p.parent.Set("infer0", "model", p.models[p.random.IntN(2)]))
-		wantError(p.T, p.parent.Set("nms0", "classes", "nothing"), "no label")
+		must(s.T, s.parent.Set("infer0", "model", s.models[s.random.IntN(2)]))
+		wantError(s.T, s.parent.Set("nms0", "classes", "nothing"), "no label")
 	case 5:
-		must(p.T, p.parent.Set("nms0", "threshold", fmt.Sprint(p.random.Float64()/2)))
-		must(p.T, p.parent.Set("track0", "min-hits", fmt.Sprint(1+p.random.IntN(3))))
+		must(s.T, s.parent.Set("nms0", "threshold", fmt.Sprint(s.random.Float64()/2)))
+		must(s.T, s.parent.Set("track0", "min-hits", fmt.Sprint(1+s.random.IntN(3))))
 	}
 }
 
-func (p *party) invite() {
-	guest := guests[p.random.IntN(len(guests))]
-	p.guests++
-	b, err := p.parent.Branch(fmt.Sprintf(guest.line, fmt.Sprint("guest", p.guests)))
+func (s *randomScenario) addBranch() {
+	spec := temporaryBranches[s.random.IntN(len(temporaryBranches))]
+	s.added++
+	b, err := s.parent.Branch(fmt.Sprintf(spec.line, fmt.Sprint("temporary", s.added)))
 	if err != nil {
-		wantError(p.T, err, cmp.Or(guest.failure, "no error"))
+		wantError(s.T, err, cmp.Or(spec.failure, "no error"))
 		return
 	}
-	ctx, abort := context.WithCancel(p.Context())
-	run, isAborted := start(ctx, b), p.random.IntN(2) == 0
-	p.present = append(p.present, func() {
+	ctx, abort := context.WithCancel(s.Context())
+	run, isAborted := start(ctx, b), s.random.IntN(2) == 0
+	s.removers = append(s.removers, func() {
 		defer abort()
 		switch {
-		case guest.failure != "":
-			wantError(p.T, run(), guest.failure)
+		case spec.failure != "":
+			wantError(s.T, run(), spec.failure)
 			return
 		case isAborted:
 			abort()
@@ -143,7 +143,7 @@ func (p *party) invite() {
 			b.Stop()
 		}
 		if err := run(); err != nil && !errors.Is(err, context.Canceled) {
-			p.Errorf("%s: %v", guest.line, err)
+			s.Errorf("%s: %v", spec.line, err)
 		}
 	})
 }

@@ -15,7 +15,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// fill sets every field under a value to something that is not zero, so that a field which is added later is tested too.
+// fill sets every field under a value to something that is not zero, so that a field which is added later is
+// tested too.
 func fill(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:
@@ -104,7 +105,8 @@ func TestEveryFieldOfResultsIsRepeated(t *testing.T) {
 	wantResults(t, buffers.Results{Detections: got.Detections}, buffers.Results{Detections: want.Detections})
 }
 
-// scribble overwrites all that an element may change in place: each slice, but not what is behind a pointer or in a map.
+// scribble overwrites all that an element may change in place: each slice, but not what is behind a pointer
+// or in a map.
 func scribble(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/weft/weft/buffers"
@@ -24,10 +25,10 @@ func TestSetInsideAFramesLoop(t *testing.T) {
 		"camera frames=6 ! preprocess ! infer name=model model=" + first + " ! nms name=nms ! track",
 	)
 	must(t, err)
-	var got string
+	var got strings.Builder
 	for b, err := range p.Frames(t.Context()) {
 		must(t, err)
-		got += labelsOf(b)
+		got.WriteString(labelsOf(b))
 		switch b.Frame {
 		case 0:
 			must(t, p.Set("nms", "threshold", "0.9"))
@@ -41,7 +42,7 @@ func TestSetInsideAFramesLoop(t *testing.T) {
 			wantError(t, p.Set("model", "model", first), `no label "b"`)
 		}
 	}
-	equal(t, got, "a-abbb")
+	equal(t, got.String(), "a-abbb")
 }
 
 func TestZonesAreReadAgainInsideAFramesLoop(t *testing.T) {
@@ -85,12 +86,12 @@ func TestSetChangesTheModelOfABatch(t *testing.T) {
 			equal(t, in.PushBuffer(t.Context(), greyFrame(n)), nil)
 		}
 	}()
-	var got string
+	var got strings.Builder
 	for b, err := range p.Frames(t.Context()) {
 		must(t, err)
-		got += labelsOf(b)
+		got.WriteString(labelsOf(b))
 	}
-	equal(t, got, "aaaaaabbbbbb")
+	equal(t, got.String(), "aaaaaabbbbbb")
 }
 
 func TestSetOfABatchInsideAFramesLoop(t *testing.T) {
@@ -98,13 +99,13 @@ func TestSetOfABatchInsideAFramesLoop(t *testing.T) {
 	p, err := pipeline.Parse("camera frames=24 ! preprocess ! infer name=model batch-size=4 batch-timeout=1h model=" +
 		models[0] + " ! nms")
 	must(t, err)
-	var got string
+	var got strings.Builder
 	for b, err := range p.Frames(t.Context()) {
 		must(t, err)
-		got += labelsOf(b)
+		got.WriteString(labelsOf(b))
 		if b.Frame%8 == 1 {
 			must(t, p.Set("model", "model", models[(b.Frame/8+1)%2]))
 		}
 	}
-	equal(t, got, "aaaabbbbbbbbaaaaaaaabbbb")
+	equal(t, got.String(), "aaaabbbbbbbbaaaaaaaabbbb")
 }
