@@ -21,11 +21,11 @@ func plainHeaders(m dsl.Matcher) {
 	).Report(message)
 }
 
-// noHooks forbids the exported variables by which a package under internal/ could pass functions between the runtime
-// and Weft's own elements, around the contract that users' elements keep.
+// noHooks keeps the runtime and the elements from setting another package's variables. That is how a function would
+// pass between them around the contract that users' elements keep.
 func noHooks(m dsl.Matcher) {
-	m.Match(`var $name $kind`, `var $name = $kind`).
-		Where(m["name"].Text.Matches(`^[A-Z]`) && m["name"].Object.IsGlobal() &&
-			m["name"].Type.Underlying().Is(`func($*_) $*_`) && m.File().PkgPath.Matches(`/internal/`)).
-		Report(`$name is a hook; give package pipeline a typed method, a Rule field or a trait instead`)
+	m.Match(`$pkg.$name = $_`, `$pkg.$name, $*_ = $*_`).
+		Where(m["pkg"].Object.Is("PkgName") && m.File().PkgPath.Matches(`/(pipeline|elements)(/|$)`) &&
+			!m.File().Name.Matches(`_test\.go$`)).
+		Report(`$pkg.$name is a hook; give package pipeline a typed method, a Rule field or a trait instead`)
 }
