@@ -80,15 +80,20 @@ func (b *Buffer) Retain() *Buffer {
 // The caller must release it, which gives up only what it has gained since.
 func (b *Buffer) Lend() *Buffer {
 	lent := *b
-	lent.Planes, lent.Tensors, lent.Results = slices.Clone(b.Planes), slices.Clone(b.Tensors), b.Clone()
+	lent.Planes = slices.Clone(b.Planes)
+	lent.Tensors = slices.Clone(b.Tensors)
+	lent.Results = b.Clone()
 	lent.tensors = slices.Clip(b.tensors)
-	lent.borrowsMemory, lent.borrowedTensors = true, len(b.tensors)
+	lent.borrowsMemory = true
+	lent.borrowedTensors = len(b.tensors)
 	return &lent
 }
 
 // Inherit gives b its own copy of the metadata and tensors of the buffer that it was made from.
 func (b *Buffer) Inherit(from *Buffer) {
-	b.Meta, b.Holder, b.Tensors = from.Meta, from.Holder, slices.Clone(from.Tensors)
+	b.Meta = from.Meta
+	b.Holder = from.Holder
+	b.Tensors = slices.Clone(from.Tensors)
 	b.Results = from.Clone()
 	for _, memory := range from.tensors {
 		b.Hold(memory.Retain(from.Holder))
@@ -106,6 +111,10 @@ func (b *Buffer) Release() {
 	for _, memory := range b.tensors[b.borrowedTensors:] {
 		memory.Release()
 	}
-	b.Planes, b.Tensors, b.memory, b.tensors = nil, nil, nil, nil
-	b.borrowsMemory, b.borrowedTensors = false, 0
+	b.Planes = nil
+	b.Tensors = nil
+	b.memory = nil
+	b.tensors = nil
+	b.borrowsMemory = false
+	b.borrowedTensors = 0
 }

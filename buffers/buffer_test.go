@@ -10,7 +10,12 @@ import (
 func TestRetainSharesBytesAndCopiesMetadata(t *testing.T) {
 	type note string
 	pixels, tensor := allocator.Wrap([]byte("pixels"), nil), allocator.Wrap(nil, nil)
-	b := buffers.New(buffers.Format{Media: "a/b"}, pixels, buffers.Plane{Data: pixels.Bytes()}, buffers.Plane{Data: []byte("more")})
+	b := buffers.New(
+		buffers.Format{Media: "a/b"},
+		pixels,
+		buffers.Plane{Data: pixels.Bytes()},
+		buffers.Plane{Data: []byte("more")},
+	)
 	b.Hold(tensor)
 	b.Detections = []buffers.Detection{{Label: "cat", Keypoints: []buffers.Point{{X: 1}}}}
 	buffers.Attach(b, note("first"))
@@ -18,7 +23,8 @@ func TestRetainSharesBytesAndCopiesMetadata(t *testing.T) {
 
 	kept := b.Retain()
 	kept.Detections[0].Label, kept.Planes[0].Stride = "dog", 3
-	if kept.Detections[0].Keypoints[0].X++; b.Detections[0].Keypoints[0].X != 1 {
+	kept.Detections[0].Keypoints[0].X++
+	if b.Detections[0].Keypoints[0].X != 1 {
 		t.Error("the keypoints are shared")
 	}
 	buffers.Attach(kept, note("second"))
@@ -26,7 +32,9 @@ func TestRetainSharesBytesAndCopiesMetadata(t *testing.T) {
 		t.Errorf("a change to the copy shows in the original: %+v", b)
 	}
 	n, _ := buffers.Attached[note](kept)
-	if number, _ := buffers.Attached[int](kept); n != "second" || number != 7 || &kept.Bytes()[0] != &b.Bytes()[0] || kept.Size() != 10 {
+	number, _ := buffers.Attached[int](kept)
+	if n != "second" || number != 7 || &kept.Bytes()[0] != &b.Bytes()[0] ||
+		kept.Size() != 10 {
 		t.Errorf("the copy is %+v", kept)
 	}
 	if _, ok := buffers.Attached[string](kept); ok {
@@ -34,10 +42,12 @@ func TestRetainSharesBytesAndCopiesMetadata(t *testing.T) {
 	}
 
 	b.Release()
-	if b.Release(); !pixels.Alive() || !tensor.Alive() || b.Bytes() != nil || b.Detections[0].Label != "cat" {
+	b.Release()
+	if !pixels.Alive() || !tensor.Alive() || b.Bytes() != nil || b.Detections[0].Label != "cat" {
 		t.Error("a release must give up its own bytes, and keep its metadata")
 	}
-	if kept.Release(); pixels.Alive() || tensor.Alive() {
+	kept.Release()
+	if pixels.Alive() || tensor.Alive() {
 		t.Error("memory outlived its last buffer")
 	}
 }

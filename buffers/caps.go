@@ -32,7 +32,8 @@ func (c Caps) IsEmpty() bool { return c.limited && len(c.alternatives) == 0 }
 func (c Caps) Intersect(d Caps) Caps {
 	if c.IsAny() {
 		return d
-	} else if d.IsAny() {
+	}
+	if d.IsAny() {
 		return c
 	}
 	var both []structure
@@ -77,13 +78,18 @@ func (c Caps) Accepts(f Format) bool { return c.IsAny() || !c.Intersect(f.Caps()
 func (c Caps) Fixate(preferred Format) Format {
 	if c.IsAny() {
 		return preferred
-	} else if c.IsEmpty() {
+	}
+	if c.IsEmpty() {
 		return Format{}
 	}
-	wanted, best := preferred.structure(), c.alternatives[0]
+	// Take the first alternative that holds the preferred format, or else the first of its media type, or else the
+	// very first, for which the preferred fields mean nothing.
+	wanted := preferred.structure()
+	best := c.alternatives[0]
+	hasWantedMedia := func(s structure) bool { return s.media == wanted.media }
 	if fitting := c.Intersect(preferred.Caps()); !fitting.IsEmpty() {
 		best = fitting.alternatives[0]
-	} else if i := slices.IndexFunc(c.alternatives, func(s structure) bool { return s.media == wanted.media }); i >= 0 {
+	} else if i := slices.IndexFunc(c.alternatives, hasWantedMedia); i >= 0 {
 		best = c.alternatives[i]
 	} else {
 		wanted = structure{best.media, map[string]choice{}}
@@ -111,12 +117,13 @@ func (c Caps) String() string {
 // capsOf drops repeats, which would otherwise multiply along a chain.
 func capsOf(alternatives []structure) Caps {
 	seen := map[string]bool{}
-	return Caps{limited: true, alternatives: slices.DeleteFunc(alternatives, func(s structure) bool {
+	distinct := slices.DeleteFunc(alternatives, func(s structure) bool {
 		text := s.media + s.fieldText()
 		repeated := seen[text]
 		seen[text] = true
 		return repeated
-	})}
+	})
+	return Caps{alternatives: distinct, limited: true}
 }
 
 func (s structure) intersect(t structure) (structure, bool) {
@@ -128,7 +135,8 @@ func (s structure) intersect(t structure) (structure, bool) {
 		if mine, named := s.fields[name]; named {
 			allowed = mine.intersect(allowed)
 		}
-		if both.fields[name] = allowed; len(allowed) == 0 {
+		both.fields[name] = allowed
+		if len(allowed) == 0 {
 			return both, false
 		}
 	}

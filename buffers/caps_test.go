@@ -13,23 +13,35 @@ import (
 
 var caps = buffers.MustParseCaps
 
-var spellings = map[string]string{
-	"ANY":                              "ANY",
-	" NONE ":                           "EMPTY",
-	"video/x-raw(memory:SystemMemory)": "video/x-raw",
-	"a/b; c/d ; a/b;":                  "a/b; c/d",
-	`a/b,on=(boolean)TRUE,off=(b)no,empty="",space=x\ y`:                              `a/b,empty="",off=false,on=true,space="x y"`,
-	`application/x-rtp,payload=96,media="video",clock-rate="90000"`:                   "application/x-rtp,clock-rate=90000,media=video,payload=96",
-	`a/b, sets=(string)"Z0IAHg\=\=\,aM4\"", id=(buffer)0164001f`:                      `a/b,id=0164001f,sets="Z0IAHg==,aM4\""`,
-	"video/x-raw, format=(string){ I420, NV12 }, width=(int)[ 1, 2147483647 ]":        "video/x-raw,format={I420,NV12},width=[1,2147483647]",
-	"video/x-raw,framerate=(fraction)[ 0/1, 30000/1001 ],height={ (int)2, [ 4, 8 ] }": "video/x-raw,framerate=[0/1,30000/1001],height={2,[4,8]}",
-	"video/x-raw,colorimetry={2:3:5:1,1:4:7:1},image-orientation=rotate-90":           "video/x-raw,colorimetry={bt709,1:4:0:0},image-orientation=rotate-90",
+var spellings = []struct{ text, want string }{
+	{"ANY", "ANY"},
+	{" NONE ", "EMPTY"},
+	{"video/x-raw(memory:SystemMemory)", "video/x-raw"},
+	{"a/b; c/d ; a/b;", "a/b; c/d"},
+	{`a/b,on=(boolean)TRUE,off=(b)no,empty="",space=x\ y`, `a/b,empty="",off=false,on=true,space="x y"`},
+	{
+		`application/x-rtp,payload=96,media="video",clock-rate="90000"`,
+		"application/x-rtp,clock-rate=90000,media=video,payload=96",
+	},
+	{`a/b, sets=(string)"Z0IAHg\=\=\,aM4\"", id=(buffer)0164001f`, `a/b,id=0164001f,sets="Z0IAHg==,aM4\""`},
+	{
+		"video/x-raw, format=(string){ I420, NV12 }, width=(int)[ 1, 2147483647 ]",
+		"video/x-raw,format={I420,NV12},width=[1,2147483647]",
+	},
+	{
+		"video/x-raw,framerate=(fraction)[ 0/1, 30000/1001 ],height={ (int)2, [ 4, 8 ] }",
+		"video/x-raw,framerate=[0/1,30000/1001],height={2,[4,8]}",
+	},
+	{
+		"video/x-raw,colorimetry={2:3:5:1,1:4:7:1},image-orientation=rotate-90",
+		"video/x-raw,colorimetry={bt709,1:4:0:0},image-orientation=rotate-90",
+	},
 }
 
 func TestParseCaps(t *testing.T) {
-	for text, want := range spellings {
-		if got, err := buffers.ParseCaps(text); err != nil || got.String() != want {
-			t.Errorf("%s became %v, %v; want %s", text, got, err, want)
+	for _, c := range spellings {
+		if got, err := buffers.ParseCaps(c.text); err != nil || got.String() != c.want {
+			t.Errorf("%s became %v, %v; want %s", c.text, got, err, c.want)
 		}
 	}
 }
@@ -73,7 +85,9 @@ func TestBadCaps(t *testing.T) {
 func TestSoundFormat(t *testing.T) {
 	const text = "audio/x-raw,channels=2,format=F32LE,rate=44100"
 	f := caps(text).Fixate(buffers.Format{})
-	if want := (buffers.Format{Media: buffers.RawAudio, Rate: 44100, Channels: 2}).With("format", "F32LE"); f != want || f.String() != text {
+	want := (buffers.Format{Media: buffers.RawAudio, Rate: 44100, Channels: 2}).With("format", "F32LE")
+	if f != want ||
+		f.String() != text {
 		t.Errorf("got %#v", f)
 	}
 }
@@ -116,7 +130,9 @@ func TestFixate(t *testing.T) {
 // These draw from a small world, so that caps often overlap.
 var (
 	someCaps = rapid.Map(rapid.SliceOfN(rapid.StringMatching(
-		`(video/x-raw|a/b)(,width=([1-4]|\[[12],[34]\]|\{[1-4],[1-4]\}))?(,x=([pq]|\{[pqr],[pqr]\}))?(,framerate=([1-4]/[12]|\[1/2,[1-3]\]))?`), 1, 3),
+		`(video/x-raw|a/b)(,width=([1-4]|\[[12],[34]\]|\{[1-4],[1-4]\}))?`+
+			`(,x=([pq]|\{[pqr],[pqr]\}))?(,framerate=([1-4]/[12]|\[1/2,[1-3]\]))?`,
+	), 1, 3),
 		func(texts []string) buffers.Caps { return caps(strings.Join(texts, ";")) })
 	someFormat = rapid.Map(rapid.StringMatching(`(video/x-raw|a/b),width=[1-4],x=[pqr],framerate=[1-4]/[12]`),
 		func(text string) buffers.Format { return caps(text).Fixate(buffers.Format{}) })
@@ -146,15 +162,23 @@ func TestFormatsSurviveText(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		value := string(rapid.SliceOf(rapid.Byte()).Draw(r, "value"))
 		f := buffers.Format{
-			Media: buffers.RawVideo, Pixels: rapid.SampledFrom([]buffers.PixelFormat{"", buffers.BGRx, "P010_10LE"}).Draw(r, "pixels"),
-			Width: rapid.IntRange(0, 9999).Draw(r, "width"), Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "orientation")),
+			Media:  buffers.RawVideo,
+			Pixels: rapid.SampledFrom([]buffers.PixelFormat{"", buffers.BGRx, "P010_10LE"}).Draw(r, "pixels"),
+			Width: rapid.IntRange(0, 9999).
+				Draw(r, "width"),
+			Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "orientation")),
 			Color: buffers.Color{
-				Matrix: rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).Draw(r, "matrix"), FullRange: rapid.Bool().Draw(r, "full"),
+				Matrix: rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).
+					Draw(r, "matrix"),
+				FullRange: rapid.Bool().Draw(r, "full"),
 			},
 			FrameRate: rapid.SampledFrom([]buffers.Fraction{{}, {Num: 30000, Den: 1001}}).Draw(r, "rate"),
 		}
 		with := f.With("note", value)
-		if got := caps(with.String()).Fixate(buffers.Format{}); got != with || got.Field("note") != value || got.With("note", "") != f {
+		if got := caps(
+			with.String(),
+		).Fixate(buffers.Format{}); got != with || got.Field("note") != value ||
+			got.With("note", "") != f {
 			r.Fatalf("%v became %v", with, got)
 		}
 	})
@@ -162,10 +186,17 @@ func TestFormatsSurviveText(t *testing.T) {
 
 func TestFraction(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"25": 40 * time.Second, "1/2": 2000 * time.Second, "12.5": 80 * time.Second, "30000/1001": 33_366_666_667, "0": 0, "0/1": 0,
+		"25":         40 * time.Second,
+		"1/2":        2000 * time.Second,
+		"12.5":       80 * time.Second,
+		"30000/1001": 33_366_666_667,
+		"0":          0,
+		"0/1":        0,
 	} {
 		var f buffers.Fraction
-		if err := f.UnmarshalText([]byte(text)); err != nil || f.Period(1000) != want || want == 0 && f != (buffers.Fraction{}) {
+		err := f.UnmarshalText([]byte(text))
+		if err != nil || f.Period(1000) != want ||
+			want == 0 && f != (buffers.Fraction{}) {
 			t.Errorf("%s became %v, and 1000 frames take %v; error %v", text, f, f.Period(1000), err)
 		}
 	}
@@ -177,10 +208,11 @@ func TestFraction(t *testing.T) {
 }
 
 func FuzzParseCaps(f *testing.F) {
-	for _, table := range []map[string]string{spellings, badCaps} {
-		for text := range table {
-			f.Add(text)
-		}
+	for _, c := range spellings {
+		f.Add(c.text)
+	}
+	for text := range badCaps {
+		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := buffers.ParseCaps(text)

@@ -89,8 +89,10 @@ func (f Format) Field(name string) string {
 // With returns the format with a field of its caps set, or removed if the value is "".
 func (f Format) With(name, value string) Format {
 	s := f.structure()
-	if s.fields[name] = only(value); value == "" {
+	if value == "" {
 		delete(s.fields, name)
+	} else {
+		s.fields[name] = only(value)
 	}
 	return s.format()
 }

@@ -9,7 +9,9 @@ import (
 )
 
 var planarFormats = map[image.YCbCrSubsampleRatio]PixelFormat{
-	image.YCbCrSubsampleRatio420: I420, image.YCbCrSubsampleRatio422: Y42B, image.YCbCrSubsampleRatio444: Y444,
+	image.YCbCrSubsampleRatio420: I420,
+	image.YCbCrSubsampleRatio422: Y42B,
+	image.YCbCrSubsampleRatio444: Y444,
 }
 
 // FromImage returns an image as a raw frame, which needs no release. The frame shares the pixels of an RGBA, NRGBA
@@ -28,7 +30,8 @@ func FromImage(img image.Image) *Buffer {
 		return New(f, nil, Plane{img.Pix, img.Stride})
 	case *image.YCbCr:
 		if pixels, ok := planarFormats[img.SubsampleRatio]; ok && startsOnSample(pixels, bounds.Min) {
-			f.Pixels, f.Color = pixels, Color{Matrix: BT601, FullRange: true}
+			f.Pixels = pixels
+			f.Color = Color{Matrix: BT601, FullRange: true}
 			return New(f, nil, Plane{img.Y, img.YStride}, Plane{img.Cb, img.CStride}, Plane{img.Cr, img.CStride})
 		}
 	}
@@ -50,8 +53,12 @@ func startsOnSample(pixels PixelFormat, corner image.Point) bool {
 func (b *Buffer) Image() (image.Image, error) {
 	f := b.StoredFormat()
 	p, err := picture.View(picture.Description{
-		Pixels: string(f.Pixels), Width: f.Width, Height: f.Height,
-		Matrix: uint8(f.Color.Matrix), FullRange: f.Color.FullRange, Orientation: uint8(f.Orientation),
+		Pixels:      string(f.Pixels),
+		Width:       f.Width,
+		Height:      f.Height,
+		Matrix:      uint8(f.Color.Matrix),
+		FullRange:   f.Color.FullRange,
+		Orientation: uint8(f.Orientation),
 	}, b.Planes)
 	if err != nil {
 		return nil, err
@@ -70,8 +77,12 @@ func (b *Buffer) Image() (image.Image, error) {
 			for c := range stored {
 				stored[c] = picture.Blend(samples[c], columns[x][c], row[c])
 			}
-			rgb, pixel := p.ToRGB.Apply(stored), img.Pix[y*img.Stride+4*x:]
-			pixel[0], pixel[1], pixel[2], pixel[3] = byte(rgb[0]+0.5), byte(rgb[1]+0.5), byte(rgb[2]+0.5), 255
+			rgb := p.ToRGB.Apply(stored)
+			pixel := img.Pix[y*img.Stride+4*x:]
+			pixel[0] = byte(rgb[0] + 0.5)
+			pixel[1] = byte(rgb[1] + 0.5)
+			pixel[2] = byte(rgb[2] + 0.5)
+			pixel[3] = 255
 		}
 	}
 	return img, nil

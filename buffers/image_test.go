@@ -67,7 +67,9 @@ func TestImagesSurviveBeingFrames(t *testing.T) {
 			want := img.SubImage(image.Rectangle{corner, corner.Add(size)})
 			got := imageOf(r, buffers.FromImage(want))
 			for i := range size.X * size.Y {
-				if p := image.Pt(i%size.X, i/size.X); got.Rect.Max != size || distance(got.At(p.X, p.Y), want.At(corner.X+p.X, corner.Y+p.Y)) > 2 {
+				p := image.Pt(i%size.X, i/size.X)
+				if got.Rect.Max != size ||
+					distance(got.At(p.X, p.Y), want.At(corner.X+p.X, corner.Y+p.Y)) > 2 {
 					r.Fatalf("%T at %v is %v, in %v", want, p, got.At(p.X, p.Y), got.Rect)
 				}
 			}
@@ -79,19 +81,25 @@ func TestFromImageSharesPixels(t *testing.T) {
 	whole, part := image.Rect(0, 0, 8, 8), image.Rect(2, 4, 7, 7)
 	yuv := func(ratio image.YCbCrSubsampleRatio) croppable { return image.NewYCbCr(whole, ratio) }
 	for img, want := range map[croppable]buffers.PixelFormat{
-		image.NewRGBA(whole): buffers.RGBA, image.NewNRGBA(whole): buffers.RGBA, image.NewGray(whole): buffers.Gray8,
-		yuv(image.YCbCrSubsampleRatio420): buffers.I420, yuv(image.YCbCrSubsampleRatio422): buffers.Y42B, yuv(image.YCbCrSubsampleRatio444): buffers.Y444,
+		image.NewRGBA(whole):              buffers.RGBA,
+		image.NewNRGBA(whole):             buffers.RGBA,
+		image.NewGray(whole):              buffers.Gray8,
+		yuv(image.YCbCrSubsampleRatio420): buffers.I420,
+		yuv(image.YCbCrSubsampleRatio422): buffers.Y42B,
+		yuv(image.YCbCrSubsampleRatio444): buffers.Y444,
 	} {
 		sub := img.SubImage(part)
 		b, before := buffers.FromImage(sub), sub.At(2, 4)
-		if b.Bytes()[0] = 200; b.Format.Pixels != want || sub.At(2, 4) == before {
+		b.Bytes()[0] = 200
+		if b.Format.Pixels != want || sub.At(2, 4) == before {
 			t.Errorf("%T became a copy, or %v", img, b.Format)
 		}
 	}
 }
 
 func TestImageIsUpright(t *testing.T) {
-	for orientation, want := range []string{"abc def", "cba fed", "fed cba", "def abc", "ad be cf", "da eb fc", "fc eb da", "cf be ad"} {
+	wants := []string{"abc def", "cba fed", "fed cba", "def abc", "ad be cf", "da eb fc", "fc eb da", "cf be ad"}
+	for orientation, want := range wants {
 		b := buffers.FromImage(&image.Gray{Pix: []byte("abcdef"), Stride: 3, Rect: image.Rect(0, 0, 3, 2)})
 		b.Format.Orientation = buffers.Orientation(orientation)
 		img := imageOf(t, b)
@@ -111,10 +119,15 @@ func TestImageShowsWhatElementsSee(t *testing.T) {
 	plane := buffers.Plane{Data: data, Stride: 8}
 	rapid.Check(t, func(r *rapid.T) {
 		b := buffers.New(buffers.Format{
-			Media: buffers.RawVideo, Pixels: buffers.PixelFormat(rapid.SampledFrom(picture.Layouts).Draw(r, "layout").Name),
-			Width: 2, Height: rapid.SampledFrom([]int{3, 576, 577}).Draw(r, "height"), Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "turn")),
+			Media:       buffers.RawVideo,
+			Pixels:      buffers.PixelFormat(rapid.SampledFrom(picture.Layouts).Draw(r, "layout").Name),
+			Width:       2,
+			Height:      rapid.SampledFrom([]int{3, 576, 577}).Draw(r, "height"),
+			Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "turn")),
 			Color: buffers.Color{
-				Matrix: rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).Draw(r, "matrix"), FullRange: rapid.Bool().Draw(r, "full"),
+				Matrix: rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).
+					Draw(r, "matrix"),
+				FullRange: rapid.Bool().Draw(r, "full"),
 			},
 		}, nil, plane, plane, plane)
 		p, err := rawframe.Picture(b)
@@ -122,7 +135,13 @@ func TestImageShowsWhatElementsSee(t *testing.T) {
 			r.Fatal(err)
 		}
 		want := p.RGB(1.5, 0.5)
-		if got := imageOf(r, b).At(1, 0); distance(got, color.RGBA{byte(want[0]), byte(want[1]), byte(want[2]), 255}) > 1 {
+		if got := imageOf(
+			r,
+			b,
+		).At(1, 0); distance(
+			got,
+			color.RGBA{byte(want[0]), byte(want[1]), byte(want[2]), 255},
+		) > 1 {
 			r.Fatalf("got %v, want %v", got, want)
 		}
 	})
@@ -130,10 +149,12 @@ func TestImageShowsWhatElementsSee(t *testing.T) {
 
 func TestImageOfABadFrame(t *testing.T) {
 	for want, b := range map[string]*buffers.Buffer{
-		"is not a raw frame":      buffers.FromBytes(buffers.Format{Media: "video/x-h264"}, nil),
-		`"frame side" limit`:      buffers.FromImage(image.White),
-		"and a size":              buffers.FromImage(&image.CMYK{}),
-		"needs 2 rows of 2 bytes": buffers.FromImage(&image.Gray{Pix: []byte{1, 2, 3}, Stride: 2, Rect: image.Rect(0, 0, 2, 2)}),
+		"is not a raw frame": buffers.FromBytes(buffers.Format{Media: "video/x-h264"}, nil),
+		`"frame side" limit`: buffers.FromImage(image.White),
+		"and a size":         buffers.FromImage(&image.CMYK{}),
+		"needs 2 rows of 2 bytes": buffers.FromImage(&image.Gray{
+			Pix: []byte{1, 2, 3}, Stride: 2, Rect: image.Rect(0, 0, 2, 2),
+		}),
 	} {
 		if _, err := b.Image(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -11,8 +11,9 @@ type Meta struct {
 	Stream Stream `json:"-"`
 	// Source is the stream's name, which for most is that of the source element.
 	Source string
-	// File is the file's name, where a source reads several. FileNumber counts them from 0, and the pipeline fills it in.
-	File       string
+	// File is the file's name, where a source reads several.
+	File string
+	// FileNumber counts those files from 0. The pipeline fills it in.
 	FileNumber int
 	// Frame counts the frames of the source, or file, from 0, dropped ones included.
 	// Raw frames count in display order, and coded ones in decoding order.
@@ -40,7 +41,10 @@ func (m Meta) Origin() Meta {
 
 // Place returns where and when the buffer is in its stream, with no flags, results or attachments.
 func (m Meta) Place() Meta {
-	m.Flags, m.Results, m.Value, m.attached = 0, Results{}, nil, nil
+	m.Flags = 0
+	m.Results = Results{}
+	m.Value = nil
+	m.attached = nil
 	return m
 }
 
@@ -70,8 +74,12 @@ func (f Flags) Has(flags Flags) bool { return f&flags != 0 }
 // Attach adds metadata of the caller's own type to a buffer, in place of any of that type.
 // Branches of a tee share the value, so attach a new one rather than change it.
 func Attach[T any](b *Buffer, value T) {
-	sameType := func(v any) bool { _, same := v.(T); return same }
-	b.attached = append(slices.DeleteFunc(slices.Clone(b.attached), sameType), value)
+	sameType := func(v any) bool {
+		_, same := v.(T)
+		return same
+	}
+	b.attached = slices.DeleteFunc(slices.Clone(b.attached), sameType)
+	b.attached = append(b.attached, value)
 }
 
 // Attached returns the buffer's metadata of type T.

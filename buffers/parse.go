@@ -23,9 +23,13 @@ func ParseCaps(text string) (Caps, error) {
 	}
 	p := capsParser{rest: text}
 	var alternatives []structure
-	for more := true; more && p.err == nil; more = p.accept(';') && !p.atEnd() {
-		if alternatives = append(alternatives, p.structure()); len(alternatives) > maxAlternatives {
+	for {
+		alternatives = append(alternatives, p.structure())
+		if len(alternatives) > maxAlternatives {
 			p.fail("there are over %d alternatives", maxAlternatives)
+		}
+		if !p.accept(';') || p.atEnd() { // after an error it accepts nothing
+			break
 		}
 	}
 	if !p.atEnd() {
@@ -72,8 +76,10 @@ func (p *capsParser) expected(what string) {
 	p.fail("expected %s at %.20q", what, p.rest)
 }
 
+func (p *capsParser) skipSpace() { p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace) }
+
 func (p *capsParser) atEnd() bool {
-	p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace)
+	p.skipSpace()
 	return p.rest == ""
 }
 
@@ -92,9 +98,11 @@ func (p *capsParser) require(c byte) {
 }
 
 func (p *capsParser) word(what string) string {
-	p.atEnd()
-	word := p.rest[:len(p.rest)-len(strings.TrimLeftFunc(p.rest, isWordRune))]
-	if p.rest = p.rest[len(word):]; word == "" {
+	p.skipSpace()
+	after := strings.TrimLeftFunc(p.rest, isWordRune)
+	word := p.rest[:len(p.rest)-len(after)]
+	p.rest = after
+	if word == "" {
 		p.expected(what)
 	}
 	return word
@@ -127,9 +135,13 @@ func (p *capsParser) choice(media, name string) (c choice) {
 	if !p.accept('{') {
 		return choice{p.span(media, name, kind)}
 	}
-	for more := true; more; more = p.accept(',') {
-		if c = append(c, p.span(media, name, p.kind(kind))); len(c) > maxAlternatives {
+	for {
+		c = append(c, p.span(media, name, p.kind(kind)))
+		if len(c) > maxAlternatives {
 			p.fail("%s has over %d values", name, maxAlternatives)
+		}
+		if !p.accept(',') {
+			break
 		}
 	}
 	p.require('}')
@@ -194,7 +206,8 @@ func (p *capsParser) text() string {
 
 // typed checks a value against the type that was written before it.
 func typed(text, kind string) (scalar, error) {
-	s, valid := newScalar(text), true
+	s := newScalar(text)
+	valid := true
 	switch kind {
 	case "", "string", "str", "s", "buffer", "bitmask":
 	case "int", "i", "uint", "u", "int64", "uint64", "gint", "guint", "gint64", "guint64":

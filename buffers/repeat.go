@@ -72,7 +72,8 @@ func (r *Repeater) Repeat(results *Results) {
 
 // addedSince returns a struct with the items that each slice has gained, and each other field that has changed.
 func addedSince[T Results | Detection](before, after T) (added T, found bool) {
-	was, is, gained := reflect.ValueOf(before), reflect.ValueOf(after), reflect.ValueOf(&added).Elem()
+	was, is := reflect.ValueOf(before), reflect.ValueOf(after)
+	gained := reflect.ValueOf(&added).Elem()
 	for i := range is.NumField() {
 		old, now := was.Field(i), is.Field(i)
 		switch now.Kind() {
@@ -95,7 +96,8 @@ func addedSince[T Results | Detection](before, after T) (added T, found bool) {
 
 // add is the reverse of addedSince: it appends to each slice, and replaces each other field that added has.
 func add[T Results | Detection](to *T, added T) {
-	target, gained := reflect.ValueOf(to).Elem(), reflect.ValueOf(added)
+	target := reflect.ValueOf(to).Elem()
+	gained := reflect.ValueOf(added)
 	for i := range gained.NumField() {
 		field, more := target.Field(i), gained.Field(i)
 		switch {

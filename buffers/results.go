@@ -30,8 +30,10 @@ const AnyLabel = "*"
 
 // Clone returns results that can be changed without changing these.
 func (r Results) Clone() Results {
-	r.Detections, r.Ignored = cloneDetections(r.Detections), cloneDetections(r.Ignored)
-	r.Classes, r.Events = slices.Clone(r.Classes), slices.Clone(r.Events)
+	r.Detections = cloneDetections(r.Detections)
+	r.Ignored = cloneDetections(r.Ignored)
+	r.Classes = slices.Clone(r.Classes)
+	r.Events = slices.Clone(r.Events)
 	return r
 }
 
@@ -44,7 +46,9 @@ func cloneDetections(all []Detection) []Detection {
 }
 
 func (d Detection) clone() Detection {
-	d.Keypoints, d.Zones, d.Classes = slices.Clone(d.Keypoints), slices.Clone(d.Zones), slices.Clone(d.Classes)
+	d.Keypoints = slices.Clone(d.Keypoints)
+	d.Zones = slices.Clone(d.Zones)
+	d.Classes = slices.Clone(d.Classes)
 	return d
 }
 
@@ -61,7 +65,8 @@ type Detection struct {
 	// Classes and Mask are what classify and segment made of the object's own crop.
 	Classes []Class `json:"classes,omitempty"`
 	Mask    *Mask   `json:"-"`
-	// Keypoints are the landmarks that some models give, in their order. Unlike the box, they may lie outside the frame.
+	// Keypoints are the landmarks that some models give, in their order.
+	// Unlike the box, they may lie outside the frame.
 	Keypoints []Point `json:"keypoints,omitempty"`
 }
 

@@ -74,6 +74,8 @@ func (s span) intersect(t span) (span, bool) {
 	return s, s.low.number <= s.high.number
 }
 
+func (s span) hasSameText(t span) bool { return s.low.text == t.low.text && s.high.text == t.high.text }
+
 func (s span) String() string {
 	if s.low.number < s.high.number {
 		return fmt.Sprintf("[%v,%v]", s.low, s.high)
@@ -85,7 +87,7 @@ func (c choice) intersect(d choice) (both choice) {
 	for _, s := range c {
 		for _, t := range d {
 			common, ok := s.intersect(t)
-			if ok && !slices.ContainsFunc(both, func(u span) bool { return u.low.text == common.low.text && u.high.text == common.high.text }) {
+			if ok && !slices.ContainsFunc(both, common.hasSameText) {
 				both = append(both, common)
 			}
 		}
@@ -99,9 +101,13 @@ func (c choice) nearest(wanted choice) scalar {
 		return both[0].low
 	}
 	best := c[0].low
+	if len(wanted) == 0 {
+		return best
+	}
+	distance := func(s scalar) float64 { return math.Abs(s.number - wanted[0].low.number) }
 	for _, s := range c {
 		for _, end := range []scalar{s.low, s.high} {
-			if len(wanted) > 0 && math.Abs(end.number-wanted[0].low.number) < math.Abs(best.number-wanted[0].low.number) {
+			if distance(end) < distance(best) {
 				best = end
 			}
 		}

@@ -102,7 +102,14 @@ const (
 )
 
 var orientationNames = []string{
-	"rotate-0", "flip-rotate-0", "rotate-180", "flip-rotate-180", "flip-rotate-270", "rotate-90", "flip-rotate-90", "rotate-270",
+	Upright:         "rotate-0",
+	MirrorLeftRight: "flip-rotate-0",
+	Rotate180:       "rotate-180",
+	MirrorTopBottom: "flip-rotate-180",
+	Transpose:       "flip-rotate-270",
+	Rotate90:        "rotate-90",
+	Transverse:      "flip-rotate-90",
+	Rotate270:       "rotate-270",
 }
 
 // String gives the name in GStreamer's image-orientation tag.

@@ -85,7 +85,8 @@ func (e *VAD) model() (model.Description, error) {
 		return model.Description{Path: "tensors", Card: &card.Card{Head: card.Head{Type: "speech"}}}, nil
 	}
 	first := models[0].Describe()
-	if slices.ContainsFunc(models, func(m model.Runner) bool { return !reflect.DeepEqual(m.Describe().Card, first.Card) }) {
+	hasOtherCard := func(m model.Runner) bool { return !reflect.DeepEqual(m.Describe().Card, first.Card) }
+	if slices.ContainsFunc(models, hasOtherCard) {
 		return first, pipeline.Invalidf("models with different cards feed it; give each model its own")
 	}
 	if first.Card.Head.Type == "" {

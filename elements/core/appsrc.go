@@ -31,19 +31,28 @@ type AppSrc struct {
 	Caps   buffers.Caps `doc:"the formats that will be pushed; they fill in what a buffer's format leaves out"`
 	IsLive bool         `doc:"act as a camera: when the pipeline is too slow, drop frames rather than wait"`
 
-	prepared, ending sync.Once
-	pushed           chan *buffers.Buffer
-	ended            chan struct{}
+	prepared sync.Once
+	ending   sync.Once
+	pushed   chan *buffers.Buffer
+	ended    chan struct{}
 }
 
 // Rule implements [pipeline.Ruled].
 func (s *AppSrc) Rule() pipeline.Rule {
-	return pipeline.Rule{Gives: s.Caps, Traits: either(s.IsLive, pipeline.Live, 0)}
+	rule := pipeline.Rule{Gives: s.Caps}
+	if s.IsLive {
+		rule.Traits = pipeline.Live
+	}
+	return rule
 }
 
-// prepare stands in for a Start method, without which Close is called however the pipeline fails.
+// prepare makes the channels. It is not a Start method: an element without one is closed however the pipeline fails,
+// and it is Close that unblocks the callers of Push.
 func (s *AppSrc) prepare() {
-	s.prepared.Do(func() { s.pushed, s.ended = make(chan *buffers.Buffer), make(chan struct{}) })
+	s.prepared.Do(func() {
+		s.pushed = make(chan *buffers.Buffer)
+		s.ended = make(chan struct{})
+	})
 }
 
 // Push gives the pipeline an image, and a value that comes back in Meta.Value. It returns once the pipeline has
@@ -65,7 +74,9 @@ func (s *AppSrc) PushBuffer(ctx context.Context, b *buffers.Buffer) error {
 		return errors.New("the buffer is nil")
 	}
 	kept := b.Retain()
-	kept.Stream, kept.Source, kept.Arrived = nil, "", time.Now()
+	kept.Stream = nil
+	kept.Source = ""
+	kept.Arrived = time.Now()
 	err := s.complete(kept)
 	if err == nil {
 		err = s.send(ctx, kept)
@@ -81,7 +92,8 @@ func (s *AppSrc) complete(b *buffers.Buffer) error {
 	if b.Format.Media != "" && !s.Caps.Accepts(b.Format) {
 		return fmt.Errorf("the buffer is %v, but the caps of appsrc are %v", b.Format, s.Caps)
 	}
-	switch b.Format = s.Caps.Fixate(b.Format); b.Format.Media {
+	b.Format = s.Caps.Fixate(b.Format)
+	switch b.Format.Media {
 	case "":
 		return errors.New("the buffer has no format; give it one, or set the caps of appsrc")
 	case buffers.RawVideo:
@@ -94,7 +106,8 @@ func (s *AppSrc) complete(b *buffers.Buffer) error {
 
 func (s *AppSrc) send(ctx context.Context, b *buffers.Buffer) error {
 	s.prepare()
-	select { // first by themselves, since a select that can send might
+	// Look for an end first. A select picks at random among its ready cases, so the next one might send in spite of it.
+	select {
 	case <-s.ended:
 		return ErrEnded
 	case <-ctx.Done():
@@ -130,7 +143,8 @@ func (s *AppSrc) Run(ctx context.Context, out pipeline.Output) error {
 			}
 			s.stamp(b, n, first)
 			err := out.Push(b)
-			if b.Release(); err != nil {
+			b.Release()
+			if err != nil {
 				return err
 			}
 		case <-s.ended:
@@ -141,11 +155,14 @@ func (s *AppSrc) Run(ctx context.Context, out pipeline.Output) error {
 	return nil
 }
 
+// stamp numbers the nth buffer, and gives it timestamps if it has none. The first buffer came at the time first.
 func (s *AppSrc) stamp(b *buffers.Buffer, n int64, first time.Time) {
-	if b.Frame = n; n == 0 || b.PTS != 0 || b.DTS != 0 {
+	b.Frame = n
+	if n == 0 || b.PTS != 0 || b.DTS != 0 {
 		return
 	}
-	if b.PTS = b.Format.FrameRate.Period(n); b.PTS == 0 || s.IsLive {
+	b.PTS = b.Format.FrameRate.Period(n)
+	if b.PTS == 0 || s.IsLive {
 		b.PTS = time.Since(first)
 	}
 	b.DTS = b.PTS

@@ -40,7 +40,8 @@ func TestImagesComeBackUncopiedWithTheirValues(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if img := b.Value.(*image.RGBA); &b.Bytes()[0] != &img.Pix[0] || b.Frame != next || b.PTS < last || b.Source != "appsrc0" {
+		if img := b.Value.(*image.RGBA); &b.Bytes()[0] != &img.Pix[0] || b.Frame != next || b.PTS < last ||
+			b.Source != "appsrc0" {
 			t.Errorf("buffer %d is %+v", next, b.Meta)
 		}
 		next, last = next+1, b.PTS
@@ -71,7 +72,8 @@ func TestAppSrcFillsIn(t *testing.T) {
 				}
 			}()
 			got := collect(t, p)
-			if got[0].PTS != 0 || got[1].PTS != want || got[1].DTS != want || got[2].PTS != time.Hour || got[0].Format.Media != coded {
+			if got[0].PTS != 0 || got[1].PTS != want || got[1].DTS != want || got[2].PTS != time.Hour ||
+				got[0].Format.Media != coded {
 				t.Errorf("%s gave %v at %v, %v and %v", line, got[0].Format, got[0].PTS, got[1].PTS, got[2].PTS)
 			}
 			if got[0].Time.IsZero() == appSrcOf(p).IsLive || memory.Alive() {
@@ -82,15 +84,29 @@ func TestAppSrcFillsIn(t *testing.T) {
 }
 
 func TestBadBuffersFailTheirCaller(t *testing.T) {
-	ctx, plain, rgb := t.Context(), &core.AppSrc{}, &core.AppSrc{Caps: buffers.MustParseCaps("video/x-raw,format=RGB,width=2,height=2")}
+	ctx, plain, rgb := t.Context(), &core.AppSrc{}, &core.AppSrc{
+		Caps: buffers.MustParseCaps("video/x-raw,format=RGB,width=2,height=2"),
+	}
 	wantError(t, plain.Push(ctx, nil, nil), "the image is nil")
 	wantError(t, plain.PushBuffer(ctx, nil), "the buffer is nil")
 	wantError(t, plain.Push(ctx, &image.RGBA{}, nil), "a size, not 0x0")
 	wantError(t, plain.Push(ctx, image.Black, nil), `"frame side" limit`)
 	wantError(t, plain.PushBuffer(ctx, buffers.FromBytes(buffers.Format{}, nil)), "has no format")
-	wantError(t, plain.PushBuffer(ctx, buffers.FromBytes(buffers.Format{Media: coded}, make([]byte, 32<<20+1))), `"coded frame" limit`)
-	wantError(t, rgb.Push(ctx, image.NewGray(image.Rect(0, 0, 2, 2)), nil), "but the caps of appsrc are video/x-raw,format=RGB")
-	wantError(t, rgb.PushBuffer(ctx, buffers.New(buffers.Format{}, nil, buffers.Plane{Data: make([]byte, 11), Stride: 6})), "needs 2 rows of 6 bytes")
+	wantError(
+		t,
+		plain.PushBuffer(ctx, buffers.FromBytes(buffers.Format{Media: coded}, make([]byte, 32<<20+1))),
+		`"coded frame" limit`,
+	)
+	wantError(
+		t,
+		rgb.Push(ctx, image.NewGray(image.Rect(0, 0, 2, 2)), nil),
+		"but the caps of appsrc are video/x-raw,format=RGB",
+	)
+	wantError(
+		t,
+		rgb.PushBuffer(ctx, buffers.New(buffers.Format{}, nil, buffers.Plane{Data: make([]byte, 11), Stride: 6})),
+		"needs 2 rows of 6 bytes",
+	)
 }
 
 func TestCallersNeverHang(t *testing.T) {
@@ -99,9 +115,12 @@ func TestCallersNeverHang(t *testing.T) {
 		end  func(*pipeline.Pipeline, context.CancelFunc)
 		want error
 	}{
-		"ended":          {func(p *pipeline.Pipeline, _ context.CancelFunc) { appSrcOf(p).End() }, core.ErrEnded},
-		"cancelled":      {func(_ *pipeline.Pipeline, cancel context.CancelFunc) { cancel() }, context.Canceled},
-		"fails to start": {func(p *pipeline.Pipeline, _ context.CancelFunc) { _ = p.Run(context.Background()) }, core.ErrEnded},
+		"ended":     {func(p *pipeline.Pipeline, _ context.CancelFunc) { appSrcOf(p).End() }, core.ErrEnded},
+		"cancelled": {func(_ *pipeline.Pipeline, cancel context.CancelFunc) { cancel() }, context.Canceled},
+		"fails to start": {
+			func(p *pipeline.Pipeline, _ context.CancelFunc) { _ = p.Run(context.Background()) },
+			core.ErrEnded,
+		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := parse(t, "filesrc location=missing ! fakesink  appsrc ! fakesink")

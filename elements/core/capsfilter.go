@@ -20,7 +20,7 @@ type CapsFilter struct {
 
 // Rule implements [pipeline.Ruled].
 func (f *CapsFilter) Rule() pipeline.Rule {
-	return pipeline.Rule{Takes: f.Caps, Uses: pipeline.NoResults, Traits: pipeline.Quick | plumbing}
+	return pipeline.Rule{Takes: f.Caps, Uses: pipeline.NoResults, Traits: pipeline.Quick | passThrough}
 }
 
 // Process implements [pipeline.Filter].

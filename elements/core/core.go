@@ -4,13 +4,5 @@ package core
 
 import "github.com/weft/weft/pipeline"
 
-// plumbing is the traits of an element that only passes buffers on.
-const plumbing = pipeline.Blind | pipeline.Relays
-
-// either returns the first value if the condition holds, and else the second.
-func either[T any](condition bool, then, otherwise T) T {
-	if condition {
-		return then
-	}
-	return otherwise
-}
+// passThrough is the traits of an element that only passes buffers on.
+const passThrough = pipeline.Blind | pipeline.Relays

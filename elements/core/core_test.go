@@ -127,7 +127,8 @@ func TestSyncKeepsTheStreamsPace(t *testing.T) {
 
 func TestFunnelKeepsEachSourcesOrder(t *testing.T) {
 	next := map[string]int64{}
-	for _, b := range collect(t, parse(t, "funnel name=f  videotestsrc name=a num-buffers=20 ! f.  videotestsrc name=b num-buffers=30 ! f.")) {
+	const line = "funnel name=f  videotestsrc name=a num-buffers=20 ! f.  videotestsrc name=b num-buffers=30 ! f."
+	for _, b := range collect(t, parse(t, line)) {
 		if b.Frame != next[b.Source] {
 			t.Fatalf("frame %d of %s came in place of %d", b.Frame, b.Source, next[b.Source])
 		}
@@ -140,5 +141,9 @@ func TestFunnelKeepsEachSourcesOrder(t *testing.T) {
 
 func TestMissingConverterNamesItsImport(t *testing.T) {
 	_, err := pipeline.Parse("videotestsrc ! video/x-raw,width=8 ! video/x-raw,width=9 ! fakesink")
-	wantError(t, err, `videoscale is not linked into this program; add: import _ "github.com/weft/weft/elements/vision"`)
+	wantError(
+		t,
+		err,
+		`videoscale is not linked into this program; add: import _ "github.com/weft/weft/elements/vision"`,
+	)
 }

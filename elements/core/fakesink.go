@@ -18,7 +18,11 @@ type FakeSink struct {
 
 // Rule implements [pipeline.Ruled].
 func (s *FakeSink) Rule() pipeline.Rule {
-	return pipeline.Rule{Uses: pipeline.NoResults, Traits: either(s.Sync, pipeline.Clocked, 0) | pipeline.Blind}
+	rule := pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Blind}
+	if s.Sync {
+		rule.Traits |= pipeline.Clocked
+	}
+	return rule
 }
 
 // Consume implements [pipeline.Sink].

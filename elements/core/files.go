@@ -15,7 +15,8 @@ import (
 // fileCaps is the forms in which a source can give a file, in its order of preference.
 // Its pieces are cut anywhere, so "alignment=none" keeps them from a decoder that needs whole frames.
 var fileCaps = buffers.MustParseCaps(buffers.Bytes + ";" + buffers.WholeFile +
-	";video/x-h264,stream-format=byte-stream,alignment=none;video/x-h265,stream-format=byte-stream,alignment=none")
+	";video/x-h264,stream-format=byte-stream,alignment=none" +
+	";video/x-h265,stream-format=byte-stream,alignment=none")
 
 const chunkSize = 64 << 10
 
@@ -44,7 +45,8 @@ func readChunks(ctx context.Context, file buffers.File, use func([]byte) error) 
 		return file.Unreadable(err)
 	}
 	defer r.Close()
-	for chunk := make([]byte, chunkSize); ctx.Err() == nil; {
+	chunk := make([]byte, chunkSize)
+	for ctx.Err() == nil {
 		n, err := r.Read(chunk)
 		if n > 0 {
 			if err := use(chunk[:n]); err != nil {
@@ -53,15 +55,16 @@ func readChunks(ctx context.Context, file buffers.File, use func([]byte) error) 
 		}
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return file.Unreadable(err)
 		}
 	}
 	return nil
 }
 
-// naming makes sure that an error names the file.
-func naming(name string, err error) error {
+// withFileName makes sure that an error names the file.
+func withFileName(name string, err error) error {
 	if strings.Contains(err.Error(), name+":") {
 		return err
 	}

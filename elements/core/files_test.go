@@ -101,7 +101,12 @@ func TestFileSrcGivesWhatIsWanted(t *testing.T) {
 		"video/x-h264;" + buffers.WholeFile: buffers.WholeFile,
 		"video/x-h264,framerate=25/1":       "video/x-h264,alignment=none,framerate=25/1,stream-format=byte-stream",
 	} {
-		got := pipelinetest.Run(t, nil, &core.FileSrc{Location: "in"}, &core.CapsFilter{Caps: buffers.MustParseCaps(caps)})
+		got := pipelinetest.Run(
+			t,
+			nil,
+			&core.FileSrc{Location: "in"},
+			&core.CapsFilter{Caps: buffers.MustParseCaps(caps)},
+		)
 		if len(got) != 1 || got[0].Format.String() != want || got[0].File != "" {
 			t.Errorf("for %s it gave %v, want %s", caps, got, want)
 		}
@@ -144,10 +149,12 @@ func TestStandardInput(t *testing.T) {
 	_, _ = w.WriteString("piped")
 	w.Close()
 	d := &demuxer{}
-	if _, err := run(t, &core.FileSrc{Location: "-"}, d); err != nil || !slices.Equal(d.got, []string{"=piped"}) || d.seeks {
+	_, err := run(t, &core.FileSrc{Location: "-"}, d)
+	if err != nil || !slices.Equal(d.got, []string{"=piped"}) ||
+		d.seeks {
 		t.Errorf("got %+v, and the error %v", d, err)
 	}
-	_, err := run(t, &core.FileSrc{Location: "/dev/stdin"}, &core.FakeSink{})
+	_, err = run(t, &core.FileSrc{Location: "/dev/stdin"}, &core.FakeSink{})
 	wantError(t, err, "filesrc0: cannot read standard input: it is empty")
 }
 
@@ -155,7 +162,8 @@ func TestStopInterruptsASilentPipe(t *testing.T) {
 	_, _ = pipeAsStdin(t).WriteString("and then nothing")
 	p := parse(t, "filesrc location=- ! queue")
 	for _, err := range p.Frames(t.Context()) {
-		if p.Stop(); err != nil {
+		p.Stop()
+		if err != nil {
 			t.Error(err)
 		}
 	}
@@ -166,22 +174,29 @@ func TestFileErrors(t *testing.T) {
 		t.Skip("the messages, and /dev/full, are Linux's")
 	}
 	inFolder(t, "empty", "", "folder/file", "precious", "bad", "bad")
-	for line, want := range map[string]string{
-		"filesrc location=missing ! filesink location=folder/file": "filesrc0: cannot read missing: no such file or directory",
-		"filesrc location=empty ! fakesink":                        "filesrc0: cannot read empty: it is empty",
-		"filesrc location=folder ! fakesink":                       "filesrc0: cannot read folder: it is a folder",
-		"filesrc location=bad ! filesink location=/dev/full":       "filesink0: cannot write /dev/full: no space left on device",
-		"videotestsrc ! filesink location=/dev/full":               "filesink0: cannot write /dev/full: no space left on device",
-		"videotestsrc ! filesink location=folder":                  "filesink0: cannot write folder: is a directory",
-		"multifilesrc location=*.jpg ! fakesink":                   "multifilesrc0: no file matches *.jpg",
-		"multifilesrc location=%d.jpg ! fakesink":                  "no file matches %d.jpg",
-		"multifilesrc location=[ ! fakesink":                       "[: syntax error in pattern",
-		"multifilesrc location=folder ! fakesink":                  `folder is a folder; for the files in it, write "folder/*"`,
-		"multifilesrc location=empty ! fakesink":                   "1 of 1 files could not be read",
+	for _, c := range []struct{ line, want string }{
+		{
+			"filesrc location=missing ! filesink location=folder/file",
+			"filesrc0: cannot read missing: no such file or directory",
+		},
+		{"filesrc location=empty ! fakesink", "filesrc0: cannot read empty: it is empty"},
+		{"filesrc location=folder ! fakesink", "filesrc0: cannot read folder: it is a folder"},
+		{
+			"filesrc location=bad ! filesink location=/dev/full",
+			"filesink0: cannot write /dev/full: no space left on device",
+		},
+		{"videotestsrc ! filesink location=/dev/full", "filesink0: cannot write /dev/full: no space left on device"},
+		{"videotestsrc ! filesink location=folder", "filesink0: cannot write folder: is a directory"},
+		{"multifilesrc location=*.jpg ! fakesink", "multifilesrc0: no file matches *.jpg"},
+		{"multifilesrc location=%d.jpg ! fakesink", "no file matches %d.jpg"},
+		{"multifilesrc location=[ ! fakesink", "[: syntax error in pattern"},
+		{"multifilesrc location=folder ! fakesink", `folder is a folder; for the files in it, write "folder/*"`},
+		{"multifilesrc location=empty ! fakesink", "1 of 1 files could not be read"},
 	} {
-		err := parse(t, line).Run(t.Context())
-		if wantError(t, err, want); errors.Is(err, pipeline.ErrInvalid) {
-			t.Errorf("%s: the line is blamed for a file", line)
+		err := parse(t, c.line).Run(t.Context())
+		wantError(t, err, c.want)
+		if errors.Is(err, pipeline.ErrInvalid) {
+			t.Errorf("%s: the line is blamed for a file", c.line)
 		}
 	}
 	if kept, _ := os.ReadFile("folder/file"); string(kept) != "precious" {
@@ -216,7 +231,9 @@ func TestBadFilesAreCountedAndTheRestGoOn(t *testing.T) {
 		d := &demuxer{before: synctest.Wait}
 		stats, err := run(t, &core.MultiFileSrc{Location: "*"}, &core.Queue{}, d)
 		wantError(t, err, "multifilesrc0: 2 of 4 files could not be read")
-		if !slices.Equal(d.got, []string{"1=one", "4=four"}) || stats.Elements["multifilesrc0"].Counters["unreadable"] != 2 || stats.Progress != 1 {
+		if !slices.Equal(d.got, []string{"1=one", "4=four"}) ||
+			stats.Elements["multifilesrc0"].Counters["unreadable"] != 2 ||
+			stats.Progress != 1 {
 			t.Errorf("got %v, with %+v", d.got, stats)
 		}
 	})
@@ -228,7 +245,11 @@ func TestFileSinkLeavesPaddingOut(t *testing.T) {
 	copy(img.Y, "abc---def---ghi---")
 	copy(img.Cb, "jk-lm-")
 	copy(img.Cr, "no-pq-")
-	pipelinetest.Run(t, []*buffers.Buffer{buffers.FromImage(img.SubImage(image.Rect(0, 0, 3, 3)))}, &core.FileSink{Location: "out"})
+	pipelinetest.Run(
+		t,
+		[]*buffers.Buffer{buffers.FromImage(img.SubImage(image.Rect(0, 0, 3, 3)))},
+		&core.FileSink{Location: "out"},
+	)
 	if got, _ := os.ReadFile("out"); !bytes.Equal(got, []byte("abcdefghijklmnopq")) {
 		t.Errorf("wrote %q", got)
 	}
@@ -248,7 +269,13 @@ func TestCancelInterruptsAStalledPipe(t *testing.T) {
 		defer cancel()
 		_, _ = r.Read(make([]byte, 1))
 	}()
-	if err := parse(t, "videotestsrc ! video/x-raw,width=1920,height=1080 ! filesink location=-").Run(ctx); !errors.Is(err, context.Canceled) {
+	if err := parse(
+		t,
+		"videotestsrc ! video/x-raw,width=1920,height=1080 ! filesink location=-",
+	).Run(ctx); !errors.Is(
+		err,
+		context.Canceled,
+	) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -29,7 +29,7 @@ type FileSink struct {
 	spool  *fileio.Spool // for a live line's pipe, whose reader must not hold up the rest of the line
 
 	lost     int  // buffers that the spool had no room for
-	needsKey bool // since one of those
+	needsKey bool // a buffer was lost, and no key frame has been written since
 }
 
 // spooledBytes is how much of a live stream may wait for a pipe's reader.
@@ -53,31 +53,39 @@ func (s *FileSink) Start(h *pipeline.Host) (err error) {
 	return err
 }
 
-// Consume implements [pipeline.Sink]. All streams share the file, so a failure to write it is that of all.
-func (s *FileSink) Consume(b *buffers.Buffer) error { return pipeline.Fatal(s.write(b)) }
-
-func (s *FileSink) write(b *buffers.Buffer) (err error) {
+// Consume implements [pipeline.Sink]. All streams share the file, so a failure to write it ends them all.
+func (s *FileSink) Consume(b *buffers.Buffer) error {
 	if s.spool != nil && s.mustDrop(b) {
 		s.lost++
 		s.host.Count(b.Stream, pipeline.Dropped, 1)
 		return nil
 	}
-	switch file, attached := buffers.Attached[buffers.File](b); {
-	case attached && b.Format.Media == buffers.WholeFile:
-		err = readChunks(s.host.Context(), file, func(chunk []byte) error {
-			_, err := s.output.Write(chunk)
+	if err := s.write(b); err != nil {
+		return pipeline.Fatal(err)
+	}
+	if s.file != nil && s.host.Live() {
+		return pipeline.Fatal(s.file.Flush())
+	}
+	return nil
+}
+
+func (s *FileSink) write(b *buffers.Buffer) error {
+	if file, ok := buffers.Attached[buffers.File](b); ok && b.Format.Media == buffers.WholeFile {
+		return readChunks(s.host.Context(), file, s.writeBytes)
+	}
+	if b.Format.Media == buffers.RawVideo {
+		return s.writeFrame(b)
+	}
+	for _, plane := range b.Planes {
+		if err := s.writeBytes(plane.Data); err != nil {
 			return err
-		})
-	case b.Format.Media == buffers.RawVideo:
-		err = s.writeFrame(b)
-	default:
-		for i := 0; i < len(b.Planes) && err == nil; i++ {
-			_, err = s.output.Write(b.Planes[i].Data)
 		}
 	}
-	if err == nil && s.file != nil && s.host.Live() {
-		return s.file.Flush()
-	}
+	return nil
+}
+
+func (s *FileSink) writeBytes(data []byte) error {
+	_, err := s.output.Write(data)
 	return err
 }
 
@@ -94,9 +102,11 @@ func (s *FileSink) writeFrame(b *buffers.Buffer) error {
 		return err
 	}
 	for i, layout := range p.Layout.Planes {
+		plane := p.Planes[i]
 		rowBytes, rows := layout.Size(p.Width, p.Height)
 		for y := range rows {
-			if _, err := s.output.Write(p.Planes[i].Data[y*p.Planes[i].Stride:][:rowBytes]); err != nil {
+			row := plane.Data[y*plane.Stride:][:rowBytes]
+			if err := s.writeBytes(row); err != nil {
 				return err
 			}
 		}

@@ -40,7 +40,8 @@ func (s *FileSrc) Start(h *pipeline.Host) (err error) {
 
 // Run implements [pipeline.Source].
 func (s *FileSrc) Run(ctx context.Context, out pipeline.Output) error {
-	return pushFile(ctx, out, fileFormat(out), buffers.File{Name: s.input.Name, Open: s.open, Unreadable: s.unreadable}, "")
+	file := buffers.File{Name: s.input.Name, Open: s.open, Unreadable: s.unreadable}
+	return pushFile(ctx, out, fileFormat(out), file, "")
 }
 
 func (s *FileSrc) open() (io.ReadCloser, error) {
@@ -56,7 +57,7 @@ func (s *FileSrc) unreadable(err error) error {
 	if s.host.Context().Err() != nil { // being stopped makes any pipe look cut short
 		return nil
 	}
-	return naming(s.input.Name, err)
+	return withFileName(s.input.Name, err)
 }
 
 // Close implements [io.Closer]. The file stays open until now, since its buffer may wait in a queue after Run.
@@ -72,7 +73,12 @@ type FDSrc struct {
 // Rule implements [pipeline.Ruled].
 func (s *FDSrc) Rule() pipeline.Rule { return s.file.Rule() }
 
-func (s *FDSrc) location() string { return either(s.FD == 0, "-", "/dev/fd/"+strconv.Itoa(s.FD)) }
+func (s *FDSrc) location() string {
+	if s.FD == 0 {
+		return "-"
+	}
+	return "/dev/fd/" + strconv.Itoa(s.FD)
+}
 
 // Files implements [pipeline.FileUser].
 func (s *FDSrc) Files() []pipeline.File { return []pipeline.File{{Path: s.location()}} }

@@ -20,8 +20,11 @@ type Funnel struct {
 
 // Rule implements [pipeline.Ruled]. A funnel is not Quick, since one input waits while another pushes.
 func (f *Funnel) Rule() pipeline.Rule {
-	open := either(f.Open, pipeline.Open, 0)
-	return pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Joins | plumbing | open}
+	rule := pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Joins | passThrough}
+	if f.Open {
+		rule.Traits |= pipeline.Open
+	}
+	return rule
 }
 
 // Process implements [pipeline.Filter].

@@ -18,7 +18,10 @@ type Identity struct {
 
 // Rule implements [pipeline.Ruled].
 func (i *Identity) Rule() pipeline.Rule {
-	return pipeline.Rule{Uses: pipeline.NoResults, Traits: either(i.Sync, pipeline.Clocked, pipeline.Quick) | plumbing}
+	if i.Sync {
+		return pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Clocked | passThrough}
+	}
+	return pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Quick | passThrough}
 }
 
 // Process implements [pipeline.Filter].

@@ -18,7 +18,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[MultiFileSrc]("multifilesrc", `Reads photos or videos one after another, and names each in its results.
+	pipeline.Register[MultiFileSrc]("multifilesrc",
+		`Reads photos or videos one after another, and names each in its results.
 
 A file that cannot be read is reported, and the rest go on; at the end, the pipeline fails.
 
@@ -55,19 +56,22 @@ func (s *MultiFileSrc) Start(h *pipeline.Host) error {
 	return s.err
 }
 
-func (s *MultiFileSrc) findNames() (err error) {
-	switch info, missing := os.Stat(s.Location); {
-	case missing == nil && info.IsDir():
+func (s *MultiFileSrc) findNames() error {
+	info, err := os.Stat(s.Location)
+	exists := err == nil
+	switch {
+	case exists && info.IsDir():
 		return fmt.Errorf("%s is a folder; for the files in it, write %q", s.Location, filepath.Join(s.Location, "*"))
-	case missing == nil:
+	case exists:
 		s.names = []string{s.Location}
 	case numberVerb.MatchString(s.Location):
 		s.names = s.numbered()
 	default:
-		if s.names, err = filepath.Glob(s.Location); err != nil {
+		matches, err := filepath.Glob(s.Location)
+		if err != nil {
 			return fmt.Errorf("%s: %w", s.Location, err)
 		}
-		s.names = slices.DeleteFunc(s.names, isFolder)
+		s.names = slices.DeleteFunc(matches, isFolder)
 	}
 	if len(s.names) == 0 {
 		return fmt.Errorf("no file matches %s", s.Location)
@@ -82,12 +86,16 @@ func isFolder(name string) bool {
 
 var numberVerb = regexp.MustCompile(`%\d{0,2}d`)
 
+// numbered returns the files of a pattern such as frame%04d.png, up to the first that is missing. Only number 0 may
+// be missing, since many series count from 1. If the pattern has several verbs, the last one takes the number.
 func (s *MultiFileSrc) numbered() (names []string) {
 	verbs := numberVerb.FindAllStringIndex(s.Location, -1)
-	from, to := verbs[len(verbs)-1][0], verbs[len(verbs)-1][1]
-	literal := strings.NewReplacer("%%", "%").Replace
+	last := verbs[len(verbs)-1]
+	prefix := strings.ReplaceAll(s.Location[:last[0]], "%%", "%")
+	verb := s.Location[last[0]:last[1]]
+	suffix := strings.ReplaceAll(s.Location[last[1]:], "%%", "%")
 	for i := s.StartIndex; s.StopIndex < 0 || i <= s.StopIndex; i++ {
-		name := literal(s.Location[:from]) + fmt.Sprintf(s.Location[from:to], i) + literal(s.Location[to:])
+		name := prefix + fmt.Sprintf(verb, i) + suffix
 		if _, err := os.Lstat(name); err == nil {
 			names = append(names, name)
 		} else if i > 0 {
@@ -110,7 +118,8 @@ func (s *MultiFileSrc) Run(ctx context.Context, out pipeline.Output) error {
 }
 
 func (s *MultiFileSrc) file(index int) buffers.File {
-	name, ctx := s.names[index], s.host.Context()
+	name := s.names[index]
+	ctx := s.host.Context()
 	progress := func(share float64) { s.host.Progress((float64(index) + share) / float64(len(s.names))) }
 	var reported sync.Once // each branch of a tee may find the same fault
 	return buffers.File{
@@ -129,7 +138,7 @@ func (s *MultiFileSrc) file(index int) buffers.File {
 		},
 		Unreadable: func(err error) error {
 			if ctx.Err() == nil {
-				reported.Do(func() { s.report(naming(name, err)) })
+				reported.Do(func() { s.report(withFileName(name, err)) })
 				progress(1)
 			}
 			return nil
@@ -143,7 +152,7 @@ func (s *MultiFileSrc) report(err error) {
 	s.failed.Add(1)
 }
 
-// Close implements [io.Closer]. Only now is every file's fate known, since they may wait in a queue after Run.
+// Close implements [io.Closer]. Only now are all failures known, since files may still wait in a queue after Run.
 func (s *MultiFileSrc) Close() error {
 	if failed := s.failed.Load(); failed > 0 {
 		return fmt.Errorf("%d of %d files could not be read", failed, len(s.names))

@@ -13,7 +13,8 @@ import (
 type rgb = [3]float32
 
 var (
-	black, white = rgb{}, rgb{255, 255, 255}
+	black        = rgb{}
+	white        = rgb{255, 255, 255}
 	plainColours = map[string]rgb{"white": white, "red": {255, 0, 0}, "green": {0, 255, 0}, "blue": {0, 0, 255}}
 	colourBars   = []rgb{white, {255, 255, 0}, {0, 255, 255}, {0, 255, 0}, {255, 0, 255}, {255, 0, 0}, {0, 0, 255}}
 )
@@ -31,10 +32,11 @@ func newCanvas(frame *buffers.Buffer) (*canvas, error) {
 	}
 	weights, fullRange := rawframe.Describe(frame.Format).Colour()
 	c := &canvas{p, weights.FromRGB(fullRange)}
-	switch luma := c.fromRGB[0]; p.Layout.Model {
+	switch p.Layout.Model {
 	case picture.RGB:
 		c.fromRGB = picture.Identity
 	case picture.Grey:
+		luma := c.fromRGB[0]
 		c.fromRGB = picture.Affine{luma, luma, luma}
 	}
 	return c, nil
@@ -56,7 +58,9 @@ func (c *canvas) draw(pattern string, frame int) {
 func (c *canvas) bars(frame int) {
 	bottom := c.Height * 3 / 4
 	for i, colour := range colourBars {
-		c.fill(image.Rect(i*c.Width/len(colourBars), 0, (i+1)*c.Width/len(colourBars), bottom), colour)
+		left := i * c.Width / len(colourBars)
+		right := (i + 1) * c.Width / len(colourBars)
+		c.fill(image.Rect(left, 0, right, bottom), colour)
 	}
 	side := min(c.Height-bottom, (c.Width+1)/2)
 	x := bounce(frame*max(c.Width/80, 1), c.Width-side)
@@ -64,8 +68,10 @@ func (c *canvas) bars(frame int) {
 }
 
 func (c *canvas) ball(frame int) {
-	radius, step := min(c.Width, c.Height)/12, frame*max(c.Width/160, 1)
-	x, y := radius+bounce(2*step, c.Width-2*radius-1), radius+bounce(step, c.Height-2*radius-1)
+	radius := min(c.Width, c.Height) / 12
+	distance := frame * max(c.Width/160, 1)
+	x := radius + bounce(2*distance, c.Width-2*radius-1)
+	y := radius + bounce(distance, c.Height-2*radius-1)
 	for dy := -radius; dy <= radius; dy++ {
 		dx := int(math.Sqrt(float64(radius*radius - dy*dy)))
 		c.fill(image.Rect(x-dx, y+dy, x+dx+1, y+dy+1), white)
@@ -75,8 +81,10 @@ func (c *canvas) ball(frame int) {
 // snow draws random greys, which depend on the frame's number alone.
 func (c *canvas) snow(frame int) {
 	random := rand.NewPCG(uint64(frame), 0)
-	darkest, lightest := c.fromRGB.Apply(black)[0], c.fromRGB.Apply(white)[0]
-	plane, step := c.Planes[0], c.Layout.Planes[0].Step
+	darkest := c.fromRGB.Apply(black)[0]
+	lightest := c.fromRGB.Apply(white)[0]
+	plane := c.Planes[0]
+	step := c.Layout.Planes[0].Step
 	for y := range c.Height {
 		for x := range c.Width {
 			grey := byte(darkest + (lightest-darkest)*float32(byte(random.Uint64()))/255)
@@ -112,7 +120,9 @@ func (c *canvas) fill(r image.Rectangle, colour rgb) {
 		}
 		plane := c.Planes[i]
 		row := plane.Data[top*plane.Stride:][left:right]
-		for done := copy(row, pixel[:layout.Step]); done < len(row); done *= 2 {
+		// Paint one pixel, double it until the first row is full, and copy that row to the others.
+		copy(row, pixel[:layout.Step])
+		for done := layout.Step; done < len(row); done *= 2 {
 			copy(row[done:], row[:done])
 		}
 		for y := top + 1; y < bottom; y++ {

@@ -32,7 +32,7 @@ var overflows = map[string]pipeline.Overflow{
 // Rule implements [pipeline.Ruled]. The pipeline keeps the queue and its thread.
 func (q *Queue) Rule() pipeline.Rule {
 	queue := pipeline.Queue{MaxBuffers: q.MaxSizeBuffers, MaxBytes: q.MaxSizeBytes, WhenFull: overflows[q.Leaky]}
-	return pipeline.Rule{Queue: &queue, Uses: pipeline.NoResults, Traits: plumbing}
+	return pipeline.Rule{Queue: &queue, Uses: pipeline.NoResults, Traits: passThrough}
 }
 
 // Process implements [pipeline.Filter].

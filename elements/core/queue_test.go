@@ -40,7 +40,8 @@ func (c *camera) Rule() pipeline.Rule {
 func (c *camera) Run(_ context.Context, out pipeline.Output) error {
 	for i, letter := range c.script {
 		b := buffers.FromBytes(buffers.Format{Media: c.media}, make([]byte, 10))
-		if b.Frame = int64(i); letter == 'K' {
+		b.Frame = int64(i)
+		if letter == 'K' {
 			b.Flags = buffers.KeyFrame
 		}
 		start := time.Now()
@@ -108,25 +109,103 @@ func TestQueueDrops(t *testing.T) {
 		consumer consumer
 		want     string
 	}{
-		{"a file waits", camera{media: raw, file: true}, &core.Queue{MaxSizeBuffers: 2}, consumer{each: time.Second}, all},
-		{"a recording waits", camera{media: raw}, &core.Queue{MaxSizeBuffers: 2}, consumer{each: time.Second, traits: pipeline.Records}, all},
-		{"leaky=no waits", camera{media: raw}, &core.Queue{MaxSizeBuffers: 2, Leaky: "no"}, consumer{each: time.Second}, all},
+		{
+			"a file waits",
+			camera{media: raw, file: true},
+			&core.Queue{MaxSizeBuffers: 2},
+			consumer{each: time.Second},
+			all,
+		},
+		{
+			"a recording waits",
+			camera{media: raw},
+			&core.Queue{MaxSizeBuffers: 2},
+			consumer{each: time.Second, traits: pipeline.Records},
+			all,
+		},
+		{
+			"leaky=no waits",
+			camera{media: raw},
+			&core.Queue{MaxSizeBuffers: 2, Leaky: "no"},
+			consumer{each: time.Second},
+			all,
+		},
 		{"a burst", camera{media: raw}, &core.Queue{MaxSizeBuffers: 2}, consumer{each: 30 * ms}, all},
 		{"a burst of packets", camera{media: other}, &core.Queue{MaxSizeBytes: 1}, consumer{each: 10 * ms}, all},
-		{"upstream", camera{media: raw, file: true, every: 10 * ms}, &core.Queue{MaxSizeBuffers: 2, Leaky: "upstream"}, consumer{stall: 55 * ms}, "0 1 2 *6 7"},
-		{"downstream", camera{media: raw, file: true, every: 10 * ms}, &core.Queue{MaxSizeBuffers: 2, Leaky: "downstream"}, consumer{stall: 55 * ms}, "0 *4 5 6 7"},
-		{"full of buffers", camera{media: other, every: ms}, &core.Queue{MaxSizeBuffers: 2}, consumer{stall: time.Minute}, "0 *6 7"},
-		{"full of bytes", camera{media: other, every: ms}, &core.Queue{MaxSizeBytes: 35}, consumer{stall: time.Minute}, "0 *5 6 7"},
-		{"room for one", camera{media: other, every: ms}, &core.Queue{MaxSizeBytes: 1}, consumer{stall: time.Minute}, "0 *7"},
-		{"packets never go stale", camera{media: other, every: 100 * ms}, &core.Queue{}, consumer{stall: time.Minute}, all},
+		{
+			"upstream",
+			camera{media: raw, file: true, every: 10 * ms},
+			&core.Queue{MaxSizeBuffers: 2, Leaky: "upstream"},
+			consumer{stall: 55 * ms},
+			"0 1 2 *6 7",
+		},
+		{
+			"downstream",
+			camera{media: raw, file: true, every: 10 * ms},
+			&core.Queue{MaxSizeBuffers: 2, Leaky: "downstream"},
+			consumer{stall: 55 * ms},
+			"0 *4 5 6 7",
+		},
+		{
+			"full of buffers",
+			camera{media: other, every: ms},
+			&core.Queue{MaxSizeBuffers: 2},
+			consumer{stall: time.Minute},
+			"0 *6 7",
+		},
+		{
+			"full of bytes",
+			camera{media: other, every: ms},
+			&core.Queue{MaxSizeBytes: 35},
+			consumer{stall: time.Minute},
+			"0 *5 6 7",
+		},
+		{
+			"room for one",
+			camera{media: other, every: ms},
+			&core.Queue{MaxSizeBytes: 1},
+			consumer{stall: time.Minute},
+			"0 *7",
+		},
+		{
+			"packets never go stale",
+			camera{media: other, every: 100 * ms},
+			&core.Queue{},
+			consumer{stall: time.Minute},
+			all,
+		},
 		{"frames in time", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 490 * ms}, all},
 		{"stale frames", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 650 * ms}, "0 *6 7"},
 		{"the newest frame stays", camera{media: raw, every: ms}, &core.Queue{}, consumer{stall: time.Minute}, "0 *7"},
 		{"coded frames in time", camera{media: coded, every: 100 * ms}, &core.Queue{}, consumer{stall: 590 * ms}, all},
-		{"to the latest key frame", camera{media: coded, script: "K.K.K...", every: 100 * ms}, &core.Queue{}, consumer{stall: 650 * ms}, "0 *4 5 6 7"},
-		{"to a key frame yet to come", camera{media: coded, script: "K........K.", every: 100 * ms}, &core.Queue{}, consumer{stall: 650 * ms}, "0 *9 10"},
-		{"full of coded frames", camera{media: coded, script: "K.....K.", every: ms}, &core.Queue{MaxSizeBuffers: 3}, consumer{stall: 300 * ms}, "0 *6 7"},
-		{"key frames never marked", camera{media: coded, script: "........", every: ms}, &core.Queue{MaxSizeBuffers: 2}, consumer{stall: time.Minute}, "0 *6 7"},
+		{
+			"to the latest key frame",
+			camera{media: coded, script: "K.K.K...", every: 100 * ms},
+			&core.Queue{},
+			consumer{stall: 650 * ms},
+			"0 *4 5 6 7",
+		},
+		{
+			"to a key frame yet to come",
+			camera{media: coded, script: "K........K.", every: 100 * ms},
+			&core.Queue{},
+			consumer{stall: 650 * ms},
+			"0 *9 10",
+		},
+		{
+			"full of coded frames",
+			camera{media: coded, script: "K.....K.", every: ms},
+			&core.Queue{MaxSizeBuffers: 3},
+			consumer{stall: 300 * ms},
+			"0 *6 7",
+		},
+		{
+			"key frames never marked",
+			camera{media: coded, script: "........", every: ms},
+			&core.Queue{MaxSizeBuffers: 2},
+			consumer{stall: time.Minute},
+			"0 *6 7",
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if c.camera.script == "" {
@@ -145,10 +224,22 @@ func TestQueueDrops(t *testing.T) {
 
 func TestSlowConsumerStaysCurrentAndDelaysTheSourceOnce(t *testing.T) {
 	for _, size := range []int{1, 10, 200} {
-		source, sink := &camera{media: raw, script: strings.Repeat(".", 600), every: time.Second / 30}, &consumer{each: 100 * time.Millisecond}
+		source, sink := &camera{
+			media:  raw,
+			script: strings.Repeat(".", 600),
+			every:  time.Second / 30,
+		}, &consumer{
+			each: 100 * time.Millisecond,
+		}
 		simulate(t, pipeline.Chain{source, &core.Queue{MaxSizeBuffers: size}, sink})
 		if sink.oldest > 600*time.Millisecond || source.heldUp > 200*time.Millisecond || len(sink.got) < 200 {
-			t.Errorf("with room for %d: %d frames, up to %v old, and the source waited %v", size, len(sink.got), sink.oldest, source.heldUp)
+			t.Errorf(
+				"with room for %d: %d frames, up to %v old, and the source waited %v",
+				size,
+				len(sink.got),
+				sink.oldest,
+				source.heldUp,
+			)
 		}
 	}
 }
@@ -164,15 +255,26 @@ func (*mingle) Process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func TestQueueKeepsEverySourceDecodable(t *testing.T) {
-	milliseconds := rapid.Map(rapid.IntRange(0, 300), func(n int) time.Duration { return time.Duration(n) * time.Millisecond })
+	milliseconds := rapid.Map(
+		rapid.IntRange(0, 300),
+		func(n int) time.Duration { return time.Duration(n) * time.Millisecond },
+	)
 	rapid.Check(t, func(r *rapid.T) {
-		source := &camera{media: coded, script: "KK" + rapid.StringMatching(`[K.]?\.{0,9}(K\.{0,12}){0,9}`).Draw(r, "script"), every: milliseconds.Draw(r, "every") / 4}
+		source := &camera{
+			media:  coded,
+			script: "KK" + rapid.StringMatching(`[K.]?\.{0,9}(K\.{0,12}){0,9}`).Draw(r, "script"),
+			every:  milliseconds.Draw(r, "every") / 4,
+		}
 		sink := &consumer{stall: 5 * milliseconds.Draw(r, "stall"), each: milliseconds.Draw(r, "each")}
-		stats := simulate(t, pipeline.Chain{source, &mingle{}, &core.Queue{MaxSizeBuffers: rapid.IntRange(1, 30).Draw(r, "size")}, sink})
+		stats := simulate(
+			t,
+			pipeline.Chain{source, &mingle{}, &core.Queue{MaxSizeBuffers: rapid.IntRange(1, 30).Draw(r, "size")}, sink},
+		)
 		next := map[string]int64{}
 		for _, m := range sink.got {
 			gap := m.Frame != next[m.Source]
-			if m.Frame < next[m.Source] || gap != m.Flags.Has(buffers.Discontinuous) || gap && !m.Flags.Has(buffers.KeyFrame) {
+			if m.Frame < next[m.Source] || gap != m.Flags.Has(buffers.Discontinuous) ||
+				gap && !m.Flags.Has(buffers.KeyFrame) {
 				r.Fatalf("frame %d of source %s is out of place in %v", m.Frame, m.Source, sink)
 			}
 			next[m.Source] = m.Frame + 1
@@ -199,9 +301,13 @@ func TestStoppedQueueLosesNothing(t *testing.T) {
 
 func TestQueueWithNoLimits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := parse(t, "videotestsrc num-buffers=400 ! video/x-raw,width=8,height=8 ! queue max-size-buffers=0 max-size-bytes=0")
+		p := parse(
+			t,
+			"videotestsrc num-buffers=400 ! video/x-raw,width=8,height=8 ! queue max-size-buffers=0 max-size-bytes=0",
+		)
 		for _, err := range p.Frames(t.Context()) {
-			if synctest.Wait(); err != nil || p.Stats().Progress != 1 {
+			synctest.Wait()
+			if err != nil || p.Stats().Progress != 1 {
 				t.Errorf("the source had to wait, or failed: %v", err)
 			}
 			break

@@ -28,7 +28,10 @@ func background(t *testing.T, line string) (wait func() pipeline.Stats) {
 
 func TestShmContract(t *testing.T) {
 	inFolder(t)
-	pipelinetest.Check(t, like(core.ShmSink{SocketPath: "alone", WaitForConnection: new(false)}), frames(50, perSecond(30))...)
+	pipelinetest.Check(
+		t,
+		like(core.ShmSink{SocketPath: "alone", WaitForConnection: new(false)}),
+		frames(50, perSecond(30))...)
 	background(t, "videotestsrc is-live=true ! video/x-raw,framerate=200/1 ! shmsink socket-path=s")
 	pipelinetest.Check(t, like(core.ShmSrc{SocketPath: "s"}))
 }
@@ -66,14 +69,23 @@ func (c *counter) Process(b *buffers.Buffer, out pipeline.Output) error {
 
 func TestShmKeepsTheWritersSourcesApart(t *testing.T) {
 	inFolder(t)
-	wait := background(t, "funnel name=f ! shmsink socket-path=s max-wait=1m  videotestsrc num-buffers=30 ! f.  videotestsrc num-buffers=30 ! f.")
+	wait := background(
+		t,
+		"funnel name=f ! shmsink socket-path=s max-wait=1m  "+
+			"videotestsrc num-buffers=30 ! f.  videotestsrc num-buffers=30 ! f.",
+	)
 	got := pipelinetest.Run(t, nil, &core.ShmSrc{SocketPath: "s"}, &counter{})
-	if s := wait(); len(got) != 60 || s.Copies != 0 || slices.ContainsFunc(got, func(b *buffers.Buffer) bool { return b.Value != b.Frame }) {
+	if s := wait(); len(got) != 60 || s.Copies != 0 ||
+		slices.ContainsFunc(got, func(b *buffers.Buffer) bool { return b.Value != b.Frame }) {
 		t.Errorf("got the frames %v, with %d copies", numbers(got), s.Copies)
 	}
 }
 
 func TestShmSinkRefusesAWholeFile(t *testing.T) {
 	inFolder(t, "a.mp4", "bytes")
-	wantError(t, parse(t, "filesrc location=a.mp4 ! application/x-file ! shmsink socket-path=s").Run(t.Context()), `put "decodebin" or a demuxer before it`)
+	wantError(
+		t,
+		parse(t, "filesrc location=a.mp4 ! application/x-file ! shmsink socket-path=s").Run(t.Context()),
+		`put "decodebin" or a demuxer before it`,
+	)
 }

@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[ShmSink]("shmsink", `Lends frames, with their results, to shmsrc in other processes, without a copy.
+	pipeline.Register[ShmSink]("shmsink",
+		`Lends frames, with their results, to shmsrc in other processes, without a copy.
 
 Only the socket's owner can open it. Readers may come and go, and frames are dropped for one that stalls.
 Coded frames and sound are copied. It needs Linux.
@@ -39,17 +40,24 @@ const losslessWait = 30 * time.Second
 
 // Rule implements [pipeline.Ruled].
 func (s *ShmSink) Rule() pipeline.Rule {
-	return pipeline.Rule{
+	rule := pipeline.Rule{
 		Memory: []allocator.Requirement{{Domain: allocator.Shared}},
 		Holds:  s.MaxBuffers * shm.MostReaders,
-		Traits: either(s.Sync, pipeline.Clocked, 0),
 	}
+	if s.Sync {
+		rule.Traits = pipeline.Clocked
+	}
+	return rule
 }
 
 // Start implements [pipeline.Starter].
 func (s *ShmSink) Start(h *pipeline.Host) error {
-	s.host, s.waits = h, *s.WaitForConnection && !h.Live()
-	s.writer = &shm.Writer{MostFrames: s.MaxBuffers, Patience: either(h.Live(), 0, s.MaxWait), Aborted: h.Aborted(), Log: h.Log()}
+	s.host = h
+	s.writer = &shm.Writer{MostFrames: s.MaxBuffers, Aborted: h.Aborted(), Log: h.Log()}
+	if !h.Live() { // a live stream never waits
+		s.waits = *s.WaitForConnection
+		s.writer.MaxWait = s.MaxWait
+	}
 	return s.writer.Listen(s.SocketPath)
 }
 
@@ -68,7 +76,7 @@ func (s *ShmSink) Consume(b *buffers.Buffer) error {
 	}
 	if outcome.Dropped > 0 {
 		s.host.Count(b.Stream, pipeline.Dropped, outcome.Dropped)
-		if s.writer.Patience >= losslessWait {
+		if s.writer.MaxWait >= losslessWait {
 			s.lost++
 		}
 	}
@@ -76,11 +84,13 @@ func (s *ShmSink) Consume(b *buffers.Buffer) error {
 }
 
 func (s *ShmSink) awaitReader() {
-	for notice := time.After(time.Second); ; {
+	const message = "waiting for a reader; wait-for-connection=false would go on without one"
+	notice := time.After(time.Second)
+	for {
 		select {
 		case <-notice:
-			s.host.Log().Info("waiting for a reader; wait-for-connection=false would go on without one", "socket", s.SocketPath)
-		case <-s.writer.Awaited():
+			s.host.Log().Info(message, "socket", s.SocketPath)
+		case <-s.writer.Connected():
 			return
 		case <-s.host.Context().Done():
 			return

@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[ShmSrc]("shmsrc", `Borrows frames, with their results, from shmsink in another process, without a copy.
+	pipeline.Register[ShmSrc]("shmsrc",
+		`Borrows frames, with their results, from shmsink in another process, without a copy.
 
 Formats come with the frames, so it needs no caps. It ends when the writer does, and fails if the writer dies.
 It needs Linux.
@@ -28,7 +29,11 @@ type ShmSrc struct {
 
 // Rule implements [pipeline.Ruled].
 func (s *ShmSrc) Rule() pipeline.Rule {
-	return pipeline.Rule{Traits: either(s.IsLive, pipeline.Live, 0) | pipeline.Joins}
+	rule := pipeline.Rule{Traits: pipeline.Joins}
+	if s.IsLive {
+		rule.Traits |= pipeline.Live
+	}
+	return rule
 }
 
 // Start implements [pipeline.Starter]. It does not connect, or the writer would take a model's loading for a stall.
@@ -38,14 +43,14 @@ func (s *ShmSrc) Start(*pipeline.Host) error { return shm.CheckPath(s.SocketPath
 func (s *ShmSrc) Run(ctx context.Context, out pipeline.Output) error {
 	reader, err := shm.Dial(ctx, s.SocketPath, s.Timeout)
 	if err != nil {
-		return either(ctx.Err() == nil, err, nil)
+		return unlessEnded(ctx, err)
 	}
 	defer reader.Close()
 	reader.StreamEnded = out.EndStream
 	for {
 		b, err := reader.Read()
 		if err != nil {
-			return either(ctx.Err() == nil && !errors.Is(err, io.EOF), err, nil)
+			return unlessEnded(ctx, err)
 		}
 		err = out.Push(b)
 		b.Release()
@@ -53,4 +58,12 @@ func (s *ShmSrc) Run(ctx context.Context, out pipeline.Output) error {
 			return err
 		}
 	}
+}
+
+// unlessEnded returns err, or nil if it only means that the writer has ended or the pipeline was stopped.
+func unlessEnded(ctx context.Context, err error) error {
+	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }

@@ -14,8 +14,11 @@ func TestAnUnreadPipeHoldsNoLiveLineUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	// Thirty such frames are more than may wait.
-	p := parse(t, "videotestsrc is-live=true num-buffers=30 ! video/x-raw,format=GRAY8,width=2048,height=2048,framerate=500/1"+
-		" ! filesink location=pipe")
+	p := parse(
+		t,
+		"videotestsrc is-live=true num-buffers=30 ! video/x-raw,format=GRAY8,width=2048,height=2048,framerate=500/1"+
+			" ! filesink location=pipe",
+	)
 	ended := make(chan error)
 	go func() { ended <- p.Run(t.Context()) }()
 	pipe, err := os.Open("pipe")

@@ -20,7 +20,7 @@ type Tee struct {
 
 // Rule implements [pipeline.Ruled].
 func (*Tee) Rule() pipeline.Rule {
-	return pipeline.Rule{Pads: []string{"src_%u"}, Uses: pipeline.NoResults, Traits: pipeline.Quick | plumbing}
+	return pipeline.Rule{Pads: []string{"src_%u"}, Uses: pipeline.NoResults, Traits: pipeline.Quick | passThrough}
 }
 
 // Start implements [pipeline.Starter].

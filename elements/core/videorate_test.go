@@ -38,7 +38,8 @@ func TestVideoRate(t *testing.T) {
 		if !slices.Equal(numbers(got), c.want) || got[0].Format.Field("framerate") != c.rate {
 			t.Errorf("%s kept %v as %v, want %v at %s", c.line, numbers(got), got[0].Format, c.want, c.rate)
 		}
-		if stats := p.Stats(); stats.Dropped != 0 || int(stats.Elements["videorate0"].Counters["skipped"]) != 10-len(got) {
+		if stats := p.Stats(); stats.Dropped != 0 ||
+			int(stats.Elements["videorate0"].Counters["skipped"]) != 10-len(got) {
 			t.Errorf("%s counted %+v", c.line, stats)
 		}
 	}
@@ -57,7 +58,8 @@ func TestVideoRateFollowsTimestamps(t *testing.T) {
 	} {
 		inputs := frames(len(c.milliseconds), buffers.Fraction{})
 		for i, b := range inputs {
-			if b.PTS = c.milliseconds[i] * time.Millisecond; i >= c.newFileAt {
+			b.PTS = c.milliseconds[i] * time.Millisecond
+			if i >= c.newFileAt {
 				b.File = "next"
 			}
 		}
@@ -88,7 +90,8 @@ func paced(r *rapid.T, t *testing.T, count, few int, isKey func(int) bool) []*bu
 	jitter := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0))
 	most := time.Duration(rapid.IntRange(0, 5).Draw(r, "jitter")) * time.Millisecond
 	for i, b := range inputs {
-		if b.PTS += time.Duration(jitter.Int64N(int64(2*most)+1)) - most; isKey(i) {
+		b.PTS += time.Duration(jitter.Int64N(int64(2*most)+1)) - most
+		if isKey(i) {
 			b.Flags |= buffers.KeyFrame
 		}
 	}

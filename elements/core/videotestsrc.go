@@ -26,12 +26,20 @@ type VideoTestSrc struct {
 }
 
 var testFormat = buffers.Format{
-	Media: buffers.RawVideo, Pixels: buffers.I420, Width: 320, Height: 240, FrameRate: buffers.Fraction{Num: 30, Den: 1},
+	Media:     buffers.RawVideo,
+	Pixels:    buffers.I420,
+	Width:     320,
+	Height:    240,
+	FrameRate: buffers.Fraction{Num: 30, Den: 1},
 }
 
 // Rule implements [pipeline.Ruled].
 func (s *VideoTestSrc) Rule() pipeline.Rule {
-	return pipeline.Rule{Gives: buffers.KnownVideo, Uses: pipeline.NoResults, Traits: either(s.IsLive, pipeline.Live, 0)}
+	rule := pipeline.Rule{Gives: buffers.KnownVideo, Uses: pipeline.NoResults}
+	if s.IsLive {
+		rule.Traits = pipeline.Live
+	}
+	return rule
 }
 
 // Start implements [pipeline.Starter].
@@ -42,7 +50,8 @@ func (s *VideoTestSrc) Start(h *pipeline.Host) error {
 
 // Run implements [pipeline.Source].
 func (s *VideoTestSrc) Run(ctx context.Context, out pipeline.Output) error {
-	format, start := out.Wanted().Fixate(testFormat), time.Now()
+	format := out.Wanted().Fixate(testFormat)
+	start := time.Now()
 	rate := format.FrameRate
 	if rate.Num == 0 { // "framerate=0/1" stands for a varying rate, which any will do for
 		rate = testFormat.FrameRate
@@ -70,7 +79,10 @@ func (s *VideoTestSrc) push(out pipeline.Output, format buffers.Format, rate buf
 		return err
 	}
 	defer frame.Release()
-	frame.Frame, frame.PTS, frame.DTS, frame.Duration = n, rate.Period(n), rate.Period(n), rate.Period(1)
+	frame.Frame = n
+	frame.PTS = rate.Period(n)
+	frame.DTS = frame.PTS
+	frame.Duration = rate.Period(1)
 	c, err := newCanvas(frame)
 	if err != nil {
 		return err

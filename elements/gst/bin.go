@@ -18,16 +18,16 @@ import (
 // A bin is one run of a design: a GstPipeline, and the ends by which buffers enter and leave it.
 type bin struct {
 	*design
-	in      []*inlet
-	out     []*outlet
-	ledger  ledger
-	awaited int // ends that have not started
+	in        []*inlet
+	out       []*outlet
+	metadata  metaStore
+	unstarted int // ends that have not started
 
 	host     *pipeline.Host
 	built    *C.GstElement // nil until it plays
 	handle   cgo.Handle
 	delayed  signal        // an element's latency has changed
-	gates    []C.gulong    // on the slack queues, until every muxer has all its pads
+	gates    []C.gulong    // probes that block the muxers' queues until every muxer has all its pads
 	unlinked atomic.Int32  // deferred inlets that have had no buffer
 	feeding  atomic.Int32  // inlets that have not ended
 	fed      atomic.Bool   // some buffer has entered
@@ -39,14 +39,12 @@ type bin struct {
 
 func newBin(d *design) *bin {
 	b := &bin{design: d, delayed: make(signal, 1), ended: make(chan struct{}), halted: make(chan struct{})}
-	if b.awaited = len(d.inlets) + len(d.outlets); b.awaited == 0 {
-		b.awaited = 1
-	}
+	b.unstarted = max(len(d.inlets)+len(d.outlets), 1) // a bin with no ends is started by its standaloneSink
 	for _, e := range d.inlets {
-		b.in = append(b.in, &inlet{entrance: e, bin: b})
+		b.in = append(b.in, &inlet{inletSpec: e, bin: b})
 	}
 	for _, e := range d.outlets {
-		b.out = append(b.out, &outlet{exit: e, bin: b, filled: make(signal, 1)})
+		b.out = append(b.out, &outlet{outletSpec: e, bin: b, filled: make(signal, 1)})
 	}
 	b.feeding.Store(int32(len(b.in)))
 	return b
@@ -54,13 +52,16 @@ func newBin(d *design) *bin {
 
 // ready notes that an end has started. The bin plays after the last, so it writes no file unless the line can run.
 func (b *bin) ready(h *pipeline.Host) (err error) {
-	if b.awaited--; b.awaited > 0 {
+	b.unstarted--
+	if b.unstarted > 0 {
 		return nil
 	}
-	if b.built, err = b.build(); err != nil {
+	b.built, err = b.build()
+	if err != nil {
 		return err
 	}
-	b.host, b.handle = h, cgo.NewHandle(b)
+	b.host = h
+	b.handle = cgo.NewHandle(b)
 	C.weft_watch(b.built, C.uintptr_t(b.handle))
 	if err := b.play(); err != nil {
 		err = b.finish(err)
@@ -89,12 +90,13 @@ func (b *bin) play() error {
 		defer C.gst_pad_remove_probe(pad, gate)
 	}
 	for _, in := range b.in {
-		if in.open(); in.deferred {
+		in.open()
+		if in.deferred {
 			b.unlinked.Add(1)
 		}
 	}
 	if b.unlinked.Load() > 0 {
-		for _, queue := range b.slack {
+		for _, queue := range b.muxerQueues {
 			b.gates = append(b.gates, C.weft_gate(b.pad(queue, "src")))
 		}
 	}
@@ -113,12 +115,12 @@ func (b *bin) pad(n *node, name string) *C.GstPad { return padOf(b.find(b.built,
 func (b *bin) linked() {
 	if b.unlinked.Add(-1) == 0 {
 		for i, gate := range b.gates {
-			C.gst_pad_remove_probe(b.pad(b.slack[i], "src"), gate)
+			C.gst_pad_remove_probe(b.pad(b.muxerQueues[i], "src"), gate)
 		}
 	}
 }
 
-// unpace has the chosen sinks take each buffer as it comes.
+// unpace sets sync=false on the chosen sinks, so that they take each buffer as it comes.
 func (b *bin) unpace(chosen func(*node) bool) {
 	for _, n := range b.members {
 		if n.kind.is("Sink") && chosen(n) {
@@ -139,34 +141,39 @@ func (b *bin) sources() (all []*C.GstElement) {
 // supervise passes a stop or an abort on to GStreamer, and halts it at the end, which frees whoever waits in it.
 func (b *bin) supervise() error {
 	defer close(b.halted)
-	var errands sync.WaitGroup // each may block until the halt
-	defer errands.Wait()
-	for stopping := b.host.Context().Done(); ; {
+	var calls sync.WaitGroup // into GStreamer, each of which may block until the bin halts
+	defer calls.Wait()
+	stopping := b.host.Context().Done()
+	for {
 		select {
 		case <-stopping:
 			stopping = nil
 			b.unpace(func(*node) bool { return true })
 			for _, source := range b.sources() {
-				errands.Go(func() { C.gst_element_send_event(source, C.gst_event_new_eos()) })
+				calls.Go(func() { C.gst_element_send_event(source, C.gst_event_new_eos()) })
 			}
-			continue
 		case <-b.delayed:
-			errands.Go(func() { C.gst_bin_recalculate_latency((*C.GstBin)(unsafe.Pointer(b.built))) })
-			continue
+			calls.Go(func() { C.gst_bin_recalculate_latency((*C.GstBin)(unsafe.Pointer(b.built))) })
 		case <-b.host.Aborted():
 			_ = b.finish(context.Canceled)
+			return b.halt()
 		case <-b.ended:
+			return b.halt()
 		}
-		// A source that is being sent its end keeps its state locked until its thread is free.
-		for _, source := range b.sources() {
-			C.weft_interrupt(source)
-		}
-		C.gst_element_set_state(b.built, C.GST_STATE_NULL)
-		if len(b.out) > 0 { // those report it, so that one camera can fail alone
-			return nil
-		}
-		return b.err
 	}
+}
+
+// halt stops GStreamer's threads, and returns the bin's error if no outlet will report it.
+func (b *bin) halt() error {
+	// A source that is being sent its end keeps its state locked until its thread is free.
+	for _, source := range b.sources() {
+		C.weft_interrupt(source)
+	}
+	C.gst_element_set_state(b.built, C.GST_STATE_NULL)
+	if len(b.out) > 0 { // those report it, so that one camera can fail alone
+		return nil
+	}
+	return b.err
 }
 
 // finish ends the run. The first cause counts, and is returned.

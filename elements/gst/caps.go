@@ -18,11 +18,22 @@ const orientationField = "image-orientation"
 
 // fieldTypes holds the fields whose type GStreamer would guess wrongly, as Weft's caps have no types.
 var fieldTypes = map[string]string{
-	"codec_data": "buffer", "channel-mask": "bitmask", "ssrc": "uint", "timestamp-offset": "uint", "seqnum-offset": "uint",
-	"level": "string", "profile": "string", "colorimetry": "string", "chroma-format": "string",
-	"encoding-params": "string", "packetization-mode": "string", "profile-level-id": "string", "config": "string",
+	"channel-mask":       "bitmask",
+	"chroma-format":      "string",
+	"codec_data":         "buffer",
+	"colorimetry":        "string",
+	"config":             "string",
+	"encoding-params":    "string",
+	"level":              "string",
+	"packetization-mode": "string",
+	"profile":            "string",
+	"profile-level-id":   "string",
+	"seqnum-offset":      "uint",
+	"ssrc":               "uint",
+	"timestamp-offset":   "uint",
 }
 
+// fieldName matches ",name=". It also matches a quoted value whole, so that nothing inside one is taken for a name.
 var fieldName = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,[\w-]+=`)
 
 // capsText spells caps as GStreamer reads them.
@@ -52,7 +63,8 @@ type origin struct {
 func capsFor(b *buffers.Buffer) (*C.GstCaps, error) {
 	f := b.Format
 	if f.Media == buffers.RawVideo {
-		switch weights, _ := rawframe.Describe(f).Colour(); {
+		weights, _ := rawframe.Describe(f).Colour()
+		switch {
 		case !isYUV(f):
 			f.Color = buffers.Color{}
 		case f.Color.Matrix == 0 && weights == picture.BT709: // an unknown one goes by the height, which may change
@@ -85,7 +97,8 @@ func formatOf(caps *C.GstCaps) buffers.Format {
 	f := buffers.Format{Media: C.GoString(C.gst_structure_get_name(s))}
 	for i := range C.gst_structure_n_fields(s) {
 		field := C.gst_structure_nth_field_name(s, C.guint(i))
-		name, value := C.GoString(field), takeText(C.weft_field(s, field))
+		name := C.GoString(field)
+		value := takeText(C.weft_field(s, field))
 		if name == "colorimetry" { // GStreamer has more names for them
 			var c C.GstVideoColorimetry
 			C.gst_video_colorimetry_from_string(&c, cText(value))
@@ -103,7 +116,9 @@ func formatOf(caps *C.GstCaps) buffers.Format {
 func mediaOf(caps *C.GstCaps) (media []string) {
 	defer C.gst_caps_unref(caps)
 	for i := range C.gst_caps_get_size(caps) {
-		if name := C.GoString(C.gst_structure_get_name(C.gst_caps_get_structure(caps, i))); !slices.Contains(media, name) {
+		structure := C.gst_caps_get_structure(caps, i)
+		name := C.GoString(C.gst_structure_get_name(structure))
+		if !slices.Contains(media, name) {
 			media = append(media, name)
 		}
 	}

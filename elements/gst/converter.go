@@ -40,13 +40,17 @@ func (c converter) redraws() bool {
 	if c.sink == nil {
 		return false
 	}
-	from, to := C.gst_pad_get_current_caps(c.sink), C.gst_pad_get_current_caps(c.src)
-	for _, caps := range []*C.GstCaps{from, to} {
-		if caps != nil {
-			defer C.gst_caps_unref(caps)
-		}
+	from := C.gst_pad_get_current_caps(c.sink)
+	if from == nil {
+		return false
 	}
-	return from != nil && to != nil && C.gst_caps_can_intersect(from, to) == 0
+	defer C.gst_caps_unref(from)
+	to := C.gst_pad_get_current_caps(c.src)
+	if to == nil {
+		return false
+	}
+	defer C.gst_caps_unref(to)
+	return C.gst_caps_can_intersect(from, to) == 0
 }
 
 // join links two pads, and leaves their caps to be checked as data flows.

@@ -18,57 +18,63 @@ import (
 
 // A design says how to build a bin. It holds nothing of GStreamer's, so a pipeline that never runs leaks nothing.
 type design struct {
-	members []*node
-	links   []string
-	inlets  []entrance
-	outlets []exit
-	slack   []*node // the queues before muxers
-	traits  pipeline.Traits
-	bin     *bin // see shared
+	members     []*node
+	links       []string
+	inlets      []inletSpec
+	outlets     []outletSpec
+	muxerQueues []*node // the queues before muxers
+	traits      pipeline.Traits
+	bin         *bin // see shared
 }
 
-// An entrance is where an inlet feeds the bin. If the stream's format must choose among a muxer's pads,
-// head is linked to it only when the first buffer comes.
-type entrance struct {
-	head, to *node
+// An inletSpec says where an inlet feeds the bin.
+type inletSpec struct {
+	head *node // the helper that the inlet pushes into
+	to   *node // the element of the line that head feeds
+	// deferred means that the stream's format must choose among a muxer's pads,
+	// so head is linked to the muxer only when the first buffer comes.
 	deferred bool
 	takes    buffers.Caps
 }
 
-// An exit is where an outlet empties the bin.
-type exit struct {
-	from, tail *node
-	gives      buffers.Caps
+// An outletSpec says where an outlet empties the bin.
+type outletSpec struct {
+	from  *node // the element of the line that feeds tail
+	tail  *node // the helper that the outlet takes from
+	gives buffers.Caps
 }
 
-// slackBytes is how far one of a muxer's inputs may run ahead of another. One demuxer may feed both, so it must
+// muxerQueueBytes is how far one input of a muxer may run ahead of another. One demuxer may feed both, so it must
 // not wait while an encoder looks ahead, or after the other track has ended.
-const slackBytes = 256 << 20
+const muxerQueueBytes = 256 << 20
 
 // demuxed stands for what a demuxer or decodebin may give, where it says only "anything".
-var demuxed = strings.Fields(`video/x-raw audio/x-raw video/x-h264 video/x-h265 video/x-vp8 video/x-vp9 video/x-av1 video/mpeg
-	image/jpeg image/png audio/mpeg audio/x-opus audio/x-alaw audio/x-mulaw`)
+var demuxed = strings.Fields(`video/x-raw audio/x-raw video/x-h264 video/x-h265 video/x-vp8 video/x-vp9 video/x-av1
+	video/mpeg image/jpeg image/png audio/mpeg audio/x-opus audio/x-alaw audio/x-mulaw`)
 
-// helper adds an element of GStreamer's core, whose faults are told as another's.
+// helper adds an element of GStreamer's core. Its errors bear the name of the element that it serves.
 func (d *design) helper(name string, serves *node, properties ...launch.Property) port {
 	n := &node{Item: launch.Item{Properties: properties}, name: serves.name, kind: &kind{name: name}}
 	d.members = append(d.members, n)
 	return port{node: n}
 }
 
-// before returns the queue that an input of a muxer needs, if there are others.
-func (d *design) before(to port) (queue port, needed bool) {
+// queueBefore adds the queue that an input of a muxer needs, if the muxer has other inputs.
+func (d *design) queueBefore(to port) (queue port, needed bool) {
 	if len(to.inputs) < 2 || !to.kind.is("Muxer", "Sink") {
 		return queue, false
 	}
-	queue = d.helper("queue", to.node, launch.Property{Name: "max-size-bytes", Value: strconv.Itoa(slackBytes)},
-		launch.Property{Name: "max-size-buffers", Value: "0"}, launch.Property{Name: "max-size-time", Value: "0"})
-	d.slack = append(d.slack, queue.node)
+	queue = d.helper("queue", to.node,
+		launch.Property{Name: "max-size-bytes", Value: strconv.Itoa(muxerQueueBytes)},
+		launch.Property{Name: "max-size-buffers", Value: "0"},
+		launch.Property{Name: "max-size-time", Value: "0"},
+	)
+	d.muxerQueues = append(d.muxerQueues, queue.node)
 	return queue, true
 }
 
 func (d *design) link(from, to port) {
-	if queue, needed := d.before(to); needed {
+	if queue, needed := d.queueBefore(to); needed {
 		d.connect(from, queue)
 		from = queue
 	}
@@ -80,11 +86,11 @@ func (d *design) connect(from, to port) {
 }
 
 func (d *design) addInlet(to port) int {
-	head, queued := d.before(to)
+	head, queued := d.queueBefore(to)
 	if !queued {
 		head = d.helper("identity", to.node)
 	}
-	e := entrance{head: head.node, to: to.node, deferred: to.pad == "" && len(to.kind.requested()) > 1}
+	e := inletSpec{head: head.node, to: to.node, deferred: to.pad == "" && len(to.kind.requested()) > 1}
 	if !e.deferred {
 		d.connect(head, to)
 	}
@@ -95,7 +101,7 @@ func (d *design) addInlet(to port) int {
 func (d *design) addOutlet(from port) int {
 	tail := d.helper("identity", from.node)
 	d.connect(from, tail)
-	d.outlets = append(d.outlets, exit{from: from.node, tail: tail.node})
+	d.outlets = append(d.outlets, outletSpec{from: from.node, tail: tail.node})
 	return len(d.outlets) - 1
 }
 
@@ -104,8 +110,8 @@ func (d *design) alias(n *node) string { return "weft_" + strconv.Itoa(slices.In
 
 var aliases = regexp.MustCompile(`weft_\d+`)
 
-// reveal puts the members' own names into a text from GStreamer.
-func (d *design) reveal(text string) string {
+// restoreNames puts the members' own names into a text from GStreamer.
+func (d *design) restoreNames(text string) string {
 	return aliases.ReplaceAllStringFunc(text, func(alias string) string {
 		if i, err := strconv.Atoi(strings.TrimPrefix(alias, "weft_")); err == nil && i < len(d.members) {
 			return d.members[i].name
@@ -142,7 +148,8 @@ func (d *design) build() (*C.GstElement, error) {
 	words := []string{"pipeline.("}
 	for _, n := range d.members {
 		words = append(words, n.kind.name, "name="+d.alias(n))
-		if text := n.property("caps"); n.kind.name == "capsfilter" && text != "" { // they decide which pads are linked
+		text := n.property("caps")
+		if n.kind.name == "capsfilter" && text != "" { // set before linking, as they decide which pads are linked
 			caps, err := parseCaps(text)
 			if err != nil {
 				return nil, err
@@ -155,7 +162,7 @@ func (d *design) build() (*C.GstElement, error) {
 	text := strings.Join(slices.Concat(words, d.links, []string{")"}), " ")
 	built := C.gst_parse_launch_full(cText(text), nil, C.GST_PARSE_FLAG_FATAL_ERRORS, &failure)
 	if built == nil {
-		return nil, errors.New(d.reveal(takeError(failure).Error()))
+		return nil, errors.New(d.restoreNames(takeError(failure).Error()))
 	}
 	C.gst_object_ref_sink(C.gpointer(built))
 	for _, n := range d.members {

@@ -19,7 +19,13 @@ func weston(t *testing.T) {
 	folder := t.TempDir()
 	t.Setenv("XDG_RUNTIME_DIR", folder)
 	t.Setenv("WAYLAND_DISPLAY", "weft")
-	server := exec.Command(testenv.Tool(t, "weston"), "--backend=headless-backend.so", "--shell=kiosk-shell.so", "--socket=weft", "--no-config")
+	server := exec.Command(
+		testenv.Tool(t, "weston"),
+		"--backend=headless-backend.so",
+		"--shell=kiosk-shell.so",
+		"--socket=weft",
+		"--no-config",
+	)
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -54,9 +60,19 @@ func TestDisplay(t *testing.T) {
 		}
 		port := probe.LocalAddr().(*net.UDPAddr).Port
 		probe.Close()
-		p := parse(t, `udpsrc address=127.0.0.1 port=%d ! application/x-rtp,payload=96,media="video",encoding-name="H264",clock-rate="90000" ! `+
-			`rtph264depay ! h264parse ! ffdec_h264 ! waylandsink`, port)
-		sender := parse(t, "filesrc location=%s ! qtdemux ! h264parse ! rtph264pay ! udpsink host=127.0.0.1 port=%d", file, port)
+		p := parse(
+			t,
+			`udpsrc address=127.0.0.1 port=%d ! `+
+				`application/x-rtp,payload=96,media="video",encoding-name="H264",clock-rate="90000" ! `+
+				`rtph264depay ! h264parse ! ffdec_h264 ! waylandsink`,
+			port,
+		)
+		sender := parse(
+			t,
+			"filesrc location=%s ! qtdemux ! h264parse ! rtph264pay ! udpsink host=127.0.0.1 port=%d",
+			file,
+			port,
+		)
 		sent := make(chan error, 1)
 		go func() {
 			_, _ = p.Element("udpsrc0").(*rtp.UDPSrc).Addr(t.Context()) // Run reports a failure

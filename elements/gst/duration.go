@@ -24,10 +24,12 @@ var (
 // and refuses max-size-time=60. The value of any other property is returned as it is.
 func inOwnUnit(p *C.GParamSpec, value string) (string, error) {
 	unit, shortest := unitOf(p)
-	_, err := time.ParseDuration(value)
-	hasUnit := err == nil
-	_, err = strconv.ParseUint(value, 10, 31) // so not -1, which is "none", nor a number too large to be a slip
-	if unit == 0 || !hasUnit && err != nil {
+	if unit == 0 {
+		return value, nil
+	}
+	_, durationErr := time.ParseDuration(value)
+	_, numberErr := strconv.ParseUint(value, 10, 31)
+	if durationErr != nil && numberErr != nil { // such as -1, which is "none", or a number too large to be a slip
 		return value, nil
 	}
 	length, err := property.ParseDuration(value, unit, shortest)

@@ -16,6 +16,7 @@ func TestBareDurationsThatCannotBeMeantAreRefused(t *testing.T) {
 		"gst:rtspsrc timeout=30 ! fakesink":                      "microseconds, so this would be 30µs",
 		"gst:rtspsrc tcp-timeout=5000 ! fakesink":                "as in 5000ms",
 		"videotestsrc ! x264enc ! splitmuxsink max-size-time=60": "as in 60s",
+		"videotestsrc ! gst:fakesink max-lateness=soon":          "it must be a gint64",
 	} {
 		_, err := pipeline.Parse(line)
 		if !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {

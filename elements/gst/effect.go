@@ -15,8 +15,8 @@ var (
 	// These classes carry pictures, or have nothing to do with them.
 	carrierClasses = strings.Fields(`Codec Encoder Decoder Parser Muxer Demuxer Source Sink Audio Network RTP Analyzer`)
 	// These show all that they are given, where it was.
-	faithful = strings.Fields(`alphacolor avdeinterlace bayer2rgb capsfilter clockoverlay clocksync concat cudadownload
-		cudaupload deinterlace funnel glcolorconvert gldownload glupload identity imagefreeze
+	preserving = strings.Fields(`alphacolor avdeinterlace bayer2rgb capsfilter clockoverlay clocksync concat
+		cudadownload cudaupload deinterlace funnel glcolorconvert gldownload glupload identity imagefreeze
 		input-selector ivtc multiqueue output-selector progressreport queue queue2 taginject tee
 		timecodestamper timeoverlay typefind valve videoconvert videorate watchdog`)
 	// These show all too, but at another size, and perhaps with borders.
@@ -34,7 +34,7 @@ func (k *kind) effect() pipeline.Traits {
 		return pipeline.Alters
 	case slices.Contains(scaling, k.name):
 		return pipeline.Displaces
-	case slices.Contains(faithful, k.name), k.is(carrierClasses...):
+	case slices.Contains(preserving, k.name), k.is(carrierClasses...):
 		return 0
 	default:
 		return pipeline.Alters | pipeline.Displaces

@@ -23,7 +23,9 @@ import (
 
 func TestContract(t *testing.T) {
 	for name, newElement := range map[string]func() pipeline.Element{
-		"source":          func() pipeline.Element { return &gst.Source{Line: "videotestsrc ! video/x-raw,width=32,height=16"} },
+		"source": func() pipeline.Element {
+			return &gst.Source{Line: "videotestsrc ! video/x-raw,width=32,height=16"}
+		},
 		"live source":     func() pipeline.Element { return &gst.Source{Line: "audiotestsrc is-live=true"} },
 		"filter":          func() pipeline.Element { return &gst.Filter{Line: "videoflip method=clockwise"} },
 		"threaded filter": func() pipeline.Element { return &gst.Filter{Line: "queue ! jpegenc ! queue"} },
@@ -35,9 +37,20 @@ func TestContract(t *testing.T) {
 
 func TestTraits(t *testing.T) {
 	for want, elements := range map[pipeline.Traits][]pipeline.Element{
-		pipeline.Live:    {&gst.Source{Line: "v4l2src"}, &gst.Source{Line: "pulsesrc"}, &gst.Source{Line: "videotestsrc is-live=true"}},
-		pipeline.Records: {&gst.Sink{Line: "mp4mux ! fakesink"}, &gst.Sink{Line: "tcpclientsink"}, &gst.Sink{Line: "multifilesink"}},
-		0:                {&gst.Source{Line: "videotestsrc"}, &gst.Sink{Line: "autovideosink"}},
+		pipeline.Live: {
+			&gst.Source{Line: "v4l2src"},
+			&gst.Source{Line: "pulsesrc"},
+			&gst.Source{Line: "videotestsrc is-live=true"},
+		},
+		pipeline.Records: {
+			&gst.Sink{Line: "mp4mux ! fakesink"},
+			&gst.Sink{Line: "tcpclientsink"},
+			&gst.Sink{Line: "multifilesink"},
+		},
+		0: {
+			&gst.Source{Line: "videotestsrc"},
+			&gst.Sink{Line: "autovideosink"},
+		},
 	} {
 		for _, e := range elements {
 			if got := pipeline.RuleOf(e).Traits; got != want {
@@ -49,14 +62,19 @@ func TestTraits(t *testing.T) {
 
 func TestFramesFromGStreamer(t *testing.T) {
 	for pixels, copies := range map[string]int64{"I420": 0, "RGB": 0, "YUY2": 5} {
-		p := parse(t, "gst:videotestsrc num-buffers=5 pattern=white ! video/x-raw,format=%s,width=30,height=18,framerate=10/1", pixels)
+		p := parse(
+			t,
+			"gst:videotestsrc num-buffers=5 pattern=white ! video/x-raw,format=%s,width=30,height=18,framerate=10/1",
+			pixels,
+		)
 		got := frames(t, p)
 		if len(got) != 5 || p.Stats().Copies != copies {
 			t.Fatalf("%s: %d frames and %d copies, want 5 and %d", pixels, len(got), p.Stats().Copies, copies)
 		}
 		for i, b := range got {
 			view, err := rawframe.Picture(b)
-			if err != nil || view.RGB(29.5, 17.5)[1] < 250 || b.Source != "videotestsrc0" || b.Frame != int64(i) || b.PTS != time.Duration(i)*100*time.Millisecond {
+			if err != nil || view.RGB(29.5, 17.5)[1] < 250 || b.Source != "videotestsrc0" || b.Frame != int64(i) ||
+				b.PTS != time.Duration(i)*100*time.Millisecond {
 				t.Errorf("%s: frame %d is %v, %+v, %v", pixels, i, b.Format, b.Meta, err)
 			}
 		}
@@ -65,13 +83,16 @@ func TestFramesFromGStreamer(t *testing.T) {
 
 func TestMetadataSurvives(t *testing.T) {
 	in := greys(12)
-	for _, line := range []string{"videobalance saturation=0", "x264enc bframes=2 b-adapt=false qp-max=1 ! queue ! avdec_h264"} {
+	lines := []string{"videobalance saturation=0", "x264enc bframes=2 b-adapt=false qp-max=1 ! queue ! avdec_h264"}
+	for _, line := range lines {
 		out := pipelinetest.Run(t, in, &gst.Filter{Line: line})
 		if len(out) != len(in) {
 			t.Fatalf("%s gave %d frames, want %d", line, len(out), len(in))
 		}
 		for i, b := range out {
-			if b.Source != "yard" || b.Frame != in[i].Frame || b.PTS != in[i].PTS || !reflect.DeepEqual(b.Detections, in[i].Detections) || b.Bytes()[0] != in[i].Bytes()[0] {
+			if b.Source != "yard" || b.Frame != in[i].Frame || b.PTS != in[i].PTS ||
+				!reflect.DeepEqual(b.Detections, in[i].Detections) ||
+				b.Bytes()[0] != in[i].Bytes()[0] {
 				t.Errorf("%s: frame %d has the shade %d and %+v", line, i, b.Bytes()[0], b.Meta)
 			}
 		}
@@ -80,7 +101,9 @@ func TestMetadataSurvives(t *testing.T) {
 
 func TestFramesCrossWithoutACopy(t *testing.T) {
 	file := clip(t, 0.4, 0.1)
-	if s := run(t, "filesrc location=%s ! decodebin ! videoflip method=clockwise ! fakesink", file); s.Frames != 10 || s.Copies != 0 {
+	s := run(t, "filesrc location=%s ! decodebin ! videoflip method=clockwise ! fakesink", file)
+	if s.Frames != 10 ||
+		s.Copies != 0 {
 		t.Errorf("a filter that takes any strides: %d frames and %d copies, want 10 and 0", s.Frames, s.Copies)
 	}
 	ours, theirs := t.TempDir()+"/ours", t.TempDir()+"/theirs"
@@ -96,19 +119,31 @@ func TestFramesCrossWithoutACopy(t *testing.T) {
 
 func TestFramesArriveUpright(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
-		layout := rapid.SampledFrom(picture.Layouts).Filter(func(l picture.Layout) bool { return l.Name != "Y42B" }).Draw(r, "layout")
+		layout := rapid.SampledFrom(picture.Layouts).
+			Filter(func(l picture.Layout) bool { return l.Name != "Y42B" }).
+			Draw(r, "layout")
 		b := buffers.New(buffers.Format{
-			Media: buffers.RawVideo, Pixels: buffers.PixelFormat(layout.Name), Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "turn")),
-			Width: 2 * rapid.IntRange(1, 4).Draw(r, "width"), Height: 2 * rapid.IntRange(1, 4).Draw(r, "height"),
+			Media:       buffers.RawVideo,
+			Pixels:      buffers.PixelFormat(layout.Name),
+			Orientation: buffers.Orientation(rapid.IntRange(0, 7).Draw(r, "turn")),
+			Width:       2 * rapid.IntRange(1, 4).Draw(r, "width"),
+			Height:      2 * rapid.IntRange(1, 4).Draw(r, "height"),
 		}, nil)
 		for _, plane := range layout.Planes {
 			rowBytes, rows := plane.Size(b.Format.Width, b.Format.Height)
-			b.Planes = append(b.Planes, buffers.Plane{Data: rapid.SliceOfN(rapid.Byte(), (rowBytes+3)*rows, -1).Draw(r, "plane"), Stride: rowBytes + 3})
+			b.Planes = append(
+				b.Planes,
+				buffers.Plane{
+					Data:   rapid.SliceOfN(rapid.Byte(), (rowBytes+3)*rows, -1).Draw(r, "plane"),
+					Stride: rowBytes + 3,
+				},
+			)
 		}
 		out := pipelinetest.Run(t, []*buffers.Buffer{b}, &gst.Filter{Line: "identity"})[0]
 		want, _ := rawframe.Picture(b)
 		got, err := rawframe.Picture(out)
-		if width, height := b.Format.Upright(); err != nil || got.Width != width || got.Height != height || out.Format.Orientation != buffers.Upright {
+		if width, height := b.Format.Upright(); err != nil || got.Width != width || got.Height != height ||
+			out.Format.Orientation != buffers.Upright {
 			r.Fatalf("%v became %v: %v", b.Format, out.Format, err)
 		}
 		for i := range got.Width * got.Height {
@@ -120,38 +155,51 @@ func TestFramesArriveUpright(t *testing.T) {
 }
 
 func TestWrongLines(t *testing.T) {
-	for line, want := range map[string]string{
-		"videotestsrc ! fakesnk":                                                 `unknown element "fakesnk"; did you mean "fakesink"?`,
-		"videotestsrc ! videofilp ! fakesink":                                    `did you mean "videoflip"?`,
-		"videotestsrc ! avenc_none ! fakesink":                                   "install gstreamer1.0-libav",
-		"videotestsrc ! jpegenc qualty=3 ! fakesink":                             `jpegenc0: unknown property "qualty"; did you mean "quality"?`,
-		"videotestsrc ! jpegenc quality=300 ! fakesink":                          `jpegenc0: quality="300": it must be an integer from 0 to 100`,
-		"videotestsrc ! videoflip name=f method=sideways ! fakesink":             `f: method="sideways": it must be one of none, clockwise`,
-		"videotestsrc ! wavenc ! fakesink":                                       "wavenc0 takes audio/x-raw",
-		"audiotestsrc ! jpegenc ! fakesink":                                      "could not link audiotestsrc0 to jpegenc0",
-		"videotestsrc ! audiotestsrc ! fakesink":                                 "could not link",
-		"jpegenc ! fakesink":                                                     "nothing feeds jpegenc0",
-		"videotestsrc ! jpegenc name=a ! fakesink gst:videotestsrc name=a ! a.x": `two elements are named "a"`,
+	for _, c := range []struct{ line, want string }{
+		{"videotestsrc ! fakesnk", `unknown element "fakesnk"; did you mean "fakesink"?`},
+		{"videotestsrc ! videofilp ! fakesink", `did you mean "videoflip"?`},
+		{"videotestsrc ! avenc_none ! fakesink", "install gstreamer1.0-libav"},
+		{"videotestsrc ! jpegenc qualty=3 ! fakesink", `jpegenc0: unknown property "qualty"; did you mean "quality"?`},
+		{
+			"videotestsrc ! jpegenc quality=300 ! fakesink",
+			`jpegenc0: quality="300": it must be an integer from 0 to 100`,
+		},
+		{
+			"videotestsrc ! videoflip name=f method=sideways ! fakesink",
+			`f: method="sideways": it must be one of none, clockwise`,
+		},
+		{"videotestsrc ! wavenc ! fakesink", "wavenc0 takes audio/x-raw"},
+		{"audiotestsrc ! jpegenc ! fakesink", "could not link audiotestsrc0 to jpegenc0"},
+		{"videotestsrc ! audiotestsrc ! fakesink", "could not link"},
+		{"jpegenc ! fakesink", "nothing feeds jpegenc0"},
+		{"videotestsrc ! jpegenc name=a ! fakesink gst:videotestsrc name=a ! a.x", `two elements are named "a"`},
 	} {
-		if _, err := pipeline.Parse(line); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %s", line, err, want)
+		_, err := pipeline.Parse(c.line)
+		if !errors.Is(err, pipeline.ErrInvalid) ||
+			!strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %s", c.line, err, c.want)
 		}
 	}
 }
 
 func TestErrorsFromInside(t *testing.T) {
 	file := clip(t, 0.2, 0.1)
-	for line, want := range map[string]string{
-		"videotestsrc ! gst:identity name=bad error-after=3 ! fakesink":                   "bad: Failed after iterations",
-		"videotestsrc ! jpegenc ! queue ! identity name=bad error-after=3 ! gst:fakesink": "bad: Failed after iterations",
-		"gst:videotestsrc ! gst:identity name=bad error-after=3 ! fakesink":               "bad: Failed after iterations",
-		"videotestsrc ! jpegenc ! filesink location=" + file + "/x":                       "filesink0: Could not open file",
-		"filesrc location=" + file + "x ! avidemux ! fakesink":                            "No such file",
-		"filesrc location=" + file + " ! gst:qtdemux name=d d.video_7 ! fakesink":         "d: Delayed linking failed",
+	for _, c := range []struct{ line, want string }{
+		{"videotestsrc ! gst:identity name=bad error-after=3 ! fakesink", "bad: Failed after iterations"},
+		{
+			"videotestsrc ! jpegenc ! queue ! identity name=bad error-after=3 ! gst:fakesink",
+			"bad: Failed after iterations",
+		},
+		{"gst:videotestsrc ! gst:identity name=bad error-after=3 ! fakesink", "bad: Failed after iterations"},
+		{"videotestsrc ! jpegenc ! filesink location=" + file + "/x", "filesink0: Could not open file"},
+		{"filesrc location=" + file + "x ! avidemux ! fakesink", "No such file"},
+		{"filesrc location=" + file + " ! gst:qtdemux name=d d.video_7 ! fakesink", "d: Delayed linking failed"},
 	} {
-		err := parse(t, "%s", line).Run(t.Context())
-		if _, named := errors.AsType[*pipeline.Error](err); !named || errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %s", line, err, want)
+		err := parse(t, "%s", c.line).Run(t.Context())
+		_, named := errors.AsType[*pipeline.Error](err)
+		if !named || errors.Is(err, pipeline.ErrInvalid) ||
+			!strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %s", c.line, err, c.want)
 		}
 	}
 }

@@ -13,7 +13,9 @@ import (
 )
 
 func ExampleFilter() {
-	p, err := pipeline.New(pipeline.Chain{&core.VideoTestSrc{NumBuffers: 1}, &gst.Filter{Line: "videoflip method=clockwise"}})
+	p, err := pipeline.New(
+		pipeline.Chain{&core.VideoTestSrc{NumBuffers: 1}, &gst.Filter{Line: "videoflip method=clockwise"}},
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

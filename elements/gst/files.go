@@ -23,7 +23,8 @@ func (d *design) files() (files []pipeline.File) {
 		}
 		file.Pattern = n.kind.name != "filesrc" && n.kind.name != "filesink"
 		for _, p := range n.Properties {
-			if file.Path = pathIn(p.Name, p.Value); file.Path != "" {
+			file.Path = pathIn(p.Name, p.Value)
+			if file.Path != "" {
 				files = append(files, file)
 			}
 		}
@@ -53,7 +54,7 @@ func (f *Filter) Files() []pipeline.File {
 	return f.design.files()
 }
 
-// Files implements [pipeline.FileUser]. A bin's first inlet speaks for all its ends.
+// Files implements [pipeline.FileUser]. Only the first inlet of a bin reports them.
 func (s *Sink) Files() []pipeline.File {
 	if s.err != nil || s.inlet > 0 {
 		return nil
@@ -61,7 +62,7 @@ func (s *Sink) Files() []pipeline.File {
 	return s.bin.files()
 }
 
-// Files implements [pipeline.FileUser]. The first outlet speaks for a bin that has no inlet.
+// Files implements [pipeline.FileUser]. If a bin has no inlet, its first outlet reports them.
 func (s *Source) Files() []pipeline.File {
 	if s.err != nil || s.outlet > 0 || len(s.bin.inlets) > 0 {
 		return nil
@@ -69,4 +70,4 @@ func (s *Source) Files() []pipeline.File {
 	return s.bin.files()
 }
 
-func (a *anchor) Files() []pipeline.File { return a.bin.files() }
+func (a *standaloneSink) Files() []pipeline.File { return a.bin.files() }

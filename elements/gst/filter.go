@@ -37,8 +37,12 @@ func (f *Filter) Rule() pipeline.Rule {
 	}
 	effect, culprit := f.design.effect()
 	return pipeline.Rule{
-		Takes: f.design.inlets[0].takes, Gives: f.design.outlets[0].gives, Holds: mostHeld, Uses: pipeline.NoResults,
-		Traits: f.design.traits&^pipeline.Live | pipeline.PerSource | effect, Culprit: culprit,
+		Takes:   f.design.inlets[0].takes,
+		Gives:   f.design.outlets[0].gives,
+		Holds:   mostHeld,
+		Uses:    pipeline.NoResults,
+		Traits:  f.design.traits&^pipeline.Live | pipeline.PerSource | effect,
+		Culprit: culprit,
 	}
 }
 
@@ -48,7 +52,8 @@ func (f *Filter) Start(h *pipeline.Host) error {
 		return pipeline.Invalidf("%w", f.err)
 	}
 	f.bin = newBin(f.design)
-	f.bin.in[0].host, f.bin.out[0].host = h, h
+	f.bin.in[0].host = h
+	f.bin.out[0].host = h
 	for range len(f.bin.in) + len(f.bin.out) {
 		if err := f.bin.ready(h); err != nil {
 			return err

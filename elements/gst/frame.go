@@ -15,14 +15,14 @@ import (
 	"github.com/weft/weft/internal/rawframe"
 )
 
-// A framer makes GStreamer's buffers from ours.
-type framer struct {
+// A bufferMaker makes GStreamer's buffers from ours.
+type bufferMaker struct {
 	usual      C.GstVideoInfo // the layout that every element understands
 	anyStrides bool           // the next element reads GstVideoMeta
 }
 
 // expect prepares for a format, whose caps have been sent through the pad.
-func (f *framer) expect(format buffers.Format, caps *C.GstCaps, pad *C.GstPad) error {
+func (f *bufferMaker) expect(format buffers.Format, caps *C.GstCaps, pad *C.GstPad) error {
 	if format.Media != buffers.RawVideo {
 		return nil
 	}
@@ -34,16 +34,9 @@ func (f *framer) expect(format buffers.Format, caps *C.GstCaps, pad *C.GstPad) e
 }
 
 // buffer lends a raw frame's planes to GStreamer if it can, and else copies them, as it does the bytes of all else.
-func (f *framer) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied bool, err error) {
+func (f *bufferMaker) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied bool, err error) {
 	if b.Format.Media != buffers.RawVideo {
-		buffer = C.gst_buffer_new_allocate(nil, C.gsize(b.Size()), nil)
-		offset := 0
-		for _, plane := range b.Planes {
-			if len(plane.Data) > 0 {
-				offset += int(C.gst_buffer_fill(buffer, C.gsize(offset), C.gconstpointer(&plane.Data[0]), C.gsize(len(plane.Data))))
-			}
-		}
-		return buffer, false, nil
+		return copyBytes(b), false, nil
 	}
 	from, err := rawframe.Picture(b)
 	if err != nil {
@@ -55,8 +48,9 @@ func (f *framer) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied bool, er
 	for i, plane := range planes {
 		strides[i] = C.gint(plane.Stride)
 	}
-	isUsual := len(pieces) == 1 && offsets == f.usual.offset && strides == f.usual.stride && len(pieces[0]) >= int(f.usual.size)
-	if b.Format.Orientation != buffers.Upright || !isUsual && !f.anyStrides {
+	isUsual := f.hasUsualLayout(pieces, offsets, strides)
+	canLend := b.Format.Orientation == buffers.Upright && (isUsual || f.anyStrides)
+	if !canLend {
 		return f.redraw(from), true, nil
 	}
 	if isUsual {
@@ -66,9 +60,29 @@ func (f *framer) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied bool, er
 	for _, piece := range pieces {
 		lend(buffer, piece, b.Memory(), b.Holder)
 	}
-	C.gst_buffer_add_video_meta_full(buffer, 0, f.usual.finfo.format, C.guint(f.usual.width), C.guint(f.usual.height),
-		C.guint(len(planes)), &offsets[0], &strides[0])
+	width, height := C.guint(f.usual.width), C.guint(f.usual.height)
+	format := f.usual.finfo.format
+	C.gst_buffer_add_video_meta_full(buffer, 0, format, width, height, C.guint(len(planes)), &offsets[0], &strides[0])
 	return buffer, false, nil
+}
+
+func (f *bufferMaker) hasUsualLayout(pieces [][]byte, offsets [4]C.gsize, strides [4]C.gint) bool {
+	if len(pieces) != 1 || len(pieces[0]) < int(f.usual.size) {
+		return false
+	}
+	return offsets == f.usual.offset && strides == f.usual.stride
+}
+
+// copyBytes returns a GstBuffer with a copy of the planes, one after another.
+func copyBytes(b *buffers.Buffer) *C.GstBuffer {
+	buffer := C.gst_buffer_new_allocate(nil, C.gsize(b.Size()), nil)
+	var offset C.gsize
+	for _, plane := range b.Planes {
+		if len(plane.Data) > 0 {
+			offset += C.gst_buffer_fill(buffer, offset, C.gconstpointer(&plane.Data[0]), C.gsize(len(plane.Data)))
+		}
+	}
+	return buffer
 }
 
 // piecesOf returns the bytes of a frame, in one piece if its memory holds all the planes, and where each plane starts.
@@ -78,18 +92,24 @@ func piecesOf(planes []picture.Plane, memory *allocator.Memory) (pieces [][]byte
 		whole = memory.Bytes()
 	}
 	address := func(data []byte) int { return int(uintptr(unsafe.Pointer(unsafe.SliceData(data)))) }
-	first, end, together := address(planes[0].Data)-address(whole), 0, true
+	first := address(planes[0].Data) - address(whole)
+	end := 0
+	together := true // the planes lie within whole, in order, and do not overlap
 	for i, plane := range planes {
 		at := address(plane.Data) - address(whole)
-		together = together && at >= end && at+len(plane.Data) <= len(whole)
-		offsets[i], end = C.gsize(at-first), at+len(plane.Data)
+		if at < end || at+len(plane.Data) > len(whole) {
+			together = false
+		}
+		offsets[i] = C.gsize(at - first)
+		end = at + len(plane.Data)
 	}
 	if together {
 		return [][]byte{whole[first:end]}, offsets
 	}
 	end = 0
 	for i, plane := range planes {
-		pieces, offsets[i] = append(pieces, plane.Data), C.gsize(end)
+		pieces = append(pieces, plane.Data)
+		offsets[i] = C.gsize(end)
 		end += len(plane.Data)
 	}
 	return pieces, offsets
@@ -103,7 +123,8 @@ type loan struct {
 
 func lend(buffer *C.GstBuffer, data []byte, memory *allocator.Memory, holder string) {
 	l := &loan{}
-	if l.pin.Pin(&data[0]); memory != nil {
+	l.pin.Pin(&data[0])
+	if memory != nil {
 		l.memory = memory.Retain(holder)
 	}
 	C.weft_append(buffer, unsafe.Pointer(&data[0]), C.gsize(len(data)), C.uintptr_t(cgo.NewHandle(l)))
@@ -113,13 +134,14 @@ func lend(buffer *C.GstBuffer, data []byte, memory *allocator.Memory, holder str
 func weftReturn(id C.uintptr_t) {
 	l := cgo.Handle(id).Value().(*loan)
 	cgo.Handle(id).Delete()
-	if l.pin.Unpin(); l.memory != nil {
+	l.pin.Unpin()
+	if l.memory != nil {
 		l.memory.Release()
 	}
 }
 
 // redraw returns an upright copy of a picture, in the usual layout.
-func (f *framer) redraw(from picture.Picture) *C.GstBuffer {
+func (f *bufferMaker) redraw(from picture.Picture) *C.GstBuffer {
 	data := C.g_malloc0(f.usual.size)
 	for i := range from.Layout.Planes {
 		to := unsafe.Slice((*byte)(data), f.usual.size)[f.usual.offset[i]:]
@@ -136,20 +158,23 @@ func borrow(buffer *C.GstBuffer, caps *C.GstCaps, f buffers.Format) (*buffers.Bu
 	}
 	var info C.GstVideoInfo
 	frame := new(C.GstVideoFrame)
-	if C.gst_video_info_from_caps(&info, caps) == 0 || C.gst_video_frame_map(frame, &info, buffer, C.GST_MAP_READ) == 0 {
+	if C.gst_video_info_from_caps(&info, caps) == 0 ||
+		C.gst_video_frame_map(frame, &info, buffer, C.GST_MAP_READ) == 0 {
 		return nil, fmt.Errorf("it gave a frame of %v that cannot be read", f)
 	}
 	planes := make([]buffers.Plane, len(layout.Planes))
 	for i, plane := range layout.Planes {
 		rowBytes, rows := plane.Size(f.Width, f.Height)
-		stride, mapped := int(frame.info.stride[i]), frame._map[0]
-		if frame.meta != nil {
+		stride := int(frame.info.stride[i])
+		mapped := frame._map[0]
+		if frame.meta != nil { // with a GstVideoMeta, each plane is mapped by itself
 			mapped = frame._map[i]
 		}
 		room := int(mapped.size) - int(uintptr(frame.data[i])-uintptr(unsafe.Pointer(mapped.data)))
 		if stride < rowBytes || room < stride*(rows-1)+rowBytes {
 			C.gst_video_frame_unmap(frame)
-			return nil, fmt.Errorf("it gave a frame of %v whose plane %d has %d bytes, with a stride of %d", f, i, room, stride)
+			const text = "it gave a frame of %v whose plane %d has %d bytes, with a stride of %d"
+			return nil, fmt.Errorf(text, f, i, room, stride)
 		}
 		planes[i] = buffers.Plane{Data: unsafe.Slice((*byte)(frame.data[i]), min(stride*rows, room)), Stride: stride}
 	}

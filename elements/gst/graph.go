@@ -42,9 +42,11 @@ func newGraph(chains []launch.Chain) (*graph, error) {
 			if item.Reference != "" {
 				continue
 			}
-			if n.name = n.property("name"); g.named[n.name] != nil {
+			n.name = n.property("name")
+			if g.named[n.name] != nil {
 				return nil, fmt.Errorf("two elements are named %q", n.name)
-			} else if n.name != "" {
+			}
+			if n.name != "" {
 				g.named[n.name] = n
 			}
 			g.nodes = append(g.nodes, n)
@@ -54,11 +56,13 @@ func newGraph(chains []launch.Chain) (*graph, error) {
 		for i := range chain {
 			// An unknown name is left for the pipeline, which may know it.
 			if name, pad, _ := strings.Cut(chain[i].Reference, "."); g.named[name] != nil {
-				chain[i].node, chain[i].pad = g.named[name], pad
+				chain[i].node = g.named[name]
+				chain[i].pad = pad
 			}
 			if i > 0 {
 				from, to := chain[i-1].node, chain[i].node
-				from.outputs, to.inputs = append(from.outputs, to), append(to.inputs, from)
+				from.outputs = append(from.outputs, to)
+				to.inputs = append(to.inputs, from)
 			}
 		}
 	}
@@ -76,54 +80,79 @@ func (n *node) property(name string) (value string) {
 
 // Weft has these too, but between two of GStreamer's elements they would only split a bin.
 var (
-	plumbing   = []string{"queue", "capsfilter"}
-	gobetweens = append([]string{"identity", "videoconvert", "videoscale", "audioconvert", "audioresample", "h264parse", "h265parse"}, plumbing...)
+	queuesAndCaps = []string{"queue", "capsfilter"}
+	commonKinds   = []string{
+		"queue", "capsfilter", "identity",
+		"videoconvert", "videoscale", "audioconvert", "audioresample", "h264parse", "h265parse",
+	}
 )
 
-// adoptees returns those of Weft's elements that do better inside their neighbour's bin. Among them are files,
+// nodesToMove returns those of Weft's elements that do better inside their neighbour's bin. Among them are files,
 // since muxers and demuxers seek, and caps, which may name formats that Weft does not know.
-func (g *graph) adoptees() (all []*node) {
-	downstream, upstream := func(n *node) []*node { return n.outputs }, func(n *node) []*node { return n.inputs }
+// In "x264enc ! h264parse ! mp4mux ! queue ! filesink", they are h264parse, queue and filesink.
+func (g *graph) nodesToMove() (all []*node) {
 	for _, n := range g.nodes {
 		if n.kind == nil {
 			continue
 		}
 		for _, next := range n.outputs {
-			if between, end := follow(next, gobetweens, downstream); end.kind != nil {
-				all = append(all, between...)
-			} else if between, end := follow(next, plumbing, downstream); end.Kind == "filesink" {
-				all = append(append(all, between...), end)
-			} else if next.Kind == "capsfilter" {
-				all = append(all, next)
-			}
+			all = append(all, movableAfter(next)...)
 		}
 		for _, previous := range n.inputs {
-			if between, end := follow(previous, plumbing, upstream); end.Kind == "filesrc" {
-				all = append(append(all, between...), end)
-			}
+			all = append(all, movableBefore(previous)...)
 		}
 	}
 	return all
 }
 
+// movableAfter returns the elements, from next on, that belong in the bin which feeds next.
+func movableAfter(next *node) []*node {
+	if between, end := follow(next, commonKinds, downstream); end.kind != nil {
+		return between
+	}
+	if between, end := follow(next, queuesAndCaps, downstream); end.Kind == "filesink" {
+		return append(between, end)
+	}
+	if next.Kind == "capsfilter" {
+		return []*node{next}
+	}
+	return nil
+}
+
+// movableBefore returns the elements, from previous back, that belong in the bin which previous feeds.
+func movableBefore(previous *node) []*node {
+	if between, end := follow(previous, queuesAndCaps, upstream); end.Kind == "filesrc" {
+		return append(between, end)
+	}
+	return nil
+}
+
+func downstream(n *node) []*node { return n.outputs }
+
+func upstream(n *node) []*node { return n.inputs }
+
 // follow walks over Weft's elements of some kinds, and returns them and the element after. A loop has a node with
 // two links on one side, so the walk ends.
 func follow(n *node, kinds []string, onward func(*node) []*node) (between []*node, end *node) {
 	for n.kind == nil && slices.Contains(kinds, n.Kind) && len(n.inputs) == 1 && len(n.outputs) == 1 {
-		between, n = append(between, n), onward(n)[0]
+		between = append(between, n)
+		n = onward(n)[0]
 	}
 	return between, n
 }
 
-// adopt makes one of Weft's elements GStreamer's, and keeps what a user expects of it.
-func (n *node) adopt() (err error) {
-	kind, isFile := n.Kind, n.Kind == "filesrc" || n.Kind == "filesink"
-	switch location := n.property("location"); {
+// moveToGStreamer makes one of Weft's elements GStreamer's, and keeps what a user expects of it.
+func (n *node) moveToGStreamer() (err error) {
+	kind := n.Kind
+	isFile := kind == "filesrc" || kind == "filesink"
+	location := n.property("location")
+	switch {
 	case isFile && location == "":
 		return fmt.Errorf("%s needs a location", kind)
 	case isFile && location == "-": // their defaults are standard input and output
 		kind = strings.Replace(kind, "file", "fd", 1)
-		n.Properties = slices.DeleteFunc(slices.Clone(n.Properties), func(p launch.Property) bool { return p.Name == "location" })
+		isLocation := func(p launch.Property) bool { return p.Name == "location" }
+		n.Properties = slices.DeleteFunc(slices.Clone(n.Properties), isLocation)
 	}
 	n.kind, err = kindNamed(kind)
 	return err

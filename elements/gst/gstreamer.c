@@ -13,7 +13,8 @@ GstElement *weft_member(GstElement *bin, const char *name) {
 
 // weft_add puts a chain of elements into a bin, as one element with the pads "sink" and "src".
 GstElement *weft_add(GstElement *bin, const char *description, GError **error) {
-	GstElement *chain = gst_parse_bin_from_description_full(description, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
+	GstElement *chain =
+		gst_parse_bin_from_description_full(description, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
 	if (chain)
 		gst_bin_add(GST_BIN(bin), chain);
 	return chain;
@@ -73,7 +74,8 @@ gboolean weft_set_property(GObject *owner, GParamSpec *property, const char *tex
 	if (G_VALUE_HOLDS_STRING(&value)) {
 		g_value_set_string(&value, text);
 	} else if (property->value_type == GST_TYPE_ELEMENT) {
-		GstParseFlags flags = GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS | GST_PARSE_FLAG_PLACE_IN_BIN;
+		GstParseFlags flags =
+			GST_PARSE_FLAG_FATAL_ERRORS | GST_PARSE_FLAG_NO_SINGLE_ELEMENT_BINS | GST_PARSE_FLAG_PLACE_IN_BIN;
 		GError *error = NULL;
 		GstElement *element = gst_parse_bin_from_description_full(text, TRUE, NULL, flags, &error);
 		g_clear_error(&error);
@@ -106,9 +108,11 @@ char *weft_property_values(GParamSpec *p) {
 	if (G_IS_PARAM_SPEC_INT(p))
 		return g_strdup_printf("an integer from %d to %d", G_PARAM_SPEC_INT(p)->minimum, G_PARAM_SPEC_INT(p)->maximum);
 	if (G_IS_PARAM_SPEC_UINT(p))
-		return g_strdup_printf("an integer from %u to %u", G_PARAM_SPEC_UINT(p)->minimum, G_PARAM_SPEC_UINT(p)->maximum);
+		return g_strdup_printf("an integer from %u to %u",
+			G_PARAM_SPEC_UINT(p)->minimum, G_PARAM_SPEC_UINT(p)->maximum);
 	if (G_IS_PARAM_SPEC_DOUBLE(p))
-		return g_strdup_printf("a number from %g to %g", G_PARAM_SPEC_DOUBLE(p)->minimum, G_PARAM_SPEC_DOUBLE(p)->maximum);
+		return g_strdup_printf("a number from %g to %g",
+			G_PARAM_SPEC_DOUBLE(p)->minimum, G_PARAM_SPEC_DOUBLE(p)->maximum);
 	if (G_IS_PARAM_SPEC_BOOLEAN(p))
 		return g_strdup("true or false");
 	if (G_IS_PARAM_SPEC_STRING(p))
@@ -138,11 +142,14 @@ static GstPadProbeReturn on_gate(GstPad *pad, GstPadProbeInfo *info, gpointer un
 }
 
 // weft_gate holds back buffers and the end of the stream, until the probe that it returns is removed.
-gulong weft_gate(GstPad *pad) { return gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, on_gate, NULL, NULL); }
+gulong weft_gate(GstPad *pad) {
+	return gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, on_gate, NULL, NULL);
+}
 
 gboolean weft_accepts_strides(GstPad *pad, GstCaps *caps) {
 	GstQuery *query = gst_query_new_allocation(caps, FALSE);
-	gboolean accepts = gst_pad_peer_query(pad, query) && gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+	gboolean accepts = gst_pad_peer_query(pad, query) &&
+		gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
 	gst_query_unref(query);
 	return accepts;
 }
@@ -150,7 +157,9 @@ gboolean weft_accepts_strides(GstPad *pad, GstCaps *caps) {
 static void on_return(gpointer loan) { weftReturn((uintptr_t)loan); }
 
 void weft_append(GstBuffer *buffer, void *data, gsize size, uintptr_t loan) {
-	gst_buffer_append_memory(buffer, gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, data, size, 0, size, (gpointer)loan, on_return));
+	GstMemory *memory =
+		gst_memory_new_wrapped(GST_MEMORY_FLAG_READONLY, data, size, 0, size, (gpointer)loan, on_return);
+	gst_buffer_append_memory(buffer, memory);
 }
 
 static GstFlowReturn on_sample(GstAppSink *sink, gpointer outlet) {
@@ -172,7 +181,8 @@ GstElement *weft_outlet(GstElement *bin, GstCaps *caps, uintptr_t outlet) {
 		"sync", FALSE, "async", FALSE, "enable-last-sample", FALSE, NULL);
 	GstAppSinkCallbacks callbacks = {.new_sample = on_sample};
 	gst_app_sink_set_callbacks(GST_APP_SINK(sink), &callbacks, (gpointer)outlet, NULL);
-	gst_pad_add_probe(GST_BASE_SINK_PAD(sink), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH, on_outlet_query, NULL, NULL);
+	GstPadProbeType queries = GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH;
+	gst_pad_add_probe(GST_BASE_SINK_PAD(sink), queries, on_outlet_query, NULL, NULL);
 	gst_bin_add(GST_BIN(bin), sink);
 	return sink;
 }

@@ -22,7 +22,10 @@ var start = sync.OnceValue(func() error {
 })
 
 // cText returns a string for C to read during one call.
-func cText(text string) *C.char { return (*C.char)(unsafe.Pointer(&append([]byte(text), 0)[0])) }
+func cText(text string) *C.char {
+	terminated := append([]byte(text), 0)
+	return (*C.char)(unsafe.Pointer(&terminated[0]))
+}
 
 // takeText returns a string that GLib allocated, and frees it.
 func takeText(text *C.char) string {

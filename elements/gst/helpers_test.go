@@ -52,7 +52,8 @@ func frames(t *testing.T, p *pipeline.Pipeline) (all []*buffers.Buffer) {
 
 func tool(t *testing.T, name, format string, args ...any) string {
 	t.Helper()
-	out, err := exec.Command(testenv.Tool(t, name), strings.Fields("-v error "+fmt.Sprintf(format, args...))...).CombinedOutput()
+	out, err := exec.Command(testenv.Tool(t, name), strings.Fields("-v error "+fmt.Sprintf(format, args...))...).
+		CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", name, err, out)
 	}
@@ -70,14 +71,26 @@ func streams(t *testing.T, file string) string {
 func clip(t *testing.T, videoSeconds, soundSeconds float64) string {
 	t.Helper()
 	name := t.TempDir() + "/clip.mp4"
-	tool(t, "ffmpeg", "-f lavfi -i testsrc2=s=96x64:d=%g -f lavfi -i sine=d=%g -c:v libx264 -preset veryfast -c:a aac %s",
-		videoSeconds, soundSeconds, name)
+	tool(
+		t,
+		"ffmpeg",
+		"-f lavfi -i testsrc2=s=96x64:d=%g -f lavfi -i sine=d=%g -c:v libx264 -preset veryfast -c:a aac %s",
+		videoSeconds,
+		soundSeconds,
+		name,
+	)
 	return name
 }
 
 // greys returns frames on Go's heap, each of one shade, with results.
 func greys(count int) (all []*buffers.Buffer) {
-	f := buffers.Format{Media: buffers.RawVideo, Pixels: buffers.I420, Width: 32, Height: 16, FrameRate: buffers.Fraction{Num: 25, Den: 1}}
+	f := buffers.Format{
+		Media:     buffers.RawVideo,
+		Pixels:    buffers.I420,
+		Width:     32,
+		Height:    16,
+		FrameRate: buffers.Fraction{Num: 25, Den: 1},
+	}
 	for i := range count {
 		plane := func(stride, rows, value int) buffers.Plane {
 			return buffers.Plane{Data: []byte(strings.Repeat(string([]byte{byte(value)}), stride*rows)), Stride: stride}

@@ -19,16 +19,18 @@ const epoch = time.Hour
 
 // An inlet pushes buffers into a bin.
 type inlet struct {
-	entrance
+	inletSpec
 	bin  *bin
 	host *pipeline.Host
 
 	pad       *C.GstPad
 	converter converter
 	format    buffers.Format // the latest
-	frames    framer
+	frames    bufferMaker
 
-	shift, next time.Duration // each file's timestamps start again, and are moved to follow the last's
+	// Each file's timestamps start again, so they are moved to follow those of the file before.
+	shift time.Duration // added to the timestamps of this file
+	next  time.Duration // where the buffers so far end, and so the shift of the next file
 }
 
 func (in *inlet) open() {
@@ -53,10 +55,11 @@ func (in *inlet) push(b *buffers.Buffer) error {
 	}
 	in.stamp(buffer, b)
 	flow := C.gst_pad_push(in.pad, buffer)
-	for _, made := range []bool{copied, b.Format.Media == buffers.RawVideo && in.converter.redraws()} {
-		if made {
-			in.host.Count(b.Stream, pipeline.Copies, 1)
-		}
+	if copied {
+		in.host.Count(b.Stream, pipeline.Copies, 1)
+	}
+	if b.Format.Media == buffers.RawVideo && in.converter.redraws() {
+		in.host.Count(b.Stream, pipeline.Copies, 1)
 	}
 	switch flow {
 	case C.GST_FLOW_OK, C.GST_FLOW_EOS:
@@ -70,13 +73,14 @@ func (in *inlet) push(b *buffers.Buffer) error {
 func (in *inlet) nextFile() { in.shift = in.next }
 
 func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
-	at, length := in.shift+b.PTS, b.Duration
+	at := in.shift + b.PTS
+	length := b.Duration
 	if length <= 0 {
 		length = b.Format.FrameRate.Period(1)
 	}
 	in.next = max(in.next, at+max(length, time.Millisecond))
 	if len(in.bin.out) > 0 {
-		in.bin.ledger.enter(at, b)
+		in.bin.metadata.put(at, b)
 	}
 	if b.Format.Media == buffers.Bytes {
 		return
@@ -84,11 +88,13 @@ func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
 	if in.to.kind.is("Muxer") { // it would drop what an edit list hides, though what follows is predicted from that
 		at = max(at, 0)
 	}
-	if buffer.pts = C.GstClockTime(max(epoch+at, 0)); length > 0 {
+	buffer.pts = C.GstClockTime(max(epoch+at, 0))
+	if length > 0 {
 		buffer.duration = C.GstClockTime(length)
 	}
 	if b.Format.IsCodedVideo() {
-		if buffer.dts = C.GstClockTime(max(epoch+in.shift+b.DTS, 0)); !b.Flags.Has(buffers.KeyFrame) {
+		buffer.dts = C.GstClockTime(max(epoch+in.shift+b.DTS, 0))
+		if !b.Flags.Has(buffers.KeyFrame) {
 			buffer.mini_object.flags |= C.GST_BUFFER_FLAG_DELTA_UNIT
 		}
 	}
@@ -110,7 +116,8 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 		return err
 	}
 	defer C.gst_caps_unref(caps)
-	first, timed := in.format.Media == "", b.Format.Media != buffers.Bytes
+	first := in.format.Media == ""
+	timed := b.Format.Media != buffers.Bytes
 	if first && in.deferred {
 		if err := in.request(b.Format.Media); err != nil {
 			return err
@@ -120,7 +127,8 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 		in.bin.fed.Store(true)
 		in.begin()
 	}
-	if in.format = b.Format; timed {
+	in.format = b.Format
+	if timed {
 		if err := in.fit(caps); err != nil {
 			return err
 		}
@@ -129,8 +137,8 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 	if first {
 		in.send(newSegment(timed))
 	}
-	if f := b.Format; f.Media != buffers.RawVideo && f.Orientation != buffers.Upright { // for a decoder to pass on, or a sink to apply
-		in.send(C.gst_event_new_tag(C.gst_tag_list_new_from_string(cText("taglist," + orientationField + "=" + f.Orientation.String()))))
+	if f := b.Format; f.Media != buffers.RawVideo && f.Orientation != buffers.Upright {
+		in.send(newOrientationTag(f.Orientation)) // for a decoder to pass on, or a sink to apply
 	}
 	return in.frames.expect(b.Format, caps, in.pad)
 }
@@ -154,10 +162,18 @@ func (in *inlet) begin() {
 	in.send(event)
 }
 
+func newOrientationTag(o buffers.Orientation) *C.GstEvent {
+	text := "taglist," + orientationField + "=" + o.String()
+	return C.gst_event_new_tag(C.gst_tag_list_new_from_string(cText(text)))
+}
+
 func newSegment(timed bool) *C.GstEvent {
 	var segment C.GstSegment
-	if C.gst_segment_init(&segment, C.GST_FORMAT_BYTES); timed {
-		segment.format, segment.start, segment.position = C.GST_FORMAT_TIME, C.guint64(epoch), C.guint64(epoch)
+	C.gst_segment_init(&segment, C.GST_FORMAT_BYTES)
+	if timed {
+		segment.format = C.GST_FORMAT_TIME
+		segment.start = C.guint64(epoch)
+		segment.position = C.guint64(epoch)
 	}
 	return C.gst_event_new_segment(&segment)
 }
@@ -165,12 +181,14 @@ func newSegment(timed bool) *C.GstEvent {
 // request links the inlet to a new pad of its muxer. A template that takes anything is chosen by its name.
 func (in *inlet) request(media string) error {
 	family, _, _ := strings.Cut(strings.Replace(media, "image/", "video/", 1), "/")
+	muxer := in.bin.find(in.bin.built, in.to)
 	for _, t := range in.to.kind.requested() {
 		takes := templateMedia([]template{t})
-		if !slices.Contains(takes, media) && (len(takes) > 0 || !strings.HasPrefix(t.name, family)) {
+		fitsByName := len(takes) == 0 && strings.HasPrefix(t.name, family)
+		if !slices.Contains(takes, media) && !fitsByName {
 			continue
 		}
-		if pad := C.gst_element_request_pad_simple(in.bin.find(in.bin.built, in.to), cText(t.name)); pad != nil {
+		if pad := C.gst_element_request_pad_simple(muxer, cText(t.name)); pad != nil {
 			join(in.bin.pad(in.head, "src"), pad)
 			unref(pad)
 			in.bin.linked()
@@ -180,33 +198,37 @@ func (in *inlet) request(media string) error {
 	return fmt.Errorf("it has no pad for %s", media)
 }
 
+// fit puts a converter before the bin if the bin does not take the caps, unless there is one already.
 func (in *inlet) fit(caps *C.GstCaps) (err error) {
-	head, media := in.bin.pad(in.head, "sink"), in.format.Media
+	head := in.bin.pad(in.head, "sink")
+	media := in.format.Media
 	if in.converter.sink != nil || converters[media] == "" || allows(head, caps) {
 		return nil
 	}
-	if in.converter, err = in.bin.addConverter(media); err != nil {
+	in.converter, err = in.bin.addConverter(media)
+	if err != nil {
 		return err
 	}
 	C.gst_pad_unlink(in.pad, head)
 	join(in.converter.src, head)
 	join(in.pad, in.converter.sink)
-	in.host.Remark(fmt.Sprintf("adds GStreamer's %s, because %s does not take %v", converters[media], in.to.name, in.format))
+	const remark = "adds GStreamer's %s, because %s does not take %v"
+	in.host.Remark(fmt.Sprintf(remark, converters[media], in.to.name, in.format))
 	return nil
 }
 
 // end sends the end of the stream, and reports whether every inlet has.
 func (in *inlet) end() (last bool) {
-	switch starved := in.format.Media == ""; {
-	case starved && !in.bin.fed.Load() && in.bin.feeding.Load() == 1 && in.bin.sources() == nil:
-		_ = in.bin.finish(nil) // many elements call an empty stream an error
-	case starved && in.deferred:
+	switch {
+	case in.format.Media != "": // it has had buffers
+		in.send(C.gst_event_new_eos())
+	case !in.bin.fed.Load() && in.bin.feeding.Load() == 1 && in.bin.sources() == nil:
+		_ = in.bin.finish(nil) // nothing has entered the bin, and many elements call an empty stream an error
+	case in.deferred:
 		in.bin.linked()
-	case starved:
+	default:
 		in.begin()
 		in.send(newSegment(true))
-		fallthrough
-	default:
 		in.send(C.gst_event_new_eos())
 	}
 	return in.bin.feeding.Add(-1) == 0

@@ -52,7 +52,9 @@ func kindNamed(name string) (*kind, error) {
 // missing explains a name that GStreamer does not know: a package to install, or a slip.
 func missing(name string) error {
 	if debian := packageOf(name); debian != "" {
-		return fmt.Errorf("GStreamer's element %s is not installed, or found no device to use; on Debian and Ubuntu, install %s", name, debian)
+		const text = "GStreamer's element %s is not installed, or found no device to use; " +
+			"on Debian and Ubuntu, install %s"
+		return fmt.Errorf(text, name, debian)
 	}
 	var names []string
 	for _, k := range pipeline.Kinds() {
@@ -66,7 +68,8 @@ func missing(name string) error {
 	if nearest := spelling.Nearest(name, names); nearest != "" {
 		return fmt.Errorf("unknown element %q; did you mean %q?", name, nearest)
 	}
-	return fmt.Errorf("unknown element %.80q; if it is GStreamer's, look in gstreamer1.0-plugins-good, -bad and -ugly", name)
+	const text = "unknown element %.80q; if it is GStreamer's, look in gstreamer1.0-plugins-good, -bad and -ugly"
+	return fmt.Errorf(text, name)
 }
 
 func (k *kind) is(classes ...string) bool {
@@ -103,6 +106,10 @@ func (framework) Describe(name string) (d pipeline.ForeignKind, err error) {
 	defer unref(element)
 	C.gst_object_ref_sink(C.gpointer(element))
 	return pipeline.ForeignKind{
-		Name: k.name, Summary: k.summary, Takes: templateMedia(k.sinks), Gives: templateMedia(k.sources), Properties: propertiesOf(element),
+		Name:       k.name,
+		Summary:    k.summary,
+		Takes:      templateMedia(k.sinks),
+		Gives:      templateMedia(k.sources),
+		Properties: propertiesOf(element),
 	}, nil
 }

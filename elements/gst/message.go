@@ -30,7 +30,8 @@ func weftMessage(handle C.uintptr_t, message *C.GstMessage) {
 		C.gst_message_parse_warning(message, &failure, &detail)
 		// A demuxer that lacks a linked pad only warns, and what follows it would wait for ever.
 		neverLinked := failure.domain == C.gst_parse_error_quark()
-		if err := b.explain(message, failure, detail); neverLinked {
+		err := b.explain(message, failure, detail)
+		if neverLinked {
 			_ = b.finish(err)
 		} else {
 			b.host.Log().Warn("GStreamer warns", "cause", err)
@@ -44,6 +45,9 @@ func (b *bin) explain(message *C.GstMessage, failure *C.GError, detail *C.char) 
 	if _, cause, _ := strings.Cut(takeText(detail), "\n"); cause != "" { // the first line is a place in the source
 		text += ": " + strings.Join(strings.Fields(cause), " ")
 	}
-	sender := b.reveal(aliases.FindString(takeText(C.weft_sender(message))))
-	return &pipeline.Error{Element: cmp.Or(sender, b.host.Name()), Err: errors.New(secret.ShortenURLs(b.reveal(text)))}
+	sender := b.restoreNames(aliases.FindString(takeText(C.weft_sender(message))))
+	return &pipeline.Error{
+		Element: cmp.Or(sender, b.host.Name()),
+		Err:     errors.New(secret.ShortenURLs(b.restoreNames(text))),
+	}
 }

@@ -16,7 +16,7 @@ import (
 
 // An outlet takes buffers out of a bin, through an appsink.
 type outlet struct {
-	exit
+	outletSpec
 	bin  *bin
 	host *pipeline.Host
 
@@ -37,12 +37,15 @@ func weftSample(handle C.uintptr_t) { cgo.Handle(handle).Value().(*outlet).fille
 // open ends the bin in what is wanted downstream. Raw video always passes a converter, which mostly does nothing:
 // a decoder learns only from its stream whether it will give a format that Weft knows.
 func (o *outlet) open() error {
-	tail, wanted := o.bin.pad(o.tail, "src"), o.host.Outputs()[0].Wanted()
-	offered, raw := mediaOf(C.gst_pad_query_caps(tail, nil)), wanted.Intersect(buffers.KnownVideo)
+	tail := o.bin.pad(o.tail, "src")
+	offered := mediaOf(C.gst_pad_query_caps(tail, nil)) // nil if the bin does not know yet
+	wanted := o.host.Outputs()[0].Wanted()
 	media := wanted.Fixate(buffers.Format{}).Media
-	isRaw := !raw.IsEmpty() && (slices.Contains(offered, buffers.RawVideo) || offered == nil && onlyRaw(wanted))
+	wantsRaw := !wanted.Intersect(buffers.KnownVideo).IsEmpty()
+	isRaw := wantsRaw && (slices.Contains(offered, buffers.RawVideo) || offered == nil && onlyRaw(wanted))
 	if isRaw {
-		wanted, media = buffers.KnownVideo, buffers.RawVideo
+		wanted = buffers.KnownVideo
+		media = buffers.RawVideo
 	} else if offered == nil && wanted.Accepts(buffers.Format{Media: buffers.Bytes}) {
 		wanted = buffers.Caps{}
 	}
@@ -52,7 +55,8 @@ func (o *outlet) open() error {
 	}
 	defer C.gst_caps_unref(caps)
 	if isRaw || converters[media] != "" && !allows(tail, caps) {
-		if o.converter, err = o.bin.addConverter(media); err != nil {
+		o.converter, err = o.bin.addConverter(media)
+		if err != nil {
 			return err
 		}
 		join(tail, o.converter.sink)
@@ -102,14 +106,16 @@ func (o *outlet) drain(out pipeline.Output) error {
 			return err
 		}
 		err = out.Push(b)
-		if b.Release(); err != nil {
+		b.Release()
+		if err != nil {
 			return err
 		}
 	}
 }
 
 func (o *outlet) buffer(sample *C.GstSample) (b *buffers.Buffer, err error) {
-	buffer, f := C.gst_sample_get_buffer(sample), o.formatOf(C.gst_sample_get_caps(sample))
+	buffer := C.gst_sample_get_buffer(sample)
+	f := o.formatOf(C.gst_sample_get_caps(sample))
 	if f.Media == buffers.RawVideo {
 		b, err = borrow(buffer, o.caps, f)
 	} else {
@@ -140,9 +146,11 @@ func extract(buffer *C.GstBuffer, f buffers.Format) (*buffers.Buffer, error) {
 func (o *outlet) formatOf(caps *C.GstCaps) buffers.Format {
 	if caps != o.caps || o.count == 0 {
 		o.forgetCaps()
-		o.origin = origin{format: formatOf(caps).With(orientationField, takeText(C.weft_orientation(padOf(o.sink, "sink"))))}
+		orientation := takeText(C.weft_orientation(padOf(o.sink, "sink")))
+		o.origin = origin{format: formatOf(caps).With(orientationField, orientation)}
 		if caps != nil {
-			o.caps, o.origin.caps = C.gst_caps_ref(caps), takeText(C.gst_caps_to_string(caps))
+			o.caps = C.gst_caps_ref(caps)
+			o.origin.caps = takeText(C.gst_caps_to_string(caps))
 		}
 	}
 	return o.origin.format
@@ -151,17 +159,23 @@ func (o *outlet) formatOf(caps *C.GstCaps) buffers.Format {
 // describe gives a buffer its times and flags, and the metadata with which it entered the bin.
 func (o *outlet) describe(b *buffers.Buffer, from *C.GstBuffer, segment *C.GstSegment) {
 	pts := runningTime(segment, from.pts, runningTime(segment, from.dts, o.last))
-	meta, numbered := o.bin.ledger.leave(pts)
-	if b.Meta, b.Holder = meta, o.host.Name(); !numbered {
+	dts := runningTime(segment, from.dts, pts)
+	meta, numbered := o.bin.metadata.take(pts)
+	b.Meta = meta
+	b.Holder = o.host.Name()
+	if !numbered {
 		b.Frame = o.count
 	}
-	o.count, o.last = o.count+1, pts
-	if b.DTS = b.PTS + runningTime(segment, from.dts, pts) - pts; int64(from.duration) >= 0 {
+	o.count++
+	o.last = pts
+	b.DTS = b.PTS + dts - pts // b.PTS is the stream's own, which may be shifted from the bin's
+	if int64(from.duration) >= 0 {
 		b.Duration = time.Duration(from.duration)
 	}
 	flags := from.mini_object.flags
 	if b.Format.Media != buffers.RawVideo {
-		if b.Flags &^= buffers.KeyFrame | buffers.Repeated; flags&C.GST_BUFFER_FLAG_DELTA_UNIT == 0 {
+		b.Flags &^= buffers.KeyFrame | buffers.Repeated
+		if flags&C.GST_BUFFER_FLAG_DELTA_UNIT == 0 {
 			b.Flags |= buffers.KeyFrame
 		}
 	}
@@ -191,7 +205,8 @@ func (o *outlet) forgetCaps() {
 }
 
 func (o *outlet) close() {
-	if o.forgetCaps(); o.handle != 0 {
+	o.forgetCaps()
+	if o.handle != 0 {
 		o.handle.Delete()
 	}
 }

@@ -46,7 +46,11 @@ func propertiesOf(element *C.GstElement) (all []pipeline.ForeignProperty) {
 	defer C.g_free(C.gpointer(list))
 	for _, p := range unsafe.Slice(list, count) {
 		if name := C.GoString(p.name); settable(p) && name != "name" && name != "parent" {
-			all = append(all, pipeline.ForeignProperty{Name: name, Doc: C.GoString(C.g_param_spec_get_blurb(p)), Values: takeText(C.weft_property_values(p))})
+			all = append(all, pipeline.ForeignProperty{
+				Name:   name,
+				Doc:    C.GoString(C.g_param_spec_get_blurb(p)),
+				Values: takeText(C.weft_property_values(p)),
+			})
 		}
 	}
 	return all

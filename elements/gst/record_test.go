@@ -21,13 +21,31 @@ func TestRecording(t *testing.T) {
 	video, _, _ := strings.Cut(both, " ")
 	const demux = "filesrc location=IN ! qtdemux name=d d.video_0 ! "
 	for name, c := range map[string]struct{ line, want string }{
-		"encoded":       {"filesrc location=IN ! decodebin ! x264enc speed-preset=ultrafast ! h264parse ! mp4mux ! filesink location=OUT", video},
-		"with sound":    {demux + "decodebin ! x264enc speed-preset=veryfast ! mp4mux name=m ! filesink location=OUT d.audio_0 ! queue ! m.", both},
-		"remuxed":       {demux + "m.video_0 mp4mux name=m ! filesink location=OUT d.audio_0 ! m.", both},
-		"byte-stream":   {demux + "h264parse ! mp4mux ! filesink location=OUT", video},
-		"through a tee": {"filesrc location=IN ! gst:qtdemux ! video/x-h264 ! tee ! mp4mux ! filesink location=OUT", video},
-		"their demuxer": {"filesrc location=IN ! gst:qtdemux ! decodebin ! jpegenc ! avimux ! filesink location=OUT", "mjpeg,96,64,600"},
-		"all theirs":    {"gst:videotestsrc num-buffers=7 ! video/x-raw,width=32,height=16 ! jpegenc ! avimux ! filesink location=OUT", "mjpeg,32,16,7"},
+		"encoded": {
+			"filesrc location=IN ! decodebin ! x264enc speed-preset=ultrafast ! " +
+				"h264parse ! mp4mux ! filesink location=OUT",
+			video,
+		},
+		"with sound": {
+			demux + "decodebin ! x264enc speed-preset=veryfast ! " +
+				"mp4mux name=m ! filesink location=OUT d.audio_0 ! queue ! m.",
+			both,
+		},
+		"remuxed":     {demux + "m.video_0 mp4mux name=m ! filesink location=OUT d.audio_0 ! m.", both},
+		"byte-stream": {demux + "h264parse ! mp4mux ! filesink location=OUT", video},
+		"through a tee": {
+			"filesrc location=IN ! gst:qtdemux ! video/x-h264 ! tee ! mp4mux ! filesink location=OUT",
+			video,
+		},
+		"their demuxer": {
+			"filesrc location=IN ! gst:qtdemux ! decodebin ! jpegenc ! avimux ! filesink location=OUT",
+			"mjpeg,96,64,600",
+		},
+		"all theirs": {
+			"gst:videotestsrc num-buffers=7 ! video/x-raw,width=32,height=16 ! " +
+				"jpegenc ! avimux ! filesink location=OUT",
+			"mjpeg,32,16,7",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			out := t.TempDir() + "/out"
@@ -41,7 +59,12 @@ func TestRecording(t *testing.T) {
 
 func TestRotatedClip(t *testing.T) {
 	out := t.TempDir() + "/out.avi"
-	s := run(t, "filesrc location=%s ! decodebin ! jpegenc ! avimux ! filesink location=%s", testenv.Shared(t, "media/video/odd/sample_rotate_and_reflect.mp4"), out)
+	s := run(
+		t,
+		"filesrc location=%s ! decodebin ! jpegenc ! avimux ! filesink location=%s",
+		testenv.Shared(t, "media/video/odd/sample_rotate_and_reflect.mp4"),
+		out,
+	)
 	if got := streams(t, out); got != "mjpeg,720,1080,30" || s.Copies != 30 {
 		t.Errorf("the file holds %s, after %d copies; want 30 upright frames, each copied once", got, s.Copies)
 	}
@@ -61,7 +84,12 @@ func interrupt(ctx context.Context, p *pipeline.Pipeline, frames int64, f func()
 func TestStopFinalises(t *testing.T) {
 	for _, source := range []string{"videotestsrc", "gst:videotestsrc is-live=true"} {
 		out := t.TempDir() + "/out.mp4"
-		p := parse(t, "%s ! video/x-raw,format=I420,width=64,height=48 ! tee ! x264enc ! mp4mux ! filesink location=%s", source, out)
+		p := parse(
+			t,
+			"%s ! video/x-raw,format=I420,width=64,height=48 ! tee ! x264enc ! mp4mux ! filesink location=%s",
+			source,
+			out,
+		)
 		if err := interrupt(t.Context(), p, 3, p.Stop); err != nil {
 			t.Fatal(err)
 		}

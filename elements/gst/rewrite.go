@@ -3,7 +3,6 @@
 package gst
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,13 +45,14 @@ func (framework) Rewrite(chains []launch.Chain, isForeign func(kind string) bool
 func (g *graph) divide(isForeign func(kind string) bool) (designs []*design, err error) {
 	for _, n := range g.nodes {
 		if isForeign(n.Kind) {
-			if n.kind, err = kindNamed(strings.TrimPrefix(n.Kind, launch.ForeignPrefix)); err != nil {
+			n.kind, err = kindNamed(strings.TrimPrefix(n.Kind, launch.ForeignPrefix))
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, n := range g.adoptees() {
-		if err := n.adopt(); err != nil {
+	for _, n := range g.nodesToMove() {
+		if err := n.moveToGStreamer(); err != nil {
 			return nil, err
 		}
 	}
@@ -64,14 +64,16 @@ func (g *graph) divide(isForeign func(kind string) bool) (designs []*design, err
 			n.name = g.freeName(n.kind.name)
 		}
 		if n.design == nil {
-			designs = append(designs, &design{})
-			n.join(designs[len(designs)-1])
+			d := &design{}
+			designs = append(designs, d)
+			n.join(d)
 		}
 		n.design.members = append(n.design.members, n)
 	}
 	return designs, nil
 }
 
+// join gives the design to an element of GStreamer's, and to all of GStreamer's that are linked to it.
 func (n *node) join(d *design) {
 	if n.kind != nil && n.design == nil {
 		n.design = d
@@ -89,16 +91,26 @@ type end struct {
 	chain, index int
 }
 
-// cut takes GStreamer's elements out of the chains, and gives their links to the designs.
+// cut takes GStreamer's elements out of the chains, and gives their links to the designs. Where a chain enters a bin
+// it ends in an empty item, and where it leaves one a new chain starts with an empty item. The ends say where those
+// items are, so that they can be filled in once the designs are complete. For example,
+//
+//	videotestsrc ! videoflip ! gamma ! jsonsink
+//
+// becomes the chains "videotestsrc ! (inlet)" and "(outlet) ! jsonsink", and the design "videoflip ! gamma".
 func (g *graph) cut() (chains []launch.Chain, ends []end) {
-	add := func(item launch.Item) { chains[len(chains)-1] = append(chains[len(chains)-1], item) }
+	add := func(item launch.Item) {
+		last := len(chains) - 1
+		chains[last] = append(chains[last], item)
+	}
 	addEnd := func(p port, enters bool, number int) {
-		ends = append(ends, end{p.node, enters, number, len(chains) - 1, len(chains[len(chains)-1])})
+		last := len(chains) - 1
+		ends = append(ends, end{node: p.node, enters: enters, number: number, chain: last, index: len(chains[last])})
 		add(launch.Item{})
 	}
 	for _, chain := range g.chains {
 		for i, p := range chain {
-			last, d := i == len(chain)-1, p.design
+			d := p.design
 			switch {
 			case d == nil && i == 0:
 				chains = append(chains, launch.Chain{p.written})
@@ -109,9 +121,7 @@ func (g *graph) cut() (chains []launch.Chain, ends []end) {
 			case i > 0:
 				d.link(chain[i-1], p)
 			}
-			// A line that ends without a sink gets one from Pipeline.Frames.
-			dangles := d != nil && last && p.written.Reference == "" && p.outputs == nil && (p.kind.needsOutput() || len(p.kind.discovered()) > 0)
-			if dangles || d != nil && !last && chain[i+1].design == nil {
+			if d != nil && leavesBin(chain, i) {
 				chains = append(chains, nil)
 				addEnd(p, false, d.addOutlet(p))
 			}
@@ -120,11 +130,23 @@ func (g *graph) cut() (chains []launch.Chain, ends []end) {
 	return chains, ends
 }
 
+// leavesBin reports whether the output of chain[i], which is GStreamer's, goes to one of Weft's elements.
+func leavesBin(chain []port, i int) bool {
+	if i+1 < len(chain) {
+		return chain[i+1].design == nil
+	}
+	// A line that ends without a sink gets one from Pipeline.Frames.
+	p := chain[i]
+	isUnlinked := p.written.Reference == "" && p.outputs == nil
+	return isUnlinked && (p.kind.needsOutput() || len(p.kind.discovered()) > 0)
+}
+
 // itemFor returns the element at an end. A bin with one way in and one out is a filter. In any other each end
 // stands alone, since a filter would have to flush before the other inputs had ended.
 func (g *graph) itemFor(e end) launch.Item {
 	d := e.design
-	switch filters := len(d.inlets) == 1 && len(d.outlets) == 1; {
+	filters := len(d.inlets) == 1 && len(d.outlets) == 1
+	switch {
 	case filters && e.enters:
 		return g.item(e.node, &Filter{Line: d.summary(), design: d})
 	case filters:
@@ -141,7 +163,9 @@ func (g *graph) itemFor(e end) launch.Item {
 
 // standAlone returns the chain that runs a bin which has no link to Weft.
 func (g *graph) standAlone(d *design) launch.Chain {
-	return launch.Chain{g.item(d.members[0], &runner{bin: d.shared()}), g.item(d.members[0], &anchor{bin: d.shared()})}
+	source := g.item(d.members[0], &standaloneSource{bin: d.shared()})
+	sink := g.item(d.members[0], &standaloneSink{bin: d.shared()})
+	return launch.Chain{source, sink}
 }
 
 // item names an element after a node. A source with no name of its own is numbered by the pipeline, whose branches
@@ -178,11 +202,21 @@ func designOf(line string, enters, leaves bool) (*design, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.cut(); len(designs) != 1 {
+	g.cut() // only for the links and ends that it gives the design
+	if len(designs) != 1 {
 		return nil, fmt.Errorf("its line must be one linked group of elements, not %d", len(designs))
 	}
 	d := designs[0]
-	return d, cmp.Or(checkEnds("input", len(d.inlets), enters), checkEnds("output", len(d.outlets), leaves), d.check())
+	if err := checkEnds("input", len(d.inlets), enters); err != nil {
+		return nil, err
+	}
+	if err := checkEnds("output", len(d.outlets), leaves); err != nil {
+		return nil, err
+	}
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	return d, nil
 }
 
 func checkEnds(what string, count int, wanted bool) error {

@@ -27,13 +27,17 @@ type Sink struct {
 // Rule implements [pipeline.Ruled]. A fault in Line is reported by Start.
 func (s *Sink) Rule() pipeline.Rule {
 	if s.bin == nil {
-		if s.bin, s.err = binOf(s.Line, true, false); s.err != nil {
+		s.bin, s.err = binOf(s.Line, true, false)
+		if s.err != nil {
 			return pipeline.Rule{}
 		}
 	}
-	rule := pipeline.Rule{Takes: s.bin.inlets[s.inlet].takes, Holds: mostHeld, Traits: s.bin.traits & pipeline.Records}
-	rule.Uses = pipeline.NoResults
-	return rule
+	return pipeline.Rule{
+		Takes:  s.bin.inlets[s.inlet].takes,
+		Holds:  mostHeld,
+		Uses:   pipeline.NoResults,
+		Traits: s.bin.traits & pipeline.Records,
+	}
 }
 
 // Start implements [pipeline.Starter].
@@ -66,11 +70,11 @@ func (s *Sink) Flush(pipeline.Output) error {
 	return s.bin.err
 }
 
-// rtspEndPatience is well past the two seconds of video that rtspclientsink holds.
-const rtspEndPatience = 10 * time.Second
+// rtspEndTimeout is well past the two seconds of video that rtspclientsink holds.
+const rtspEndTimeout = 10 * time.Second
 
-// awaitRTSPEnd bounds the wait for a stopped bin. Now and then the rtspclientsink of GStreamer 1.22 sends all its video,
-// and never reports the end of the stream.
+// awaitRTSPEnd bounds the wait for a stopped bin. Now and then the rtspclientsink of GStreamer 1.22 sends all its
+// video, and never reports the end of the stream.
 func (s *Sink) awaitRTSPEnd() {
 	select {
 	case <-s.bin.halted:
@@ -78,7 +82,7 @@ func (s *Sink) awaitRTSPEnd() {
 	}
 	select {
 	case <-s.bin.halted:
-	case <-time.After(rtspEndPatience):
+	case <-time.After(rtspEndTimeout):
 		s.bin.host.Log().Warn("rtspclientsink has not confirmed the end of the stream, and is closed")
 		_ = s.bin.finish(nil)
 	}

@@ -23,7 +23,8 @@ type Source struct {
 // Rule implements [pipeline.Ruled]. A fault in Line is reported by Start.
 func (s *Source) Rule() pipeline.Rule {
 	if s.bin == nil {
-		if s.bin, s.err = binOf(s.Line, false, true); s.err != nil {
+		s.bin, s.err = binOf(s.Line, false, true)
+		if s.err != nil {
 			return pipeline.Rule{}
 		}
 	}
@@ -67,24 +68,24 @@ func (s *Source) Close() error {
 	return nil
 }
 
-// A runner and an anchor stand for a bin with no link to Weft. The anchor starts it, as sinks start last.
+// These two stand for a bin with no link to Weft. The sink starts it, as sinks start last, and the source waits for it.
 type (
-	runner struct{ bin *bin }
-	anchor struct{ bin *bin }
+	standaloneSource struct{ bin *bin }
+	standaloneSink   struct{ bin *bin }
 )
 
-func (r *runner) Run(context.Context, pipeline.Output) error {
+func (r *standaloneSource) Run(context.Context, pipeline.Output) error {
 	if r.bin.built != nil {
 		<-r.bin.halted
 	}
 	return nil
 }
 
-func (a *anchor) Start(h *pipeline.Host) error { return a.bin.ready(h) }
+func (a *standaloneSink) Start(h *pipeline.Host) error { return a.bin.ready(h) }
 
-func (*anchor) Consume(*buffers.Buffer) error { return nil }
+func (*standaloneSink) Consume(*buffers.Buffer) error { return nil }
 
-func (a *anchor) Close() error {
+func (a *standaloneSink) Close() error {
 	a.bin.close()
 	return nil
 }

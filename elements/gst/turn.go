@@ -6,8 +6,10 @@ import "github.com/weft/weft/internal/picture"
 
 // turn copies one plane of a picture, upright. Samples are moved and never blended, so nothing is lost.
 func turn(to picture.Plane, from picture.Picture, plane int) {
-	layout, source := from.Layout.Planes[plane], from.Planes[plane]
-	across, down := axis{from.Width, layout.ShiftX, layout.Step}, axis{from.Height, layout.ShiftY, source.Stride}
+	layout := from.Layout.Planes[plane]
+	source := from.Planes[plane]
+	across := axis{pixels: from.Width, shift: layout.ShiftX, step: layout.Step}
+	down := axis{pixels: from.Height, shift: layout.ShiftY, step: source.Stride}
 	if from.Turn.Swap {
 		across, down = down, across
 	}
@@ -17,7 +19,8 @@ func turn(to picture.Plane, from picture.Picture, plane int) {
 		columns[x] = across.offset(x<<layout.ShiftX, from.Turn.MirrorX)
 	}
 	for y := range rows {
-		row, samples := to.Data[y*to.Stride:][:rowBytes], source.Data[down.offset(y<<layout.ShiftY, from.Turn.MirrorY):]
+		row := to.Data[y*to.Stride:][:rowBytes]
+		samples := source.Data[down.offset(y<<layout.ShiftY, from.Turn.MirrorY):]
 		switch {
 		case !from.Turn.Swap && !from.Turn.MirrorX:
 			copy(row, samples)

@@ -261,7 +261,8 @@ func (l *lazy) latestSent() int64 { return l.frames.latest.serial - int64(len(l.
 func (l *lazy) pushDescribed(overdue int64) error {
 	for len(l.due) > 0 && (!l.due[0].isWanted() || l.due[0].described.Frame < overdue) {
 		f := l.due[0]
-		if l.due = slices.Delete(l.due, 0, 1); f.use != pipeline.Described {
+		l.due = slices.Delete(l.due, 0, 1)
+		if f.use != pipeline.Described {
 			continue
 		}
 		if l.frames.damage.affects(f.deps) {

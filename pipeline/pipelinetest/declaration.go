@@ -1,7 +1,6 @@
 package pipelinetest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -15,9 +14,11 @@ var summaryAndLine = regexp.MustCompile(`(?s)^\S.*\n[\t ]+\S`)
 
 // checkDeclaration checks what can be known of an element without running it.
 func checkDeclaration(e pipeline.Element, newElement func() pipeline.Element) error {
-	if v := reflect.ValueOf(e); v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct {
+	v := reflect.ValueOf(e)
+	if v.Kind() != reflect.Pointer || v.Elem().Kind() != reflect.Struct {
 		return errors.New("it is not a pointer to a struct")
-	} else if v.Elem().Type().Size() > 0 && e == newElement() {
+	}
+	if v.Elem().Type().Size() > 0 && e == newElement() { // pointers to empty structs may all be equal
 		return errors.New("newElement must return a new element each time")
 	}
 	for _, p := range property.List(e) {
@@ -27,8 +28,7 @@ func checkDeclaration(e pipeline.Element, newElement func() pipeline.Element) er
 		if p.Default == "" {
 			continue
 		}
-		other := newElement()
-		if err := cmp.Or(property.SetDefaults(other), property.Set(other, p.Name, p.Default), property.Check(other)); err != nil {
+		if err := checkDefault(newElement(), p.Name, p.Default); err != nil {
 			return fmt.Errorf("with the default of %s: %w", p.Name, err)
 		}
 	}
@@ -38,4 +38,15 @@ func checkDeclaration(e pipeline.Element, newElement func() pipeline.Element) er
 		}
 	}
 	return nil
+}
+
+// checkDefault checks that a new element is valid with a property set to its default.
+func checkDefault(e pipeline.Element, name, value string) error {
+	if err := property.SetDefaults(e); err != nil {
+		return err
+	}
+	if err := property.Set(e, name, value); err != nil {
+		return err
+	}
+	return property.Check(e)
 }

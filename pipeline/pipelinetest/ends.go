@@ -13,8 +13,9 @@ import (
 
 // A feeder is the source of a trial's inputs.
 type feeder struct {
-	trial      *trial
-	turn, next chan struct{}
+	trial *trial
+	turn  chan struct{} // receives when this feeder may push
+	next  chan struct{} // the turn of the next feeder
 }
 
 func (f *feeder) Rule() pipeline.Rule {
@@ -41,7 +42,7 @@ func (f *feeder) Run(ctx context.Context, out pipeline.Output) error {
 }
 
 func (f *feeder) push(input *buffers.Buffer, out pipeline.Output) error {
-	b := f.trial.loans.lend(input)
+	b := f.trial.copies.newCopy(input)
 	defer b.Release()
 	if f.trial.sources > 1 {
 		b.Source = ""
@@ -53,23 +54,27 @@ func (f *feeder) push(input *buffers.Buffer, out pipeline.Output) error {
 	return err
 }
 
-// loans watches over the copies of the inputs that the elements get.
-type loans struct {
-	out, most atomic.Int64
-	written   atomic.Bool
+// A copyTracker makes the copies of the inputs that the elements get, and notes what becomes of them.
+type copyTracker struct {
+	held     atomic.Int64 // copies that are not yet released
+	mostHeld atomic.Int64 // at any one time
+	written  atomic.Bool  // the bytes of some copy were changed
 }
 
-func (l *loans) lend(input *buffers.Buffer) *buffers.Buffer {
-	l.most.Store(max(l.most.Load(), l.out.Add(1))) // feeders take turns
-	planes, first := copyPlanes(input), []byte(nil)
+func (c *copyTracker) newCopy(input *buffers.Buffer) *buffers.Buffer {
+	held := c.held.Add(1)
+	c.mostHeld.Store(max(c.mostHeld.Load(), held)) // no race, as feeders take turns
+	planes := copyPlanes(input)
+	var first []byte
 	if len(planes) > 0 {
 		first = planes[0].Data
 	}
+	sameBytes := func(a, b buffers.Plane) bool { return bytes.Equal(a.Data, b.Data) }
 	memory := allocator.Wrap(first, func() {
-		if !slices.EqualFunc(planes, input.Planes, func(a, b buffers.Plane) bool { return bytes.Equal(a.Data, b.Data) }) {
-			l.written.Store(true)
+		if !slices.EqualFunc(planes, input.Planes, sameBytes) {
+			c.written.Store(true)
 		}
-		l.out.Add(-1)
+		c.held.Add(-1)
 	})
 	b := buffers.New(input.Format, memory, slices.Clone(planes)...)
 	b.Inherit(input)
@@ -80,8 +85,8 @@ func (l *loans) lend(input *buffers.Buffer) *buffers.Buffer {
 type collector struct {
 	followsSource bool
 	reads         pipeline.Tensors
-	refusal       error
-	enough        func()
+	refusal       error  // if set, it is returned for every buffer
+	enough        func() // if set, it is called once enoughBuffers have come
 
 	got     []*buffers.Buffer
 	seen    []*allocator.Memory

@@ -23,7 +23,7 @@ func goroutinesLeftBy(f func(), look bool) string {
 		stacks := slices.DeleteFunc(strings.Split(profile.String(), "\n\n"), func(stack string) bool {
 			return !strings.Contains(stack, `"`+label+`"`)
 		})
-		if len(stacks) == 0 || pause > patience/20 {
+		if len(stacks) == 0 || pause > hangTimeout/20 {
 			return strings.Join(stacks, "\n\n")
 		}
 		time.Sleep(pause)

@@ -52,7 +52,8 @@ func Check(t testing.TB, newElement func() pipeline.Element, inputs ...*buffers.
 		t.Errorf("%T: %v", e, err)
 		return
 	}
-	if c.isSource = isSource(e); !c.isSource && len(inputs) == 0 {
+	c.isSource = isSource(e)
+	if !c.isSource && len(inputs) == 0 {
 		t.Errorf("%T: Check needs some inputs for it", e)
 		return
 	}
@@ -67,7 +68,7 @@ func Check(t testing.TB, newElement func() pipeline.Element, inputs ...*buffers.
 		{"when stopped", c.stopped, true},
 		{"when cancelled", c.cancelled, true},
 		{"when what follows fails", c.refused, true},
-		{"with no buffers", c.starved, false},
+		{"with no buffers", c.withoutBuffers, false},
 		{"with two sources", c.joined, false},
 	} {
 		if c.isSource && !s.forSources {
@@ -86,8 +87,8 @@ type checker struct {
 	newElement func() pipeline.Element
 	inputs     []*buffers.Buffer
 	isSource   bool
-	warm       bool
-	gives      int // buffers, for the whole of the inputs
+	warm       bool // a trial has run, so any goroutine that the next one leaves is a leak
+	gives      int  // buffers, for the whole of the inputs
 }
 
 func (c *checker) trial() *trial {
@@ -128,7 +129,8 @@ func (c *checker) stopped() error {
 		return err
 	}
 	if !c.isSource && len(r.sink.got) != c.gives {
-		return fmt.Errorf("it gave %d buffers, but %d at the end of the stream; Flush must push what it holds", len(r.sink.got), c.gives)
+		const text = "it gave %d buffers, but %d at the end of the stream; Flush must push what it holds"
+		return fmt.Errorf(text, len(r.sink.got), c.gives)
 	}
 	return nil
 }
@@ -158,7 +160,7 @@ func (c *checker) refused() error {
 	return nil
 }
 
-func (c *checker) starved() error {
+func (c *checker) withoutBuffers() error {
 	r := c.trial()
 	r.inputs = nil
 	return c.run(r, nil)
@@ -174,9 +176,11 @@ func (c *checker) joined() error {
 	for _, b := range r.sink.got {
 		counts[b.Source]++
 	}
-	if first, second := counts[sourceName(0)], counts[sourceName(1)]; first != c.gives || second != c.gives {
-		return fmt.Errorf("it gave %d and %d buffers, but %d for one source; keep state for each, as the trait PerSource does",
-			first, second, c.gives)
+	first, second := counts[sourceName(0)], counts[sourceName(1)]
+	if first != c.gives || second != c.gives {
+		const text = "it gave %d and %d buffers, but %d for one source; " +
+			"keep state for each, as the trait PerSource does"
+		return fmt.Errorf(text, first, second, c.gives)
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (e *scripted) Rule() pipeline.Rule          { return e.rule }
 func (e *scripted) Start(h *pipeline.Host) error { e.host = h; return nil }
 
 func (e *scripted) Process(b *buffers.Buffer, out pipeline.Output) error {
-	if e.count++; e.process == nil {
+	e.count++
+	if e.process == nil {
 		return out.Push(b)
 	}
 	return e.process(e, b, out)
@@ -67,7 +68,8 @@ func hold(e *scripted, b *buffers.Buffer, _ pipeline.Output) error {
 func pushHeld(e *scripted, out pipeline.Output) error {
 	for _, b := range e.held {
 		err := out.Push(b)
-		if b.Release(); err != nil {
+		b.Release()
+		if err != nil {
 			return err
 		}
 	}
@@ -153,8 +155,8 @@ type recorder struct {
 func (r *recorder) Errorf(format string, args ...any) { r.complaints += fmt.Sprintf(format, args...) }
 
 func TestCheckCatchesBadElements(t *testing.T) {
-	defer func(before time.Duration) { patience = before }(patience)
-	patience = 2 * time.Second
+	defer func(before time.Duration) { hangTimeout = before }(hangTimeout)
+	hangTimeout = 2 * time.Second
 	type (
 		buffer = *buffers.Buffer
 		output = pipeline.Output
@@ -170,12 +172,18 @@ func TestCheckCatchesBadElements(t *testing.T) {
 		"PerSource":               like(scripted{process: everyOther}),
 		"Rule.Holds is 0":         like(scripted{process: hold, flush: pushHeld, tidy: true}),
 
-		"cancelled: it never released 40":      like(scripted{process: hold, flush: pushHeld, rule: pipeline.Rule{Holds: 40}}),
-		"but by its rule it gives video/x-vp8": like(scripted{rule: pipeline.Rule{Gives: buffers.MustParseCaps("video/x-vp8")}}),
-		"it gave video/x-raw,format=GRAY8,height=1": like(scripted{process: func(_ *scripted, b buffer, out output) error {
-			b.Format.Height = 1
-			return out.Push(b)
-		}}),
+		"cancelled: it never released 40": like(scripted{
+			process: hold, flush: pushHeld, rule: pipeline.Rule{Holds: 40},
+		}),
+		"but by its rule it gives video/x-vp8": like(scripted{
+			rule: pipeline.Rule{Gives: buffers.MustParseCaps("video/x-vp8")},
+		}),
+		"it gave video/x-raw,format=GRAY8,height=1": like(scripted{
+			process: func(_ *scripted, b buffer, out output) error {
+				b.Format.Height = 1
+				return out.Push(b)
+			},
+		}),
 		"a frame that cannot be read": like(scripted{process: func(_ *scripted, b buffer, out output) error {
 			b.Planes[0].Stride = 1
 			return out.Push(b)
@@ -184,13 +192,16 @@ func TestCheckCatchesBadElements(t *testing.T) {
 			b.Bytes()[1]++
 			return out.Push(b)
 		}}),
-		"a buffer that it made": like(scripted{rule: pipeline.Rule{Holds: 40}, process: func(_ *scripted, b buffer, out output) error {
-			frame, err := out.NewFrame(b.Format)
-			if err != nil {
-				return err
-			}
-			return out.Push(frame)
-		}}),
+		"a buffer that it made": like(scripted{
+			rule: pipeline.Rule{Holds: 40},
+			process: func(_ *scripted, b buffer, out output) error {
+				frame, err := out.NewFrame(b.Format)
+				if err != nil {
+					return err
+				}
+				return out.Push(frame)
+			},
+		}),
 		"did not return the error": like(scripted{process: func(_ *scripted, b buffer, out output) error {
 			_ = out.Push(b)
 			return nil
@@ -205,15 +216,19 @@ func TestCheckCatchesBadElements(t *testing.T) {
 			}
 			return nil
 		}}),
-		"Flush must push": like(scripted{process: hold, tidy: true, rule: pipeline.Rule{Holds: 40}, flush: func(e *scripted, out output) error {
-			if e.host.Context().Err() != nil {
-				return nil
-			}
-			return pushHeld(e, out)
-		}}),
+		"Flush must push": like(scripted{
+			process: hold, tidy: true, rule: pipeline.Rule{Holds: 40},
+			flush: func(e *scripted, out output) error {
+				if e.host.Context().Err() != nil {
+					return nil
+				}
+				return pushHeld(e, out)
+			},
+		}),
 	} {
 		r := &recorder{TB: t}
-		if Check(r, newElement, frames(40)...); !strings.Contains(r.complaints, want) {
+		Check(r, newElement, frames(40)...)
+		if !strings.Contains(r.complaints, want) {
 			t.Errorf("Check said %q, want %q", r.complaints, want)
 		}
 	}
@@ -226,8 +241,15 @@ func TestRunReturnsCopies(t *testing.T) {
 		t.Fatalf("got %d buffers, want 50", len(got))
 	}
 	for i, b := range got {
-		if b.Bytes()[0] != byte(2*i+1) || b.Source != "input0" || inputs[i].Bytes()[0] != byte(i) || inputs[i].Source != "" {
-			t.Errorf("buffer %d starts with %d, from %q, and its input with %d", i, b.Bytes()[0], b.Source, inputs[i].Bytes()[0])
+		if b.Bytes()[0] != byte(2*i+1) || b.Source != "input0" || inputs[i].Bytes()[0] != byte(i) ||
+			inputs[i].Source != "" {
+			t.Errorf(
+				"buffer %d starts with %d, from %q, and its input with %d",
+				i,
+				b.Bytes()[0],
+				b.Source,
+				inputs[i].Bytes()[0],
+			)
 		}
 	}
 }

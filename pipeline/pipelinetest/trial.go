@@ -19,8 +19,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// patience is how long a pipeline may run before it is taken to hang.
-var patience = 2 * time.Minute
+// hangTimeout is how long a pipeline may run before it is taken to hang.
+var hangTimeout = 2 * time.Minute
 
 // A source under test is interrupted once it has given this many buffers, or has had this long to.
 const (
@@ -39,10 +39,13 @@ type trial struct {
 	sink      collector
 	fed       func()
 	swallowed atomic.Bool // the collector refused a buffer, and the push that led to it succeeded
-	loans     loans
+	copies    copyTracker
 }
 
-func isSource(e pipeline.Element) bool { _, ok := e.(pipeline.Source); return ok }
+func isSource(e pipeline.Element) bool {
+	_, ok := e.(pipeline.Source)
+	return ok
+}
 
 func sourceName(i int) string { return "input" + strconv.Itoa(i) }
 
@@ -61,7 +64,8 @@ func (r *trial) run(t testing.TB) error {
 		r.fed = sync.OnceFunc(func() { r.interrupt(p, cancel) })
 		if isSource(r.elements[0]) {
 			r.sink.enough = r.fed
-			defer time.AfterFunc(enoughTime, r.fed).Stop()
+			timer := time.AfterFunc(enoughTime, r.fed)
+			defer timer.Stop()
 		}
 	}
 	ended := make(chan error, 1)
@@ -69,8 +73,8 @@ func (r *trial) run(t testing.TB) error {
 	select {
 	case err := <-ended:
 		return err
-	case <-time.After(patience):
-		return fmt.Errorf("the pipeline did not end within %v", patience)
+	case <-time.After(hangTimeout):
+		return fmt.Errorf("the pipeline did not end within %v", hangTimeout)
 	}
 }
 
@@ -107,7 +111,8 @@ func (r *trial) feeders() (all []pipeline.Element) {
 	}
 	turns[0] <- struct{}{}
 	for i, turn := range turns {
-		all = append(all, pipeline.Named(sourceName(i), &feeder{trial: r, turn: turn, next: turns[(i+1)%len(turns)]}))
+		f := &feeder{trial: r, turn: turn, next: turns[(i+1)%len(turns)]}
+		all = append(all, pipeline.Named(sourceName(i), f))
 	}
 	return all
 }
@@ -120,17 +125,18 @@ func (r *trial) audit() error {
 			return err
 		}
 	}
-	if r.loans.written.Load() {
+	if r.copies.written.Load() {
 		return errors.New("it wrote to the bytes of its input; call MakeWritable first")
 	}
-	if held := r.loans.out.Load(); held > 0 {
-		return fmt.Errorf("it never released %d of the buffers that it retained; Close must release what is left", held)
+	if held := r.copies.held.Load(); held > 0 {
+		const text = "it never released %d of the buffers that it retained; Close must release what is left"
+		return fmt.Errorf(text, held)
 	}
 	allowed := rule.Holds + spareBuffers
 	if rule.Queue != nil {
 		allowed += cmp.Or(rule.Queue.MaxBuffers, len(r.inputs))
 	}
-	if most := int(r.loans.most.Load()); most > allowed*r.sources {
+	if most := int(r.copies.mostHeld.Load()); most > allowed*r.sources {
 		return fmt.Errorf("it held %d buffers at once, but Rule.Holds is %d", most, rule.Holds)
 	}
 	for _, memory := range r.sink.seen {

@@ -12,7 +12,8 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A client is a reader, as its writer sees it. Only its own threads touch the socket, so it can block nobody.
+// A client is a reader, as its writer sees it. Only the client's own goroutines touch the socket, so a slow reader
+// blocks nobody else.
 type client struct {
 	conn     *net.UnixConn
 	queued   chan struct{} // the outbox has a packet
@@ -20,9 +21,10 @@ type client struct {
 	left     chan struct{} // closed once nothing more can be sent
 
 	// For the caller of Send alone.
-	serial          uint64
-	files           map[*os.File]uint64 // those that it has mapped
-	stalled, warned bool
+	serial  uint64              // of the latest buffer
+	files   map[*os.File]uint64 // those that it has mapped, and their numbers in messages
+	stalled bool                // it let a wait time out, and has not given everything back since
+	warned  bool                // a stall has been logged
 
 	mu     sync.Mutex
 	outbox []packet
@@ -32,8 +34,12 @@ type client struct {
 
 func newClient(conn *net.UnixConn) *client {
 	return &client{
-		conn: conn, queued: make(chan struct{}, 1), progress: make(chan struct{}, 1), left: make(chan struct{}),
-		files: map[*os.File]uint64{}, held: map[uint64]*allocator.Memory{},
+		conn:     conn,
+		queued:   make(chan struct{}, 1),
+		progress: make(chan struct{}, 1),
+		left:     make(chan struct{}),
+		files:    map[*os.File]uint64{},
+		held:     map[uint64]*allocator.Memory{},
 	}
 }
 
@@ -41,11 +47,7 @@ func newClient(conn *net.UnixConn) *client {
 func (c *client) serve() {
 	hungUp := make(chan struct{})
 	go c.send(hungUp)
-	for serial := make([]byte, 8); ; {
-		if _, err := io.ReadFull(c.conn, serial); err != nil || !c.takeBack(binary.LittleEndian.Uint64(serial)) {
-			break
-		}
-	}
+	c.receive()
 	c.conn.Close()
 	close(hungUp)
 	<-c.left
@@ -57,8 +59,21 @@ func (c *client) serve() {
 	c.held = nil
 }
 
-// ending is the last packet of a stream.
-var ending, _ = pack(message{End: true}, nil, nil)
+// receive takes buffers back until the reader hangs up, or names a buffer that it does not hold.
+func (c *client) receive() {
+	serial := make([]byte, 8)
+	for {
+		if _, err := io.ReadFull(c.conn, serial); err != nil {
+			return
+		}
+		if !c.takeBack(binary.LittleEndian.Uint64(serial)) {
+			return
+		}
+	}
+}
+
+// endPacket is the last packet that a reader gets.
+var endPacket, _ = pack(message{End: true}, nil, nil)
 
 func (c *client) send(hungUp <-chan struct{}) {
 	defer close(c.left)
@@ -84,7 +99,8 @@ func (c *client) send(hungUp <-chan struct{}) {
 func (c *client) takeOutbox() (packets []packet, isLast bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	packets, c.outbox = c.outbox, nil
+	packets = c.outbox
+	c.outbox = nil
 	return packets, c.ending
 }
 
@@ -105,7 +121,7 @@ func notify(waiter chan struct{}) {
 }
 
 // end tells the reader that nothing more will come.
-func (c *client) end() { c.queue(ending, true) }
+func (c *client) end() { c.queue(endPacket, true) }
 
 // endStream tells the reader of a stream's end, after the events for which no buffer has followed.
 func (c *client) endStream(name string, sent *delivery) {
@@ -162,15 +178,20 @@ func (c *client) lend(l loan, sent *delivery) error {
 	return err
 }
 
+// packLoan numbers a buffer and makes its packet. The descriptor of its memory goes along only the first time.
 func (c *client) packLoan(l loan) (packet, error) {
 	c.serial++
 	m := message{Serial: c.serial, Planes: l.planes, Buffer: &l.description, Freed: c.forgetFreed()}
 	var unsent *os.File
 	if l.memory == nil {
-		l.memory = allocator.Wrap(nil, nil)
-	} else if m.File = c.files[l.memory.File()]; m.File == 0 {
-		unsent, m.File = l.memory.File(), c.serial
-		c.files[unsent] = m.File
+		l.memory = allocator.Wrap(nil, nil) // so that copied bytes count as held too
+	} else {
+		file := l.memory.File()
+		if c.files[file] == 0 {
+			c.files[file] = c.serial
+			unsent = file
+		}
+		m.File = c.files[file]
 	}
 	p, err := pack(m, l.bytes, unsent)
 	c.mu.Lock()
@@ -184,10 +205,18 @@ func (c *client) packLoan(l loan) (packet, error) {
 // forgetFreed returns the files that their pools have closed, as they do after a change of format.
 func (c *client) forgetFreed() (freed []uint64) {
 	for file, name := range c.files {
-		if raw, err := file.SyscallConn(); err != nil || raw.Control(func(uintptr) {}) != nil {
+		if isClosed(file) {
 			freed = append(freed, name)
 			delete(c.files, file)
 		}
 	}
 	return freed
+}
+
+func isClosed(file *os.File) bool {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return true
+	}
+	return raw.Control(func(uintptr) {}) != nil
 }

@@ -1,7 +1,6 @@
 package shm
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -24,8 +23,17 @@ type description struct {
 
 func describe(b *buffers.Buffer, caps string) description {
 	d := description{
-		Caps: caps, Source: b.Source, File: b.File, Frame: b.Frame, PTS: b.PTS, DTS: b.DTS, Duration: b.Duration,
-		Time: b.Time, Flags: b.Flags, Results: b.Results, Masks: map[int]*buffers.Mask{},
+		Caps:     caps,
+		Source:   b.Source,
+		File:     b.File,
+		Frame:    b.Frame,
+		PTS:      b.PTS,
+		DTS:      b.DTS,
+		Duration: b.Duration,
+		Time:     b.Time,
+		Flags:    b.Flags,
+		Results:  b.Results,
+		Masks:    map[int]*buffers.Mask{},
 	}
 	d.Shapes, _ = buffers.Attached[buffers.Shapes](b)
 	for i, detection := range b.Detections {
@@ -38,29 +46,53 @@ func describe(b *buffers.Buffer, caps string) description {
 
 // fill gives a buffer its metadata, once that is known to be safe to draw.
 func (d *description) fill(b *buffers.Buffer) error {
-	err := checkMask(d.Mask)
+	if err := d.check(); err != nil {
+		return err
+	}
+	for i, mask := range d.Masks {
+		d.Detections[i].Mask = mask
+	}
+	b.Meta = buffers.Meta{
+		Source:   d.Source,
+		File:     d.File,
+		Frame:    d.Frame,
+		PTS:      d.PTS,
+		DTS:      d.DTS,
+		Duration: d.Duration,
+		Time:     d.Time,
+		Flags:    d.Flags,
+		Results:  d.Results,
+	}
+	if d.Shapes != nil {
+		buffers.Attach(b, d.Shapes)
+	}
+	return nil
+}
+
+// check refuses results that would make an element which draws them index out of range.
+func (d *description) check() error {
+	if err := checkMask(d.Mask); err != nil {
+		return err
+	}
 	if heat := d.Saliency; heat != nil {
-		err = cmp.Or(err, checkGrid("heatmap", heat.Width, heat.Height, heat.Heat))
+		if err := checkGrid("heatmap", heat.Width, heat.Height, heat.Heat); err != nil {
+			return err
+		}
 	}
 	for i, mask := range d.Masks {
 		if i < 0 || i >= len(d.Detections) {
 			return fmt.Errorf("it has a mask for detection %d, of %d", i, len(d.Detections))
 		}
-		d.Detections[i].Mask, err = mask, cmp.Or(err, checkMask(mask))
+		if err := checkMask(mask); err != nil {
+			return err
+		}
 	}
 	for _, shape := range d.Shapes {
 		if len(shape.Points) < 2 {
 			return fmt.Errorf("its zone or line %.80q has %d points", shape.Name, len(shape.Points))
 		}
 	}
-	b.Meta = buffers.Meta{
-		Source: d.Source, File: d.File, Frame: d.Frame, PTS: d.PTS, DTS: d.DTS, Duration: d.Duration,
-		Time: d.Time, Flags: d.Flags, Results: d.Results,
-	}
-	if d.Shapes != nil {
-		buffers.Attach(b, d.Shapes)
-	}
-	return err
+	return nil
 }
 
 func checkMask(m *buffers.Mask) error {
@@ -77,26 +109,28 @@ func checkGrid(kind string, width, height int, cells []uint8) error {
 	return nil
 }
 
-// A spelling is the latest format and its caps, since going from one to the other is slow.
-type spelling struct {
+// A capsCache holds the latest format and its caps as text, since going from one to the other is slow.
+type capsCache struct {
 	format buffers.Format
 	caps   string
 }
 
-func (s *spelling) capsOf(f buffers.Format) string {
+func (s *capsCache) capsOf(f buffers.Format) string {
 	if f != s.format {
-		*s = spelling{f, f.String()}
+		s.format = f
+		s.caps = f.String()
 	}
 	return s.caps
 }
 
-func (s *spelling) formatOf(text string) (buffers.Format, error) {
+func (s *capsCache) formatOf(text string) (buffers.Format, error) {
 	if text != s.caps {
 		caps, err := buffers.ParseCaps(text)
 		if err != nil {
 			return buffers.Format{}, err
 		}
-		*s = spelling{caps.Fixate(buffers.Format{}), text}
+		s.format = caps.Fixate(buffers.Format{})
+		s.caps = text
 	}
 	if s.format.Media == "" {
 		return s.format, fmt.Errorf("its caps %.80q name no format", text)

@@ -31,9 +31,15 @@ func FuzzReader(f *testing.F) {
 	mask := &buffers.Mask{Width: 2, Height: 1, Classes: []uint8{0, 1}}
 	results := buffers.Results{Detections: []buffers.Detection{{Label: "cat"}}, Mask: mask}
 	for _, m := range []message{
-		{Serial: 1, File: 1, Planes: []plane{{0, 8, 4}}, Buffer: &description{Caps: grey.String(), Results: results, Masks: map[int]*buffers.Mask{0: mask}}},
-		{Serial: 1, File: 1, Planes: []plane{{0, 4, 2}, {4, 2, 2}}, Buffer: &description{Caps: "video/x-raw,format=NV12,width=2,height=2"}},
-		{Serial: 2, Freed: []uint64{1}, Buffer: &description{Caps: "video/x-h264", Shapes: buffers.Shapes{{Points: [][2]float64{{}, {}}}}}},
+		{Serial: 1, File: 1, Planes: []plane{{0, 8, 4}}, Buffer: &description{
+			Caps: grey.String(), Results: results, Masks: map[int]*buffers.Mask{0: mask},
+		}},
+		{Serial: 1, File: 1, Planes: []plane{{0, 4, 2}, {4, 2, 2}}, Buffer: &description{
+			Caps: "video/x-raw,format=NV12,width=2,height=2",
+		}},
+		{Serial: 2, Freed: []uint64{1}, Buffer: &description{
+			Caps: "video/x-h264", Shapes: buffers.Shapes{{Points: [][2]float64{{}, {}}}},
+		}},
 		{Refusal: "no"},
 		{End: true},
 	} {
@@ -64,7 +70,8 @@ func FuzzReader(f *testing.F) {
 		}
 		r.Close()
 		<-written
-		if ends[0].Close(); holdings() != before || ends[1].Close() == nil {
+		ends[0].Close()
+		if holdings() != before || ends[1].Close() == nil {
 			t.Errorf("the connection is open, or %d descriptors and mappings are left", holdings()-before)
 		}
 	})

@@ -27,7 +27,8 @@ func loanOf(b *buffers.Buffer, caps string) (loan, error) {
 		}
 		return l, nil
 	}
-	if l.memory = b.Memory(); l.memory == nil || l.memory.File() == nil {
+	l.memory = b.Memory()
+	if l.memory == nil || l.memory.File() == nil {
 		return l, errNotShared
 	}
 	whole := l.memory.Bytes()

@@ -17,22 +17,22 @@ import (
 	"github.com/weft/weft/internal/rawframe"
 )
 
-// A Reader borrows buffers from a writer, and believes nothing that it is told of them.
+// A Reader borrows buffers from a writer. It checks every size and offset that the writer sends.
 type Reader struct {
 	// StreamEnded, if set, is called from Read with the name of each stream that ends before the writer does.
 	StreamEnded func(name string)
 
-	path     string
-	conn     *net.UnixConn
-	open     *allocator.Memory // keeps conn open; each frame has a reference, or the writer would draw over it
-	unwatch  func() bool
-	files    map[uint64]*allocator.Memory
-	spelling spelling
+	path    string
+	conn    *net.UnixConn
+	open    *allocator.Memory // keeps conn open; each frame has a reference, or the writer would draw over it
+	unwatch func() bool
+	files   map[uint64]*allocator.Memory
+	caps    capsCache
 }
 
-// Dial waits for a writer, for ever if patience is zero. Once ctx is done, reading fails.
-func Dial(ctx context.Context, path string, patience time.Duration) (*Reader, error) {
-	conn, err := connect(ctx, path, patience)
+// Dial waits for a writer, for ever if timeout is zero. Once ctx is done, reading fails.
+func Dial(ctx context.Context, path string, timeout time.Duration) (*Reader, error) {
+	conn, err := connect(ctx, path, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,11 @@ func Dial(ctx context.Context, path string, patience time.Duration) (*Reader, er
 }
 
 func newReader(ctx context.Context, path string, conn *net.UnixConn) *Reader {
-	r := &Reader{path: path, conn: conn, open: allocator.Wrap(nil, func() { conn.Close() }), files: map[uint64]*allocator.Memory{}}
-	r.unwatch = context.AfterFunc(ctx, func() { _ = conn.SetReadDeadline(time.Now()) }) // fails only once it is closed
+	r := &Reader{path: path, conn: conn, files: map[uint64]*allocator.Memory{}}
+	r.open = allocator.Wrap(nil, func() { conn.Close() })
+	r.unwatch = context.AfterFunc(ctx, func() {
+		_ = conn.SetReadDeadline(time.Now()) // fails only once it is closed
+	})
 	return r
 }
 
@@ -107,24 +110,27 @@ func (r *Reader) unpack(m message, p packet) (b *buffers.Buffer, err error) {
 	if m.Buffer == nil {
 		return nil, errors.New("it has no description")
 	}
-	format, err := r.spelling.formatOf(m.Buffer.Caps)
+	format, err := r.caps.formatOf(m.Buffer.Caps)
 	if err != nil {
 		return nil, err
 	}
 	if err := r.remap(m, p.file); err != nil {
 		return nil, err
 	}
-	switch isFrame := format.Media == buffers.RawVideo; {
+	isFrame := format.Media == buffers.RawVideo
+	switch {
 	case isFrame && len(p.bytes) > 0, !isFrame && m.File != 0:
 		return nil, errors.New("raw frames, and they alone, must lie in shared memory")
 	case m.File != 0:
-		if b, err = r.borrow(m, format); err != nil {
+		b, err = r.borrow(m, format)
+		if err != nil {
 			return nil, err
 		}
+	case len(p.bytes) > 0:
+		b = buffers.FromBytes(format, p.bytes)
+		r.giveBack(m.Serial)
 	default:
-		if b = buffers.New(format, nil); len(p.bytes) > 0 {
-			b = buffers.FromBytes(format, p.bytes)
-		}
+		b = buffers.New(format, nil)
 		r.giveBack(m.Serial)
 	}
 	if err := m.Buffer.fill(b); err != nil {
@@ -144,9 +150,11 @@ func (r *Reader) remap(m message, file *os.File) error {
 	}
 	if file == nil {
 		return nil
-	} else if r.files[m.File] != nil {
+	}
+	if r.files[m.File] != nil {
 		return fmt.Errorf("the descriptor of memory %d came twice", m.File)
-	} else if err := mappingLimit.Check(int64(len(r.files) + 1)); err != nil {
+	}
+	if err := mappingLimit.Check(int64(len(r.files) + 1)); err != nil {
 		return err
 	}
 	memory, err := mapFile(file)
@@ -167,28 +175,34 @@ func (r *Reader) borrow(m message, format buffers.Format) (*buffers.Buffer, erro
 	case len(m.Planes) != len(layout.Planes):
 		return nil, fmt.Errorf("it has %d planes, but %s has %d", len(m.Planes), layout.Name, len(layout.Planes))
 	}
-	whole, planes := r.files[m.File].Bytes(), make([]buffers.Plane, len(m.Planes))
+	whole := r.files[m.File].Bytes()
+	planes := make([]buffers.Plane, len(m.Planes))
 	for i, p := range m.Planes {
 		if p.Offset < 0 || p.Size < 0 || p.Size > len(whole)-p.Offset || int64(p.Stride) > memoryLimit.Max {
-			return nil, fmt.Errorf("plane %d has %d bytes at %d, with a stride of %d, but its memory has %d", i, p.Size, p.Offset, p.Stride, len(whole))
+			const text = "plane %d has %d bytes at %d, with a stride of %d, but its memory has %d"
+			return nil, fmt.Errorf(text, i, p.Size, p.Offset, p.Stride, len(whole))
 		}
 		planes[i] = buffers.Plane{Data: whole[p.Offset:][:p.Size], Stride: p.Stride}
 	}
 	if _, err := rawframe.Picture(buffers.New(format, nil, planes...)); err != nil {
 		return nil, err
 	}
-	mapped, open := r.files[m.File].Retain(""), r.open.Retain("")
-	return buffers.New(format, allocator.Wrap(whole, func() {
+	// The frame keeps its mapping and the connection, even after the reader is closed.
+	mapped := r.files[m.File].Retain("")
+	open := r.open.Retain("")
+	memory := allocator.Wrap(whole, func() {
 		r.giveBack(m.Serial)
 		mapped.Release()
 		open.Release()
-	}), planes...), nil
+	})
+	return buffers.New(format, memory, planes...), nil
 }
 
 // giveBack never waits for a writer that keeps to mostHeld. If the writer has gone, Read will tell.
 func (r *Reader) giveBack(serial uint64) {
-	_ = r.conn.SetWriteDeadline(time.Now().Add(longestSilence))
-	if _, err := r.conn.Write(binary.LittleEndian.AppendUint64(nil, serial)); errors.Is(err, os.ErrDeadlineExceeded) {
+	_ = r.conn.SetWriteDeadline(time.Now().Add(replyTimeout))
+	_, err := r.conn.Write(binary.LittleEndian.AppendUint64(nil, serial))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
 		r.conn.Close()
 	}
 }

@@ -63,7 +63,12 @@ func newPool(t testing.TB) *allocator.Pool {
 
 func newRig(t *testing.T, patience time.Duration) *rig {
 	t.Chdir(t.TempDir())
-	r := &rig{&Writer{MostFrames: 2, Patience: patience, Log: slog.New(slog.DiscardHandler)}, t, newPool(t), map[string]*Stream{}}
+	r := &rig{
+		&Writer{MostFrames: 2, MaxWait: patience, Log: slog.New(slog.DiscardHandler)},
+		t,
+		newPool(t),
+		map[string]*Stream{},
+	}
 	must(t, r.Listen(path))
 	t.Cleanup(func() { r.Close() })
 	return r
@@ -111,12 +116,19 @@ func (r *rig) held() (n int) {
 func TestAllOfABufferCrosses(t *testing.T) {
 	r := newRig(t, time.Minute)
 	reader := r.reader()
-	mask := &buffers.Mask{Box: buffers.Box{Width: 4, Height: 2}, Width: 2, Height: 1, Classes: []uint8{0, 1}, Labels: []string{"none", "cat"}}
+	mask := &buffers.Mask{
+		Box:     buffers.Box{Width: 4, Height: 2},
+		Width:   2,
+		Height:  1,
+		Classes: []uint8{0, 1},
+		Labels:  []string{"none", "cat"},
+	}
 	rapid.Check(t, func(rt *rapid.T) {
 		pixels := rapid.SliceOfN(rapid.Byte(), 8, 8).Draw(rt, "pixels")
 		b := r.frame(string(pixels))
 		b.Format.Orientation = buffers.Orientation(rapid.IntRange(0, 7).Draw(rt, "orientation"))
-		b.Format.Color.Matrix = rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).Draw(rt, "matrix")
+		b.Format.Color.Matrix = rapid.SampledFrom([]buffers.Matrix{0, buffers.BT601, buffers.BT709, buffers.BT2020}).
+			Draw(rt, "matrix")
 		b.Format.Color.FullRange = rapid.Bool().Draw(rt, "range")
 		b.Format.FrameRate = rapid.SampledFrom([]buffers.Fraction{{}, {Num: 30000, Den: 1001}}).Draw(rt, "rate")
 		if rapid.Bool().Draw(rt, "sound") {
@@ -125,13 +137,33 @@ func TestAllOfABufferCrosses(t *testing.T) {
 		score, zero := rapid.Float32Range(0, 1).Draw(rt, "score"), 0.0
 		classes := []buffers.Class{{Label: "tabby", Class: 3, Score: score, Model: "m"}}
 		b.Meta = buffers.Meta{
-			Source: rapid.String().Draw(rt, "source"), File: "a.mp4", Frame: rapid.Int64().Draw(rt, "frame"), PTS: 3, DTS: -2, Duration: 1,
-			Time: time.Unix(1e9, 7).UTC(), Flags: buffers.Flags(rapid.IntRange(0, 15).Draw(rt, "flags")),
+			Source: rapid.String().
+				Draw(rt, "source"),
+			File:     "a.mp4",
+			Frame:    rapid.Int64().Draw(rt, "frame"),
+			PTS:      3,
+			DTS:      -2,
+			Duration: 1,
+			Time:     time.Unix(1e9, 7).UTC(),
+			Flags:    buffers.Flags(rapid.IntRange(0, 15).Draw(rt, "flags")),
 			Results: buffers.Results{
-				Detections: []buffers.Detection{{}, {
-					Label: "cat", Score: score, Box: mask.Box, Track: 2, Zones: []string{"z"}, Classes: classes, Mask: mask, Keypoints: []buffers.Point{{X: score}},
-				}},
-				Classes: classes, Mask: mask, Events: []buffers.Event{{Type: "speech", Start: &zero}}, Counts: map[string]map[string]int{"z": {"inside": 0}},
+				Detections: []buffers.Detection{
+					{},
+					{
+						Label:     "cat",
+						Score:     score,
+						Box:       mask.Box,
+						Track:     2,
+						Zones:     []string{"z"},
+						Classes:   classes,
+						Mask:      mask,
+						Keypoints: []buffers.Point{{X: score}},
+					},
+				},
+				Classes:  classes,
+				Mask:     mask,
+				Events:   []buffers.Event{{Type: "speech", Start: &zero}},
+				Counts:   map[string]map[string]int{"z": {"inside": 0}},
 				Saliency: &buffers.Heatmap{Width: 4, Height: 2, Heat: pixels},
 			},
 		}
@@ -139,7 +171,8 @@ func TestAllOfABufferCrosses(t *testing.T) {
 		copied := r.send(b).Copied
 		got := r.read(reader)
 		defer got.Release()
-		if got.Format != b.Format || !reflect.DeepEqual(got.Meta, b.Meta) || !bytes.Equal(got.Bytes(), pixels) || copied != (b.Format.Rate > 0) {
+		if got.Format != b.Format || !reflect.DeepEqual(got.Meta, b.Meta) || !bytes.Equal(got.Bytes(), pixels) ||
+			copied != (b.Format.Rate > 0) {
 			rt.Fatalf("sent %+v\ngot %+v", b, got)
 		}
 	})
@@ -157,7 +190,9 @@ func TestMemoryIsMappedOnceAndUntilItIsFreed(t *testing.T) {
 		pixels := sent.Bytes()
 		r.send(sent)
 		b := r.read(reader)
-		if pixels[0] = 'X'; string(b.Bytes()) != "Xriginal" || b.Memory().Exclusive() || unix.Mprotect(b.Memory().Bytes(), unix.PROT_WRITE) == nil {
+		pixels[0] = 'X'
+		if string(b.Bytes()) != "Xriginal" || b.Memory().Exclusive() ||
+			unix.Mprotect(b.Memory().Bytes(), unix.PROT_WRITE) == nil {
 			t.Errorf("the reader's %q is not a read-only view of the writer's memory", b.Bytes())
 		}
 		address = &b.Bytes()[0]
@@ -170,7 +205,8 @@ func TestMemoryIsMappedOnceAndUntilItIsFreed(t *testing.T) {
 	}
 	r.pool.Close()
 	r.pool = newPool(t)
-	if pass(); len(reader.files) != 1 {
+	pass()
+	if len(reader.files) != 1 {
 		t.Errorf("%d files are mapped after a change of pool", len(reader.files))
 	}
 }
@@ -214,7 +250,14 @@ func TestCodedVideoStartsAndResumesAtAKeyFrame(t *testing.T) {
 		}
 	}
 	eventually(func() bool { return r.held() == 0 })
-	if after, key := send("useless", 0), send("again", buffers.KeyFrame); after.Dropped != 1 || !key.Copied || string(r.read(reader).Bytes()) != "again" {
+	if after, key := send(
+		"useless",
+		0,
+	), send(
+		"again",
+		buffers.KeyFrame,
+	); after.Dropped != 1 || !key.Copied ||
+		string(r.read(reader).Bytes()) != "again" {
 		t.Errorf("after a gap: %+v, then %+v", after, key)
 	}
 }
@@ -260,10 +303,12 @@ func TestNothingIsLeftWhenEitherSideVanishes(t *testing.T) {
 		r.send(r.frame("too late"))
 		eventually(func() bool { return r.held() == 0 })
 		r.pool.Close()
-		if reader.Close(); holdings() == 0 {
+		reader.Close()
+		if holdings() == 0 {
 			t.Error("a retained frame was unmapped")
 		}
-		if kept.Release(); holdings() != 0 {
+		kept.Release()
+		if holdings() != 0 {
 			t.Errorf("%d descriptors and mappings are left", holdings())
 		}
 	}
@@ -293,7 +338,7 @@ func TestTheSocket(t *testing.T) {
 		wantError(t, err, want)
 	}
 	select {
-	case <-r.Awaited():
+	case <-r.Connected():
 		t.Error("a second writer was taken for a reader")
 	default:
 	}
@@ -324,7 +369,12 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 		return func(conn *net.UnixConn) error { _, err := io.WriteString(conn, text); return err }
 	}
 	frame := func(change func(*message, **os.File)) func(*net.UnixConn) error {
-		m, file := message{Serial: 1, File: 1, Planes: []plane{{0, 8, 4}}, Buffer: &description{Caps: grey.String()}}, memory.File()
+		m, file := message{
+			Serial: 1,
+			File:   1,
+			Planes: []plane{{0, 8, 4}},
+			Buffer: &description{Caps: grey.String()},
+		}, memory.File()
 		change(&m, &file)
 		p, _ := pack(m, nil, file)
 		return func(conn *net.UnixConn) error { return errors.Join(greet(conn), p.write(conn)) }
@@ -333,25 +383,29 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 		return frame(func(m *message, _ **os.File) { change(m) })
 	}
 	for want, write := range map[string]func(*net.UnixConn) error{
-		"version 3 of the protocol":  raw("weftshm\x03"),
-		"does not speak":             raw("HTTP/1.1"),
-		"went away":                  raw("weftshm\x02\x09\x00\x00\x00\x00\x00\x00\x00{"),
-		`"shared message" limit`:     raw("weftshm\x02\xff\xff\xff\xff\x00\x00\x00\x00"),
-		`"coded frame" limit`:        raw("weftshm\x02\x00\x00\x00\x00\xff\xff\xff\xff"),
-		"invalid character":          raw("weftshm\x02\x01\x00\x00\x00\x00\x00\x00\x00?"),
-		"not sealed":                 frame(func(_ *message, f **os.File) { *f = unsealed }),
-		"descriptor never came":      frame(func(_ *message, f **os.File) { *f = nil }),
-		"no description":             changed(func(m *message) { m.Buffer = nil }),
-		"name no format":             changed(func(m *message) { m.Buffer.Caps = "ANY" }),
-		"they alone":                 changed(func(m *message) { m.Buffer.Caps = "audio/x-raw" }),
-		`"frame side" limit`:         changed(func(m *message) { m.Buffer.Caps = grey.With("width", "99999").String() }),
+		"version 3 of the protocol": raw("weftshm\x03"),
+		"does not speak":            raw("HTTP/1.1"),
+		"went away":                 raw("weftshm\x02\x09\x00\x00\x00\x00\x00\x00\x00{"),
+		`"shared message" limit`:    raw("weftshm\x02\xff\xff\xff\xff\x00\x00\x00\x00"),
+		`"coded frame" limit`:       raw("weftshm\x02\x00\x00\x00\x00\xff\xff\xff\xff"),
+		"invalid character":         raw("weftshm\x02\x01\x00\x00\x00\x00\x00\x00\x00?"),
+		"not sealed":                frame(func(_ *message, f **os.File) { *f = unsealed }),
+		"descriptor never came":     frame(func(_ *message, f **os.File) { *f = nil }),
+		"no description":            changed(func(m *message) { m.Buffer = nil }),
+		"name no format":            changed(func(m *message) { m.Buffer.Caps = "ANY" }),
+		"they alone":                changed(func(m *message) { m.Buffer.Caps = "audio/x-raw" }),
+		`"frame side" limit`: changed(func(m *message) {
+			m.Buffer.Caps = grey.With("width", "99999").String()
+		}),
 		"it has 0 planes":            changed(func(m *message) { m.Planes = nil }),
 		"8 bytes at 1,":              changed(func(m *message) { m.Planes[0].Offset = 1 }),
 		"8 bytes at -1,":             changed(func(m *message) { m.Planes[0].Offset = -1 }),
 		"8 bytes with a stride of 5": changed(func(m *message) { m.Planes[0].Stride = 5 }),
 		"8 bytes with a stride of 0": changed(func(m *message) { m.Planes[0].Stride = 0 }),
 		"mask of 2x2 has 0 cells":    changed(func(m *message) { m.Buffer.Mask = &buffers.Mask{Width: 2, Height: 2} }),
-		"heatmap of 1x1 has 0 cells": changed(func(m *message) { m.Buffer.Saliency = &buffers.Heatmap{Width: 1, Height: 1} }),
+		"heatmap of 1x1 has 0 cells": changed(func(m *message) {
+			m.Buffer.Saliency = &buffers.Heatmap{Width: 1, Height: 1}
+		}),
 		"mask for detection 0, of 0": changed(func(m *message) { m.Buffer.Masks = map[int]*buffers.Mask{0: {}} }),
 		"has 0 points":               changed(func(m *message) { m.Buffer.Shapes = buffers.Shapes{{}} }),
 	} {
@@ -364,7 +418,8 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 			written <- err
 		}()
 		reader, err := Dial(t.Context(), path, 0)
-		if must(t, <-written); err == nil {
+		must(t, <-written)
+		if err == nil {
 			_, err = reader.Read()
 			reader.Close()
 		}

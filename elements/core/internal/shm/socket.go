@@ -22,14 +22,17 @@ const retryAfter = 20 * time.Millisecond
 
 // CheckPath reports why a path cannot be that of a writer's socket.
 func CheckPath(path string) error {
-	switch info, err := os.Lstat(path); {
-	case errUnsupported != nil:
+	if errUnsupported != nil {
 		return errUnsupported
-	case len(path) > longestPath:
-		return fmt.Errorf("the path %.200s has %d bytes, but that of a socket holds %d; use a shorter or a relative one", path, len(path), longestPath)
-	case strings.HasPrefix(path, "@") || strings.Contains(path, "\x00"):
+	}
+	if len(path) > longestPath {
+		const text = "the path %.200s has %d bytes, but that of a socket holds %d; use a shorter or a relative one"
+		return fmt.Errorf(text, path, len(path), longestPath)
+	}
+	if strings.HasPrefix(path, "@") || strings.Contains(path, "\x00") {
 		return fmt.Errorf("%q names an abstract socket, which any user could open; give the path of a file", path)
-	case err == nil && info.Mode().Type() != fs.ModeSocket:
+	}
+	if info, err := os.Lstat(path); err == nil && info.Mode().Type() != fs.ModeSocket {
 		return fmt.Errorf("%s exists and is not a socket; give another path", path)
 	}
 	return nil
@@ -46,9 +49,11 @@ func listen(path string) (*socket, error) {
 	if err := CheckPath(path); err != nil {
 		return nil, err
 	}
-	// Or else of two writers that start together, one could take the other's new socket for the stale one.
-	defer lockFolder(filepath.Dir(path))()
-	switch conn, err := net.Dial("unix", path); {
+	// Without the lock, of two writers that start together, one could take the other's new socket for the stale one.
+	unlock := lockFolder(filepath.Dir(path))
+	defer unlock()
+	conn, err := net.Dial("unix", path)
+	switch {
 	case err == nil:
 		conn.Close()
 		return nil, fmt.Errorf("another writer is using %s; stop it, or give another path", path)
@@ -57,7 +62,8 @@ func listen(path string) (*socket, error) {
 			return nil, err
 		}
 	}
-	listener, err := (&net.ListenConfig{Control: keepPrivate}).Listen(context.Background(), "unix", path)
+	config := net.ListenConfig{Control: keepPrivate}
+	listener, err := config.Listen(context.Background(), "unix", path)
 	if err != nil {
 		return nil, err
 	}
@@ -76,21 +82,26 @@ func removeStale(path string) error {
 }
 
 // Close removes the socket, unless another has taken its path.
-func (s *socket) Close() (err error) {
+func (s *socket) Close() error {
+	var removeErr error
 	if now, _ := os.Lstat(s.path); os.SameFile(now, s.made) {
-		err = os.Remove(s.path)
+		removeErr = os.Remove(s.path)
 	}
-	return cmp.Or(s.UnixListener.Close(), err)
+	closeErr := s.UnixListener.Close()
+	return cmp.Or(closeErr, removeErr)
 }
 
-// connect waits for a writer to be there, for ever if patience is zero.
-func connect(ctx context.Context, path string, patience time.Duration) (*net.UnixConn, error) {
-	for start := time.Now(); ; {
+// connect waits for a writer to be there, for ever if timeout is zero.
+func connect(ctx context.Context, path string, timeout time.Duration) (*net.UnixConn, error) {
+	start := time.Now()
+	for {
 		conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path})
 		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ECONNREFUSED) {
 			return conn, err
-		} else if patience > 0 && time.Since(start) >= patience {
-			return nil, fmt.Errorf(`no writer came to %s within %v; start "... ! shmsink socket-path=%[1]s", or raise timeout`, path, patience)
+		}
+		if timeout > 0 && time.Since(start) >= timeout {
+			const text = `no writer came to %s within %v; start "... ! shmsink socket-path=%[1]s", or raise timeout`
+			return nil, fmt.Errorf(text, path, timeout)
 		}
 		select {
 		case <-time.After(retryAfter):

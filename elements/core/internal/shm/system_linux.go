@@ -29,7 +29,12 @@ func lockFolder(path string) (unlock func()) {
 	if err != nil {
 		return func() {}
 	}
-	for start := time.Now(); errors.Is(unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && time.Since(start) < time.Second; {
+	start := time.Now()
+	for {
+		err := unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+		if !errors.Is(err, unix.EWOULDBLOCK) || time.Since(start) >= time.Second {
+			break
+		}
 		time.Sleep(retryAfter)
 	}
 	return func() { unix.Close(fd) }
@@ -40,7 +45,9 @@ func writeWithFile(conn *net.UnixConn, data []byte, file *os.File) error {
 	if err != nil {
 		return err
 	}
-	closed := raw.Control(func(fd uintptr) { _, _, err = conn.WriteMsgUnix(data, unix.UnixRights(int(fd)), nil) })
+	closed := raw.Control(func(fd uintptr) {
+		_, _, err = conn.WriteMsgUnix(data, unix.UnixRights(int(fd)), nil)
+	})
 	return cmp.Or(closed, err)
 }
 
@@ -60,7 +67,8 @@ func readWithFile(conn *net.UnixConn, data []byte) (file *os.File, err error) {
 			unix.Close(fd)
 		}
 		return nil, errors.New("a frame came with several descriptors, or this process may open no more files")
-	} else if len(fds) == 1 {
+	}
+	if len(fds) == 1 {
 		file = os.NewFile(uintptr(fds[0]), "shared memory")
 	}
 	_, err = io.ReadFull(conn, data[n:])
@@ -75,7 +83,8 @@ func mapFile(file *os.File) (*allocator.Memory, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, err
-	} else if err := memoryLimit.Check(info.Size()); err != nil {
+	}
+	if err := memoryLimit.Check(info.Size()); err != nil {
 		return nil, err
 	}
 	pages, err := unix.Mmap(int(file.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)

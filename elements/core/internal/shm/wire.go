@@ -6,7 +6,6 @@
 package shm
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -64,24 +63,35 @@ func greet(conn net.Conn) error {
 
 func readGreeting(conn net.Conn) error {
 	var got [len(magic) + 1]byte
-	switch _, err := io.ReadFull(conn, got[:]); {
-	case err != nil:
+	if _, err := io.ReadFull(conn, got[:]); err != nil {
 		return err
-	case string(got[:len(magic)]) != magic:
+	}
+	if string(got[:len(magic)]) != magic {
 		return errors.New("the other end does not speak Weft's protocol; GStreamer's shmsink and shmsrc have their own")
-	case got[len(magic)] != version:
-		return fmt.Errorf("the other end speaks version %d of the protocol, and this program version %d", got[len(magic)], version)
+	}
+	if theirs := got[len(magic)]; theirs != version {
+		const text = "the other end speaks version %d of the protocol, and this program version %d"
+		return fmt.Errorf(text, theirs, version)
 	}
 	return nil
 }
 
 func pack(m message, bytes []byte, file *os.File) (packet, error) {
 	text, err := json.Marshal(m)
-	return packet{text, bytes, file}, cmp.Or(err, checkSizes(int64(len(text)), int64(len(bytes))))
+	if err != nil {
+		return packet{}, err
+	}
+	if err := checkSizes(int64(len(text)), int64(len(bytes))); err != nil {
+		return packet{}, err
+	}
+	return packet{text, bytes, file}, nil
 }
 
 func checkSizes(text, bytes int64) error {
-	return cmp.Or(messageLimit.Check(text), limit.CodedFrame.Check(bytes))
+	if err := messageLimit.Check(text); err != nil {
+		return err
+	}
+	return limit.CodedFrame.Check(bytes)
 }
 
 func (p packet) write(conn *net.UnixConn) error {
@@ -101,15 +111,18 @@ func (p packet) write(conn *net.UnixConn) error {
 // read fills the packet. The caller must close its file, even after an error.
 func (p *packet) read(conn *net.UnixConn) (err error) {
 	var sizes [8]byte
-	if p.file, err = readWithFile(conn, sizes[:]); err != nil {
+	p.file, err = readWithFile(conn, sizes[:])
+	if err != nil {
 		return err
 	}
-	text, bytes := int64(binary.LittleEndian.Uint32(sizes[:])), int64(binary.LittleEndian.Uint32(sizes[4:]))
+	text := int64(binary.LittleEndian.Uint32(sizes[:4]))
+	bytes := int64(binary.LittleEndian.Uint32(sizes[4:]))
 	if err := checkSizes(text, bytes); err != nil {
 		return err
 	}
 	all := make([]byte, text+bytes)
-	p.text, p.bytes = all[:text], all[text:]
+	p.text = all[:text]
+	p.bytes = all[text:]
 	_, err = io.ReadFull(conn, all)
 	return err
 }

@@ -17,19 +17,19 @@ import (
 type Writer struct {
 	// MostFrames is how many raw frames each reader may hold.
 	MostFrames int
-	// Patience is how long Send waits for a reader that holds all it may. One that takes longer is not waited for
+	// MaxWait is how long Send waits for a reader that holds all it may. One that takes longer is not waited for
 	// again until it has given everything back.
-	Patience time.Duration
+	MaxWait time.Duration
 	// Aborted ends every wait.
 	Aborted <-chan struct{}
 	Log     *slog.Logger
 
-	socket   *socket
-	closing  context.Context
-	close    func()
-	threads  sync.WaitGroup
-	awaited  chan struct{} // closed when the first reader has come
-	spelling spelling
+	socket    *socket
+	closing   context.Context
+	close     func()
+	threads   sync.WaitGroup
+	connected chan struct{} // closed when the first reader has come
+	caps      capsCache
 
 	mu      sync.Mutex
 	clients []*client
@@ -38,46 +38,56 @@ type Writer struct {
 
 // Listen makes the socket, and lets readers come and go until Close.
 func (w *Writer) Listen(path string) (err error) {
-	if w.socket, err = listen(path); err != nil {
+	w.socket, err = listen(path)
+	if err != nil {
 		return err
 	}
 	w.closing, w.close = context.WithCancel(context.Background())
-	w.awaited = make(chan struct{})
-	welcome := sync.OnceFunc(func() { close(w.awaited) })
-	w.threads.Go(func() {
-		for w.closing.Err() == nil {
-			if conn, err := w.socket.AcceptUnix(); err == nil {
-				w.threads.Go(func() { w.serve(conn, welcome) })
-			} else if !errors.Is(err, net.ErrClosed) { // descriptors may be free again soon
-				time.Sleep(retryAfter)
-			}
-		}
-	})
+	w.connected = make(chan struct{})
+	w.threads.Go(w.accept)
 	return nil
 }
 
-// Awaited returns a channel that is closed once any reader has come.
-func (w *Writer) Awaited() <-chan struct{} { return w.awaited }
+func (w *Writer) accept() {
+	markConnected := sync.OnceFunc(func() { close(w.connected) })
+	for w.closing.Err() == nil {
+		conn, err := w.socket.AcceptUnix()
+		if err == nil {
+			w.threads.Go(func() { w.serve(conn, markConnected) })
+		} else if !errors.Is(err, net.ErrClosed) { // descriptors may be free again soon
+			time.Sleep(retryAfter)
+		}
+	}
+}
 
-// longestSilence is how long either end may take over what needs no thought, such as a greeting.
-const longestSilence = 5 * time.Second
+// Connected returns a channel that is closed once any reader has come.
+func (w *Writer) Connected() <-chan struct{} { return w.connected }
 
-func (w *Writer) serve(conn *net.UnixConn, welcome func()) {
+// replyTimeout is how long either end may take to send a greeting, or to read a serial number.
+const replyTimeout = 5 * time.Second
+
+func (w *Writer) serve(conn *net.UnixConn, markConnected func()) {
 	defer conn.Close()
-	defer context.AfterFunc(w.closing, func() { conn.Close() })()
-	silence := time.AfterFunc(longestSilence, func() { conn.Close() })
+	unwatch := context.AfterFunc(w.closing, func() { conn.Close() })
+	defer unwatch()
+
+	timeout := time.AfterFunc(replyTimeout, func() { conn.Close() })
 	err := readGreeting(conn)
-	silence.Stop()
-	c := newClient(conn)
-	admitted := err == nil && w.admit(c) // before the answer, so that a reader gets all that is sent after it
-	if _ = greet(conn); err != nil {     // it is the reader who reports a mismatch
-		return
-	} else if !admitted {
-		refusal, _ := pack(message{Refusal: fmt.Sprintf("it has %d readers already", MostReaders)}, nil, nil)
-		_ = refusal.write(conn) // nothing more is owed to it
+	timeout.Stop()
+	if err != nil {
+		_ = greet(conn) // so that the reader can report the mismatch
 		return
 	}
-	welcome()
+
+	c := newClient(conn)
+	admitted := w.admit(c) // before the answer, so that a reader gets all that is sent after it
+	_ = greet(conn)        // if the reader has gone, the next read tells
+	if !admitted {
+		refusal, _ := pack(message{Refusal: fmt.Sprintf("it has %d readers already", MostReaders)}, nil, nil)
+		_ = refusal.write(conn) // the connection is closed either way
+		return
+	}
+	markConnected()
 	c.serve()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -89,7 +99,9 @@ func (w *Writer) admit(c *client) bool {
 	defer w.mu.Unlock()
 	if len(w.clients) == MostReaders {
 		return false
-	} else if w.clients = append(w.clients, c); w.ended {
+	}
+	w.clients = append(w.clients, c)
+	if w.ended {
 		c.end()
 	}
 	return true
@@ -103,7 +115,7 @@ type Outcome struct {
 
 // Send lends a buffer to each reader that has room for it. A raw frame must lie in shared memory.
 func (w *Writer) Send(b *buffers.Buffer, stream *Stream) (o Outcome, err error) {
-	l, err := loanOf(b, w.spelling.capsOf(b.Format))
+	l, err := loanOf(b, w.caps.capsOf(b.Format))
 	if err != nil {
 		return o, err
 	}
@@ -146,10 +158,15 @@ func (w *Writer) EndStream(name string, stream *Stream) {
 	}
 }
 
+// awaitRoom waits until a reader holds fewer than most buffers, and reports whether it does. A reader that lets the
+// wait time out is stalled: nothing waits for it again until it has given everything back.
 func (w *Writer) awaitRoom(c *client, most int) bool {
-	c.stalled = c.stalled && c.load() > 0
+	if c.stalled && c.load() == 0 {
+		c.stalled = false
+	}
 	for c.load() >= most && !c.stalled && !c.hasLeft() {
-		if c.stalled = !w.awaitProgress(c, w.Patience); c.stalled && !c.warned && !c.hasLeft() {
+		c.stalled = !w.awaitProgress(c, w.MaxWait)
+		if c.stalled && !c.warned && !c.hasLeft() {
 			c.warned = true
 			w.Log.Warn("a reader holds all the buffers that it may, so further ones are dropped for it", "held", most)
 		}
@@ -157,13 +174,13 @@ func (w *Writer) awaitRoom(c *client, most int) bool {
 	return c.load() < most && !c.hasLeft()
 }
 
-func (w *Writer) awaitProgress(c *client, patience time.Duration) bool {
+func (w *Writer) awaitProgress(c *client, timeout time.Duration) bool {
 	select {
 	case <-c.progress:
 		return true
 	case <-c.left:
 	case <-w.Aborted:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 	return false
 }
@@ -178,9 +195,10 @@ func (w *Writer) End() {
 	for _, c := range clients {
 		c.end()
 	}
+	timeout := max(w.MaxWait, time.Second)
 	for _, c := range clients {
-		for patient := true; patient; {
-			patient = w.awaitProgress(c, max(w.Patience, time.Second))
+		for w.awaitProgress(c, timeout) {
+			// It gave a buffer back, so it is still reading.
 		}
 	}
 }
