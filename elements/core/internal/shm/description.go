@@ -2,6 +2,7 @@ package shm
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -16,7 +17,7 @@ type description struct {
 	Time               time.Time `json:",omitzero"`
 	Flags              buffers.Flags
 	buffers.Results
-	// Masks are those of the detections, whose JSON leaves them out, by their place.
+	// Masks are those of the detections, whose JSON leaves them out, by their place. The ignored ones come last.
 	Masks  map[int]*buffers.Mask `json:",omitempty"`
 	Shapes buffers.Shapes        `json:",omitempty"`
 }
@@ -36,7 +37,7 @@ func describe(b *buffers.Buffer, caps string) description {
 		Masks:    map[int]*buffers.Mask{},
 	}
 	d.Shapes, _ = buffers.Attached[buffers.Shapes](b)
-	for i, detection := range b.Detections {
+	for i, detection := range slices.Concat(b.Detections, b.Ignored) {
 		if detection.Mask != nil {
 			d.Masks[i] = detection.Mask
 		}
@@ -50,7 +51,11 @@ func (d *description) fill(b *buffers.Buffer) error {
 		return err
 	}
 	for i, mask := range d.Masks {
-		d.Detections[i].Mask = mask
+		if i < len(d.Detections) {
+			d.Detections[i].Mask = mask
+		} else {
+			d.Ignored[i-len(d.Detections)].Mask = mask
+		}
 	}
 	b.Meta = buffers.Meta{
 		Source:   d.Source,
@@ -79,9 +84,10 @@ func (d *description) check() error {
 			return err
 		}
 	}
+	count := len(d.Detections) + len(d.Ignored)
 	for i, mask := range d.Masks {
-		if i < 0 || i >= len(d.Detections) {
-			return fmt.Errorf("it has a mask for detection %d, of %d", i, len(d.Detections))
+		if i < 0 || i >= count {
+			return fmt.Errorf("it has a mask for detection %d, of %d", i, count)
 		}
 		if err := checkMask(mask); err != nil {
 			return err
