@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/internal/nearby"
+	"github.com/weft/weft/internal/boxes/nearby"
 )
 
 const (
@@ -37,9 +37,9 @@ type seenObject struct {
 func (s *seenObjects) update(b *buffers.Buffer, triggers clipTriggers) (hasNew bool) {
 	s.now += max(b.PTS-s.lastPTS, 0)
 	s.lastPTS = b.PTS
-	grid := nearby.For(s.untracked, func(o *seenObject) buffers.Box { return o.box })
+	grid := nearby.For(s.untracked, func(o *seenObject) nearby.Box { return nearby.Box(o.box) })
 	for i, o := range s.untracked {
-		grid.Add(i, o.box)
+		grid.Add(i, nearby.Box(o.box))
 	}
 	note := func(label string, track int, box buffers.Box) {
 		if !triggers.include(label) {
@@ -91,7 +91,7 @@ func (s *seenObjects) noteTracked(o seenObject) (isNew bool) {
 // The grid indexes s.untracked.
 func (s *seenObjects) noteUntracked(o seenObject, grid *nearby.Grid) (isNew bool) {
 	oldest := len(s.untracked)
-	for i := range grid.Near(o.box) {
+	for i := range grid.Near(nearby.Box(o.box)) {
 		known := &s.untracked[i]
 		if o.label == known.label && isSamePlace(o.box, known.box) {
 			oldest = min(oldest, i)
@@ -101,7 +101,7 @@ func (s *seenObjects) noteUntracked(o seenObject, grid *nearby.Grid) (isNew bool
 		s.untracked[oldest].last = s.now
 		return false
 	}
-	grid.Add(len(s.untracked), o.box)
+	grid.Add(len(s.untracked), nearby.Box(o.box))
 	s.untracked = append(s.untracked, o)
 	return true
 }

@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/internal/nearby"
 	"github.com/weft/weft/elements/vision/internal/assign"
+	"github.com/weft/weft/internal/boxes/nearby"
 )
 
 // A stage pairs some of the trajectories and detections that earlier stages have left.
 type stage struct {
 	confident bool    // it takes the detections that reach the threshold, or else the others
 	lost      bool    // it takes trajectories that were missed last time, too
-	widened   bool    // boxes grow by the doubt in each trajectory's position
+	widened   bool    // boxes grow by the uncertainty of each trajectory's position
 	least     float32 // overlap
 }
 
@@ -29,39 +29,55 @@ const mostOptions = 16
 
 // associate returns the trajectory of each detection, or nil.
 func associate(all []*trajectory, detections []buffers.Detection, threshold float32) []*trajectory {
-	owners, free := make([]*trajectory, len(detections)), slices.Clone(all)
+	matches := make([]*trajectory, len(detections))
+	free := slices.Clone(all) // nil where a trajectory has been matched
 	for _, s := range stages {
-		var expected, seen []extent
-		for i, t := range free {
-			if t != nil && (s.lost || t.misses == 0) {
-				expected = append(expected, extent{widen(t.box(), s.slack(t)), i})
-			}
-		}
-		for i := range detections {
-			if d := &detections[i]; owners[i] == nil && d.Score >= threshold == s.confident && isFollowable(d.Box) {
-				seen = append(seen, extent{d.Box, i})
-			}
-		}
-		if len(expected) == 0 || len(seen) == 0 {
+		predicted := s.predictedBoxes(free)
+		detected := s.detectedBoxes(detections, matches, threshold)
+		if len(predicted) == 0 || len(detected) == 0 {
 			continue
 		}
 		options := make([][]assign.Option, len(free))
-		eachMeeting(expected, seen, func(e, found extent) {
-			t := free[e.index]
-			if gain := overlap(e.Box, widen(found.Box, s.slack(t))); gain >= s.least && t.label == detections[found.index].Label {
+		eachOverlap(predicted, detected, func(p, d indexedBox) {
+			t := free[p.index]
+			gain := overlap(p.Box, widen(d.Box, s.slack(t)))
+			if gain >= s.least && t.label == detections[d.index].Label {
 				if t.id == 0 {
 					gain /= 2 // so that a stray box beside an object does not take over its identity
 				}
-				options[e.index] = withOption(options[e.index], assign.Option{Column: found.index, Gain: float64(gain)})
+				options[p.index] = withOption(options[p.index], assign.Option{Column: d.index, Gain: float64(gain)})
 			}
 		})
 		for i, column := range assign.Best(options, len(detections)) {
 			if column != assign.None {
-				owners[column], free[i] = free[i], nil
+				matches[column] = free[i]
+				free[i] = nil
 			}
 		}
 	}
-	return owners
+	return matches
+}
+
+// predictedBoxes returns where the free trajectories that the stage takes are expected.
+func (s stage) predictedBoxes(free []*trajectory) (boxes []indexedBox) {
+	for i, t := range free {
+		if t != nil && (s.lost || t.misses == 0) {
+			boxes = append(boxes, indexedBox{widen(t.box(), s.slack(t)), i})
+		}
+	}
+	return boxes
+}
+
+// detectedBoxes returns the boxes of the unmatched detections that the stage takes.
+func (s stage) detectedBoxes(all []buffers.Detection, matches []*trajectory, threshold float32) (boxes []indexedBox) {
+	for i := range all {
+		d := &all[i]
+		isConfident := d.Score >= threshold
+		if matches[i] == nil && isConfident == s.confident && isFollowable(d.Box) {
+			boxes = append(boxes, indexedBox{d.Box, i})
+		}
+	}
+	return boxes
 }
 
 func isFollowable(b buffers.Box) bool {
@@ -80,27 +96,29 @@ func widen(b buffers.Box, by float32) buffers.Box {
 	return buffers.Box{X: b.X - by, Y: b.Y - by, Width: b.Width + 2*by, Height: b.Height + 2*by}
 }
 
+// withOption inserts an option into a list that is sorted best first, and keeps at most mostOptions.
 func withOption(options []assign.Option, o assign.Option) []assign.Option {
 	at, _ := slices.BinarySearchFunc(options, o, func(a, b assign.Option) int { return cmp.Compare(b.Gain, a.Gain) })
-	return slices.Insert(options, at, o)[:min(len(options)+1, mostOptions)]
+	options = slices.Insert(options, at, o)
+	return options[:min(len(options), mostOptions)]
 }
 
-// An extent is a box, and its place in a list.
-type extent struct {
+// An indexedBox is a box, and its place in a list.
+type indexedBox struct {
 	buffers.Box
 	index int
 }
 
-// eachMeeting calls meet for each pair of boxes that overlap.
-func eachMeeting(as, bs []extent, meet func(a, b extent)) {
-	grid := nearby.For(bs, func(b *extent) buffers.Box { return b.Box })
+// eachOverlap calls visit for each pair of boxes that overlap.
+func eachOverlap(as, bs []indexedBox, visit func(a, b indexedBox)) {
+	grid := nearby.For(bs, func(b *indexedBox) nearby.Box { return nearby.Box(b.Box) })
 	for i, b := range bs {
-		grid.Add(i, b.Box)
+		grid.Add(i, nearby.Box(b.Box))
 	}
 	for _, a := range as {
-		for i := range grid.Near(a.Box) {
+		for i := range grid.Near(nearby.Box(a.Box)) {
 			if area(intersection(a.Box, bs[i].Box)) > 0 {
-				meet(a, bs[i])
+				visit(a, bs[i])
 			}
 		}
 	}

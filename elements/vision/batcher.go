@@ -21,9 +21,9 @@ type batcher struct {
 	users   int // guarded by batchers
 	program *infer.Program
 	input   array.Type // of one frame
-	// obstacle returns why the model must run frame by frame, or nil.
-	obstacle func() error
-	spare    sync.Pool // of *[]byte
+	// whyUnbatched returns why the model must run frame by frame, or nil.
+	whyUnbatched func() error
+	spare        sync.Pool // of *[]byte
 
 	mu   sync.Mutex
 	open *batch
@@ -60,8 +60,9 @@ func joinBatcher(e *Infer, input array.Type) *batcher {
 	defer batchers.Unlock()
 	b := batchers.byKey[key]
 	if b == nil {
-		b = &batcher{key: key, input: input, program: infer.Compile(e.apply, infer.Device(e.Device), infer.Threads(e.Threads))}
-		b.obstacle = sync.OnceValue(func() error { return b.probe(e.input) })
+		program := infer.Compile(e.apply, infer.Device(e.Device), infer.Threads(e.Threads))
+		b = &batcher{key: key, input: input, program: program}
+		b.whyUnbatched = sync.OnceValue(func() error { return b.probe(e.input) })
 		b.spare.New = func() any { return new([]byte) }
 		batchers.byKey[key] = b
 	}
@@ -72,7 +73,8 @@ func joinBatcher(e *Infer, input array.Type) *batcher {
 func (b *batcher) leave() {
 	batchers.Lock()
 	defer batchers.Unlock()
-	if b.users--; b.users == 0 {
+	b.users--
+	if b.users == 0 {
 		delete(batchers.byKey, b.key)
 	}
 }
@@ -87,7 +89,8 @@ func (b *batcher) probe(port infer.Port) error {
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(outputs, func(a array.Array) bool { return len(a.Shape) == 0 || a.Shape[0] != frames }) {
+		lacksBatchAxis := func(a array.Array) bool { return len(a.Shape) == 0 || a.Shape[0] != frames }
+		if slices.ContainsFunc(outputs, lacksBatchAxis) {
 			return errors.New("not all of its outputs have the batch as their first axis")
 		}
 	}
@@ -100,35 +103,42 @@ func (b *batcher) run(data []byte, frames int) ([]array.Array, error) {
 		input.Shape = slices.Concat([]int{frames}, input.Shape[1:])
 	}
 	results, err := b.program.Run(constant(input))
-	outputs := make([]array.Array, len(results))
-	for i := 0; i < len(results) && err == nil; i++ {
-		outputs[i], err = graph.Handle(results[i]).Node().Value()
+	if err != nil {
+		return nil, err
 	}
-	return outputs, err
+	outputs := make([]array.Array, len(results))
+	for i, result := range results {
+		outputs[i], err = graph.Handle(result).Node().Value()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return outputs, nil
 }
 
 func constant(a array.Array) tensor.Tensor { return tensor.Tensor(graph.Const(a).Handle()) }
 
 // submit returns the batch that an input has joined, and its place there.
 func (b *batcher) submit(input []byte, from *pipeline.Host) (joined *batch, place int) {
-	alone := b.obstacle() != nil
+	alone := b.whyUnbatched() != nil
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open == nil {
 		b.open = &batch{batcher: b, data: b.spare.Get().(*[]byte), closed: make(chan struct{})}
 	}
-	joined, place = b.open, b.open.frames
+	joined = b.open
+	place = joined.frames
 	*joined.data = append((*joined.data)[:place*len(input)], input...)
 	joined.hosts = append(joined.hosts, from)
 	joined.frames++
 	if alone || joined.frames == b.key.size {
-		joined.shut()
+		joined.seal()
 	}
 	return joined, place
 }
 
-// shut lets no more join, and wakes those who wait. The caller holds mu.
-func (b *batch) shut() {
+// seal lets no more join, and wakes those who wait. The caller holds mu.
+func (b *batch) seal() {
 	if b.open != b {
 		return
 	}
@@ -146,11 +156,10 @@ const mostShapes = 16
 func (b *batch) finish() (ran bool) {
 	b.ran.Do(func() {
 		b.mu.Lock()
-		b.shut()
+		b.seal()
 		b.mu.Unlock()
-		if step := (b.key.size + mostShapes - 1) / mostShapes; b.obstacle() == nil {
-			padding := min((step-b.frames%step)%step, b.key.size-b.frames)
-			*b.data, b.frames = append(*b.data, make([]byte, padding*b.input.Bytes())...), b.frames+padding
+		if b.whyUnbatched() == nil {
+			b.pad()
 		}
 		b.outputs, b.err = b.run(*b.data, b.frames)
 		b.spare.Put(b.data)
@@ -159,13 +168,24 @@ func (b *batch) finish() (ran bool) {
 	return ran
 }
 
+// pad adds blank frames up to the next of mostShapes evenly spaced sizes, so that no other size is ever compiled.
+// With a batch size of 64 those are the multiples of 4, and 9 frames run as 12.
+func (b *batch) pad() {
+	step := (b.key.size + mostShapes - 1) / mostShapes
+	toNextStep := (step - b.frames%step) % step
+	padding := min(toNextStep, b.key.size-b.frames)
+	*b.data = append(*b.data, make([]byte, padding*b.input.Bytes())...)
+	b.frames += padding
+}
+
 // outputsAt returns one frame's part of each output, once the batch is finished.
 func (b *batch) outputsAt(place int) []tensor.Tensor {
 	parts := make([]tensor.Tensor, len(b.outputs))
 	for i, part := range b.outputs {
 		if b.frames > 1 {
 			size := len(part.Data) / b.frames
-			part.Shape, part.Data = slices.Concat([]int{1}, part.Shape[1:]), part.Data[place*size:][:size]
+			part.Shape = slices.Concat([]int{1}, part.Shape[1:])
+			part.Data = part.Data[place*size:][:size]
 		}
 		parts[i] = constant(part)
 	}

@@ -13,17 +13,17 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// With a batch size above 1, infer is a filter that holds frames back. Each frame takes a seat in a batch, which the
+// With a batch size above 1, infer is a filter that holds frames back. Each frame takes a slot in a batch, which the
 // frames of other streams and pipelines may share, and goes on in order once that batch is full or has waited enough.
 
 // A job is a frame, and a place in a batch for each of its parts. A repeated one has none.
 type job struct {
 	frame *buffers.Buffer
-	seats []seat
+	slots []slot
 	due   time.Time
 }
 
-type seat struct {
+type slot struct {
 	*batch
 	place int
 }
@@ -45,7 +45,7 @@ func (e *Infer) Process(b *buffers.Buffer, out pipeline.Output) error {
 			return err
 		}
 		joined, place := e.batcherFor(input.Type).submit(input.Data, e.host)
-		j.seats = append(j.seats, seat{joined, place})
+		j.slots = append(j.slots, slot{joined, place})
 	}
 	j.frame = b.Retain()
 	e.waiting = append(e.waiting, j)
@@ -57,7 +57,7 @@ func (e *Infer) batcherFor(input array.Type) *batcher {
 		return b
 	}
 	b := joinBatcher(e, input)
-	if why := b.obstacle(); why == nil {
+	if why := b.whyUnbatched(); why == nil {
 		const remark = "runs in batches of up to %d frames, with any stream that has the same model; " +
 			"a frame waits at most %v for its batch"
 		e.host.Remark(fmt.Sprintf(remark, e.BatchSize, e.BatchTimeout))
@@ -92,10 +92,10 @@ func (e *Infer) Wake(out pipeline.Output) error {
 
 // isReady reports whether the job's batches are full, or its time is up.
 func (j job) isReady() bool {
-	return !time.Now().Before(j.due) || !slices.ContainsFunc(j.seats, seat.isOpen)
+	return !time.Now().Before(j.due) || !slices.ContainsFunc(j.slots, slot.isOpen)
 }
 
-func (s seat) isOpen() bool {
+func (s slot) isOpen() bool {
 	select {
 	case <-s.closed:
 		return false
@@ -105,9 +105,9 @@ func (s seat) isOpen() bool {
 }
 
 func (j job) await(ctx context.Context) {
-	for _, seat := range j.seats {
+	for _, slot := range j.slots {
 		select {
-		case <-seat.closed:
+		case <-slot.closed:
 		case <-time.After(time.Until(j.due)):
 		case <-ctx.Done():
 		}
@@ -125,14 +125,14 @@ func (e *Infer) deliverOldest(out pipeline.Output) error {
 	default:
 	}
 	j.frame.Tensors = nil
-	for _, seat := range j.seats {
-		if seat.finish() {
+	for _, slot := range j.slots {
+		if slot.finish() {
 			e.host.Count(j.frame.Stream, "batches", 1)
 		}
-		if seat.err != nil {
-			return pipeline.Fatal(seat.err) // no one frame is the cause
+		if slot.err != nil {
+			return pipeline.Fatal(slot.err) // no one frame is the cause
 		}
-		j.frame.Tensors = append(j.frame.Tensors, seat.outputsAt(seat.place)...)
+		j.frame.Tensors = append(j.frame.Tensors, slot.outputsAt(slot.place)...)
 	}
 	return out.Push(j.frame)
 }
@@ -165,6 +165,7 @@ func (e *Infer) Close() error {
 	for _, b := range e.batchers {
 		b.leave()
 	}
-	e.waiting, e.batchers = nil, nil
+	e.waiting = nil
+	e.batchers = nil
 	return nil
 }

@@ -26,9 +26,16 @@ func openMeter(t testing.TB, axes ...int) string {
 		Initializer("box", array.Of([]float32{16, 8, 48, 24, 0, 0}, 1, 1, 6)).
 		Initializer("mask", array.Of([]float32{0, 0, 0, 0, 1, 0}, 1, 1, 6)).
 		Initializer("shape", array.Of([]int64{-1, 1, 1}, 3)).
-		Node("ReduceMax", "x", "each", onnxtest.Attributes{"axes": append(axes, 1, 2, 3)}).Node("Reshape", "each,shape", "brightest", nil).
-		Node("Mul", "mask,brightest", "score", nil).Node("Add", "box,score", "y", nil).Output("y", array.Float32, array.Open, 1, 6)
-	return save(t, m, `{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, "labels": ["light"], "threshold": 0}`)
+		Node("ReduceMax", "x", "each", onnxtest.Attributes{"axes": append(axes, 1, 2, 3)}).
+		Node("Reshape", "each,shape", "brightest", nil).
+		Node("Mul", "mask,brightest", "score", nil).
+		Node("Add", "box,score", "y", nil).Output("y", array.Float32, array.Open, 1, 6)
+	return save(
+		t,
+		m,
+		`{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, `+
+			`"labels": ["light"], "threshold": 0}`,
+	)
 }
 
 // levels returns a source's frames, each of one grey.
@@ -49,7 +56,10 @@ func scored(t testing.TB, p *pipeline.Pipeline) map[string]string {
 			break
 		}
 		format := map[bool]string{false: "%v ", true: "(%v) "}[b.Flags.Has(buffers.Repeated)]
-		found[strings.TrimPrefix(b.Source, "replay0")] += fmt.Sprintf(format, math.Round(255*float64(b.Detections[0].Score)))
+		found[strings.TrimPrefix(b.Source, "replay0")] += fmt.Sprintf(
+			format,
+			math.Round(255*float64(b.Detections[0].Score)),
+		)
 	}
 	return found
 }
@@ -62,7 +72,13 @@ func TestAFileBatchesItsOwnFrames(t *testing.T) {
 		greys[i], want = byte(5*i), want+fmt.Sprint(5*i, " ")
 	}
 	for _, size := range []int{2, 4, 20, 64} {
-		p := build(t, &replay{levels("", greys...)}, &vision.Preprocess{}, &vision.Infer{Model: model, BatchSize: size, BatchTimeout: time.Hour}, &vision.NMS{})
+		p := build(
+			t,
+			&replay{levels("", greys...)},
+			&vision.Preprocess{},
+			&vision.Infer{Model: model, BatchSize: size, BatchTimeout: time.Hour},
+			&vision.NMS{},
+		)
 		if got := scored(t, p)[""]; got != want || batches(p) != int64((len(greys)+size-1)/size) {
 			t.Errorf("at size %d, %d batches gave %s", size, batches(p), got)
 		}
@@ -96,13 +112,27 @@ func TestPipelinesShareBatchesAndWaitForNoSilentOne(t *testing.T) {
 		var running sync.WaitGroup
 		var all []*pipeline.Pipeline
 		start := time.Now()
-		for want, greys := range map[string][]byte{"1 2 3 4 ": {1, 2, 3, 4}, "5 6 7 8 ": {5, 6, 7, 8}, "9 10 ": {9, 10}} {
+		greysByWant := map[string][]byte{"1 2 3 4 ": {1, 2, 3, 4}, "5 6 7 8 ": {5, 6, 7, 8}, "9 10 ": {9, 10}}
+		for want, greys := range greysByWant {
 			waits := &tap{func(b *buffers.Buffer) {
-				if waited := time.Since(start) - time.Duration(b.Frame)*time.Second; waited != time.Duration(b.Frame/2)*40*time.Millisecond {
+				if waited := time.Since(
+					start,
+				) - time.Duration(
+					b.Frame,
+				)*time.Second; waited != time.Duration(
+					b.Frame/2,
+				)*40*time.Millisecond {
 					t.Errorf("frame %d waited %v", b.Frame, waited)
 				}
 			}}
-			p := build(t, &camera{levels("a", greys...)}, &vision.Preprocess{}, &vision.Infer{Model: model, BatchSize: 3}, &vision.NMS{}, waits)
+			p := build(
+				t,
+				&camera{levels("a", greys...)},
+				&vision.Preprocess{},
+				&vision.Infer{Model: model, BatchSize: 3},
+				&vision.NMS{},
+				waits,
+			)
 			all = append(all, p)
 			running.Go(func() {
 				if got := scored(t, p)["a"]; got != want {
@@ -121,7 +151,13 @@ func TestAnAbortedStreamSpoilsNoBatch(t *testing.T) {
 	model := openMeter(t)
 	synctest.Test(t, func(t *testing.T) {
 		line := func(level byte) *pipeline.Pipeline {
-			return build(t, &camera{levels("a", level)}, &vision.Preprocess{}, &vision.Infer{Model: model, BatchSize: 4, BatchTimeout: time.Hour}, &vision.NMS{})
+			return build(
+				t,
+				&camera{levels("a", level)},
+				&vision.Preprocess{},
+				&vision.Infer{Model: model, BatchSize: 4, BatchTimeout: time.Hour},
+				&vision.NMS{},
+			)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 		defer cancel()
@@ -139,9 +175,16 @@ func TestAnAbortedStreamSpoilsNoBatch(t *testing.T) {
 }
 
 func TestModelsThatCannotBatchRunFrameByFrame(t *testing.T) {
-	for why, model := range map[string]string{"no open batch axis": meter(t), "not all of its outputs": openMeter(t, 0)} {
+	models := map[string]string{"no open batch axis": meter(t), "not all of its outputs": openMeter(t, 0)}
+	for why, model := range models {
 		var log bytes.Buffer
-		p := build(t, &replay{levels("", 30, 10, 20)}, &vision.Preprocess{}, &vision.Infer{Model: model, BatchSize: 40, BatchTimeout: time.Hour}, &vision.NMS{})
+		p := build(
+			t,
+			&replay{levels("", 30, 10, 20)},
+			&vision.Preprocess{},
+			&vision.Infer{Model: model, BatchSize: 40, BatchTimeout: time.Hour},
+			&vision.NMS{},
+		)
 		p.Log = slog.New(slog.NewTextHandler(&log, nil))
 		if got := scored(t, p)[""]; got != "30 10 20 " || batches(p) != 3 || strings.Count(log.String(), why) != 1 {
 			t.Errorf("%d batches gave %s, with the log %q", batches(p), got, log.String())
@@ -151,6 +194,10 @@ func TestModelsThatCannotBatchRunFrameByFrame(t *testing.T) {
 
 func TestBatchingKeepsTheContract(t *testing.T) {
 	model := openMeter(t)
-	inputs := pipelinetest.Run(t, levels("", 1, 2, 3, 4, 5), &vision.Preprocess{Width: inputWidth, Height: inputHeight, Color: "rgb"})
+	inputs := pipelinetest.Run(
+		t,
+		levels("", 1, 2, 3, 4, 5),
+		&vision.Preprocess{Width: inputWidth, Height: inputHeight, Color: "rgb"},
+	)
 	pipelinetest.Check(t, func() pipeline.Element { return &vision.Infer{Model: model, BatchSize: 2} }, inputs...)
 }

@@ -34,27 +34,28 @@ func (p *painter) caption(box image.Rectangle, colour color.NRGBA, lines ...stri
 			places = append(places, image.Rectangle{corner, corner.Add(size)})
 		}
 	}
-	// Any slight harm counts the same, so that a caption does not hop about from frame to frame.
+	// Any slight occlusion counts the same, so that a caption does not hop about from frame to frame.
 	const slight, grave = 0.25, 0.7
-	place := slices.MinFunc(places, func(a, b image.Rectangle) int { return cmp.Compare(max(p.harm(a), slight), max(p.harm(b), slight)) })
-	if p.harm(place) < grave || len(p.captions) == 0 || len(p.objects) == 0 {
+	cost := func(place image.Rectangle) float64 { return max(p.occlusion(place), slight) }
+	place := slices.MinFunc(places, func(a, b image.Rectangle) int { return cmp.Compare(cost(a), cost(b)) })
+	if p.occlusion(place) < grave || len(p.captions) == 0 || len(p.objects) == 0 {
 		p.captions = append(p.captions, caption{place, colour, lines})
 	}
 }
 
-// harm adds up the share of each object and caption that a place would hide. Text is spoilt sooner.
-func (p *painter) harm(place image.Rectangle) (harm float64) {
+// occlusion adds up the share of each object and caption that a place would hide. Hidden text counts four times.
+func (p *painter) occlusion(place image.Rectangle) (occlusion float64) {
 	hidden := func(r image.Rectangle) float64 {
 		shared := r.Intersect(place)
 		return float64(shared.Dx()*shared.Dy()) / float64(max(r.Dx()*r.Dy(), 1))
 	}
 	for _, object := range p.objects {
-		harm += hidden(object)
+		occlusion += hidden(object)
 	}
 	for _, c := range p.captions {
-		harm += 4 * hidden(c.place)
+		occlusion += 4 * hidden(c.place)
 	}
-	return harm
+	return occlusion
 }
 
 // writeCaptions comes last, so that no line strikes through text. The earliest lies on top.

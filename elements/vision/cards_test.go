@@ -19,7 +19,14 @@ import (
 func linesOf(t *testing.T, file, elements string, noFuse bool) []byte {
 	t.Helper()
 	results := filepath.Join(t.TempDir(), "results.jsonl")
-	p := parse(t, "filesrc location="+pipeline.Quote(file)+" ! decodebin ! "+elements+" ! jsonsink location="+pipeline.Quote(results))
+	p := parse(
+		t,
+		"filesrc location="+pipeline.Quote(
+			file,
+		)+" ! decodebin ! "+elements+" ! jsonsink location="+pipeline.Quote(
+			results,
+		),
+	)
 	p.NoFuse = noFuse
 	if err := p.Run(t.Context()); err != nil {
 		t.Fatal(err)
@@ -30,8 +37,25 @@ func linesOf(t *testing.T, file, elements string, noFuse bool) []byte {
 // pan returns a clip that moves over a photo.
 func pan(t *testing.T, frames int, filters string) string {
 	path := filepath.Join(t.TempDir(), "clip.mp4")
-	ffmpeg(t, nil, "-i", testenv.Shared(t, "media/images/astronaut.png"), "-vf", "loop=-1:1,setpts=N/10/TB,"+filters, "-r", "10",
-		"-frames:v", fmt.Sprint(frames), "-pix_fmt", "yuv420p", "-c:v", "libx264", "-preset", "ultrafast", path)
+	ffmpeg(
+		t,
+		nil,
+		"-i",
+		testenv.Shared(t, "media/images/astronaut.png"),
+		"-vf",
+		"loop=-1:1,setpts=N/10/TB,"+filters,
+		"-r",
+		"10",
+		"-frames:v",
+		fmt.Sprint(frames),
+		"-pix_fmt",
+		"yuv420p",
+		"-c:v",
+		"libx264",
+		"-preset",
+		"ultrafast",
+		path,
+	)
 	return path
 }
 
@@ -50,7 +74,11 @@ func TestEveryCardAgreesWithNoFuse(t *testing.T) {
 			} else if !cached {
 				testenv.Missing(t, "the default model")
 			}
-			line := "preprocess ! infer model=" + pipeline.Quote(model) + " card=" + pipeline.Quote(path) + " ! nms threshold=0.3"
+			line := "preprocess ! infer model=" + pipeline.Quote(
+				model,
+			) + " card=" + pipeline.Quote(
+				path,
+			) + " ! nms threshold=0.3"
 			compare(t, linesOf(t, clip, line, true), linesOf(t, clip, line, false), identical...)
 		})
 	}
@@ -58,13 +86,24 @@ func TestEveryCardAgreesWithNoFuse(t *testing.T) {
 
 func TestSpelledOutConversionsAgreeWithNoFuse(t *testing.T) {
 	clip, model := pan(t, 3, "crop=448:448:8*n:0"), pipeline.Quote(testenv.Shared(t, "models/ultraface_rfb320.onnx"))
-	line := "videoconvert ! videoscale ! video/x-raw,format=RGB,width=320,height=240 ! preprocess ! infer model=" + model + " ! nms"
+	line := "videoconvert ! videoscale ! video/x-raw,format=RGB,width=320,height=240 ! " +
+		"preprocess ! infer model=" + model + " ! nms"
 	compare(t, linesOf(t, clip, line, true), linesOf(t, clip, line, false), "--iou=0.95")
 }
 
 func TestBatchedFacesEqualUnbatched(t *testing.T) {
-	clip, line := pan(t, 5, "crop=448:448:8*n:0"), "preprocess ! infer model="+pipeline.Quote(testenv.Shared(t, "models/yunet_n_dynamic.onnx"))
-	compare(t, linesOf(t, clip, line+" ! nms", false), linesOf(t, clip, line+" batch-size=3 batch-timeout=1h ! nms", false), identical...)
+	clip, line := pan(
+		t,
+		5,
+		"crop=448:448:8*n:0",
+	), "preprocess ! infer model="+pipeline.Quote(
+		testenv.Shared(t, "models/yunet_n_dynamic.onnx"),
+	)
+	compare(
+		t,
+		linesOf(t, clip, line+" ! nms", false),
+		linesOf(t, clip, line+" batch-size=3 batch-timeout=1h ! nms", false),
+		identical...)
 }
 
 func TestTheGateStaysShutOnACodedClip(t *testing.T) {

@@ -12,9 +12,11 @@ import (
 )
 
 func init() {
-	pipeline.Register[Classify]("classify", `Turns a classifier's output into classes: of the frame, or after "preprocess region=" of each object.
+	pipeline.Register[Classify]("classify",
+		`Turns a classifier's output into classes: of the frame, or after "preprocess region=" of each object.
 
-	... ! nms ! track ! preprocess region=person reclassify-interval=1s ! infer model=helmet.onnx ! classify ! jsonsink`)
+	... ! nms ! track ! preprocess region=person reclassify-interval=1s ! `+
+			`infer model=helmet.onnx ! classify ! jsonsink`)
 }
 
 // Classify attaches the likeliest classes to each frame or detection.
@@ -22,7 +24,7 @@ type Classify struct {
 	TopK      int      `doc:"the most classes to give" default:"1" min:"1" live:"true"`
 	Threshold *float64 `doc:"the lowest score that counts; if unset, the card's, or else 0" min:"0" max:"1" live:"true"`
 
-	reader
+	outputReader
 }
 
 // Rule implements [pipeline.Ruled].
@@ -38,7 +40,7 @@ func (e *Classify) Trace(t *pipeline.Trace) error {
 	}
 	scores, err := heads.Classes(model.card.Head, t.Tensors)
 	if err != nil {
-		return model.misfit("%w", err)
+		return model.cardMismatch("%w", err)
 	}
 	names, err := labelsOf(model, scores.Size())
 	if err != nil {
@@ -54,8 +56,8 @@ func (e *Classify) Trace(t *pipeline.Trace) error {
 		var best []buffers.Class
 		for class, score := range array.As[float32](bytesOf(values[0])) {
 			if score >= threshold && (len(best) < e.TopK || score > best[e.TopK-1].Score) {
-				at := slices.IndexFunc(append(best, buffers.Class{Score: -1}), func(c buffers.Class) bool { return c.Score < score })
-				best = slices.Insert(best, at, buffers.Class{Label: names[class], Class: class, Score: score, Model: name})[:min(len(best)+1, e.TopK)]
+				best = insertByScore(best, buffers.Class{Label: names[class], Class: class, Score: score, Model: name})
+				best = best[:min(len(best), e.TopK)]
 			}
 		}
 		if c.object == wholeFrame {
@@ -66,4 +68,13 @@ func (e *Classify) Trace(t *pipeline.Trace) error {
 		return nil
 	}, scores)
 	return nil
+}
+
+// insertByScore adds a class to a list that is sorted best first, after any with the same score.
+func insertByScore(classes []buffers.Class, class buffers.Class) []buffers.Class {
+	at := slices.IndexFunc(classes, func(c buffers.Class) bool { return c.Score < class.Score })
+	if at < 0 {
+		at = len(classes)
+	}
+	return slices.Insert(classes, at, class)
 }

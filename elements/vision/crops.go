@@ -41,23 +41,28 @@ func fit(width, height float32, in card.Input) buffers.Box {
 		return buffers.Box{Width: float32(in.Width), Height: float32(in.Height)}
 	}
 	scale := min(float64(in.Width)/float64(width), float64(in.Height)/float64(height))
-	w, h := max(int(math.RoundToEven(float64(width)*scale)), 1), max(int(math.RoundToEven(float64(height)*scale)), 1)
+	w := max(int(math.RoundToEven(float64(width)*scale)), 1)
+	h := max(int(math.RoundToEven(float64(height)*scale)), 1)
 	to := buffers.Box{Width: float32(w), Height: float32(h)}
 	if in.Fit == "letterbox" {
-		to.X, to.Y = float32((in.Width-w)/2), float32((in.Height-h)/2)
+		to.X = float32((in.Width - w) / 2)
+		to.Y = float32((in.Height - h) / 2)
 	}
 	return to
 }
 
 // toFrame takes a point from the model's input to the frame.
 func (c crop) toFrame(p buffers.Point) buffers.Point {
-	return buffers.Point{X: c.from.X + (p.X-c.to.X)/c.to.Width*c.from.Width, Y: c.from.Y + (p.Y-c.to.Y)/c.to.Height*c.from.Height}
+	x := c.from.X + (p.X-c.to.X)/c.to.Width*c.from.Width
+	y := c.from.Y + (p.Y-c.to.Y)/c.to.Height*c.from.Height
+	return buffers.Point{X: x, Y: y}
 }
 
 // boxToFrame does so for a box, and clips it to the crop.
 func (c crop) boxToFrame(b buffers.Box) buffers.Box {
-	first, last := c.toFrame(buffers.Point{X: b.X, Y: b.Y}), c.toFrame(buffers.Point{X: b.X + b.Width, Y: b.Y + b.Height})
-	return intersection(buffers.Box{X: first.X, Y: first.Y, Width: last.X - first.X, Height: last.Y - first.Y}, c.from)
+	topLeft := c.toFrame(buffers.Point{X: b.X, Y: b.Y})
+	bottomRight := c.toFrame(buffers.Point{X: b.X + b.Width, Y: b.Y + b.Height})
+	return intersection(boxBetween(topLeft.X, topLeft.Y, bottomRight.X, bottomRight.Y), c.from)
 }
 
 // reversed takes the frame for the model's input, and the input for the frame.
@@ -89,14 +94,15 @@ func (t Tiles) check() error {
 	return nil
 }
 
-// tileOverlap is the share of a tile that its neighbour sees too, so that a small thing on a seam is whole in one of them.
+// tileOverlap is the share of a tile that its neighbour sees too, so that a small thing on a seam is whole in one.
 const tileOverlap = 0.2
 
 func (t Tiles) cut(frame buffers.Box) (tiles []buffers.Box) {
 	width := frame.Width / (float32(t.Columns) - float32(t.Columns-1)*tileOverlap)
 	height := frame.Height / (float32(t.Rows) - float32(t.Rows-1)*tileOverlap)
 	for i := range t.Columns * t.Rows {
-		x, y := float32(i%t.Columns)*width*(1-tileOverlap), float32(i/t.Columns)*height*(1-tileOverlap)
+		x := float32(i%t.Columns) * width * (1 - tileOverlap)
+		y := float32(i/t.Columns) * height * (1 - tileOverlap)
 		tiles = append(tiles, intersection(buffers.Box{X: x, Y: y, Width: width, Height: height}, frame))
 	}
 	return tiles
@@ -111,25 +117,27 @@ type Interval struct {
 // UnmarshalText implements [encoding.TextUnmarshaler]. As in DL Streamer, 0 is for ever.
 func (i *Interval) UnmarshalText(text []byte) error {
 	if frames, err := strconv.Atoi(string(text)); err == nil && frames >= 0 {
-		if *i = (Interval{Frames: frames}); frames == 0 {
+		*i = Interval{Frames: frames}
+		if frames == 0 {
 			i.Frames = math.MaxInt
 		}
 		return nil
 	}
 	d, err := time.ParseDuration(string(text))
-	if *i = (Interval{Time: d}); err != nil || d < 0 {
+	*i = Interval{Time: d}
+	if err != nil || d < 0 {
 		return errors.New("it must be a number of frames, or a time such as 2s")
 	}
 	return nil
 }
 
-// A moment is when a tracked object was last cropped.
-type moment struct {
+// A frameTime is the number and the timestamp of a frame.
+type frameTime struct {
 	frame int64
 	pts   time.Duration
 }
 
-func (i Interval) hasPassed(since moment, b *buffers.Buffer) bool {
+func (i Interval) hasPassed(since frameTime, b *buffers.Buffer) bool {
 	return b.Frame < since.frame || b.Frame-since.frame >= int64(i.Frames) && b.PTS-since.pts >= i.Time
 }
 
@@ -149,7 +157,9 @@ func (e *Preprocess) cut(b *buffers.Buffer) (all crops) {
 	frame := buffers.Box{Width: float32(width), Height: float32(height)}
 	if len(e.Region) > 0 {
 		for i, d := range b.Detections {
-			if box := intersection(d.Box, frame); slices.Contains(e.Region, d.Label) && min(box.Width, box.Height) >= float32(max(e.MinSize, 1)) {
+			box := intersection(d.Box, frame)
+			isLargeEnough := min(box.Width, box.Height) >= float32(max(e.MinSize, 1))
+			if isLargeEnough && slices.Contains(e.Region, d.Label) {
 				all = append(all, crop{from: box, object: i})
 			}
 		}
@@ -167,26 +177,29 @@ func (e *Preprocess) cut(b *buffers.Buffer) (all crops) {
 
 // NextFile implements [pipeline.FileFollower].
 func (e *Preprocess) NextFile(s buffers.Stream, _ pipeline.Output) error {
-	*pipeline.StateIn[map[int]moment](e.host, s) = nil
+	*pipeline.StateIn[map[int]frameTime](e.host, s) = nil
 	return nil
 }
 
-// due leaves out the regions whose tracks were cropped too lately.
+// due leaves out the regions whose tracks were cropped too recently.
 func (e *Preprocess) due(b *buffers.Buffer, regions crops) crops {
-	cropped, present := pipeline.StateOf[map[int]moment](e.host, b), map[int]moment{}
+	lastCropped := pipeline.StateOf[map[int]frameTime](e.host, b) // by track
+	// A new map replaces it, so that tracks which have gone are forgotten.
+	recent := map[int]frameTime{}
 	for _, d := range b.Detections {
-		if since, seen := (*cropped)[d.Track]; seen && e.host.MayRepeat() && !e.ReclassifyInterval.hasPassed(since, b) {
-			present[d.Track] = since
+		since, seen := (*lastCropped)[d.Track]
+		if seen && e.host.MayRepeat() && !e.ReclassifyInterval.hasPassed(since, b) {
+			recent[d.Track] = since
 		}
 	}
 	regions = slices.DeleteFunc(regions, func(c crop) bool {
-		_, lately := present[b.Detections[c.object].Track]
-		return lately
+		_, isRecent := recent[b.Detections[c.object].Track]
+		return isRecent
 	})
 	for _, c := range regions {
-		present[b.Detections[c.object].Track] = moment{b.Frame, b.PTS}
+		recent[b.Detections[c.object].Track] = frameTime{b.Frame, b.PTS}
 	}
-	delete(present, 0)
-	*cropped = present
+	delete(recent, 0) // a detection without a track is always due
+	*lastCropped = recent
 	return regions
 }

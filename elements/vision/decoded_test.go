@@ -79,9 +79,15 @@ func read(t *testing.T, path string) []byte {
 func compare(t *testing.T, want, got []byte, flags ...string) {
 	t.Helper()
 	folder := t.TempDir()
-	args := []string{testenv.Shared(t, "peers/compare"), write(t, filepath.Join(folder, "want"), want), write(t, filepath.Join(folder, "got"), got)}
-	report, err := exec.CommandContext(t.Context(), testenv.Tool(t, "python3"), append(args, flags...)...).CombinedOutput()
-	if t.Logf("%s", report); err != nil {
+	args := []string{
+		testenv.Shared(t, "peers/compare"),
+		write(t, filepath.Join(folder, "want"), want),
+		write(t, filepath.Join(folder, "got"), got),
+	}
+	report, err := exec.CommandContext(t.Context(), testenv.Tool(t, "python3"), append(args, flags...)...).
+		CombinedOutput()
+	t.Logf("%s", report)
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -117,14 +123,29 @@ func TestOurAnchorsAgreeWithTheModelsOwn(t *testing.T) {
 	if isSlowBuild() {
 		frames = 3
 	}
-	compare(t, detectIn(t, "ultraface_rfb320", "asl-book", frames), detectIn(t, "ultraface_rfb320_raw", "asl-book", frames), identical...)
+	compare(
+		t,
+		detectIn(t, "ultraface_rfb320", "asl-book", frames),
+		detectIn(t, "ultraface_rfb320_raw", "asl-book", frames),
+		identical...)
 }
 
 // encode returns the path of an H.264 clip of a moving pattern.
 func encode(t *testing.T, size string, frames int, options ...string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "clip.mp4")
-	source := []string{"-f", "lavfi", "-i", "testsrc2=size=" + size, "-frames:v", fmt.Sprint(frames), "-c:v", "libx264", "-preset", "ultrafast"}
+	source := []string{
+		"-f",
+		"lavfi",
+		"-i",
+		"testsrc2=size=" + size,
+		"-frames:v",
+		fmt.Sprint(frames),
+		"-c:v",
+		"libx264",
+		"-preset",
+		"ultrafast",
+	}
 	ffmpeg(t, nil, slices.Concat(source, options, []string{path})...)
 	return path
 }
@@ -143,7 +164,13 @@ func TestDecodedColourMatchesFFmpeg(t *testing.T) {
 	} {
 		clip := encode(t, fmt.Sprint(c.width, "x", c.height), 1, c.tags...)
 		want := ffmpeg(t, nil, "-i", clip, "-vf", toRGB(c.matrix, c.levels), "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
-		got := pipelinetest.Run(t, nil, &core.FileSrc{Location: clip}, &libav.DecodeBin{}, &vision.Preprocess{Width: c.width, Height: c.height, Color: "rgb"})
+		got := pipelinetest.Run(
+			t,
+			nil,
+			&core.FileSrc{Location: clip},
+			&libav.DecodeBin{},
+			&vision.Preprocess{Width: c.width, Height: c.height, Color: "rgb"},
+		)
 		if d := distance(valuesOf(t, got[0].Tensors[0]), planesOfRGB(want)); d > 2 {
 			t.Errorf("%v is off by %v", got[0].Format, d)
 		}
@@ -167,7 +194,8 @@ func TestPreprocessReadsWhereTheDecoderWrote(t *testing.T) {
 	// The decoder's planes are noted as they leave it, and blanked at the last moment. Any copy would miss that.
 	var decoded []buffers.Plane
 	note := &tap{func(b *buffers.Buffer) {
-		if decoded = slices.Clone(b.Planes); b.Memory() == nil || !contains(b.Memory().Bytes(), &b.Bytes()[0]) {
+		decoded = slices.Clone(b.Planes)
+		if b.Memory() == nil || !contains(b.Memory().Bytes(), &b.Bytes()[0]) {
 			t.Error("the frame does not lie in the decoder's pool")
 		}
 	}}
@@ -179,7 +207,10 @@ func TestPreprocessReadsWhereTheDecoderWrote(t *testing.T) {
 	p := build(t, &core.FileSrc{Location: clip}, &libav.DecodeBin{}, note,
 		&vision.Preprocess{Width: width, Height: height, Color: "rgb"}, blank, &pipeline.AppSink{Tensors: true})
 	each(t, p, func(b *buffers.Buffer) {
-		if d := distance(valuesOf(t, b.Tensors[0]), slices.Repeat([]float64{float64(b.Frame) * 255 / 219}, 3*width*height)); d > rounding {
+		if d := distance(
+			valuesOf(t, b.Tensors[0]),
+			slices.Repeat([]float64{float64(b.Frame) * 255 / 219}, 3*width*height),
+		); d > rounding {
 			t.Errorf("frame %d was read from somewhere else: it is off by %v", b.Frame, d)
 		}
 		if &b.Bytes()[0] != &decoded[0].Data[0] {
@@ -227,7 +258,8 @@ func TestAThousandStartsAndStops(t *testing.T) {
 			if err != nil || len(b.Detections) != 1 {
 				t.Fatalf("round %d: got %v, %v", round, b, err)
 			}
-			if seen = append(seen, b.Memory()); round%3 == 0 {
+			seen = append(seen, b.Memory())
+			if round%3 == 0 {
 				break
 			} else if round%3 == 1 {
 				p.Stop()

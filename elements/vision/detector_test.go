@@ -17,7 +17,13 @@ import (
 // metered is what the model of meter finds in a frame of one level.
 func metered(width, height int, level byte) []buffers.Detection {
 	w, h := float32(width), float32(height)
-	return []buffers.Detection{{Label: "light", Score: float32(level) / 255, Box: buffers.Box{X: w / 4, Y: h / 4, Width: w / 2, Height: h / 2}}}
+	return []buffers.Detection{
+		{
+			Label: "light",
+			Score: float32(level) / 255,
+			Box:   buffers.Box{X: w / 4, Y: h / 4, Width: w / 2, Height: h / 2},
+		},
+	}
 }
 
 func TestDetectorFromManyGoroutines(t *testing.T) {
@@ -28,7 +34,8 @@ func TestDetectorFromManyGoroutines(t *testing.T) {
 			var kept [16][]buffers.Detection // checked last, so that later calls could spoil them
 			for i := range kept {
 				var err error
-				if kept[i], err = d.Detect(t.Context(), grey(1+caller, 1+i, byte(16*caller+i))); err != nil {
+				kept[i], err = d.Detect(t.Context(), grey(1+caller, 1+i, byte(16*caller+i)))
+				if err != nil {
 					t.Error(err)
 				}
 			}
@@ -45,7 +52,8 @@ func TestDetectorFromManyGoroutines(t *testing.T) {
 func TestDetectorTakesAnyImage(t *testing.T) {
 	d, bounds := vision.Detector{Infer: vision.Infer{Model: meter(t)}}, image.Rect(-3, 5, 17, 45)
 	for _, img := range []draw.Image{
-		image.NewRGBA(bounds), image.NewNRGBA(bounds), image.NewGray16(bounds), image.NewCMYK(bounds), image.NewPaletted(bounds, palette.WebSafe),
+		image.NewRGBA(bounds), image.NewNRGBA(bounds), image.NewGray16(bounds),
+		image.NewCMYK(bounds), image.NewPaletted(bounds, palette.WebSafe),
 	} {
 		draw.Draw(img, bounds, image.NewUniform(color.Gray{102}), image.Point{}, draw.Src)
 		if got := detect(t, &d, img); !alike(got, metered(20, 40, 102)) {

@@ -64,9 +64,22 @@ func TestDrawingElementsKeepTheContract(t *testing.T) {
 func TestBoxesThatAreNowhereDrawNothing(t *testing.T) {
 	nan, picture := float32(math.NaN()), speckled(64, 48)
 	frames := showing(picture, []buffers.Detection{
-		sighting("a", nan, 1, 9, 9), sighting("b", 1, 1, 9, nan), sighting("c", 9, 9, 0, 9), sighting("d", 30, 30, -9, -9), sighting("e", 1e9, -1e9, 9, 9),
+		sighting(
+			"a",
+			nan,
+			1,
+			9,
+			9,
+		),
+		sighting("b", 1, 1, 9, nan),
+		sighting("c", 9, 9, 0, 9),
+		sighting("d", 30, 30, -9, -9),
+		sighting("e", 1e9, -1e9, 9, 9),
 	})
-	if got := pipelinetest.Run(t, frames, &vision.Redact{}, &vision.Overlay{})[0]; !bytes.Equal(uprightOf(t, got).Pix, uprightOf(t, frames[0]).Pix) {
+	if got := pipelinetest.Run(t, frames, &vision.Redact{}, &vision.Overlay{})[0]; !bytes.Equal(
+		uprightOf(t, got).Pix,
+		uprightOf(t, frames[0]).Pix,
+	) {
 		t.Error("the picture changed")
 	}
 }
@@ -87,13 +100,40 @@ func TestOverlayIsUprightHoweverTheFrameIsStored(t *testing.T) {
 }
 
 func TestOverlayDrawsEachKindOfResult(t *testing.T) {
-	before, now, other := sighting("dog", 20, 100, 40, 60), sighting("dog", 120, 100, 40, 60), sighting("dog", 240, 100, 40, 60)
+	before, now, other := sighting(
+		"dog",
+		20,
+		100,
+		40,
+		60,
+	), sighting(
+		"dog",
+		120,
+		100,
+		40,
+		60,
+	), sighting(
+		"dog",
+		240,
+		100,
+		40,
+		60,
+	)
 	before.Track, now.Track, other.Track = 3, 3, 4
 	now.Keypoints = []buffers.Point{{X: 140.5, Y: 110.5}}
 	now.Mask = &buffers.Mask{Box: now.Box, Width: 1, Height: 2, Classes: []uint8{0, 1}}
-	frames := showing(image.NewRGBA(image.Rect(0, 0, 320, 240)), []buffers.Detection{before}, []buffers.Detection{other, now})
+	frames := showing(
+		image.NewRGBA(image.Rect(0, 0, 320, 240)),
+		[]buffers.Detection{before},
+		[]buffers.Detection{other, now},
+	)
 	frames[1].Classes = []buffers.Class{{Label: "park", Score: 0.5}}
-	frames[1].Mask = &buffers.Mask{Box: buffers.Box{X: 200, Width: 120, Height: 40}, Width: 2, Height: 1, Classes: []uint8{0, 7}}
+	frames[1].Mask = &buffers.Mask{
+		Box:     buffers.Box{X: 200, Width: 120, Height: 40},
+		Width:   2,
+		Height:  1,
+		Classes: []uint8{0, 7},
+	}
 	buffers.Attach(frames[1], buffers.Shapes{{Name: "gate", Line: true, Points: [][2]float64{{0.1, 0.9}, {0.9, 0.9}}}})
 	drawn := pipelinetest.Run(t, frames, &vision.Overlay{})
 	first, second, bare := uprightOf(t, drawn[0]), uprightOf(t, drawn[1]), color.RGBA{A: 255}
@@ -116,9 +156,21 @@ func TestOverlayDrawsEachKindOfResult(t *testing.T) {
 func TestRedactIsAsCoarseAtAnySize(t *testing.T) {
 	for _, side := range []int{20, 75, 400} {
 		s, picture := float32(side), speckled(3*side, 2*side)
-		frames := showing(picture, []buffers.Detection{sighting("face", s/2, s/2, s, s), sighting("dog", 2*s, s/2, s, s)})
-		got, was := uprightOf(t, pipelinetest.Run(t, frames, &vision.Redact{Classes: []string{"face"}})[0]), uprightOf(t, frames[0])
-		if levels := levelsIn(got, image.Rect(0, 0, side, side).Add(image.Pt(side/2, side/2)).Inset(-side/6)); levels > 36 {
+		frames := showing(
+			picture,
+			[]buffers.Detection{sighting("face", s/2, s/2, s, s), sighting("dog", 2*s, s/2, s, s)},
+		)
+		got, was := uprightOf(
+			t,
+			pipelinetest.Run(t, frames, &vision.Redact{Classes: []string{"face"}})[0],
+		), uprightOf(
+			t,
+			frames[0],
+		)
+		if levels := levelsIn(
+			got,
+			image.Rect(0, 0, side, side).Add(image.Pt(side/2, side/2)).Inset(-side/6),
+		); levels > 36 {
 			t.Errorf("a face of %d pixels and its margin keep %d levels", side, levels)
 		}
 		if row := got.PixOffset(2*side, side); !bytes.Equal(got.Pix[row:][:4*side], was.Pix[row:][:4*side]) {
@@ -166,7 +218,14 @@ func TestRedactFollowsWhatItLostSightOf(t *testing.T) {
 }
 
 func TestRedactRefusesAnUnknownLabel(t *testing.T) {
-	p := build(t, &replay{}, &vision.Preprocess{}, &vision.Infer{Model: meter(t)}, &vision.NMS{}, &vision.Redact{Classes: []string{"ligth"}})
+	p := build(
+		t,
+		&replay{},
+		&vision.Preprocess{},
+		&vision.Infer{Model: meter(t)},
+		&vision.NMS{},
+		&vision.Redact{Classes: []string{"ligth"}},
+	)
 	var failure error
 	for _, failure = range p.Frames(t.Context()) {
 		break

@@ -35,7 +35,11 @@ func decode(name string) (image.Image, error) {
 
 func ExampleVideoScale() {
 	p, err := pipeline.New(pipeline.Chain{
-		&core.VideoTestSrc{NumBuffers: 1}, &vision.VideoScale{}, &core.CapsFilter{Caps: buffers.MustParseCaps("video/x-raw,width=160")},
+		&core.VideoTestSrc{
+			NumBuffers: 1,
+		},
+		&vision.VideoScale{},
+		&core.CapsFilter{Caps: buffers.MustParseCaps("video/x-raw,width=160")},
 	})
 	if err != nil {
 		log.Fatal(err)

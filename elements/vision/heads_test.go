@@ -46,7 +46,12 @@ func (e encoder) centred(o object) []float64 {
 }
 
 func (e encoder) corners(o object) []float64 {
-	return []float64{(o.x - o.width/2) / e.unitX, (o.y - o.height/2) / e.unitY, (o.x + o.width/2) / e.unitX, (o.y + o.height/2) / e.unitY}
+	return []float64{
+		(o.x - o.width/2) / e.unitX,
+		(o.y - o.height/2) / e.unitY,
+		(o.x + o.width/2) / e.unitX,
+		(o.y + o.height/2) / e.unitY,
+	}
 }
 
 func (e encoder) rows(row func(object) []float64) (rows [][]float64) {
@@ -62,7 +67,12 @@ func (e encoder) cells(stride int, occupied bool, row func(o object, dx, dy floa
 		x, y := float64(i%(inputWidth/stride)), float64(i/(inputWidth/stride))
 		cell := row(object{width: 1, height: 1, score: 0.01}, 0, 0)
 		for _, o := range e.objects {
-			if dx, dy := o.x/float64(stride)-x, o.y/float64(stride)-y; occupied && math.Floor(dx) == 0 && math.Floor(dy) == 0 {
+			if dx, dy := o.x/float64(
+				stride,
+			)-x, o.y/float64(
+				stride,
+			)-y; occupied && math.Floor(dx) == 0 &&
+				math.Floor(dy) == 0 {
 				cell = row(o, dx, dy)
 			}
 		}
@@ -113,20 +123,37 @@ var encoders = map[string]struct {
 		return []array.Array{batch(e.rows(func(o object) []float64 { return e.withObjectness(e.centred(o), o) }))}
 	}},
 	"yolov8": {"", []string{"pixels", "fractions"}, func(e encoder) []array.Array {
-		return []array.Array{batch(transposed(e.rows(func(o object) []float64 { return append(e.centred(o), e.scores(o.class, o.score)...) })))}
+		return []array.Array{
+			batch(
+				transposed(
+					e.rows(func(o object) []float64 { return append(e.centred(o), e.scores(o.class, o.score)...) }),
+				),
+			),
+		}
 	}},
 	"yolo-end-to-end": {"", []string{"pixels", "fractions"}, func(e encoder) []array.Array {
-		return []array.Array{batch(e.rows(func(o object) []float64 { return append(e.corners(o), e.score(o.score)[0], float64(o.class)) }))}
+		return []array.Array{
+			batch(
+				e.rows(func(o object) []float64 { return append(e.corners(o), e.score(o.score)[0], float64(o.class)) }),
+			),
+		}
 	}},
 	"boxes": {`, "boxes": 1, "scores": 0`, []string{"fractions", "pixels"}, func(e encoder) []array.Array {
-		return []array.Array{batch(e.rows(func(o object) []float64 { return e.scores(o.class, o.score) })), batch(e.rows(e.corners))}
+		return []array.Array{
+			batch(e.rows(func(o object) []float64 { return e.scores(o.class, o.score) })),
+			batch(e.rows(e.corners)),
+		}
 	}},
 	"postprocessed": {"", []string{"fractions"}, func(e encoder) []array.Array {
 		count := float64(len(e.objects))
 		e.objects = append(slices.Clone(e.objects), object{30, 5, 8, 8, 0.99, 0}) // past the count
 		return []array.Array{
 			batch(e.rows(func(o object) []float64 { return yx(e.corners(o)) })),
-			batch(transposed(e.rows(func(o object) []float64 { return []float64{float64(o.class)} })), 1, len(e.objects)),
+			batch(
+				transposed(e.rows(func(o object) []float64 { return []float64{float64(o.class)} })),
+				1,
+				len(e.objects),
+			),
 			batch(transposed(e.rows(func(o object) []float64 { return e.score(o.score) })), 1, len(e.objects)),
 			batch([][]float64{{count}}, 1),
 		}
@@ -136,7 +163,14 @@ var encoders = map[string]struct {
 		"anchors": [{"grid": [2, 1], "sizes": [[30, 30]]}, {"grid": [4, 2], "sizes": [[20, 10]]}]`,
 		[]string{"pixels"}, func(e encoder) []array.Array {
 			box := func(o object, dx, dy float64) []float64 {
-				return yx([]float64{(dx - 0.5) * 16 / 20 / 0.1, (dy - 0.5) * 16 / 10 / 0.1, math.Log(o.width/20) / 0.2, math.Log(o.height/10) / 0.2})
+				return yx(
+					[]float64{
+						(dx - 0.5) * 16 / 20 / 0.1,
+						(dy - 0.5) * 16 / 10 / 0.1,
+						math.Log(o.width/20) / 0.2,
+						math.Log(o.height/10) / 0.2,
+					},
+				)
 			}
 			scores := func(o object, _, _ float64) []float64 { return e.scores(o.class, o.score) }
 			return []array.Array{
@@ -168,7 +202,14 @@ var encoders = map[string]struct {
 
 func alike(a, b []buffers.Detection) bool {
 	numbers := func(d buffers.Detection) []float64 {
-		all := []float64{float64(d.Class), 100 * float64(d.Score), float64(d.Box.X), float64(d.Box.Y), float64(d.Box.Width), float64(d.Box.Height)}
+		all := []float64{
+			float64(d.Class),
+			100 * float64(d.Score),
+			float64(d.Box.X),
+			float64(d.Box.Y),
+			float64(d.Box.Width),
+			float64(d.Box.Height),
+		}
 		for _, p := range d.Keypoints {
 			all = append(all, float64(p.X), float64(p.Y))
 		}
@@ -195,7 +236,10 @@ func TestHeads(t *testing.T) {
 					if units == "fractions" {
 						e.unitX, e.unitY = inputWidth, inputHeight
 					}
-					t.Run(fmt.Sprint(name, ",", units, ",", classes, ",", logits), func(t *testing.T) { checkHead(t, keys, e, head.encode) })
+					t.Run(
+						fmt.Sprint(name, ",", units, ",", classes, ",", logits),
+						func(t *testing.T) { checkHead(t, keys, e, head.encode) },
+					)
 				}
 			}
 		}
@@ -215,13 +259,24 @@ func checkHead(t *testing.T, keys string, e encoder, encode func(encoder) []arra
 		{Label: fmt.Sprint(last), Class: last, Score: 0.9, Box: buffers.Box{X: 74, Y: 39, Width: 40, Height: 42}},
 		{Label: "0", Score: 0.7, Box: buffers.Box{X: 8, Y: 18, Width: 24, Height: 18}},
 	}
-	if got := detect(t, &vision.Detector{Infer: vision.Infer{Model: model}}, grey(2*inputWidth, 3*inputHeight, 0)); !alike(got, want) {
+	if got := detect(
+		t,
+		&vision.Detector{Infer: vision.Infer{Model: model}},
+		grey(2*inputWidth, 3*inputHeight, 0),
+	); !alike(
+		got,
+		want,
+	) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestBackgroundIsNeverReported(t *testing.T) {
-	boxes, scores := batch([][]float64{{0, 0, 0.5, 0.5}, {0.5, 0.5, 1, 1}}), batch([][]float64{{0.9, 0.1, 0.6}, {0.9, 0.1, 0.1}})
+	boxes, scores := batch(
+		[][]float64{{0, 0, 0.5, 0.5}, {0.5, 0.5, 1, 1}},
+	), batch(
+		[][]float64{{0.9, 0.1, 0.6}, {0.9, 0.1, 0.1}},
+	)
 	model := save(t, emit(boxes, scores), `{"input": {"color": "rgb"}, "labels": ["nothing", "cat", "dog"],
 		"head": {"type": "boxes", "boxes": 0, "scores": 1, "background": true}}`)
 	want := []buffers.Detection{{Label: "dog", Class: 2, Score: 0.6, Box: buffers.Box{Width: 5, Height: 5}}}
@@ -253,7 +308,9 @@ func TestNoRows(t *testing.T) {
 		`"boxes", "boxes": 0, "scores": 1`: emit(zeros(0, 4), zeros(0, 2)),
 		`"postprocessed"`:                  emit(zeros(1, 0, 4), zeros(1, 0), zeros(1, 0), zeros(1)),
 	} {
-		d := vision.Detector{Infer: vision.Infer{Model: save(t, model, `{"input": {"color": "rgb"}, "head": {"type": `+keys+`}}`)}}
+		d := vision.Detector{
+			Infer: vision.Infer{Model: save(t, model, `{"input": {"color": "rgb"}, "head": {"type": `+keys+`}}`)},
+		}
 		if got, err := d.Detect(t.Context(), grey(8, 8, 0)); len(got) > 0 || err != nil {
 			t.Errorf("%s: got %v, %v", keys, got, err)
 		}
@@ -264,7 +321,11 @@ func TestKeypoints(t *testing.T) {
 	e := encoder{classes: 1, objects: []object{{40, 20, 8, 8, 0.9, 0}}}
 	offsets := func(object, float64, float64) []float64 { return []float64{0, 0, 1, 0, 0.5, 0.25, 0, -1, -2, 0} }
 	outputs := append(encoders["yunet"].encode(e), batch(e.cells(8, false, offsets)), batch(e.cells(16, true, offsets)))
-	model := save(t, emit(outputs...), `{"input": {"color": "bgr", "fit": "letterbox"}, "head": {"type": "yunet", "strides": [8, 16]}}`)
+	model := save(
+		t,
+		emit(outputs...),
+		`{"input": {"color": "bgr", "fit": "letterbox"}, "head": {"type": "yunet", "strides": [8, 16]}}`,
+	)
 	want := []buffers.Detection{{
 		Label: "0", Score: 0.9, Box: buffers.Box{X: 40, Y: 32, Width: 16, Height: 16},
 		Keypoints: []buffers.Point{{X: 32, Y: 32}, {X: 64, Y: 32}, {X: 48, Y: 40}, {X: 32, Y: 0}, {X: -32, Y: 32}},
@@ -276,10 +337,14 @@ func TestKeypoints(t *testing.T) {
 
 func TestRowsThatDependOnThePicture(t *testing.T) {
 	m := onnxtest.New(13).Input("x", array.Float32, 1, 3, inputHeight, inputWidth).
-		Initializer("rows", array.Of([]float32{0, 0, 8, 8, 0.9, 0, 16, 16, 24, 24, 0.8, 0}, 2, 6)).Initializer("levels", array.Of([]float32{50, 150}, 2)).
-		Node("ReduceMax", "x", "brightest", onnxtest.Attributes{"keepdims": 0}).Node("Less", "levels,brightest", "seen", nil).
+		Initializer("rows", array.Of([]float32{0, 0, 8, 8, 0.9, 0, 16, 16, 24, 24, 0.8, 0}, 2, 6)).
+		Initializer("levels", array.Of([]float32{50, 150}, 2)).
+		Node("ReduceMax", "x", "brightest", onnxtest.Attributes{"keepdims": 0}).
+		Node("Less", "levels,brightest", "seen", nil).
 		Node("Compress", "rows,seen", "y", onnxtest.Attributes{"axis": 0}).Output("y", array.Float32, array.Open, 6)
-	d := vision.Detector{Infer: vision.Infer{Model: save(t, m, `{"input": {"color": "rgb"}, "head": {"type": "yolo-end-to-end"}}`)}}
+	d := vision.Detector{
+		Infer: vision.Infer{Model: save(t, m, `{"input": {"color": "rgb"}, "head": {"type": "yolo-end-to-end"}}`)},
+	}
 	for _, count := range []int{1, 0, 2, 1, 0} {
 		if got := detect(t, &d, grey(8, 8, byte(100*count))); len(got) != count {
 			t.Errorf("got %v, want %d", got, count)

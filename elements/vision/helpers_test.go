@@ -61,7 +61,8 @@ const inputWidth, inputHeight = 64, 32
 // emit returns a model that gives these outputs for any picture. They hang on its input, so that nothing folds.
 func emit(outputs ...array.Array) *onnxtest.Model {
 	m := onnxtest.New(13).Input("x", array.Float32, 1, 3, inputHeight, inputWidth).
-		Node("ReduceMax", "x", "brightest", onnxtest.Attributes{"keepdims": 0}).Node("Sub", "brightest,brightest", "zero", nil)
+		Node("ReduceMax", "x", "brightest", onnxtest.Attributes{"keepdims": 0}).
+		Node("Sub", "brightest,brightest", "zero", nil)
 	for i, a := range outputs {
 		values, y := fmt.Sprint("values", i), fmt.Sprint("y", i)
 		m.Initializer(values, a).Node("Add", values+",zero", y, nil).Output(y, array.Float32, a.Shape...)
@@ -75,12 +76,22 @@ func meter(t testing.TB) string {
 		Initializer("box", array.Of([]float32{16, 8, 48, 24, 0, 0}, 1, 1, 6)).
 		Initializer("mask", array.Of([]float32{0, 0, 0, 0, 1, 0}, 1, 1, 6)).
 		Node("ReduceMax", "x", "brightest", onnxtest.Attributes{"keepdims": 0}).
-		Node("Mul", "mask,brightest", "score", nil).Node("Add", "box,score", "y", nil).Output("y", array.Float32, 1, 1, 6)
-	return save(t, m, `{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, "labels": ["light"], "threshold": 0}`)
+		Node("Mul", "mask,brightest", "score", nil).
+		Node("Add", "box,score", "y", nil).Output("y", array.Float32, 1, 1, 6)
+	return save(
+		t,
+		m,
+		`{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, `+
+			`"labels": ["light"], "threshold": 0}`,
+	)
 }
 
 func grey(width, height int, level byte) *image.Gray {
-	return &image.Gray{Pix: slices.Repeat([]byte{level}, width*height), Stride: width, Rect: image.Rect(0, 0, width, height)}
+	return &image.Gray{
+		Pix:    slices.Repeat([]byte{level}, width*height),
+		Stride: width,
+		Rect:   image.Rect(0, 0, width, height),
+	}
 }
 
 func detect(t testing.TB, d *vision.Detector, img image.Image) []buffers.Detection {

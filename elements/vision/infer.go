@@ -51,7 +51,7 @@ type Infer struct {
 	cardPath string
 	cardless bool
 	input    infer.Port // the one that buffers feed
-	state    []loop
+	state    []stateLoop
 }
 
 // Rule implements [pipeline.Ruled].
@@ -59,7 +59,8 @@ func (e *Infer) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Reads: pipeline.ModelInputs, Attaches: pipeline.ModelOutputs, Memory: device.Memory(e.Device)}
 	rule.Uses = pipeline.NoResults
 	if e.BatchSize > 1 {
-		rule.Holds, rule.Traits = e.mostWaiting()+2, pipeline.Unfused
+		rule.Holds = e.mostWaiting() + 2
+		rule.Traits = pipeline.Unfused
 	}
 	return rule
 }
@@ -77,9 +78,12 @@ func (e *Infer) NewPick() func(*buffers.Buffer) bool {
 			wait = 0
 		}
 		format = b.Format
-		// A frame that motiongate has flagged leaves its turn to the next that has changed.
-		if wait--; wait > 0 || b.Flags.Has(buffers.Repeated) {
-			return b.Flags.Has(buffers.Repeated)
+		wait--
+		if b.Flags.Has(buffers.Repeated) { // motiongate flagged it, so the next frame that has changed gets its turn
+			return true
+		}
+		if wait > 0 {
+			return false
 		}
 		wait = e.InferenceInterval
 		return true
@@ -97,13 +101,16 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if e.path, err = models.Resolve(h.Context(), e.Model); err != nil {
+	e.path, err = models.Resolve(h.Context(), e.Model)
+	if err != nil {
 		return err
 	}
-	if e.model, err = infer.Load(e.path, infer.Device(e.Device), infer.Threads(e.Threads)); err != nil {
+	e.model, err = infer.Load(e.path, infer.Device(e.Device), infer.Threads(e.Threads))
+	if err != nil {
 		return err
 	}
-	if e.file, err = engine.Load(e.path); err != nil {
+	e.file, err = engine.Load(e.path)
+	if err != nil {
 		return err
 	}
 	if err := engine.CheckModel(e.file, e.Device); err != nil {
@@ -118,10 +125,11 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 // Trace implements [pipeline.Traced].
 func (e *Infer) Trace(t *pipeline.Trace) (err error) {
 	t.Device, t.Threads = e.Device, e.Threads
-	if t.Tensors, err = e.applyWith(e.recall(t), t.Tensors); err == nil {
-		err = e.keep(t)
+	t.Tensors, err = e.applyWith(e.loadState(t), t.Tensors)
+	if err != nil {
+		return err
 	}
-	return err
+	return e.storeState(t)
 }
 
 // name is what a class calls the model that gave it.
@@ -148,13 +156,15 @@ func (e *Infer) applyWith(state map[string]tensor.Tensor, given []tensor.Tensor)
 	}
 	var inputs []tensor.Tensor
 	for _, port := range e.model.Inputs() {
-		x, recalled := state[port.Name]
-		if !recalled {
+		x, isState := state[port.Name]
+		if !isState {
 			x = given[0]
 		}
 		if values := e.card.Constants[port.Name]; values != nil {
-			if x = tensor.Astype(tensor.Reshape(tensor.FromSlice(values), closed(port.Shape)...), port.DType); x.Err() != nil {
-				return nil, e.misfit("its constant has %d numbers, but the input is %v", len(values), port)
+			x = tensor.Reshape(tensor.FromSlice(values), reshapeTarget(port.Shape)...)
+			x = tensor.Astype(x, port.DType)
+			if x.Err() != nil {
+				return nil, e.cardMismatch("its constant has %d numbers, but the input is %v", len(values), port)
 			}
 		}
 		inputs = append(inputs, x)
@@ -164,13 +174,13 @@ func (e *Infer) applyWith(state map[string]tensor.Tensor, given []tensor.Tensor)
 		return nil, err
 	}
 	for i, port := range e.model.Outputs() {
-		outputs[i] = elementOf(port).dequantize(outputs[i])
+		outputs[i] = elementTypeOf(port).dequantize(outputs[i])
 	}
 	return outputs, nil
 }
 
-// closed leaves the last open size of a shape for Reshape to work out, and gives the others the size 1.
-func closed(shape []int) []int {
+// reshapeTarget leaves the last open size of a shape for Reshape to work out, and gives the others the size 1.
+func reshapeTarget(shape []int) []int {
 	for i, size := range shape {
 		if size == array.Open && slices.Contains(shape[i+1:], array.Open) {
 			shape[i] = 1

@@ -37,7 +37,12 @@ func TestConstantsFeedTheOtherInputs(t *testing.T) {
 		{[]int{array.Open, array.Open}, "[1, 2, 3]", []float64{10, 20, 30}},
 	} {
 		model := save(t, scaling(c.shape...), `{"input": {"color": "rgb"}, "constants": {"gain": `+c.gain+`}}`)
-		got := pipelinetest.Run(t, []*buffers.Buffer{buffers.FromImage(grey(2, 2, 10))}, &vision.Preprocess{}, &vision.Infer{Model: model})
+		got := pipelinetest.Run(
+			t,
+			[]*buffers.Buffer{buffers.FromImage(grey(2, 2, 10))},
+			&vision.Preprocess{},
+			&vision.Infer{Model: model},
+		)
 		if values := valuesOf(t, got[0].Tensors[0]); distance(values, slices.Repeat(c.want, 4)) > 0.001 {
 			t.Errorf("%+v: got %v", c, values)
 		}
@@ -64,15 +69,24 @@ func TestCardsThatDoNotFit(t *testing.T) {
 		{echo(array.Float32, 1, 576), `{` + rgb + `}`, "is not one picture of 1 or 3 channels"},
 		{echo(array.Float32, 2, 3, 8, 8), `{` + rgb + `}`, "is not one picture"},
 		{echo(array.Float32, 1, 4, 8, 8), `{` + rgb + `}`, "is not one picture"},
-		{picture, `{"input": {"color": "gray"}}`, `the color is given as gray, but the model's input is "x" float32[1,3,8,8]`},
+		{
+			picture, `{"input": {"color": "gray"}}`,
+			`the color is given as gray, but the model's input is "x" float32[1,3,8,8]`,
+		},
 		{picture, `{"input": {"color": "rgb", "width": 9}}`, "the size is given as 9x8"},
 		{picture, `{"input": {"color": "rgb", "mean": [1, 2]}}`, "one for each of 3 channels, not [1 2]"},
 		{picture, `{"state": {"x": "z"}}`, `its state feeds "x" from "z"`},
 		{scaling(3), `{` + rgb + `}`, `which input takes the picture; give the others under "constants"`},
 		{scaling(3), `{"constants": {"gian": 1}}`, `its constants name "gian"`},
-		{scaling(3), `{` + rgb + `, "constants": {"gain": [1, 2]}}`, `has 2 numbers, but the input is "gain" float32[3]`},
+		{
+			scaling(3), `{` + rgb + `, "constants": {"gain": [1, 2]}}`,
+			`has 2 numbers, but the input is "gain" float32[3]`,
+		},
 		{one, head(`"type": "classes"`), `which the element classify reads`},
-		{one, `{` + rgb + `, "head": {"type": "yolov5"}, "labels": ["a", "b", "c"]}`, "its labels number 3, but the model has 2 classes"},
+		{
+			one, `{` + rgb + `, "head": {"type": "yolov5"}, "labels": ["a", "b", "c"]}`,
+			"its labels number 3, but the model has 2 classes",
+		},
 		{two, head(`"type": "yolov5"`), "output 0 must be [1, N, 6 or more]"},
 		{picture, head(`"type": "yolov8"`), "output 0 must be [1, 5 or more, N]"},
 		{one, head(`"type": "yolo-end-to-end"`), "outputs [float32[1,8,7]]: output 0 must be [1, N, 6]"},
@@ -93,7 +107,9 @@ func TestCardsThatDoNotFit(t *testing.T) {
 		{two, ssd(`"anchors": [{"grid": [8], "sizes": [[1, 1]]}]`), "each of head.anchors must be like"},
 		{two, ssd(`"anchors": [{"grid": [2000000000, 2000000000], "sizes": [[1, 1]]}]`), "but the model has 8"},
 	} {
-		line := "videotestsrc num-buffers=1 ! preprocess ! infer model=" + pipeline.Quote(save(t, c.model, c.card)) + " ! nms ! fakesink"
+		line := "videotestsrc num-buffers=1 ! preprocess ! infer model=" + pipeline.Quote(
+			save(t, c.model, c.card),
+		) + " ! nms ! fakesink"
 		for _, noFuse := range []bool{false, true} {
 			p := parse(t, line)
 			p.NoFuse = noFuse
@@ -106,7 +122,8 @@ func TestWrongLines(t *testing.T) {
 	other := save(t, emit(zeros(1, 1, 6)), `{"input": {"color": "bgr"}, "head": {"type": "yolo-end-to-end"}}`)
 	models := strings.NewReplacer("METER", pipeline.Quote(meter(t)), "OTHER", pipeline.Quote(other))
 	for line, want := range map[string]string{
-		"preprocess":                                         "no infer follows it, so it needs width, height and color",
+		"preprocess": "no infer follows it, so " +
+			"it needs width, height and color",
 		"preprocess std=0 ! infer model=METER":               "std divides",
 		"preprocess width=9 ! infer model=METER":             "its properties do not fit the model",
 		"preprocess mean=1,2 ! infer model=METER":            "its properties do not fit the model",
@@ -115,14 +132,17 @@ func TestWrongLines(t *testing.T) {
 		"preprocess ! infer model=METER device=cup":          `unknown device "cup"; did you mean "cpu"?`,
 		"preprocess ! infer model=METER ! nms classes=lihgt": `no label "lihgt"; did you mean "light"?`,
 		"preprocess ! infer model=METER ! nms threshold=50":  "threshold",
-		"preprocess ! tee name=t ! infer model=METER ! fakesink t. ! infer model=OTHER":                              "need different inputs",
-		"preprocess ! infer model=METER ! funnel name=f videotestsrc ! preprocess ! infer model=OTHER ! f. f. ! nms": "give each model its own",
+
+		"preprocess ! tee name=t ! infer model=METER ! fakesink t. ! infer model=OTHER": "need different inputs",
+		"preprocess ! infer model=METER ! funnel name=f " +
+			"videotestsrc ! preprocess ! infer model=OTHER ! f. f. ! nms": "give each model its own",
 	} {
 		p, err := pipeline.Parse("videotestsrc num-buffers=1 ! " + models.Replace(line) + " ! fakesink")
 		if err == nil {
 			err = p.Run(t.Context())
 		}
-		if wantError(t, err, want); !errors.Is(err, pipeline.ErrInvalid) {
+		wantError(t, err, want)
+		if !errors.Is(err, pipeline.ErrInvalid) {
 			t.Errorf("%s: %v is not ErrInvalid", line, err)
 		}
 	}
@@ -133,7 +153,11 @@ func TestAnotherCard(t *testing.T) {
 	if _, err := d.Detect(t.Context(), grey(8, 8, 255)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for a card that is absent", err)
 	}
-	write(t, d.Infer.Card, []byte(`{"input": {"color": "rgb", "std": 340}, "head": {"type": "yolo-end-to-end"}, "labels": ["lamp"]}`))
+	write(
+		t,
+		d.Infer.Card,
+		[]byte(`{"input": {"color": "rgb", "std": 340}, "head": {"type": "yolo-end-to-end"}, "labels": ["lamp"]}`),
+	)
 	want := []buffers.Detection{{Label: "lamp", Score: 0.75, Box: buffers.Box{X: 2, Y: 2, Width: 4, Height: 4}}}
 	if got := detect(t, &d, grey(8, 8, 255)); !alike(got, want) {
 		t.Errorf("got %v, want %v", got, want)

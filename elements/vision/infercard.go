@@ -14,24 +14,27 @@ import (
 )
 
 func (e *Infer) readCard() (err error) {
-	if e.cardPath = e.Card; e.Card == "" {
+	e.cardPath = e.Card
+	if e.Card == "" {
 		e.cardPath = card.Beside(e.path)
 		if _, err := os.Stat(e.cardPath); errors.Is(err, fs.ErrNotExist) {
 			return e.implyCard()
 		}
 	}
-	if e.card, err = card.Read(e.cardPath); err != nil {
+	e.card, err = card.Read(e.cardPath)
+	if err != nil {
 		return err
 	}
 	if err := e.card.FitLabels(e.file); err != nil {
-		return e.misfit("%w", err)
+		return e.cardMismatch("%w", err)
 	}
 	return nil
 }
 
 func (e *Infer) implyCard() (err error) {
 	e.cardless = true
-	if e.card, err = card.Implied(e.file); err != nil {
+	e.card, err = card.Implied(e.file)
+	if err != nil {
 		return fmt.Errorf("%s: %w\n  A card at %s would be read instead", e.path, err, e.cardPath)
 	}
 	return nil
@@ -42,46 +45,52 @@ func (e *Infer) findInput() error {
 	inputs := e.model.Inputs()
 	for _, name := range slices.Sorted(maps.Keys(e.card.Constants)) {
 		if !slices.ContainsFunc(inputs, func(p infer.Port) bool { return p.Name == name }) {
-			return e.misfit("its constants name %q, but the model's inputs are %v", name, inputs)
+			return e.cardMismatch("its constants name %q, but the model's inputs are %v", name, inputs)
 		}
 	}
 	if err := e.findState(); err != nil {
 		return err
 	}
-	free := slices.DeleteFunc(inputs, func(p infer.Port) bool { return e.card.Constants[p.Name] != nil || e.card.State[p.Name] != "" })
+	isFedByCard := func(p infer.Port) bool { return e.card.Constants[p.Name] != nil || e.card.State[p.Name] != "" }
+	free := slices.DeleteFunc(inputs, isFedByCard)
 	if len(free) != 1 {
-		return e.unsettled(`which input takes the picture; give the others under "constants"`)
+		return e.explainMissing(`which input takes the picture; give the others under "constants"`)
 	}
 	e.input = free[0]
 	return nil
 }
 
-// misfit is the error for a card that contradicts the model.
-func (e *Infer) misfit(format string, args ...any) error {
+// cardMismatch is the error for a card that contradicts the model.
+func (e *Infer) cardMismatch(format string, args ...any) error {
+	cause := fmt.Errorf(format, args...)
 	if e.cardless {
-		return fmt.Errorf("the metadata in %s does not fit the model, so write the card %s: %w", e.path, e.cardPath, fmt.Errorf(format, args...))
+		const message = "the metadata in %s does not fit the model, so write the card %s: %w"
+		return fmt.Errorf(message, e.path, e.cardPath, cause)
 	}
-	return fmt.Errorf("the card %s does not fit the model %s: %w", e.cardPath, e.path, fmt.Errorf(format, args...))
+	return fmt.Errorf("the card %s does not fit the model %s: %w", e.cardPath, e.path, cause)
 }
 
-// unsettled is the error for something that nobody has said. It shows all that a user needs to write a card.
-func (e *Infer) unsettled(what string) error {
+// explainMissing returns the error for a setting that nothing gives. It shows all that a user needs to write a card.
+func (e *Infer) explainMissing(what string) error {
 	why := fmt.Sprintf("the card %s does not say %s", e.cardPath, what)
 	if e.cardless {
 		why = fmt.Sprintf("%s has no card, so nothing says %s", e.path, what)
 		if !e.card.IsEmpty() {
-			why = fmt.Sprintf(`%s has no card, and its metadata does not say %s; "pipe-model info" shows what it does say`, e.path, what)
+			const message = `%s has no card, and its metadata does not say %s; "pipe-model info" shows what it does say`
+			why = fmt.Sprintf(message, e.path, what)
 		}
 	}
 	color := "rgb"
-	if r, _ := modelRecipe(card.Input{Std: card.Numbers{255}}, e.input); r.Color != "" {
+	if r, _ := modelInputSpec(card.Input{Std: card.Numbers{255}}, e.input); r.Color != "" {
 		color = r.Color // one channel settles it
 	}
-	return fmt.Errorf(`%s
+	const message = `%s
   The model takes %v
   and gives %v.
   Start %s from this, with the values that the model was trained on:
     {"input": {"color": %q, "fit": "stretch", "mean": 0, "std": 255},
      "head": {"type": "yolov8"}, "labels": "labels.txt", "threshold": 0.5, "iou": 0.45}
-  The head's type is one of %s`, why, e.model.Inputs(), e.model.Outputs(), e.cardPath, color, strings.Join(card.HeadTypes, ", "))
+  The head's type is one of %s`
+	headTypes := strings.Join(card.HeadTypes, ", ")
+	return fmt.Errorf(message, why, e.model.Inputs(), e.model.Outputs(), e.cardPath, color, headTypes)
 }

@@ -42,7 +42,8 @@ func (m *fixedMasks) draw(c *canvas.Canvas, source string) {
 
 func (m *fixedMasks) resize(size image.Point, source string) {
 	isFirstFrame := m.size == image.Point{}
-	m.size, m.rows = size, nil
+	m.size = size
+	m.rows = nil
 	for _, shape := range m.config.shapesOf(source) {
 		corners := scale(shape.Points, vector{float64(size.X), float64(size.Y)})
 		m.rows = append(m.rows, rowsOf(corners, size.Y)...)

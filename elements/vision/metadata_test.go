@@ -30,7 +30,9 @@ func exported(t *testing.T, m *onnxtest.Model, properties map[string]string) str
 
 func TestUltralyticsNeedsNoCard(t *testing.T) {
 	for head, own := range map[string]map[string]string{
-		"yolov5": {}, "yolov8": {"task": "detect", "imgsz": "[32, 64]"}, "yolo-end-to-end": {"task": "detect", "end2end": "True"},
+		"yolov5":          {},
+		"yolov8":          {"task": "detect", "imgsz": "[32, 64]"},
+		"yolo-end-to-end": {"task": "detect", "end2end": "True"},
 	} {
 		for _, classes := range []int{1, 2, 80} {
 			var names []string
@@ -39,11 +41,24 @@ func TestUltralyticsNeedsNoCard(t *testing.T) {
 			}
 			properties := map[string]string{"stride": "32", "names": "{" + strings.Join(names, ", ") + "}"}
 			maps.Copy(properties, own)
-			e := encoder{classes: classes, unitX: 1, unitY: 1, objects: slices.Repeat([]object{{32, 16, 8, 4, 0.9, classes - 1}}, 3)}
+			e := encoder{
+				classes: classes,
+				unitX:   1,
+				unitY:   1,
+				objects: slices.Repeat([]object{{32, 16, 8, 4, 0.9, classes - 1}}, 3),
+			}
 			d := vision.Detector{Infer: vision.Infer{Model: exported(t, emit(encoders[head].encode(e)...), properties)}}
-			want := []buffers.Detection{{ // in a letterbox, the square is halved
-				Label: fmt.Sprint("kind ", classes-1), Class: classes - 1, Score: 0.9, Box: buffers.Box{X: 24, Y: 28, Width: 16, Height: 8},
-			}}
+			want := []buffers.Detection{
+				{ // in a letterbox, the square is halved
+					Label: fmt.Sprint(
+						"kind ",
+						classes-1,
+					),
+					Class: classes - 1,
+					Score: 0.9,
+					Box:   buffers.Box{X: 24, Y: 28, Width: 16, Height: 8},
+				},
+			}
 			if got := detect(t, &d, grey(64, 64, 0)); !alike(got, want) {
 				t.Errorf("%s: got %v, want %v", head, got, want)
 			}
@@ -52,7 +67,8 @@ func TestUltralyticsNeedsNoCard(t *testing.T) {
 }
 
 func TestACardOverrulesMetadata(t *testing.T) {
-	for task, want := range map[string]string{"pose": `the task "pose"`, "detect": "its metadata does not say what its outputs mean"} {
+	wants := map[string]string{"pose": `the task "pose"`, "detect": "its metadata does not say what its outputs mean"}
+	for task, want := range wants {
 		model := exported(t, emit(zeros(1, 56, 9)), map[string]string{"task": task, "names": "{0: 'person'}"})
 		d := vision.Detector{Infer: vision.Infer{Model: model}}
 		_, err := d.Detect(t.Context(), grey(8, 8, 0))

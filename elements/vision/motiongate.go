@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[MotionGate]("motiongate", `Keeps the model from running while the picture stands still: the last results go on, marked as repeated.
+	pipeline.Register[MotionGate]("motiongate",
+		`Keeps the model from running while the picture stands still: the last results go on, marked as repeated.
 
 It compares a thumbnail of each frame's brightness with that of the last frame that it let through. Noise, a drift
 in exposure, and edges that sway by about 1% of the picture do not count. Nor does a place as low as a line of text
@@ -35,8 +36,8 @@ type MotionGate struct {
 
 // A cell is the recent past of one place in the picture.
 type cell struct {
-	miss  float32 // how far it lay from the reference in the frame before
-	jumps uint16  // bit n is set if it changed from one frame to the next, n seconds ago
+	residual float32 // how far it lay from the reference in the frame before
+	jumps    uint16  // bit n is set if it changed from one frame to the next, n seconds ago
 }
 
 // ticks reports whether the cell changed in three of the four seconds before this one.
@@ -58,7 +59,8 @@ func (e *MotionGate) Start(h *pipeline.Host) error {
 		h.Remark("lets every frame through, because an element after it cannot work with repeated results")
 		return nil
 	}
-	h.Remark(fmt.Sprintf("while the picture stands still, the model runs only every %v and its results are repeated", e.Refresh))
+	const remark = "while the picture stands still, the model runs only every %v and its results are repeated"
+	h.Remark(fmt.Sprintf(remark, e.Refresh))
 	return nil
 }
 
@@ -74,7 +76,8 @@ func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 		return out.Push(b)
 	}
 	if b.Format != e.format || b.PTS < e.passed || b.Flags.Has(buffers.Discontinuous) {
-		e.format, e.cells = b.Format, nil
+		e.format = b.Format
+		e.cells = nil
 	}
 	// A frame that the model will not see must not become the reference.
 	if b.Flags.Has(buffers.Repeated) || len(b.Planes) == 0 || out.UseOf(b) < pipeline.Sampled {
@@ -85,7 +88,8 @@ func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 		return err
 	}
 	e.latest.draw(&frame)
-	if e.age(b.PTS); e.cells != nil && e.isStill() && b.PTS-e.passed < e.Refresh {
+	e.age(b.PTS)
+	if e.cells != nil && e.isStill() && b.PTS-e.passed < e.Refresh {
 		b.Flags |= buffers.Repeated
 		e.host.Count(b.Stream, "repeated", 1)
 	} else {
@@ -94,6 +98,7 @@ func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 	return out.Push(b)
 }
 
+// age shifts each cell's history of changes by the whole seconds that have passed.
 func (e *MotionGate) age(now time.Duration) {
 	if seconds := now/time.Second - e.second; seconds != 0 {
 		for i := range e.cells {
@@ -104,16 +109,21 @@ func (e *MotionGate) age(now time.Duration) {
 }
 
 func (e *MotionGate) renewReference(now time.Duration) {
-	e.latest, e.reference, e.passed = e.reference, e.latest, now
+	e.latest, e.reference = e.reference, e.latest
+	e.passed = now
 	if e.cells == nil {
 		e.cells = make([]cell, len(e.reference.levels))
 	}
 	for i := range e.cells {
-		e.cells[i].miss = 0
+		e.cells[i].residual = 0
 	}
 }
 
 // isStill compares the latest thumbnail with the reference, and notes in each cell what it found.
+//
+// A cell has changed if it differs from the reference by more than exposure, noise and a swaying edge explain. One such
+// cell is motion, unless it belongs to a clock. Even clock cells are motion if they fill more than a fifth of a row, or
+// lie in more than a seventh of the rows: a timestamp in a corner does neither, but a television does.
 func (e *MotionGate) isStill() bool {
 	if len(e.latest.levels) != len(e.cells) { // the planes are of another size, behind a videoscale that draws nothing
 		e.cells = nil
@@ -122,20 +132,32 @@ func (e *MotionGate) isStill() bool {
 	exposure, noise := fitExposure(e.reference.levels, e.latest.levels)
 	// Noise passes 5.5 deviations in one frame of thousands. More than 6 levels of it is a camera that moves.
 	threshold := max(float32(e.Threshold), 5.5*min(noise, 6))
-	moved, tickingRows := false, 0
+	moved := false
+	tickingRows := 0
 	for start := 0; start < len(e.cells); start += e.latest.columns {
 		ticking := 0
 		for i := start; i < start+e.latest.columns; i++ {
-			c, miss := &e.cells[i], exposure.miss(e.reference.levels[i], e.latest.levels[i])
+			c := &e.cells[i]
+			residual := exposure.residual(e.reference.levels[i], e.latest.levels[i])
 			// Half as much is enough here, so that the faint edge of a digit is known before it counts.
-			if abs(miss-c.miss) > threshold/2 {
+			if abs(residual-c.residual) > threshold/2 {
 				c.jumps |= 1
 			}
-			if c.miss = miss; !moved && abs(miss) > threshold && abs(miss) > threshold+e.reference.sway(i, miss) {
-				moved, ticking = !e.isClock(i), ticking+1
+			c.residual = residual
+			if moved || abs(residual) <= threshold { // the loop goes on, to bring every cell up to date
+				continue
+			}
+			if abs(residual) > threshold+e.reference.sway(i, residual) {
+				moved = !e.isClock(i)
+				ticking++
 			}
 		}
-		moved, tickingRows = moved || ticking > e.latest.columns/5, tickingRows+min(ticking, 1)
+		if ticking > e.latest.columns/5 {
+			moved = true
+		}
+		if ticking > 0 {
+			tickingRows++
+		}
 	}
 	return !moved && tickingRows <= e.latest.rows/7 && exposure.isDrift()
 }

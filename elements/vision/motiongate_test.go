@@ -135,7 +135,8 @@ func TestWhatElseOpensTheGate(t *testing.T) {
 		"no planes": {func(b *buffers.Buffer) { b.Planes, b.Flags = nil, buffers.Repeated }, "#...."},
 	} {
 		frames := film(5)
-		if c.change(frames[2]); gated(t, frames) != c.want {
+		c.change(frames[2])
+		if gated(t, frames) != c.want {
 			t.Errorf("%s: got %s, want %s", name, gated(t, frames), c.want)
 		}
 	}
@@ -150,7 +151,10 @@ func TestTheGateReadsEveryFormatAndSize(t *testing.T) {
 			f := buffers.Format{Pixels: pixels, Width: size[0], Height: size[1]}
 			var frames []*buffers.Buffer
 			for i, top := range []float64{40, 40, 220, 220} {
-				frames = append(frames, paint(noise(f, 3, uint64(i)), func(_ int, _, y float64) float64 { return top * math.Floor(1.7-y) }))
+				frames = append(
+					frames,
+					paint(noise(f, 3, uint64(i)), func(_ int, _, y float64) float64 { return top * math.Floor(1.7-y) }),
+				)
 			}
 			if got := gated(t, frames); got != "#.#." {
 				t.Errorf("%v: %s", f, got)
@@ -162,11 +166,19 @@ func TestTheGateReadsEveryFormatAndSize(t *testing.T) {
 func TestGatedFramesRepeatTheResults(t *testing.T) {
 	for _, interval := range []int{1, 2} {
 		frames := levels("", 50, 50, 50, 200, 200, 200, 200)
-		p := build(t, &replay{frames}, &vision.MotionGate{}, &vision.Preprocess{}, &vision.Infer{Model: meter(t), InferenceInterval: interval}, &vision.NMS{})
+		p := build(
+			t,
+			&replay{frames},
+			&vision.MotionGate{},
+			&vision.Preprocess{},
+			&vision.Infer{Model: meter(t), InferenceInterval: interval},
+			&vision.NMS{},
+		)
 		if got, want := scored(t, p)[""], "50 (50) (50) 200 (200) (200) (200) "; got != want {
 			t.Errorf("at an interval of %d: got %s, want %s", interval, got, want)
 		}
-		if n := p.Stats().Elements["motiongate0"].Counters["repeated"]; n != 5 || !strings.Contains(p.Plan().String(), "stands still") {
+		if n := p.Stats().Elements["motiongate0"].Counters["repeated"]; n != 5 ||
+			!strings.Contains(p.Plan().String(), "stands still") {
 			t.Errorf("it counted %d, and the plan is\n%v", n, p.Plan())
 		}
 	}

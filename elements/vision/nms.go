@@ -12,7 +12,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[NMS]("nms", `Turns a detector's outputs into detections: decodes the boxes, and keeps the best of those that overlap.
+	pipeline.Register[NMS]("nms",
+		`Turns a detector's outputs into detections: decodes the boxes, and keeps the best of those that overlap.
 
 The card of the infer before it says what the outputs mean. It adds to any detections that the frame has.
 
@@ -27,11 +28,11 @@ type NMS struct {
 	ClassAgnostic bool     `doc:"let boxes of different classes suppress each other" live:"true"`
 	MaxDetections int      `doc:"the most detections in a frame; 0 is no limit" min:"0" live:"true"`
 
-	reader
+	outputReader
 }
 
-// A suppression is an NMS, as one trace has settled it for one model.
-type suppression struct {
+// An nmsDecoder is an NMS, with the settings that one trace has resolved for one model.
+type nmsDecoder struct {
 	*NMS
 	labels         labels
 	threshold, iou float32
@@ -52,14 +53,16 @@ func (e *NMS) Trace(t *pipeline.Trace) error {
 	}
 	c, err := heads.Decode(model.card.Head, input.Width, input.Height, t.Tensors)
 	if err != nil {
-		return model.misfit("%w", err)
+		return model.cardMismatch("%w", err)
 	}
-	s := &suppression{NMS: e, most: e.MaxDetections}
+	s := &nmsDecoder{NMS: e, most: e.MaxDetections}
 	if pipeline.Downstream[*Redact](e.host) != nil { // it must cover those past the limit too
 		s.most = 0
 	}
-	s.threshold, s.iou = float32(*cmp.Or(e.Threshold, model.card.Threshold, new(0.5))), float32(*cmp.Or(e.IOU, model.card.IOU, new(0.45)))
-	if s.labels, err = labelsOf(model, c.ClassCount); err != nil {
+	s.threshold = float32(*cmp.Or(e.Threshold, model.card.Threshold, new(0.5)))
+	s.iou = float32(*cmp.Or(e.IOU, model.card.IOU, new(0.45)))
+	s.labels, err = labelsOf(model, c.ClassCount)
+	if err != nil {
 		return err
 	}
 	results := []tensor.Tensor{c.Boxes, tensor.Astype(c.Classes, tensor.Float32)}
@@ -73,12 +76,15 @@ func (e *NMS) Trace(t *pipeline.Trace) error {
 	detect := func(b *buffers.Buffer, values []tensor.Tensor) error {
 		boxes := array.As[[4]float32](bytesOf(values[1]))
 		if err := heads.CheckUnits(model.card.Head, input.Width, input.Height, boxes); err != nil {
-			return model.misfit("%w", err)
+			return model.cardMismatch("%w", err)
 		}
 		return s.detect(b, values)
 	}
 	t.Select(detect, threshold, c.Scores, results...)
-	return cmp.Or(s.labels.check("classes", e.Classes), e.checkRedacts())
+	if err := s.labels.check("classes", e.Classes); err != nil {
+		return err
+	}
+	return e.checkRedacts()
 }
 
 // keeps reports whether a label is among those that are wanted.
@@ -87,19 +93,21 @@ func (e *NMS) keeps(label string) bool {
 }
 
 // detect takes the scores, boxes, classes and any keypoints of one part's candidates that reach the threshold.
-func (s *suppression) detect(b *buffers.Buffer, values []tensor.Tensor) error {
+func (s *nmsDecoder) detect(b *buffers.Buffer, values []tensor.Tensor) error {
 	c, last, err := cropOf(b)
 	if err != nil {
 		return err
 	}
-	found := pipeline.StateOf[[]sighting](s.host, b)
+	found := pipeline.StateOf[[]partDetection](s.host, b)
 	width, height := b.Format.Upright()
 	for _, d := range suppress(s.gather(values, c), s.iou, s.ClassAgnostic, s.most) {
-		d.Box, d.Keypoints = c.boxToFrame(d.Box), slices.Clone(d.Keypoints) // they lie in memory that is used again
+		d.Box = c.boxToFrame(d.Box)
+		d.Keypoints = slices.Clone(d.Keypoints) // they lie in memory that is used again
 		for i, p := range d.Keypoints {
 			d.Keypoints[i] = c.toFrame(p)
 		}
-		*found = append(*found, sighting{d, c.tiled && isCut(d.Box, c.from, float32(width), float32(height))})
+		cut := c.tiled && isCut(d.Box, c.from, float32(width), float32(height))
+		*found = append(*found, partDetection{d, cut})
 	}
 	if !last {
 		return nil
@@ -118,18 +126,23 @@ func (s *suppression) detect(b *buffers.Buffer, values []tensor.Tensor) error {
 }
 
 // gather returns the candidates of the wanted classes that lie in the crop, in pixels of the model's input.
-func (s *suppression) gather(values []tensor.Tensor, c crop) []buffers.Detection {
-	boxes, classes := array.As[[4]float32](bytesOf(values[1])), array.As[float32](bytesOf(values[2]))
+func (s *nmsDecoder) gather(values []tensor.Tensor, c crop) []buffers.Detection {
+	boxes := array.As[[4]float32](bytesOf(values[1]))
+	classes := array.As[float32](bytesOf(values[2]))
 	var points []buffers.Point
 	if len(values) > 3 {
 		points = array.As[buffers.Point](bytesOf(values[3]))
 	}
 	s.candidates = s.candidates[:0]
 	for i, score := range array.As[float32](bytesOf(values[0])) {
-		class, corners, each := int(classes[i]), boxes[i], len(points)/len(boxes)
-		box := buffers.Box{X: corners[0], Y: corners[1], Width: corners[2] - corners[0], Height: corners[3] - corners[1]}
-		if label := s.labels.of(class); area(c.boxToFrame(box)) > 0 && s.keeps(label) {
-			s.candidates = append(s.candidates, buffers.Detection{Label: label, Class: class, Score: score, Box: box, Keypoints: points[i*each:][:each]})
+		class, corners := int(classes[i]), boxes[i]
+		box := boxBetween(corners[0], corners[1], corners[2], corners[3])
+		label := s.labels.of(class)
+		if area(c.boxToFrame(box)) > 0 && s.keeps(label) {
+			perBox := len(points) / len(boxes)
+			keypoints := points[i*perBox:][:perBox]
+			d := buffers.Detection{Label: label, Class: class, Score: score, Box: box, Keypoints: keypoints}
+			s.candidates = append(s.candidates, d)
 		}
 	}
 	return s.candidates
@@ -139,13 +152,17 @@ func (s *suppression) gather(values []tensor.Tensor, c crop) []buffers.Detection
 func isCut(box, tile buffers.Box, width, height float32) bool {
 	touches := func(start, size, tileStart, tileSize, frameSize float32) bool {
 		near := tileSize / 100
-		return tileStart > near && start-tileStart < near || tileStart+tileSize < frameSize-near && tileStart+tileSize-start-size < near
+		tileEnd := tileStart + tileSize
+		atStart := tileStart > near && start-tileStart < near
+		atEnd := tileEnd < frameSize-near && tileEnd-start-size < near
+		return atStart || atEnd
 	}
-	return touches(box.X, box.Width, tile.X, tile.Width, width) || touches(box.Y, box.Height, tile.Y, tile.Height, height)
+	return touches(box.X, box.Width, tile.X, tile.Width, width) ||
+		touches(box.Y, box.Height, tile.Y, tile.Height, height)
 }
 
 // join makes one list of what the parts found. Tiles overlap, and so may the crops of two objects.
-func (s *suppression) join(found []sighting, b *buffers.Buffer) (all []buffers.Detection) {
+func (s *nmsDecoder) join(found []partDetection, b *buffers.Buffer) (all []buffers.Detection) {
 	parts, _ := buffers.Attached[crops](b)
 	if parts[0].tiled {
 		found = merge(found, s.ClassAgnostic)

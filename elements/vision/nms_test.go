@@ -15,8 +15,10 @@ import (
 
 // reporting saves a model that reports rows of two corners, a score and a class.
 func reporting(t *testing.T, rows ...[]float64) vision.Infer {
-	return vision.Infer{Model: save(t, emit(batch(rows)), `{"input": {"color": "rgb"}, "head": {"type": "yolo-end-to-end"},
-		"labels": ["cat", "dog", ""], "threshold": 0.6, "iou": 0.3}`)}
+	return vision.Infer{
+		Model: save(t, emit(batch(rows)), `{"input": {"color": "rgb"}, "head": {"type": "yolo-end-to-end"},
+		"labels": ["cat", "dog", ""], "threshold": 0.6, "iou": 0.3}`),
+	}
 }
 
 func TestNMSProperties(t *testing.T) {
@@ -64,8 +66,13 @@ func TestBoxesGoBackToTheUprightFrame(t *testing.T) {
 		{"letterbox", 32, 128, buffers.Rotate270, buffers.Box{X: 8, Y: 0, Width: 56, Height: 16}},
 		{"letterbox-top-left", 96, 128, buffers.Upright, buffers.Box{X: 16, Y: 16, Width: 80, Height: 48}},
 	} {
-		frame := noise(buffers.Format{Pixels: buffers.I420, Width: c.width, Height: c.height, Orientation: c.turn}, 0, 0)
-		got := pipelinetest.Run(t, []*buffers.Buffer{frame}, &vision.Preprocess{Fit: c.fit}, new(model), &vision.NMS{})[0].Detections
+		frame := noise(
+			buffers.Format{Pixels: buffers.I420, Width: c.width, Height: c.height, Orientation: c.turn},
+			0,
+			0,
+		)
+		frames := []*buffers.Buffer{frame}
+		got := pipelinetest.Run(t, frames, &vision.Preprocess{Fit: c.fit}, new(model), &vision.NMS{})[0].Detections
 		if !alike(got, []buffers.Detection{{Label: "cat", Score: 0.9, Box: c.want}}) {
 			t.Errorf("%+v: got %v", c, got)
 		}
@@ -112,11 +119,40 @@ func TestSuppressionIsGreedy(t *testing.T) {
 		var candidates []buffers.Detection
 		var rows [][]float64
 		for _, rank := range rapid.Permutation([]int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}).Draw(rt, "ranks") {
-			b, class := buffers.Box{X: number(0, 12), Y: number(0, 12), Width: number(1, 20), Height: number(1, 20)}, int(number(0, 1))
-			candidates = append(candidates, buffers.Detection{Label: []string{"cat", "dog"}[class], Class: class, Score: float32(rank) / 16, Box: b})
-			rows = append(rows, []float64{float64(b.X), float64(b.Y), float64(b.X + b.Width), float64(b.Y + b.Height), float64(rank) / 16, float64(class)})
+			b, class := buffers.Box{
+				X:      number(0, 12),
+				Y:      number(0, 12),
+				Width:  number(1, 20),
+				Height: number(1, 20),
+			}, int(
+				number(0, 1),
+			)
+			candidates = append(
+				candidates,
+				buffers.Detection{
+					Label: []string{"cat", "dog"}[class],
+					Class: class,
+					Score: float32(rank) / 16,
+					Box:   b,
+				},
+			)
+			rows = append(
+				rows,
+				[]float64{
+					float64(b.X),
+					float64(b.Y),
+					float64(b.X + b.Width),
+					float64(b.Y + b.Height),
+					float64(rank) / 16,
+					float64(class),
+				},
+			)
 		}
-		nms := vision.NMS{Threshold: new(float64(number(0, 8)) / 16), IOU: new(float64(number(0, 8)) / 8), ClassAgnostic: number(0, 1) == 1}
+		nms := vision.NMS{
+			Threshold:     new(float64(number(0, 8)) / 16),
+			IOU:           new(float64(number(0, 8)) / 8),
+			ClassAgnostic: number(0, 1) == 1,
+		}
 		slices.SortFunc(candidates, func(a, b buffers.Detection) int { return cmp.Compare(b.Score, a.Score) })
 		var want []buffers.Detection
 		for _, d := range candidates {
@@ -127,7 +163,14 @@ func TestSuppressionIsGreedy(t *testing.T) {
 				want = append(want, d)
 			}
 		}
-		if got := detect(t, &vision.Detector{Infer: reporting(t, rows...), NMS: nms}, grey(inputWidth, inputHeight, 0)); !alike(got, want) {
+		if got := detect(
+			t,
+			&vision.Detector{Infer: reporting(t, rows...), NMS: nms},
+			grey(inputWidth, inputHeight, 0),
+		); !alike(
+			got,
+			want,
+		) {
 			rt.Fatalf("got %v, want %v", got, want)
 		}
 	})

@@ -73,7 +73,11 @@ func paint(frame *buffers.Buffer, value func(channel int, x, y float64) float64)
 		across, down := c.size(f)
 		for n := range across * down {
 			x, y, plane := n%across, n/across, frame.Planes[c.plane]
-			v := value(i, (float64(x)+0.5)*float64(c.coarseX)/float64(f.Width), (float64(y)+0.5)*float64(c.coarseY)/float64(f.Height))
+			v := value(
+				i,
+				(float64(x)+0.5)*float64(c.coarseX)/float64(f.Width),
+				(float64(y)+0.5)*float64(c.coarseY)/float64(f.Height),
+			)
 			plane.Data[y*plane.Stride+x*c.step+c.offset] = byte(math.Round(v))
 		}
 	}
@@ -96,7 +100,9 @@ func drawFrame(t *rapid.T) *buffers.Buffer {
 
 // stored takes a point from the upright frame to the stored one, in fractions, by EXIF's table of orientations.
 func stored(o buffers.Orientation, x, y float64) (float64, float64) {
-	point := [8][2]float64{{x, y}, {1 - x, y}, {1 - x, 1 - y}, {x, 1 - y}, {y, x}, {y, 1 - x}, {1 - y, 1 - x}, {1 - y, x}}[o]
+	point := [8][2]float64{
+		{x, y}, {1 - x, y}, {1 - x, 1 - y}, {x, 1 - y}, {y, x}, {y, 1 - x}, {1 - y, 1 - x}, {1 - y, x},
+	}[o]
 	return point[0], point[1]
 }
 
@@ -107,8 +113,17 @@ func samplesAt(frame *buffers.Buffer, x, y float64) (samples [3]float64) {
 		across, down := c.size(f)
 		u, v := x*float64(f.Width)/float64(c.coarseX)-0.5, y*float64(f.Height)/float64(c.coarseY)-0.5
 		for corner := range 4 {
-			column, row, plane := math.Floor(u)+float64(corner%2), math.Floor(v)+float64(corner/2), frame.Planes[c.plane]
-			sample := plane.Data[min(max(int(row), 0), down-1)*plane.Stride+min(max(int(column), 0), across-1)*c.step+c.offset]
+			column, row, plane := math.Floor(
+				u,
+			)+float64(
+				corner%2,
+			), math.Floor(
+				v,
+			)+float64(
+				corner/2,
+			), frame.Planes[c.plane]
+			rowStart := min(max(int(row), 0), down-1) * plane.Stride
+			sample := plane.Data[rowStart+min(max(int(column), 0), across-1)*c.step+c.offset]
 			samples[i] += float64(sample) * (1 - math.Abs(u-column)) * (1 - math.Abs(v-row))
 		}
 	}
@@ -141,7 +156,11 @@ func rgbAt(frame *buffers.Buffer, x, y float64) [3]float64 {
 func uprightRGB(frame *buffers.Buffer, width, height int) []float64 {
 	planes := make([]float64, 3*width*height)
 	for i := range width * height {
-		x, y := stored(frame.Format.Orientation, (float64(i%width)+0.5)/float64(width), (float64(i/width)+0.5)/float64(height))
+		x, y := stored(
+			frame.Format.Orientation,
+			(float64(i%width)+0.5)/float64(width),
+			(float64(i/width)+0.5)/float64(height),
+		)
 		for c, v := range rgbAt(frame, x, y) {
 			planes[c*width*height+i] = v
 		}

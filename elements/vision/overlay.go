@@ -10,7 +10,9 @@ import (
 )
 
 func init() {
-	pipeline.Register[Overlay]("overlay", `Draws results on the frame: boxes, labels, tracks, keypoints, masks, saliency, and zones and lines with their counts.
+	pipeline.Register[Overlay]("overlay",
+		"Draws results on the frame: boxes, labels, tracks, keypoints, masks, saliency, "+
+			`and zones and lines with their counts.
 
 It draws on the frame's own planes, at a size that suits the frame. Each track, or else each class, keeps its colour.
 In a crowd, a label that would hide other labels or objects is left out. The font has Latin, Greek and Cyrillic
@@ -26,11 +28,11 @@ type Overlay struct {
 
 	font   *canvas.Font
 	clock  sceneClock
-	trails map[int][]footstep
+	trails map[int][]trailPoint
 }
 
-// A footstep is where a track stood, in fractions of the frame.
-type footstep struct {
+// A trailPoint is where a track's anchor point was, in fractions of the frame.
+type trailPoint struct {
 	at   buffers.Point
 	time time.Duration
 }
@@ -68,7 +70,8 @@ func (e *Overlay) Process(b *buffers.Buffer, out pipeline.Output) error {
 		size = max(10, 6+(c.Bounds.Dx()+c.Bounds.Dy())/150)
 	}
 	if e.font == nil || e.font.Size != size {
-		if e.font, err = canvas.NewFont(size); err != nil {
+		e.font, err = canvas.NewFont(size)
+		if err != nil {
 			return err
 		}
 	}
@@ -93,23 +96,21 @@ func (e *Overlay) Process(b *buffers.Buffer, out pipeline.Output) error {
 func (e *Overlay) extendTrails(b *buffers.Buffer) {
 	e.clock.advance(b)
 	if e.trails == nil {
-		e.trails = map[int][]footstep{}
+		e.trails = map[int][]trailPoint{}
 	}
 	width, height := b.Format.Upright()
 	for _, d := range b.Detections {
 		steps := e.trails[d.Track]
-		if d.Track != 0 && (len(steps) == 0 || e.clock.now-steps[len(steps)-1].time >= e.Trail/trailSteps) {
-			e.trails[d.Track] = append(steps, footstep{groundOf(stretched(d.Box, 1/float32(width), 1/float32(height))), e.clock.now})
+		isDue := len(steps) == 0 || e.clock.now-steps[len(steps)-1].time >= e.Trail/trailSteps
+		if d.Track != 0 && isDue {
+			anchor := anchorPoint(stretched(d.Box, 1/float32(width), 1/float32(height)))
+			e.trails[d.Track] = append(steps, trailPoint{anchor, e.clock.now})
 		}
 	}
 	for track, steps := range e.trails {
-		e.trails[track] = slices.DeleteFunc(steps, func(s footstep) bool { return e.clock.now-s.time >= e.Trail })
+		e.trails[track] = slices.DeleteFunc(steps, func(s trailPoint) bool { return e.clock.now-s.time >= e.Trail })
 		if len(e.trails[track]) == 0 {
 			delete(e.trails, track)
 		}
 	}
-}
-
-func groundOf(b buffers.Box) buffers.Point {
-	return buffers.Point{X: b.X + b.Width/2, Y: b.Y + b.Height}
 }

@@ -14,8 +14,9 @@ import (
 
 // palette is bright enough to bear black text, in grey too. Neighbours lie far apart in hue.
 var palette = []color.NRGBA{
-	{60, 230, 110, 255}, {255, 130, 200, 255}, {70, 200, 255, 255}, {255, 215, 40, 255}, {190, 155, 255, 255}, {255, 150, 50, 255},
-	{50, 235, 215, 255}, {255, 115, 105, 255}, {190, 240, 60, 255}, {135, 170, 255, 255}, {240, 135, 255, 255},
+	{60, 230, 110, 255}, {255, 130, 200, 255}, {70, 200, 255, 255}, {255, 215, 40, 255},
+	{190, 155, 255, 255}, {255, 150, 50, 255}, {50, 235, 215, 255}, {255, 115, 105, 255},
+	{190, 240, 60, 255}, {135, 170, 255, 255}, {240, 135, 255, 255},
 }
 
 var (
@@ -60,7 +61,8 @@ func (p *painter) detections(all []buffers.Detection) {
 	}
 	for i, d := range all {
 		if box := rectOf(d.Box).Intersect(p.Bounds); !box.Empty() {
-			if p.object(box, d); i < mostLabelled {
+			p.object(box, d)
+			if i < mostLabelled {
 				p.label(box, d)
 			}
 		}
@@ -96,9 +98,9 @@ func (p *painter) classes(classes []buffers.Class) {
 	p.caption(p.Bounds.Inset(2*p.stroke), white, lines...)
 }
 
-// trail thins with age.
-func (p *painter) trail(d buffers.Detection, steps []footstep) {
-	to := pointOf(groundOf(d.Box))
+// trail draws the path that a track took, thinner where it is older.
+func (p *painter) trail(d buffers.Detection, steps []trailPoint) {
+	to := pointOf(anchorPoint(d.Box))
 	for i, step := range slices.Backward(steps) {
 		from := p.fromFractions(float64(step.at.X), float64(step.at.Y))
 		p.Line(from, to, float64(p.stroke)*(0.4+0.6*float64(i+1)/float64(len(steps))), colourOfObject(d))
@@ -123,19 +125,22 @@ func (p *painter) mask(m *buffers.Mask, of *buffers.Detection) {
 			if of != nil && row[start] == 1 {
 				tint = colourOfObject(*of)
 			}
-			if tint.A = 110; row[start] != 0 {
+			tint.A = 110
+			if row[start] != 0 {
 				p.Fill(image.Rectangle{corner(start, y), corner(end, y+1)}, tint)
 			}
 		}
 	}
 }
 
-// heat glows from clear through purple and red to yellow. It also brightens as it goes, so it reads in grey too.
+// heat draws a map from clear through purple and red to yellow. It brightens as it goes, so it reads in grey too.
 func (p *painter) heat(m *buffers.Heatmap) {
 	if m == nil || m.Width < 1 || m.Height < 1 || len(m.Heat)/m.Width < m.Height {
 		return
 	}
-	glow := [][4]float32{{70, 0, 160, 0}, {130, 20, 170, 90}, {230, 40, 70, 140}, {255, 140, 0, 165}, {255, 245, 70, 180}}
+	glow := [][4]float32{
+		{70, 0, 160, 0}, {130, 20, 170, 90}, {230, 40, 70, 140}, {255, 140, 0, 165}, {255, 245, 70, 180},
+	}
 	wash := image.NewNRGBA(image.Rect(0, 0, m.Width, m.Height))
 	for i, heat := range m.Heat[:m.Width*m.Height] {
 		tap := canvas.TapAt(0.5+float32(heat)/255*float32(len(glow)-1), len(glow))
@@ -163,11 +168,13 @@ func (p *painter) shape(s buffers.Shape, counts map[string]int) {
 	if s.Ignore {
 		colour = ignored
 	}
-	for edge, colour := range []color.NRGBA{black, colour} {
+	polyline := func(width int, colour color.NRGBA) {
 		for i := range points[1:] {
-			p.Line(points[i], points[i+1], float64(p.stroke+2-2*edge), colour)
+			p.Line(points[i], points[i+1], float64(width), colour)
 		}
 	}
+	polyline(p.stroke+2, black)
+	polyline(p.stroke, colour)
 	words := []string{s.Name}
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		words = append(words, fmt.Sprintf("%s %d", name, counts[name]))

@@ -28,9 +28,15 @@ func scale(fractions [][2]float64, size vector) (p polygon) {
 	return p
 }
 
+// isFlat reports whether all the corners lie on one line.
 func (p polygon) isFlat() bool {
 	p = slices.Compact(slices.Clone(p))
-	return len(p) < 3 || !slices.ContainsFunc(p, func(v vector) bool { return math.Abs(p[1].minus(p[0]).cross(v.minus(p[0]))) > 1e-12 })
+	if len(p) < 3 {
+		return true
+	}
+	firstEdge := p[1].minus(p[0])
+	isOffLine := func(v vector) bool { return math.Abs(firstEdge.cross(v.minus(p[0]))) > 1e-12 }
+	return !slices.ContainsFunc(p, isOffLine)
 }
 
 // contains goes by the even-odd rule.
@@ -59,9 +65,11 @@ func (p polygon) crossings(y float64) iter.Seq[float64] {
 
 // distance is that to the nearest edge.
 func (p polygon) distance(v vector) float64 {
-	a, least := p[len(p)-1], math.Inf(1)
+	least := math.Inf(1)
+	a := p[len(p)-1]
 	for _, b := range p {
-		if edge, to := b.minus(a), v.minus(a); a != b {
+		if a != b {
+			edge, to := b.minus(a), v.minus(a)
 			along := min(max(to.dot(edge)/edge.dot(edge), 0), 1)
 			least = min(least, to.minus(vector{edge.x * along, edge.y * along}).length())
 		}

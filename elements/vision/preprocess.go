@@ -6,12 +6,14 @@ import (
 	"reflect"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/pipeline"
 )
 
 func init() {
-	pipeline.Register[Preprocess]("preprocess", `Makes a model's input from a frame, in one pass over the pixels that it needs.
+	pipeline.Register[Preprocess]("preprocess",
+		`Makes a model's input from a frame, in one pass over the pixels that it needs.
 
 It takes its settings from the model and the card of the next infer. Its properties override the card.
 
@@ -50,7 +52,10 @@ func (e *Preprocess) Rule() pipeline.Rule {
 func (e *Preprocess) Start(h *pipeline.Host) error {
 	e.host = h
 	own := e.over(card.Input{})
-	if err := cmp.Or(own.Check(), e.Tiles.check()); err != nil {
+	if err := own.Check(); err != nil {
+		return pipeline.Invalidf("%w", err)
+	}
+	if err := e.Tiles.check(); err != nil {
 		return pipeline.Invalidf("%w", err)
 	}
 	if e.Region != nil && e.Tiles != (Tiles{}) {
@@ -61,8 +66,13 @@ func (e *Preprocess) Start(h *pipeline.Host) error {
 
 // over returns a card's settings with the element's in their place.
 func (e *Preprocess) over(in card.Input) card.Input {
-	in.Width, in.Height = cmp.Or(e.Width, in.Width), cmp.Or(e.Height, in.Height)
-	in.Color, in.Fit, in.Fill = cmp.Or(e.Color, in.Color), cmp.Or(e.Fit, in.Fit, "stretch"), *cmp.Or(e.Fill, &in.Fill)
+	in.Width = cmp.Or(e.Width, in.Width)
+	in.Height = cmp.Or(e.Height, in.Height)
+	in.Color = cmp.Or(e.Color, in.Color)
+	in.Fit = cmp.Or(e.Fit, in.Fit, "stretch")
+	if e.Fill != nil {
+		in.Fill = *e.Fill
+	}
 	if e.Mean != nil {
 		in.Mean = e.Mean
 	}
@@ -72,34 +82,43 @@ func (e *Preprocess) over(in card.Input) card.Input {
 	return in
 }
 
-// recipe settles the input of the models that the element feeds.
-func (e *Preprocess) recipe() (r recipe, err error) {
+// inputSpec works out the input of the models that the element feeds.
+func (e *Preprocess) inputSpec() (r inputSpec, err error) {
 	models := pipeline.Downstream[*Infer](e.host)
 	if len(models) == 0 {
-		if r, err = plainRecipe(e.over(card.Input{})); err != nil {
+		r, err = plainInputSpec(e.over(card.Input{}))
+		if err != nil {
 			return r, pipeline.Invalidf("no infer follows it, so %w", err)
 		}
 	}
 	for i, model := range models {
-		next, err := modelRecipe(e.over(model.card.Input), model.input)
-		if missing, ok := errors.AsType[unsaid](err); ok {
-			return r, model.unsettled(string(missing))
-		} else if _, cardErr := modelRecipe(model.card.Input, model.input); err != nil && cardErr != nil && !model.cardless {
-			return r, model.misfit("%w", err)
-		} else if err != nil {
-			return r, pipeline.Invalidf("its properties do not fit the model %s: %w", model.path, err)
+		next, err := modelInputSpec(e.over(model.card.Input), model.input)
+		if err != nil {
+			return r, explainInputError(model, err)
 		}
 		if i > 0 && !reflect.DeepEqual(r, next) {
-			return r, pipeline.Invalidf("%s and %s need different inputs; give each its own preprocess", models[0].path, model.path)
+			const message = "%s and %s need different inputs; give each its own preprocess"
+			return r, pipeline.Invalidf(message, models[0].path, model.path)
 		}
 		r = next
 	}
 	return r, nil
 }
 
+// explainInputError says whether a missing setting, the card or preprocess's properties keep a model from its input.
+func explainInputError(model *Infer, err error) error {
+	if missing, ok := errors.AsType[missingSetting](err); ok {
+		return model.explainMissing(string(missing))
+	}
+	if _, cardErr := modelInputSpec(model.card.Input, model.input); cardErr != nil && !model.cardless {
+		return model.cardMismatch("%w", err)
+	}
+	return pipeline.Invalidf("its properties do not fit the model %s: %w", model.path, err)
+}
+
 // Trace implements [pipeline.Traced].
 func (e *Preprocess) Trace(t *pipeline.Trace) error {
-	r, err := e.recipe()
+	r, err := e.inputSpec()
 	if err != nil {
 		return err
 	}
@@ -111,13 +130,16 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 		c.place(b, values)
 		return nil
 	}, 1, 8)
-	t.Tensors = append(t.Tensors[:0:0], r.apply(t.Picture(), placements))
+	t.Tensors = []tensor.Tensor{r.apply(t.Picture(), placements)}
 	return checkLabels(e.host, "region", e.Region)
 }
 
 // keepsSize reports whether a frame of this size is drawn into the model's input without scaling.
 func (e *Preprocess) keepsSize(width, height int) bool {
-	r, err := e.recipe()
+	r, err := e.inputSpec()
+	if err != nil || e.Region != nil || e.Tiles != (Tiles{}) {
+		return false
+	}
 	to := fit(float32(width), float32(height), r.Input)
-	return err == nil && e.Region == nil && e.Tiles == Tiles{} && to.Width == float32(width) && to.Height == float32(height)
+	return to.Width == float32(width) && to.Height == float32(height)
 }

@@ -33,7 +33,11 @@ func expectedInput(frame *buffers.Buffer, e vision.Preprocess) (values []float64
 		left, top = (e.Width-width)/2, (e.Height-height)/2
 	}
 	rgb, area := uprightRGB(frame, width, height), width*height
-	mixes := map[string][][3]float64{"rgb": {{0: 1}, {1: 1}, {2: 1}}, "bgr": {{2: 1}, {1: 1}, {0: 1}}, "gray": {{0.299, 0.587, 0.114}}}
+	mixes := map[string][][3]float64{
+		"rgb":  {{0: 1}, {1: 1}, {2: 1}},
+		"bgr":  {{2: 1}, {1: 1}, {0: 1}},
+		"gray": {{0.299, 0.587, 0.114}},
+	}
 	for c, mix := range mixes[e.Color] {
 		for i := range e.Width * e.Height {
 			v, x, y := *e.Fill, i%e.Width-left, i/e.Width-top
@@ -73,7 +77,10 @@ func TestEveryFormatColourAndOrientation(t *testing.T) {
 	for _, pixels := range pixelFormats {
 		for _, color := range colors {
 			for o := range buffers.Orientation(8) {
-				frames = append(frames, noise(buffers.Format{Pixels: pixels, Width: 37, Height: 21, Color: color, Orientation: o}, 11, 1))
+				frames = append(
+					frames,
+					noise(buffers.Format{Pixels: pixels, Width: 37, Height: 21, Color: color, Orientation: o}, 11, 1),
+				)
 			}
 		}
 	}
@@ -114,14 +121,23 @@ func TestLayoutAndTypeComeFromTheModel(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.dtype, c.shape), func(t *testing.T) {
 			model := save(t, echo(c.dtype, c.shape...), `{"input": {`+c.input+`}}`)
-			got := pipelinetest.Run(t, []*buffers.Buffer{frame}, &vision.Preprocess{}, &vision.Infer{Model: model})[0].Tensors[0]
+			frames := []*buffers.Buffer{frame}
+			got := pipelinetest.Run(t, frames, &vision.Preprocess{}, &vision.Infer{Model: model})[0].Tensors[0]
 			if got.DType() != tensor.DType(c.dtype) || len(got.Shape()) != len(c.shape) {
 				t.Fatalf("got %v", got)
 			}
 			if channels := c.shape[len(c.shape)-1]; channels == 1 || channels == 3 {
 				got = tensor.PermuteDims(tensor.Reshape(got, h*w, channels), 1, 0)
 			}
-			e := vision.Preprocess{Width: w, Height: h, Color: "rgb", Fit: "stretch", Fill: new(0.0), Mean: []float64{c.mean}, Std: []float64{c.std}}
+			e := vision.Preprocess{
+				Width:  w,
+				Height: h,
+				Color:  "rgb",
+				Fit:    "stretch",
+				Fill:   new(0.0),
+				Mean:   []float64{c.mean},
+				Std:    []float64{c.std},
+			}
 			if got.Size() == h*w {
 				e.Color = "gray"
 			}
@@ -143,8 +159,24 @@ func TestPropertiesOverrideTheCard(t *testing.T) {
 	model := save(t, echo(array.Float32, 1, 3, array.Open, array.Open),
 		`{"input": {"width": 8, "height": 8, "color": "rgb", "fit": "letterbox", "fill": 114, "mean": 5, "std": 2}}`)
 	frame := noise(buffers.Format{Pixels: buffers.NV12, Width: 20, Height: 6}, 0, 3)
-	fromCard := vision.Preprocess{Width: 8, Height: 8, Color: "rgb", Fit: "letterbox", Fill: new(114.0), Mean: []float64{5}, Std: []float64{2}}
-	all := vision.Preprocess{Width: 6, Height: 9, Color: "bgr", Fit: "letterbox-top-left", Fill: new(0.0), Mean: []float64{0}, Std: []float64{1, 2, 3}}
+	fromCard := vision.Preprocess{
+		Width:  8,
+		Height: 8,
+		Color:  "rgb",
+		Fit:    "letterbox",
+		Fill:   new(114.0),
+		Mean:   []float64{5},
+		Std:    []float64{2},
+	}
+	all := vision.Preprocess{
+		Width:  6,
+		Height: 9,
+		Color:  "bgr",
+		Fit:    "letterbox-top-left",
+		Fill:   new(0.0),
+		Mean:   []float64{0},
+		Std:    []float64{1, 2, 3},
+	}
 	for _, c := range []struct{ given, want vision.Preprocess }{{vision.Preprocess{}, fromCard}, {all, all}} {
 		got := pipelinetest.Run(t, []*buffers.Buffer{frame}, &c.given, &vision.Infer{Model: model})[0].Tensors[0]
 		if d := distance(valuesOf(t, got), expectedInput(frame, c.want)); d > rounding {
@@ -172,8 +204,13 @@ const exactly = "flags=bilinear+accurate_rnd+full_chroma_int+full_chroma_inp"
 // toRGB returns FFmpeg's filters from YUV to RGB. They go by way of 4:4:4, since in one step it takes the nearest
 // row of chroma, and of 16 bits, so that they round only once.
 func toRGB(matrix, levels string) string {
-	return fmt.Sprintf("scale=in_range=%[2]s:out_range=%[2]s:in_h_chr_pos=128:in_v_chr_pos=128:%[3]s,format=yuv444p16le,"+
-		"scale=in_color_matrix=%[1]s:in_range=%[2]s:%[3]s", matrix, levels, exactly)
+	return fmt.Sprintf(
+		"scale=in_range=%[2]s:out_range=%[2]s:in_h_chr_pos=128:in_v_chr_pos=128:%[3]s,format=yuv444p16le,"+
+			"scale=in_color_matrix=%[1]s:in_range=%[2]s:%[3]s",
+		matrix,
+		levels,
+		exactly,
+	)
 }
 
 func planesOfRGB(packed []byte) []float64 {
@@ -190,7 +227,12 @@ func gradient(channel int, x, y float64) float64 {
 }
 
 func TestColourMatchesFFmpeg(t *testing.T) {
-	names := map[buffers.PixelFormat]string{buffers.I420: "yuv420p", buffers.NV12: "nv12", buffers.Y42B: "yuv422p", buffers.Y444: "yuv444p"}
+	names := map[buffers.PixelFormat]string{
+		buffers.I420: "yuv420p",
+		buffers.NV12: "nv12",
+		buffers.Y42B: "yuv422p",
+		buffers.Y444: "yuv444p",
+	}
 	matrices := map[buffers.Matrix]string{buffers.BT601: "bt601", buffers.BT709: "bt709", buffers.BT2020: "bt2020"}
 	for i, color := range colors[2:] {
 		for _, pixels := range []buffers.PixelFormat{buffers.I420, pixelFormats[1+i%3]} {
@@ -201,11 +243,32 @@ func TestColourMatchesFFmpeg(t *testing.T) {
 				packed = append(packed, plane.Data...)
 			}
 			scale := toRGB(matrices[color.Matrix], map[bool]string{true: "pc", false: "tv"}[color.FullRange])
-			want := ffmpeg(t, packed, "-f", "rawvideo", "-pix_fmt", names[pixels], "-s", fmt.Sprint(f.Width, "x", f.Height), "-i", "-",
-				"-vf", fmt.Sprintf("%s,format=rgb24,crop=%d:%d:0:0", scale, width, height), "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
+			want := ffmpeg(
+				t,
+				packed,
+				"-f",
+				"rawvideo",
+				"-pix_fmt",
+				names[pixels],
+				"-s",
+				fmt.Sprint(f.Width, "x", f.Height),
+				"-i",
+				"-",
+				"-vf",
+				fmt.Sprintf("%s,format=rgb24,crop=%d:%d:0:0", scale, width, height),
+				"-f",
+				"rawvideo",
+				"-pix_fmt",
+				"rgb24",
+				"-",
+			)
 			padded := paint(noise(f, 45, 0), gradient)
 			padded.Format.Width, padded.Format.Height = width, height
-			got := pipelinetest.Run(t, []*buffers.Buffer{padded}, &vision.Preprocess{Width: width, Height: height, Color: "rgb"})
+			got := pipelinetest.Run(
+				t,
+				[]*buffers.Buffer{padded},
+				&vision.Preprocess{Width: width, Height: height, Color: "rgb"},
+			)
 			if d := distance(valuesOf(t, got[0].Tensors[0]), planesOfRGB(want)); d > 2 {
 				t.Errorf("%v is off by %v", padded.Format, d)
 			}

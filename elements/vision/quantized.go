@@ -7,29 +7,31 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 )
 
-// An element is the type of a port's values. Where scale is not 0, an integer q stands for (q - zero) * scale.
-type element struct {
+// An elementType is the type of a port's values. Where scale is not 0, an integer q stands for (q - zero) * scale.
+type elementType struct {
 	dtype tensor.DType
 	scale float64
 	zero  int
 }
 
-func elementOf(p infer.Port) element { return element{p.DType, p.Scale, p.Zero} }
+func elementTypeOf(p infer.Port) elementType { return elementType{p.DType, p.Scale, p.Zero} }
 
 // The graph's own two conversions cancel against their opposites at the model's edge.
 
-func (e element) quantize(x tensor.Tensor) tensor.Tensor {
+func (e elementType) quantize(x tensor.Tensor) tensor.Tensor {
 	return tensor.Tensor(graph.Handle(x).Node().Quantize(e.quantization()).Handle())
 }
 
-func (e element) dequantize(x tensor.Tensor) tensor.Tensor {
+func (e elementType) dequantize(x tensor.Tensor) tensor.Tensor {
 	if e.scale == 0 {
 		return x
 	}
 	return tensor.Tensor(graph.Handle(x).Node().Dequantize(e.quantization()).Handle())
 }
 
-func (e element) quantization() graph.Quantization {
+func (e elementType) quantization() graph.Quantization {
 	number := func(v float64) *graph.Node { return graph.Const(array.Of([]float64{v}, 1)).Reshape() }
-	return graph.Quantization{Scale: number(e.scale).Cast(array.Float32), Zero: number(float64(e.zero)).Cast(array.DType(e.dtype))}
+	scale := number(e.scale).Cast(array.Float32)
+	zero := number(float64(e.zero)).Cast(array.DType(e.dtype))
+	return graph.Quantization{Scale: scale, Zero: zero}
 }

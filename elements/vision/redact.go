@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/internal/nearby"
 	"github.com/weft/weft/elements/vision/internal/canvas"
+	"github.com/weft/weft/internal/boxes/nearby"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -28,14 +28,14 @@ type Redact struct {
 	Hold    time.Duration `doc:"how long a place stays covered once nothing is detected there" default:"2s" min:"0s"`
 	Masks   string        `doc:"a zones file whose zones are always blacked out; with it, and no classes, no detector is needed" file:"read"`
 
-	host     *pipeline.Host
-	masks    *fixedMasks
-	clock    sceneClock
-	subjects []subject
+	host    *pipeline.Host
+	masks   *fixedMasks
+	clock   sceneClock
+	covered []coveredObject
 }
 
-// A subject is something to cover, as it was last detected.
-type subject struct {
+// A coveredObject is something to cover, as it was last detected.
+type coveredObject struct {
 	box   buffers.Box   // in fractions of the frame, whose size may change
 	speed buffers.Point // in those a second
 	track int
@@ -64,7 +64,8 @@ func (e *Redact) needsDetector() bool { return e.Masks == "" || len(e.Classes) >
 func (e *Redact) Start(h *pipeline.Host) (err error) {
 	e.host = h
 	if e.Masks != "" {
-		if e.masks, err = readMasks(h, e.Masks); err != nil {
+		e.masks, err = readMasks(h, e.Masks)
+		if err != nil {
 			return err
 		}
 	}
@@ -73,7 +74,7 @@ func (e *Redact) Start(h *pipeline.Host) (err error) {
 
 // NextFile implements [pipeline.FileFollower]. Nobody from the last file is in the next.
 func (e *Redact) NextFile(buffers.Stream, pipeline.Output) error {
-	e.subjects = nil
+	e.covered = nil
 	return nil
 }
 
@@ -87,9 +88,9 @@ func (e *Redact) Process(b *buffers.Buffer, out pipeline.Output) error {
 	// None is repeated within the pipeline, but another process may have sent it.
 	isUnseen := b.Flags.Has(buffers.Repeated)
 	if !isUnseen {
-		e.renew(e.subjectsOf(b))
+		e.renew(e.objectsToCover(b))
 	}
-	if len(e.subjects) == 0 && e.masks == nil && !isUnseen {
+	if len(e.covered) == 0 && e.masks == nil && !isUnseen {
 		return out.Push(b)
 	}
 	c, err := canvasOf(b, out)
@@ -97,8 +98,8 @@ func (e *Redact) Process(b *buffers.Buffer, out pipeline.Output) error {
 		return err
 	}
 	width, height := float32(c.Bounds.Dx()), float32(c.Bounds.Dy())
-	for _, s := range e.subjects {
-		pixelate(c, rectOf(stretched(s.reach(e.clock.now, float32(e.Margin)), width, height)))
+	for _, s := range e.covered {
+		pixelate(c, rectOf(stretched(s.coverAt(e.clock.now, float32(e.Margin)), width, height)))
 	}
 	if isUnseen {
 		pixelate(c, c.Bounds)
@@ -113,69 +114,80 @@ func pixelate(c *canvas.Canvas, r image.Rectangle) {
 	c.Pixelate(r, max((max(r.Dx(), r.Dy())+mostBlocks-1)/mostBlocks, leastBlock))
 }
 
-func (e *Redact) subjectsOf(b *buffers.Buffer) (found []subject) {
+func (e *Redact) objectsToCover(b *buffers.Buffer) (found []coveredObject) {
 	width, height := b.Format.Upright()
+	frame := buffers.Box{Width: float32(width), Height: float32(height)}
 	for _, d := range slices.Concat(b.Detections, b.Ignored) {
-		if (len(e.Classes) == 0 || slices.Contains(e.Classes, d.Label)) && !rectOf(d.Box).Empty() {
-			box := stretched(intersection(d.Box, buffers.Box{Width: float32(width), Height: float32(height)}), 1/float32(width), 1/float32(height))
-			if area(box) > 0 {
-				found = append(found, subject{box: box, track: d.Track, seen: e.clock.now})
-			}
+		isWanted := len(e.Classes) == 0 || slices.Contains(e.Classes, d.Label)
+		if !isWanted || rectOf(d.Box).Empty() {
+			continue
+		}
+		box := stretched(intersection(d.Box, frame), 1/frame.Width, 1/frame.Height)
+		if area(box) > 0 {
+			found = append(found, coveredObject{box: box, track: d.Track, seen: e.clock.now})
 		}
 	}
 	return found
 }
 
-// renew lets each subject that was found replace one at most, so that a face does not uncover its missed neighbour.
-func (e *Redact) renew(found []subject) {
-	earlier, replaced, byTrack := e.subjects, make([]bool, len(e.subjects)), map[int]int{}
-	grid := nearby.For(earlier, func(s *subject) buffers.Box { return s.box })
+// renew adds the objects that were found to those that are covered, and drops those that have been missed for too long.
+// Each found object replaces at most one earlier one, so that a face does not uncover its missed neighbour.
+func (e *Redact) renew(found []coveredObject) {
+	earlier := e.covered
+	replaced := make([]bool, len(earlier))
+	byTrack := map[int]int{}
+	grid := nearby.For(earlier, func(s *coveredObject) nearby.Box { return nearby.Box(s.box) })
 	for i, s := range slices.Backward(earlier) {
-		if grid.Add(i, s.box); s.track != 0 {
+		grid.Add(i, nearby.Box(s.box))
+		if s.track != 0 {
 			byTrack[s.track] = i
 		}
 	}
-	// which returns the earlier subject that one is, or -1.
-	which := func(s subject) int {
+	// match returns the index of the earlier object with the same track, or else with the most overlap, or -1.
+	match := func(s coveredObject) int {
 		if i, tracked := byTrack[s.track]; tracked && !replaced[i] {
 			return i
 		}
 		at, best := -1, float32(0.2)
-		for i := range grid.Near(s.box) {
+		for i := range grid.Near(nearby.Box(s.box)) {
 			if shared := overlap(s.box, earlier[i].box); shared > best && !replaced[i] {
-				at, best = i, shared
+				at = i
+				best = shared
 			}
 		}
 		return at
 	}
 	for i := range found {
-		if at := which(found[i]); at >= 0 {
-			found[i].follow(earlier[at])
+		if at := match(found[i]); at >= 0 {
+			found[i].estimateSpeed(earlier[at])
 			replaced[at] = true
 		}
 	}
-	e.subjects = earlier[:0]
+	e.covered = earlier[:0]
 	for i, s := range earlier {
 		if !replaced[i] && e.clock.now-s.seen <= e.Hold {
-			e.subjects = append(e.subjects, s)
+			e.covered = append(e.covered, s)
 		}
 	}
-	e.subjects = append(e.subjects, found...)
+	e.covered = append(e.covered, found...)
 }
 
-// follow takes the speed since an earlier sighting, smoothed over a tenth of a second since boxes jitter.
-func (s *subject) follow(earlier subject) {
+// estimateSpeed takes the speed since an earlier detection, smoothed over a tenth of a second since boxes jitter.
+func (s *coveredObject) estimateSpeed(earlier coveredObject) {
 	const smoothing = 0.1
-	from, to, seconds := earlier.box, s.box, float32((s.seen - earlier.seen).Seconds())
+	from, to := earlier.box, s.box
+	seconds := float32((s.seen - earlier.seen).Seconds())
 	s.speed.X = (to.X - from.X + (to.Width-from.Width)/2 + smoothing*earlier.speed.X) / (seconds + smoothing)
 	s.speed.Y = (to.Y - from.Y + (to.Height-from.Height)/2 + smoothing*earlier.speed.Y) / (seconds + smoothing)
 }
 
-// reach returns a box around where the subject was, and where up to a second at its speed has taken it.
-func (s *subject) reach(now time.Duration, margin float32) buffers.Box {
-	x, y, seconds := s.box.Width*margin, s.box.Height*margin, float32(min((now-s.seen).Seconds(), 1))
+// coverAt returns a box around where the object was, and where up to a second at its speed has taken it.
+func (s *coveredObject) coverAt(now time.Duration, margin float32) buffers.Box {
+	x, y := s.box.Width*margin, s.box.Height*margin
+	seconds := float32(min((now - s.seen).Seconds(), 1))
 	was := buffers.Box{X: s.box.X - x, Y: s.box.Y - y, Width: s.box.Width + 2*x, Height: s.box.Height + 2*y}
 	is := was
-	is.X, is.Y = was.X+s.speed.X*seconds, was.Y+s.speed.Y*seconds
+	is.X += s.speed.X * seconds
+	is.Y += s.speed.Y * seconds
 	return union(was, is)
 }

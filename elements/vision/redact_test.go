@@ -48,10 +48,12 @@ func TestBoxesDoNotOutliveAUsersChangeOfGeometry(t *testing.T) {
 		change, reader pipeline.Element
 		want           string
 	}{
-		"a crop":                      {&redrawing{width: 60}, &vision.Overlay{}, "before redrawing0 do not fit"},
-		"a crop that nothing minds":   {&redrawing{width: 60}, &scribble{}, "0 boxes"},
-		"a crop that moves them":      {&redrawing{width: 60, movesBoxes: true}, &vision.Redact{}, "1 boxes"},
-		"a flip":                      {&redrawing{width: 120, traits: pipeline.Displaces}, &vision.Track{}, "before redrawing0"},
+		"a crop":                    {&redrawing{width: 60}, &vision.Overlay{}, "before redrawing0 do not fit"},
+		"a crop that nothing minds": {&redrawing{width: 60}, &scribble{}, "0 boxes"},
+		"a crop that moves them":    {&redrawing{width: 60, movesBoxes: true}, &vision.Redact{}, "1 boxes"},
+		"a flip": {
+			&redrawing{width: 120, traits: pipeline.Displaces}, &vision.Track{}, "before redrawing0",
+		},
 		"perhaps a flip, and redact":  {&redrawing{width: 120}, &vision.Redact{}, "the trait Alters"},
 		"a frame without the results": {&redrawing{width: 120, forgets: true}, &vision.Redact{}, "lost on the way"},
 		"other colours":               {&redrawing{width: 120}, &vision.Overlay{}, "1 boxes"},
@@ -61,7 +63,8 @@ func TestBoxesDoNotOutliveAUsersChangeOfGeometry(t *testing.T) {
 		frames := showing(speckled(120, 80), []buffers.Detection{sighting("face", 20, 20, 30, 30)})
 		var got string
 		for b, err := range build(t, &replay{frames}, c.change, c.reader).Frames(t.Context()) {
-			if got = fmt.Sprint(err); err == nil {
+			got = fmt.Sprint(err)
+			if err == nil {
 				got = fmt.Sprint(len(b.Detections), " boxes")
 			}
 		}

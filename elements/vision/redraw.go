@@ -24,10 +24,15 @@ func (r *redrawer) Start(h *pipeline.Host) error {
 	return nil
 }
 
-func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose func(buffers.Format, buffers.Caps) buffers.Format) (err error) {
+// A formatChooser returns the format to give, for frames of one format and the caps that are wanted downstream.
+type formatChooser func(from buffers.Format, wanted buffers.Caps) buffers.Format
+
+func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose formatChooser) (err error) {
 	if b.Format != r.from {
-		r.from, r.to = b.Format, choose(b.Format, out.Wanted())
-		if r.defers = r.mayDefer(out); r.defers && r.to != r.from {
+		r.from = b.Format
+		r.to = choose(b.Format, out.Wanted())
+		r.defers = r.mayDefer(out)
+		if r.defers && r.to != r.from {
 			r.host.Remark("draws nothing: its work is done in the pass that samples the frame")
 		}
 	}
@@ -39,7 +44,8 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose func(b
 		frame = b
 		frame.DeferConversion(r.to)
 	default:
-		if frame, err = out.NewFrame(r.to); err != nil {
+		frame, err = out.NewFrame(r.to)
+		if err != nil {
 			return err
 		}
 		defer frame.Release()
@@ -55,7 +61,9 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose func(b
 // mayDefer reports whether sampling the frame as it is gives the same as sampling what would be drawn. Grey would lose
 // the colour, and scaling twice blurs, so a scaled frame must be the size at which every preprocess draws it.
 func (r *redrawer) mayDefer(out pipeline.Output) bool {
-	if _, most := out.Uses(); most > pipeline.Sampled || modelOf(r.to) == picture.Grey && modelOf(r.from) != picture.Grey {
+	_, most := out.Uses()
+	losesColour := modelOf(r.to) == picture.Grey && modelOf(r.from) != picture.Grey
+	if most > pipeline.Sampled || losesColour {
 		return false
 	}
 	if r.to.Width == r.from.Width && r.to.Height == r.from.Height {
@@ -74,21 +82,12 @@ func (r *redrawer) scaleDetections(frame *buffers.Buffer) {
 	oldWidth, oldHeight := r.from.Upright()
 	width, height := r.to.Upright()
 	x, y := float32(width)/float32(oldWidth), float32(height)/float32(oldHeight)
-	scale := func(b buffers.Box) buffers.Box {
-		return buffers.Box{X: b.X * x, Y: b.Y * y, Width: b.Width * x, Height: b.Height * y}
-	}
-	scaleMask := func(m **buffers.Mask) {
-		if *m != nil {
-			*m = new(**m)
-			(*m).Box = scale((*m).Box)
-		}
-	}
-	scaleMask(&frame.Mask)
+	frame.Mask = stretchedMask(frame.Mask, x, y)
 	for _, detections := range [][]buffers.Detection{frame.Detections, frame.Ignored} {
 		for i := range detections {
 			d := &detections[i]
-			d.Box = scale(d.Box)
-			scaleMask(&d.Mask)
+			d.Box = stretched(d.Box, x, y)
+			d.Mask = stretchedMask(d.Mask, x, y)
 			for k, p := range d.Keypoints {
 				d.Keypoints[k] = buffers.Point{X: p.X * x, Y: p.Y * y}
 			}
@@ -96,10 +95,21 @@ func (r *redrawer) scaleDetections(frame *buffers.Buffer) {
 	}
 }
 
+// stretchedMask returns a copy, since other frames may share the mask.
+func stretchedMask(m *buffers.Mask, across, down float32) *buffers.Mask {
+	if m == nil {
+		return nil
+	}
+	copied := *m
+	copied.Box = stretched(m.Box, across, down)
+	return &copied
+}
+
 // withMatrix returns a YUV format with the matrix spelled out, since an unknown one goes by the frame's size.
 func withMatrix(f buffers.Format) buffers.Format {
 	if weights, _ := rawframe.Describe(f).Colour(); f.Color.Matrix == 0 && modelOf(f) == picture.YUV {
-		if f.Color.Matrix = buffers.BT601; weights == picture.BT709 {
+		f.Color.Matrix = buffers.BT601
+		if weights == picture.BT709 {
 			f.Color.Matrix = buffers.BT709
 		}
 	}

@@ -28,7 +28,11 @@ func TestConvertToRGBMatchesTheFormula(t *testing.T) {
 		frame, pixels := drawFrame(rt), rapid.SampledFrom(pixelFormats[4:10]).Draw(rt, "to")
 		got := redraw(t, frame, &vision.VideoConvert{}, "format="+string(pixels))
 		width, height := frame.Format.Upright()
-		if d := distance(uprightRGB(got, width, height), uprightRGB(frame, width, height)); got.Format.Pixels != pixels || d > 0.5+rounding {
+		if d := distance(
+			uprightRGB(got, width, height),
+			uprightRGB(frame, width, height),
+		); got.Format.Pixels != pixels ||
+			d > 0.5+rounding {
 			rt.Fatalf("%v to %v is off by %v", frame.Format, got.Format, d)
 		}
 	})
@@ -61,7 +65,9 @@ func TestConvertKeepsColoursBetweenAllFormats(t *testing.T) {
 
 func TestConvertMatchesFFmpeg(t *testing.T) {
 	frame := noise(buffers.Format{Pixels: buffers.RGB, Width: 64, Height: 9}, 0, 4)
-	for colorimetry, options := range map[string]string{"bt601": "bt601:out_range=tv", "bt709": "bt709:out_range=tv", "1:3:0:0": "bt709:out_range=pc"} {
+	for colorimetry, options := range map[string]string{
+		"bt601": "bt601:out_range=tv", "bt709": "bt709:out_range=tv", "1:3:0:0": "bt709:out_range=pc",
+	} {
 		want := ffmpeg(t, frame.Bytes(), "-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "64x9", "-i", "-",
 			"-vf", "scale=out_color_matrix="+options+":"+exactly, "-f", "rawvideo", "-pix_fmt", "yuv444p", "-")
 		for i, plane := range redraw(t, frame, &vision.VideoConvert{}, "format=Y444,colorimetry="+colorimetry).Planes {
@@ -88,7 +94,10 @@ func TestConvertExactly(t *testing.T) {
 	} {
 		frame := noise(buffers.Format{Pixels: c.from, Width: 1, Height: 1}, 0, 0)
 		copy(frame.Bytes(), c.given)
-		if got := redraw(t, frame, &vision.VideoConvert{}, "format="+string(c.to)).Bytes()[:len(c.want)]; !slices.Equal(got, c.want) {
+		if got := redraw(t, frame, &vision.VideoConvert{}, "format="+string(c.to)).Bytes()[:len(c.want)]; !slices.Equal(
+			got,
+			c.want,
+		) {
 			t.Errorf("%s %v to %s gave %v, want %v", c.from, c.given, c.to, got, c.want)
 		}
 	}
@@ -96,7 +105,15 @@ func TestConvertExactly(t *testing.T) {
 
 func TestRepackingLosesNothing(t *testing.T) {
 	frame := noise(buffers.Format{Pixels: buffers.I420, Width: 35, Height: 17}, 9, 5)
-	if got := redraw(t, frame, &vision.VideoConvert{}, "format=NV12"); distance(uprightRGB(got, 35, 17), uprightRGB(frame, 35, 17)) != 0 {
+	if got := redraw(
+		t,
+		frame,
+		&vision.VideoConvert{},
+		"format=NV12",
+	); distance(
+		uprightRGB(got, 35, 17),
+		uprightRGB(frame, 35, 17),
+	) != 0 {
 		t.Error("the samples changed")
 	}
 }
@@ -106,13 +123,20 @@ func TestScaleMatchesTheFormula(t *testing.T) {
 		frame := drawFrame(rt)
 		width, height := rapid.IntRange(1, 60).Draw(rt, "new width"), rapid.IntRange(1, 60).Draw(rt, "new height")
 		got := redraw(t, frame, &vision.VideoScale{}, fmt.Sprintf("width=%d,height=%d", width, height))
-		want := paint(noise(got.Format, 0, 0), func(channel int, x, y float64) float64 { return samplesAt(frame, x, y)[channel] })
+		want := paint(
+			noise(got.Format, 0, 0),
+			func(channel int, x, y float64) float64 { return samplesAt(frame, x, y)[channel] },
+		)
 		want.Format.Color = frame.Format.Color
 		if f := frame.Format; f.Color.Matrix == 0 && f.Height > 576 && f.Pixels != buffers.Gray8 {
 			want.Format.Color.Matrix = buffers.BT709 // what it was, though the smaller size would suggest another
 		}
 		// Rounding a half the other way moves luma and chroma by a level each.
-		if d := distance(uprightRGB(got, 9, 9), uprightRGB(want, 9, 9)); got.Format.Width != width || got.Format.Height != height || d > 3.4 {
+		if d := distance(
+			uprightRGB(got, 9, 9),
+			uprightRGB(want, 9, 9),
+		); got.Format.Width != width || got.Format.Height != height ||
+			d > 3.4 {
 			rt.Fatalf("%v to %v is off by %v", frame.Format, got.Format, d)
 		}
 	})
@@ -120,13 +144,20 @@ func TestScaleMatchesTheFormula(t *testing.T) {
 
 func TestScaleChoosesASize(t *testing.T) {
 	frame := noise(buffers.Format{Pixels: buffers.I420, Width: 160, Height: 90}, 0, 0)
-	frame.Detections = []buffers.Detection{{Box: buffers.Box{X: 80, Y: 45, Width: 40, Height: 45}, Keypoints: []buffers.Point{{X: 40, Y: 90}}}}
+	frame.Detections = []buffers.Detection{
+		{Box: buffers.Box{X: 80, Y: 45, Width: 40, Height: 45}, Keypoints: []buffers.Point{{X: 40, Y: 90}}},
+	}
 	for fields, size := range map[string][2]int{
 		"width=64": {64, 36}, "height=180": {320, 180}, "width=50,height=50": {50, 50}, "width=1": {1, 1},
 		"width=[1,80],height=[1,80]": {80, 45}, "width=[1,1000]": {160, 90}, "format=I420": {160, 90},
 	} {
 		got, w, h := redraw(t, frame, &vision.VideoScale{}, fields), float32(size[0]), float32(size[1])
-		want := []buffers.Detection{{Box: buffers.Box{X: w / 2, Y: h / 2, Width: w / 4, Height: h / 2}, Keypoints: []buffers.Point{{X: w / 4, Y: h}}}}
+		want := []buffers.Detection{
+			{
+				Box:       buffers.Box{X: w / 2, Y: h / 2, Width: w / 4, Height: h / 2},
+				Keypoints: []buffers.Point{{X: w / 4, Y: h}},
+			},
+		}
 		if [2]int{got.Format.Width, got.Format.Height} != size || !alike(got.Detections, want) {
 			t.Errorf("%s: got %v with %v, want %v with %v", fields, got.Format, got.Detections, size, want)
 		}
@@ -134,7 +165,10 @@ func TestScaleChoosesASize(t *testing.T) {
 }
 
 func TestOnlyUnaskedConversionsAreCopies(t *testing.T) {
-	frame := paint(noise(buffers.Format{Pixels: buffers.I420, Width: 64, Height: 48}, 0, 0), func(c int, _, _ float64) float64 { return 100 + 20*float64(c) })
+	frame := paint(
+		noise(buffers.Format{Pixels: buffers.I420, Width: 64, Height: 48}, 0, 0),
+		func(c int, _, _ float64) float64 { return 100 + 20*float64(c) },
+	)
 	for _, c := range []struct {
 		fields string
 		asked  pipeline.Chain
@@ -150,7 +184,9 @@ func TestOnlyUnaskedConversionsAreCopies(t *testing.T) {
 		{"format=BGR,width=32,height=24", pipeline.Chain{&vision.VideoConvert{}, &vision.VideoScale{}}, 0, false},
 	} {
 		filter := wanting(c.fields)
-		p := build(t, slices.Concat(pipeline.Chain{&replay{[]*buffers.Buffer{frame, frame}}}, c.asked, pipeline.Chain{filter})...)
+		p := build(
+			t,
+			slices.Concat(pipeline.Chain{&replay{[]*buffers.Buffer{frame, frame}}}, c.asked, pipeline.Chain{filter})...)
 		each(t, p, func(got *buffers.Buffer) {
 			shared, d := &got.Bytes()[0] == &frame.Bytes()[0], distance(uprightRGB(got, 4, 4), uprightRGB(frame, 4, 4))
 			if !filter.Caps.Accepts(got.Format) || shared != c.shared || d > 1 {
@@ -158,7 +194,14 @@ func TestOnlyUnaskedConversionsAreCopies(t *testing.T) {
 			}
 		})
 		if s := p.Stats(); s.Frames != 2 || s.Copies != c.copies {
-			t.Errorf("%s after %d elements: %d copies of %d frames, want %d of 2", c.fields, len(c.asked), s.Copies, s.Frames, c.copies)
+			t.Errorf(
+				"%s after %d elements: %d copies of %d frames, want %d of 2",
+				c.fields,
+				len(c.asked),
+				s.Copies,
+				s.Frames,
+				c.copies,
+			)
 		}
 	}
 }

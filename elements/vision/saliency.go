@@ -16,7 +16,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[Saliency]("saliency", `Shows which pixels drove the detections or the best class of the model before it, as a map that overlay draws.
+	pipeline.Register[Saliency]("saliency",
+		`Shows which pixels drove the detections or the best class of the model before it, as a map that overlay draws.
 
 The map is the gradient of each one's score with respect to the pixels, times their detail. It costs several runs of the
 model for each detection or class.
@@ -29,9 +30,9 @@ type Saliency struct {
 	Classes    []string `doc:"the labels to explain; if unset, every detection, or the best class" live:"true"`
 	MaxResults int      `doc:"the most detections or classes to explain in a frame, best first" default:"16" min:"1" live:"true"`
 
-	reader
-	inquiry inquiry
-	warned  bool
+	outputReader
+	explainer explainer
+	warned    bool
 }
 
 // Rule implements [pipeline.Ruled]. It samples the frame again, since the model's input is gone by now.
@@ -41,7 +42,7 @@ func (*Saliency) Rule() pipeline.Rule {
 
 // Divide implements [pipeline.Divider]. Each part is one detection or class to explain.
 func (e *Saliency) Divide(b *buffers.Buffer) int {
-	all := e.inquiry.questions(b)
+	all := e.explainer.targets(b)
 	all = all[:min(len(all), e.MaxResults)]
 	buffers.Attach(b, all)
 	return len(all)
@@ -57,38 +58,41 @@ func (e *Saliency) Trace(t *pipeline.Trace) error {
 		return err
 	}
 	t.Device, t.Threads = model.Device, model.Threads
-	s := inquiry{model: model, input: input, cropper: pipeline.Upstream[*Preprocess](e.host)[0], wanted: e.Classes}
+	preprocess := pipeline.Upstream[*Preprocess](e.host)[0]
+	s := explainer{model: model, input: input, preprocess: preprocess, wanted: e.Classes}
 	placement := t.Argument(func(b *buffers.Buffer, values []float32) error {
-		questionOf(b).place(b, values)
+		targetOf(b).place(b, values)
 		return nil
 	}, 1, 8)
 	t.Tensors = []tensor.Tensor{input.apply(t.Picture(), placement)}
 
-	// Unrounded first, as doing so later would replace the very input that is watched.
+	// The rounding of a quantised input is removed now. Later, that would replace the tensor whose gradient is taken.
 	pixels := unrounded([]tensor.Tensor{tensor.Astype(t.Tensors[0], tensor.Float32)})[0]
 
-	var misfit error
-	slopes, err := infer.Grad(func(x ...tensor.Tensor) ([]tensor.Tensor, error) {
-		var evidence tensor.Tensor
+	var headErr error
+	gradients, err := infer.Grad(func(x ...tensor.Tensor) ([]tensor.Tensor, error) {
+		var objective tensor.Tensor
 		outputs, err := model.apply(tensor.Astype(x[0], input.dtype))
 		if err == nil {
-			evidence, misfit = s.evidence(t, unrounded(outputs))
+			objective, headErr = s.objective(t, unrounded(outputs))
 		}
-		return []tensor.Tensor{evidence}, err
+		return []tensor.Tensor{objective}, err
 	})(pixels)
-	if misfit != nil {
-		return misfit
-	} else if err != nil {
+	if headErr != nil {
+		return headErr
+	}
+	if err != nil {
 		return fmt.Errorf("the scores of %s have no gradient: %w", model.path, err)
 	}
-	e.inquiry = s
-	cells, side := fold(pixels, slopes[0], input)
+	e.explainer = s
+	cells, side := saliencyCells(pixels, gradients[0], input)
 	t.Result(func(b *buffers.Buffer, values []tensor.Tensor) error {
 		if index, _ := pipeline.PartOf(b); index == 0 {
 			b.Saliency = newHeatmap(b.Format.Upright())
 		}
-		g := slopeGrid{array.As[float32](bytesOf(values[0])), values[0].Shape()[1], side}
-		if !g.drawOn(b, questionOf(b)) && !e.warned {
+		g := saliencyGrid{array.As[float32](bytesOf(values[0])), values[0].Shape()[1], side}
+		drew := g.drawOn(b, targetOf(b))
+		if !drew && !e.warned {
 			e.warned = true
 			e.host.Log().Warn("a map is blank, as no detail of the picture moves the score", "frame", b.Frame)
 		}
@@ -103,26 +107,29 @@ func (e *Saliency) check(model *Infer) error {
 	before = before[:slices.IndexFunc(before, func(e pipeline.Traced) bool { return is[*Preprocess](e) })]
 	reads := func(e pipeline.Traced) bool { return is[*NMS](e) || is[*Classify](e) }
 	devices, _ := device.Open(model.Device) // infer reports its own error
-	croppers := pipeline.Upstream[*Preprocess](e.host)
+	preprocessors := pipeline.Upstream[*Preprocess](e.host)
 	cutsOtherwise := func(p *Preprocess) bool {
-		mine, first := *p, *croppers[0]
+		mine, first := *p, *preprocessors[0]
 		mine.host, first.host = nil, nil
 		return !reflect.DeepEqual(mine, first)
 	}
 	switch {
-	case slices.ContainsFunc(croppers, cutsOtherwise):
+	case slices.ContainsFunc(preprocessors, cutsOtherwise):
 		return pipeline.Invalidf("preprocess elements with different properties feed it; give each its own")
 	case !slices.ContainsFunc(before, reads):
 		return pipeline.Invalidf("it needs nms or classify before it, to know what to explain")
 	case slices.ContainsFunc(before, func(e pipeline.Traced) bool { return !is[*Infer](e) && !reads(e) }):
-		return pipeline.Invalidf("it follows only preprocess, infer, and nms or classify, but another element changes the tensors between them")
+		return pipeline.Invalidf("it follows only preprocess, infer, and nms or classify, " +
+			"but another element changes the tensors between them")
 	case model.card.Head.Type == "postprocessed":
-		return pipeline.Invalidf("%s picks its own boxes, which have no gradient; export it without its post-processing", model.path)
+		const message = "%s picks its own boxes, which have no gradient; export it without its post-processing"
+		return pipeline.Invalidf(message, model.path)
 	case model.state != nil:
 		return pipeline.Invalidf("%s has state, so one frame's pixels do not explain its scores", model.path)
 	case slices.ContainsFunc(devices, func(d device.Device) bool { return is[device.Runtime](d) }):
-		return pipeline.Invalidf("on device=%s the model is opaque, and has no gradient; give infer device=cpu", model.Device)
-	case model.card.Head.Type == "classes" && croppers[0].Tiles != Tiles{}:
+		const message = "on device=%s the model is opaque, and has no gradient; give infer device=cpu"
+		return pipeline.Invalidf(message, model.Device)
+	case model.card.Head.Type == "classes" && preprocessors[0].Tiles != Tiles{}:
 		return pipeline.Invalidf("a class does not say which tile it came from; leave out preprocess's tiles")
 	}
 	return nil

@@ -35,10 +35,12 @@ func windowScores(m *onnxtest.Model) *onnxtest.Model {
 		}
 	}
 	return m.Initializer("weights", array.Of(weights, windowSide*windowSide, 2)).
-		Node("Cast", "x", "real", onnxtest.Attributes{"to": 1}).Node("Flatten", "real", "flat", nil).Node("MatMul", "flat,weights", "scores", nil)
+		Node("Cast", "x", "real", onnxtest.Attributes{"to": 1}).
+		Node("Flatten", "real", "flat", nil).Node("MatMul", "flat,weights", "scores", nil)
 }
 
-const windowCard = `{"input": {"color": "gray", "std": 1}, "head": {"type": %q}, "labels": ["left", "right"], "threshold": 0}`
+const windowCard = `{"input": {"color": "gray", "std": 1}, "head": {"type": %q}, ` +
+	`"labels": ["left", "right"], "threshold": 0}`
 
 func windowClassifier(t *testing.T, dtype array.DType, shape ...int) string {
 	m := windowScores(onnxtest.New(13).Input("x", dtype, shape...)).Output("scores", array.Float32, 1, 2)
@@ -55,7 +57,7 @@ func windowDetector(t *testing.T) string {
 	return save(t, m, fmt.Sprintf(windowCard, "yolo-end-to-end"))
 }
 
-// hotSpot returns the share of a frame's heat that lies in a box, and how far the centre of that heat is from the box's.
+// hotSpot returns the share of a frame's heat that lies in a box, and how far that heat's centre is from the box's.
 func hotSpot(b *buffers.Buffer, box buffers.Box) (share, offset float64) {
 	if b.Saliency == nil {
 		return 0, 0
@@ -67,7 +69,8 @@ func hotSpot(b *buffers.Buffer, box buffers.Box) (share, offset float64) {
 		x := (float64(i%m.Width)+0.5)*float64(width)/float64(m.Width) - float64(box.X+box.Width/2)
 		y := (float64(i/m.Width)+0.5)*float64(height)/float64(m.Height) - float64(box.Y+box.Height/2)
 		heat := float64(level)
-		if all += heat; math.Abs(x) < float64(box.Width/2) && math.Abs(y) < float64(box.Height/2) {
+		all += heat
+		if math.Abs(x) < float64(box.Width/2) && math.Abs(y) < float64(box.Height/2) {
 			inside, sumX, sumY = inside+heat, sumX+heat*x, sumY+heat*y
 		}
 	}
@@ -77,7 +80,12 @@ func hotSpot(b *buffers.Buffer, box buffers.Box) (share, offset float64) {
 // around returns a window, with room for the smoothing, in a frame where the model's input is scaled and then moved.
 func around(window string, scaleX, scaleY, x, y float32) buffers.Box {
 	r := windows[window].Inset(-4)
-	return buffers.Box{X: x + scaleX*float32(r.Min.X), Y: y + scaleY*float32(r.Min.Y), Width: scaleX * float32(r.Dx()), Height: scaleY * float32(r.Dy())}
+	return buffers.Box{
+		X:      x + scaleX*float32(r.Min.X),
+		Y:      y + scaleY*float32(r.Min.Y),
+		Width:  scaleX * float32(r.Dx()),
+		Height: scaleY * float32(r.Dy()),
+	}
 }
 
 // wantHeat checks that all of a frame's heat is centred on these boxes, in like amounts.
@@ -86,7 +94,8 @@ func wantHeat(t *testing.T, what any, b *buffers.Buffer, boxes ...buffers.Box) {
 	total := 0.0
 	for _, box := range boxes {
 		share, offset := hotSpot(b, box)
-		if total += share; share < 0.7/float64(len(boxes)) || offset > float64(box.Width)/20 {
+		total += share
+		if share < 0.7/float64(len(boxes)) || offset > float64(box.Width)/20 {
 			t.Errorf("%v: %.2f of the heat is in %v, and %.1f pixels from its centre", what, share, box, offset)
 		}
 	}
@@ -107,7 +116,9 @@ func chequered(width, height, side int) *image.Gray {
 func TestSaliencyLiesOnThePixelsThatAClassReads(t *testing.T) {
 	model := windowClassifier(t, array.Float32, 1, 1, windowSide, windowSide)
 	for fit, want := range map[string]buffers.Box{
-		"stretch": around("left", 8, 6, 0, 0), "letterbox": around("left", 8, 8, 0, -64), "letterbox-top-left": around("left", 8, 8, 0, 0),
+		"stretch":            around("left", 8, 6, 0, 0),
+		"letterbox":          around("left", 8, 8, 0, -64),
+		"letterbox-top-left": around("left", 8, 8, 0, 0),
 	} {
 		var frames []*buffers.Buffer
 		for orientation := range buffers.Orientation(8) {
@@ -117,17 +128,25 @@ func TestSaliencyLiesOnThePixelsThatAClassReads(t *testing.T) {
 			}
 			b.Format.Orientation, frames = orientation, append(frames, b)
 		}
-		for _, b := range pipelinetest.Run(t, frames, &vision.Preprocess{Fit: fit}, &vision.Infer{Model: model}, &vision.Classify{TopK: 2}, &vision.Saliency{}) {
+		line := []pipeline.Element{
+			&vision.Preprocess{Fit: fit}, &vision.Infer{Model: model}, &vision.Classify{TopK: 2}, &vision.Saliency{},
+		}
+		for _, b := range pipelinetest.Run(t, frames, line...) {
 			wantHeat(t, fmt.Sprint(fit, " ", b.Format.Orientation), b, want)
 		}
 	}
 }
 
 func TestSaliencyExplainsTheClassesAskedForWhateverTheInput(t *testing.T) {
-	rounds := onnxtest.New(13).Input("exact", array.Float32, 1, 1, windowSide, windowSide).Node("Round", "exact", "whole", nil).
-		Node("Cast", "whole", "integers", onnxtest.Attributes{"to": 6}).Node("Flatten", "integers", "x", nil)
+	rounds := onnxtest.New(13).
+		Input("exact", array.Float32, 1, 1, windowSide, windowSide).
+		Node("Round", "exact", "whole", nil).
+		Node("Cast", "whole", "integers", onnxtest.Attributes{"to": 6}).
+		Node("Flatten", "integers", "x", nil)
 	for name, model := range map[string]string{
-		"integers inside":   save(t, windowScores(rounds).Output("scores", array.Float32, 1, 2), fmt.Sprintf(windowCard, "classes")),
+		"integers inside": save(
+			t, windowScores(rounds).Output("scores", array.Float32, 1, 2), fmt.Sprintf(windowCard, "classes"),
+		),
 		"planar floats":     windowClassifier(t, array.Float32, 1, 1, windowSide, windowSide),
 		"interleaved bytes": windowClassifier(t, array.Uint8, 1, windowSide, windowSide, 1),
 	} {
@@ -136,7 +155,14 @@ func TestSaliencyExplainsTheClassesAskedForWhateverTheInput(t *testing.T) {
 			for _, class := range classes {
 				want = append(want, around(class, 1, 1, 0, 0))
 			}
-			got := pipelinetest.Run(t, showing(chequered(64, 64, 1), nil), &vision.Preprocess{}, &vision.Infer{Model: model}, &vision.Classify{TopK: 2}, &vision.Saliency{Classes: classes})
+			got := pipelinetest.Run(
+				t,
+				showing(chequered(64, 64, 1), nil),
+				&vision.Preprocess{},
+				&vision.Infer{Model: model},
+				&vision.Classify{TopK: 2},
+				&vision.Saliency{Classes: classes},
+			)
 			wantHeat(t, name, got[0], want...)
 		}
 	}
@@ -146,7 +172,14 @@ func TestSaliencyShowsEachDetectionAlike(t *testing.T) {
 	left, right := around("left", 2, 2, 0, -16), around("right", 2, 2, 0, -16)
 	for most, want := range map[int][]buffers.Box{0: {left, right}, 1: {left}} {
 		for _, noFuse := range []bool{false, true} {
-			p := build(t, &replay{showing(chequered(128, 96, 2), nil, nil)}, &vision.Preprocess{Fit: "letterbox"}, &vision.Infer{Model: windowDetector(t)}, &vision.NMS{}, &vision.Saliency{MaxResults: most})
+			p := build(
+				t,
+				&replay{showing(chequered(128, 96, 2), nil, nil)},
+				&vision.Preprocess{Fit: "letterbox"},
+				&vision.Infer{Model: windowDetector(t)},
+				&vision.NMS{},
+				&vision.Saliency{MaxResults: most},
+			)
 			p.NoFuse = noFuse
 			each(t, p, func(b *buffers.Buffer) { wantHeat(t, most, b, want...) })
 		}
@@ -154,13 +187,31 @@ func TestSaliencyShowsEachDetectionAlike(t *testing.T) {
 }
 
 func TestSaliencyFollowsRegionsAndTiles(t *testing.T) {
-	things := []buffers.Detection{sighting("thing", 10, 20, 64, 64), sighting("other", 0, 0, 64, 64), sighting("thing", 90, 40, 64, 64)}
+	things := []buffers.Detection{
+		sighting("thing", 10, 20, 64, 64),
+		sighting("other", 0, 0, 64, 64),
+		sighting("thing", 90, 40, 64, 64),
+	}
 	for _, reader := range [][]pipeline.Element{
 		{&vision.Infer{Model: windowClassifier(t, array.Float32, 1, 1, windowSide, windowSide)}, &vision.Classify{}},
 		{&vision.Infer{Model: windowDetector(t)}, &vision.NMS{Threshold: new(0.5)}},
 	} {
-		got := pipelinetest.Run(t, showing(chequered(160, 120, 1), things, nil), &vision.Preprocess{Region: []string{"thing"}}, reader[0], reader[1], &vision.Saliency{})
-		if wantHeat(t, "regions", got[0], around("left", 1, 1, 10, 20), around("left", 1, 1, 90, 40)); got[1].Saliency != nil {
+		got := pipelinetest.Run(
+			t,
+			showing(chequered(160, 120, 1), things, nil),
+			&vision.Preprocess{Region: []string{"thing"}},
+			reader[0],
+			reader[1],
+			&vision.Saliency{},
+		)
+		wantHeat(
+			t,
+			"regions",
+			got[0],
+			around("left", 1, 1, 10, 20),
+			around("left", 1, 1, 90, 40),
+		)
+		if got[1].Saliency != nil {
 			t.Error("a frame with nothing to explain has a map")
 		}
 	}
@@ -169,13 +220,27 @@ func TestSaliencyFollowsRegionsAndTiles(t *testing.T) {
 	second := &tap{func(b *buffers.Buffer) {
 		b.Detections = slices.DeleteFunc(b.Detections, func(d buffers.Detection) bool { return d.Box.X < 256 })
 	}}
-	got := pipelinetest.Run(t, showing(chequered(576, 320, 5), nil), &vision.Preprocess{Tiles: vision.Tiles{Columns: 2, Rows: 1}},
-		&vision.Infer{Model: windowDetector(t)}, &vision.NMS{Threshold: new(0.5)}, second, &vision.Saliency{})
+	got := pipelinetest.Run(
+		t,
+		showing(chequered(576, 320, 5), nil),
+		&vision.Preprocess{Tiles: vision.Tiles{Columns: 2, Rows: 1}},
+		&vision.Infer{Model: windowDetector(t)},
+		&vision.NMS{Threshold: new(0.5)},
+		second,
+		&vision.Saliency{},
+	)
 	wantHeat(t, "tiles", got[0], around("left", 5, 5, 256, 0))
 }
 
 func TestAPlainPictureHasNoHeat(t *testing.T) {
-	got := pipelinetest.Run(t, showing(grey(99, 77, 131), nil), &vision.Preprocess{}, &vision.Infer{Model: windowDetector(t)}, &vision.NMS{}, &vision.Saliency{})
+	got := pipelinetest.Run(
+		t,
+		showing(grey(99, 77, 131), nil),
+		&vision.Preprocess{},
+		&vision.Infer{Model: windowDetector(t)},
+		&vision.NMS{},
+		&vision.Saliency{},
+	)
 	if hottest := slices.Max(got[0].Saliency.Heat); hottest != 0 {
 		t.Errorf("got a heat of %d", hottest)
 	}
@@ -183,15 +248,22 @@ func TestAPlainPictureHasNoHeat(t *testing.T) {
 
 func TestSaliencyRefusesWhatItCannotExplain(t *testing.T) {
 	detector := "preprocess ! infer model=" + pipeline.Quote(windowDetector(t))
-	classifier := " ! infer model=" + pipeline.Quote(windowClassifier(t, array.Float32, 1, 1, windowSide, windowSide)) + " ! classify"
-	floored := windowScores(onnxtest.New(13).Input("x", array.Float32, 1, 1, windowSide, windowSide)).Node("Floor", "scores", "y", nil).Output("y", array.Float32, 1, 2)
+	classifier := " ! infer model=" + pipeline.Quote(
+		windowClassifier(t, array.Float32, 1, 1, windowSide, windowSide),
+	) + " ! classify"
+	floored := windowScores(
+		onnxtest.New(13).Input("x", array.Float32, 1, 1, windowSide, windowSide),
+	).Node("Floor", "scores", "y", nil).
+		Output("y", array.Float32, 1, 2)
 	for line, want := range map[string]string{
 		"saliency":               `needs "preprocess ! infer"`,
 		detector + " ! saliency": "needs nms or classify",
 		detector + " ! nms ! saliency classes=lefty":        `no label "lefty"`,
 		"preprocess tiles=2x2" + classifier + " ! saliency": "leave out preprocess's tiles",
-		"preprocess ! infer model=" + pipeline.Quote(save(t, floored, fmt.Sprintf(windowCard, "classes"))) + " ! classify ! saliency":              "has no gradient",
-		"preprocess" + classifier + " ! all. videotestsrc num-buffers=1 ! preprocess fit=letterbox" + classifier + " ! funnel name=all ! saliency": "different properties",
+		"preprocess ! infer model=" + pipeline.Quote(save(t, floored, fmt.Sprintf(windowCard, "classes"))) +
+			" ! classify ! saliency": "has no gradient",
+		"preprocess" + classifier + " ! all. videotestsrc num-buffers=1 ! preprocess fit=letterbox" +
+			classifier + " ! funnel name=all ! saliency": "different properties",
 	} {
 		wantError(t, parse(t, "videotestsrc num-buffers=1 ! "+line+" ! fakesink").Run(t.Context()), want)
 	}
@@ -203,7 +275,10 @@ func TestAnExplainedModelStaysWhileWhatIsExplainedChanges(t *testing.T) {
 	go func() {
 		defer in.End()
 		wantError(t, p.Set("infer0", "model", model), "cannot change while saliency0 explains it")
-		if err := errors.Join(p.Set("saliency0", "classes", "right"), in.Push(t.Context(), chequered(64, 64, 1), nil)); err != nil {
+		if err := errors.Join(
+			p.Set("saliency0", "classes", "right"),
+			in.Push(t.Context(), chequered(64, 64, 1), nil),
+		); err != nil {
 			t.Error(err)
 		}
 	}()
@@ -219,7 +294,11 @@ func TestOverlayDrawsHeatUprightAndNowhereElse(t *testing.T) {
 	}} {
 		for orientation := range buffers.Orientation(8) {
 			frames := showing(source, nil)
-			frames[0].Format.Orientation, frames[0].Saliency = orientation, &buffers.Heatmap{Width: 4, Height: 2, Heat: []uint8{0, 255, 0, 0, 0, 0, 0, 0}}
+			frames[0].Format.Orientation, frames[0].Saliency = orientation, &buffers.Heatmap{
+				Width:  4,
+				Height: 2,
+				Heat:   []uint8{0, 255, 0, 0, 0, 0, 0, 0},
+			}
 			got := uprightOf(t, pipelinetest.Run(t, frames, &vision.Overlay{})[0])
 			if hot := got.RGBAAt(30, 10); hot.R < 160 || hot.G < 150 || hot.B > 60 {
 				t.Errorf("%T, %v: the hot cell is %v, not yellow", source, orientation, hot)
@@ -235,7 +314,14 @@ func TestOverlayDrawsHeatUprightAndNowhereElse(t *testing.T) {
 
 func TestSkippedFramesRepeatTheLastMap(t *testing.T) {
 	frames := showing(chequered(64, 64, 1), nil, nil, nil)
-	got := pipelinetest.Run(t, frames, &vision.Preprocess{}, &vision.Infer{Model: windowDetector(t), InferenceInterval: 2}, &vision.NMS{}, &vision.Saliency{})
+	got := pipelinetest.Run(
+		t,
+		frames,
+		&vision.Preprocess{},
+		&vision.Infer{Model: windowDetector(t), InferenceInterval: 2},
+		&vision.NMS{},
+		&vision.Saliency{},
+	)
 	if got[0].Saliency == nil || got[1].Saliency != got[0].Saliency || got[2].Saliency == got[0].Saliency {
 		t.Errorf("the maps are at %p, %p and %p", got[0].Saliency, got[1].Saliency, got[2].Saliency)
 	}

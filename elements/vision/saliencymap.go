@@ -16,9 +16,10 @@ const inputCells, frameCells = 80, 320
 // blurCells is how many each way are left of a picture without its detail.
 const blurCells = 16
 
-// fold makes a smooth grid, [rows,columns], of how much blurring each pixel away would move the scores. Each cell is so
-// many pixels wide. The gradient alone is largest on plain ground, where the least speck would be news.
-func fold(pixels, gradient tensor.Tensor, input recipe) (cells tensor.Tensor, side int) {
+// saliencyCells makes a smooth grid, [rows,columns], of how much blurring each pixel away would move the scores. Each
+// cell is side pixels wide. The gradient is multiplied by the detail because alone it is largest on a plain background,
+// where any small change would matter but nothing is to be seen.
+func saliencyCells(pixels, gradient tensor.Tensor, input inputSpec) (cells tensor.Tensor, side int) {
 	planar := func(x tensor.Tensor) tensor.Tensor {
 		if input.channelsLast {
 			return tensor.PermuteDims(tensor.Reshape(x, 1, input.Height, input.Width, -1), 0, 3, 1, 2)
@@ -26,7 +27,8 @@ func fold(pixels, gradient tensor.Tensor, input recipe) (cells tensor.Tensor, si
 		return tensor.Reshape(x, 1, -1, input.Height, input.Width)
 	}
 	pixels = planar(pixels)
-	coarse := nn.AdaptiveAvgPool(pixels, []int{min(blurCells, (input.Height+3)/4), min(blurCells, (input.Width+3)/4)})
+	coarseSize := []int{min(blurCells, (input.Height+3)/4), min(blurCells, (input.Width+3)/4)}
+	coarse := nn.AdaptiveAvgPool(pixels, coarseSize)
 	blurred := nn.Interpolate(coarse, []int{input.Height, input.Width}, nn.Mode("bilinear"))
 	roundoff := tensor.Multiply(tensor.Abs(pixels), 1e-4)
 	detail := nn.ReLU(tensor.Subtract(tensor.Abs(tensor.Subtract(pixels, blurred)), roundoff))
@@ -45,14 +47,15 @@ func newHeatmap(width, height int) *buffers.Heatmap {
 	return &buffers.Heatmap{Width: width, Height: height, Heat: make([]uint8, width*height)}
 }
 
-// A slopeGrid is what fold gave for one question.
-type slopeGrid struct {
+// A saliencyGrid is what saliencyCells gave for one target.
+type saliencyGrid struct {
 	cells         []float32
 	columns, side int
 }
 
-// scale returns the slopes that are cold and hot within a box of the model's input. Most pixels have some slope.
-func (g slopeGrid) scale(box buffers.Box) (cold, hot float32) {
+// scale returns the values that show as cold and as hot within a box of the model's input. Cold is the median, since
+// hardly any cell is 0.
+func (g saliencyGrid) scale(box buffers.Box) (cold, hot float32) {
 	left, right := cells(box.X, box.Width, 1/float32(g.side), g.columns)
 	top, bottom := cells(box.Y, box.Height, 1/float32(g.side), len(g.cells)/g.columns)
 	var all []float32
@@ -60,21 +63,24 @@ func (g slopeGrid) scale(box buffers.Box) (cold, hot float32) {
 		all = append(all, g.cells[y*g.columns:][left:right]...)
 	}
 	slices.Sort(all)
-	if cold, hot = all[len(all)/2], 0.8*all[len(all)-1]; hot <= cold {
+	cold, hot = all[len(all)/2], 0.8*all[len(all)-1]
+	if hot <= cold {
 		cold = 0
 	}
 	return cold, hot
 }
 
-// drawOn warms the frame's map where the question's crop lies, and reports whether there was any slope to show.
-func (g slopeGrid) drawOn(b *buffers.Buffer, q question) bool {
+// drawOn adds heat to the frame's map where the target's crop lies, and reports whether there was any to show.
+func (g saliencyGrid) drawOn(b *buffers.Buffer, q target) bool {
 	cold, hot := g.scale(q.to)
 	if !(hot > 0) || math.IsInf(float64(hot), 0) {
 		return false
 	}
-	m, back := b.Saliency, q.reversed()
+	m := b.Saliency
+	back := q.reversed()
 	width, height := b.Format.Upright()
-	across, down, side := float32(m.Width)/float32(width), float32(m.Height)/float32(height), float32(g.side)
+	across, down := float32(m.Width)/float32(width), float32(m.Height)/float32(height)
+	side := float32(g.side)
 	left, right := cells(q.from.X, q.from.Width, across, m.Width)
 	top, bottom := cells(q.from.Y, q.from.Height, down, m.Height)
 	for y := top; y < bottom; y++ {
@@ -87,8 +93,10 @@ func (g slopeGrid) drawOn(b *buffers.Buffer, q question) bool {
 	return true
 }
 
-func (g slopeGrid) at(x, y float32) float32 {
+func (g saliencyGrid) at(x, y float32) float32 {
 	across, down := canvas.TapAt(x, g.columns), canvas.TapAt(y, len(g.cells)/g.columns)
 	above, below := g.cells[down.First*g.columns:], g.cells[down.Second*g.columns:]
-	return down.Mix(across.Mix(above[across.First], above[across.Second]), across.Mix(below[across.First], below[across.Second]))
+	upper := across.Mix(above[across.First], above[across.Second])
+	lower := across.Mix(below[across.First], below[across.Second])
+	return down.Mix(upper, lower)
 }

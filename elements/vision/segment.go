@@ -11,7 +11,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[Segment]("segment", `Turns a segmenter's output into a mask: of the frame, or after "preprocess region=" of each object.
+	pipeline.Register[Segment]("segment",
+		`Turns a segmenter's output into a mask: of the frame, or after "preprocess region=" of each object.
 
 overlay draws masks, and jsonsink gives the area of each class.
 
@@ -22,7 +23,7 @@ overlay draws masks, and jsonsink gives the area of each class.
 type Segment struct {
 	Threshold *float64 `doc:"for a model with one channel, the lowest score that is foreground; if unset, the card's, or else 0.5" min:"0" max:"1" live:"true"`
 
-	reader
+	outputReader
 }
 
 // Rule implements [pipeline.Ruled].
@@ -36,9 +37,10 @@ func (e *Segment) Trace(t *pipeline.Trace) error {
 	if err != nil {
 		return err
 	}
-	grid, classes, err := heads.Mask(model.card.Head, *cmp.Or(e.Threshold, model.card.Threshold, new(0.5)), len(model.card.Labels.Names), t.Tensors)
+	threshold := *cmp.Or(e.Threshold, model.card.Threshold, new(0.5))
+	grid, classes, err := heads.Mask(model.card.Head, threshold, len(model.card.Labels.Names), t.Tensors)
 	if err != nil {
-		return model.misfit("%w", err)
+		return model.cardMismatch("%w", err)
 	}
 	names, err := labelsOf(model, classes)
 	if err != nil {
@@ -71,5 +73,6 @@ func (e *Segment) Trace(t *pipeline.Trace) error {
 // cells returns those, of count in all, that a stretch of the input covers: at least one.
 func cells(start, size, scale float32, count int) (first, end int) {
 	first = min(int(math.Round(float64(start*scale))), count-1)
-	return first, min(max(int(math.Round(float64((start+size)*scale))), first+1), count)
+	end = int(math.Round(float64((start + size) * scale)))
+	return first, min(max(end, first+1), count)
 }

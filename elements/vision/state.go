@@ -12,13 +12,13 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// A loop is an input of a model that is fed what one of its outputs gave the time before.
-type loop struct {
+// A stateLoop is an input of a model that is fed what one of its outputs gave the time before.
+type stateLoop struct {
 	input  infer.Port
 	output int
 }
 
-// A history is the values in each loop, for one source.
+// A history is the values in each stateLoop, for one source.
 type history struct {
 	pts    time.Duration // of the latest buffer
 	values [][]float32
@@ -30,12 +30,13 @@ func (e *Infer) findState() error {
 		in := slices.IndexFunc(inputs, func(p infer.Port) bool { return p.Name == name })
 		out := slices.IndexFunc(outputs, func(p infer.Port) bool { return p.Name == e.card.State[name] })
 		if in < 0 || out < 0 {
-			return e.misfit("its state feeds %q from %q, but the model takes %v and gives %v", name, e.card.State[name], inputs, outputs)
+			const message = "its state feeds %q from %q, but the model takes %v and gives %v"
+			return e.cardMismatch(message, name, e.card.State[name], inputs, outputs)
 		}
 		for axis, size := range inputs[in].Shape {
 			inputs[in].Shape[axis] = max(size, 1) // an open size is that of the batch
 		}
-		e.state = append(e.state, loop{inputs[in], out})
+		e.state = append(e.state, stateLoop{inputs[in], out})
 	}
 	if e.state != nil && e.BatchSize > 1 {
 		return pipeline.Invalidf("batch-size: a model with state runs on one buffer at a time")
@@ -59,24 +60,26 @@ func (e *Infer) NextFile(s buffers.Stream, _ pipeline.Output) error {
 	return nil
 }
 
-// recall returns the inputs that hold the state, by name.
-func (e *Infer) recall(t *pipeline.Trace) map[string]tensor.Tensor {
+// loadState returns the inputs that hold the state, by name.
+func (e *Infer) loadState(t *pipeline.Trace) map[string]tensor.Tensor {
 	state := map[string]tensor.Tensor{}
 	for i, l := range e.state {
-		state[l.input.Name] = tensor.Astype(t.Argument(func(b *buffers.Buffer, values []float32) error {
-			clear(values[copy(values, e.historyOf(b).values[i]):])
+		load := func(b *buffers.Buffer, values []float32) error {
+			n := copy(values, e.historyOf(b).values[i])
+			clear(values[n:]) // the first state is all zeros
 			return nil
-		}, l.input.Shape...), l.input.DType)
+		}
+		state[l.input.Name] = tensor.Astype(t.Argument(load, l.input.Shape...), l.input.DType)
 	}
 	return state
 }
 
-// keep stores the outputs that are the next state.
-func (e *Infer) keep(t *pipeline.Trace) error {
+// storeState stores the outputs that are the next state.
+func (e *Infer) storeState(t *pipeline.Trace) error {
 	for i, l := range e.state {
 		next := t.Tensors[l.output]
 		if next.Size() != array.Shape(l.input.Shape).Len() {
-			return e.misfit("its state feeds %v from %v", l.input, next)
+			return e.cardMismatch("its state feeds %v from %v", l.input, next)
 		}
 		t.Result(func(b *buffers.Buffer, values []tensor.Tensor) error {
 			kept := &e.historyOf(b).values[i]

@@ -49,7 +49,8 @@ func TestEveryArrangementFindsTheSame(t *testing.T) {
 			p, count := parse(t, white+strings.ReplaceAll(line, "INFER", "infer model="+model)), 0
 			p.NoFuse = noFuse
 			each(t, p, func(b *buffers.Buffer) {
-				if count++; !alike(b.Detections, metered(80, 40, 255)) {
+				count++
+				if !alike(b.Detections, metered(80, 40, 255)) {
 					t.Fatalf("%s: got %v", line, b.Detections)
 				}
 			})
@@ -68,19 +69,30 @@ func TestASlowModelGivesRecentResults(t *testing.T) {
 		t.Run(delay.String(), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				const frames = 600
-				p := build(t, &core.VideoTestSrc{NumBuffers: frames, IsLive: true, Pattern: "white"}, wanting("width=32,height=32"),
-					&vision.Preprocess{}, &vision.Infer{Model: model}, &tap{func(*buffers.Buffer) { time.Sleep(delay) }}, &vision.NMS{})
+				p := build(
+					t,
+					&core.VideoTestSrc{NumBuffers: frames, IsLive: true, Pattern: "white"},
+					wanting("width=32,height=32"),
+					&vision.Preprocess{},
+					&vision.Infer{Model: model},
+					&tap{func(*buffers.Buffer) { time.Sleep(delay) }},
+					&vision.NMS{},
+				)
 				start, last := time.Now(), int64(-1)
 				for b, err := range p.Frames(t.Context()) {
 					if err != nil {
 						t.Fatal(err)
 					}
-					if age := time.Since(start) - b.PTS; age >= time.Second || b.Frame <= last || len(b.Detections) != 1 {
+					if age := time.Since(
+						start,
+					) - b.PTS; age >= time.Second || b.Frame <= last ||
+						len(b.Detections) != 1 {
 						t.Fatalf("frame %d, after %d, is %v old and has %v", b.Frame, last, age, b.Detections)
 					}
 					last = b.Frame
 				}
-				if s := p.Stats(); s.Dropped == 0 || s.Frames+s.Dropped != frames || s.Frames < int64(19*time.Second/delay) {
+				if s := p.Stats(); s.Dropped == 0 || s.Frames+s.Dropped != frames ||
+					s.Frames < int64(19*time.Second/delay) {
 					t.Errorf("%d frames came out and %d were dropped, of %d", s.Frames, s.Dropped, frames)
 				}
 			})

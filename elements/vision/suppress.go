@@ -5,75 +5,88 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/internal/nearby"
+	"github.com/weft/weft/internal/boxes/nearby"
+	"github.com/weft/weft/internal/boxes/nms"
 )
 
 // suppress keeps, best first, each candidate that no better survivor of its class overlaps by more than iou, up to a
 // limit unless that is 0. It reuses the slice.
 func suppress(candidates []buffers.Detection, iou float32, classAgnostic bool, limit int) []buffers.Detection {
 	slices.SortStableFunc(candidates, bestFirst)
-	survivors, grid := candidates[:0], nearby.For(candidates, func(d *buffers.Detection) buffers.Box { return d.Box })
-	isBeaten := func(d *buffers.Detection) bool {
-		for i := range grid.Near(d.Box) {
-			if better := &survivors[i]; (classAgnostic || better.Class == d.Class) && overlap(better.Box, d.Box) > iou {
-				return true
-			}
-		}
-		return false
+	if limit == 0 {
+		limit = len(candidates)
 	}
-	for i := 0; i < len(candidates) && (limit == 0 || len(survivors) < limit); i++ {
-		if d := &candidates[i]; !isBeaten(d) {
-			grid.Add(len(survivors), d.Box)
-			survivors = append(survivors, *d)
-		}
+	boxOf := func(d *buffers.Detection) nearby.Box { return nearby.Box(d.Box) }
+	suppresses := func(kept, d *buffers.Detection) bool {
+		return (classAgnostic || kept.Class == d.Class) && overlap(kept.Box, d.Box) > iou
 	}
-	return survivors
+	var suppressor nms.Suppressor[buffers.Detection]
+	return suppressor.Keep(candidates, limit, boxOf, suppresses)
 }
 
 func bestFirst(a, b buffers.Detection) int { return cmp.Compare(b.Score, a.Score) }
 
-// A sighting is a detection in one tile.
-type sighting struct {
+// A partDetection is a detection in one part of a frame, such as a tile.
+type partDetection struct {
 	buffers.Detection
 	cut bool // by the edge of its tile
 }
 
-// nested is the share of the smaller box that lies in the larger, above which two sightings are of one thing.
+// nested is the share of the smaller box that lies in the larger, above which two detections are of one object.
 const nested = 0.6
 
-// merge makes one detection of those that tiles saw of the same thing. A whole sighting beats a cut one,
-// and cut ones join. Plain suppression would leave a part inside the whole.
-func merge(sightings []sighting, classAgnostic bool) []sighting {
-	slices.SortStableFunc(sightings, func(a, b sighting) int { return bestFirst(a.Detection, b.Detection) })
-	grid, merged := nearby.For(sightings, func(s *sighting) buffers.Box { return s.Box }), make([]bool, len(sightings))
-	// twinOf returns the best other sighting of the same thing, of those so far.
-	twinOf := func(i int) (twin int, found bool) {
-		s := &sightings[i]
-		for j := range grid.Near(s.Box) {
-			other := &sightings[j]
-			shared := area(intersection(other.Box, s.Box)) / min(area(other.Box), area(s.Box))
-			if j != i && !merged[j] && (classAgnostic || other.Class == s.Class) && shared > nested && (!found || j < twin) {
-				twin, found = j, true
+// merge makes one detection of those that several tiles gave for the same object. It reuses the slice.
+//
+// Plain suppression would not do: a tile that sees only a third of a bus gives a box whose overlap with the whole bus
+// is low. So two detections are duplicates when the smaller lies mostly inside the larger. The one with the better
+// score stays, and if its tile had cut it off, it grows to cover the other. For example, a cut box from x=0 to 50 and a
+// lesser one from 10 to 70 become one from 0 to 70, which may in turn have a duplicate that neither had before.
+func merge(all []partDetection, classAgnostic bool) []partDetection {
+	slices.SortStableFunc(all, func(a, b partDetection) int { return bestFirst(a.Detection, b.Detection) })
+	grid := nearby.For(all, func(d *partDetection) nearby.Box { return nearby.Box(d.Box) })
+	absorbed := make([]bool, len(all))
+	// bestDuplicate returns the index of the best duplicate among those in the grid, or -1.
+	bestDuplicate := func(i int) int {
+		d, best := &all[i], -1
+		for j := range grid.Near(nearby.Box(d.Box)) {
+			other := &all[j]
+			if j == i || absorbed[j] || !classAgnostic && other.Class != d.Class {
+				continue
+			}
+			shared := area(intersection(other.Box, d.Box)) / min(area(other.Box), area(d.Box))
+			if shared > nested && (best < 0 || j < best) {
+				best = j
 			}
 		}
-		return twin, found
+		return best
 	}
-	for i := range sightings {
-		grid.Add(i, sightings[i].Box)
-		for twin, found := twinOf(i); found; twin, found = twinOf(i) { // one that has grown may have more
-			lesser := max(i, twin)
-			i, merged[lesser] = min(i, twin), true
-			if better, s := &sightings[i], sightings[lesser]; better.cut && area(s.Box) > area(intersection(better.Box, s.Box)) {
-				better.Box, better.cut = union(better.Box, s.Box), s.cut
-				grid.Add(i, better.Box)
+	for i := range all {
+		grid.Add(i, nearby.Box(all[i].Box))
+		survivor := i
+		for duplicate := bestDuplicate(survivor); duplicate >= 0; duplicate = bestDuplicate(survivor) {
+			lesser := max(survivor, duplicate)
+			survivor = min(survivor, duplicate)
+			absorbed[lesser] = true
+			if all[survivor].growOver(&all[lesser]) {
+				grid.Add(survivor, nearby.Box(all[survivor].Box))
 			}
 		}
 	}
-	kept := sightings[:0]
-	for i, s := range sightings {
-		if !merged[i] {
-			kept = append(kept, s)
+	kept := all[:0]
+	for i, d := range all {
+		if !absorbed[i] {
+			kept = append(kept, d)
 		}
 	}
 	return kept
+}
+
+// growOver extends a cut detection over a duplicate that reaches beyond it, and reports whether it did.
+func (d *partDetection) growOver(duplicate *partDetection) bool {
+	grows := d.cut && area(duplicate.Box) > area(intersection(d.Box, duplicate.Box))
+	if grows {
+		d.Box = union(d.Box, duplicate.Box)
+		d.cut = duplicate.cut
+	}
+	return grows
 }

@@ -22,7 +22,8 @@ type thumbnail struct {
 
 func (t *thumbnail) draw(p *picture.Picture) {
 	side := max(math.Sqrt(float64(p.Width*p.Height)/mostCells), taps)
-	t.columns, t.rows = max(int(float64(p.Width)/side), 1), max(int(float64(p.Height)/side), 1)
+	t.columns = max(int(float64(p.Width)/side), 1)
+	t.rows = max(int(float64(p.Height)/side), 1)
 	t.levels = slices.Grow(t.levels[:0], t.columns*t.rows)[:t.columns*t.rows]
 	clear(t.levels)
 	t.offsets = t.offsets[:0]
@@ -35,8 +36,9 @@ func (t *thumbnail) draw(p *picture.Picture) {
 	}
 	for y := range t.rows * taps {
 		start := middleOf(y, t.rows*taps, p.Height) * p.Planes[0].Stride
+		levels := t.levels[y/taps*t.columns:][:t.columns]
 		for channel, weight := range weights {
-			addTaps(t.levels[y/taps*t.columns:][:t.columns], p.Samples(channel)[start:], t.offsets, weight/(taps*taps))
+			addTaps(levels, p.Samples(channel)[start:], t.offsets, weight/(taps*taps))
 		}
 	}
 }
@@ -51,13 +53,15 @@ func addTaps(levels []float32, row []byte, offsets []int, weight float32) {
 	}
 }
 
-// sway returns how far a cell's level could go in the direction of a change, if an edge beside it shifted by part of a cell.
-// The edge must be of something two cells wide, as the same shift takes anything narrower out of its box.
+// sway returns how far a cell's level could go in the direction of a change, if an edge beside it shifted by part of a
+// cell. The edge must be of something two cells wide, as the same shift takes anything narrower out of its box.
 func (t *thumbnail) sway(i int, change float32) (most float32) {
 	const part = 0.75
 	for beside := range t.around(i) {
 		beyond := min(max(2*beside-i, 0), len(t.levels)-1)
-		if near, far := t.levels[beside]-t.levels[i], t.levels[beyond]-t.levels[i]; near*change > 0 && far*change > 0 {
+		near := t.levels[beside] - t.levels[i]
+		far := t.levels[beyond] - t.levels[i]
+		if near*change > 0 && far*change > 0 {
 			most = max(most, min(abs(near), abs(far)))
 		}
 	}
@@ -81,8 +85,9 @@ func (t *thumbnail) around(i int) iter.Seq[int] {
 // An exposure takes one thumbnail's levels to another's.
 type exposure struct{ gain, offset float32 }
 
-// miss is how far a level lies from where it should. Past video's black and white a camera clips, so all is alike there.
-func (e exposure) miss(from, to float32) float32 {
+// residual is how far a level lies from where the exposure puts it. A camera clips at video's black and white, so all
+// levels beyond those count the same.
+func (e exposure) residual(from, to float32) float32 {
 	return clipped(to) - clipped(e.gain*from+e.offset)
 }
 
@@ -98,18 +103,24 @@ func clipped(level float32) float32 {
 
 // isDrift reports whether a model would see much the same, as it would not once the lights go on.
 func (e exposure) isDrift() bool {
-	return e.gain > 2.0/3 && e.gain < 1.5 && abs(e.miss(128, 128)) < 48
+	return e.gain > 2.0/3 && e.gain < 1.5 && abs(e.residual(128, 128)) < 48
 }
 
 // fitExposure finds the exposure by least squares, and the deviation of the noise that is left.
 // The second round leaves out what has moved. One cell in seven is plenty for three numbers.
 func fitExposure(from, to []float32) (e exposure, noise float32) {
-	step, limit := 1+6*len(from)/(mostCells*9/10), float32(math.MaxFloat32)
+	step := 1 + 6*len(from)/(mostCells*9/10)
+	limit := float32(math.MaxFloat32)
 	for range 2 {
-		var n, x, y, xx, xy float64
+		var n, x, y, xx, xy float64 // the count, and the sums of levels and of their products
 		for i := 0; i < len(from); i += step {
-			if a, b := float64(from[i]), float64(to[i]); abs(e.gain*from[i]+e.offset-to[i]) <= limit {
-				n, x, y, xx, xy = n+1, x+a, y+b, xx+a*a, xy+a*b
+			if abs(e.gain*from[i]+e.offset-to[i]) <= limit {
+				a, b := float64(from[i]), float64(to[i])
+				n++
+				x += a
+				y += b
+				xx += a * a
+				xy += a * b
 			}
 		}
 		const flat = 16 // a picture with a variance below this says little of its gain, which is then near 1
@@ -122,12 +133,13 @@ func fitExposure(from, to []float32) (e exposure, noise float32) {
 	return e, noise
 }
 
-// noise estimates a deviation from the median miss, which is 0.6745 of it, and which what moves does not shift.
+// noise estimates a deviation from the median residual, which is 0.6745 of it, and which what moves does not shift.
 func (e exposure) noise(from, to []float32, step int) float32 {
 	const binsALevel = 8
 	var bins [32 * binsALevel]int
 	for i := 0; i < len(from); i += step {
-		bins[min(int(abs(e.gain*from[i]+e.offset-to[i])*binsALevel), len(bins)-1)]++
+		residual := abs(e.gain*from[i] + e.offset - to[i])
+		bins[min(int(residual*binsALevel), len(bins)-1)]++
 	}
 	median := 0
 	for left := len(from) / step / 2; left > bins[median]; median++ {

@@ -27,21 +27,21 @@ type Track struct {
 	host *pipeline.Host
 }
 
-// living is attached to a frame by track: the identities that may yet be seen again, in order.
-type living []int
+// activeTracks is attached to a frame by track: the identities that may yet be seen again, in order.
+type activeTracks []int
 
 // A tracker is the state of one source.
 type tracker struct {
-	watch        stopwatch
-	lap          time.Duration
+	timer        frameTimer
+	period       time.Duration // between the last two frames
 	trajectories []*trajectory
 	lastID       int
-	living       living
+	activeTracks activeTracks
 
 	// Of the last inferred frame, and the repeated ones since.
 	detections    []buffers.Detection
-	owners        []*trajectory
-	moving, still time.Duration
+	matches       []*trajectory // for each detection, or nil
+	moving, still time.Duration // how long boxes were carried forward, and then left where they were
 	repeats       int
 	runs          [2]int // of repeats, before the last two inferred frames
 }
@@ -64,38 +64,46 @@ func (e *Track) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	// What zones said of a recording is about other identities.
-	b.Events, b.Counts = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return e.Track != 0 }), nil
+	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return e.Track != 0 })
+	b.Counts = nil
 	if b.Flags.Has(buffers.EventsOnly) {
 		return out.Push(b)
 	}
 	t := pipeline.StateOf[tracker](e.host, b)
-	lap := t.watch.lap(b)
-	// After an outage, whatever stands in the same place is something else.
-	if lap == 0 || t.lap > 0 && lap > max(4*t.lap, e.MaxAge.Time, time.Duration(min(e.MaxAge.Frames, 1<<20))*t.lap, time.Second) {
-		*t = tracker{watch: t.watch, lastID: t.lastID, runs: [2]int{math.MaxInt, math.MaxInt}}
+	period := t.timer.tick(b)
+	if period == 0 || e.isOutage(period, t.period) {
+		*t = tracker{timer: t.timer, lastID: t.lastID, runs: [2]int{math.MaxInt, math.MaxInt}}
 	}
-	if t.lap = lap; b.Flags.Has(buffers.Repeated) && t.owners != nil {
+	t.period = period
+	if b.Flags.Has(buffers.Repeated) && t.matches != nil {
 		t.repeat(b)
 	} else {
 		e.update(t, b.Detections)
 	}
-	buffers.Attach(b, t.living)
+	buffers.Attach(b, t.activeTracks)
 	return out.Push(b)
+}
+
+// isOutage reports whether the gap before a frame is so long that whatever is in the same place is something else.
+func (e *Track) isOutage(gap, lastPeriod time.Duration) bool {
+	maxAge := max(e.MaxAge.Time, time.Duration(min(e.MaxAge.Frames, 1<<20))*lastPeriod)
+	return lastPeriod > 0 && gap > max(4*lastPeriod, maxAge, time.Second)
 }
 
 // repeat carries the last boxes forward, for as many frames as usually lie between two inferred ones.
 // If there are more, a motiongate has found the picture still.
 func (t *tracker) repeat(b *buffers.Buffer) {
-	if t.repeats++; t.repeats <= min(t.runs[0], t.runs[1]) {
-		t.moving += t.lap
+	t.repeats++
+	if t.repeats <= min(t.runs[0], t.runs[1]) {
+		t.moving += t.period
 	} else {
-		t.still += t.lap
+		t.still += t.period
 	}
 	width, height := b.Format.Upright()
 	b.Detections = buffers.Results{Detections: t.detections}.Clone().Detections
-	for i, owner := range t.owners {
-		if owner != nil {
-			owner.carry(&b.Detections[i], t.moving, buffers.Box{Width: float32(width), Height: float32(height)})
+	for i, match := range t.matches {
+		if match != nil {
+			match.carry(&b.Detections[i], t.moving, buffers.Box{Width: float32(width), Height: float32(height)})
 		}
 	}
 	b.Detections = slices.DeleteFunc(b.Detections, func(d buffers.Detection) bool { return area(d.Box) == 0 })
@@ -104,48 +112,61 @@ func (t *tracker) repeat(b *buffers.Buffer) {
 // standstill is how long a picture must be still for all in it to have stopped.
 const standstill = 500 * time.Millisecond
 
+// update matches an inferred frame's detections to the trajectories, and gives each its track.
 func (e *Track) update(t *tracker, detections []buffers.Detection) {
-	elapsed := t.moving + t.lap
+	elapsed := t.moving + t.period
 	for _, known := range t.trajectories {
 		if t.still > standstill {
 			known.halt()
 		}
 		known.predict(elapsed)
 	}
-	opening := t.owners == nil // what is there from the start has had no time to prove itself
-	if !opening {
+	isFirstFrame := t.matches == nil // its objects are confirmed at once, without MinHits
+	if !isFirstFrame {
 		t.runs = [2]int{t.repeats, t.runs[0]}
 	}
-	t.owners, t.moving, t.still, t.repeats = associate(t.trajectories, detections, float32(e.Threshold)), 0, 0, 0
+	t.matches = associate(t.trajectories, detections, float32(e.Threshold))
+	t.moving, t.still, t.repeats = 0, 0, 0
 	seen := make(map[*trajectory]bool, len(detections))
-	for i, owner := range t.owners {
+	for i, match := range t.matches {
 		d := &detections[i]
-		switch d.Track, d.Zones = 0, nil; {
-		case owner != nil:
-			owner.hit(d.Box)
+		d.Track = 0
+		d.Zones = nil
+		switch {
+		case match != nil:
+			match.hit(d.Box)
 		case d.Score >= float32(e.Threshold) && isFollowable(d.Box):
-			owner = newTrajectory(d)
-			t.trajectories, t.owners[i] = append(t.trajectories, owner), owner
+			match = newTrajectory(d)
+			t.trajectories = append(t.trajectories, match)
+			t.matches[i] = match
 		default:
 			continue
 		}
-		if owner.id == 0 && (owner.hits >= e.MinHits || opening) {
+		if match.id == 0 && (match.hits >= e.MinHits || isFirstFrame) {
 			t.lastID++
-			owner.id = t.lastID
+			match.id = t.lastID
 		}
-		d.Track, seen[owner] = owner.id, true
+		d.Track = match.id
+		seen[match] = true
 	}
-	t.detections, t.living = buffers.Results{Detections: detections}.Clone().Detections, nil
+	t.detections = buffers.Results{Detections: detections}.Clone().Detections
+	e.dropLost(t, seen, elapsed)
+}
+
+// dropLost counts a miss for each trajectory that was not seen, and drops it if it is unconfirmed or too old.
+func (e *Track) dropLost(t *tracker, seen map[*trajectory]bool, elapsed time.Duration) {
+	t.activeTracks = nil
 	t.trajectories = slices.DeleteFunc(t.trajectories, func(known *trajectory) bool {
 		if !seen[known] {
-			if known.miss(elapsed); known.id == 0 || e.isTooOld(known) {
+			known.miss(elapsed)
+			if known.id == 0 || e.isTooOld(known) {
 				return true
 			}
 		}
-		t.living = append(t.living, known.id)
+		t.activeTracks = append(t.activeTracks, known.id)
 		return false
 	})
-	slices.Sort(t.living)
+	slices.Sort(t.activeTracks)
 }
 
 func (e *Track) isTooOld(t *trajectory) bool {

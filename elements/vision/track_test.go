@@ -23,7 +23,11 @@ import (
 
 // standing returns a person whose feet are at a point.
 func standing(x, y float32) buffers.Detection {
-	return buffers.Detection{Label: "person", Score: 0.9, Box: buffers.Box{X: x - 20, Y: y - 100, Width: 40, Height: 100}}
+	return buffers.Detection{
+		Label: "person",
+		Score: 0.9,
+		Box:   buffers.Box{X: x - 20, Y: y - 100, Width: 40, Height: 100},
+	}
 }
 
 // scripted returns frames of 1000 by 1000, at 25 a second, with no pixels.
@@ -87,7 +91,8 @@ func TestIdentities(t *testing.T) {
 
 func TestBoxesAreCarriedBetweenInferredFrames(t *testing.T) {
 	frames := scripted(60, func(i int, b *buffers.Buffer) {
-		if show(b, standing(float32(100+6*(i-i%5)), 500)); i%5 != 0 {
+		show(b, standing(float32(100+6*(i-i%5)), 500))
+		if i%5 != 0 {
 			b.Flags = buffers.Repeated
 		}
 	})
@@ -100,7 +105,8 @@ func TestBoxesAreCarriedBetweenInferredFrames(t *testing.T) {
 
 func TestAStillSceneDoesNotDrift(t *testing.T) {
 	frames := scripted(400, func(i int, b *buffers.Buffer) {
-		if show(b, standing(float32(100+6*min(i, 20)), 500)); i > 20 && i%75 != 0 {
+		show(b, standing(float32(100+6*min(i, 20)), 500))
+		if i > 20 && i%75 != 0 {
 			b.Flags = buffers.Repeated
 		}
 	})
@@ -168,7 +174,17 @@ func readMOT(t *testing.T, name string) (frames [][]buffers.Detection) {
 	}
 	for line := range strings.Lines(string(text)) {
 		frame, d := 0, buffers.Detection{Label: "person"}
-		if _, err := fmt.Sscanf(line, "%d,%d,%f,%f,%f,%f,%f", &frame, &d.Class, &d.Box.X, &d.Box.Y, &d.Box.Width, &d.Box.Height, &d.Score); err != nil {
+		if _, err := fmt.Sscanf(
+			line,
+			"%d,%d,%f,%f,%f,%f,%f",
+			&frame,
+			&d.Class,
+			&d.Box.X,
+			&d.Box.Y,
+			&d.Box.Width,
+			&d.Box.Height,
+			&d.Score,
+		); err != nil {
 			t.Fatal(err)
 		}
 		for len(frames) < frame {
@@ -180,7 +196,13 @@ func readMOT(t *testing.T, name string) (frames [][]buffers.Detection) {
 }
 
 func sharedOverCovered(a, b buffers.Box) float64 {
-	shared := max(min(a.X+a.Width, b.X+b.Width)-max(a.X, b.X), 0) * max(min(a.Y+a.Height, b.Y+b.Height)-max(a.Y, b.Y), 0)
+	shared := max(
+		min(a.X+a.Width, b.X+b.Width)-max(a.X, b.X),
+		0,
+	) * max(
+		min(a.Y+a.Height, b.Y+b.Height)-max(a.Y, b.Y),
+		0,
+	)
 	return float64(shared / (a.Width*a.Height + b.Width*b.Height - shared))
 }
 
@@ -188,39 +210,54 @@ func sharedOverCovered(a, b buffers.Box) float64 {
 func TestAccuracyOnTUDCampus(t *testing.T) {
 	var recording []byte
 	for i, detections := range readMOT(t, "det.txt") {
-		line, _ := json.Marshal(map[string]any{"frame": i, "pts": float64(i) / 25, "width": 640, "height": 480, "detections": detections})
+		line, _ := json.Marshal(
+			map[string]any{"frame": i, "pts": float64(i) / 25, "width": 640, "height": 480, "detections": detections},
+		)
 		recording = append(append(recording, line...), '\n')
 	}
 	truth, last := readMOT(t, "gt.txt"), map[int]int{}
 	var people, missed, invented, switches int
-	each(t, parse(t, "jsonsrc location="+pipeline.Quote(write(t, filepath.Join(t.TempDir(), "det.jsonl"), recording))+" ! track"), func(b *buffers.Buffer) {
-		tracked := slices.DeleteFunc(b.Detections, func(d buffers.Detection) bool { return d.Track == 0 })
-		options := make([][]assign.Option, len(truth[b.Frame]))
-		for i, person := range truth[b.Frame] {
-			for j, d := range tracked {
-				if gain := sharedOverCovered(person.Box, d.Box); gain >= 0.5 {
-					if last[person.Class] == d.Track {
-						gain += 1000 // a pair stays while it overlaps enough
+	each(
+		t,
+		parse(
+			t,
+			"jsonsrc location="+pipeline.Quote(write(t, filepath.Join(t.TempDir(), "det.jsonl"), recording))+" ! track",
+		),
+		func(b *buffers.Buffer) {
+			tracked := slices.DeleteFunc(b.Detections, func(d buffers.Detection) bool { return d.Track == 0 })
+			options := make([][]assign.Option, len(truth[b.Frame]))
+			for i, person := range truth[b.Frame] {
+				for j, d := range tracked {
+					if gain := sharedOverCovered(person.Box, d.Box); gain >= 0.5 {
+						if last[person.Class] == d.Track {
+							gain += 1000 // a pair stays while it overlaps enough
+						}
+						options[i] = append(options[i], assign.Option{Column: j, Gain: gain})
 					}
-					options[i] = append(options[i], assign.Option{Column: j, Gain: gain})
 				}
 			}
-		}
-		people, invented = people+len(options), invented+len(tracked)
-		for i, j := range assign.Best(options, len(tracked)) {
-			if j == assign.None {
-				missed++
-				continue
+			people, invented = people+len(options), invented+len(tracked)
+			for i, j := range assign.Best(options, len(tracked)) {
+				if j == assign.None {
+					missed++
+					continue
+				}
+				person := truth[b.Frame][i].Class
+				if last[person] != 0 && last[person] != tracked[j].Track {
+					switches++
+				}
+				last[person], invented = tracked[j].Track, invented-1
 			}
-			person := truth[b.Frame][i].Class
-			if last[person] != 0 && last[person] != tracked[j].Track {
-				switches++
-			}
-			last[person], invented = tracked[j].Track, invented-1
-		}
-	})
+		},
+	)
 	mota := 100 * (1 - float64(missed+invented+switches)/float64(people))
-	t.Logf("MOTA %.1f: %d missed, %d false, %d identity switches (SORT: 62.7, with 6)", mota, missed, invented, switches)
+	t.Logf(
+		"MOTA %.1f: %d missed, %d false, %d identity switches (SORT: 62.7, with 6)",
+		mota,
+		missed,
+		invented,
+		switches,
+	)
 	if mota < 59 || switches > 8 {
 		t.Error("want a MOTA of 59, with at most 8 switches")
 	}

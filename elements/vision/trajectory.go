@@ -27,7 +27,7 @@ const (
 	growthNoise = 0.2
 )
 
-// restingSpeed, in sizes a second, is what a detector's jitter can feign.
+// restingSpeed, in sizes a second, is the speed that a detector's jitter alone can cause.
 const restingSpeed = 0.1
 
 func sizeOf(b buffers.Box) float64 { return max(math.Sqrt(float64(b.Width)*float64(b.Height)), 1) }
@@ -45,7 +45,8 @@ func newTrajectory(d *buffers.Detection) *trajectory {
 
 func (t *trajectory) box() buffers.Box {
 	width, height := max(t.width.Position, 1), max(t.height.Position, 1)
-	return buffers.Box{X: float32(t.x.Position - width/2), Y: float32(t.y.Position - height/2), Width: float32(width), Height: float32(height)}
+	left, top := t.x.Position-width/2, t.y.Position-height/2
+	return buffers.Box{X: float32(left), Y: float32(top), Width: float32(width), Height: float32(height)}
 }
 
 func (t *trajectory) predict(elapsed time.Duration) {
@@ -62,11 +63,13 @@ func (t *trajectory) hit(b buffers.Box) {
 	t.y.Update(float64(b.Y+b.Height/2), centreNoise*size)
 	t.width.Update(float64(b.Width), sizeNoise*size)
 	t.height.Update(float64(b.Height), sizeNoise*size)
-	t.hits, t.misses, t.missing = t.hits+1, 0, 0
+	t.hits++
+	t.misses, t.missing = 0, 0
 }
 
 func (t *trajectory) miss(elapsed time.Duration) {
-	if t.misses++; t.misses > 1 {
+	t.misses++
+	if t.misses > 1 {
 		t.missing += elapsed
 	}
 	t.width.Velocity, t.height.Velocity = 0, 0 // a box shrinks as its object goes behind something
@@ -82,7 +85,8 @@ func (t *trajectory) carry(d *buffers.Detection, elapsed time.Duration, frame bu
 		return
 	}
 	dx, dy := float32(t.x.Velocity*elapsed.Seconds()), float32(t.y.Velocity*elapsed.Seconds())
-	d.Box.X, d.Box.Y = d.Box.X+dx, d.Box.Y+dy
+	d.Box.X += dx
+	d.Box.Y += dy
 	d.Box = intersection(d.Box, frame)
 	for i, p := range d.Keypoints {
 		d.Keypoints[i] = buffers.Point{X: p.X + dx, Y: p.Y + dy}

@@ -25,8 +25,16 @@ func TestIntervalsAreCountedForEachSource(t *testing.T) {
 	for _, noFuse := range []bool{false, true} {
 		for _, size := range []int{1, 3} {
 			funnel := pipeline.Ref("f")
-			p, err := pipeline.New(pipeline.Chain{&replay{levels("a", 1, 2, 3, 4, 5)}, funnel}, pipeline.Chain{&replay{levels("b", 6, 7, 8, 9)}, funnel},
-				pipeline.Chain{pipeline.Named("f", &core.Funnel{}), &vision.Preprocess{}, &vision.Infer{Model: model, InferenceInterval: 3, BatchSize: size}, &vision.NMS{}})
+			p, err := pipeline.New(
+				pipeline.Chain{&replay{levels("a", 1, 2, 3, 4, 5)}, funnel},
+				pipeline.Chain{&replay{levels("b", 6, 7, 8, 9)}, funnel},
+				pipeline.Chain{
+					pipeline.Named("f", &core.Funnel{}),
+					&vision.Preprocess{},
+					&vision.Infer{Model: model, InferenceInterval: 3, BatchSize: size},
+					&vision.NMS{},
+				},
+			)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -41,7 +49,14 @@ func TestIntervalsAreCountedForEachSource(t *testing.T) {
 func TestJSONSaysWhatIsRepeated(t *testing.T) {
 	frames, path := levels("", 1, 2, 3, 4, 5), filepath.Join(t.TempDir(), "results")
 	frames[3].File, frames[4].File = "next", "next" // which starts the count anew
-	p := build(t, &replay{frames}, &vision.Preprocess{}, &vision.Infer{Model: meter(t), InferenceInterval: 2}, &vision.NMS{}, &output.JSONSink{Location: path})
+	p := build(
+		t,
+		&replay{frames},
+		&vision.Preprocess{},
+		&vision.Infer{Model: meter(t), InferenceInterval: 2},
+		&vision.NMS{},
+		&output.JSONSink{Location: path},
+	)
 	if err := p.Run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -56,8 +71,14 @@ func TestJSONSaysWhatIsRepeated(t *testing.T) {
 }
 
 func TestFramesAreDrawnOnlyForThoseWhoReadThem(t *testing.T) {
-	const drawn = "videotestsrc num-buffers=2 ! video/x-raw,format=I420,width=160,height=90 ! videoconvert ! videoscale ! video/x-raw,format=RGB,width=64,height=32 ! "
-	detect, path := "preprocess ! infer model="+pipeline.Quote(meter(t))+" ! nms ! ", filepath.Join(t.TempDir(), "frames")
+	const drawn = "videotestsrc num-buffers=2 ! video/x-raw,format=I420,width=160,height=90 ! " +
+		"videoconvert ! videoscale ! video/x-raw,format=RGB,width=64,height=32 ! "
+	detect, path := "preprocess ! infer model="+pipeline.Quote(
+		meter(t),
+	)+" ! nms ! ", filepath.Join(
+		t.TempDir(),
+		"frames",
+	)
 	run := func(line string) (written []byte, deferred int) {
 		p := parse(t, strings.ReplaceAll(drawn+line, "FILE", "filesink location="+pipeline.Quote(path)))
 		if err := p.Run(t.Context()); err != nil {
@@ -91,11 +112,18 @@ func halves(t testing.TB) string {
 		boxes = append(boxes, 0, float32(12+i%2*4), inputWidth, float32(16+i%2*4), 0, float32(i/2))
 	}
 	m := onnxtest.New(13).Input("x", array.Float32, array.Open, 3, inputHeight, inputWidth).
-		Initializer("boxes", array.Of(boxes, 1, 6, 6)).Initializer("mask", array.Of([]float32{0, 0, 0, 0, 1, 0}, 1, 1, 6)).
+		Initializer("boxes", array.Of(boxes, 1, 6, 6)).
+		Initializer("mask", array.Of([]float32{0, 0, 0, 0, 1, 0}, 1, 1, 6)).
 		Initializer("shape", array.Of([]int64{0, 6, -1}, 3)).Node("Reshape", "x,shape", "halves", nil).
 		Node("ReduceMean", "halves", "means", onnxtest.Attributes{"axes": []int{2}}).
-		Node("Mul", "mask,means", "scores", nil).Node("Add", "boxes,scores", "y", nil).Output("y", array.Float32, array.Open, 6, 6)
-	return save(t, m, `{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, "labels": ["r", "g", "b"], "threshold": 0}`)
+		Node("Mul", "mask,means", "scores", nil).
+		Node("Add", "boxes,scores", "y", nil).Output("y", array.Float32, array.Open, 6, 6)
+	return save(
+		t,
+		m,
+		`{"input": {"color": "rgb", "std": 255}, "head": {"type": "yolo-end-to-end"}, `+
+			`"labels": ["r", "g", "b"], "threshold": 0}`,
+	)
 }
 
 // A ledger notes each frame's results, and reads no pixels.
@@ -110,7 +138,10 @@ func (l *ledger) Consume(b *buffers.Buffer) error {
 
 func drawLine(t *rapid.T, model string) func() []pipeline.Chain {
 	f := buffers.Format{
-		Pixels: rapid.SampledFrom(pixelFormats).Draw(t, "pixels"), Width: rapid.IntRange(32, 90).Draw(t, "width"), Height: rapid.IntRange(32, 90).Draw(t, "height"),
+		Pixels: rapid.SampledFrom(pixelFormats).
+			Draw(t, "pixels"),
+		Width:       rapid.IntRange(32, 90).Draw(t, "width"),
+		Height:      rapid.IntRange(32, 90).Draw(t, "height"),
 		Orientation: buffers.Orientation(rapid.SampledFrom([]int{0, 0, 2, 5}).Draw(t, "orientation")),
 	}
 	frames := levels("", make([]byte, 7)...)
@@ -122,8 +153,15 @@ func drawLine(t *rapid.T, model string) func() []pipeline.Chain {
 		"queue", "tee", "videorate", "videoconvert", "format=RGB", "format=NV12", "format=BGRx", "format=GRAY8",
 		"width=64,height=32", "width=32,height=64", "width=40,height=32", "width=100,height=50",
 	}), 0, 4).Draw(t, "steps")
-	fit, split := rapid.SampledFrom([]string{"stretch", "letterbox", "letterbox-top-left"}).Draw(t, "fit"), rapid.Bool().Draw(t, "split")
-	infer := vision.Infer{Model: model, InferenceInterval: rapid.IntRange(1, 3).Draw(t, "interval"), BatchSize: rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "batch")}
+	fit, split := rapid.SampledFrom([]string{"stretch", "letterbox", "letterbox-top-left"}).
+		Draw(t, "fit"),
+		rapid.Bool().
+			Draw(t, "split")
+	infer := vision.Infer{
+		Model:             model,
+		InferenceInterval: rapid.IntRange(1, 3).Draw(t, "interval"),
+		BatchSize:         rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "batch"),
+	}
 	threshold := rapid.SampledFrom([]float64{0, 0.3, 0.5}).Draw(t, "threshold")
 	return func() []pipeline.Chain {
 		chains, line := []pipeline.Chain{nil}, pipeline.Chain{&replay{frames}}
@@ -144,7 +182,8 @@ func drawLine(t *rapid.T, model string) func() []pipeline.Chain {
 				line = append(line, &vision.VideoScale{}, wanting(step))
 			}
 		}
-		if line = append(line, &vision.Preprocess{Fit: fit}, new(infer)); split {
+		line = append(line, &vision.Preprocess{Fit: fit}, new(infer))
+		if split {
 			line = append(line, &core.Queue{})
 		}
 		chains[0] = append(line, &vision.NMS{Threshold: &threshold}, &ledger{})
@@ -183,7 +222,8 @@ func TestRandomLinesAgreeWithNoFuse(t *testing.T) {
 			for _, d := range a.Detections {
 				matched := d.Score < threshold+slack
 				for _, e := range b.Detections {
-					matched = matched || d.Class == e.Class && d.Box == e.Box && max(d.Score-e.Score, e.Score-d.Score) < slack
+					matched = matched ||
+						d.Class == e.Class && d.Box == e.Box && max(d.Score-e.Score, e.Score-d.Score) < slack
 				}
 				if !matched {
 					rt.Fatalf("in frame %d, %v is not among %v", a.Frame, d, b.Detections)

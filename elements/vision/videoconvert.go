@@ -6,7 +6,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[VideoConvert]("videoconvert", `Converts frames to the pixel format and colorimetry that are wanted downstream.
+	pipeline.Register[VideoConvert]("videoconvert",
+		`Converts frames to the pixel format and colorimetry that are wanted downstream.
 
 Frames that already suit pass untouched. preprocess needs no conversion.
 
@@ -30,14 +31,17 @@ func (e *VideoConvert) Process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 func converted(f buffers.Format, wanted buffers.Caps) buffers.Format {
-	if wanted = wanted.Intersect(buffers.KnownVideo); wanted.IsEmpty() {
+	wanted = wanted.Intersect(buffers.KnownVideo)
+	if wanted.IsEmpty() {
 		return f
 	}
 	to := withMatrix(f)
-	if to.Pixels = wanted.Fixate(to).Pixels; modelOf(to) != modelOf(f) {
+	to.Pixels = wanted.Fixate(to).Pixels
+	if modelOf(to) != modelOf(f) {
 		to.Color = buffers.Color{}
 	}
-	if to.Color = wanted.Fixate(withMatrix(to)).Color; to == withMatrix(f) {
+	to.Color = wanted.Fixate(withMatrix(to)).Color
+	if to == withMatrix(f) {
 		return f
 	}
 	return to

@@ -8,7 +8,8 @@ import (
 )
 
 func init() {
-	pipeline.Register[VideoScale]("videoscale", `Scales frames, and their detections, to the size that is wanted downstream.
+	pipeline.Register[VideoScale]("videoscale",
+		`Scales frames, and their detections, to the size that is wanted downstream.
 
 Sampling is bilinear. Given only a width or a height, it keeps the proportions.
 
@@ -42,7 +43,8 @@ func scaled(f buffers.Format, wanted buffers.Caps) buffers.Format {
 		scale = other
 	}
 	to := withMatrix(f)
-	to.Width, to.Height = max(int(math.Round(float64(f.Width)*scale)), 1), max(int(math.Round(float64(f.Height)*scale)), 1)
+	to.Width = max(int(math.Round(float64(f.Width)*scale)), 1)
+	to.Height = max(int(math.Round(float64(f.Height)*scale)), 1)
 	nearest = wanted.Fixate(to)
 	to.Width, to.Height = nearest.Width, nearest.Height
 	return to

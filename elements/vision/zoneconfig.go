@@ -43,7 +43,8 @@ func (c ZoneConfig) Check() error {
 func (c ZoneConfig) firstFault() (int, error) {
 	sources := map[string][]string{} // by name
 	for i, s := range slices.Concat(c.Zones, c.Lines) {
-		isLine, kind := i >= len(c.Zones), "zone"
+		isLine := i >= len(c.Zones)
+		kind := "zone"
 		if isLine {
 			kind = "line"
 		}
@@ -66,8 +67,10 @@ func (s Shape) check(isLine bool) error {
 	for _, p := range s.Points {
 		if len(p) != 2 {
 			return fmt.Errorf("a point must be [x, y], not a list of %d", len(p))
-		} else if inFrame := min(p[0], p[1]) >= 0 && max(p[0], p[1]) <= 1; !inFrame {
-			return fmt.Errorf("[%v, %v] is outside the frame; points are fractions of it, from 0 to 1, not pixels", p[0], p[1])
+		}
+		if inFrame := min(p[0], p[1]) >= 0 && max(p[0], p[1]) <= 1; !inFrame {
+			const message = "[%v, %v] is outside the frame; points are fractions of it, from 0 to 1, not pixels"
+			return fmt.Errorf(message, p[0], p[1])
 		}
 	}
 	switch {
@@ -102,7 +105,8 @@ func (c ZoneConfig) shapesOf(source string) buffers.Shapes {
 func (c ZoneConfig) shapesWhere(chooses func(source string) bool) (shapes buffers.Shapes) {
 	for i, s := range slices.Concat(c.Zones, c.Lines) {
 		if s.Source == "" || chooses(s.Source) {
-			shapes = append(shapes, buffers.Shape{Name: s.Name, Points: s.corners(), Line: i >= len(c.Zones), Ignore: s.Ignore})
+			isLine := i >= len(c.Zones)
+			shapes = append(shapes, buffers.Shape{Name: s.Name, Points: s.corners(), Line: isLine, Ignore: s.Ignore})
 		}
 	}
 	return shapes

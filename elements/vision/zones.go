@@ -13,7 +13,7 @@ func init() {
 	pipeline.Register[Zones]("zones", `Tells when tracks enter and leave zones and cross lines, and counts them.
 
 The file is {"zones":[{"name","points":[[x,y],...]}],"lines":[{"name","points":[[x,y],[x,y]]}]}, in fractions of the
-frame. A box stands at the middle of its bottom edge.
+frame. A detection is in a zone when its anchor point, the bottom centre of its box, is.
 
 	... ! nms classes=person ! track ! zones config=shop.json ! jsonsink`)
 }
@@ -26,13 +26,13 @@ type Zones struct {
 	current **ZoneConfig // shared with the copy for each source
 	held    *buffers.Buffer
 
-	site                     site
+	counter                  zoneCounter
 	last                     buffers.Buffer // the latest frame, without its planes and results
 	hasDetections, hasTracks bool           // so far
 }
 
 func (e *Zones) noteTracks(b *buffers.Buffer) {
-	_, isTracked := buffers.Attached[living](b)
+	_, isTracked := buffers.Attached[activeTracks](b)
 	hasTrack := func(d buffers.Detection) bool { return d.Track != 0 }
 	e.hasTracks = e.hasTracks || isTracked || slices.ContainsFunc(b.Detections, hasTrack)
 	e.hasDetections = e.hasDetections || len(b.Detections) > 0
@@ -55,7 +55,7 @@ func (e *Zones) Rule() pipeline.Rule {
 // Start implements [pipeline.Starter].
 func (e *Zones) Start(h *pipeline.Host) error {
 	e.host = h
-	e.site.visitors = map[int]*visitor{}
+	e.counter.tracks = map[int]*zoneTrack{}
 	if *e.current != nil {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.Wake(out); err != nil {
 		return err
 	}
-	s := &e.site
+	s := &e.counter
 	width, height := b.Format.Upright()
 	if size := (vector{float64(width), float64(height)}); size != s.size || s.config != *e.current {
 		s.configure(*e.current, b.Source, size)
@@ -122,7 +122,8 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 		shapes = slices.Concat(earlier, shapes)
 	}
 	buffers.Attach(b, shapes)
-	e.last.Format, e.last.Meta = b.Format, b.Place()
+	e.last.Format = b.Format
+	e.last.Meta = b.Place()
 	if e.host.Live() || s.isSettled() {
 		return out.Push(b)
 	}
@@ -145,13 +146,13 @@ func (e *Zones) Wake(out pipeline.Output) error {
 // Flush implements [pipeline.Flusher]. All tracks end. If the last frame has gone, their events go in a buffer of
 // their own.
 func (e *Zones) Flush(out pipeline.Output) error {
-	s := &e.site
+	s := &e.counter
 	if e.hasDetections && !e.hasTracks && len(s.counts) > 0 { // a recording may be so with good reason
 		const advice = `so nothing was counted; is "track" missing?`
 		e.host.Log().Warn("no detection of " + e.last.Source + " had a track, " + advice)
 	}
 	before := s.counts
-	s.dismiss(everyone)
+	s.endTracks(allTracks)
 	if e.held == nil {
 		return e.pushEventsOnly(out)
 	}
@@ -166,12 +167,12 @@ func (e *Zones) Flush(out pipeline.Output) error {
 }
 
 func (e *Zones) pushEventsOnly(out pipeline.Output) error {
-	if len(e.site.events) == 0 {
+	if len(e.counter.events) == 0 {
 		return nil
 	}
 	e.last.Flags = buffers.EventsOnly | buffers.Repeated
 	e.last.Arrived = time.Time{} // it is a new buffer
-	e.site.report(&e.last)
+	e.counter.report(&e.last)
 	return out.Push(&e.last)
 }
 

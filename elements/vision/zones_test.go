@@ -42,7 +42,8 @@ func story(frames []*buffers.Buffer) string {
 	var told []string
 	for _, b := range frames {
 		for _, e := range b.Events {
-			if told = append(told, fmt.Sprintf("%d %s %s%s", b.Frame, e.Type, e.Zone, e.Direction)); e.Dwell != nil {
+			told = append(told, fmt.Sprintf("%d %s %s%s", b.Frame, e.Type, e.Zone, e.Direction))
+			if e.Dwell != nil {
 				told[len(told)-1] += fmt.Sprint(" ", *e.Dwell)
 			}
 		}
@@ -52,7 +53,10 @@ func story(frames []*buffers.Buffer) string {
 
 func TestZonesKeepsTheContract(t *testing.T) {
 	config := zonesFile(t, shop)
-	pipelinetest.Check(t, func() pipeline.Element { return &vision.Zones{Config: config} }, walk(path{{400, 400}, {400, 600}, {800, 800}})...)
+	pipelinetest.Check(
+		t,
+		func() pipeline.Element { return &vision.Zones{Config: config} },
+		walk(path{{400, 400}, {400, 600}, {800, 800}})...)
 }
 
 func TestEvents(t *testing.T) {
@@ -66,9 +70,14 @@ func TestEvents(t *testing.T) {
 		"round the end":      {path{{400, 400}, {650, 450}, {650, 550}, {400, 600}}, ""},
 		"ending just over":   {path{{400, 400}, {400, 505}}, "1 cross right"},
 		"born on the line":   {path{{400, 498}, {400, 503}}, ""},
-		"jitter on an edge":  {path{{600, 800}, {702, 800}, {697, 800}, {703, 800}, {698, 800}, {600, 800}}, "1 enter till, 5 exit till 0.12"},
-		"vanishing":          {append(path{{800, 1000}, {800, 1000}}, make(path, 30)...), "0 enter till, 27 exit till 0.04"},
-		"staying":            {path{{800, 800}, {800, 800}, {800, 800}}, "0 enter till, 2 exit till 0.08"},
+		"jitter on an edge": {
+			path{{600, 800}, {702, 800}, {697, 800}, {703, 800}, {698, 800}, {600, 800}},
+			"1 enter till, 5 exit till 0.12",
+		},
+		"vanishing": {
+			append(path{{800, 1000}, {800, 1000}}, make(path, 30)...), "0 enter till, 27 exit till 0.04",
+		},
+		"staying": {path{{800, 800}, {800, 800}, {800, 800}}, "0 enter till, 2 exit till 0.08"},
 	} {
 		if got := story(pipelinetest.Run(t, walk(c.steps), &vision.Zones{Config: zonesFile(t, shop)})); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -79,7 +88,10 @@ func TestEvents(t *testing.T) {
 func TestJitteryWalksGiveExactCounts(t *testing.T) {
 	config := zonesFile(t, shop)
 	rapid.Check(t, func(r *rapid.T) {
-		x, legs := rapid.SampledFrom([]float32{100, 210, 400, 590, 610}).Draw(r, "x"), rapid.IntRange(1, 4).Draw(r, "legs")
+		x, legs := rapid.SampledFrom([]float32{100, 210, 400, 590, 610}).
+			Draw(r, "x"),
+			rapid.IntRange(1, 4).
+				Draw(r, "legs")
 		period, jitter := rapid.IntRange(20, 80).Draw(r, "period"), rapid.Float32Range(-4, 4)
 		frames := scripted(legs*period+1, func(i int, b *buffers.Buffer) {
 			y := 500 - 60*math.Pow(math.Cos(math.Pi*float64(i)/float64(period)), 3) // which lingers on the line
@@ -103,7 +115,8 @@ func TestEachSourceHasItsShapes(t *testing.T) {
 	for _, b := range pipelinetest.Run(t, frames, &vision.Track{}, &vision.Zones{Config: zonesFile(t, shop)}) {
 		shapes, _ := buffers.Attached[buffers.Shapes](b)
 		got := fmt.Sprint(len(shapes), len(b.Detections), b.Detections[0].Zones, b.Counts["yard"])
-		if want := map[string]string{"one": "3 1 [till] map[]", "other": "4 1 [till yard] map[inside:1]"}[b.Source]; got != want {
+		want := map[string]string{"one": "3 1 [till] map[]", "other": "4 1 [till yard] map[inside:1]"}[b.Source]
+		if got != want {
 			t.Errorf("%s: got %s, want %s", b.Source, got, want)
 		}
 	}
@@ -166,7 +179,12 @@ func TestBadZones(t *testing.T) {
 		{`"ignore": true, `, ``, `line 3: the zone "": it needs a name`},
 		{`"ignore"`, `"ignored"`, `line 3: unknown key "zones.ignored"`},
 	} {
-		p := parse(t, "videotestsrc ! zones config="+pipeline.Quote(zonesFile(t, strings.Replace(shop, c[0], c[1], 1)))+" ! fakesink")
+		p := parse(
+			t,
+			"videotestsrc ! zones config="+pipeline.Quote(
+				zonesFile(t, strings.Replace(shop, c[0], c[1], 1)),
+			)+" ! fakesink",
+		)
 		wantError(t, p.Run(t.Context()), "zones.json: ", c[2])
 	}
 }

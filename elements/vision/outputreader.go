@@ -13,34 +13,36 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// A reader is what nms, classify and segment share: they read a model's outputs by its card.
-type reader struct{ host *pipeline.Host }
+// An outputReader is what nms, classify and segment share: they read a model's outputs by its card.
+type outputReader struct{ host *pipeline.Host }
 
 // Start implements [pipeline.Starter].
-func (r *reader) Start(h *pipeline.Host) error {
+func (r *outputReader) Start(h *pipeline.Host) error {
 	r.host = h
 	return nil
 }
 
 // upstream returns the model whose outputs arrive, and how its input was made.
-func (r *reader) upstream() (model *Infer, input recipe, err error) {
-	models, inputs := pipeline.Upstream[*Infer](r.host), pipeline.Upstream[*Preprocess](r.host)
+func (r *outputReader) upstream() (model *Infer, input inputSpec, err error) {
+	models := pipeline.Upstream[*Infer](r.host)
+	inputs := pipeline.Upstream[*Preprocess](r.host)
 	if len(models) == 0 || len(inputs) == 0 {
 		return nil, input, pipeline.Invalidf(`it needs "preprocess ! infer" before it, to know what the tensors mean`)
 	}
-	if input, err = inputs[0].recipe(); err != nil {
+	input, err = inputs[0].inputSpec()
+	if err != nil {
 		return nil, input, err
 	}
 	otherCard := func(m *Infer) bool { return !reflect.DeepEqual(m.card, models[0].card) }
 	otherSize := func(p *Preprocess) bool {
-		r, _ := p.recipe() // that element reports its own error
+		r, _ := p.inputSpec() // that element reports its own error
 		return r.Width != input.Width || r.Height != input.Height
 	}
 	if slices.ContainsFunc(models, otherCard) || slices.ContainsFunc(inputs, otherSize) {
 		return nil, input, pipeline.Invalidf("models with different cards or sizes feed it; give each model its own")
 	}
 	if models[0].card.Head.Type == "" {
-		return nil, input, models[0].unsettled("what its outputs mean (head.type)")
+		return nil, input, models[0].explainMissing("what its outputs mean (head.type)")
 	}
 	return models[0], input, nil
 }
@@ -52,7 +54,7 @@ type labels []string
 func labelsOf(model *Infer, classes int) (labels, error) {
 	names := labels(model.card.Labels.Names)
 	if len(names) > 0 && classes > 0 && len(names) != classes {
-		return nil, model.misfit("%w", card.WrongLabelCount(len(names), classes))
+		return nil, model.cardMismatch("%w", card.WrongLabelCount(len(names), classes))
 	}
 	all := make(labels, max(len(names), classes))
 	for class := range all {

@@ -5,9 +5,11 @@ import (
 	"image"
 	"iter"
 	"math"
-
-	"github.com/weft/weft/buffers"
+	"slices"
 )
+
+// A Box has the fields of buffers.Box, which converts to it. That package imports the engine, which imports this one.
+type Box struct{ X, Y, Width, Height float32 }
 
 // A Grid lists boxes, by number, in each of the cells that they touch.
 type Grid struct {
@@ -28,17 +30,29 @@ type axis struct {
 }
 
 // For returns an empty grid whose cells suit the boxes of some items. Other boxes are found too, only more slowly.
-func For[T any](items []T, boxOf func(*T) buffers.Box) *Grid {
+func For[T any](items []T, boxOf func(*T) Box) *Grid {
+	g := new(Grid)
+	Reset(g, items, boxOf)
+	return g
+}
+
+// Reset makes g what [For] would return, and reuses its memory.
+func Reset[T any](g *Grid, items []T, boxOf func(*T) Box) {
 	const far = math.MaxFloat32
 	var left, top, right, bottom, widths, heights float32 = far, far, -far, -far, 0, 0
 	for i := range items {
 		b := boxOf(&items[i])
-		left, top, right, bottom = min(left, b.X), min(top, b.Y), max(right, b.X+b.Width), max(bottom, b.Y+b.Height)
-		widths, heights = widths+b.Width, heights+b.Height
+		left, top = min(left, b.X), min(top, b.Y)
+		right, bottom = max(right, b.X+b.Width), max(bottom, b.Y+b.Height)
+		widths += b.Width
+		heights += b.Height
 	}
-	g := &Grid{x: cut(left, right, widths, len(items)), y: cut(top, bottom, heights, len(items))}
-	g.latest, g.entries = make([]int32, g.x.cells*g.y.cells), make([]entry, 1, 1+len(items))
-	return g
+	g.x = cut(left, right, widths, len(items))
+	g.y = cut(top, bottom, heights, len(items))
+	cells := g.x.cells * g.y.cells
+	g.latest = slices.Grow(g.latest[:0], cells)[:cells]
+	clear(g.latest)
+	g.entries = slices.Grow(g.entries[:0], 1+len(items))[:1] // entry 0 stands for none
 }
 
 // cut makes cells of the boxes' mean size, but in all no more than there are boxes.
@@ -58,12 +72,12 @@ func (a axis) cellOf(place float32) int {
 }
 
 // cellsOf returns the first and the last.
-func (g *Grid) cellsOf(b buffers.Box) (first, last image.Point) {
+func (g *Grid) cellsOf(b Box) (first, last image.Point) {
 	return image.Pt(g.x.cellOf(b.X), g.y.cellOf(b.Y)), image.Pt(g.x.cellOf(b.X+b.Width), g.y.cellOf(b.Y+b.Height))
 }
 
 // Add lists a box.
-func (g *Grid) Add(number int, b buffers.Box) {
+func (g *Grid) Add(number int, b Box) {
 	first, last := g.cellsOf(b)
 	for y := first.Y; y <= last.Y; y++ {
 		for x := first.X; x <= last.X; x++ {
@@ -75,7 +89,7 @@ func (g *Grid) Add(number int, b buffers.Box) {
 }
 
 // Near yields, in no order, the number of each box that touches b, and of some that only come close. Each comes once.
-func (g *Grid) Near(b buffers.Box) iter.Seq[int] {
+func (g *Grid) Near(b Box) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		first, last := g.cellsOf(b)
 		for y := first.Y; y <= last.Y; y++ {

@@ -7,12 +7,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/internal/nearby"
+	"github.com/weft/weft/internal/boxes/nearby"
 )
 
-func gridOf(suited, listed []buffers.Box) *nearby.Grid {
-	g := nearby.For(suited, func(b *buffers.Box) buffers.Box { return *b })
+func gridOf(suited, listed []nearby.Box) *nearby.Grid {
+	g := nearby.For(suited, func(b *nearby.Box) nearby.Box { return *b })
 	for i, b := range listed {
 		g.Add(i, b)
 	}
@@ -28,8 +27,8 @@ func TestEachBoxThatTouchesIsFoundOnce(t *testing.T) {
 			)
 			places, sizes = rapid.OneOf(places, wild), rapid.OneOf(sizes, wild)
 		}
-		box := rapid.Custom(func(t *rapid.T) buffers.Box {
-			return buffers.Box{
+		box := rapid.Custom(func(t *rapid.T) nearby.Box {
+			return nearby.Box{
 				X:      places.Draw(t, "x"),
 				Y:      places.Draw(t, "y"),
 				Width:  sizes.Draw(t, "width"),
@@ -55,9 +54,9 @@ func TestEachBoxThatTouchesIsFoundOnce(t *testing.T) {
 }
 
 func TestALargeCrowdGivesFewNeighbours(t *testing.T) {
-	var boxes []buffers.Box
+	var boxes []nearby.Box
 	for i := range 10_000 {
-		boxes = append(boxes, buffers.Box{X: float32(i % 100), Y: float32(i / 100), Width: 1.1, Height: 1.1})
+		boxes = append(boxes, nearby.Box{X: float32(i % 100), Y: float32(i / 100), Width: 1.1, Height: 1.1})
 	}
 	g := gridOf(boxes, boxes)
 	for _, b := range boxes {

@@ -14,31 +14,33 @@ import (
 	"github.com/weft/weft/internal/picture"
 )
 
-// A recipe is all that it takes to make a model's input from a picture.
-type recipe struct {
+// An inputSpec is all that it takes to make a model's input from a picture.
+type inputSpec struct {
 	card.Input
-	element
+	elementType
 	channelsLast bool
 	batched      bool
 }
 
-// unsaid is a setting that neither the model, its card nor the element gives.
-type unsaid string
+// missingSetting is a setting that neither the model, its card nor the element gives.
+type missingSetting string
 
-func (u unsaid) Error() string { return "nothing says " + string(u) }
+func (u missingSetting) Error() string { return "nothing says " + string(u) }
 
-func plainRecipe(in card.Input) (recipe, error) {
+func plainInputSpec(in card.Input) (inputSpec, error) {
 	if in.Width == 0 || in.Height == 0 || in.Color == "" {
-		return recipe{}, errors.New("it needs width, height and color")
+		return inputSpec{}, errors.New("it needs width, height and color")
 	}
-	r := recipe{Input: in, element: element{dtype: tensor.Float32}, batched: true}
+	r := inputSpec{Input: in, elementType: elementType{dtype: tensor.Float32}, batched: true}
 	return r, r.checkChannels()
 }
 
-// modelRecipe takes the layout, the element type and any fixed size from the model's input.
-func modelRecipe(in card.Input, port infer.Port) (recipe, error) {
-	r, shape := recipe{Input: in, element: elementOf(port)}, port.Shape
-	if r.batched = len(shape) == 4 && shape[0] <= 1; r.batched {
+// modelInputSpec takes the layout, the element type and any fixed size from the model's input.
+func modelInputSpec(in card.Input, port infer.Port) (inputSpec, error) {
+	r := inputSpec{Input: in, elementType: elementTypeOf(port)}
+	shape := port.Shape
+	r.batched = len(shape) == 4 && shape[0] <= 1
+	if r.batched {
 		shape = shape[1:]
 	}
 	isChannels := func(size int) bool { return size == 1 || size == 3 }
@@ -46,19 +48,21 @@ func modelRecipe(in card.Input, port infer.Port) (recipe, error) {
 		return r, fmt.Errorf("the model's input %v is not one picture of 1 or 3 channels", port)
 	}
 	channels, height, width := shape[0], shape[1], shape[2]
-	if r.channelsLast = !isChannels(channels); r.channelsLast {
+	r.channelsLast = !isChannels(channels)
+	if r.channelsLast {
 		height, width, channels = shape[0], shape[1], shape[2]
 	}
 	// One channel is grey, but a float model's scale is never guessed.
 	if channels == 1 && (array.DType(r.dtype).IsInteger() || r.isScaled()) {
 		r.Color = cmp.Or(r.Color, "gray")
 	}
-	r.Width, r.Height = cmp.Or(r.Width, max(width, 0)), cmp.Or(r.Height, max(height, 0))
+	r.Width = cmp.Or(r.Width, max(width, 0))
+	r.Height = cmp.Or(r.Height, max(height, 0))
 	switch {
 	case r.Color == "":
-		return r, unsaid("how its input is coloured and scaled (input.color, mean and std)")
+		return r, missingSetting("how its input is coloured and scaled (input.color, mean and std)")
 	case r.Width == 0 || r.Height == 0:
-		return r, unsaid("what size its input is (input.width and height)")
+		return r, missingSetting("what size its input is (input.width and height)")
 	case width > 0 && r.Width != width, height > 0 && r.Height != height:
 		return r, fmt.Errorf("the size is given as %dx%d, but the model's input is %v", r.Width, r.Height, port)
 	case r.channels() != channels:
@@ -67,19 +71,20 @@ func modelRecipe(in card.Input, port infer.Port) (recipe, error) {
 	return r, r.checkChannels()
 }
 
-func (r recipe) isScaled() bool { return len(r.Mean)+len(r.Std) > 0 }
+func (r inputSpec) isScaled() bool { return len(r.Mean)+len(r.Std) > 0 }
 
-func (r recipe) channels() int {
+func (r inputSpec) channels() int {
 	if r.Color == "gray" {
 		return 1
 	}
 	return 3
 }
 
-func (r recipe) checkChannels() error {
+func (r inputSpec) checkChannels() error {
 	for _, numbers := range [][]float64{r.Mean, r.Std} {
 		if len(numbers) > 1 && len(numbers) != r.channels() {
-			return fmt.Errorf("mean and std need one number, or one for each of %d channels, not %v", r.channels(), numbers)
+			const message = "mean and std need one number, or one for each of %d channels, not %v"
+			return fmt.Errorf(message, r.channels(), numbers)
 		}
 	}
 	return nil
@@ -90,13 +95,15 @@ func perChannel[T float32 | float64](values ...T) tensor.Tensor {
 }
 
 // apply is the tensor function. The passes and the device make one pass over the pixels of it.
-func (r recipe) apply(frame, placements tensor.Tensor) tensor.Tensor {
+func (r inputSpec) apply(frame, placements tensor.Tensor) tensor.Tensor {
 	x := nn.Sample(frame, placements, r.Width, r.Height, float32(r.Fill))
-	switch luma := picture.BT601; r.Color {
+	switch r.Color {
 	case "bgr":
 		x = tensor.Take(x, tensor.FromSlice([]int32{2, 1, 0}), tensor.Axis(1))
 	case "gray":
-		x = tensor.Sum(tensor.Multiply(x, perChannel(luma.Red, 1-luma.Red-luma.Blue, luma.Blue)), tensor.Axis(1), tensor.KeepDims())
+		luma := picture.BT601
+		weights := perChannel(luma.Red, 1-luma.Red-luma.Blue, luma.Blue)
+		x = tensor.Sum(tensor.Multiply(x, weights), tensor.Axis(1), tensor.KeepDims())
 	}
 	if len(r.Mean) > 0 {
 		x = tensor.Subtract(x, perChannel(r.Mean...))
@@ -114,7 +121,7 @@ func (r recipe) apply(frame, placements tensor.Tensor) tensor.Tensor {
 		return r.quantize(x)
 	}
 	if array.DType(r.dtype).IsByte() {
-		bytes := element{dtype: r.dtype, scale: 1}
+		bytes := elementType{dtype: r.dtype, scale: 1}
 		if r.dtype == tensor.Int8 && !r.isScaled() { // the same quantisation as uint8, 128 lower
 			bytes.zero = -128
 		}
@@ -124,7 +131,7 @@ func (r recipe) apply(frame, placements tensor.Tensor) tensor.Tensor {
 }
 
 // rounded brings values into the range of an input of wider integers.
-func (r recipe) rounded(x tensor.Tensor) tensor.Tensor {
+func (r inputSpec) rounded(x tensor.Tensor) tensor.Tensor {
 	dtype := array.DType(r.dtype)
 	if !dtype.IsInteger() {
 		return x
