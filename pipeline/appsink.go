@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/buffers"
 )
@@ -31,6 +33,7 @@ type AppSink struct {
 	leave    sync.Once
 	end      sync.Once
 	aborted  <-chan struct{}
+	lentAt   atomic.Pointer[time.Time] // while the loop's body runs
 }
 
 // Rule implements [Ruled].
@@ -87,7 +90,17 @@ func (s *AppSink) Frames() iter.Seq[*buffers.Buffer] {
 
 func (s *AppSink) lend(b *buffers.Buffer, yield func(*buffers.Buffer) bool) bool {
 	defer func() { s.returned <- struct{}{} }() // even if the body panics
+	s.lentAt.Store(new(time.Now()))
+	defer s.lentAt.Store(nil)
 	return yield(b)
+}
+
+// lentFor returns how long the loop's body has had its present buffer, or 0.
+func (s *AppSink) lentFor() time.Duration {
+	if since := s.lentAt.Load(); since != nil {
+		return time.Since(*since)
+	}
+	return 0
 }
 
 // Frames runs the pipeline, and yields each buffer that reaches its appsink, or else the open end of its line.

@@ -130,6 +130,11 @@ func (p *Pipeline) join(abort func()) (leave func(), err error) {
 	}, nil
 }
 
+// feeds reports whether a pipeline is another, or a branch of it at any depth.
+func (p *Pipeline) feeds(other *Pipeline) bool {
+	return p == other || p.parent != nil && p.parent.feeds(other)
+}
+
 // family returns the nodes of a pipeline and of its running branches. The caller holds p.mu.
 func (p *Pipeline) family() []*node {
 	nodes := slices.Clone(p.nodes)

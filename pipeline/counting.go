@@ -51,7 +51,7 @@ func (n *node) count(s *stream, counter string, amount int64) {
 
 	p := n.pipeline
 	if s != nil {
-		p = s.origin.pipeline
+		p = s.owner
 		s.tally.add(counter, amount)
 	} else if n.isSource() {
 		p.tallyOf(n.name).add(counter, amount)
@@ -68,7 +68,7 @@ func (s *stream) countDelivery(sink *node, b *buffers.Buffer) {
 	}
 	latency, frames := time.Since(b.Arrived), s.tally.newFrames(sink)
 	s.tally.addFrames(frames, latency)
-	for p := s.origin.pipeline; p != nil; p = p.parent {
+	for p := s.owner; p != nil; p = p.parent {
 		p.tally.addFrames(frames, latency)
 	}
 }

@@ -20,9 +20,10 @@ func (h *Host) fail(s *stream, err error) {
 	if s == nil {
 		return
 	}
-	s.slotAt(n).err.set(err)
-	servesNoOther := h.stream.Load() != nil || n.offer.sources == 1 && len(n.openSlots()) == 1
-	if servesNoOther {
+	if s.slotAt(n).err.set(err) {
+		n.streamsFailed.Add(1)
+	}
+	if h.stream.Load() != nil { // it serves no other
 		h.err.set(err)
 	}
 	s.fail(err)
@@ -30,7 +31,9 @@ func (h *Host) fail(s *stream, err error) {
 
 // fail stops a stream, and reports why, unless it has failed before.
 func (s *stream) fail(err error) {
-	p := s.origin.pipeline
+	p := s.owner
+	p.failing.Lock()
+	defer p.failing.Unlock()
 	if p.isInterruption(err) || !s.err.set(err) {
 		return
 	}
@@ -51,6 +54,8 @@ func (n *node) stopSource() bool {
 // failSource takes the error that a source's Run has returned.
 func (n *node) failSource(err error) {
 	p := n.pipeline
+	p.failing.Lock()
+	defer p.failing.Unlock()
 	if p.isInterruption(err) || !n.stopSource() {
 		return
 	}
@@ -140,12 +145,15 @@ func (p *Pipeline) isInterruption(err error) bool {
 // concerns reports whether an error from pushing a buffer of a stream should end the element's present call.
 // It should not if the element is at work on another stream, as when infer passes on a batch of several cameras.
 func (h *Host) concerns(s *stream, err error) bool {
+	n, serving := h.node, h.serving.Load()
 	switch {
-	case s.Err() == nil || isFatal(err):
+	case isFatal(err) || n.pipeline.isAborted():
 		return true
-	case s.origin == h.node:
-		return !h.node.opener.hasWorkingStream()
+	case s.origin == n && !s.hasParent:
+		return s.Err() == nil || !n.opener.hasWorkingStream()
+	case s.origin == n: // it has renamed the buffer
+		return serving != nil && serving.slotAt(n).hasOnlyFailedChildren()
 	default:
-		return s == h.serving.Load()
+		return s == serving
 	}
 }

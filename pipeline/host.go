@@ -63,13 +63,17 @@ func (h *Host) start() error {
 	return err
 }
 
-// flush calls the element's Flush, once. One that has failed is spared, unless its threads wait to hear of the end.
+// flush calls the element's Flush, once. One that has failed, or in which every stream has, is spared, unless its
+// threads wait to hear of the end.
 func (h *Host) flush() {
 	if h.isFlushed || h.isClosed {
 		return
 	}
 	h.isFlushed = true
-	if h.err.get() == nil || h.threads.Load() {
+	n := h.node
+	failed := n.streamsFailed.Load()
+	hasFailed := h.err.get() != nil || failed > 0 && failed == n.streamsStarted.Load()
+	if !hasFailed || h.threads.Load() {
 		h.drain()
 	}
 }
@@ -90,7 +94,7 @@ func (h *Host) close() {
 	}
 	owner := h.node.pipeline
 	if s := h.stream.Load(); s != nil {
-		owner = s.origin.pipeline
+		owner = s.owner
 	}
 	if closer, ok := h.element.(io.Closer); ok {
 		if err := h.node.guard(closer.Close); err != nil && !owner.isInterruption(err) {

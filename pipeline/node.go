@@ -51,6 +51,8 @@ type node struct {
 	slotsMu sync.Mutex
 	slots   []*slot // of the streams that pass through it now
 
+	streamsStarted, streamsFailed atomic.Int64 // here, in all
+
 	settings Element // has the properties that Set has last accepted
 	changes  changes
 
@@ -93,7 +95,7 @@ func (n *node) hostFor(at *slot) (*Host, error) {
 		return h, h.err.get()
 	case at.copy != nil:
 		return at.copy, at.copy.err.get()
-	case h.isTaken:
+	case h.isTaken || n.keepsOriginal():
 		h = n.newHost(copyOf(n.pristine).Interface())
 		h.bind(at.stream)
 		if err := h.call(at.stream, h.start); err != nil {
@@ -106,6 +108,10 @@ func (n *node) hostFor(at *slot) (*Host, error) {
 	h.tellStart(at.stream)
 	return h, h.err.get()
 }
+
+// keepsOriginal reports whether a PerSource element itself serves no stream. One that is a Reloader must stay open for
+// Set, whichever of its streams ends first.
+func (n *node) keepsOriginal() bool { return n.offer.sources > 1 && is[Reloader](n.element) }
 
 // receive takes a buffer from a link. The header is the node's own until it returns.
 func (n *node) receive(b *buffers.Buffer) error {

@@ -20,7 +20,8 @@ type opener struct {
 }
 
 // open returns the node's stream of a name. If there is none yet, it starts one.
-func (n *node) open(name string, live bool) *stream {
+// A filter's stream is made from a parent, unless that is nil.
+func (n *node) open(name string, parent *stream) *stream {
 	o := &n.opener
 	o.mu.Lock()
 	s := o.byName[name]
@@ -28,10 +29,14 @@ func (n *node) open(name string, live bool) *stream {
 		o.mu.Unlock()
 		return s
 	}
-	s = &stream{name: name, origin: n, live: live}
+	s = &stream{name: name, origin: n, owner: n.pipeline, live: !n.offer.waits}
+	if parent != nil {
+		s.owner, s.live = parent.owner, parent.live
+		s.hasParent, s.isLate = true, !parent.isOpenAt(n)
+	}
 	s.ctx, s.cancel = context.WithCancel(n.host.Load().ctx)
 	s.endsUnseen.Store(1) // the origin's own
-	n.pipeline.addStream(s)
+	s.owner.addStream(s)
 	if o.byName == nil {
 		o.byName = map[string]*stream{}
 	}
@@ -96,11 +101,14 @@ func (h *Host) label(b *buffers.Buffer) *stream {
 func (h *Host) streamFor(b *buffers.Buffer) *stream {
 	n := h.node
 	if n.isSource() { // whatever stream the buffer points to is another pipeline's
-		return n.open(cmp.Or(b.Source, n.name), n.rule.has(Live))
+		return n.open(cmp.Or(b.Source, n.name), nil)
 	}
 	claimed, _ := b.Stream.(*stream)
 	if claimed.isOpenAt(n) && (b.Source == "" || b.Source == claimed.name) {
 		return claimed
+	}
+	if claimed != nil && claimed.slotAt(n).ended {
+		return n.reopen(claimed, b.Source)
 	}
 	latest := h.latest.Load()
 	if latest.isOpenAt(n) && (b.Source == "" || b.Source == latest.name) {
@@ -117,15 +125,22 @@ func (h *Host) streamFor(b *buffers.Buffer) *stream {
 	return n.openChild(cmp.Or(b.Source, n.name), claimed)
 }
 
+// reopen returns a stream for a buffer that a filter pushes after its stream's end. That happens when a branch leaves
+// a filter that holds buffers and has no EndStream. So that the buffer is not lost, and nothing is left open, it gets a
+// stream to itself, which Push ends.
+func (n *node) reopen(ended *stream, name string) *stream {
+	return n.open(cmp.Or(name, ended.name), ended)
+}
+
 // isOpenAt reports whether the stream, which may be nil, has started at a node and not yet ended there.
 func (s *stream) isOpenAt(n *node) bool { return s != nil && s.slotAt(n).started.Load() }
 
 // openChild opens a stream for the buffers that a filter has renamed. It ends with the last of its parents.
 func (n *node) openChild(name string, parent *stream) *stream {
 	if !parent.isOpenAt(n) {
-		return n.open(name, !n.offer.waits)
+		return n.open(name, nil)
 	}
-	child := n.open(name, parent.live)
+	child := n.open(name, parent)
 	at := parent.slotAt(n)
 	at.mu.Lock()
 	defer at.mu.Unlock()
@@ -146,6 +161,13 @@ func (at *slot) endChildren() {
 			at.node.endOpened(child)
 		}
 	}
+}
+
+// hasOnlyFailedChildren reports whether streams have been made from a slot's stream, and all have failed.
+func (at *slot) hasOnlyFailedChildren() bool {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	return at.children != nil && !slices.ContainsFunc(at.children, func(s *stream) bool { return s.Err() == nil })
 }
 
 func (o *opener) countParents(child *stream, change int) int {

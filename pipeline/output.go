@@ -34,6 +34,9 @@ func (o Output) Push(b *buffers.Buffer) error {
 	lent := b.Lend()
 	defer lent.Release()
 	s := h.label(lent)
+	if s.isLate && s.origin == n {
+		defer n.endOpened(s)
+	}
 	err := n.blame(o.send(lent, start))
 	end := time.Now()
 	n.busy.Add(-int64(end.Sub(start)))

@@ -48,6 +48,7 @@ type Pipeline struct {
 	parent   *Pipeline
 	branches []*Pipeline    // that run
 	feeding  sync.WaitGroup // counts the branches
+	failing  sync.Mutex     // held from a stream's failure to its report, so that Run does not return in between
 	changing sync.Mutex     // held by Set
 
 	started  atomic.Bool

@@ -65,7 +65,7 @@ func (q *queue) addEvent(e streamEvent) {
 func (q *queue) addBuffer(at *slot, b *buffers.Buffer) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for !q.hasRoom(b) && q.mustWait(at.stream) {
+	for !q.hasRoom(b) && q.mustWait(at.stream) || q.hasHadItsTurn(at) {
 		if err := q.awaitRoom(at.stream); err != nil {
 			return err
 		}
@@ -106,17 +106,26 @@ func (q *queue) mustWait(s *stream) bool {
 	return q.WhenFull == KeepUp || q.WhenFull == Wait
 }
 
+// hasHadItsTurn reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
+// A file is never dropped and always has more, so it would fill the queue, and leave them no room.
+func (q *queue) hasHadItsTurn(at *slot) bool {
+	return q.WhenFull == KeepUp && !q.node.offer.waits && !at.stream.live && at.lane.queued > 0
+}
+
 // awaitRoom lets go of q.mu until a buffer has left, or patience has run out.
 func (q *queue) awaitRoom(s *stream) error {
 	var impatient <-chan time.Time
-	if q.keepsUp(s) {
+	usesPatience := q.keepsUp(s)
+	if usesPatience {
 		impatient = time.After(q.patience)
 	}
 	start := time.Now()
 	q.mu.Unlock()
 	defer func() {
 		q.mu.Lock()
-		q.patience -= time.Since(start)
+		if usesPatience {
+			q.patience -= time.Since(start)
+		}
 	}()
 	select {
 	case <-q.removed:

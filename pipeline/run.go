@@ -72,6 +72,8 @@ func (p *Pipeline) run(ctx context.Context) error {
 
 // outcome returns the error for Run to return. Any later one is only logged.
 func (p *Pipeline) outcome() error {
+	p.failing.Lock()
+	defer p.failing.Unlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hasReturned = true
@@ -164,7 +166,7 @@ func (p *Pipeline) flow() {
 func (n *node) runSource() {
 	h := n.host.Load()
 	if n.rule.has(Live) && !n.rule.has(Joins) { // a camera is there before its first frame
-		n.open(n.name, true)
+		n.open(n.name, nil)
 	}
 	err := n.guard(func() error { return h.element.(Source).Run(h.ctx, h.output()) })
 	if err != nil {

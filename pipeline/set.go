@@ -11,11 +11,14 @@ import (
 	"github.com/weft/weft/internal/text/spelling"
 )
 
+var errStopped = errors.New("the pipeline has stopped")
+
 // Set changes a property of a running element, such as the model of an infer or the threshold of an nms. The value is
 // written as in a launch line, without quotes. Only properties that pipe-inspect marks as live can change.
 //
 // Buffers flow while Set loads and compiles. Once it has returned, the element adopts the change before its next
-// buffer. If it fails, the element goes on as it was. It may be called from anywhere, a loop over Frames included.
+// buffer. If it fails, the element goes on as it was. It may be called inside a loop over Frames.
+// A source adopts the change as its next Push returns.
 func (p *Pipeline) Set(element, name, value string) error {
 	select {
 	case <-p.flowing:
@@ -27,7 +30,7 @@ func (p *Pipeline) Set(element, name, value string) error {
 	n, names := p.byName[element], slices.Sorted(maps.Keys(p.byName))
 	p.mu.Unlock()
 	if p.stopping.Err() != nil {
-		return errors.New("the pipeline has stopped")
+		return errStopped
 	}
 	if n == nil {
 		return Invalidf("no element is named %q%s", element, spelling.Hint(element, names))
@@ -40,30 +43,17 @@ func (p *Pipeline) Set(element, name, value string) error {
 	if n.traced {
 		return n.blame(n.replace(changed))
 	}
-	if err := n.reload(changed); err != nil {
-		return err
+	if reloader, ok := n.element.(Reloader); ok {
+		if err := n.reload(reloader, changed, func() { n.setProperty(name, value) }); err != nil {
+			return err
+		}
+		n.accept(changed)
+		return nil
 	}
 	n.accept(changed)
 	n.changes.add(func() { n.setProperty(name, value) })
 	n.adoptChangesIfIdle()
 	return nil
-}
-
-// A Reloader is an element, not [Traced], that has work to do when a live property is set, such as reading a file.
-type Reloader interface {
-	// Reload is given a new element with the properties as they will be. An error refuses the change.
-	// It is called once, however many copies a [PerSource] element has, while they are idle or waiting in Push.
-	Reload(changed Element) error
-}
-
-func (n *node) reload(changed Element) error {
-	reloader, ok := n.element.(Reloader)
-	if !ok {
-		return nil
-	}
-	n.gate.hold()
-	defer n.gate.release()
-	return n.guard(func() error { return reloader.Reload(changed) })
 }
 
 func (n *node) accept(changed Element) {

@@ -11,14 +11,17 @@ import (
 // A stream is the [buffers.Stream] that a pipeline makes. All that is kept for one camera hangs from it, so all of that
 // goes when it ends: see opening.go for its start, and streamevents.go for its way through the graph.
 type stream struct {
-	name   string
-	origin *node // which opened it
-	live   bool
-	ctx    context.Context
-	cancel context.CancelFunc
-	err    firstError
-	tally  *tally
-	slots  sync.Map // a *slot for each *node
+	name      string
+	origin    *node     // which opened it
+	owner     *Pipeline // whose error and statistics it counts in: the origin's, or that of the stream it is made from
+	hasParent bool      // a filter has made it from another
+	isLate    bool      // it carries one buffer of a stream that has ended; see reopen
+	live      bool
+	ctx       context.Context
+	cancel    context.CancelFunc
+	err       firstError
+	tally     *tally
+	slots     sync.Map // a *slot for each *node
 
 	hasBuffers atomic.Bool
 	endsUnseen atomic.Int32 // its end events that are on their way to a node
@@ -100,7 +103,10 @@ func StateIn[T any](h *Host, s buffers.Stream) *T {
 
 // StateOf is [StateIn] for a buffer's stream. It serves an element that is not [PerSource], as a traced one cannot be.
 func StateOf[T any](h *Host, b *buffers.Buffer) *T {
-	return StateIn[T](h, h.streamFor(b))
+	if b.Stream == nil || h.node.isSource() {
+		return StateIn[T](h, h.streamFor(b))
+	}
+	return StateIn[T](h, b.Stream)
 }
 
 // A firstError keeps the first error that it is given. It is safe for concurrent use.

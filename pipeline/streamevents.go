@@ -71,6 +71,7 @@ func (n *node) startStream(at *slot) {
 	if at.started.Swap(true) {
 		return
 	}
+	n.streamsStarted.Add(1)
 	n.slotsMu.Lock()
 	n.slots = append(n.slots, at)
 	n.slotsMu.Unlock()
@@ -89,7 +90,9 @@ func (n *node) countEnd(at *slot) {
 	switch {
 	case n.rule.has(Joins) && at.ends < n.inputsFrom(at.stream.origin):
 		at.stream.endSeen()
-	case !n.mayStillHold(at.stream):
+	case n.mayStillHold(at.stream):
+		at.endRoute()
+	default:
 		n.endStream(at)
 	}
 }
@@ -108,11 +111,12 @@ func (n *node) inputsFrom(origin *node) (count int) {
 	return count
 }
 
-// mayStillHold reports whether a stream's end must wait for the element's Flush. A filter that knows nothing of streams
-// may push buffers of any of them then. A branch's stream cannot wait, as there is no bound on how many there are.
+// mayStillHold reports whether a stream's end must wait for the element's Flush. One that knows nothing of streams
+// may push their buffers then, or read their state.
+// A branch's stream cannot wait, as there is no bound on how many there are.
 func (n *node) mayStillHold(s *stream) bool {
 	h := n.host.Load()
-	if h == nil || n.isSink() || n.pristine.IsValid() || s.origin.pipeline != n.pipeline {
+	if h == nil || n.pristine.IsValid() || s.owner != n.pipeline {
 		return false
 	}
 	return is[Flusher](h.element) && !is[StreamEnder](h.element)
@@ -142,7 +146,7 @@ func (n *node) endStream(at *slot) {
 func (s *stream) endSeen() {
 	if s.endsUnseen.Add(-1) == 0 {
 		s.cancel()
-		s.origin.pipeline.removeStream(s)
+		s.owner.removeStream(s)
 	}
 }
 

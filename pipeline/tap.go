@@ -93,6 +93,9 @@ func (o Output) share(coded *buffers.Buffer) {
 
 // routeOf returns the way of a stream's coded video to the tap, or nil if the tap is not for that stream.
 func (t *tap) routeOf(s *stream) *route {
+	if !s.origin.pipeline.feeds(t.node.pipeline) { // a slot would keep another branch alive after it has left
+		return nil
+	}
 	if t.Source != "" {
 		return t.namedRoute(s)
 	}

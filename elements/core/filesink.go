@@ -61,7 +61,7 @@ func (s *FileSink) Consume(b *buffers.Buffer) error {
 		return nil
 	}
 	if err := s.write(b); err != nil {
-		return pipeline.Fatal(err)
+		return err
 	}
 	if s.file != nil && s.host.Live() {
 		return pipeline.Fatal(s.file.Flush())
@@ -84,9 +84,10 @@ func (s *FileSink) write(b *buffers.Buffer) error {
 	return nil
 }
 
+// writeBytes fails every stream if it fails, since they share the file.
 func (s *FileSink) writeBytes(data []byte) error {
 	_, err := s.output.Write(data)
-	return err
+	return pipeline.Fatal(err)
 }
 
 // mustDrop reports whether the spool is full, or the buffer is coded video that depends on a frame that was dropped.

@@ -241,16 +241,16 @@ func (r *recorder) isUnrecordable() bool {
 	return !r.sawCoded && !mayBeOffline
 }
 
-// reportPendingTrigger is called at the end, to report a trigger for which no video ever came.
-func (r *recorder) reportPendingTrigger() {
+// checkPendingTrigger is called at the end, for a trigger for which no video ever came.
+func (r *recorder) checkPendingTrigger() error {
 	if !r.pendingTrigger {
-		return
+		return nil
 	}
 	if r.isUnrecordable() {
-		r.sink.writer.reportUnrecordable(r.source, errNotRecordable(r.source))
-		return
+		return errNotRecordable(r.source)
 	}
 	r.reportFailure(errors.New("no key frame came from " + r.source))
+	return nil
 }
 
 // timeOf returns the time of a raw frame: that of its own coded frame, or else of the last that had arrived by then.

@@ -161,19 +161,11 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 }
 
 // checkVideo fails once a source has given frames for a while, and no video that can be recorded.
-// One of several cameras fails alone, and the error waits for the end.
 func (s *ClipSink) checkVideo(r *recorder, videoSoFar time.Duration) error {
 	if !r.isUnrecordable() || videoSoFar <= encodedWithin || time.Since(r.lastCodedAt) <= encodedWithin {
 		return nil
 	}
-	err := errNotRecordable(r.source)
-	sources, complete := s.host.SourceNames()
-	isOnlySource := complete && len(sources) == 1
-	if isOnlySource || !s.host.Live() {
-		return err
-	}
-	s.writer.reportUnrecordable(r.source, err)
-	return nil
+	return errNotRecordable(r.source)
 }
 
 func errNotRecordable(source string) error {
@@ -226,38 +218,38 @@ func (s *ClipSink) Wake(pipeline.Output) error {
 
 // EndStream implements [pipeline.StreamEnder]. Even after an abort, it leaves the stream's clip whole.
 func (s *ClipSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
-	s.finish(&pipeline.StateIn[clipState](s.host, stream).recorder)
-	return nil
+	return s.finish(&pipeline.StateIn[clipState](s.host, stream).recorder)
 }
 
 // finish records what is still wanted of a recorder's video, if there is a recorder. Tap gets no more for it.
-func (s *ClipSink) finish(slot **recorder) {
+func (s *ClipSink) finish(slot **recorder) error {
 	s.mu.Lock()
 	r := *slot
 	*slot = nil
 	s.mu.Unlock()
 	if r == nil {
-		return
+		return nil
 	}
 	for r.needsClip() {
 		s.begin(r, time.Now())
 	}
 	r.endClip()
-	if !isClosed(s.host.Aborted()) {
-		r.reportPendingTrigger()
+	if isClosed(s.host.Aborted()) {
+		return nil
 	}
+	return r.checkPendingTrigger()
 }
 
 // Flush implements [pipeline.Flusher].
 func (s *ClipSink) Flush(pipeline.Output) error {
-	s.finish(&s.named)
+	err := s.finish(&s.named)
 	s.writer.finish()
-	return s.writer.keptErrors()
+	return errors.Join(err, s.writer.keptErrors())
 }
 
 // Close implements [io.Closer].
 func (s *ClipSink) Close() error {
-	s.finish(&s.named)
+	err := s.finish(&s.named)
 	s.writer.finish()
-	return nil
+	return err
 }

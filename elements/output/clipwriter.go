@@ -223,23 +223,13 @@ func (w *clipWriter) reportFailure(source clipSource, err error) {
 	}
 }
 
-// reportUnrecordable tells, once, that a source cannot be recorded at all.
-func (w *clipWriter) reportUnrecordable(source string, err error) {
-	isFirst := w.keepError(source, err)
-	if isFirst && w.host.Context().Err() == nil && w.host.Live() {
-		w.host.Log().Error(err.Error())
-	}
-}
-
-// keepError keeps an error for the end, and reports whether it is the source's first.
-func (w *clipWriter) keepError(source string, err error) (first bool) {
+// keepError keeps a source's first error for the end.
+func (w *clipWriter) keepError(source string, err error) {
 	w.failuresMu.Lock()
 	defer w.failuresMu.Unlock()
-	if w.failures[source] != nil {
-		return false
+	if w.failures[source] == nil {
+		w.failures[source] = err
 	}
-	w.failures[source] = err
-	return true
 }
 
 // keptErrors returns the errors that were kept for the end.

@@ -29,9 +29,8 @@ type WebSink struct {
 	// View, if set, is where the sources are shown, and the element serves nothing itself. Sinks may share one.
 	View *View `name:"-"`
 
-	host     *pipeline.Host
-	server   *http.Server
-	encoding sync.WaitGroup
+	host   *pipeline.Host
+	server *http.Server
 }
 
 // Rule implements [pipeline.Ruled].
@@ -87,9 +86,10 @@ func (s *WebSink) Consume(b *buffers.Buffer) error {
 	found := annotationOf(b)
 	if encode := f.addAnnotation(found); encode {
 		kept := b.Retain()
-		s.encoding.Go(func() {
+		s.host.Go(func() error {
 			defer kept.Release()
 			f.addStill(found, stillOf(kept))
+			return nil
 		})
 	}
 	return nil
@@ -108,6 +108,5 @@ func (s *WebSink) Close() (err error) {
 	if s.server != nil {
 		err = s.server.Close()
 	}
-	s.encoding.Wait()
 	return err
 }

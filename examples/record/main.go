@@ -1,12 +1,13 @@
 // Record keeps the parts of a video in which something is detected, as they were coded. It shows an element that has
 // state for each stream, hears of the stream's end, and taps its coded video, as clipsink and websink do.
 //
-//	go run ./examples/record clip.mp4 && ffplay clip.h264
+//	go run ./examples/record clip.ts && ffplay clip.h264
 package main
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"sync"
@@ -19,7 +20,7 @@ import (
 func init() {
 	pipeline.Register[Record]("record", `Writes each stream's groups of pictures that show something to NAME.h264.
 
-	... ! h264parse ! decodebin ! preprocess ! infer ! nms ! record`)
+	... ! decodebin ! preprocess ! infer ! nms ! record`)
 }
 
 // Record writes each stream's groups of pictures that show something.
@@ -29,8 +30,9 @@ type Record struct {
 
 // A recording is the state of one stream.
 type recording struct {
-	mu     sync.Mutex // Tap runs on the source's thread
-	groups []*group   // the oldest first; coded video is ahead of what is found in it
+	mu     sync.Mutex     // Tap runs on the source's thread
+	groups []*group       // the oldest first; coded video is ahead of what is found in it
+	format buffers.Format // of the coded video
 	file   *os.File
 }
 
@@ -65,6 +67,7 @@ func (e *Record) Tap(coded *buffers.Buffer) {
 	r := pipeline.StateIn[recording](e.host, coded.Stream)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.format = coded.Format
 	if coded.Flags.Has(buffers.KeyFrame) {
 		r.groups = append(r.groups, &group{key: coded.Meta})
 	}
@@ -82,6 +85,9 @@ func (e *Record) Consume(b *buffers.Buffer) error {
 	r := pipeline.StateOf[recording](e.host, b)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.format.Media != "video/x-h264" || r.format.Field("stream-format") != "byte-stream" {
+		return fmt.Errorf("it takes H.264 as MPEG-TS and RTSP carry it, not %v", r.format)
+	}
 	for len(r.groups) > 1 && r.groups[1].key.PTS <= b.PTS { // the frame is past the oldest group
 		if err := e.finishOldest(r); err != nil {
 			return err
@@ -119,10 +125,10 @@ func (e *Record) EndStream(s buffers.Stream, _ pipeline.Output) error {
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: record MP4")
+		log.Fatal("usage: record MPEG-TS")
 	}
 	p, err := pipeline.Parse("filesrc name=clip location=" + pipeline.Quote(os.Args[1]) +
-		" ! qtdemux ! h264parse ! decodebin ! preprocess ! infer ! nms ! record")
+		" ! decodebin ! preprocess ! infer ! nms ! record")
 	if err != nil {
 		log.Fatal(err)
 	}

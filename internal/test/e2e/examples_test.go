@@ -18,7 +18,9 @@ func TestExamples(t *testing.T) {
 
 	d.command("results clip.mp4").exits(0).prints("0s [{person 0", "500ms [{green 1")
 	d.command("element clip.mp4").exits(0).prints(`"frame":29`, `"label":"blue"`)
-	d.command("record clip.mp4").exits(0)
+	d.command("record clip.mp4").exits(1)
+	d.tool("ffmpeg", "-v error -i clip.mp4 -c copy clip.ts")
+	d.command("record clip.ts").exits(0)
 	d.command("results clip.h264").exits(0).prints("0s [{person 0", "[{blue 2")
 	d.command("structs clip.mp4").exits(0).prints("at most 1 people at once, in 30 frames")
 	d.command("photo first.png").exits(0).prints("person", "{X:40 Y:30 Width:80 Height:60}")

@@ -1,8 +1,10 @@
 package streams
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -161,4 +163,83 @@ func TestAStreamThatFailsInABatchSparesTheOthers(t *testing.T) {
 	p.Stop()
 	must(t, parent())
 	equal(t, out.of("good"), whole(9))
+}
+
+func TestABranchThatStopsInAnothersBatchSparesIt(t *testing.T) {
+	entered, out := make(chan bool, 1), &journal{}
+	request := &function{func(b *buffers.Buffer, out pipeline.Output) error {
+		if b.Source != "leaver" {
+			return out.Push(b)
+		}
+		entered <- true
+		<-b.Stream.Context().Done()
+		return b.Stream.Context().Err()
+	}}
+	infer := &vision.Infer{Model: meter(t, "a", 8), BatchSize: 4, BatchTimeout: time.Hour}
+	p := build(t, pipeline.Chain{openFunnel(), &vision.Preprocess{}, infer, &vision.NMS{}, request, out})
+	parent := start(t.Context(), p)
+	leaver := branch(t, p, "appsrc name=leaver ! all.")
+	left := start(t.Context(), leaver)
+	must(t, leaver.Element("leaver").(*core.AppSrc).PushBuffer(t.Context(), greyFrame(0)))
+	eventually(t, "its frame", func() bool { return p.Stats().Elements["infer0"].Buffers == 1 })
+	good := start(t.Context(), branch(t, p, "camera name=good frames=9 ! all."))
+	<-entered
+	leaver.Stop()
+	must(t, errors.Join(left(), good()))
+	p.Stop()
+	must(t, parent())
+	equal(t, out.of("good"), whole(9))
+}
+
+// A pair gives the streams a and b, and says when both have begun.
+type pair struct{ begun chan struct{} }
+
+func (p *pair) Run(_ context.Context, out pipeline.Output) error {
+	for n := range 6 {
+		b := greyFrame(n / 2)
+		b.Source = []string{"a", "b"}[n%2]
+		if err := out.Push(b); err != nil {
+			return err
+		}
+		if n == 1 {
+			close(p.begun)
+		}
+	}
+	return nil
+}
+
+func TestOneOfASourcesStreamsFailsAlone(t *testing.T) {
+	source, out := &pair{make(chan struct{})}, &journal{}
+	refuseA := &function{func(b *buffers.Buffer, out pipeline.Output) error {
+		if b.Source == "a" {
+			<-source.begun
+			return errors.New("not a")
+		}
+		return out.Push(b)
+	}}
+	wantError(t, build(t, pipeline.Chain{source, &core.Queue{}, refuseA, out}).Run(t.Context()), "not a")
+	equal(t, out.of("b"), whole(3))
+}
+
+func TestARenamedStreamsErrorIsItsBranchs(t *testing.T) {
+	rename := &function{func(b *buffers.Buffer, out pipeline.Output) error {
+		b.Source = "shop/" + b.Source
+		return out.Push(b)
+	}}
+	p := build(t, pipeline.Chain{openFunnel(), rename, spoiler(), &journal{}})
+	parent := start(t.Context(), p)
+	steady := start(t.Context(), branch(t, p, "videotestsrc is-live=true ! all."))
+	eventually(t, "a steady frame", func() bool { return p.Stats().Frames > 0 })
+	wantError(t, branch(t, p, "camera spoils=error ! all.").Run(t.Context()), "a bad frame")
+	p.Stop()
+	must(t, errors.Join(steady(), parent()))
+}
+
+func TestAFrameThatFileSinkCannotReadEndsOnlyItsBranch(t *testing.T) {
+	p := build(t, pipeline.Chain{openFunnel(), &core.FileSink{Location: filepath.Join(t.TempDir(), "frames")}})
+	parent := start(t.Context(), p)
+	wantError(t, branch(t, p, "camera media=video/x-raw ! all.").Run(t.Context()), "filesink0")
+	must(t, branch(t, p, "camera frames=1 ! all.").Run(t.Context()))
+	p.Stop()
+	must(t, parent())
 }

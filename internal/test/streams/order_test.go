@@ -2,13 +2,16 @@ package streams
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
@@ -197,4 +200,92 @@ func (k *stateKeeper) Start(h *pipeline.Host) error {
 func (k *stateKeeper) Consume(b *buffers.Buffer) error {
 	k.onState(pipeline.StateOf[[64]byte](k.host, b), b)
 	return nil
+}
+
+func TestABufferThatOutlivesItsBranchIsDeliveredAndLeavesNothingOpen(t *testing.T) {
+	var open atomic.Int32
+	out := &journal{}
+	p := build(t, pipeline.Chain{openFunnel(), &delay{}, &census{&open}, out})
+	parent := start(t.Context(), p)
+	must(t, branch(t, p, "camera name=a frames=2 ! all.").Run(t.Context()))
+	must(t, branch(t, p, "camera name=b frames=1 ! all.").Run(t.Context()))
+	equal(t, out.of("a"), "start 0 end start 1 end")
+	equal(t, open.Load(), 0)
+	p.Stop()
+	must(t, parent())
+}
+
+// A totalSink reads a stream's state in Flush.
+type totalSink struct {
+	host  *pipeline.Host
+	last  *buffers.Buffer
+	total int
+}
+
+func (s *totalSink) Start(h *pipeline.Host) error {
+	s.host = h
+	return nil
+}
+
+func (s *totalSink) Consume(b *buffers.Buffer) error {
+	*pipeline.StateOf[int](s.host, b)++
+	s.last = b
+	return nil
+}
+
+func (s *totalSink) Flush(pipeline.Output) error {
+	s.total = *pipeline.StateOf[int](s.host, s.last)
+	return nil
+}
+
+func TestStateLastsUntilTheFlushOfAnElementThatKnowsNoStreams(t *testing.T) {
+	sink := &totalSink{}
+	must(t, build(t, pipeline.Chain{&camera{Frames: 5}, sink}).Run(t.Context()))
+	equal(t, sink.total, 5)
+}
+
+// A tapper asks for coded video, and does nothing with it.
+type tapper struct{ _ [64]byte }
+
+func init() { pipeline.Register[tapper]("tapper", "") }
+
+func (*tapper) Rule() pipeline.Rule { return pipeline.Rule{Tap: &pipeline.Tap{}} }
+
+func (*tapper) Tap(*buffers.Buffer) {}
+
+func (*tapper) Untap(buffers.Stream) {}
+
+func (*tapper) Process(b *buffers.Buffer, out pipeline.Output) error { return out.Push(b) }
+
+func TestASteadyCameraKeepsNoDepartedBranchAlive(t *testing.T) {
+	p := build(t, pipeline.Chain{openFunnel(), &core.FakeSink{}})
+	parent := start(t.Context(), p)
+	steady := start(t.Context(), branch(t, p, "camera media=video/x-h264 ! all."))
+	tap := func() weak.Pointer[tapper] {
+		b := branch(t, p, "camera frames=2000 ! tapper name=tap ! all.")
+		must(t, b.Run(t.Context()))
+		return weak.Make(b.Element("tap").(*tapper))
+	}()
+	eventually(t, "the branch to be collected", func() bool {
+		runtime.GC()
+		return tap.Value() == nil
+	})
+	p.Stop()
+	must(t, errors.Join(steady(), parent()))
+}
+
+func TestAFileLeavesCamerasRoomInAQueue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		free := make(chan struct{})
+		out := &journal{consume: func(*buffers.Buffer) { <-free }}
+		p := build(t, pipeline.Chain{openFunnel(), &core.Queue{}, out})
+		parent := start(t.Context(), p)
+		file := start(t.Context(), branch(t, p, "camera frames=50 ! all."))
+		synctest.Wait()
+		equal(t, p.Stats().Elements["queue0"].Buffers, 3) // one is in the sink, one is queued, and one waits
+		close(free)
+		must(t, file())
+		p.Stop()
+		must(t, parent())
+	})
 }

@@ -1,11 +1,13 @@
 package streams
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
@@ -108,4 +110,62 @@ func TestSetOfABatchInsideAFramesLoop(t *testing.T) {
 		}
 	}
 	equal(t, got.String(), "aaaabbbbbbbbaaaaaaaabbbb")
+}
+
+// A multiplier pushes each frame once for each of its labels, so it breaks if Reload runs in the middle of Process.
+type multiplier struct {
+	Times int `live:"true"`
+
+	labels []int
+}
+
+func (*multiplier) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.PerSource} }
+
+func (m *multiplier) Start(*pipeline.Host) error {
+	m.labels = make([]int, m.Times)
+	return nil
+}
+
+func (m *multiplier) Reload(changed pipeline.Element) error {
+	if m.labels == nil {
+		return errors.New("it is closed")
+	}
+	m.labels = make([]int, changed.(*multiplier).Times)
+	return nil
+}
+
+func (m *multiplier) Process(b *buffers.Buffer, out pipeline.Output) error {
+	for i := range m.Times {
+		b.Value = m.labels[i]
+		if err := out.Push(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *multiplier) Close() error {
+	m.labels = nil
+	return nil
+}
+
+func TestReloadRunsBetweenTwoBuffers(t *testing.T) {
+	slow := &journal{consume: func(*buffers.Buffer) { time.Sleep(time.Millisecond) }}
+	p := build(t, pipeline.Chain{&camera{}, &multiplier{Times: 50}, slow})
+	run := start(t.Context(), p)
+	eventually(t, "a frame", func() bool { return p.Stats().Frames > 0 })
+	must(t, p.Set("multiplier0", "times", "1"))
+	p.Stop()
+	must(t, run())
+}
+
+func TestAReloaderOutlastsItsFirstStream(t *testing.T) {
+	p := build(t, pipeline.Chain{openFunnel(), &multiplier{Times: 1}, &journal{}})
+	parent := start(t.Context(), p)
+	must(t, branch(t, p, "camera frames=1 ! all.").Run(t.Context()))
+	must(t, p.Set("multiplier0", "times", "2"))
+	must(t, branch(t, p, "camera frames=1 ! all.").Run(t.Context()))
+	equal(t, p.Stats().Frames, 3)
+	p.Stop()
+	must(t, parent())
 }
