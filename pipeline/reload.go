@@ -11,7 +11,7 @@ type Reloader interface {
 	// It is called once, however many copies a [PerSource] element has.
 	//
 	// It is called between two buffers, with two exceptions. A source gets the call during Run. And while the body of a
-	// loop over Frames holds an element up, as it does by calling Set, the element gets the call while it waits in Push.
+	// loop over Frames holds an element up, as it does by calling Set, the element gets the call as it waits in Push.
 	Reload(changed Element) error
 }
 

@@ -24,7 +24,8 @@ type stream struct {
 	slots     sync.Map // a *slot for each *node
 
 	hasBuffers atomic.Bool
-	endsUnseen atomic.Int32 // its end events that are on their way to a node
+	endsUnseen atomic.Int32  // its end events that are on their way to a node
+	joinLinks  map[*node]int // see linksInto; the pipeline's lock guards it
 
 	// The origin's opener guards the rest.
 	file        string

@@ -88,7 +88,7 @@ func (n *node) countEnd(at *slot) {
 	n.startStream(at) // a converter that was added lately may have seen nothing of the stream
 	at.ends++
 	switch {
-	case n.rule.has(Joins) && at.ends < n.inputsFrom(at.stream.origin):
+	case n.rule.has(Joins) && at.ends < at.stream.linksInto(n):
 		at.stream.endSeen()
 	case n.mayStillHold(at.stream):
 		at.endRoute()
@@ -97,18 +97,20 @@ func (n *node) countEnd(at *slot) {
 	}
 }
 
-// inputsFrom counts the links by which a stream from an origin reaches the node. After a tee there may be several.
-func (n *node) inputsFrom(origin *node) (count int) {
-	n.pipeline.mu.Lock()
-	defer n.pipeline.mu.Unlock()
-	for _, from := range slices.AppendSeq([]*node{origin}, origin.reach(downwards, nil)) {
-		for _, l := range from.outputs {
-			if l.to == n {
-				count++
+// linksInto counts the links by which the stream reaches a node that joins. After a tee there may be several.
+func (s *stream) linksInto(join *node) int {
+	p := join.pipeline
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.joinLinks == nil { // one walk serves every join
+		s.joinLinks = map[*node]int{}
+		for _, from := range slices.AppendSeq([]*node{s.origin}, s.origin.reach(downwards, nil)) {
+			for _, l := range from.outputs {
+				s.joinLinks[l.to]++
 			}
 		}
 	}
-	return count
+	return s.joinLinks[join]
 }
 
 // mayStillHold reports whether a stream's end must wait for the element's Flush. One that knows nothing of streams

@@ -126,12 +126,12 @@ func halves(t testing.TB) string {
 	)
 }
 
-// A ledger notes each frame's results, and reads no pixels.
-type ledger struct{ frames []buffers.Meta }
+// A resultLog notes each frame's results, and reads no pixels.
+type resultLog struct{ frames []buffers.Meta }
 
-func (*ledger) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
+func (*resultLog) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
 
-func (l *ledger) Consume(b *buffers.Buffer) error {
+func (l *resultLog) Consume(b *buffers.Buffer) error {
 	l.frames = append(l.frames, b.Meta)
 	return nil
 }
@@ -186,7 +186,7 @@ func drawLine(t *rapid.T, model string) func() []pipeline.Chain {
 		if split {
 			line = append(line, &core.Queue{})
 		}
-		chains[0] = append(line, &vision.NMS{Threshold: &threshold}, &ledger{})
+		chains[0] = append(line, &vision.NMS{Threshold: &threshold}, &resultLog{})
 		return chains
 	}
 }
@@ -209,7 +209,7 @@ func TestRandomLinesAgreeWithNoFuse(t *testing.T) {
 				rt.Fatal(err)
 			}
 			end := chains[0][len(chains[0])-2:]
-			threshold, runs[i] = float32(*end[0].(*vision.NMS).Threshold), end[1].(*ledger).frames
+			threshold, runs[i] = float32(*end[0].(*vision.NMS).Threshold), end[1].(*resultLog).frames
 		}
 		if len(runs[0]) != len(runs[1]) || len(runs[0]) == 0 {
 			rt.Fatalf("%d frames came out fused, and %d not", len(runs[0]), len(runs[1]))

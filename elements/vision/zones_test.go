@@ -88,20 +88,20 @@ func TestEvents(t *testing.T) {
 func TestJitteryWalksGiveExactCounts(t *testing.T) {
 	config := zonesFile(t, shop)
 	rapid.Check(t, func(r *rapid.T) {
-		x, legs := rapid.SampledFrom([]float32{100, 210, 400, 590, 610}).
+		x, trips := rapid.SampledFrom([]float32{100, 210, 400, 590, 610}).
 			Draw(r, "x"),
 			rapid.IntRange(1, 4).
-				Draw(r, "legs")
+				Draw(r, "trips")
 		period, jitter := rapid.IntRange(20, 80).Draw(r, "period"), rapid.Float32Range(-4, 4)
-		frames := scripted(legs*period+1, func(i int, b *buffers.Buffer) {
+		frames := scripted(trips*period+1, func(i int, b *buffers.Buffer) {
 			y := 500 - 60*math.Pow(math.Cos(math.Pi*float64(i)/float64(period)), 3) // which lingers on the line
 			show(b, standing(x+jitter.Draw(r, "dx"), float32(y)+jitter.Draw(r, "dy")))
 		})
 		if x < 200 || x > 600 {
-			legs = 0
+			trips = 0
 		}
 		got := pipelinetest.Run(t, frames, &vision.Track{}, &vision.Zones{Config: config})
-		if door := got[len(got)-1].Counts["door"]; door["right"] != (legs+1)/2 || door["left"] != legs/2 {
+		if door := got[len(got)-1].Counts["door"]; door["right"] != (trips+1)/2 || door["left"] != trips/2 {
 			r.Fatalf("got %v from %s", door, story(got))
 		}
 	})
@@ -122,18 +122,18 @@ func TestEachSourceHasItsShapes(t *testing.T) {
 	}
 }
 
-// A witness passes on the metadata of each frame, and reads no pixels.
-type witness struct{ saw chan buffers.Meta }
+// A metaSink passes on the metadata of each frame, and reads no pixels.
+type metaSink struct{ saw chan buffers.Meta }
 
-func (*witness) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
+func (*metaSink) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
 
-func (w *witness) Consume(b *buffers.Buffer) error {
+func (w *metaSink) Consume(b *buffers.Buffer) error {
 	w.saw <- b.Meta
 	return nil
 }
 
 func TestZonesChangeWhileRunning(t *testing.T) {
-	config, in, out := zonesFile(t, shop), &core.AppSrc{IsLive: true}, &witness{make(chan buffers.Meta, 2)}
+	config, in, out := zonesFile(t, shop), &core.AppSrc{IsLive: true}, &metaSink{make(chan buffers.Meta, 2)}
 	p, ended := build(t, in, &vision.Zones{Config: config}, out), make(chan error, 1)
 	go func() { ended <- p.Run(t.Context()) }()
 	step := func(x, y float32, want string) {

@@ -16,7 +16,7 @@ var documents = []struct{ name, folder, typeName string }{
 	{"camera-status", "cmd/weft-camera", "status"},
 	{"card", "internal/model/card", "Card"},
 	{"fleet-status", "cmd/internal/fleet", "Status"},
-	{"mqtt-event", "elements/output", "placedEvent"},
+	{"mqtt-event", "elements/output", "eventMessage"},
 	{"result", "elements/output", "result"},
 	{"stats", "pipeline", "Stats"},
 	{"zones", "elements/vision", "ZoneConfig"},
