@@ -142,4 +142,10 @@ func (p *Pipeline) origins() []*node {
 	return slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return !n.isOrigin() })
 }
 
+// originsBefore returns those of the origins whose frames reach the node.
+func (n *node) originsBefore() []*node {
+	before := slices.Collect(n.reach(upwards, nil))
+	return slices.DeleteFunc(before, func(n *node) bool { return !n.isOrigin() })
+}
+
 func (n *node) isOrigin() bool { return n.isSource() || n.rule.has(Open) }

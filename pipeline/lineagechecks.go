@@ -163,7 +163,7 @@ func (h *Host) Require(results Results) error {
 	defer p.mu.Unlock()
 	before := n.required
 	n.required = results
-	err := n.checkResults(lineagesFrom(p.origins()...)[n])
+	err := n.checkResults(lineagesFrom(n.originsBefore()...)[n])
 	if err != nil {
 		n.required = before
 	}
