@@ -34,11 +34,6 @@ type Meta struct {
 	attached []any // never changed in place, so copies of a Meta share it
 }
 
-// Origin returns metadata that has only m's stream and file.
-func (m Meta) Origin() Meta {
-	return Meta{Stream: m.Stream, Source: m.Source, File: m.File, FileNumber: m.FileNumber}
-}
-
 // Place returns where and when the buffer is in its stream, with no flags, results or attachments.
 func (m Meta) Place() Meta {
 	m.Flags = 0

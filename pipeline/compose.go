@@ -12,7 +12,7 @@ import (
 // failed it takes no more. Ctx covers starting the elements, which may fetch a model.
 func Compose(ctx context.Context, elements ...Element) (func(*buffers.Buffer) error, error) {
 	for _, e := range elements {
-		if rule := RuleOf(e); !is[Traced](e) || rule.has(Unfused) || rule.Queue != nil {
+		if !is[Traced](e) || RuleOf(e).has(Unfused) {
 			return nil, Invalidf("%s needs a pipeline around it, as it is set", kindName(e))
 		}
 	}

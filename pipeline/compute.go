@@ -48,14 +48,14 @@ func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	}
 	if b.Flags.Has(buffers.Repeated) {
 		b.Tensors = nil
-		at.repeater.Repeat(&b.Results)
+		at.repeater.repeat(&b.Results)
 		return out.Push(b)
 	}
 	before := b.Clone()
 	if err := f.program.Load().computeParts(b, out.host); err != nil {
 		return err
 	}
-	at.repeater.Learn(before, &b.Results)
+	at.repeater.learn(before, &b.Results)
 	return out.Push(b)
 }
 

@@ -24,7 +24,10 @@ type tally struct {
 	mu        sync.Mutex
 	totals    Totals
 	latencies histogram
-	bySink    map[*node]int64 // a stream's frames
+
+	// A stream's frames.
+	bySink      map[*node]int64
+	mostAtASink int64
 }
 
 // Count adds to one of the element's counters in [Stats], and to that of a stream.
@@ -81,11 +84,10 @@ func (t *tally) newFrames(sink *node) int64 {
 		t.bySink = map[*node]int64{}
 	}
 	t.bySink[sink]++
-	for other, count := range t.bySink {
-		if other != sink && count >= t.bySink[sink] {
-			return 0
-		}
+	if t.bySink[sink] <= t.mostAtASink {
+		return 0
 	}
+	t.mostAtASink++
 	return 1
 }
 

@@ -25,7 +25,7 @@ type Host struct {
 	latest  atomic.Pointer[stream] // the last that a call was for
 
 	// The node's lock guards these.
-	isTaken, isFlushed, isClosed bool
+	isFlushed, isClosed bool
 
 	timerMu sync.Mutex
 	timer   *time.Timer
@@ -40,7 +40,6 @@ func (n *node) newHost(e Element) *Host {
 
 // bind makes the host that of one stream.
 func (h *Host) bind(s *stream) {
-	h.isTaken = true
 	h.stream.Store(s)
 	h.serving.Store(s)
 	h.latest.Store(s)

@@ -95,7 +95,7 @@ func (n *node) hostFor(at *slot) (*Host, error) {
 		return h, h.err.get()
 	case at.copy != nil:
 		return at.copy, at.copy.err.get()
-	case h.isTaken || n.keepsOriginal():
+	case h.stream.Load() != nil || n.keepsOriginal():
 		h = n.newHost(copyOf(n.pristine).Interface())
 		h.bind(at.stream)
 		if err := h.call(at.stream, h.start); err != nil {

@@ -57,7 +57,7 @@ type slot struct {
 	ends     int   // how many of the node's inputs have brought the stream's end
 	copy     *Host // of a PerSource element
 	clock    clock
-	repeater buffers.Repeater
+	repeater repeater
 
 	fileNumber atomic.Int64 // of the latest buffer
 	lane       lane         // the node's queue guards it

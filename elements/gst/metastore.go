@@ -52,8 +52,9 @@ func (s *metaStore) take(at time.Duration) (meta buffers.Meta, numbered bool) {
 		return copyOf(s.lastTaken.meta), s.lastTaken.isRaw
 	}
 	if !s.lastPut.isRaw {
-		meta = s.lastPut.meta.Origin()
-		meta.PTS = at
+		newest := s.lastPut.meta
+		meta = buffers.Meta{Stream: newest.Stream, Source: newest.Source, PTS: at}
+		meta.File, meta.FileNumber = newest.File, newest.FileNumber
 		return meta, false
 	}
 	nearest := s.nearest(at)

@@ -1,27 +1,29 @@
-package buffers
+package pipeline
 
 import (
 	"cmp"
 	"reflect"
 	"slices"
+
+	"github.com/weft/weft/buffers"
 )
 
-// A Repeater remembers what a model last added to one stream's results, and adds the same to the frames that the model
+// A repeater remembers what a model last added to one stream's results, and adds the same to the frames that the model
 // skips. The zero value remembers nothing.
 //
-// It works on whatever fields [Results] and [Detection] have, so a new field is repeated with no change here.
-// Only events are left out, since they happen once.
-type Repeater struct {
-	added   Results
-	objects map[int]Detection // what was added to each detection that the frame had already, by objectKey
+// It works on whatever fields [buffers.Results] and [buffers.Detection] have, so a new field is repeated with no
+// change here. Only events are left out, since they happen once.
+type repeater struct {
+	added   buffers.Results
+	objects map[int]buffers.Detection // what was added to each that the frame had already, by objectKey
 }
 
 // objectKey knows a detection again: by its track, or else by its place in the list.
-func objectKey(d *Detection, place int) int { return cmp.Or(d.Track, -1-place) }
+func objectKey(d *buffers.Detection, place int) int { return cmp.Or(d.Track, -1-place) }
 
-// Learn compares a frame's results after the model ran with those from before. A tracked object that got nothing this
+// learn compares a frame's results after the model ran with those from before. A tracked object that got nothing this
 // time gets what it got last, since a second model need not look at each object in each frame.
-func (r *Repeater) Learn(before Results, after *Results) {
+func (r *repeater) learn(before buffers.Results, after *buffers.Results) {
 	known := r.objects
 	r.objects = nil
 	older := min(len(before.Detections), len(after.Detections))
@@ -30,10 +32,10 @@ func (r *Repeater) Learn(before Results, after *Results) {
 		added, isNew := addedToObject(before.Detections[i], *d)
 		if !isNew {
 			added, isNew = known[d.Track]
-			add(d, added.clone())
+			addTo(d, cloneOf(added))
 		}
 		if isNew {
-			r.remember(objectKey(d, i), added.clone())
+			r.remember(objectKey(d, i), cloneOf(added))
 		}
 	}
 	added, _ := addedSince(before, *after)
@@ -43,35 +45,35 @@ func (r *Repeater) Learn(before Results, after *Results) {
 }
 
 // addedToObject is addedSince. It finds nothing if the list was reordered, so that these are two different objects.
-func addedToObject(before, after Detection) (added Detection, found bool) {
+func addedToObject(before, after buffers.Detection) (added buffers.Detection, found bool) {
 	if before.Box != after.Box || before.Track != after.Track {
-		return Detection{}, false
+		return buffers.Detection{}, false
 	}
 	return addedSince(before, after)
 }
 
-func (r *Repeater) remember(key int, added Detection) {
+func (r *repeater) remember(key int, added buffers.Detection) {
 	if r.objects == nil {
-		r.objects = map[int]Detection{}
+		r.objects = map[int]buffers.Detection{}
 	}
 	r.objects[key] = added
 }
 
-// Repeat adds what was last learnt to a frame's results.
-func (r *Repeater) Repeat(results *Results) {
+// repeat adds what was last learnt to a frame's results.
+func (r *repeater) repeat(results *buffers.Results) {
 	older := len(results.Detections)
 	for i := range older {
 		d := &results.Detections[i]
 		if added, known := r.objects[objectKey(d, i)]; known {
-			add(d, added.clone())
+			addTo(d, cloneOf(added))
 		}
 	}
-	add(results, r.added.Clone())
+	addTo(results, r.added.Clone())
 	rank(results, older)
 }
 
 // addedSince returns a struct with the items that each slice has gained, and each other field that has changed.
-func addedSince[T Results | Detection](before, after T) (added T, found bool) {
+func addedSince[T buffers.Results | buffers.Detection](before, after T) (added T, found bool) {
 	was, is := reflect.ValueOf(before), reflect.ValueOf(after)
 	gained := reflect.ValueOf(&added).Elem()
 	for i := range is.NumField() {
@@ -94,8 +96,8 @@ func addedSince[T Results | Detection](before, after T) (added T, found bool) {
 	return added, !gained.IsZero()
 }
 
-// add is the reverse of addedSince: it appends to each slice, and replaces each other field that added has.
-func add[T Results | Detection](to *T, added T) {
+// addTo is the reverse of addedSince: it appends to each slice, and replaces each other field that added has.
+func addTo[T buffers.Results | buffers.Detection](to *T, added T) {
 	target := reflect.ValueOf(to).Elem()
 	gained := reflect.ValueOf(added)
 	for i := range gained.NumField() {
@@ -112,8 +114,12 @@ func add[T Results | Detection](to *T, added T) {
 }
 
 // rank puts the best first again, if detections were added to some older ones.
-func rank(r *Results, older int) {
+func rank(r *buffers.Results, older int) {
 	if older > 0 && len(r.Detections) > older {
-		slices.SortStableFunc(r.Detections, func(a, b Detection) int { return cmp.Compare(b.Score, a.Score) })
+		slices.SortStableFunc(r.Detections, func(a, b buffers.Detection) int { return cmp.Compare(b.Score, a.Score) })
 	}
+}
+
+func cloneOf(d buffers.Detection) buffers.Detection {
+	return buffers.Results{Detections: []buffers.Detection{d}}.Clone().Detections[0]
 }
