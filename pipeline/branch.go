@@ -13,8 +13,7 @@ import (
 // Branch builds a pipeline that feeds this one while it runs: its line ends in a reference to an open funnel,
 // such as "funnel name=all open=true". Running the branch adds its sources, and stopping it removes them.
 // A branch that cannot give what follows the funnel is refused here. Its failure ends nothing else, even if that comes
-// in one of this pipeline's elements. It stops when this pipeline does, and shows in this one's Stats
-// meanwhile.
+// in one of this pipeline's elements. It stops when this pipeline does, and shows in this one's Stats meanwhile.
 //
 //	camera, err := p.Branch("rtspsrc name=yard location=" + pipeline.Quote(url) + " ! decodebin ! all.")
 //	...

@@ -26,20 +26,44 @@ func (c *clock) due(at time.Duration, file int) time.Time {
 	return c.zero.Add(at)
 }
 
-// AwaitTimestamp returns when the clock reaches a buffer's timestamp, or at once if the pipeline is stopping.
-// The trait [Clocked] does this for every buffer. Call it from Process or Consume.
-func (h *Host) AwaitTimestamp(b *buffers.Buffer) {
+// paced is attached to a file's frame that has waited for its timestamp already, at a join.
+type paced struct{}
+
+// paceAtJoin has a file's frame wait before it enters a join that cameras share, if an element further down would make
+// it wait. There it would hold the locks of all the elements in between, and the cameras' frames would be dropped.
+func (n *node) paceAtJoin(at *slot, b *buffers.Buffer) {
+	isShared := n.rule.has(Joins) && n.offer.live
+	if isShared && n.below.paces && !at.stream.live && b.Format.Media == buffers.RawVideo {
+		at.awaitTimestamp(b)
+		buffers.Attach(b, paced{})
+	}
+}
+
+// pace has a buffer wait if the element's traits ask for that.
+func (n *node) pace(at *slot, b *buffers.Buffer) {
+	if n.rule.has(Clocked) || n.rule.has(ClocksFiles) && !at.stream.live {
+		at.awaitTimestamp(b)
+	}
+}
+
+// awaitTimestamp returns when the clock reaches a buffer's timestamp, or at once if the pipeline is stopping.
+func (at *slot) awaitTimestamp(b *buffers.Buffer) {
+	if _, hasWaited := buffers.Attached[paced](b); hasWaited {
+		return
+	}
 	timestamp := b.DTS
 	if b.Format.Media == buffers.RawVideo {
 		timestamp = b.PTS
 	}
-	clock := &h.streamFor(b).slotAt(h.node).clock
-	early := time.Until(clock.due(timestamp, b.FileNumber))
+	at.mu.Lock()
+	due := at.clock.due(timestamp, b.FileNumber)
+	at.mu.Unlock()
+	early := time.Until(due)
 	if early <= 0 {
 		return
 	}
 	select {
 	case <-time.After(early):
-	case <-h.ctx.Done():
+	case <-at.node.pipeline.stopping.Done():
 	}
 }

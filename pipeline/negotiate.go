@@ -23,6 +23,7 @@ type need struct {
 	tensors     bool // someone reads them
 	records     bool
 	fresh       bool // no results may be repeated
+	paces       bool // a file's frames wait for the clock
 	least, most Use
 	holds       int
 	memory      []allocator.Party // whom a pool upstream should suit
@@ -133,6 +134,7 @@ func (n *node) downstreamNeed() (all need) {
 		}
 		all.tensors, all.records = all.tensors || next.tensors, all.records || next.records
 		all.fresh = all.fresh || next.fresh
+		all.paces = all.paces || next.paces
 		all.least, all.most = max(all.least, next.least), max(all.most, next.most)
 		all.holds = min(all.holds+next.holds, mostCounted)
 		all.memory = joinParties(all.memory, next.memory)
@@ -164,6 +166,7 @@ func (n *node) stateNeed() (err error) {
 	n.need = need{caps: r.Takes, tensors: r.Reads != 0, holds: r.Holds + 1, memory: own}
 	n.need.records = below.records || r.has(Records)
 	n.need.fresh = below.fresh || r.has(Fresh)
+	n.need.paces = below.paces || r.has(Clocked|ClocksFiles)
 	if below.fresh && n.picker != nil && n.picker.repeats {
 		n.picker = nil
 		n.remarks = append(n.remarks, "runs on every frame, as an element after it cannot use repeated results")

@@ -121,6 +121,7 @@ func (n *node) receive(b *buffers.Buffer) error {
 	at := streamOf(b).slotAt(n)
 	b.Holder = n.name
 	n.received.Add(1)
+	n.paceAtJoin(at, b)
 	if n.queue != nil {
 		return n.queue.addBuffer(at, b)
 	}
@@ -175,9 +176,7 @@ func (n *node) prepare(at *slot, b *buffers.Buffer) (*Host, error) {
 			return nil, err
 		}
 	}
-	if n.rule.has(Clocked) {
-		h.AwaitTimestamp(b)
-	}
+	n.pace(at, b)
 	return h, nil
 }
 

@@ -105,6 +105,8 @@ const (
 	Open
 	// MayEnd marks a filter that delivers somewhere, as a sink does, so that nothing need follow it.
 	MayEnd
+	// ClocksFiles is Clocked for the streams that are not live. A camera has a pace of its own.
+	ClocksFiles
 )
 
 func (r Rule) has(traits Traits) bool { return r.Traits&traits != 0 }

@@ -56,7 +56,6 @@ type slot struct {
 	// The node's lock guards these.
 	ends     int   // how many of the node's inputs have brought the stream's end
 	copy     *Host // of a PerSource element
-	clock    clock
 	repeater repeater
 
 	fileNumber atomic.Int64 // of the latest buffer
@@ -71,6 +70,7 @@ type slot struct {
 	stateOwner *Host // an element that replaces another does not inherit its state
 	children   []*stream
 	route      *route
+	clock      clock
 
 	pickMu   sync.Mutex
 	pick     func(*buffers.Buffer) bool

@@ -36,6 +36,7 @@ type WebSink struct {
 // Rule implements [pipeline.Ruled].
 func (s *WebSink) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Takes: buffers.KnownVideo, Uses: pipeline.Counts} // it shows a frame without its boxes too
+	rule.Traits = pipeline.ClocksFiles
 	if !s.Encode {
 		rule.Tap = &pipeline.Tap{}
 	}
@@ -79,9 +80,6 @@ func (s *WebSink) Untap(stream buffers.Stream) { s.feedOf(stream).stopCoded() }
 
 // Consume implements [pipeline.Sink].
 func (s *WebSink) Consume(b *buffers.Buffer) error {
-	if !b.Stream.Live() {
-		s.host.AwaitTimestamp(b)
-	}
 	f := s.feedOf(b.Stream)
 	found := annotationOf(b)
 	if encode := f.addAnnotation(found); encode {
