@@ -9,6 +9,9 @@ type Stream interface {
 	Name() string
 	// Live reports whether its source cannot wait, as a camera cannot.
 	Live() bool
+	// Online reports whether its frames are coming. A live stream is offline until its first frame, and whenever it
+	// has given none for five seconds. Any stream is offline once it has failed or ended.
+	Online() bool
 	// Context is done once the stream is asked to stop, has failed, or has left the last element.
 	Context() context.Context
 	// Err returns why the stream failed, or nil.

@@ -33,7 +33,7 @@ type paced struct{}
 // it wait. There it would hold the locks of all the elements in between, and the cameras' frames would be dropped.
 func (n *node) paceAtJoin(at *slot, b *buffers.Buffer) {
 	isShared := n.rule.has(Joins) && n.offer.live
-	if isShared && n.below.paces && !at.stream.live && b.Format.Media == buffers.RawVideo {
+	if isShared && n.below.paces && !at.stream.Live() && b.Format.Media == buffers.RawVideo {
 		at.awaitTimestamp(b)
 		buffers.Attach(b, paced{})
 	}
@@ -41,7 +41,7 @@ func (n *node) paceAtJoin(at *slot, b *buffers.Buffer) {
 
 // pace has a buffer wait if the element's traits ask for that.
 func (n *node) pace(at *slot, b *buffers.Buffer) {
-	if n.rule.has(Clocked) || n.rule.has(ClocksFiles) && !at.stream.live {
+	if n.rule.has(Clocked) || n.rule.has(ClocksFiles) && !at.stream.Live() {
 		at.awaitTimestamp(b)
 	}
 }

@@ -7,10 +7,10 @@ import (
 )
 
 // An Element is a pointer to a struct that is a [Source], a [Filter], a [Traced] function or a [Sink].
-// It may also be [Ruled], a [Starter], a [StreamStarter], a [FileFollower], a [StreamEnder], a [Flusher], a [Waker],
-// a [Picker], a [Tapper], a [FileUser] or an [io.Closer]. The pipeline never calls two of an element's methods at once,
-// except where a method's own doc says so. It calls Close last, unless the element has a Start that failed.
-// A panic in any of them becomes an error.
+// It may also be [Ruled], a [Starter], a [StreamStarter], a [FileFollower], a [StreamWatcher], a [StreamEnder],
+// a [Flusher], a [Waker], a [Picker], a [Tapper], a [FileUser] or an [io.Closer]. The pipeline never calls two of an
+// element's methods at once, except where a method's own doc says so. It calls Close last, unless the element has a
+// Start that failed. A panic in any of them becomes an error.
 //
 // The struct's exported fields are its properties: KeepEvery is keep-every in a launch line. A property is a bool,
 // number, string, [time.Duration] or [encoding.TextUnmarshaler], or a pointer to or slice of one. These tags apply:
@@ -65,6 +65,12 @@ type StreamStarter interface {
 // still holds of the last one.
 type FileFollower interface {
 	NextFile(s buffers.Stream, out Output) error
+}
+
+// A StreamWatcher hears when a live stream goes offline, after its latest buffer, and may push what it holds of it.
+// The stream's next buffer means that it is back. It may hear of one outage twice. See [buffers.Stream.Online].
+type StreamWatcher interface {
+	StreamOffline(s buffers.Stream, out Output) error
 }
 
 // A StreamEnder hears of each stream's end, after its last buffer, and may push what it still holds of it.

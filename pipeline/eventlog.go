@@ -138,7 +138,7 @@ func eventsOf(entries []logged) (events []buffers.Event) {
 	return events
 }
 
-// flushEvents pushes what the log of a stream that ends still has for the link.
+// flushEvents pushes what the log of a stream that ends or goes offline still has for the link.
 func (l *link) flushEvents(s *stream) {
 	log := &s.slotAt(l.from).events
 	log.mu.Lock()

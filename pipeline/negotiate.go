@@ -21,6 +21,7 @@ type offer struct {
 type need struct {
 	caps        buffers.Caps
 	tensors     bool // someone reads them
+	frames      bool // someone will make frames of packets or pieces
 	records     bool
 	fresh       bool // no results may be repeated
 	paces       bool // a file's frames wait for the clock
@@ -133,6 +134,7 @@ func (n *node) downstreamNeed() (all need) {
 			all.caps = both
 		}
 		all.tensors, all.records = all.tensors || next.tensors, all.records || next.records
+		all.frames = all.frames || next.frames
 		all.fresh = all.fresh || next.fresh
 		all.paces = all.paces || next.paces
 		all.least, all.most = max(all.least, next.least), max(all.most, next.most)
@@ -165,6 +167,7 @@ func (n *node) stateNeed() (err error) {
 	n.below = below
 	n.need = need{caps: r.Takes, tensors: r.Reads != 0, holds: r.Holds + 1, memory: own}
 	n.need.records = below.records || r.has(Records)
+	n.need.frames = below.frames || r.has(Decodes) || n.endsTap
 	n.need.fresh = below.fresh || r.has(Fresh)
 	n.need.paces = below.paces || r.has(Clocked|ClocksFiles)
 	if below.fresh && n.picker != nil && n.picker.repeats {

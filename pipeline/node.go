@@ -29,6 +29,7 @@ type node struct {
 	reason        string                // why the planner added it
 	converts      bool                  // the planner added it to convert
 	isOnlyTapped  bool                  // a source that feeds nothing but a tap
+	endsTap       bool                  // a sink that is there so that a tap gets coded frames
 	fusion        *fusion               // the run of traced elements that it is part of
 	picker        *picker               // if it is a Picker that leaves any frame out
 	queue         *queue                // if its rule has one
@@ -46,6 +47,7 @@ type node struct {
 	inputsEnded int
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
+	hasThreads  atomic.Bool // the element, or a copy of it, has used Host.Go
 
 	opener  opener
 	slotsMu sync.Mutex

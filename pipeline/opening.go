@@ -29,9 +29,11 @@ func (n *node) open(name string, parent *stream) *stream {
 		o.mu.Unlock()
 		return s
 	}
-	s = &stream{name: name, origin: n, owner: n.pipeline, live: !n.offer.waits}
+	s = &stream{name: name, origin: n, owner: n.pipeline}
+	s.live.Store(!n.offer.waits)
 	if parent != nil {
-		s.owner, s.live = parent.owner, parent.live
+		s.owner = parent.owner
+		s.live.Store(parent.Live())
 		s.hasParent, s.isLate = true, !parent.isOpenAt(n)
 	}
 	s.ctx, s.cancel = context.WithCancel(n.host.Load().ctx)
@@ -58,6 +60,7 @@ func (n *node) endOpened(s *stream) {
 	}
 	o.mu.Unlock()
 	if isOpen {
+		s.presence.end()
 		n.forward(streamEvent{streamEnd, s})
 		s.endSeen()
 	}
@@ -204,4 +207,17 @@ func (o Output) EndStream(name string) {
 	if s := n.opener.named(name); s != nil {
 		n.endOpened(s)
 	}
+}
+
+// Stream returns a source's own stream, by which it can tell whether its frames are coming through.
+func (o Output) Stream() buffers.Stream {
+	n := o.host.node
+	return n.open(n.name, nil)
+}
+
+// MarkAsFile lets a [Live] source say that it has met a file after all, as at an HTTP address. From then on its stream
+// is not live, so none of it is dropped to keep up.
+func (o Output) MarkAsFile() {
+	n := o.host.node
+	n.open(n.name, nil).live.Store(false)
 }

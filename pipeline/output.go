@@ -37,8 +37,12 @@ func (o Output) Push(b *buffers.Buffer) error {
 	if s.isLate && s.origin == n {
 		defer n.endOpened(s)
 	}
+	isSignOfLife := s.beginPush(n, lent, start)
 	err := n.blame(o.send(lent, start))
 	end := time.Now()
+	if isSignOfLife {
+		s.endPush(end)
+	}
 	n.busy.Add(-int64(end.Sub(start)))
 	n.resume(end)
 	if n.isSource() {
@@ -61,7 +65,7 @@ func (o Output) send(b *buffers.Buffer, now time.Time) error {
 	if isNew {
 		b.Arrived = now
 	}
-	if b.Time.IsZero() && n.rule.has(Live) {
+	if b.Time.IsZero() && n.rule.has(Live) && b.Stream.Live() {
 		b.Time = b.Arrived
 	}
 	n.noteSearch(b)

@@ -96,7 +96,7 @@ func (q *queue) hasRoom(b *buffers.Buffer) bool {
 func (q *queue) keepsUp(s *stream) bool {
 	n := q.node
 	isDraining := n.pipeline.stopping.Err() != nil
-	return q.WhenFull == KeepUp && s.live && !n.offer.waits && !n.need.records && !isDraining
+	return q.WhenFull == KeepUp && s.Live() && !n.offer.waits && !n.need.records && !isDraining
 }
 
 func (q *queue) mustWait(s *stream) bool {
@@ -109,7 +109,7 @@ func (q *queue) mustWait(s *stream) bool {
 // hasHadItsTurn reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
 // A file is never dropped and always has more, so it would fill the queue, and leave them no room.
 func (q *queue) hasHadItsTurn(at *slot) bool {
-	return q.WhenFull == KeepUp && !q.node.offer.waits && !at.stream.live && at.lane.queued > 0
+	return q.WhenFull == KeepUp && !q.node.offer.waits && !at.stream.Live() && at.lane.queued > 0
 }
 
 // awaitRoom lets go of q.mu until a buffer has left, or patience has run out.

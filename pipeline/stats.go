@@ -31,6 +31,8 @@ type Stats struct {
 
 // Totals covers one source, or all.
 type Totals struct {
+	// Online is whether the source's frames are coming, or for all, whether any are. See [buffers.Stream.Online].
+	Online bool `json:"-"`
 	// Frames is those that reached a sink; with several sinks, the one that got most.
 	Frames      int64 `json:"frames"`
 	Dropped     int64 `json:"dropped"`
@@ -82,12 +84,20 @@ func (p *Pipeline) Stats() Stats {
 	}
 	s.Progress /= float64(max(files, 1))
 	p.readTallies(s.Sources)
+	for _, source := range s.Sources {
+		s.Online = s.Online || source.Online
+	}
 	return s
 }
 
 func (p *Pipeline) readTallies(into map[string]Totals) {
 	for name, t := range p.tallies {
 		into[name] = t.read()
+	}
+	for s := range p.streams {
+		totals := into[s.name]
+		totals.Online = totals.Online || s.Online()
+		into[s.name] = totals
 	}
 	for _, b := range p.branches {
 		b.readTallies(into)

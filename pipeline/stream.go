@@ -16,7 +16,8 @@ type stream struct {
 	owner     *Pipeline // whose error and statistics it counts in: the origin's, or that of the stream it is made from
 	hasParent bool      // a filter has made it from another
 	isLate    bool      // it carries one buffer of a stream that has ended; see reopen
-	live      bool
+	live      atomic.Bool
+	presence  presence
 	ctx       context.Context
 	cancel    context.CancelFunc
 	err       firstError
@@ -36,7 +37,7 @@ type stream struct {
 
 func (s *stream) Name() string { return s.name }
 
-func (s *stream) Live() bool { return s.live }
+func (s *stream) Live() bool { return s.live.Load() }
 
 func (s *stream) Context() context.Context { return s.ctx }
 

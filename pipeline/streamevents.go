@@ -6,8 +6,9 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// Between its buffers, a link carries events: the start of a stream, its end, and last of all the end of the link.
-// They keep their order among the buffers, no queue drops one, and they flow even when the pipeline is aborted.
+// Between its buffers, a link carries events: the start of a stream, each time that it goes offline, its end, and last
+// of all the end of the link. They keep their order among the buffers, no queue drops one, and they flow even when the
+// pipeline is aborted.
 // So every node sees the end of every stream that it saw start, and frees its slot in one place, endStream.
 //
 // A new file is the one event that travels on the buffers themselves, as Meta.FileNumber. That keeps it in its place
@@ -23,6 +24,7 @@ type eventKind uint8
 
 const (
 	streamStart eventKind = iota
+	streamOffline
 	streamEnd
 	inputEnd
 )
@@ -30,6 +32,9 @@ const (
 // forward sends an event on each of the node's outputs.
 func (n *node) forward(e streamEvent) {
 	for _, l := range n.outputs {
+		if e.kind == streamOffline && !n.hasThreads.Load() { // those may be using the link
+			l.flushEvents(e.stream)
+		}
 		if e.kind == streamEnd {
 			l.flushEvents(e.stream)
 			e.stream.endsUnseen.Add(1)
@@ -56,6 +61,8 @@ func (n *node) handleEvent(e streamEvent) {
 	switch e.kind {
 	case streamStart:
 		n.startStream(e.stream.slotAt(n))
+	case streamOffline:
+		n.goOffline(e.stream.slotAt(n))
 	case streamEnd:
 		n.countEnd(e.stream.slotAt(n))
 	case inputEnd:

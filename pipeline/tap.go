@@ -227,7 +227,8 @@ func (p *Pipeline) completeTapped(n *node) error {
 		last = p.addDiscard(last, reason)
 		source.isOnlyTapped = true
 	}
-	if last.isSink() && givesRTP(last.inputs[0]) && last.rule.Takes.IsAny() {
+	last.endsTap = last.isSink() && last.rule.Takes.IsAny()
+	if last.endsTap && givesRTP(last.inputs[0]) {
 		return p.addDepayloader(last.inputs[0], reason)
 	}
 	return nil
