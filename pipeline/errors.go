@@ -9,6 +9,10 @@ import (
 // bad grammar, an unknown element or property, or elements that cannot be linked.
 var ErrInvalid = errors.New("invalid pipeline")
 
+// ErrLoginRefused is in the chain of a source's error if its camera wants a password that is lacking, or refuses one
+// that has never worked. Do not run that source again unchanged: cameras lock out whoever keeps trying.
+var ErrLoginRefused = errors.New("login refused")
+
 // Invalidf formats an error that has [ErrInvalid] in its chain.
 func Invalidf(format string, args ...any) error { return invalid{fmt.Errorf(format, args...)} }
 
