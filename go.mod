@@ -2,6 +2,9 @@ module github.com/weft/weft
 
 go 1.26.0
 
+// The certificates of many cameras have a negative serial number.
+godebug x509negativeserial=1
+
 require (
 	github.com/abema/go-mp4 v1.7.1
 	github.com/agnivade/levenshtein v1.2.2
@@ -15,6 +18,7 @@ require (
 	github.com/eclipse/paho.mqtt.golang v1.5.2
 	github.com/google/flatbuffers v25.12.19+incompatible
 	github.com/gopacket/gopacket v1.8.0
+	github.com/icholy/digest v1.2.0
 	github.com/pion/rtcp v1.2.17
 	github.com/pion/rtp v1.10.6
 	github.com/prometheus/client_golang v1.25.0

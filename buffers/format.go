@@ -20,7 +20,10 @@ const (
 	RTP       = "application/x-rtp"        // packets
 	Bytes     = "application/octet-stream" // pieces of a file, cut anywhere
 	WholeFile = "application/x-file"       // no bytes, only an attached File
-	MPEGTS    = "video/mpegts"             // pieces of an MPEG transport stream, cut anywhere
+
+	// These two are pieces too, of a stream that may have no start or end, as a camera's has not.
+	MPEGTS    = "video/mpegts"
+	Container = "application/x-container" // of any kind that a demuxer can tell by its bytes, such as FLV
 )
 
 // A Format says what a buffer holds. A zero field is unknown, or does not apply. Formats compare with ==.
@@ -177,8 +180,8 @@ func wholeNumber(s scalar) (int, error) {
 
 // IsCodedVideo reports whether the format is video whose frames may depend on earlier ones, such as H.264.
 func (f Format) IsCodedVideo() bool {
-	return f.Media != RawVideo && strings.HasPrefix(f.Media, "video/") && !f.IsPieces()
+	return f.Media != RawVideo && strings.HasPrefix(f.Media, "video/") && !f.IsContainer()
 }
 
-// IsPieces reports whether the format is that of bytes from which a demuxer has yet to take the frames.
-func (f Format) IsPieces() bool { return f.Media == Bytes || f.Media == MPEGTS }
+// IsContainer reports whether the format is that of a stream from which a demuxer has yet to take the frames.
+func (f Format) IsContainer() bool { return f.Media == Container || f.Media == MPEGTS }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -103,7 +104,8 @@ func (l *backlog) isStale(place int) bool {
 	case e.slot.lane.queued == 1:
 		return false
 	case e.buffer.Format.Media != buffers.RawVideo:
-		return e.isPredicted() && waited > codedPatience
+		isPicture := e.isPredicted() || strings.HasPrefix(e.buffer.Format.Media, "image/")
+		return isPicture && waited > codedPatience
 	case l.isBehind:
 		return waited > behindPatience
 	default:

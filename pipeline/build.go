@@ -39,6 +39,9 @@ func (p *Pipeline) build(chains []Chain) error {
 		}
 		ends = ends[len(chain):]
 	}
+	if err := p.expandBins(); err != nil {
+		return err
+	}
 	if err := p.sort(); err != nil {
 		return err
 	}
@@ -113,7 +116,8 @@ func (p *Pipeline) newNode(e named) (*node, error) {
 		return nil, &Error{e.name, err}
 	}
 	n := &node{pipeline: p, name: e.name, kind: e.kind, element: e.element, settings: e.element}
-	n.source, n.sink, n.traced = is[Source](e.element), is[Sink](e.element), is[Traced](e.element)
+	n.source = is[Source](e.element) || is[Bin](e.element)
+	n.sink, n.traced = is[Sink](e.element), is[Traced](e.element)
 	if err := n.guard(n.readRule); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,11 @@ func (l *link) settle(f buffers.Format) error {
 		return l.from.blame(err)
 	}
 	known := slices.Contains(l.settled, f)
+	if !known && f.IsContainer() && l.leadsToDecoder() {
+		if err := l.add("livedemux", "because "+l.from.name+" gives a container", false); err != nil {
+			return l.to.blame(err)
+		}
+	}
 	if !known && !l.to.rule.Takes.Accepts(f) {
 		if err := l.convert(f); err != nil {
 			return l.to.blame(err)
@@ -46,19 +51,36 @@ func (l *link) convert(f buffers.Format) error {
 		if err != nil || l.follows(name) || !slices.ContainsFunc(RuleOf(kind.New()).Changes, differs) {
 			continue
 		}
-		n, err := l.addConverter(name, fmt.Sprintf("because %s does not take %v", l.to.name, f))
-		if n == nil {
-			return err
-		}
-		defer n.mu.Unlock()
-		if err != nil { // it is in the graph now, so it must refuse what comes
-			n.host.Store(n.newHost(&inlet{}))
-			n.host.Load().err.set(err)
-			return err
-		}
-		return n.start() // with the graph unlocked, since Start may ask about it
+		return l.add(name, fmt.Sprintf("because %s does not take %v", l.to.name, f), true)
 	}
 	return invalid{l.mismatch(given)}
+}
+
+// leadsToDecoder reports whether what the link carries goes to a decoder or a tap, and nowhere else, through elements
+// that take anything. A container is then demuxed here, so that a queue on the way holds whole frames.
+func (l *link) leadsToDecoder() bool {
+	l.from.pipeline.mu.Lock()
+	defer l.from.pipeline.mu.Unlock()
+	n := l.to
+	for n.rule.Takes.IsAny() && n.rule.Gives.IsAny() && len(n.outputs) == 1 {
+		n = n.outputs[0].to
+	}
+	return n.rule.has(Decodes) || n.endsTap
+}
+
+// add puts an element into the link as data flows, and starts it. Converts says that its work is a copy of each frame.
+func (l *link) add(kind, reason string, converts bool) error {
+	n, err := l.addNode(kind, reason, converts)
+	if n == nil {
+		return err
+	}
+	defer n.mu.Unlock()
+	if err != nil { // it is in the graph now, so it must refuse what comes
+		n.host.Store(n.newHost(&inlet{}))
+		n.host.Load().err.set(err)
+		return err
+	}
+	return n.start() // with the graph unlocked, since Start may ask about it
 }
 
 // follows reports whether the planner has already put a converter of this kind before the link.
@@ -73,8 +95,8 @@ func (l *link) follows(kind string) bool {
 	return false
 }
 
-// addConverter returns the new node locked, so that no event reaches it before it has started.
-func (l *link) addConverter(kind, reason string) (*node, error) {
+// addNode returns the new node locked, so that no event reaches it before it has started.
+func (l *link) addNode(kind, reason string, converts bool) (*node, error) {
 	p, next := l.from.pipeline, l.to
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -85,6 +107,6 @@ func (l *link) addConverter(kind, reason string) (*node, error) {
 	n.mu.Lock()
 	p.nodes = slices.Insert(p.nodes, slices.Index(p.nodes, next), n)
 	n.thread, n.lane = l.from.thread, l.from.lane
-	n.converts, n.offer = true, l.from.offer.through(n.rule)
+	n.converts, n.offer = converts, l.from.offer.through(n.rule)
 	return n, n.blame(n.stateNeed())
 }

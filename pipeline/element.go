@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// An Element is a pointer to a struct that is a [Source], a [Filter], a [Traced] function or a [Sink].
+// An Element is a pointer to a struct that is a [Source], a [Filter], a [Traced] function, a [Sink] or a [Bin].
 // It may also be [Ruled], a [Starter], a [StreamStarter], a [FileFollower], a [StreamWatcher], a [StreamEnder],
 // a [Flusher], a [Waker], a [Picker], a [Tapper], a [FileUser] or an [io.Closer]. The pipeline never calls two of an
 // element's methods at once, except where a method's own doc says so. It calls Close last, unless the element has a

@@ -43,7 +43,7 @@ func contentOf(b *buffers.Buffer, from *node) content {
 	switch f := b.Format; {
 	case b.Flags.Has(buffers.EventsOnly):
 		return nothing
-	case f.IsPieces() || f.Media == buffers.RTP:
+	case f.IsContainer() || strings.HasPrefix(f.Media, "application/"):
 		if from.below.frames {
 			return nothing
 		}

@@ -56,7 +56,7 @@ func (k Kind) New() Element {
 // checkElement reports why e is no element. It sets the defaults as it checks them.
 func checkElement(e Element) error {
 	switch e.(type) {
-	case Source, Filter, Traced, Sink:
+	case Source, Filter, Traced, Sink, Bin:
 		if v := reflect.ValueOf(e); v.Kind() == reflect.Pointer && v.Elem().Kind() == reflect.Struct {
 			return property.SetDefaults(e)
 		}

@@ -57,7 +57,7 @@ func (h *Host) SourceIdentity(name string) string {
 func addressOf(source Element) string {
 	var values []string
 	for _, p := range property.List(source) {
-		if !slices.Contains([]string{"location", "address", "port", "socket-path"}, p.Name) {
+		if !slices.Contains([]string{"location", "uri", "address", "port", "socket-path"}, p.Name) {
 			continue
 		}
 		value := p.String()

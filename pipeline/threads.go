@@ -41,7 +41,7 @@ func (p *Pipeline) addQueues() error {
 			reason := owed[l.from]
 			switch {
 			case reason == "" || n.queue != nil:
-			case n.rule.has(Quick) && !n.isSink():
+			case n.isQuick():
 				owed[n] = reason
 			default:
 				queue, err := p.splice(l, "queue", reason)
@@ -61,6 +61,13 @@ func (p *Pipeline) addQueues() error {
 		}
 	}
 	return nil
+}
+
+// isQuick reports whether a node can run on the thread before it. A demuxer that is given a file reads all of it in one
+// call, however quick it is with a camera's pieces.
+func (n *node) isQuick() bool {
+	mayReadFile := !n.offer.live && !n.rule.Takes.IsAny() && n.rule.Takes.Accepts(buffers.Format{Media: buffers.WholeFile})
+	return n.rule.has(Quick) && !n.isSink() && !mayReadFile
 }
 
 // numberThreads gives each node the thread that calls it, or that it pushes from if it has its own.

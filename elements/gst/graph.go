@@ -121,7 +121,7 @@ func movableAfter(next *node) []*node {
 
 // movableBefore returns the elements, from previous back, that belong in the bin which previous feeds.
 func movableBefore(previous *node) []*node {
-	if between, end := follow(previous, queuesAndCaps, upstream); end.Kind == "filesrc" {
+	if between, end := follow(previous, queuesAndCaps, upstream); end.Kind == "filesrc" || end.Kind == "souphttpsrc" {
 		return append(between, end)
 	}
 	return nil

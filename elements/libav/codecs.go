@@ -29,6 +29,7 @@ var videoCodecs = []codec{
 	{name: "mjpeg", caps: buffers.MustParseCaps("image/jpeg")},
 	{name: "png", caps: buffers.MustParseCaps("image/png")},
 	{name: "h263", caps: buffers.MustParseCaps("video/x-h263")},
+	{name: "flv1", caps: buffers.MustParseCaps("video/x-flash-video,flvversion=1")},
 	{name: "mpeg4", caps: buffers.MustParseCaps("video/mpeg,mpegversion=4,systemstream=false")},
 	{name: "mpeg2video", caps: buffers.MustParseCaps("video/mpeg,mpegversion=2,systemstream=false")},
 	{name: "mpeg1video", caps: buffers.MustParseCaps("video/mpeg,mpegversion=1,systemstream=false")},

@@ -27,8 +27,9 @@ type DecodeBin struct {
 	sounds []soundDecoding
 }
 
-// decodable ends with RTP, so that the planner adds a depayloader only after a source that gives nothing else.
-var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustParseCaps(buffers.RTP))
+// decodable ends with RTP and containers, so that the planner adds a depayloader or a demuxer only after a source that
+// gives nothing else.
+var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustParseCaps(buffers.RTP)).Union(containers)
 
 // Rule implements [pipeline.Ruled].
 func (e *DecodeBin) Rule() pipeline.Rule {

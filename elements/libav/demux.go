@@ -39,7 +39,7 @@ func (e *Demux[C]) Rule() pipeline.Rule { return demuxerRule() }
 // Start implements [pipeline.Starter].
 func (e *Demux[C]) Start(h *pipeline.Host) error {
 	var container C
-	e.demuxing.host = h
+	e.demuxing.host, e.demuxing.stream.host = h, h
 	e.demuxing.container, e.demuxing.title = container.names()
 	return nil
 }
@@ -47,5 +47,11 @@ func (e *Demux[C]) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *Demux[C]) Process(b *buffers.Buffer, _ pipeline.Output) error { return e.demuxing.process(b) }
 
+// Flush implements [pipeline.Flusher].
+func (e *Demux[C]) Flush(pipeline.Output) error { return e.demuxing.stream.endConnection() }
+
 // Close implements [io.Closer].
-func (e *Demux[C]) Close() error { return e.demuxing.files.loss }
+func (e *Demux[C]) Close() error {
+	e.demuxing.stream.close()
+	return e.demuxing.files.loss
+}

@@ -42,8 +42,12 @@ type demuxer struct {
 	logged       string // the first error that FFmpeg logged about the packets
 }
 
+func newDemuxer(ctx context.Context, source io.Reader) *demuxer {
+	return &demuxer{reader: newReader(ctx, source), packet: newPacket(), firstOffsets: map[C.int]int64{}}
+}
+
 func openDemuxer(ctx context.Context, source io.Reader, name string) (*demuxer, error) {
-	d := &demuxer{reader: newReader(ctx, source), packet: newPacket(), firstOffsets: map[C.int]int64{}}
+	d := newDemuxer(ctx, source)
 	if err := d.open(name); err != nil {
 		d.close()
 		return nil, err
@@ -51,12 +55,16 @@ func openDemuxer(ctx context.Context, source io.Reader, name string) (*demuxer, 
 	return d, nil
 }
 
-func (d *demuxer) open(name string) (err error) {
+// readHeader tells the format, and reads what comes before the packets. Only a file's framing is checked for losses.
+func (d *demuxer) readHeader(name string, isFile bool) (err error) {
 	d.container, err = probe(d.reader, name)
 	if err != nil {
 		return err
 	}
-	d.reader.startScan(d.name)
+	if isFile {
+		d.reader.startScan(d.name)
+	}
+	d.reader.endProbe()
 	d.context = C.avformat_alloc_context()
 	d.context.pb = d.reader.io
 	C.weft_forbid_opening(d.context)
@@ -68,6 +76,13 @@ func (d *demuxer) open(name string) (err error) {
 		return fmt.Errorf("%w, or its recording was never finished: it has no moov atom", errTruncated)
 	case opened.failed(), opened.oversize() != nil: // an MP4 opens all the same, without the rest of that track
 		return d.explain(opened)
+	}
+	return nil
+}
+
+func (d *demuxer) open(name string) error {
+	if err := d.readHeader(name, true); err != nil {
+		return err
 	}
 	d.findTracks()
 	d.noteDurations()

@@ -12,7 +12,10 @@ import (
 )
 
 func demuxerRule() pipeline.Rule {
-	return pipeline.Rule{Takes: files, Gives: codedVideo.Union(codedSound), Pads: padNames}
+	return pipeline.Rule{
+		Takes: files.Union(containers), Gives: codedVideo.Union(codedSound), Pads: padNames,
+		Traits: pipeline.Quick | pipeline.PerSource,
+	}
 }
 
 // demuxing is what the demuxing elements share.
@@ -21,6 +24,7 @@ type demuxing struct {
 	container string // FFmpeg's name for the one that the element reads
 	title     string // what errors call it
 	files     fileReading
+	stream    streamDemuxing
 }
 
 // inspected is attached to coded frames whose demuxer will find out whether their file is cut short.
@@ -35,6 +39,9 @@ type pad struct {
 }
 
 func (d *demuxing) process(b *buffers.Buffer) error {
+	if b.Format.IsContainer() {
+		return d.stream.process(b)
+	}
 	return d.files.read(d.host, b, func(file *demuxer) error {
 		pads, err := d.padsFor(file)
 		if err != nil {

@@ -38,6 +38,16 @@ func (p packet) bytes() []byte { return bytesAt(p.av.data, int(p.av.size)) }
 
 func (p packet) isKey() bool { return p.av.flags&C.AV_PKT_FLAG_KEY != 0 }
 
+func (p packet) flags() (flags buffers.Flags) {
+	if p.isKey() {
+		flags |= buffers.KeyFrame
+	}
+	if p.av.flags&C.AV_PKT_FLAG_CORRUPT != 0 {
+		flags |= buffers.Damaged
+	}
+	return flags
+}
+
 // isCut reports whether an edit list cuts the packet's picture out.
 func (p packet) isCut() bool { return p.av.flags&C.AV_PKT_FLAG_DISCARD != 0 }
 

@@ -82,6 +82,10 @@ func (r *reader) startScan(container string) {
 	if r.scanner != nil {
 		r.scanner.Scan(0, r.head)
 	}
+}
+
+// endProbe lets go of the bytes that were kept for startScan.
+func (r *reader) endProbe() {
 	r.probing = false
 	r.head = bytes.Clone(r.head[:min(len(r.head), headSize)])
 }

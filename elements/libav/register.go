@@ -20,6 +20,13 @@ Frames that nothing downstream needs are not decoded, and are counted as "undeco
 
 	filesrc location=clip.mp4 ! decodebin ! fakesink`)
 
+	pipeline.Register[URIDecodeBin]("uridecodebin", `Decodes a file or a camera's stream, whatever its address.
+
+It is the source for that address, under its own name, and a decodebin. A camera is connected to again whenever its
+frames stop.
+
+	uridecodebin uri=rtsp://camera/stream ! preprocess ! infer ! nms ! jsonsink`)
+
 	registerDecoder[AVDecH264]("avdec_h264", "H.264", "mp4 ! qtdemux")
 	registerDecoder[AVDecH265]("avdec_h265", "H.265", "mp4 ! qtdemux")
 	registerDecoder[AVDecVP8]("avdec_vp8", "VP8", "webm ! matroskademux")
@@ -35,6 +42,11 @@ Frames that nothing downstream needs are not decoded, and are counted as "undeco
 	registerDemuxer[QTDemux]("qtdemux", "an MP4 or QuickTime file", "mp4")
 	registerDemuxer[MatroskaDemux]("matroskademux", "a Matroska or WebM file", "mkv")
 	registerDemuxer[TSDemux]("tsdemux", "an MPEG transport stream", "ts")
+	pipeline.Register[LiveDemux]("livedemux", `Takes the coded video and sound out of a camera's MPEG-TS, FLV or Motion JPEG.
+
+Frame numbers and times carry on when the camera's start again. The planner puts one before a decodebin that needs it.
+
+	souphttpsrc location=http://camera/live.flv ! livedemux ! clipsink`)
 }
 
 func registerDecoder[E any](name, codec, input string) {

@@ -90,15 +90,9 @@ func (t *track) describe(p packet, file buffers.Meta) buffers.Meta {
 		}
 	}
 	m := file
-	m.Frame, m.Arrived, m.Flags = t.packets, time.Now(), 0
+	m.Frame, m.Arrived, m.Flags = t.packets, time.Now(), p.flags()
 	m.PTS, m.DTS = t.since(t.start, p.av.pts), t.since(t.start, p.av.dts)
 	m.Duration = max(t.since(0, p.av.duration), 0)
-	if p.isKey() {
-		m.Flags |= buffers.KeyFrame
-	}
-	if p.av.flags&C.AV_PKT_FLAG_CORRUPT != 0 {
-		m.Flags |= buffers.Damaged
-	}
 	t.packets++
 	return m
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/pipeline"
 )
@@ -30,6 +31,9 @@ type depayloader struct {
 	timeline  timeline
 	nextFlags buffers.Flags // to be set on the next frame
 	frame     int64
+
+	isCodecSure bool              // the sender's payloads have shown it
+	connection  camera.Connection // counts the senders
 
 	previous    *packet
 	open        bool      // previous belongs to a frame that is being assembled
@@ -113,8 +117,8 @@ func (d *depayloader) assemble(packets []*packet, out pipeline.Output) error {
 		if i+1 < len(packets) {
 			d.checkMarker(p, packets[i+1])
 		}
-		// Some cameras also put the marker on parameter sets, or on every fragment. In sound it means something else.
-		if (p.Marker && !d.earlyMarker || d.payload.isSound()) && (d.codec.mayEnd() || d.unusable) {
+		// Some cameras also put the marker on parameter sets, or on every fragment.
+		if (p.Marker && !d.earlyMarker || d.payload.endsAtEachPacket()) && (d.codec.mayEnd() || d.unusable) {
 			d.unmarked = false
 			if err := d.finish(out); err != nil {
 				return err
@@ -137,11 +141,31 @@ func (d *depayloader) prepare(p *packet, out pipeline.Output) error {
 			return err
 		}
 	}
-	if changed {
-		return d.follow(p)
+	if !changed {
+		d.checkMarker(last, p)
+	} else if err := d.follow(p); err != nil {
+		return err
 	}
-	d.checkMarker(last, p)
-	return nil
+	return d.checkCodec(p)
+}
+
+// checkCodec corrects a camera that has announced the wrong one of H.264 and H.265.
+func (d *depayloader) checkCodec(p *packet) error {
+	if d.isCodecSure || !d.payload.isNAL() {
+		return nil
+	}
+	sent := nalCodecOf(p.Payload)
+	d.isCodecSure = sent != nil
+	if sent == nil || sent == d.payload {
+		return nil
+	}
+	if d.fixed != nil {
+		const problem = "the packets carry %s, not %s; leave this element out, and let decodebin tell the codec"
+		return fmt.Errorf(problem, sent.encoding, d.fixed.encoding)
+	}
+	d.host.Log().Info(fmt.Sprintf("the stream is announced as %s, but is %s", d.payload.encoding, sent.encoding))
+	d.open, d.unusable = false, false
+	return d.use(sent, p)
 }
 
 // checkMarker stops believing markers once a frame has gone on after one.
@@ -161,6 +185,13 @@ func (d *depayloader) follow(p *packet) (err error) {
 			return err
 		}
 	}
+	d.isCodecSure = false
+	d.connection++
+	return d.use(payload, p)
+}
+
+// use reads packets like p as those of a payload format.
+func (d *depayloader) use(payload *payloadFormat, p *packet) error {
 	if payload != d.payload {
 		// A stream that is joined between key frames lacks what they are predicted from.
 		d.payload, d.codec, d.nextFlags = payload, payload.newAssembler(d.host), buffers.Damaged
@@ -227,6 +258,10 @@ func (d *depayloader) finish(out pipeline.Output) error {
 			d.nextFlags |= afterLoss
 		}
 		return nil
+	}
+	if b.Format.IsContainer() { // the container has the times
+		buffers.Attach(b, d.connection)
+		return d.push(b, out)
 	}
 	b.PTS, b.DTS = d.timeline.times(d.previous)
 	for {

@@ -10,11 +10,10 @@ import (
 const typeBits = 0x1f
 
 var h264Syntax = &syntax{
-	name:        "H.264",
-	media:       h264Media,
-	headerSize:  1,
-	firstSet:    roleSPS,
-	spropFields: []string{"sprop-parameter-sets"},
+	name:       "H.264",
+	media:      h264Media,
+	headerSize: 1,
+	firstSet:   roleSPS,
 	setsAdvice: "give the sender's rtph264pay config-interval=-1, or give ffmpeg -bsf:v h264_mp4toannexb, " +
 		"or put sprop-parameter-sets in the caps",
 

@@ -10,11 +10,10 @@ import (
 )
 
 var h265Syntax = &syntax{
-	name:        "H.265",
-	media:       "video/x-h265",
-	headerSize:  2,
-	firstSet:    roleVPS,
-	spropFields: []string{"sprop-vps", "sprop-sps", "sprop-pps"},
+	name:       "H.265",
+	media:      "video/x-h265",
+	headerSize: 2,
+	firstSet:   roleVPS,
 	setsAdvice: "give the sender's rtph265pay config-interval=-1, or give ffmpeg -bsf:v hevc_mp4toannexb, " +
 		"or put sprop-vps, sprop-sps and sprop-pps in the caps",
 

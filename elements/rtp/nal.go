@@ -12,8 +12,7 @@ import (
 type syntax struct {
 	name, media string
 	headerSize  int
-	firstSet    role     // the kinds of parameter set are those from this to rolePPS
-	spropFields []string // of RTP caps, which hold parameter sets
+	firstSet    role // the kinds of parameter set are those from this to rolePPS
 	setsAdvice  string
 
 	// These are given a unit with a whole header.

@@ -21,6 +21,8 @@ type nalAssembler struct {
 	parameterSets
 	format  buffers.Format
 	missing missingSets
+	// Some cameras announce H.264's interleaved mode and do not use it, so only its packets are refused.
+	mayInterleave, interleaves bool
 	frameSoFar
 }
 
@@ -32,6 +34,12 @@ func newNALAssembler(h *pipeline.Host, s *syntax) *nalAssembler {
 		missing:       missingSets{host: h, syntax: s, said: parserWarns},
 	}
 }
+
+var errInterleaved = errors.New("the packets are interleaved, which is not supported; " +
+	"have the sender keep to decoding order")
+
+// spropFields of RTP caps hold parameter sets. Those of both codecs are read, since cameras mix them up.
+var spropFields = []string{"sprop-parameter-sets", "sprop-vps", "sprop-sps", "sprop-pps"}
 
 // The flags in the byte that follows the header of a fragment.
 const startBit, endBit = 0x80, 0x40
@@ -45,12 +53,12 @@ type frameSoFar struct {
 }
 
 func (a *nalAssembler) configure(packets buffers.Format) error {
-	if numberField(packets, "sprop-max-don-diff", 0) > 0 || packets.Field("packetization-mode") == "2" {
-		return errors.New("the caps say that the packets are interleaved, which is not supported; " +
-			"have the sender keep to decoding order")
+	if numberField(packets, "sprop-max-don-diff", 0) > 0 {
+		return errInterleaved
 	}
+	a.mayInterleave = packets.Field("packetization-mode") == "2"
 	var units []byte
-	for _, field := range a.spropFields {
+	for _, field := range spropFields {
 		for text := range strings.SplitSeq(packets.Field(field), ",") {
 			unit, err := base64.RawStdEncoding.DecodeString(strings.Trim(text, "= "))
 			if err != nil {
@@ -71,6 +79,8 @@ func (a *nalAssembler) add(payload []byte) bool {
 		return a.addFragment(payload)
 	case roleIgnored:
 		return true
+	case roleUnusable:
+		a.interleaves = a.mayInterleave && len(payload) > a.headerSize
 	}
 	a.interruptFragments()
 	defer a.endUnit()
@@ -154,6 +164,9 @@ func (a *nalAssembler) discard() { a.frameSoFar = frameSoFar{gapped: true, cut: 
 func (a *nalAssembler) mayEnd() bool { return a.hasSlice && !a.inFragments() }
 
 func (a *nalAssembler) take() (*buffers.Buffer, error) {
+	if a.interleaves {
+		return nil, errInterleaved
+	}
 	a.interruptFragments()
 	if !a.hasSlice && !a.gapped { // parameter sets with a timestamp of their own go with the next picture
 		return nil, nil

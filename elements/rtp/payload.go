@@ -2,6 +2,7 @@ package rtp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weft/weft/buffers"
@@ -17,12 +18,12 @@ type payloadFormat struct {
 }
 
 var payloadFormats = []*payloadFormat{
-	h264Payload, h265Payload, vp8Payload, vp9Payload, av1Payload, jpegPayload,
+	h264Payload, h265Payload, vp8Payload, vp9Payload, av1Payload, jpegPayload, mp4vPayload, mp2tPayload,
 	pcmaPayload, pcmuPayload, aacPayload,
 }
 
 // staticPayloads are those whose number says what they are: RFC 3551, section 6.
-var staticPayloads = map[uint8]*payloadFormat{0: pcmuPayload, 8: pcmaPayload, 26: jpegPayload}
+var staticPayloads = map[uint8]*payloadFormat{0: pcmuPayload, 8: pcmaPayload, 26: jpegPayload, 33: mp2tPayload}
 
 // An assembler joins the payloads of one codec into a frame.
 type assembler interface {
@@ -52,7 +53,15 @@ func (f *payloadFormat) rule() pipeline.Rule {
 	return pipeline.Rule{Takes: f.packets(), Gives: f.frames, Traits: pipeline.Quick | pipeline.PerSource}
 }
 
-func (f *payloadFormat) isSound() bool { return f.media == "audio" }
+// endsAtEachPacket reports whether no frame goes on in the next packet. The marker then means something else.
+func (f *payloadFormat) endsAtEachPacket() bool { return f.media == "audio" || f == mp2tPayload }
+
+func (f *payloadFormat) isNAL() bool { return f == h264Payload || f == h265Payload }
+
+func hasDepayloader(packets buffers.Format) bool {
+	encoding := packets.Field("encoding-name")
+	return slices.ContainsFunc(payloadFormats, func(f *payloadFormat) bool { return f.encoding == encoding })
+}
 
 // payloadOf finds out from a packet's caps, or else its payload type, what it carries.
 func payloadOf(p *packet) (*payloadFormat, error) {

@@ -16,7 +16,6 @@ const (
 	// mostCandidates bounds the memory that packets from ever new senders can take.
 	mostCandidates = 1024
 
-	tsMedia      = "video/mpegts"
 	tsPacketSize = 188
 	tsSyncByte   = 0x47
 )
@@ -50,7 +49,7 @@ func (p *probation) passes(from netip.Addr, packet []byte, format buffers.Format
 		}
 		// A line that states no caps, as in udpsrc ! udpsink, has those of RTP whatever it is sent.
 		return format.Field("encoding-name") == "" && isTransportStream(packet) && p.count(from)
-	case tsMedia:
+	case buffers.MPEGTS:
 		return isTransportStream(packet) && p.count(from)
 	default: // there is no telling what is valid
 		return len(packet) > 0 && p.count(from)

@@ -40,7 +40,7 @@ func TestRTSPReconnects(t *testing.T) {
 		t.Run(words, func(t *testing.T) {
 			t.Parallel()
 			m := (&rtspMock{}).start(t)
-			v := view(t, m.source("timeout=500ms ! rtph264depay")).untilMore(t, "rtspsrc0", 3)
+			v := view(t, m.source("timeout=500ms start-timeout=500ms ! rtph264depay")).untilMore(t, "rtspsrc0", 3)
 			tries := m.connections.Load() + 4
 			m.state.Store(state)
 			v.untilLogged(t, words).until(t, "it tried again", func() bool { return m.connections.Load() >= tries })

@@ -2,11 +2,11 @@ package rtp
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"net"
 	"net/netip"
+	"net/url"
 	"sync"
 	"time"
 
@@ -15,51 +15,73 @@ import (
 	pion "github.com/pion/rtp"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
+	"github.com/weft/weft/elements/rtp/internal/rtspconn"
 	"github.com/weft/weft/pipeline"
 )
-
-var errSilence = errors.New("timeout")
-
-// A fatalError is a failure that connecting again cannot fix.
-type fatalError struct{ error }
 
 // An rtspSession is one connection to a camera. The client reads on threads of its own, and run pushes what they read.
 type rtspSession struct {
 	*RTSPSrc
+	address   *url.URL
+	transport transport
+	watchdog  rtspWatchdog
+
+	ctx           context.Context // done once the session ends
+	threads       sync.WaitGroup
 	client        *gortsplib.Client
+	conn          *rtspconn.Conn
 	local, remote netip.Addr
+	streams       []*rtspStream // in the order of their SETUP
 	settingUp     *rtspStream
-	sdp           []byte
-	described     bool
-	playing       bool
+	isDescribed   bool
+	isPlaying     bool
 
 	packets  chan rtspPacket
-	progress chan string // what is awaited next
+	progress chan step
 }
 
 type rtspPacket struct {
 	*buffers.Buffer
-	to pipeline.Output
+	stream *rtspStream
+	to     pipeline.Output
+}
+
+// A step is a point that a session's start has reached.
+type step int
+
+const (
+	answered step = iota
+	askedToPlay
+)
+
+func (e *RTSPSrc) newSession(address *url.URL, stream buffers.Stream) *rtspSession {
+	s := &rtspSession{
+		RTSPSrc: e, address: address, transport: e.transports.transport(),
+		packets: make(chan rtspPacket, 256), progress: make(chan step),
+	}
+	if camera.IsSecure(address) { // so that the pictures are as private as the password
+		s.transport = overTCP
+	}
+	s.watchdog = rtspWatchdog{camera: e.camera, stream: stream, transport: s.transport}
+	s.watchdog.hurries = s.transport == overUDP && e.transports.hurries()
+	return s
 }
 
 // run returns why the session ended, once all of its threads have.
 func (s *rtspSession) run(stopping context.Context) error {
 	ctx, end := context.WithCancelCause(stopping)
 	defer end(nil)
-	s.client, s.packets, s.progress = s.newClient(ctx), make(chan rtspPacket, 256), make(chan string)
+	s.ctx, s.client = ctx, s.newClient()
 	if err := s.client.Start(); err != nil {
-		return fatalError{err}
+		return camera.Permanent(err)
 	}
-	var requests sync.WaitGroup
-	requests.Go(func() { end(s.play(ctx)) })
-	end(s.pushPackets(ctx))
+	s.threads.Go(func() { end(s.play()) })
+	end(s.pushPackets())
 	s.client.Close()
-	requests.Wait()
+	s.threads.Wait()
 	err := context.Cause(ctx)
-	if _, fatal := errors.AsType[fatalError](err); fatal {
-		return err
-	}
-	for len(s.packets) > 0 {
+	for len(s.packets) > 0 && !camera.IsPermanent(err) {
 		if err := s.push(<-s.packets); err != nil {
 			return err
 		}
@@ -67,98 +89,142 @@ func (s *rtspSession) run(stopping context.Context) error {
 	return err
 }
 
-// pushPackets runs until ctx is done or the packets stop.
-// Only RTP counts as a sign of life: a camera whose encoder has hung still answers requests.
-func (s *rtspSession) pushPackets(ctx context.Context) error {
-	watchdog, awaited := time.NewTimer(s.Timeout), "answer"
-	defer watchdog.Stop()
+// pushPackets runs until the session is ended or the packets stop.
+func (s *rtspSession) pushPackets() error {
+	s.watchdog.awaitAnswer()
+	check := time.NewTicker(s.watchdog.period())
+	defer check.Stop()
 	for {
 		select {
-		case <-ctx.Done():
+		case <-s.ctx.Done():
 			return nil
-		case <-watchdog.C:
-			return fmt.Errorf("no %s within the %w of %v", awaited, errSilence, s.Timeout)
-		case awaited = <-s.progress:
+		case <-check.C:
+			if err := s.watchdog.check(); err != nil {
+				return err
+			}
+		case reached := <-s.progress:
+			s.watchdog.awaitAnswer()
+			if reached == askedToPlay {
+				s.watchdog.awaitPackets(s.streams)
+			}
 		case p := <-s.packets:
+			start := time.Now()
 			if err := s.push(p); err != nil {
 				return err
 			}
+			s.watchdog.notePacket(p.stream, time.Since(start))
 		}
-		watchdog.Reset(s.Timeout)
 	}
 }
 
 func (s *rtspSession) push(p rtspPacket) error {
-	if !s.playing {
-		s.playing = true
-		s.notePlaying()
-	}
+	s.isPlaying = true
+	s.camera.NotePlaying(s.transport.String())
 	s.checkClock(p.Time, p.Arrived)
-	if err := p.to.Push(p.Buffer); err != nil {
-		return fatalError{err}
-	}
-	return nil
+	return camera.Permanent(p.to.Push(p.Buffer))
 }
 
 // play asks for the linked tracks, and waits for the connection to end.
-func (s *rtspSession) play(ctx context.Context) error {
-	description, _, err := s.client.Describe(s.camera.url)
-	if err != nil {
+func (s *rtspSession) play() error {
+	if _, _, err := s.client.Describe(s.clientURL()); err != nil {
 		return err
 	}
-	s.described = true
-	tracks := rtspTracks(description, s.sdp)
+	s.isDescribed = true
+	tracks := rtspTracks(s.conn.Description())
 	if err := linkTracks(tracks, s.host); err != nil {
-		return fatalError{fmt.Errorf("%s %w", s.camera.url.Host, err)}
+		return camera.Permanent(fmt.Errorf("%s %w", s.camera.URL.Host, err))
 	}
-	for _, stream := range linkedStreams(tracks) {
-		sendUnlessDone(ctx, s.progress, "answer")
-		if err := s.setUp(ctx, description.BaseURL, stream); err != nil {
+	s.streams = linkedStreams(tracks)
+	for _, stream := range s.streams {
+		sendUnlessDone(s.ctx, s.progress, answered)
+		if err := s.setUp(stream); err != nil {
 			return err
 		}
 	}
-	sendUnlessDone(ctx, s.progress, "answer")
+	sendUnlessDone(s.ctx, s.progress, answered)
 	if _, err := s.client.Play(nil); err != nil {
 		return err
 	}
-	sendUnlessDone(ctx, s.progress, "packet over "+s.transport())
+	sendUnlessDone(s.ctx, s.progress, askedToPlay)
 	return s.client.Wait()
 }
 
-func (s *rtspSession) setUp(ctx context.Context, at *base.URL, stream *rtspStream) error {
-	if control, _ := stream.media.URL(at); control == nil { // the client would not check
-		return errors.New("the track's control attribute is no URL")
-	}
+// clientURL is the only one that the client is told. Its connection knows those of the description.
+func (s *rtspSession) clientURL() *base.URL { return (*base.URL)(s.address).CloneWithoutCredentials() }
+
+func (s *rtspSession) setUp(stream *rtspStream) error {
+	media := stream.media(s.isEncrypted(stream))
 	s.settingUp = stream
-	if _, err := s.client.Setup(at, stream.media, 0, 0); err != nil {
+	s.conn.SetUpNext(stream.Stream)
+	if _, err := s.client.Setup(s.clientURL(), media, 0, 0); err != nil {
 		return err
 	}
-	s.client.OnPacketRTCP(stream.media, stream.readRTCP)
-	if s.overUDP { // the socket hands the packets to receive, before the client has them
+	agreed := s.conn.Transport()
+	stream.senders = []netip.Addr{s.remote, agreed.Source}
+	s.client.OnPacketRTCP(media, stream.takeRTCP)
+	if s.transport == overMulticast {
+		return s.joinGroup(stream, agreed)
+	}
+	if !s.isEncrypted(stream) {
 		return nil
 	}
-	for _, track := range stream.tracks {
-		s.client.OnPacketRTP(stream.media, track.payload, func(p *pion.Packet) {
+	for _, payload := range media.Formats {
+		s.client.OnPacketRTP(media, payload, func(p *pion.Packet) {
 			if packet, err := p.Marshal(); err == nil {
-				s.receive(ctx, stream, packet)
+				s.receive(stream, packet)
 			}
 		})
 	}
 	return nil
 }
 
-func (s *rtspSession) receive(ctx context.Context, stream *rtspStream, packet []byte) {
+// isEncrypted reports whether a stream is SRTP. Only those packets go through the client, which decrypts them.
+func (s *rtspSession) isEncrypted(stream *rtspStream) bool {
+	return stream.Keys != nil && camera.IsSecure(s.address)
+}
+
+// takeInterleaved takes a packet that has come in the connection.
+func (s *rtspSession) takeInterleaved(index int, isRTCP bool, packet []byte) (taken bool) {
+	stream := s.streams[index]
+	switch {
+	case s.isEncrypted(stream):
+		return false
+	case isRTCP:
+		stream.readRTCP(packet)
+	default:
+		s.receive(stream, packet)
+	}
+	return true
+}
+
+func (s *rtspSession) receive(stream *rtspStream, packet []byte) {
 	var header pion.Header
 	_, err := header.Unmarshal(packet)
-	track := stream.track(header.PayloadType)
-	if err != nil || track == nil {
-		return
+	switch {
+	case len(packet) > 1 && isRTCP(packet): // some cameras send both to one port or channel
+		stream.readRTCP(packet)
+	case err != nil || header.Version != 2:
+		s.host.Count(nil, strayPackets, 1)
+	default:
+		ready, strays := stream.admit(packet)
+		if strays > 0 {
+			s.host.Count(nil, strayPackets, strays)
+		}
+		for _, packet := range ready {
+			s.deliver(stream, packet)
+		}
 	}
-	meta := buffers.Meta{Arrived: time.Now(), Time: stream.takenAt(header.Timestamp, track.payload.ClockRate())}
+}
+
+// deliver takes a packet of one of a stream's tracks.
+func (s *rtspSession) deliver(stream *rtspStream, packet []byte) {
+	const timestampAt = 4
+	track, timestamp := stream.trackOf(packet), binary.BigEndian.Uint32(packet[timestampAt:])
+	meta := buffers.Meta{Arrived: time.Now(), Time: stream.takenAt(timestamp, track.clockRate)}
 	for _, out := range track.outputs {
 		b := buffers.FromBytes(track.format, packet)
 		b.Meta = meta
-		sendUnlessDone(ctx, s.packets, rtspPacket{b, out})
+		sendUnlessDone(s.ctx, s.packets, rtspPacket{b, stream, out})
 	}
 }
 
@@ -174,33 +240,42 @@ func sendUnlessDone[T any](ctx context.Context, to chan<- T, value T) {
 	}
 }
 
-func (s *rtspSession) newClient(ctx context.Context) *gortsplib.Client {
-	protocol, describing := gortsplib.ProtocolTCP, false
-	if s.overUDP {
+// never is for the client's own timeouts. It sees few of the packets, so the watchdog does their job.
+const never = 100 * 365 * 24 * time.Hour
+
+func (s *rtspSession) newClient() *gortsplib.Client {
+	protocol := gortsplib.ProtocolTCP // for multicast too: see rtspconn.Options
+	if s.transport == overUDP {
 		protocol = gortsplib.ProtocolUDP
 	}
 	return &gortsplib.Client{
-		Scheme: s.camera.url.Scheme, Host: s.camera.url.Host, Protocol: &protocol, UserAgent: "Weft",
-		// The client's own timeouts count whole seconds, and must not expire before the one in pushPackets.
-		ReadTimeout: s.Timeout + 2*time.Second, InitialUDPReadTimeout: s.Timeout + 2*time.Second,
-		WriteTimeout:  time.Second,
+		Scheme: s.address.Scheme, Host: s.address.Host, Protocol: &protocol, UserAgent: "Weft",
+		ReadTimeout: never, InitialUDPReadTimeout: never, WriteTimeout: time.Second,
 		AnyPortEnable: true, // some cameras name no port, or send from another
-		DialContext:   s.dial,
-		// The handshake that the client would do by itself cannot be interrupted.
-		DialTLSContext: (&tls.Dialer{Config: s.camera.tls}).DialContext,
-		ListenPacket:   func(_, address string) (net.PacketConn, error) { return s.listenUDP(ctx, address) },
-		ResolveIPAddr: func(_, host string) (*net.IPAddr, error) {
-			address, err := resolve(ctx, host)
-			return &net.IPAddr{IP: address.AsSlice()}, err
-		},
-		OnRequest: func(r *base.Request) { describing = r.Method == base.Describe },
-		OnResponse: func(r *base.Response) {
-			if describing && r.StatusCode == base.StatusOK && s.sdp == nil {
-				s.sdp = patchDescription(r, s.camera.url.Scheme)
-			}
-		},
-		OnDecodeError:     func(error) { s.host.Count(nil, strayPackets, 1) },
-		OnPacketsLost:     func(uint64) {}, // the depayloader counts them
+		DialContext:   s.dial, DialTLSContext: s.dial, ListenPacket: s.listenUDP,
+
+		OnDecodeError:     func(error) {},  // receive counts strays
+		OnPacketsLost:     func(uint64) {}, // and the depayloader, losses
 		OnTransportSwitch: func(error) {},
 	}
 }
+
+// dial notes the two ends of the connection, between which UDP will go too.
+func (s *rtspSession) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := s.camera.Dial
+	if camera.IsSecure(s.address) {
+		dial = s.camera.DialTLS
+	}
+	conn, err := dial(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	s.local, s.remote = hostOf(conn.LocalAddr()), hostOf(conn.RemoteAddr())
+	s.conn = rtspconn.New(conn, rtspconn.Options{
+		Login: s.camera.Login(s.address), OnPacket: s.takeInterleaved,
+		Multicast: s.transport == overMulticast, SkipsOptions: s.skipsOptions,
+	})
+	return s.conn, nil
+}
+
+func hostOf(a net.Addr) netip.Addr { return a.(*net.TCPAddr).AddrPort().Addr().Unmap() }

@@ -1,13 +1,13 @@
 package rtp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
+	"github.com/weft/weft/elements/internal/camera"
+	"github.com/weft/weft/elements/rtp/internal/rtspconn"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -24,38 +24,28 @@ for pipe-launch -f, where user-pw=${CAMERA_PASSWORD} takes it from the environme
 	rtspsrc location=rtsp://camera/stream ! decodebin ! ...`)
 }
 
-// The time from the start of one try to the next doubles from firstRetry to lastRetry, which is short enough
-// for results to resume soon after a camera does.
-const (
-	firstRetry = 100 * time.Millisecond
-	lastRetry  = time.Second
-)
-
-// mostCauses bounds the warnings for one outage.
-const mostCauses = 8
-
 // mostClockError is more than any delay on the way from a camera.
 const mostClockError = time.Minute
 
 // RTSPSrc is a live source of the RTP packets of an RTSP server.
 type RTSPSrc struct {
 	Location       string        `doc:"the camera's URL: rtsp://[user:password@]host[:port]/path, or rtsps:// for TLS" required:"true"`
-	Protocols      string        `doc:"how packets may come: udp, tcp, or udp+tcp, which falls back to TCP" default:"udp+tcp"`
+	Protocols      string        `doc:"how packets may come: any of udp, tcp and udp-mcast, joined by +; they are tried in that order" default:"udp+tcp+udp-mcast"`
 	UserID         string        `doc:"the user's name, if the URL has none"`
 	UserPw         string        `doc:"the password, if the URL has none"`
-	Timeout        time.Duration `doc:"connect again after this long with no answer or no packet; a bare number is microseconds" default:"3s" unit:"us" plausible:"100ms,10m" min:"0" max:"24h"`
+	Timeout        time.Duration `doc:"connect again after this long with no packet of a track; a bare number is microseconds" default:"3s" unit:"us" plausible:"100ms,10m" min:"0" max:"24h"`
+	StartTimeout   time.Duration `doc:"how long to wait for each answer, and for the first packet; at least timeout" default:"25s" min:"0" max:"24h"`
 	Latency        time.Duration `doc:"accepted, as packets wait only for one that is missing; a bare number is milliseconds" unit:"ms" min:"0"`
 	TLSFingerprint string        `doc:"trust the certificate that has this SHA-256, whoever signed it, and no other"`
+	MulticastIface string        `doc:"the network interface on which to join a multicast group; by default, the one that reaches the camera"`
 
-	host        *pipeline.Host
-	camera      rtspCamera
-	transports  rtspTransports
-	overUDP     bool     // in the next try
-	played      bool     // ever
-	causes      []string // of this outage, as logged
-	smallSocket bool     // and a warning has said so
-	wrongClock  bool     // likewise
-	ignored     ignoredSenders
+	host         *pipeline.Host
+	camera       *camera.Camera
+	transports   transportChoice
+	skipsOptions bool // in the next try
+	smallSocket  bool // and a warning has said so
+	wrongClock   bool // likewise
+	ignored      ignoredSenders
 }
 
 // Rule implements [pipeline.Ruled].
@@ -65,84 +55,49 @@ func (e *RTSPSrc) Rule() pipeline.Rule {
 
 // Start implements [pipeline.Starter]. It does not connect, so a camera that is down holds nothing up.
 func (e *RTSPSrc) Start(h *pipeline.Host) (err error) {
-	e.host, e.Timeout = h, cmp.Or(e.Timeout, 3*time.Second)
-	e.ignored.host = h
-	e.camera, err = locateCamera(e.Location, e.UserID, e.UserPw)
+	e.host, e.ignored.host = h, h
+	e.camera, err = camera.New(h, camera.Settings{
+		Schemes: []string{"rtsp", "rtsps"}, Location: e.Location, UserID: e.UserID, UserPw: e.UserPw,
+		TLSFingerprint: e.TLSFingerprint, Timeout: e.Timeout, StartTimeout: e.StartTimeout,
+	})
 	if err != nil {
-		return pipeline.Invalidf("location: %w", err)
+		return err
 	}
-	e.camera.tls, err = tlsConfigFor(e.TLSFingerprint)
-	if err != nil {
-		return pipeline.Invalidf("tls-fingerprint: %w", err)
-	}
-	e.transports, err = parseTransports(e.Protocols)
+	e.transports.allowed, err = parseTransports(e.Protocols)
 	if err != nil {
 		return pipeline.Invalidf("protocols: %w", err)
 	}
-	if e.camera.url.Scheme == "rtsps" { // so that the pictures are as private as the password
-		e.transports = rtspTCP
+	if camera.IsSecure(e.camera.URL) {
+		e.transports.allowed = []transport{overTCP}
 	}
-	e.overUDP = e.transports&rtspUDP != 0
-	return nil
+	_, err = multicastInterface(e.MulticastIface)
+	return err
 }
 
 // Run implements [pipeline.Source].
-func (e *RTSPSrc) Run(ctx context.Context, _ pipeline.Output) error {
-	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
-		s, began := &rtspSession{RTSPSrc: e}, time.Now()
+func (e *RTSPSrc) Run(ctx context.Context, out pipeline.Output) error {
+	return e.camera.KeepPlaying(ctx, func() error { return e.try(ctx, out) })
+}
+
+// try plays one session. Each starts at the camera's own address, since a redirect may not last.
+func (e *RTSPSrc) try(ctx context.Context, out pipeline.Output) error {
+	address := e.camera.URL
+	for range camera.MostRedirects {
+		s := e.newSession(address, out.Stream())
 		err := s.run(ctx)
-		if fatal, ok := errors.AsType[fatalError](err); ok {
-			return fatal.error
-		} else if ctx.Err() != nil {
-			return nil
+		if !s.isDescribed { // a few cameras never answer OPTIONS, and a few others need it
+			e.skipsOptions = !e.skipsOptions && s.conn != nil && !s.conn.HasAnswered() && errors.Is(err, camera.ErrSilence)
 		}
-		if err := e.recoverFrom(err, s); err != nil {
+		redirect, isRedirect := errors.AsType[rtspconn.Redirect](err)
+		if !isRedirect {
+			return e.transports.judge(s, err)
+		}
+		address, err = e.camera.Redirect(address, redirect.Location)
+		if err != nil {
 			return err
 		}
-		if s.playing && time.Since(began) > lastRetry {
-			wait = firstRetry
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(max(wait-time.Since(began), firstRetry)):
-		}
 	}
-}
-
-// recoverFrom prepares the next try, unless the camera has said that none can succeed.
-func (e *RTSPSrc) recoverFrom(err error, s *rtspSession) error {
-	if isUnauthorized(err) {
-		return e.camera.tryNextPassword()
-	}
-	if err := e.camera.certificateError(err); err != nil {
-		return err
-	}
-	cause := e.camera.explain(err)
-	// A firewall drops UDP in silence, whereas a camera that lacks TCP says so.
-	if s.described && !s.playing && e.transports == rtspUDP|rtspTCP && (e.overUDP || !errors.Is(err, errSilence)) {
-		e.overUDP = !e.overUDP
-		e.warnOnce(fmt.Sprintf("%s: %s; trying %s", e.camera.url.Host, cause, e.transport()))
-	} else {
-		e.warnOnce(fmt.Sprintf("%s: %s; trying again until it plays", e.camera.url.Host, cause))
-	}
-	return nil
-}
-
-func (e *RTSPSrc) warnOnce(cause string) {
-	if len(e.causes) < mostCauses && !slices.Contains(e.causes, cause) {
-		e.causes = append(e.causes, cause)
-		e.host.Log().Warn(cause)
-	}
-}
-
-// notePlaying marks the first packet of a session.
-func (e *RTSPSrc) notePlaying() {
-	if e.played {
-		e.host.Count(nil, pipeline.Reconnects, 1)
-	}
-	e.host.Log().Info(fmt.Sprintf("%s: playing over %s", e.camera.url.Host, e.transport()))
-	e.played, e.causes = true, nil
+	return camera.ErrRedirectLoop
 }
 
 // checkClock warns once if the camera's clock, which gives results their time, is far from this machine's.
@@ -152,12 +107,5 @@ func (e *RTSPSrc) checkClock(taken, arrived time.Time) {
 	}
 	e.wrongClock = true
 	e.host.Log().Warn(fmt.Sprintf("%s: its clock is %v from this machine's, and so is the time in its results; set it",
-		e.camera.url.Host, taken.Sub(arrived).Abs().Round(time.Minute)))
-}
-
-func (e *RTSPSrc) transport() string {
-	if e.overUDP {
-		return "UDP"
-	}
-	return "TCP"
+		e.camera.URL.Host, taken.Sub(arrived).Abs().Round(time.Minute)))
 }

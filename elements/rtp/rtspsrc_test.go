@@ -163,7 +163,7 @@ func TestRTSPPasswordsWorkAndNeverShow(t *testing.T) {
 		parrot := (&rtspMock{contentBase: "http://" + password + "/stream?pw=hush"}).start(t)
 		said = append(
 			said,
-			view(t, parrot.source(inURL(password, parrot.address))).untilLogged(t, "Content-Base").finish(t).log,
+			view(t, parrot.source(inURL(password, parrot.address))).untilMore(t, "rtspsrc0", 1).finish(t).log,
 		)
 		if text := fmt.Sprint(said...); strings.Contains(text, "hush") {
 			t.Errorf("the password %q shows in:\n%s", password, text)

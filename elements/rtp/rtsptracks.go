@@ -9,12 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/bluenviron/gortsplib/v5/pkg/base"
-	"github.com/bluenviron/gortsplib/v5/pkg/description"
-	"github.com/bluenviron/gortsplib/v5/pkg/format"
-	"github.com/bluenviron/gortsplib/v5/pkg/sdpunmarshaler"
-
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/rtp/internal/rtspconn"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -26,87 +22,84 @@ const (
 
 // An rtspTrack is one payload type of one of a camera's streams.
 type rtspTrack struct {
-	pad     string
-	media   *description.Media
-	payload format.Format
-	format  buffers.Format
-	outputs []pipeline.Output
+	pad               string
+	described         *rtspconn.Stream
+	payloadType       uint8
+	clockRate         int
+	isTransportStream bool
+	format            buffers.Format
+	outputs           []pipeline.Output
 }
 
 var (
-	fmtpLines         = regexp.MustCompile(`(?m)^a=fmtp:.*\n?`)
-	rtpmapStarts      = regexp.MustCompile(`(?m)^a=rtpmap:\d+ `)
 	parameterName     = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	parameterSetsName = regexp.MustCompile(`^sprop-([vsp]ps|parameter-sets)$`)
 
-	// staticEncodings need no rtpmap: RFC 3551, section 6.
-	staticEncodings = map[uint8]string{
-		0: "PCMU", 8: "PCMA", 9: "G722", 10: "L16", 11: "L16", 14: "MPA", 26: "JPEG", 32: "MPV", 33: "MP2T",
+	// staticRTPMaps are those of the payload types that need none: RFC 3551, section 6.
+	staticRTPMaps = map[uint8]string{
+		0: "PCMU/8000", 8: "PCMA/8000", 9: "G722/8000", 10: "L16/44100/2", 11: "L16/44100", 14: "MPA/90000",
+		26: "JPEG/90000", 32: "MPV/90000", 33: "MP2T/90000",
 	}
+	// otherSpellings are names that cameras have for an encoding.
+	otherSpellings = map[string]string{"H.264": "H264", "H.265": "H265", "HEVC": "H265", "MJPEG": "JPEG"}
 )
 
-// patchDescription returns a reply's SDP as it came, and edits the reply so that gortsplib knows none of its codecs:
-// it removes each "a=fmtp" line, and turns "a=rtpmap:96 H264/90000" into "a=rtpmap:96 x-H264/90000". Otherwise
-// gortsplib would refuse a camera for one bad parameter of a track that nobody wants, and would refuse H.264 over UDP
-// unless packetization-mode is 1.
-func patchDescription(r *base.Response, scheme string) (sdp []byte) {
-	// Anjvision leaves the scheme out.
-	if at := r.Header["Content-Base"]; len(at) == 1 {
-		if !strings.HasPrefix(at[0], "/") && !strings.Contains(at[0], "://") {
-			at[0] = scheme + "://" + at[0]
-		}
-	}
-	sdp = r.Body
-	withoutParameters := fmtpLines.ReplaceAll(sdp, nil)
-	r.Body = rtpmapStarts.ReplaceAll(withoutParameters, []byte("${0}x-"))
-	return sdp
-}
-
-// rtspTracks lists what a camera offers, from the client's description and the SDP as it came.
-func rtspTracks(session *description.Session, sdp []byte) (tracks []*rtspTrack) {
-	written, err := sdpunmarshaler.Unmarshal(sdp)
-	if err != nil || len(written.MediaDescriptions) != len(session.Medias) {
-		return nil
-	}
-	counts := map[description.MediaType]int{}
-	for i, media := range session.Medias {
-		if media.IsBackChannel { // a loudspeaker
+// rtspTracks lists what a camera offers.
+func rtspTracks(description *rtspconn.Description) (tracks []*rtspTrack) {
+	counts := map[string]int{}
+	for _, stream := range description.Streams {
+		if stream.IsLoudspeaker || len(stream.PayloadTypes) == 0 {
 			continue
 		}
-		attributes := map[string]string{} // such as "fmtp:96"
-		for _, a := range written.MediaDescriptions[i].Attributes {
-			payloadType, value, _ := strings.Cut(strings.TrimSpace(a.Value), " ")
-			attributes[a.Key+":"+payloadType] = strings.TrimSpace(value)
+		var media string
+		for _, payloadType := range stream.PayloadTypes {
+			t := newTrack(stream, payloadType)
+			media = t.format.Field("media")
+			t.pad = fmt.Sprintf("%s_%d", media, counts[media])
+			tracks = append(tracks, t)
 		}
-		for _, payload := range media.Formats[:min(len(media.Formats), mostTracks-len(tracks))] {
-			pad := fmt.Sprintf("%s_%d", media.Type, counts[media.Type])
-			f := trackFormat(media.Type, payload, attributes)
-			tracks = append(tracks, &rtspTrack{pad: pad, media: media, payload: payload, format: f})
-		}
-		counts[media.Type]++
+		counts[media]++
 	}
-	return tracks
+	return tracks[:min(len(tracks), mostTracks)]
 }
 
-// trackFormat has the fields that GStreamer's rtspsrc gives.
-func trackFormat(media description.MediaType, payload format.Format, attributes map[string]string) buffers.Format {
-	f, number := buffers.Format{Media: rtpMedia}, strconv.Itoa(int(payload.PayloadType()))
-	parameters := strings.Split(attributes["fmtp:"+number], ";")
+// newTrack gives its format the fields that GStreamer's rtspsrc does.
+func newTrack(stream *rtspconn.Stream, payloadType uint8) *rtspTrack {
+	media, rtpMap := stream.Media, cmp.Or(stream.RTPMaps[payloadType], staticRTPMaps[payloadType])
+	if rtpMap == "" && media == "video" { // the depayloader finds out if it is H.265
+		rtpMap = "H264"
+	}
+	encoding, rest, _ := strings.Cut(strings.ToUpper(strings.ReplaceAll(rtpMap, " ", "")), "/")
+	rate, channels, _ := strings.Cut(rest, "/")
+	encoding = cmp.Or(otherSpellings[encoding], encoding, "UNKNOWN")
+
+	t := &rtspTrack{described: stream, payloadType: payloadType, isTransportStream: encoding == mp2tPayload.encoding}
+	if t.isTransportStream {
+		media = "video"
+	}
+	t.format = withParameters(buffers.Format{Media: rtpMedia}, stream.Parameters[payloadType]).
+		With("media", media).With("payload", strconv.Itoa(int(payloadType))).
+		With("encoding-name", encoding).With("encoding-params", channels).With("clock-rate", rate)
+	t.clockRate = numberField(t.format, "clock-rate", 0)
+	if t.clockRate < 1 {
+		t.clockRate = videoClockRate
+		t.format = t.format.With("clock-rate", "") // the depayloader knows the usual one
+	}
+	return t
+}
+
+// withParameters adds those of an "a=fmtp" line that make sense.
+func withParameters(f buffers.Format, line string) buffers.Format {
+	parameters := strings.Split(line, ";")
 	for _, parameter := range parameters[:min(len(parameters), mostParameters)] {
-		name, value, _ := strings.Cut(strings.TrimSpace(parameter), "=")
-		name = strings.ToLower(name)
+		name, value, _ := strings.Cut(parameter, "=")
+		name, value = strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)
 		unreadableSets := parameterSetsName.MatchString(name) && !isBase64List(value) // they may yet come in the stream
 		if parameterName.MatchString(name) && !unreadableSets {
 			f = f.With(name, value)
 		}
 	}
-	encoding, rest, _ := strings.Cut(attributes["rtpmap:"+number], "/")
-	_, channels, _ := strings.Cut(rest, "/")
-	if rate := payload.ClockRate(); rate > 0 {
-		f = f.With("clock-rate", strconv.Itoa(rate))
-	}
-	return f.With("media", string(media)).With("payload", number).With("encoding-params", channels).
-		With("encoding-name", strings.ToUpper(cmp.Or(encoding, staticEncodings[payload.PayloadType()], "unknown")))
+	return f
 }
 
 func isBase64List(text string) bool {
@@ -140,10 +133,14 @@ func linkTracks(tracks []*rtspTrack, h *pipeline.Host) error {
 		if both := wanted.Intersect(preferred); out.Pad() == "" && !both.IsEmpty() {
 			wanted = both
 		}
-		i := slices.IndexFunc(tracks, func(t *rtspTrack) bool {
-			padMatches := out.Pad() == "" || out.Pad() == t.pad
-			return padMatches && wanted.Accepts(t.format)
-		})
+		suits := func(t *rtspTrack) bool { return (out.Pad() == "" || out.Pad() == t.pad) && wanted.Accepts(t.format) }
+		i := slices.IndexFunc(tracks, func(t *rtspTrack) bool { return suits(t) && hasDepayloader(t.format) })
+		if i < 0 {
+			i = slices.IndexFunc(tracks, suits)
+		}
+		if i < 0 && h.Feeds(takesOnlySound) && (out.Pad() == "audio_0" || out.Pad() == "") { // MPEG-TS has both kinds
+			i = slices.IndexFunc(tracks, func(t *rtspTrack) bool { return t.isTransportStream })
+		}
 		if i < 0 {
 			return fmt.Errorf("has no %s of %v; it offers %s", cmp.Or(out.Pad(), "track"), wanted, listTracks(tracks))
 		}
@@ -156,7 +153,7 @@ func listTracks(tracks []*rtspTrack) string {
 	var names []string
 	for _, t := range tracks {
 		encoding := t.format.Field("encoding-name")
-		names = append(names, fmt.Sprintf("%.40s (%.40s, payload %d)", t.pad, encoding, t.payload.PayloadType()))
+		names = append(names, fmt.Sprintf("%.40s (%.40s, payload %d)", t.pad, encoding, t.payloadType))
 	}
 	return cmp.Or(strings.Join(names, ", "), "nothing")
 }

@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"os"
 	"syscall"
+
+	"github.com/weft/weft/elements/internal/camera"
 )
 
 // resolve returns a host's address, in IPv4 if it has one.
@@ -34,15 +36,34 @@ func networkOf(address netip.Addr) string {
 	return "udp"
 }
 
-// listen binds a socket, and joins the group if the address is one. An empty interface leaves the choice to the system.
-func listen(at netip.AddrPort, multicastInterface string) (conn *net.UDPConn, err error) {
-	var on *net.Interface
-	if multicastInterface != "" {
-		on, err = net.InterfaceByName(multicastInterface)
-		if err != nil {
-			return nil, fmt.Errorf("multicast-iface=%s: %w", multicastInterface, cause(err))
+// multicastInterface returns nil for no name.
+func multicastInterface(name string) (*net.Interface, error) {
+	if name == "" {
+		return nil, nil
+	}
+	named, err := net.InterfaceByName(name)
+	if err != nil {
+		return nil, fmt.Errorf("multicast-iface=%s: %w", name, camera.Cause(err))
+	}
+	return named, nil
+}
+
+// interfaceWith returns the interface that has one of this machine's addresses, or nil.
+func interfaceWith(address netip.Addr) *net.Interface {
+	all, _ := net.Interfaces() // without them, the system chooses
+	for _, candidate := range all {
+		networks, _ := candidate.Addrs()
+		for _, network := range networks {
+			if prefix, err := netip.ParsePrefix(network.String()); err == nil && prefix.Addr() == address.WithZone("") {
+				return &candidate
+			}
 		}
 	}
+	return nil
+}
+
+// listen binds a socket, and joins the group if the address is one. A nil interface leaves the choice to the system.
+func listen(at netip.AddrPort, on *net.Interface) (conn *net.UDPConn, err error) {
 	network, address := networkOf(at.Addr()), net.UDPAddrFromAddrPort(at)
 	if at.Addr().IsMulticast() {
 		conn, err = net.ListenMulticastUDP(network, on, address)
@@ -50,7 +71,10 @@ func listen(at netip.AddrPort, multicastInterface string) (conn *net.UDPConn, er
 		conn, err = net.ListenUDP(network, address)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot listen on %v: %w; %s", at, cause(err), bindAdvice(err, at))
+		return nil, fmt.Errorf("cannot listen on %v: %w; %s", at, camera.Cause(err), bindAdvice(err, at))
+	}
+	if at.Addr().IsMulticast() {
+		keepToGroup(conn)
 	}
 	return conn, nil
 }
@@ -69,14 +93,4 @@ func bindAdvice(err error, at netip.AddrPort) string {
 		return "the port must be free, and the address must be this machine's own, not the sender's; " +
 			"0.0.0.0 stands for all of them"
 	}
-}
-
-// cause strips the operation and addresses from a network error.
-func cause(err error) error {
-	if call, ok := errors.AsType[*os.SyscallError](err); ok {
-		return call.Err
-	} else if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Err
-	}
-	return err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // enlarge sets the size of a socket's receive buffer, past the system's cap if the process is allowed to.
@@ -28,4 +30,17 @@ func enlarge(conn *net.UDPConn, size int) error {
 		return fmt.Errorf(message, allowed, size)
 	}
 	return nil
+}
+
+// keepToGroup stops a socket from getting the packets of other groups that use its port, as Linux would have it.
+// Cameras often differ only in their group.
+func keepToGroup(conn *net.UDPConn) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return
+	}
+	_ = raw.Control(func(fd uintptr) { // of the two options, the one for the other version of IP fails
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IP, unix.IP_MULTICAST_ALL, 0)
+		_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_IPV6, unix.IPV6_MULTICAST_ALL, 0)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -48,7 +49,7 @@ func (e *UDPSink) Start(h *pipeline.Host) error {
 // Consume implements [pipeline.Sink].
 func (e *UDPSink) Consume(b *buffers.Buffer) error {
 	if _, err := e.conn.WriteToUDPAddrPort(b.Bytes(), e.to); err != nil {
-		return fmt.Errorf("cannot send %d bytes of %s to %v: %w", len(b.Bytes()), b.Format.Media, e.to, cause(err))
+		return fmt.Errorf("cannot send %d bytes of %s to %v: %w", len(b.Bytes()), b.Format.Media, e.to, camera.Cause(err))
 	}
 	return nil
 }

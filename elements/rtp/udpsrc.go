@@ -62,7 +62,7 @@ func (e *UDPSrc) Rule() pipeline.Rule {
 // rtpUnless gives a caps property its default.
 func rtpUnless(stated buffers.Caps) buffers.Caps {
 	if stated.IsAny() {
-		return anyRTP
+		return anyRTP.Union(transportStream) // the second for a demuxer that follows at once
 	}
 	return stated
 }
@@ -101,7 +101,11 @@ func (e *UDPSrc) bind() error {
 	if err != nil {
 		return fmt.Errorf("address=%s: %w", e.Address, err)
 	}
-	e.conn, err = listen(netip.AddrPortFrom(address, uint16(*e.Port)), e.MulticastIface)
+	on, err := multicastInterface(e.MulticastIface)
+	if err != nil {
+		return err
+	}
+	e.conn, err = listen(netip.AddrPortFrom(address, uint16(*e.Port)), on)
 	if err != nil {
 		return err
 	}

@@ -9,11 +9,12 @@ import (
 // families lists Weft's own elements by package, so that the error for one that is not linked in can name the import.
 var families = map[string]string{
 	"core": `filesrc fdsrc multifilesrc videotestsrc appsrc filesink fakesink queue tee funnel capsfilter identity
-		videorate shmsink shmsrc`,
+		souphttpsrc videorate shmsink shmsrc`,
 	"rtp": `udpsrc udpsink rtspsrc pcapparse rtpjitterbuffer rtpdepay rtph264depay rtph265depay rtpvp8depay rtpvp9depay
-		rtpav1depay rtpjpegdepay rtppcmadepay rtppcmudepay rtpmp4gdepay rtph264pay h264parse h265parse`,
-	"libav": `decodebin qtdemux matroskademux tsdemux ffdec_h264 avdec_h264 avdec_h265 avdec_vp8 avdec_vp9 avdec_av1
-		avdec_mjpeg avdec_mpeg4 avdec_mpeg2video`,
+		rtpav1depay rtpjpegdepay rtppcmadepay rtppcmudepay rtpmp4gdepay rtpmp4vdepay rtpmp2tdepay
+		rtph264pay h264parse h265parse`,
+	"libav": `decodebin uridecodebin qtdemux matroskademux tsdemux livedemux ffdec_h264 avdec_h264 avdec_h265 avdec_vp8
+		avdec_vp9 avdec_av1 avdec_mjpeg avdec_mpeg4 avdec_mpeg2video`,
 	"vision": `videoconvert videoscale motiongate preprocess infer nms classify segment saliency track zones overlay
 		redact`,
 	"audio":  `audioconvert audioresample audiowindow vad`,

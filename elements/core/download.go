@@ -1,0 +1,104 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"path"
+	"sync"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
+)
+
+// A download is a file that is fetched as far as it is read. What has come is kept in a temporary file, since a demuxer
+// goes back and forth, and many a server cannot start in the middle.
+type download struct {
+	ctx      context.Context
+	camera   *camera.Camera
+	watchdog *camera.Watchdog
+	reply    *http.Response
+
+	mu   sync.Mutex // the branches of a tee each read it
+	kept *os.File   // nil until the first read
+	size int64      // of that
+	err  error      // why no more will come
+}
+
+func newDownload(ctx context.Context, c *camera.Camera, w *camera.Watchdog, reply *http.Response) *download {
+	w.Pause()
+	return &download{ctx: ctx, camera: c, watchdog: w, reply: reply}
+}
+
+// file is named by the host and the extension alone, since the rest of a URL may be secret.
+func (d *download) file() buffers.File {
+	name := d.camera.URL.Host + "/..." + path.Ext(d.reply.Request.URL.Path)
+	unreadable := func(err error) error {
+		if d.ctx.Err() != nil { // being stopped makes it look cut short
+			return nil
+		}
+		return withFileName(name, err)
+	}
+	return buffers.File{Name: name, Open: d.open, Unreadable: unreadable}
+}
+
+func (d *download) open() (io.ReadCloser, error) {
+	if d.reply.ContentLength < 0 { // with no end to seek to, it is read as a pipe is
+		return io.NopCloser(io.NewSectionReader(d, 0, math.MaxInt64)), nil
+	}
+	return seekingReader{io.NewSectionReader(d, 0, d.reply.ContentLength)}, nil
+}
+
+type seekingReader struct{ *io.SectionReader }
+
+func (seekingReader) Close() error { return nil }
+
+// ReadAt waits for the bytes to come.
+func (d *download) ReadAt(to []byte, offset int64) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for d.err == nil && d.size < offset+int64(len(to)) {
+		d.err = d.fetch()
+	}
+	if offset >= d.size {
+		return 0, d.err
+	}
+	n, err := d.kept.ReadAt(to, offset)
+	if errors.Is(err, io.EOF) {
+		err = d.err
+	}
+	return n, err
+}
+
+// fetch adds the next bytes to those that are kept.
+func (d *download) fetch() (err error) {
+	if d.kept == nil {
+		d.kept, err = os.CreateTemp("", "weft-download-")
+		if err != nil {
+			return err
+		}
+		_ = os.Remove(d.kept.Name()) // so that a kill leaves nothing; where an open file cannot be, close does it
+	}
+	d.watchdog.Await("data", d.camera.StartTimeout)
+	defer d.watchdog.Pause()
+	n, err := io.CopyN(d.kept, d.reply.Body, chunkSize)
+	d.size += n
+	if _, isOnDisk := errors.AsType[*os.PathError](err); err == nil || errors.Is(err, io.EOF) || isOnDisk {
+		return err
+	}
+	return fmt.Errorf("the download stopped after %d bytes: %s", d.size, d.camera.Explain(d.watchdog.Blame(err)))
+}
+
+func (d *download) close() error {
+	d.watchdog.Close()
+	_ = d.reply.Body.Close()
+	if d.kept == nil {
+		return nil
+	}
+	defer os.Remove(d.kept.Name())
+	return d.kept.Close()
+}

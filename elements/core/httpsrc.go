@@ -1,0 +1,195 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
+	"github.com/weft/weft/pipeline"
+)
+
+func init() {
+	pipeline.Register[HTTPSrc]("souphttpsrc", `Reads a camera's stream, or a file, over HTTP.
+
+A camera may send FLV, Motion JPEG or MPEG-TS, and is connected to again whenever its frames stop.
+A file is read once, and none of it is dropped. A reply that states its length is taken for a file.
+
+	souphttpsrc location=http://camera/video.mjpg ! decodebin ! ...`)
+}
+
+// HTTPSrc reads a camera's stream, or a file, over HTTP.
+type HTTPSrc struct {
+	Location       string        `doc:"the URL: http://[user:password@]host[:port]/path, or https:// for TLS" required:"true"`
+	UserID         string        `doc:"the user's name, if the URL has none"`
+	UserPw         string        `doc:"the password, if the URL has none"`
+	UserAgent      string        `doc:"the name to give the server" default:"Weft"`
+	IsLive         *bool         `doc:"whether it is a camera, and not a file; by default the reply tells"`
+	DoTimestamp    bool          `doc:"accepted, as frames that have no time always get that of their arrival"`
+	Timeout        time.Duration `doc:"connect again after this long with no frame; a bare number is seconds" default:"3s" unit:"s" min:"0" max:"24h"`
+	StartTimeout   time.Duration `doc:"how long to wait for an answer, for the first frame, and for more of a file; at least timeout" default:"25s" min:"0" max:"24h"`
+	TLSFingerprint string        `doc:"trust the certificate that has this SHA-256, whoever signed it, and no other"`
+
+	camera   *camera.Camera
+	client   *http.Client
+	download *download
+}
+
+// streamCaps is the forms in which a camera's stream can be given, in order of preference.
+var streamCaps = buffers.MustParseCaps(buffers.Container + ";" + buffers.MPEGTS)
+
+// Rule implements [pipeline.Ruled].
+func (s *HTTPSrc) Rule() pipeline.Rule {
+	if s.isFile() {
+		return pipeline.Rule{Gives: fileCaps}
+	}
+	return pipeline.Rule{Gives: streamCaps.Union(fileCaps), Traits: pipeline.Live}
+}
+
+func (s *HTTPSrc) isFile() bool { return s.IsLive != nil && !*s.IsLive }
+
+// Start implements [pipeline.Starter]. It does not connect, so a camera that is down holds nothing up.
+func (s *HTTPSrc) Start(h *pipeline.Host) (err error) {
+	s.camera, err = camera.New(h, camera.Settings{
+		Schemes: []string{"http", "https"}, Location: s.Location, UserID: s.UserID, UserPw: s.UserPw,
+		TLSFingerprint: s.TLSFingerprint, Timeout: s.Timeout, StartTimeout: s.StartTimeout,
+	})
+	if err != nil {
+		return err
+	}
+	cookies, _ := cookiejar.New(nil) // it cannot fail
+	s.client = &http.Client{
+		Transport: &http.Transport{
+			DialContext: lenient(s.camera.Dial), DialTLSContext: lenient(s.camera.DialTLS),
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.camera.TLS, // the second is for going through the first
+			DisableKeepAlives: true, DisableCompression: true,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Jar:           cookies,
+	}
+	return nil
+}
+
+// Run implements [pipeline.Source].
+func (s *HTTPSrc) Run(ctx context.Context, out pipeline.Output) error {
+	err := s.camera.KeepPlaying(ctx, func() error { return s.try(ctx, out) })
+	if err != nil || s.download == nil {
+		return err
+	}
+	out.MarkAsFile()
+	return pushFile(ctx, out, fileFormat(out), s.download.file(), "")
+}
+
+// try plays one connection to a camera. If it finds a file, it leaves that as the download.
+func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
+	watchdog := s.camera.Watch(ctx)
+	reply, err := s.get(watchdog.Context)
+	if err != nil {
+		defer watchdog.Close()
+		return s.failure(watchdog.Blame(err))
+	}
+	if s.isFile() || s.IsLive == nil && !s.camera.HasPlayed() && isFileReply(reply) {
+		s.download = newDownload(ctx, s.camera, watchdog, reply)
+		return nil
+	}
+	defer watchdog.Close()
+	defer reply.Body.Close()
+	format := streamCaps.Union(fileCaps).Intersect(out.Wanted()).Fixate(buffers.Format{})
+	return watchdog.Relay(reply.Body, format, out)
+}
+
+// mediaFile matches the paths that no camera has.
+var mediaFile = regexp.MustCompile(`(?i)\.(mp4|m4v|mov|mkv|webm|avi|wmv|png|webp|tiff?|bmp|gif|wav|flac|m4a)$`)
+
+// failure ends the tries if it is a file that cannot be had. Only a camera is worth waiting for.
+func (s *HTTPSrc) failure(err error) error {
+	looksLikeFile := s.IsLive == nil && s.camera.URL.RawQuery == "" && mediaFile.MatchString(s.camera.URL.Path)
+	isForCamera := camera.IsPermanent(err) || errors.Is(err, camera.ErrUnauthorized) || camera.IsUntrusted(err)
+	if isForCamera || s.camera.HasPlayed() || !s.isFile() && !looksLikeFile {
+		return err
+	}
+	return camera.Permanent(fmt.Errorf("%s: %s", s.camera.URL.Host, s.camera.Explain(err)))
+}
+
+// isFileReply tells a file by its length. Some cameras state one too, a huge one that they never mean to reach.
+// They do not say when it was last changed, or offer parts of it, as a server of files does.
+func isFileReply(reply *http.Response) bool {
+	const smallestFalseLength = 1<<26 - 1
+	kind := strings.ToLower(reply.Header.Get("Content-Type"))
+	switch {
+	case strings.HasPrefix(kind, "multipart/"):
+		return false
+	case reply.ContentLength < 0:
+		return strings.HasPrefix(kind, "text/html") // so that it is refused, as a page that asks for a login should be
+	case reply.ContentLength < smallestFalseLength:
+		return reply.ContentLength > 0
+	}
+	isFromDisk := reply.Header.Get("Last-Modified") != "" || reply.Header.Get("ETag") != ""
+	return isFromDisk || reply.Header.Get("Accept-Ranges") == "bytes" || mediaFile.MatchString(reply.Request.URL.Path)
+}
+
+// get logs in, and follows redirects. The caller must close the reply's body.
+func (s *HTTPSrc) get(ctx context.Context) (*http.Response, error) {
+	address := s.camera.URL
+	for range camera.MostRedirects {
+		reply, err := s.getFrom(ctx, address)
+		if err != nil || reply.StatusCode < http.StatusMultipleChoices {
+			return reply, err
+		}
+		_ = reply.Body.Close()
+		if reply.StatusCode >= http.StatusBadRequest {
+			return nil, camera.Status(reply.StatusCode, http.StatusText(reply.StatusCode))
+		}
+		address, err = s.camera.Redirect(address, reply.Header.Get("Location"))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, camera.ErrRedirectLoop
+}
+
+// getFrom returns the first reply from an address that is not a challenge.
+func (s *HTTPSrc) getFrom(ctx context.Context, address *url.URL) (*http.Response, error) {
+	login := s.camera.Login(address)
+	for {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+		if err != nil {
+			return nil, err
+		}
+		request.URL.User = nil // or the client would send it unasked, as Basic
+		request.Header.Set("User-Agent", s.UserAgent)
+		if answer := login.Authorization(http.MethodGet, address.RequestURI()); answer != "" {
+			request.Header.Set("Authorization", answer)
+		}
+		reply, err := s.client.Do(request)
+		if err != nil {
+			return nil, err
+		}
+		if reply.StatusCode < http.StatusBadRequest {
+			login.Accept("")
+		}
+		if reply.StatusCode != http.StatusUnauthorized {
+			return reply, nil
+		}
+		_ = reply.Body.Close()
+		if err := login.Challenge(reply.Header.Values("WWW-Authenticate")); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Close implements [io.Closer]. A download stays open until now, since its buffer may wait in a queue after Run.
+func (s *HTTPSrc) Close() error {
+	s.client.CloseIdleConnections() // which also ends any dial that is still under way
+	if s.download == nil {
+		return nil
+	}
+	return s.download.close()
+}

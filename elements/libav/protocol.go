@@ -1,0 +1,135 @@
+package libav
+
+// #cgo linux LDFLAGS: -ldl
+// #include "ffmpeg.h"
+// int weftIsInterrupted(void *opaque);
+// void weft_silence_srt(void);
+import "C"
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/camera"
+	"github.com/weft/weft/pipeline"
+)
+
+// protocolSchemes are those that FFmpeg speaks for Weft. Each is one stream of bytes, and refers to no other.
+var protocolSchemes = []string{"rtmp", "rtmps", "srt"}
+
+var silenceSRT = sync.OnceFunc(func() { C.weft_silence_srt() })
+
+// A protocolSrc is uridecodebin's source for those schemes.
+type protocolSrc struct {
+	settings camera.Settings
+	camera   *camera.Camera
+}
+
+func (*protocolSrc) Rule() pipeline.Rule {
+	return pipeline.Rule{Gives: containers, Traits: pipeline.Live}
+}
+
+func (e *protocolSrc) Start(h *pipeline.Host) (err error) {
+	silenceSRT()
+	e.camera, err = camera.New(h, e.settings)
+	return err
+}
+
+func (e *protocolSrc) Run(ctx context.Context, out pipeline.Output) error {
+	format := buffers.Format{Media: buffers.Container}
+	return e.camera.KeepPlaying(ctx, func() error {
+		watchdog := e.camera.Watch(ctx)
+		defer watchdog.Close()
+		conn, err := openProtocol(watchdog.Context, e.address())
+		if err != nil {
+			return watchdog.Blame(err)
+		}
+		defer conn.close()
+		return watchdog.Relay(conn, format, out)
+	})
+}
+
+// address has the login in it, as FFmpeg takes that: without escapes.
+func (e *protocolSrc) address() string {
+	user := e.camera.Userinfo()
+	if user == nil {
+		return e.camera.Address
+	}
+	password, _ := user.Password()
+	return strings.Replace(e.camera.Address, "://", "://"+user.Username()+":"+password+"@", 1)
+}
+
+// A protocolConn is a connection of FFmpeg's.
+type protocolConn struct {
+	io     *C.AVIOContext
+	opaque unsafe.Pointer // of its context
+}
+
+// loginFailure matches what FFmpeg logs when an RTMP server or an SRT peer refuses a password.
+var loginFailure = regexp.MustCompile(`(?i)password|credentials|authenticat|authmod|unauthori|incorrect username`)
+
+// openProtocol connects. When ctx is done, whatever waits on the connection returns within a tenth of a second.
+func openProtocol(ctx context.Context, address string) (*protocolConn, error) {
+	var options *C.AVDictionary
+	text := C.CString("protocol_whitelist=" + strings.Join(protocolSchemes, ",") + ",tcp,tls tls_verify=1")
+	equals, space, url := C.CString("="), C.CString(" "), C.CString(address)
+	defer func() {
+		for _, s := range []*C.char{text, equals, space, url} {
+			C.free(unsafe.Pointer(s))
+		}
+		C.av_dict_free(&options)
+	}()
+	if C.av_dict_parse_string(&options, text, equals, space, 0) < 0 {
+		return nil, errNoMemory
+	}
+	conn := &protocolConn{opaque: newOpaque(ctx)}
+	interrupt := C.AVIOInterruptCB{callback: (*[0]byte)(C.weftIsInterrupted), opaque: conn.opaque}
+	var pb *C.AVIOContext
+	opened := call(func() C.int { return C.avio_open2(&pb, url, C.AVIO_FLAG_READ, &interrupt, &options) })
+	conn.io = pb
+	if !opened.failed() {
+		return conn, nil
+	}
+	conn.close()
+	switch {
+	case opened.code == C.AVERROR_PROTOCOL_NOT_FOUND:
+		scheme, _, _ := strings.Cut(address, ":")
+		return nil, camera.Permanent(fmt.Errorf("this FFmpeg was built without %s", scheme))
+	case loginFailure.MatchString(urls.ReplaceAllString(opened.logged, "")):
+		return nil, camera.ErrUnauthorized
+	}
+	return nil, errors.New(opened.String())
+}
+
+var urls = regexp.MustCompile(`\w+://\S*`)
+
+func (c *protocolConn) Read(to []byte) (int, error) {
+	read := call(func() C.int { return C.avio_read_partial(c.io, (*C.uchar)(&to[0]), C.int(len(to))) })
+	switch {
+	case read.code == C.AVERROR_EOF:
+		return 0, io.EOF
+	case read.failed():
+		return 0, errors.New(read.String())
+	}
+	return int(read.code), nil
+}
+
+func (c *protocolConn) close() {
+	C.avio_close(c.io)
+	freeOpaque(c.opaque)
+}
+
+//export weftIsInterrupted
+func weftIsInterrupted(opaque unsafe.Pointer) C.int {
+	if valueOf[context.Context](opaque).Err() != nil {
+		return 1
+	}
+	return 0
+}
