@@ -2,6 +2,12 @@ package testenv
 
 import (
 	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,25 +17,33 @@ import (
 	"time"
 )
 
-// mediaMTXConfig serves only RTSP, and only on loopback.
+// mediaMTXConfig serves only on loopback. Over TLS, its packets are SRTP.
 const mediaMTXConfig = `logDestinations: [file]
 logFile: log
 rtspAddress: 127.0.0.1:%d
 rtspTransports: [udp, tcp]
 rtpAddress: 127.0.0.1:%d
 rtcpAddress: 127.0.0.1:%d
-rtmp: false
+rtspEncryption: optional
+rtspsAddress: 127.0.0.1:%d
+srtpAddress: 127.0.0.1:%d
+srtcpAddress: 127.0.0.1:%d
+rtspServerKey: key.pem
+rtspServerCert: certificate.pem
+rtmpAddress: 127.0.0.1:%d
+srtAddress: 127.0.0.1:%d
 hls: false
 webrtc: false
-srt: false
 paths:
   camera:
 `
 
-// A MediaMTX is a real RTSP server, on loopback, to which FFmpeg sends a clip over and over at its own pace.
+// A MediaMTX is a real server, on loopback, to which FFmpeg sends a clip over and over at its own pace.
 type MediaMTX struct {
 	// URL is where the clip plays, over TCP or UDP.
 	URL string
+	// These are where it plays by other protocols. Fingerprint is that of SecureURL's certificate.
+	SecureURL, Fingerprint, RTMPURL, SRTURL string
 
 	t            testing.TB
 	clip, folder string
@@ -41,20 +55,43 @@ func StartMediaMTX(t testing.TB, clip string) *MediaMTX {
 	t.Helper()
 	rtsp, rtp := FreePort(t), freePortPair(t)
 	m := &MediaMTX{URL: fmt.Sprintf("rtsp://127.0.0.1:%d/camera", rtsp), t: t, clip: clip, folder: t.TempDir()}
-	config := fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1)
-	if err := os.WriteFile(filepath.Join(m.folder, "mediamtx.yml"), config, 0o666); err != nil {
-		t.Fatal(err)
-	}
+	rtsps, srtp, rtmp, srt := FreePort(t), freePortPair(t), FreePort(t), freePortPair(t)
+	m.SecureURL = fmt.Sprintf("rtsps://127.0.0.1:%d/camera", rtsps)
+	m.RTMPURL = fmt.Sprintf("rtmp://127.0.0.1:%d/camera", rtmp)
+	m.SRTURL = fmt.Sprintf("srt://127.0.0.1:%d?streamid=read:camera", srt)
+	m.write("mediamtx.yml", fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1, rtsps, srtp, srtp+1, rtmp, srt))
+	m.writeCertificate()
 	t.Cleanup(m.Stop)
 	m.Start()
 	return m
+}
+
+func (m *MediaMTX) write(name string, contents []byte) {
+	m.t.Helper()
+	if err := os.WriteFile(filepath.Join(m.folder, name), contents, 0o666); err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+func (m *MediaMTX) writeCertificate() {
+	m.t.Helper()
+	public, private, _ := ed25519.GenerateKey(nil)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
+	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
+	if err := errors.Join(certificateErr, keyErr); err != nil {
+		m.t.Fatal(err)
+	}
+	m.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(certificate))
+	m.write("certificate.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	m.write("key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 }
 
 // Start brings a stopped server back at the same URL, and returns once the clip can be played.
 func (m *MediaMTX) Start() {
 	m.t.Helper()
 	_ = os.Remove(filepath.Join(m.folder, "log")) // the first time there is none
-	m.launch("listener opened", "mediamtx", "mediamtx.yml")
+	m.launch("[SRT] listener opened", "mediamtx", "mediamtx.yml")
 	m.launch("is publishing", "ffmpeg", "-v", "error", "-nostdin", "-re", "-stream_loop", "-1", "-i", m.clip,
 		"-c", "copy", "-f", "rtsp", "-rtsp_transport", "tcp", m.URL)
 }
