@@ -31,6 +31,7 @@ type demuxer struct {
 	reader        *reader
 	context       *C.AVFormatContext
 	packet        packet
+	timeline      timeline
 	hasStreamInfo bool
 	cut           bool // the latest packet, of any stream, lacked its end
 
@@ -65,6 +66,7 @@ func (d *demuxer) readHeader(name string, isFile bool) (err error) {
 		d.reader.startScan(d.name)
 	}
 	d.reader.endProbe()
+	d.timeline.mayJump = d.format.flags&C.AVFMT_TS_DISCONT != 0
 	d.context = C.avformat_alloc_context()
 	d.context.pb = d.reader.io
 	C.weft_forbid_opening(d.context)
@@ -157,6 +159,12 @@ func (d *demuxer) read() (*track, packet, error) {
 		}
 	}
 	return nil, packet{}, io.EOF
+}
+
+// mayRestartAt reports whether the timestamps may start afresh at a packet: after a join, or anywhere in an FLV, which
+// is often the recording of a live stream.
+func (d *demuxer) mayRestartAt(p packet) bool {
+	return d.name == "flv" || d.reader.followsJoin(int64(p.av.pos))
 }
 
 func (d *demuxer) explain(failure outcome) error {

@@ -86,6 +86,7 @@ func eachPacket(ctx context.Context, d *demuxer, file buffers.Meta, use func(int
 			return err
 		}
 		meta := t.describe(p, file)
+		d.timeline.correct(&t.clock, &meta, d.mayRestartAt(p))
 		d.inspect(t, p, &meta)
 		for i, chosen := range d.tracks {
 			if chosen != t {

@@ -106,11 +106,7 @@ func (r *lossReport) follow(t *track, offset, size int64, meta buffers.Meta) (fl
 	t.awaited = slices.DeleteFunc(t.awaited, func(l *loss) bool {
 		reached := t.offset+size+packetOverhead > l.From
 		if l.Doubtful && jumped && reached && previousOffset <= l.To {
-			if l.BetweenSegments {
-				r.warn(fmt.Sprintf("its segments leave out %v to %v", rounded(previousTime), rounded(t.time)))
-			} else {
-				r.confirm(l)
-			}
+			r.judge(l, t, previousTime)
 		}
 		switch passed := t.offset >= l.To; {
 		case !l.counted:
@@ -129,12 +125,27 @@ func (r *lossReport) follow(t *track, offset, size int64, meta buffers.Meta) (fl
 	return flags
 }
 
-// jumpsTo reports whether the next packet's time is further on than the track's pace explains.
+// judge takes a doubtful fault at which a track's time has jumped forwards.
+func (r *lossReport) judge(l *loss, t *track, previousTime time.Duration) {
+	removed := -t.clock.shift // by the timeline
+	switch {
+	case removed > 0 && l.Stream != framing.AnyStream && (l.BetweenSegments || !t.last.isCut()):
+		// The counters and the clock of a transport stream both start afresh after a whole frame.
+		const cause = "its timestamps skip %v at %v, where segments are joined or left out"
+		r.warn(fmt.Sprintf(cause, rounded(removed), rounded(t.time)))
+	case l.BetweenSegments:
+		r.warn(fmt.Sprintf("its segments leave out %v to %v", rounded(previousTime), rounded(t.time)))
+	default:
+		r.confirm(l)
+	}
+}
+
+// jumpsTo reports whether the next packet's time, as the file has it, is further on than the track's pace explains.
 // Reordered frames and a variable rate both take long steps, so the measure is the longest so far.
 func (t *track) jumpsTo(meta buffers.Meta) bool {
 	now := max(meta.PTS, meta.DTS)
 	pace := cmp.Or(t.longestStep, meta.Duration)
-	return t.packets > settlingPackets && now != noTime && pace > 0 && now-t.time > pace*3/2
+	return t.packets > settlingPackets && now != noTime && pace > 0 && now-t.clock.shift-t.time > pace*3/2
 }
 
 // advance takes the next packet's time.

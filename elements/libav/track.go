@@ -22,6 +22,7 @@ type track struct {
 	start       C.int64_t // the timestamp that becomes zero
 	sharesStart bool      // with the file's other tracks; else it is that of its own first frame
 	delay       C.int64_t // to add to an AVI's timestamps, for the packets that are lost
+	clock       trackClock
 
 	trackProgress
 	declared   time.Duration // by the header, if that is exact; else 0
