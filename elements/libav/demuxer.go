@@ -31,6 +31,7 @@ type demuxer struct {
 	reader        *reader
 	context       *C.AVFormatContext
 	packet        packet
+	ahead         []packetRead // that were read to choose a track
 	timeline      timeline
 	hasStreamInfo bool
 	cut           bool // the latest packet, of any stream, lacked its end
@@ -111,6 +112,9 @@ func (d *demuxer) findStreamInfo() {
 
 func (d *demuxer) close() {
 	d.packet.free()
+	for _, read := range d.ahead {
+		read.packet.free()
+	}
 	C.avformat_close_input(&d.context)
 	d.reader.close()
 }
@@ -135,20 +139,15 @@ func (d *demuxer) findTracks() {
 // After the last of a whole file comes [io.EOF].
 func (d *demuxer) read() (*track, packet, error) {
 	for !d.photo || d.tracks[0].packets == 0 {
-		C.av_packet_unref(d.packet.av)
-		d.reader.expectPacket()
-		start := d.reader.tell()
-		read := d.callForPackets(func() C.int { return C.av_read_frame(d.context, d.packet.av) })
+		read := d.nextPacket()
 		switch {
-		case d.reader.err != nil:
-			return nil, packet{}, d.reader.err
-		case read.code == -C.EAGAIN && d.reader.tell() != start: // it is still searching a damaged stretch
-			continue
+		case read.err != nil:
+			return nil, packet{}, read.err
 		case read.failed() && d.skipJoin():
 			continue
 		case read.failed():
-			d.cut = d.cut || d.endsInsideRawFrame(start)
-			return nil, packet{}, d.ending(read)
+			d.cut = d.cut || d.endsInsideRawFrame(read.start)
+			return nil, packet{}, d.ending(read.outcome)
 		}
 		d.notePacket(d.packet)
 		for _, t := range d.tracks {
@@ -159,6 +158,47 @@ func (d *demuxer) read() (*track, packet, error) {
 		}
 	}
 	return nil, packet{}, io.EOF
+}
+
+// A packetRead is what came of asking FFmpeg for a packet.
+type packetRead struct {
+	outcome
+	packet packet
+	start  int64 // the offset at which it began
+	err    error // the reader's
+}
+
+// readInto asks FFmpeg for the next packet of any stream.
+func (d *demuxer) readInto(p packet) packetRead {
+	for {
+		C.av_packet_unref(p.av)
+		d.reader.expectPacket()
+		start := d.reader.tell()
+		read := d.callForPackets(func() C.int { return C.av_read_frame(d.context, p.av) })
+		isSearching := read.code == -C.EAGAIN && d.reader.tell() != start // through a damaged stretch
+		if !isSearching || d.reader.err != nil {
+			return packetRead{outcome: read, packet: p, start: start, err: d.reader.err}
+		}
+	}
+}
+
+// readAhead returns a packet that read will come to later. Once it reports false, it must not be called again.
+func (d *demuxer) readAhead() (packet, bool) {
+	read := d.readInto(newPacket())
+	d.ahead = append(d.ahead, read)
+	return read.packet, read.err == nil && !read.failed()
+}
+
+// nextPacket puts the next packet of any stream in d.packet.
+func (d *demuxer) nextPacket() packetRead {
+	if len(d.ahead) == 0 {
+		return d.readInto(d.packet)
+	}
+	read := d.ahead[0]
+	d.ahead = d.ahead[1:]
+	d.packet.free()
+	d.packet = read.packet
+	return read
 }
 
 // mayRestartAt reports whether the timestamps may start afresh at a packet: after a join, or anywhere in an FLV, which

@@ -138,7 +138,7 @@ func (p *livePad) follow(d *demuxer) error {
 	if mayGainStreams {
 		wanted.kinds = wanted.kinds[:1]
 	}
-	t, err := wanted.choose(d.tracks)
+	t, err := wanted.choose(d.tracks, nil)
 	if err == nil {
 		p.take(d, t)
 	}

@@ -51,9 +51,26 @@ func outletsOf(h *pipeline.Host, givesVideo, givesSound buffers.Caps) (outlets [
 // carries reports whether the outlet is for a stream that comes alone.
 func (o outlet) carries(k kind) bool { return o.index == 0 && slices.Contains(o.kinds, k) }
 
-func (o outlet) choose(all []*track) (*track, error) {
+// takesMainVideo reports whether the outlet leaves it open which video stream it gets.
+func (o outlet) takesMainVideo() bool { return o.Pad() == "" && o.kinds[0] == video }
+
+// lacksSize reports whether the container's header leaves out the size of a video track's pictures.
+func (t *track) lacksSize() bool {
+	f, _ := t.format()
+	return t.kind == video && f.Width == 0
+}
+
+func tracksOf(k kind, all []*track) []*track {
+	return slices.DeleteFunc(slices.Clone(all), func(t *track) bool { return t.kind != k })
+}
+
+// choose takes the file's tracks, and its main video if it has several to choose from.
+func (o outlet) choose(all []*track, mainVideo *track) (*track, error) {
+	if o.takesMainVideo() && mainVideo != nil {
+		return mainVideo, nil
+	}
 	for _, k := range o.kinds {
-		tracks := slices.DeleteFunc(slices.Clone(all), func(t *track) bool { return t.kind != k })
+		tracks := tracksOf(k, all)
 		if o.index < len(tracks) {
 			return tracks[o.index], nil
 		}
@@ -70,8 +87,15 @@ func (d *demuxer) choose(outlets []outlet, describing bool) (chosen []*track, er
 	if slices.ContainsFunc(outlets, func(o outlet) bool { return o.kinds[0] == audio }) {
 		d.findStreamInfo()
 	}
+	var mainVideo *track
+	if len(tracksOf(video, d.tracks)) > 1 && slices.ContainsFunc(outlets, outlet.takesMainVideo) {
+		if len(outlets) > 1 || describing && slices.ContainsFunc(d.tracks, (*track).lacksSize) {
+			d.findStreamInfo() // while it can still see the first packets
+		}
+		mainVideo = d.mainVideo(tracksOf(video, d.tracks))
+	}
 	for _, o := range outlets {
-		t, err := o.choose(d.tracks)
+		t, err := o.choose(d.tracks, mainVideo)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +105,7 @@ func (d *demuxer) choose(outlets []outlet, describing bool) (chosen []*track, er
 	if slices.ContainsFunc(chosen, func(t *track) bool { return t != first || t.kind == audio }) {
 		d.findStreamInfo()
 		shareStart(d.tracks)
-	} else if f, _ := first.format(); describing && f.Width == 0 {
+	} else if describing && first.lacksSize() {
 		d.findStreamInfo()
 	}
 	d.tracks = chosen
