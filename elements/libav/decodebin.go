@@ -161,13 +161,19 @@ func (d *decoding) open(file *demuxer, t *track, out pipeline.Output) (err error
 	if err != nil {
 		return err
 	}
-	if !file.photo {
+	d.applyPhoto(file.picture)
+	if file.photo {
+		d.photoCodec = t.codec()
+	} else {
 		d.plan(out)
 	}
 	return nil
 }
 
 func (d *decoding) fileError() error {
+	if d.frames.shown == 0 && d.photoCodec != "" {
+		return undecodablePhoto(d.photoCodec, d.failure)
+	}
 	if d.frames.shown == 0 {
 		return undecodable(d.failure)
 	}

@@ -45,6 +45,8 @@ type decoding struct {
 	fast    bool
 	// checksEnd is set where only decoding the last packet can tell whether a file is whole.
 	checksEnd bool
+	// photoCodec is FFmpeg's name for the codec, if the file is a photo.
+	photoCodec string
 
 	decoder      *decoder                // nil between streams
 	parseHeaders func([]byte) headerInfo // nil if the codec has no parser here

@@ -14,11 +14,12 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/elements/internal/framing"
+	"github.com/weft/weft/elements/internal/photo"
 	"github.com/weft/weft/internal/limit"
 )
 
 var (
-	errTruncated = errors.New("it is truncated")
+	errTruncated = photo.ErrTruncated
 	errIndexLast = errors.New("it has its index last, so it cannot be read from a pipe; " +
 		`name the file, or write it with "-movflags faststart"`)
 )
@@ -28,10 +29,13 @@ type demuxer struct {
 	container
 	tracks []*track // at least one; once they are chosen, one for each outlet
 
+	picture  photo.Photo // what a photo's file says that FFmpeg does not
+	isLoaded bool        // the file is a photo in memory, whose size was checked as it was read
+
 	reader        *reader
 	context       *C.AVFormatContext
 	packet        packet
-	ahead         []packetRead // that were read to choose a track
+	ahead         []packetRead // that were read early, to choose a track or inspect a photo
 	timeline      timeline
 	hasStreamInfo bool
 	cut           bool // the latest packet, of any stream, lacked its end
@@ -64,6 +68,9 @@ func (d *demuxer) readHeader(name string, isFile bool) (err error) {
 		return err
 	}
 	if isFile {
+		if err := d.preparePhoto(); err != nil {
+			return err
+		}
 		d.reader.startScan(d.name)
 	}
 	d.reader.endProbe()
@@ -96,7 +103,7 @@ func (d *demuxer) open(name string) error {
 	if d.tracks == nil {
 		return cmp.Or(d.reader.err, errors.New("it has no video or sound"))
 	}
-	return nil
+	return d.inspectStreamedPhoto()
 }
 
 // findStreamInfo finds the streams, formats and starts that a header leaves out.
@@ -153,11 +160,18 @@ func (d *demuxer) read() (*track, packet, error) {
 		for _, t := range d.tracks {
 			if t.stream.index == d.packet.av.stream_index && d.packet.av.size > 0 {
 				d.correctPacket(t, d.packet)
-				return t, d.packet, checkPacketSize(int(d.packet.av.size))
+				return t, d.packet, d.checkPacket()
 			}
 		}
 	}
 	return nil, packet{}, io.EOF
+}
+
+func (d *demuxer) checkPacket() error {
+	if d.isLoaded {
+		return nil
+	}
+	return checkPacketSize(int(d.packet.av.size))
 }
 
 // A packetRead is what came of asking FFmpeg for a packet.
@@ -172,7 +186,9 @@ type packetRead struct {
 func (d *demuxer) readInto(p packet) packetRead {
 	for {
 		C.av_packet_unref(p.av)
-		d.reader.expectPacket()
+		if !d.isLoaded {
+			d.reader.expectPacket()
+		}
 		start := d.reader.tell()
 		read := d.callForPackets(func() C.int { return C.av_read_frame(d.context, p.av) })
 		isSearching := read.code == -C.EAGAIN && d.reader.tell() != start // through a damaged stretch
@@ -217,6 +233,9 @@ func (d *demuxer) explain(failure outcome) error {
 	}
 	if d.reader.io.eof_reached != 0 || failure.code == C.AVERROR_EOF {
 		return fmt.Errorf("%w: %v", errTruncated, failure)
+	}
+	if d.name == "apng" && d.furthest == 0 { // such as one with EXIF tags inside its first frame
+		return fmt.Errorf("it is a kind of animated PNG that FFmpeg cannot read: %v", failure)
 	}
 	return fmt.Errorf("it is damaged: %v", failure)
 }

@@ -49,7 +49,8 @@ func TestTheFirstRealVideoIsChosen(t *testing.T) {
 			t.Parallel()
 			path := twoTracks(t, c.name, c.first, c.second, c.options)
 			want := ffmpeg(t, fmt.Sprintf("-i FILE -map 0:v:%d -vsync passthrough -f rawvideo -", c.want), path)
-			results := []*result{decodeFile(t, path), run(t, piped(bytes.NewReader(contents(t, path))), &libav.DecodeBin{})}
+			pipe := piped(bytes.NewReader(contents(t, path)))
+			results := []*result{decodeFile(t, path), run(t, pipe, &libav.DecodeBin{})}
 			if demuxerFor(path) != nil {
 				results = append(results, run(t, file(path), demuxerFor(path), &libav.DecodeBin{}))
 			}

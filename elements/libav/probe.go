@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unsafe"
+
+	"github.com/weft/weft/elements/internal/photo"
 )
 
 var (
@@ -23,6 +26,8 @@ var (
 	}
 	// texts are the formats that FFmpeg would draw as video.
 	texts = []string{"tty", "bin", "xbin", "adf", "idf", "svg_pipe"}
+	// photoExtensions make a file that starts as a JPEG a photo. Downloads often have that of another format.
+	photoExtensions = []string{"jpg", "jpeg", "jpe", "jfif", "mpo", "png", "webp", "heic"}
 	// bareStreams have no timestamps, though not every version of FFmpeg says so.
 	bareStreams = []string{"h261", "h263", "h264", "hevc", "m4v", "mjpeg", "mpegvideo"}
 )
@@ -42,6 +47,7 @@ func probe(r *reader, name string) (container, error) {
 	score := C.av_probe_input_buffer2(r.io, &format, &noName, nil, 0, 0)
 	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
 	doubtful := score < C.AVPROBE_SCORE_RETRY
+	refusal := photo.CheckFormat(r.head)
 	switch {
 	case r.err != nil:
 		return container{}, r.err
@@ -49,8 +55,16 @@ func probe(r *reader, name string) (container, error) {
 		return container{}, errors.New("it is empty")
 	case bytes.HasPrefix(r.head, []byte("version https://git-lfs")):
 		return container{}, errors.New(`it is a Git LFS pointer, not the file itself; fetch that with "git lfs pull"`)
-	case bytes.HasPrefix(r.head, []byte("\xff\xd8\xff")) && (doubtful || extension == "jpg" || extension == "jpeg"):
-		return container{C.av_find_input_format(jpegFormat), "jpeg_pipe", true}, nil
+	case refusal != nil:
+		return container{}, refusal
+	case bytes.HasPrefix(r.head, []byte("\xff\xd8\xff")) && (doubtful || slices.Contains(photoExtensions, extension)):
+		return photoContainer("jpeg_pipe"), nil
+	case photo.IsTIFF(r.head): // FFmpeg does not know BigTIFF
+		return photoContainer("tiff_pipe"), nil
+	case photo.IsAVIF(r.head):
+		return photoContainer("mov"), nil
+	case bytes.HasPrefix(r.head, []byte("P7\nWIDTH ")): // nor, in version 5, PAM
+		return photoContainer("pam_pipe"), nil
 	case bytes.HasPrefix(r.head, []byte("#EXTM3U")): // newer versions know HLS only by its name
 		return container{}, errPlaylist
 	case score < 0:
@@ -69,7 +83,15 @@ func probe(r *reader, name string) (container, error) {
 	return c, nil
 }
 
-var jpegFormat = C.CString("jpeg_pipe")
+func photoContainer(name string) container {
+	return container{format: inputFormat(name), name: name, photo: true}
+}
+
+func inputFormat(name string) *C.AVInputFormat {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	return C.av_find_input_format(text)
+}
 
 func (c container) extensions() []string {
 	if c.name == "mpegts" { // FFmpeg lists none, yet doubts every short one

@@ -16,6 +16,7 @@ var (
 	Elements     = Limit{"elements", 10_000, "elements"}
 	FrameSide    = Limit{"frame side", 16_384, "pixels"}
 	CodedFrame   = Limit{"coded frame", 32 << 20, "bytes"}
+	PhotoFile    = Limit{"photo file", 512 << 20, "bytes"}
 	ModelFile    = Limit{"model file", 2 << 30, "bytes"}
 	Tensor       = Limit{"one tensor", 2 << 30, "bytes"}
 	GraphNesting = Limit{"graph nesting", 32, "levels"}
