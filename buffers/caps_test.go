@@ -47,28 +47,30 @@ func TestParseCaps(t *testing.T) {
 }
 
 var badCaps = map[string]string{
-	"":                           "expected a media type, such as video/x-raw at the end",
-	"video":                      `"video" is not a media type`,
-	"a/b c":                      `expected "," or ";" at "c"`,
-	"a/b,":                       "expected a field's name",
-	"a/b,x":                      `expected "="`,
-	"a/b,x=":                     "expected a value",
-	`a/b,x="1`:                   `expected "\""`,
-	"a/b,x={1":                   `expected "}"`,
-	"a/b,x=1,x=2":                "x is given twice",
-	"a/b,x=[2,1]":                "must go from a number up to another",
-	"a/b,x=[a,b]":                "must go from a number up to another",
-	"a/b,x=(int)1.5":             "not of type int",
-	"a/b,x=(boolean)maybe":       "not of type boolean",
-	"a/b,x=(thing)1":             `no type "thing"`,
-	"a/b,width=0":                "width=0: it must be a whole number above 0",
-	"a/b,height=99999999999":     "it must be a whole number above 0",
-	"a/b,channels=1.5":           "it must be a whole number above 0",
-	"a/b,framerate=1/0":          "it must be a rate",
-	"a/b,framerate=0.00000001":   "it must be a rate",
-	"a/b,colorimetry=red":        "it must be bt601",
-	"a/b,image-orientation=up":   "it must be one of rotate-0",
-	"video/x-raw(memory:DMABuf)": "not a kind of memory",
+	"":                            "expected a media type, such as video/x-raw at the end",
+	"video":                       `"video" is not a media type`,
+	"a/b c":                       `expected "," or ";" at "c"`,
+	"a/b,":                        "expected a field's name",
+	"a/b,x":                       `expected "="`,
+	"a/b,x=":                      "expected a value",
+	`a/b,x="1`:                    `expected "\""`,
+	"a/b,x={1":                    `expected "}"`,
+	"a/b,x=1,x=2":                 "x is given twice",
+	"a/b,x=[2,1]":                 "must go from a number up to another",
+	"a/b,x=[a,b]":                 "must go from a number up to another",
+	"a/b,x=(int)1.5":              "not of type int",
+	"a/b,x=(boolean)maybe":        "not of type boolean",
+	"a/b,x=(thing)1":              `no type "thing"`,
+	"a/b,width=0":                 "width=0: it must be a whole number above 0",
+	"a/b,height=99999999999":      "it must be a whole number above 0",
+	"a/b,channels=1.5":            "it must be a whole number above 0",
+	"a/b,framerate=1/0":           "it must be a rate",
+	"a/b,framerate=0.00000001":    "it must be a rate",
+	"a/b,pixel-aspect-ratio=wide": "it must be a ratio",
+	"a/b,interlace-mode=yes":      "it must be one of",
+	"a/b,colorimetry=red":         "it must be bt601",
+	"a/b,image-orientation=up":    "it must be one of rotate-0",
+	"video/x-raw(memory:DMABuf)":  "not a kind of memory",
 
 	"a/b,x={" + strings.Repeat("1,", 300) + "1}": "over 256 values",
 	strings.Repeat("a/b;", 300):                  "over 256 alternatives",
@@ -237,4 +239,27 @@ func ExampleCaps() {
 	// Output:
 	// video/x-raw,format=NV12,width=[16,1280]
 	// video/x-raw,format=NV12,width=1280
+}
+
+// Shared memory and GStreamer carry a format as this text.
+func TestHowAFrameIsShownSurvivesCaps(t *testing.T) {
+	f := buffers.Format{
+		Media:       buffers.RawVideo,
+		PixelAspect: buffers.Fraction{Num: 16, Den: 11},
+		Interlace:   buffers.Interleaved,
+		FieldOrder:  buffers.BottomFieldFirst,
+	}
+	const rest = ",field-order=bottom-field-first,interlace-mode=interleaved,pixel-aspect-ratio=16/11"
+	for name, color := range map[string]buffers.Color{
+		"bt2100-pq":  {Matrix: buffers.BT2020, Transfer: buffers.PQ},
+		"bt2100-hlg": {Matrix: buffers.BT2020, Transfer: buffers.HLG},
+		"1:6:14:7":   {Matrix: buffers.BT2020, Transfer: buffers.PQ, FullRange: true},
+		"2:3:15:11":  {Matrix: buffers.BT709, Transfer: buffers.HLG, Primaries: buffers.PrimariesP3},
+	} {
+		f.Color = color
+		text := "video/x-raw,colorimetry=" + name + rest
+		if got := buffers.MustParseCaps(text).Fixate(buffers.Format{}); f.String() != text || got != f {
+			t.Errorf("%s is read as %#v, and written as %v", text, got, f)
+		}
+	}
 }

@@ -33,6 +33,9 @@ type Format struct {
 	Width, Height int // as stored, before Orientation
 	Color         Color
 	Orientation   Orientation
+	Interlace     InterlaceMode
+	FieldOrder    FieldOrder
+	PixelAspect   Fraction // a stored pixel's width over its height, as it is shown; unknown is taken for square
 	FrameRate     Fraction
 	Rate          int // of sound: samples a second, in each channel
 	Channels      int
@@ -40,7 +43,7 @@ type Format struct {
 	others string // the remaining fields of its caps, as text
 }
 
-// A Fraction is a rate, such as 30000/1001 frames a second.
+// A Fraction is a ratio, or a rate such as 30000/1001 frames a second.
 type Fraction struct{ Num, Den int }
 
 // Period returns the time that n frames take at this rate, or zero if the rate is unknown.
@@ -73,12 +76,25 @@ func (f *Fraction) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// Upright returns the size of the frame as it is shown.
+// Upright returns the size of the frame once it is turned upright, in stored pixels.
 func (f Format) Upright() (width, height int) {
 	if f.Orientation.swapsAxes() {
 		return f.Height, f.Width
 	}
 	return f.Width, f.Height
+}
+
+// UprightPixelAspect returns a pixel's width over its height once the frame is turned upright. Unknown is 1/1.
+// A frame of 640x720 that is shown as 1280x720 has 2/1, or 1/2 if it is also turned on its side.
+func (f Format) UprightPixelAspect() Fraction {
+	switch {
+	case f.PixelAspect.Num <= 0 || f.PixelAspect.Den <= 0:
+		return Fraction{1, 1}
+	case f.Orientation.swapsAxes():
+		return Fraction{f.PixelAspect.Den, f.PixelAspect.Num}
+	default:
+		return f.PixelAspect
+	}
 }
 
 // Field returns a field of the format's caps, such as "clock-rate", or "" if it has none.
@@ -119,6 +135,9 @@ func (f Format) structure() structure {
 	set("height", f.Height != 0, f.Height)
 	set("colorimetry", f.Color != Color{}, f.Color)
 	set("image-orientation", f.Orientation != Upright, f.Orientation)
+	set("interlace-mode", f.Interlace != 0, f.Interlace)
+	set("field-order", f.FieldOrder != 0, f.FieldOrder)
+	set("pixel-aspect-ratio", f.PixelAspect.Num != 0, f.PixelAspect)
 	set("framerate", f.FrameRate.Num != 0, f.FrameRate)
 	set("rate", f.Rate != 0, f.Rate)
 	set("channels", f.Channels != 0, f.Channels)
@@ -153,7 +172,13 @@ func (f *Format) set(name string, value scalar) (known bool, err error) {
 	case name == "colorimetry":
 		f.Color, err = parseColor(value.text)
 	case name == "image-orientation":
-		f.Orientation, err = parseOrientation(value.text)
+		f.Orientation, err = parseName[Orientation](value.text, orientationNames)
+	case name == "interlace-mode":
+		f.Interlace, err = parseName[InterlaceMode](value.text, interlaceNames)
+	case name == "field-order":
+		f.FieldOrder, err = parseName[FieldOrder](value.text, fieldOrderNames)
+	case name == "pixel-aspect-ratio":
+		f.PixelAspect, err = ratio(value)
 	case name == "format" && f.Media == RawVideo:
 		f.Pixels = parsePixelFormat(value.text)
 	default:
@@ -176,6 +201,14 @@ func wholeNumber(s scalar) (int, error) {
 		return 0, errors.New("it must be a whole number above 0")
 	}
 	return int(s.number), nil
+}
+
+func ratio(s scalar) (Fraction, error) {
+	var f Fraction
+	if err := f.UnmarshalText([]byte(s.text)); err != nil {
+		return f, errors.New("it must be a ratio, such as 1/1 or 16/11")
+	}
+	return f, nil
 }
 
 // IsCodedVideo reports whether the format is video whose frames may depend on earlier ones, such as H.264.

@@ -49,7 +49,8 @@ func startsOnSample(pixels PixelFormat, corner image.Point) bool {
 	return corner.X >= 0 && corner.Y >= 0 && corner.X%(1<<colour.ShiftX) == 0 && corner.Y%(1<<colour.ShiftY) == 0
 }
 
-// Image returns a copy of a raw frame, upright, as an opaque [*image.RGBA].
+// Image returns a copy of a raw frame, upright, as an opaque [*image.RGBA]. It is deinterlaced and tone-mapped as a
+// model's input is. It has one pixel for each that is stored, so boxes fit it, whether or not those are square.
 func (b *Buffer) Image() (image.Image, error) {
 	f := b.StoredFormat()
 	p, err := picture.View(picture.Description{
@@ -58,37 +59,16 @@ func (b *Buffer) Image() (image.Image, error) {
 		Height:      f.Height,
 		Matrix:      uint8(f.Color.Matrix),
 		FullRange:   f.Color.FullRange,
+		Transfer:    uint8(f.Color.Transfer),
+		Primaries:   uint8(f.Color.Primaries),
 		Orientation: uint8(f.Orientation),
+		Interlaced:  f.Interlace.HasFields(),
+		BottomFirst: f.FieldOrder == BottomFieldFirst,
 	}, b.Planes)
 	if err != nil {
 		return nil, err
 	}
+	p.Deinterlace()
 	width, height := f.Upright()
-	img := image.NewRGBA(image.Rect(0, 0, width, height))
-	columns := make([][3]picture.Tap, width)
-	for x := range columns {
-		columns[x] = taps(&p, picture.X, x)
-	}
-	samples := [3][]byte{p.Samples(0), p.Samples(1), p.Samples(2)}
-	for y := range height {
-		row := taps(&p, picture.Y, y)
-		for x := range columns {
-			var stored [3]float32
-			for c := range stored {
-				stored[c] = picture.Blend(samples[c], columns[x][c], row[c])
-			}
-			rgb := p.ToRGB.Apply(stored)
-			pixel := img.Pix[y*img.Stride+4*x:]
-			pixel[0] = byte(rgb[0] + 0.5)
-			pixel[1] = byte(rgb[1] + 0.5)
-			pixel[2] = byte(rgb[2] + 0.5)
-			pixel[3] = 255
-		}
-	}
-	return img, nil
-}
-
-func taps(p *picture.Picture, axis picture.Axis, pixel int) [3]picture.Tap {
-	centre := float64(pixel) + 0.5
-	return [3]picture.Tap{p.Tap(0, axis, centre), p.Tap(1, axis, centre), p.Tap(2, axis, centre)}
+	return p.Image(width, height, 1, 1), nil
 }

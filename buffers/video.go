@@ -1,6 +1,7 @@
 package buffers
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,11 +35,13 @@ func parsePixelFormat(name string) PixelFormat {
 	return PixelFormat(name)
 }
 
-// A Color says what the samples of a YUV or grey frame mean.
+// A Color says what the samples of a YUV or grey frame mean, and whether a frame of any kind is HDR.
 // The zero Color is limited range, in BT.709 above 576 rows and else in BT.601; for grey it is full range.
 type Color struct {
 	Matrix    Matrix
-	FullRange bool // 0 to 255, rather than 16 to 235
+	FullRange bool      // 0 to 255, rather than 16 to 235
+	Transfer  Transfer  // zero unless the frame is HDR
+	Primaries Primaries // of an HDR frame; zero is BT.2020, which nearly all have
 }
 
 // A Matrix relates YUV to RGB.
@@ -51,8 +54,32 @@ const (
 	BT2020 Matrix = 6
 )
 
+// A Transfer relates the samples of an HDR frame to light.
+type Transfer uint8
+
+// The transfer functions of HDR, numbered as in GStreamer's colorimetry.
+const (
+	PQ  Transfer = 14 // SMPTE ST 2084, as in HDR10
+	HLG Transfer = 15 // hybrid log-gamma
+)
+
+// Primaries are the colours of pure red, green and blue.
+type Primaries uint8
+
+// The primaries that an HDR frame may have in place of BT.2020's, numbered as in GStreamer's colorimetry.
+const (
+	PrimariesBT709 Primaries = 1
+	PrimariesP3    Primaries = 11 // Display P3
+
+	primariesBT2020 Primaries = 7 // only in caps
+)
+
 var colorNames = map[string]Color{
-	"bt601": {Matrix: BT601}, "bt709": {Matrix: BT709}, "bt2020": {Matrix: BT2020},
+	"bt601":      {Matrix: BT601},
+	"bt709":      {Matrix: BT709},
+	"bt2020":     {Matrix: BT2020},
+	"bt2100-pq":  {Matrix: BT2020, Transfer: PQ},
+	"bt2100-hlg": {Matrix: BT2020, Transfer: HLG},
 }
 
 // String gives GStreamer's name for the colorimetry, or else its range:matrix:transfer:primaries.
@@ -62,10 +89,14 @@ func (c Color) String() string {
 			return name
 		}
 	}
+	colorRange := 2
 	if c.FullRange {
-		return fmt.Sprintf("1:%d:0:0", c.Matrix)
+		colorRange = 1
 	}
-	return fmt.Sprintf("2:%d:0:0", c.Matrix)
+	if c.Transfer != 0 {
+		c.Primaries = cmp.Or(c.Primaries, primariesBT2020)
+	}
+	return fmt.Sprintf("%d:%d:%d:%d", colorRange, c.Matrix, c.Transfer, c.Primaries)
 }
 
 func parseColor(text string) (Color, error) {
@@ -75,16 +106,55 @@ func parseColor(text string) (Color, error) {
 	if text == "sRGB" { // never printed, since a YUV frame of unknown matrix is the same Color
 		return Color{FullRange: true}, nil
 	}
-	var colorRange, matrix, ignored uint8
-	if _, err := fmt.Sscanf(text, "%d:%d:%d:%d", &colorRange, &matrix, &ignored, &ignored); err != nil {
-		return Color{}, errors.New("it must be bt601, bt709, bt2020, sRGB or range:matrix:transfer:primaries")
+	var c Color
+	var colorRange uint8
+	if _, err := fmt.Sscanf(text, "%d:%d:%d:%d", &colorRange, &c.Matrix, &c.Transfer, &c.Primaries); err != nil {
+		const names = "bt601, bt709, bt2020, bt2100-pq, bt2100-hlg, sRGB"
+		return Color{}, errors.New("it must be " + names + " or range:matrix:transfer:primaries")
 	}
-	c := Color{Matrix(matrix), colorRange == 1}
+	c.FullRange = colorRange == 1
 	if !slices.Contains([]Matrix{BT601, BT709, BT2020}, c.Matrix) {
 		c.Matrix = 0
 	}
+	if c.Transfer != PQ && c.Transfer != HLG {
+		c.Transfer = 0
+	}
+	if c.Transfer == 0 || c.Primaries != PrimariesBT709 && c.Primaries != PrimariesP3 {
+		c.Primaries = 0
+	}
 	return c, nil
 }
+
+// An InterlaceMode says whether a frame holds two fields, which were exposed one after the other. Zero is unknown.
+type InterlaceMode uint8
+
+// The modes, as in GStreamer's interlace-mode.
+const (
+	Progressive InterlaceMode = iota + 1
+	Interleaved               // the fields have every other row
+	Mixed                     // some frames are interleaved, and the rest progressive
+)
+
+// GStreamer has two more modes, in which the fields lie apart. They only pass through.
+var interlaceNames = []string{"unknown", "progressive", "interleaved", "mixed", "fields", "alternate"}
+
+func (m InterlaceMode) String() string { return interlaceNames[int(m)%len(interlaceNames)] }
+
+// HasFields reports whether a frame's rows may come from two fields by turns.
+func (m InterlaceMode) HasFields() bool { return m == Interleaved || m == Mixed }
+
+// A FieldOrder says which field of an interlaced frame was exposed first. Zero is unknown, and is taken for the top.
+type FieldOrder uint8
+
+// The orders, as in GStreamer's field-order.
+const (
+	TopFieldFirst FieldOrder = iota + 1
+	BottomFieldFirst
+)
+
+var fieldOrderNames = []string{"unknown", "top-field-first", "bottom-field-first"}
+
+func (o FieldOrder) String() string { return fieldOrderNames[int(o)%len(fieldOrderNames)] }
 
 // An Orientation is what must be done to a stored frame to show it upright. Rotations are clockwise.
 type Orientation uint8
@@ -118,9 +188,10 @@ func (o Orientation) String() string { return orientationNames[o%8] }
 // swapsAxes reports whether the upright frame's width is the stored height.
 func (o Orientation) swapsAxes() bool { return o >= Transpose }
 
-func parseOrientation(text string) (Orientation, error) {
-	if i := slices.Index(orientationNames, text); i >= 0 {
-		return Orientation(i), nil
+// parseName returns the value whose name is the text, given the names of all values in order.
+func parseName[T ~uint8](text string, names []string) (T, error) {
+	if i := slices.Index(names, text); i >= 0 {
+		return T(i), nil
 	}
-	return Upright, errors.New("it must be one of " + strings.Join(orientationNames, ", "))
+	return 0, errors.New("it must be one of " + strings.Join(names, ", "))
 }

@@ -53,7 +53,7 @@ func (t *Trace) Picture() tensor.Tensor {
 	if t.picture == nil {
 		of := array.Type{DType: array.Picture}
 		t.picture = t.input(of, func(b *buffers.Buffer) (array.Array, error) {
-			p, err := rawframe.Picture(b)
+			p, err := rawframe.Deinterlaced(b)
 			return array.Array{Type: of, Picture: &p}, err
 		})
 	}

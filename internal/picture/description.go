@@ -12,7 +12,11 @@ type Description struct {
 	Width, Height int
 	Matrix        uint8 // as in GStreamer's colorimetry; 0 is unknown
 	FullRange     bool
+	Transfer      uint8 // likewise; 0 is not HDR
+	Primaries     uint8 // likewise, for HDR; 0 is BT.2020
 	Orientation   uint8 // EXIF's, less one
+	Interlaced    bool
+	BottomFirst   bool
 }
 
 var (
@@ -45,9 +49,13 @@ func (d Description) Colour() (weights Weights, fullRange bool) {
 	if weights, known := matrices[d.Matrix]; known {
 		return weights, d.FullRange
 	}
-	weights = BT601
-	if d.Height > 576 {
+	switch {
+	case d.Transfer != 0:
+		weights = BT2020
+	case d.Height > 576:
 		weights = BT709
+	default:
+		weights = BT601
 	}
 	layout := LayoutOf(d.Pixels)
 	return weights, d.FullRange || layout != nil && layout.Model == Grey
@@ -74,6 +82,15 @@ func View[P ~struct {
 		luma := weights.ToRGB(fullRange)[0]
 		row := [4]float32{luma[0], 0, 0, luma[3] + 128*luma[2]}
 		p.ToRGB = Affine{row, row, row}
+	}
+	if d.Transfer != 0 {
+		p.ToneMap = ToneMap{Transfer: Transfer(d.Transfer), Gamut: gamutOf(d.Primaries)}
+	}
+	switch {
+	case d.Interlaced && d.BottomFirst:
+		p.FirstField = BottomField
+	case d.Interlaced:
+		p.FirstField = TopField
 	}
 	return p, p.check()
 }

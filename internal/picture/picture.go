@@ -12,7 +12,10 @@ type Picture struct {
 	Width, Height int // as stored
 	Planes        [3]Plane
 	ToRGB         Affine
+	ToneMap       ToneMap // follows ToRGB
 	Turn          Turn
+	FirstField    Field // of an interlaced frame: the one that was exposed first
+	Field         Field // the rows that are read; see Deinterlace
 }
 
 // A Plane is rows of bytes, Stride apart.
@@ -67,10 +70,10 @@ type Tap struct {
 }
 
 // A Line says where a channel's samples lie along an axis. Coordinate x is at sample x*Scale + Shift.
-// The samples are numbered from 0 to Last, and lie Step bytes apart.
+// The samples are numbered from 0 to Last, and lie Step bytes apart, from byte Start on.
 type Line struct {
-	Scale, Shift float64
-	Last, Step   int
+	Scale, Shift      float64
+	Start, Last, Step int
 }
 
 // Line returns a channel's line along an axis of the upright picture, in which pixel i spans i to i+1.
@@ -78,12 +81,16 @@ func (p *Picture) Line(channel int, axis Axis) Line {
 	plane := p.Layout.Samples[channel].Plane
 	layout := p.Layout.Planes[plane]
 	size, shift, step := p.Width, layout.ShiftX, layout.Step
-	if (axis == Y) != p.Turn.Swap {
+	runsDown := (axis == Y) != p.Turn.Swap
+	if runsDown {
 		size, shift, step = p.Height, layout.ShiftY, p.Planes[plane].Stride
 	}
-	line := Line{1 / float64(int(1)<<shift), -0.5, subsampled(size, shift) - 1, step}
+	line := Line{Scale: 1 / float64(int(1)<<shift), Shift: -0.5, Last: subsampled(size, shift) - 1, Step: step}
 	if axis == X && p.Turn.MirrorX || axis == Y && p.Turn.MirrorY {
 		line.Scale, line.Shift = -line.Scale, line.Shift+float64(size)*line.Scale
+	}
+	if runsDown && p.Field != BothFields {
+		return line.inField(p.Field)
 	}
 	return line
 }
@@ -96,7 +103,8 @@ func (p *Picture) Tap(channel int, axis Axis, at float64) Tap {
 		at = 0
 	}
 	first := int(at)
-	return Tap{first * line.Step, min(first+1, line.Last) * line.Step, float32(at - float64(first))}
+	second := min(first+1, line.Last)
+	return Tap{line.Start + first*line.Step, line.Start + second*line.Step, float32(at - float64(first))}
 }
 
 // Blend interpolates between the four samples that two taps select.
@@ -113,5 +121,7 @@ func (p *Picture) RGB(x, y float64) [3]float32 {
 	for c := range samples {
 		samples[c] = Blend(p.Samples(c), p.Tap(c, X, x), p.Tap(c, Y, y))
 	}
-	return p.ToRGB.Apply(samples)
+	rgb := p.ToRGB.Apply(samples)
+	p.ToneMap.Apply([3][]float32{rgb[0:1], rgb[1:2], rgb[2:3]})
+	return rgb
 }

@@ -34,6 +34,9 @@ func framesSharedOrUploaded(t *testing.T, d *driver.Device) {
 			shown.Width, shown.Height = between(1, 40), between(1, 40)
 			shown.ToRGB = picture.BT709.ToRGB(false)
 			shown.Turn = picture.Turn{Swap: between(0, 1) > 0, MirrorX: between(0, 1) > 0, MirrorY: between(0, 1) > 0}
+			shown.Field = picture.Field(between(0, 2))
+			shown.ToneMap.Transfer = []picture.Transfer{0, picture.PQ, picture.HLG}[between(0, 2)]
+			shown.ToneMap.Gamut = [3][3]float32{{0.8, 0.15, 0.05}, {0.1, 0.7, 0.2}, {0.02, 0.08, 0.9}}
 			for i, plane := range shown.Layout.Planes {
 				rowBytes, rows := plane.Size(shown.Width, shown.Height)
 				stride := rowBytes + between(0, 5)

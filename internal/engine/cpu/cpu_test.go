@@ -132,7 +132,12 @@ func TestSamplingAgreesWithTheReference(t *testing.T) {
 			if rapid.Bool().Draw(t, "whole") {
 				copy(places[4:], []float32{0, 0, float32(x.Size(3)), float32(x.Size(2))})
 			}
-			agree(t, p, g, []array.Array{{Type: frame.Type, Picture: drawPicture(t)}, array.Of(places, 2, 8)}, 2e-4)
+			shown, tolerance := drawPicture(t), 2e-4
+			if rapid.Bool().Draw(t, "hdr") {
+				shown.ToneMap = picture.ToneMap{Transfer: picture.PQ, Gamut: [3][3]float32{{1}, {1: 1}, {2: 1}}}
+				tolerance = 2e-3 // the curve is steep
+			}
+			agree(t, p, g, []array.Array{{Type: frame.Type, Picture: shown}, array.Of(places, 2, 8)}, tolerance)
 		}
 	})
 }
@@ -142,6 +147,7 @@ func drawPicture(t *rapid.T) *picture.Picture {
 		Layout: &picture.Layouts[rapid.IntRange(0, len(picture.Layouts)-1).Draw(t, "layout")],
 		Width:  rapid.IntRange(1, 200).Draw(t, "width"), Height: rapid.IntRange(1, 30).Draw(t, "height"),
 		ToRGB: picture.BT709.ToRGB(false), Turn: rapid.Make[picture.Turn]().Draw(t, "turn"),
+		Field: picture.Field(rapid.IntRange(0, 2).Draw(t, "field")),
 	}
 	random := rand.NewChaCha8([32]byte{byte(p.Width)})
 	for i, plane := range p.Layout.Planes {

@@ -101,6 +101,7 @@ type geometry struct {
 	width, height int
 	strides       [3]int
 	turn          picture.Turn
+	field         picture.Field
 	place         op.Placement
 }
 
@@ -140,11 +141,34 @@ func (k *sampler) draw(s *sampling, out []byte, planeStride, rowStride int, p *p
 		}
 		if first < end {
 			next := tapsOf(y + 1)
-			k.Row(rows, samples, down, next)
+			if p.ToneMap.IsNeeded() {
+				k.toneMappedRow(s, &p.ToneMap, rows, samples, down, next)
+			} else {
+				k.Row(rows, samples, down, next)
+			}
 			down = next
 		}
 		for c := 0; c < len(rows) && s.conversions != nil; c++ {
 			k.convert(s, outRow(c), array.Bytes(k.floats[c*s.Width:]))
+		}
+	}
+}
+
+// toneMappedRow is Row for HDR. The tone map needs plain red, green and blue, so the kernel gives those, and the order
+// of the channels, the scale and the bias are seen to here.
+func (k *sampler) toneMappedRow(
+	s *sampling, toneMap *picture.ToneMap, rows [3][]float32, samples [3][]byte, down, next [3]picture.Tap,
+) {
+	rgb := rows
+	if s.reversed {
+		slices.Reverse(rgb[:])
+	}
+	k.Row(rgb, samples, down, next)
+	toneMap.Apply(rgb)
+	for c, row := range rows {
+		scale, bias := s.scale[c], s.bias[c]
+		for x, v := range row {
+			row[x] = v*scale + bias
 		}
 	}
 }
@@ -162,13 +186,16 @@ func (k *sampler) convert(s *sampling, out, in []byte) {
 }
 
 func (k *sampler) prepare(s *sampling, p *picture.Picture, place op.Placement, left, right int) {
-	toRGB := p.ToRGB
-	if s.reversed {
+	toRGB, scale, bias := p.ToRGB, s.scale, s.bias
+	switch {
+	case p.ToneMap.IsNeeded(): // see toneMappedRow
+		scale, bias = [3]float32{1, 1, 1}, [3]float32{}
+	case s.reversed:
 		slices.Reverse(toRGB[:])
 	}
-	k.SetColour(toRGB, s.scale, s.bias)
+	k.SetColour(toRGB, scale, bias)
 	strides := [3]int{p.Planes[0].Stride, p.Planes[1].Stride, p.Planes[2].Stride}
-	now := geometry{p.Layout, p.Width, p.Height, strides, p.Turn, place}
+	now := geometry{p.Layout, p.Width, p.Height, strides, p.Turn, p.Field, place}
 	if now == k.geometry {
 		return
 	}

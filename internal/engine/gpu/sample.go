@@ -19,6 +19,7 @@ type Geometry struct {
 	}
 	toRGB [4][4]float32 // by columns
 	start [4]int32
+	gamut [3][4]float32 // by rows; the last lane of the first is the picture.Transfer
 }
 
 const geometryBytes = int(unsafe.Sizeof(Geometry{}))
@@ -31,11 +32,14 @@ func (g *Geometry) Describe(p *picture.Picture, starts [3]int) {
 			line, a := p.Line(c, picture.Axis(axis)), &g.axes[axis]
 			a.scale[c], a.shift[c] = float32(line.Scale), float32(line.Shift)
 			a.last[c], a.step[c] = float32(line.Last), int32(line.Step)
+			g.start[c] += int32(line.Start)
 		}
 		for i, factor := range p.ToRGB[c] {
 			g.toRGB[i][c] = factor
 		}
+		copy(g.gamut[c][:], p.ToneMap.Gamut[c][:])
 	}
+	g.gamut[0][transferLane] = float32(p.ToneMap.Transfer)
 }
 
 func (k *kernel) sample(o op.Sample) {
@@ -49,7 +53,7 @@ func (k *kernel) sample(o op.Sample) {
 		inside = append(inside, fmt.Sprintf("%v + 1 > %s + 0.5f && %[1]v + 1 <= %[2]s + %s + 0.5f", i, to, size))
 		sides[axis] = k.neighbours(axis, k.let("float", "%s + (%v + 0.5f - %s) * %s / %s", from, i, to, span, size))
 	}
-	rgb := k.toRGB(k.interpolate(sides[0], sides[1]))
+	rgb := k.toneMap(k.toRGB(k.interpolate(sides[0], sides[1])))
 	fill := k.splat(k.anchor, channelLanes, literal(array.Of([]float32{o.Fill})))
 	rgb = k.let("float4", "%s ? %s : %s", strings.Join(inside, " && "), rgb, k.let("float4", "%s", fill))
 	for c := range 3 {
@@ -64,6 +68,7 @@ const channelLanes = 4
 const (
 	scaleVector, shiftVector, lastVector, stepVector = 0, 1, 2, 3
 	axisVectors, toRGBVectors, startVector           = 4, 8, 12
+	gamutVectors, transferLane                       = 13, 3
 )
 
 // geometry returns a variable for one of the Geometry's vectors, as floats.

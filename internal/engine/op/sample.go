@@ -9,7 +9,7 @@ import (
 
 // Sample draws a picture, upright, onto float32 [N,3,Height,Width] as red, green and blue from 0 to 255.
 // Its second argument is float32 [N,8]: a Placement for each result. What that leaves bare is Fill.
-// Sampling is bilinear, with half-pixel centres and no antialiasing.
+// Sampling is bilinear, with half-pixel centres and no antialiasing. HDR is tone-mapped after that.
 type Sample struct {
 	Height, Width int
 	Fill          float32
