@@ -28,8 +28,11 @@ type decoder struct {
 	memory      *frameMemory
 	converter   converter
 	orientation buffers.Orientation // the latest that a frame gave; a stream need not repeat it
-	live        bool
-	concealed   string // the sign of damage that was logged for the latest packet, if any
+	// fieldOrder is that of the first interlaced frame. Broadcasts mix those with progressive ones, and the format must
+	// not change with each. Whoever reads a frame looks for combs anyway.
+	fieldOrder buffers.FieldOrder
+	live       bool
+	concealed  string // the sign of damage that was logged for the latest packet, if any
 }
 
 type decoderOptions struct {
@@ -216,13 +219,15 @@ func (d *decoder) deliver(emit func(picture) error) (err error) {
 	if orientation, ok := frameOrientation(frame); ok {
 		d.orientation = orientation
 	}
-	f := frameFormat(frame, d.context.codec_id)
+	fieldOrder := frameFieldOrder(frame)
+	d.fieldOrder = cmp.Or(d.fieldOrder, fieldOrder)
+	f := withFields(frameFormat(frame, d.context.codec_id), d.fieldOrder)
 	f.Orientation = d.orientation
 	f.FrameRate = frameRate(d.context.framerate)
 	p := picture{
 		serial:     int64(frame.pts),
 		dts:        time.Duration(frame.pkt_dts),
-		interlaced: C.weft_is_interlaced(frame) != 0,
+		interlaced: fieldOrder != 0,
 		damaged:    frame.decode_error_flags != 0 || frame.flags&C.AV_FRAME_FLAG_CORRUPT != 0,
 		copied:     needsConversion(frame),
 	}

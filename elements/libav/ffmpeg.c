@@ -46,5 +46,13 @@ int weft_is_interlaced(const AVFrame *frame) {
 #endif
 }
 
+int weft_is_top_field_first(const AVFrame *frame) {
+#ifdef AV_FRAME_FLAG_TOP_FIELD_FIRST
+	return frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST;
+#else
+	return frame->top_field_first;
+#endif
+}
+
 // Go cannot read size, which is a bit field.
 int64_t weft_entry_end(const AVIndexEntry *entry) { return av_sat_add64(entry->pos, entry->size); }

@@ -28,4 +28,5 @@ WeftLoggedError *weft_logged_error(void);
 void weft_forbid_opening(AVFormatContext *context);
 const uint8_t *weft_display_matrix(const AVStream *stream);
 int weft_is_interlaced(const AVFrame *frame);
+int weft_is_top_field_first(const AVFrame *frame);
 int64_t weft_entry_end(const AVIndexEntry *entry);

@@ -40,17 +40,75 @@ var matrices = map[C.enum_AVColorSpace]buffers.Matrix{
 	C.AVCOL_SPC_BT2020_NCL: buffers.BT2020, C.AVCOL_SPC_BT2020_CL: buffers.BT2020,
 }
 
+var hdrTransfers = map[C.enum_AVColorTransferCharacteristic]buffers.Transfer{
+	C.AVCOL_TRC_SMPTE2084: buffers.PQ, C.AVCOL_TRC_ARIB_STD_B67: buffers.HLG,
+}
+
+var hdrPrimaries = map[C.enum_AVColorPrimaries]buffers.Primaries{
+	C.AVCOL_PRI_BT709: buffers.PrimariesBT709, C.AVCOL_PRI_SMPTE432: buffers.PrimariesP3,
+}
+
+// fieldOrders goes by the first letter, as FFmpeg's own tools do: they write TB for video whose top field is first.
+var fieldOrders = map[C.enum_AVFieldOrder]buffers.FieldOrder{
+	C.AV_FIELD_TT: buffers.TopFieldFirst, C.AV_FIELD_TB: buffers.TopFieldFirst,
+	C.AV_FIELD_BB: buffers.BottomFieldFirst, C.AV_FIELD_BT: buffers.BottomFieldFirst,
+}
+
 func colorOf(space C.enum_AVColorSpace, colorRange C.enum_AVColorRange) buffers.Color {
 	return buffers.Color{Matrix: matrices[space], FullRange: colorRange == C.AVCOL_RANGE_JPEG}
 }
 
-// frameFormat returns the size and colour of a frame, and the pixel format that it has or will be converted to.
+// withHDR adds the transfer function and the primaries to a colour, if they are those of HDR.
+func withHDR(
+	color buffers.Color, transfer C.enum_AVColorTransferCharacteristic, primaries C.enum_AVColorPrimaries,
+) buffers.Color {
+	color.Transfer = hdrTransfers[transfer]
+	if color.Transfer != 0 {
+		color.Primaries = hdrPrimaries[primaries]
+	}
+	return color
+}
+
+// pixelAspect returns a sample aspect ratio, or zero if it is unknown.
+func pixelAspect(ratio C.AVRational) buffers.Fraction {
+	if ratio.num <= 0 || ratio.den <= 0 {
+		return buffers.Fraction{}
+	}
+	num, den := int(ratio.num), int(ratio.den)
+	divisor := int(C.av_gcd(C.int64_t(num), C.int64_t(den)))
+	return buffers.Fraction{Num: num / divisor, Den: den / divisor}
+}
+
+// withFields returns a format that is interlaced in the given order, or the same format if that is zero.
+func withFields(f buffers.Format, order buffers.FieldOrder) buffers.Format {
+	if order != 0 {
+		f.Interlace = buffers.Interleaved
+		f.FieldOrder = order
+	}
+	return f
+}
+
+// frameFieldOrder returns zero for a progressive frame.
+func frameFieldOrder(frame *C.AVFrame) buffers.FieldOrder {
+	switch {
+	case C.weft_is_interlaced(frame) == 0:
+		return 0
+	case C.weft_is_top_field_first(frame) != 0:
+		return buffers.TopFieldFirst
+	default:
+		return buffers.BottomFieldFirst
+	}
+}
+
+// frameFormat returns the shape and colour of a frame, and the pixel format that it has or will be converted to.
 func frameFormat(frame *C.AVFrame, codec C.enum_AVCodecID) buffers.Format {
 	f := buffers.Format{
 		Media:  buffers.RawVideo,
 		Pixels: pixelFormats[nearestPixels(frame.format)],
 		Width:  int(frame.width),
 		Height: int(frame.height),
+
+		PixelAspect: pixelAspect(frame.sample_aspect_ratio),
 	}
 	color := colorOf(frame.colorspace, frame.color_range)
 	switch {
@@ -65,6 +123,7 @@ func frameFormat(frame *C.AVFrame, codec C.enum_AVCodecID) buffers.Format {
 	case f.Pixels == buffers.Gray8 && frame.color_range == C.AVCOL_RANGE_MPEG:
 		f.Color.Matrix = cmp.Or(color.Matrix, buffers.BT601) // grey with no matrix is full range
 	}
+	f.Color = withHDR(f.Color, frame.color_trc, frame.color_primaries)
 	return f
 }
 

@@ -136,6 +136,19 @@ func (t *frameTracker) describe(b *buffers.Buffer, serial int64, dts time.Durati
 func completeFormat(f *buffers.Format, coded buffers.Format) {
 	f.Orientation = cmp.Or(f.Orientation, coded.Orientation)
 	f.FrameRate = cmp.Or(coded.FrameRate, f.FrameRate)
+	// The container's ratio wins, as in av_guess_sample_aspect_ratio: people mend a file's shape by remuxing it.
+	f.PixelAspect = cmp.Or(coded.PixelAspect, f.PixelAspect)
+	if f.PixelAspect.Num == f.PixelAspect.Den { // so that it makes no other format to say that pixels are square
+		f.PixelAspect = buffers.Fraction{}
+	}
+	if !f.Interlace.HasFields() && coded.Interlace.HasFields() {
+		f.Interlace = coded.Interlace
+		f.FieldOrder = coded.FieldOrder
+	}
+	if f.Color.Transfer == 0 {
+		f.Color.Transfer = coded.Color.Transfer
+		f.Color.Primaries = coded.Color.Primaries
+	}
 	if isYUV(f.Pixels) {
 		f.Color.Matrix = cmp.Or(f.Color.Matrix, coded.Color.Matrix)
 		f.Color.FullRange = f.Color.FullRange || coded.Color.FullRange

@@ -70,8 +70,11 @@ func (t *track) format() (buffers.Format, error) {
 	f := buffers.Format{
 		Width:  max(int(codec.width), 0),
 		Height: max(int(codec.height), 0),
-		Color:  colorOf(codec.color_space, codec.color_range),
+		Color:  withHDR(colorOf(codec.color_space, codec.color_range), codec.color_trc, codec.color_primaries),
+
+		PixelAspect: pixelAspect(t.stream.sample_aspect_ratio), // the bitstream's own comes with each frame
 	}
+	f = withFields(f, fieldOrders[codec.field_order])
 	if matrix := C.weft_display_matrix(t.stream); matrix != nil {
 		f.Orientation = orientationOf(matrix)
 	}

@@ -121,6 +121,8 @@ func (e *Map) Process(b *buffers.Buffer, out pipeline.Output) error {
 		return err
 	}
 	frame.Format.Orientation, frame.Format.FrameRate = b.Format.Orientation, b.Format.FrameRate
+	frame.Format.PixelAspect = b.Format.PixelAspect
+	frame.Format.Interlace, frame.Format.FieldOrder = b.Format.Interlace, b.Format.FieldOrder
 	if frame.Format.Pixels == b.Format.Pixels {
 		frame.Format.Color = b.Format.Color
 	}

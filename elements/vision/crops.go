@@ -35,14 +35,18 @@ func cropOf(b *buffers.Buffer) (c crop, last bool, err error) {
 	return all[index], index == count-1, nil
 }
 
-// fit returns where a picture of some size is drawn in a model's input.
-func fit(width, height float32, in card.Input) buffers.Box {
+// fit returns where a part of an upright frame is drawn in a model's input. A letterbox keeps the shape in which the
+// part is shown, which is not that of its box unless the frame's pixels are square.
+func fit(part buffers.Box, frame buffers.Format, in card.Input) buffers.Box {
 	if in.Fit == "stretch" {
 		return buffers.Box{Width: float32(in.Width), Height: float32(in.Height)}
 	}
-	scale := min(float64(in.Width)/float64(width), float64(in.Height)/float64(height))
-	w := max(int(math.RoundToEven(float64(width)*scale)), 1)
-	h := max(int(math.RoundToEven(float64(height)*scale)), 1)
+	aspect := frame.UprightPixelAspect()
+	width := float64(part.Width) * float64(aspect.Num) / float64(aspect.Den)
+	height := float64(part.Height)
+	scale := min(float64(in.Width)/width, float64(in.Height)/height)
+	w := max(int(math.RoundToEven(width*scale)), 1)
+	h := max(int(math.RoundToEven(height*scale)), 1)
 	to := buffers.Box{Width: float32(w), Height: float32(h)}
 	if in.Fit == "letterbox" {
 		to.X = float32((in.Width - w) / 2)

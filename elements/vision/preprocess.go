@@ -15,6 +15,7 @@ func init() {
 	pipeline.Register[Preprocess]("preprocess",
 		`Makes a model's input from a frame, in one pass over the pixels that it needs.
 
+The model sees the picture as a player shows it: upright, in its proper shape, deinterlaced and tone-mapped.
 It takes its settings from the model and the card of the next infer. Its properties override the card.
 
 	... ! decodebin ! preprocess fit=letterbox fill=114 ! infer model=my.onnx ! ...
@@ -126,7 +127,7 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 		all, _ := buffers.Attached[crops](b)
 		index, _ := pipeline.PartOf(b)
 		c := &all[index]
-		c.to = fit(c.from.Width, c.from.Height, r.Input)
+		c.to = fit(c.from, b.Format, r.Input)
 		c.place(b, values)
 		return nil
 	}, 1, 8)
@@ -134,12 +135,13 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 	return checkLabels(e.host, "region", e.Region)
 }
 
-// keepsSize reports whether a frame of this size is drawn into the model's input without scaling.
-func (e *Preprocess) keepsSize(width, height int) bool {
+// keepsSize reports whether a frame of this format is drawn into the model's input without scaling.
+func (e *Preprocess) keepsSize(f buffers.Format) bool {
 	r, err := e.inputSpec()
 	if err != nil || e.Region != nil || e.Tiles != (Tiles{}) {
 		return false
 	}
-	to := fit(float32(width), float32(height), r.Input)
+	width, height := f.Upright()
+	to := fit(buffers.Box{Width: float32(width), Height: float32(height)}, f, r.Input)
 	return to.Width == float32(width) && to.Height == float32(height)
 }

@@ -40,6 +40,9 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 	switch {
 	case r.to == r.from:
 		return out.Push(b)
+	case r.to.Color.Transfer != 0 && !hasSameLight(r.from.Color, r.to.Color):
+		const message = "it cannot make the HDR colorimetry %v from %v; ask for bt709, or for none"
+		return pipeline.Invalidf(message, r.to.Color, r.from)
 	case r.defers || len(b.Planes) == 0:
 		frame = b
 		frame.DeferConversion(r.to)
@@ -58,6 +61,10 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 	return out.Push(frame)
 }
 
+func hasSameLight(a, b buffers.Color) bool {
+	return a.Transfer == b.Transfer && a.Primaries == b.Primaries
+}
+
 // mayDefer reports whether sampling the frame as it is gives the same as sampling what would be drawn. Grey would lose
 // the colour, and scaling twice blurs, so a scaled frame must be the size at which every preprocess draws it.
 func (r *redrawer) mayDefer(out pipeline.Output) bool {
@@ -69,9 +76,8 @@ func (r *redrawer) mayDefer(out pipeline.Output) bool {
 	if r.to.Width == r.from.Width && r.to.Height == r.from.Height {
 		return true
 	}
-	width, height := r.to.Upright()
 	for _, sampler := range pipeline.Downstream[pipeline.Traced](r.host) {
-		if e, known := sampler.(*Preprocess); !known || !e.keepsSize(width, height) {
+		if e, known := sampler.(*Preprocess); !known || !e.keepsSize(r.to) {
 			return false
 		}
 	}
@@ -107,11 +113,17 @@ func stretchedMask(m *buffers.Mask, across, down float32) *buffers.Mask {
 
 // withMatrix returns a YUV format with the matrix spelled out, since an unknown one goes by the frame's size.
 func withMatrix(f buffers.Format) buffers.Format {
-	if weights, _ := rawframe.Describe(f).Colour(); f.Color.Matrix == 0 && modelOf(f) == picture.YUV {
-		f.Color.Matrix = buffers.BT601
-		if weights == picture.BT709 {
-			f.Color.Matrix = buffers.BT709
-		}
+	if modelOf(f) == picture.YUV {
+		f.Color.Matrix = rawframe.Matrix(f)
+	}
+	return f
+}
+
+// deinterlaced returns the format of a frame that is drawn from one field wherever two would show.
+func deinterlaced(f buffers.Format) buffers.Format {
+	if f.Interlace.HasFields() {
+		f.Interlace = buffers.Progressive
+		f.FieldOrder = 0
 	}
 	return f
 }

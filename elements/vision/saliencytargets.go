@@ -44,7 +44,7 @@ func (s *explainer) chooses(class int, label string) bool {
 func (s *explainer) targets(b *buffers.Buffer) []target {
 	parts := s.preprocess.cut(b)
 	for i, c := range parts {
-		parts[i].to = fit(c.from.Width, c.from.Height, s.input.Input)
+		parts[i].to = fit(c.from, b.Format, s.input.Input)
 	}
 	if s.classifies() {
 		return s.ofClasses(b, parts)

@@ -9,7 +9,8 @@ func init() {
 	pipeline.Register[VideoConvert]("videoconvert",
 		`Converts frames to the pixel format and colorimetry that are wanted downstream.
 
-Frames that already suit pass untouched. preprocess needs no conversion.
+Frames that already suit pass untouched. preprocess needs no conversion. HDR is tone-mapped on its way to RGB, grey or
+a colorimetry such as bt709, and interlace-mode=progressive deinterlaces.
 
 	... ! videoconvert ! video/x-raw,format=RGB ! filesink location=frames.rgb`)
 }
@@ -20,7 +21,7 @@ type VideoConvert struct{ redrawer }
 // Rule implements [pipeline.Ruled].
 func (*VideoConvert) Rule() pipeline.Rule {
 	return pipeline.Rule{
-		Takes: buffers.KnownVideo, Changes: []string{"format", "colorimetry"},
+		Takes: buffers.KnownVideo, Changes: []string{"format", "colorimetry", "interlace-mode"},
 		Uses: pipeline.NoResults, Traits: redrawing,
 	}
 }
@@ -41,6 +42,9 @@ func converted(f buffers.Format, wanted buffers.Caps) buffers.Format {
 		to.Color = buffers.Color{}
 	}
 	to.Color = wanted.Fixate(withMatrix(to)).Color
+	if wanted.Fixate(to).Interlace == buffers.Progressive {
+		to = deinterlaced(to)
+	}
 	if to == withMatrix(f) {
 		return f
 	}

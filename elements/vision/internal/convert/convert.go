@@ -8,14 +8,19 @@ import (
 	"github.com/weft/weft/internal/rawframe"
 )
 
+// rounding is added to each sample, so that truncating it to a byte rounds it.
+const rounding = 0.5
+
 // A Converter keeps its working memory from one frame to the next. The zero value is ready.
 type Converter struct {
 	sampler kernel.Sampler
 	taps    [3][]picture.Tap
 	rows    [3][]float32
+	fromRGB picture.Affine // to the target's samples
 }
 
 // Draw fills one frame from another, by bilinear sampling. It leaves the orientation alone.
+// It deinterlaces unless the new frame is interlaced too, and tone-maps unless that is HDR too.
 func (c *Converter) Draw(to, from *buffers.Buffer) error {
 	source, err := rawframe.Picture(from)
 	if err != nil {
@@ -26,9 +31,19 @@ func (c *Converter) Draw(to, from *buffers.Buffer) error {
 		return err
 	}
 	source.Turn = picture.Turn{}
+	if target.FirstField == picture.BothFields {
+		source.Deinterlace()
+	}
+	if target.ToneMap.IsNeeded() {
+		source.ToneMap = picture.ToneMap{}
+	}
 	colour := source.ToRGB
+	c.fromRGB = picture.Identity
 	if weights, fullRange := rawframe.Describe(to.Format).Colour(); target.Layout.Model != picture.RGB {
-		colour = colour.Then(weights.FromRGB(fullRange))
+		c.fromRGB = weights.FromRGB(fullRange)
+		if !source.ToneMap.IsNeeded() { // with nothing between them, the two matrices are one
+			colour = colour.Then(c.fromRGB)
+		}
 	}
 	switch planes := target.Layout.Planes; {
 	case target.Layout.Model == picture.Grey:
@@ -54,6 +69,7 @@ func (c *Converter) alpha(target, source picture.Picture) {
 		source.Layout, colour = fourth, picture.Identity
 	}
 	target.Layout = fourth
+	source.ToneMap = picture.ToneMap{}
 	c.channels(&target, &source, colour, 0)
 }
 
@@ -72,18 +88,36 @@ func (c *Converter) channels(target, source *picture.Picture, colour picture.Aff
 		}
 	}
 	c.sampler.SetTaps(c.taps)
-	c.sampler.SetColour(colour, [3]float32{1, 1, 1}, [3]float32{0.5, 0.5, 0.5}) // so that truncating rounds
+	bias := [3]float32{rounding, rounding, rounding}
+	if source.ToneMap.IsNeeded() {
+		bias = [3]float32{}
+	}
+	c.sampler.SetColour(colour, [3]float32{1, 1, 1}, bias)
 	for y := range height {
 		var down [3]picture.Tap
 		for i := range down {
 			down[i] = source.Tap(i, picture.Y, (float64(y)+0.5)*stepY)
 		}
 		c.sampler.Row(c.rows, samples, down, down)
+		if source.ToneMap.IsNeeded() {
+			c.toneMap(&source.ToneMap)
+		}
 		for _, i := range channels {
 			row := target.Samples(i)[y*target.Planes[target.Layout.Samples[i].Plane].Stride:]
 			for x, v := range c.rows[i] {
 				row[x*plane.Step] = byte(v)
 			}
+		}
+	}
+}
+
+// toneMap takes the rows from HDR's red, green and blue to the target's samples.
+func (c *Converter) toneMap(m *picture.ToneMap) {
+	m.Apply(c.rows)
+	for x := range c.rows[0] {
+		samples := c.fromRGB.Apply([3]float32{c.rows[0][x], c.rows[1][x], c.rows[2][x]})
+		for i, v := range samples {
+			c.rows[i][x] = v + rounding
 		}
 	}
 }
