@@ -26,6 +26,7 @@ var fieldTypes = map[string]string{
 	"encoding-params":    "string",
 	"level":              "string",
 	"packetization-mode": "string",
+	"pixel-aspect-ratio": "fraction",
 	"profile":            "string",
 	"profile-level-id":   "string",
 	"seqnum-offset":      "uint",
@@ -59,21 +60,9 @@ type origin struct {
 	caps   string
 }
 
-// capsFor returns the caps under which a buffer enters GStreamer. A raw frame will have been turned upright.
-func capsFor(b *buffers.Buffer) (*C.GstCaps, error) {
-	f := b.Format
-	if f.Media == buffers.RawVideo {
-		weights, _ := rawframe.Describe(f).Colour()
-		switch {
-		case !isYUV(f):
-			f.Color = buffers.Color{}
-		case f.Color.Matrix == 0 && weights == picture.BT709: // an unknown one goes by the height, which may change
-			f.Color.Matrix = buffers.BT709
-		case f.Color.Matrix == 0:
-			f.Color.Matrix = buffers.BT601
-		}
-		f.Width, f.Height = f.Upright()
-	} else if from, ok := buffers.Attached[origin](b); ok && from.format == f {
+// capsFor returns the caps under which a buffer enters GStreamer, given the format that it is to have there.
+func capsFor(b *buffers.Buffer, f buffers.Format) (*C.GstCaps, error) {
+	if from, ok := buffers.Attached[origin](b); ok && f.Media != buffers.RawVideo && from.format == f {
 		return parseCaps(from.caps)
 	}
 	text := capsText(f.Caps())
@@ -81,6 +70,33 @@ func capsFor(b *buffers.Buffer) (*C.GstCaps, error) {
 		text += ",framerate=0/1"
 	}
 	return parseCaps(text)
+}
+
+// enteringFormat returns the format that a raw frame has within GStreamer, for which it is turned upright.
+func enteringFormat(f buffers.Format) buffers.Format {
+	if isYUV(f) {
+		f.Color.Matrix = rawframe.Matrix(f) // an unknown one goes by the height, which may change
+	} else {
+		f.Color = hdrOnly(f.Color)
+	}
+	// Turned fields would not be rows, and encoders refuse fields that do not each have whole rows of colour.
+	// bufferMaker deinterlaces such frames.
+	if f.Interlace.HasFields() && (f.Orientation != buffers.Upright || f.Height%4 != 0) {
+		f.Interlace, f.FieldOrder = 0, 0
+	}
+	if f.PixelAspect.Num != 0 {
+		f.PixelAspect = f.UprightPixelAspect()
+	}
+	f.Width, f.Height = f.Upright()
+	return f
+}
+
+// hdrOnly returns the part of a colour that matters to RGB and grey.
+func hdrOnly(c buffers.Color) buffers.Color {
+	if c.Transfer == 0 {
+		return buffers.Color{}
+	}
+	return buffers.Color{FullRange: true, Transfer: c.Transfer, Primaries: c.Primaries}
 }
 
 func isYUV(f buffers.Format) bool {
@@ -102,12 +118,12 @@ func formatOf(caps *C.GstCaps) buffers.Format {
 		if name == "colorimetry" { // GStreamer has more names for them
 			var c C.GstVideoColorimetry
 			C.gst_video_colorimetry_from_string(&c, cText(value))
-			value = fmt.Sprintf("%d:%d:0:0", c._range, c.matrix)
+			value = fmt.Sprintf("%d:%d:%d:%d", c._range, c.matrix, c.transfer, c.primaries)
 		}
 		f = f.With(name, value)
 	}
 	if f.Media == buffers.RawVideo && !isYUV(f) {
-		f.Color = buffers.Color{}
+		f.Color = hdrOnly(f.Color)
 	}
 	return f
 }

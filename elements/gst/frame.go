@@ -42,6 +42,9 @@ func (f *bufferMaker) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied boo
 	if err != nil {
 		return nil, false, err
 	}
+	if f.usual.interlace_mode == C.GST_VIDEO_INTERLACE_MODE_PROGRESSIVE {
+		from.Deinterlace()
+	}
 	planes := from.Planes[:len(from.Layout.Planes)]
 	pieces, offsets := piecesOf(planes, b.Memory())
 	var strides [4]C.gint
@@ -49,7 +52,7 @@ func (f *bufferMaker) buffer(b *buffers.Buffer) (buffer *C.GstBuffer, copied boo
 		strides[i] = C.gint(plane.Stride)
 	}
 	isUsual := f.hasUsualLayout(pieces, offsets, strides)
-	canLend := b.Format.Orientation == buffers.Upright && (isUsual || f.anyStrides)
+	canLend := b.Format.Orientation == buffers.Upright && from.Field == picture.BothFields && (isUsual || f.anyStrides)
 	if !canLend {
 		return f.redraw(from), true, nil
 	}

@@ -26,6 +26,7 @@ type inlet struct {
 	pad       *C.GstPad
 	converter converter
 	format    buffers.Format // the latest
+	inside    buffers.Format // what the bin was told of that
 	frames    bufferMaker
 
 	// Each file's timestamps start again, so they are moved to follow those of the file before.
@@ -111,7 +112,8 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 	if err := in.checkOrientation(b.Format); err != nil {
 		return err
 	}
-	caps, err := capsFor(b)
+	in.inside = in.formatInside(b.Format)
+	caps, err := capsFor(b, in.inside)
 	if err != nil {
 		return err
 	}
@@ -143,11 +145,28 @@ func (in *inlet) announce(b *buffers.Buffer) error {
 	return in.frames.expect(b.Format, caps, in.pad)
 }
 
+// formatInside returns the format under which buffers enter the bin. A broadcast may change its aspect ratio or its
+// interlacing at any programme, but a file states them once, and a muxer fails if they change. So there the first stay.
+func (in *inlet) formatInside(f buffers.Format) buffers.Format {
+	if f.Media != buffers.RawVideo {
+		return f
+	}
+	f = enteringFormat(f)
+	if in.hasMuxer() && f.Width == in.inside.Width && f.Height == in.inside.Height {
+		f.PixelAspect = in.inside.PixelAspect
+		f.Interlace, f.FieldOrder = in.inside.Interlace, in.inside.FieldOrder
+	}
+	return f
+}
+
+func (in *inlet) hasMuxer() bool {
+	return slices.ContainsFunc(in.bin.members, func(n *node) bool { return n.kind.is("Muxer") })
+}
+
 // checkOrientation refuses coded video that is to be shown turned, on its way to a muxer. The muxers of GStreamer 1.22
 // do not store the orientation, so the file would play on its side.
 func (in *inlet) checkOrientation(f buffers.Format) error {
-	hasMuxer := slices.ContainsFunc(in.bin.members, func(n *node) bool { return n.kind.is("Muxer") })
-	if f.Media == buffers.RawVideo || f.Orientation == buffers.Upright || !hasMuxer {
+	if f.Media == buffers.RawVideo || f.Orientation == buffers.Upright || !in.hasMuxer() {
 		return nil
 	}
 	return fmt.Errorf(`the video is to be shown with %v, which GStreamer's muxer may not keep; `+

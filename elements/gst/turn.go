@@ -4,12 +4,12 @@ package gst
 
 import "github.com/weft/weft/internal/picture"
 
-// turn copies one plane of a picture, upright. Samples are moved and never blended, so nothing is lost.
+// turn copies one plane of a picture, upright. Samples are moved and never blended.
 func turn(to picture.Plane, from picture.Picture, plane int) {
 	layout := from.Layout.Planes[plane]
 	source := from.Planes[plane]
 	across := axis{pixels: from.Width, shift: layout.ShiftX, step: layout.Step}
-	down := axis{pixels: from.Height, shift: layout.ShiftY, step: source.Stride}
+	down := axis{pixels: from.Height, shift: layout.ShiftY, step: source.Stride, field: from.Field}
 	if from.Turn.Swap {
 		across, down = down, across
 	}
@@ -37,11 +37,21 @@ func turn(to picture.Plane, from picture.Picture, plane int) {
 }
 
 // An axis is a direction in a stored plane: its length, its subsampling, and the bytes between its samples.
-type axis struct{ pixels, shift, step int }
+type axis struct {
+	pixels, shift, step int
+	field               picture.Field // whose rows stand in for those of the other
+}
 
 func (a axis) offset(pixel int, mirrored bool) int {
 	if mirrored {
 		pixel = a.pixels - 1 - pixel
 	}
-	return pixel >> a.shift * a.step
+	sample := pixel >> a.shift
+	switch a.field {
+	case picture.TopField:
+		sample &^= 1
+	case picture.BottomField:
+		sample = min(sample|1, (a.pixels-1)>>a.shift)
+	}
+	return sample * a.step
 }
