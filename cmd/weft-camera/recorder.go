@@ -92,7 +92,7 @@ func (r *eventRecorder) write(b *buffers.Buffer) error {
 			Clip:   r.clip,
 			Offset: (b.PTS - r.clipBegan).Seconds(),
 		}
-		thumbnail := thumbnailOf(picture, boxOf(b, e.Track))
+		thumbnail := thumbnailOf(picture, b.Format.UprightPixelAspect(), boxOf(b, e.Track))
 		writeErr := os.WriteFile(journal.thumbnailFile(events[i]), thumbnail, 0o600)
 		thumbnailErr = cmp.Or(thumbnailErr, writeErr)
 	}

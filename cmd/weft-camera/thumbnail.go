@@ -11,8 +11,12 @@ import (
 const thumbnailWidth, thumbnailHeight = 192, 144
 
 // thumbnailOf returns a JPEG of the part of a picture around a box, or of its middle if the box is empty.
-func thumbnailOf(picture image.Image, box buffers.Box) []byte {
-	width, height := float32(picture.Bounds().Dx()), float32(picture.Bounds().Dy())
+func thumbnailOf(picture image.Image, pixelAspect buffers.Fraction, box buffers.Box) []byte {
+	// All that follows is in square pixels, as the picture is shown.
+	stretch := float32(pixelAspect.Num) / float32(pixelAspect.Den)
+	width, height := float32(picture.Bounds().Dx())*stretch, float32(picture.Bounds().Dy())
+	box.X *= stretch
+	box.Width *= stretch
 	if box == (buffers.Box{}) {
 		box = buffers.Box{Width: width, Height: height}
 	}
@@ -24,7 +28,7 @@ func thumbnailOf(picture image.Image, box buffers.Box) []byte {
 	small := image.NewRGBA(image.Rect(0, 0, thumbnailWidth, thumbnailHeight))
 	for y := range thumbnailHeight {
 		for x := range thumbnailWidth {
-			small.Set(x, y, picture.At(int(left+float32(x)*step), int(top+float32(y)*step)))
+			small.Set(x, y, picture.At(int((left+float32(x)*step)/stretch), int(top+float32(y)*step)))
 		}
 	}
 	var coded bytes.Buffer

@@ -21,11 +21,13 @@ type annotation struct {
 	result
 	At     float64        `json:"at"` // in seconds, on the video's timeline
 	Shapes buffers.Shapes `json:"shapes,omitempty"`
+
+	PixelAspect float64 `json:"pixelAspect"`
 }
 
 func annotationOf(b *buffers.Buffer) *annotation {
 	shapes, _ := buffers.Attached[buffers.Shapes](b)
-	return &annotation{result: resultOf(b), Shapes: shapes}
+	return &annotation{result: resultOf(b), Shapes: shapes, PixelAspect: pixelAspectOf(b.Format)}
 }
 
 // An item is a coded frame, or what was found in a frame, perhaps with its picture. Viewers share it.

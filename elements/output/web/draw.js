@@ -5,7 +5,8 @@
  * @typedef {{label: string, class: number, score: number, box: Box, track?: number,
  *   classes?: {label: string}[], keypoints?: {x: number, y: number}[]}} Detection
  * @typedef {{name: string, points: number[][], line?: boolean, ignore?: boolean}} Shape
- * @typedef {{at: number, width: number, height: number, detections: Detection[], shapes?: Shape[]}} Scene
+ * @typedef {{at: number, width: number, height: number, pixelAspect: number, detections: Detection[],
+ *   shapes?: Shape[]}} Scene
  * @typedef {CanvasRenderingContext2D} Pen
  */
 
@@ -36,10 +37,10 @@ export function draw(canvas, scene, past, still) {
 		drawShape(pen, shape, points);
 	}
 	const recent = past.filter(({ at }) => at > scene.at - trailSeconds && at <= scene.at).flatMap((s) => s.detections);
-	const scale = width / scene.width;
+	const scale = { x: width / scene.width, y: height / scene.height }; // they differ unless pixels are square
 	for (const detection of scene.detections.filter(({ track }) => track)) {
 		const trail = recent.filter(({ track }) => track === detection.track);
-		const feet = trail.map(({ box }) => [(box.x + box.width / 2) * scale, (box.y + box.height) * scale]);
+		const feet = trail.map(({ box }) => [(box.x + box.width / 2) * scale.x, (box.y + box.height) * scale.y]);
 		pen.strokeStyle = colorOf(detection);
 		trace(pen, feet);
 		pen.stroke();
@@ -67,18 +68,18 @@ function drawShape(pen, shape, points) {
 /**
  * @param {Pen} pen
  * @param {Detection} detection
- * @param {number} scale
+ * @param {{x: number, y: number}} scale
  */
 function drawDetection(pen, detection, scale) {
 	const { label, score, box, track, classes, keypoints } = detection;
 	const color = colorOf(detection);
 	pen.strokeStyle = pen.fillStyle = color;
-	pen.strokeRect(box.x * scale, box.y * scale, box.width * scale, box.height * scale);
+	pen.strokeRect(box.x * scale.x, box.y * scale.y, box.width * scale.x, box.height * scale.y);
 	for (const { x, y } of keypoints ?? []) {
-		pen.fillRect(x * scale - 2, y * scale - 2, 4, 4);
+		pen.fillRect(x * scale.x - 2, y * scale.y - 2, 4, 4);
 	}
 	const words = [label, track ?? `${Math.round(score * 100)}%`, classes?.[0]?.label ?? ""];
-	tag(pen, words.join(" ").trim(), box.x * scale - 1, box.y * scale, color);
+	tag(pen, words.join(" ").trim(), box.x * scale.x - 1, box.y * scale.y, color);
 }
 
 /**

@@ -111,7 +111,7 @@ class Live extends HTMLElement {
 	#draw(index, still) {
 		const scene = this.#scenes[index];
 		if (scene) {
-			this.style.aspectRatio = `${scene.width} / ${scene.height}`;
+			this.style.aspectRatio = `${scene.width * scene.pixelAspect} / ${scene.height}`;
 			const past = this.#scenes.slice(Math.max(index - 100, 0), index + 1);
 			const shapes = this.#scenes.at(-1)?.shapes; // so that a new one shows at once
 			draw(this.#canvas, { ...scene, shapes }, past, still);

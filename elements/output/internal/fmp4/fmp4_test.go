@@ -61,6 +61,35 @@ func TestCodecNamesAndRotation(t *testing.T) {
 	}
 }
 
+func TestPixelsKeepTheirShape(t *testing.T) {
+	for _, c := range []struct {
+		format    buffers.Format
+		options   string
+		container string
+		want      string
+	}{
+		{h264, asH264, "2/1", "2:1"},
+		{h264, "-vf setsar=16/11 " + asH264, "", "16:11"},
+		{h264, "-vf setsar=2 " + asH264, "1/1", "1:1"},
+		{h265, "-vf setsar=5/7 " + asH265, "", "5:7"},
+	} {
+		f := c.format.With("pixel-aspect-ratio", c.container)
+		s, err := new(fmp4.Stream).Add(buffers.FromBytes(f, keyFrame(t, c.options)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join(t.TempDir(), "a.mp4")
+		if err := os.WriteFile(path, slices.Concat(s.Track.Init, fmp4.Fragment(0, s)), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		const entries = "-count_frames -show_entries stream=sample_aspect_ratio,nb_read_frames -of csv=p=0 "
+		got := strings.TrimSpace(string(output(t, "ffprobe", entries+path)))
+		if got != c.want+",1" || !bytes.Contains(s.Track.Init, []byte("pasp")) {
+			t.Errorf("%v with %s: got %s, want %s in a pasp box, and 1 frame", f, c.options, got, c.want)
+		}
+	}
+}
+
 func TestFragmentsJoinWhateverTheTimestamps(t *testing.T) {
 	key, other := keyFrame(t, asH264), []byte{0, 0, 1, 0x41, 0x9a}
 	rapid.Check(t, func(r *rapid.T) {

@@ -68,8 +68,8 @@ func (s *Stream) add(b *buffers.Buffer) (*Sample, error) {
 	if !slices.ContainsFunc(units, s.codec.isSlice) {
 		return nil, nil
 	}
-	if key && s.sets.complete(s.codec) && !s.track.suits(s.sets, b.Format.Orientation) {
-		s.track, err = newTrack(s.codec, s.sets, b.Format.Orientation)
+	if key && s.sets.complete(s.codec) && !s.track.suits(s.sets, b.Format) {
+		s.track, err = newTrack(s.codec, s.sets, b.Format)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package fmp4
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -30,10 +31,11 @@ type Track struct {
 
 	sets        parameterSets // those in Init: one of each kind
 	orientation buffers.Orientation
+	pixelAspect buffers.Fraction // what the source's container said, if anything
 }
 
-func newTrack(c *codec, sets parameterSets, orientation buffers.Orientation) (*Track, error) {
-	t := &Track{orientation: orientation}
+func newTrack(c *codec, sets parameterSets, f buffers.Format) (*Track, error) {
+	t := &Track{orientation: f.Orientation, pixelAspect: f.PixelAspect}
 	for kind, all := range sets {
 		t.sets[kind] = all[:min(len(all), 1)]
 	}
@@ -48,13 +50,20 @@ func newTrack(c *codec, sets parameterSets, orientation buffers.Orientation) (*T
 		return nil, fmt.Errorf("the stream's parameter sets cannot be read: %w", err)
 	}
 	t.Init, t.Codec = segment.Bytes(), name(h264.EmulationPreventionRemove(sets[sps][0]))
-	setOrientation(t.Init, orientation)
+	setOrientation(t.Init, f.Orientation)
+	coded := codedPixelAspect(c, sets[sps][0])
+	if shown := cmp.Or(f.PixelAspect, coded); !isSquare(shown) || !isSquare(coded) {
+		t.Init = withPixelAspect(t.Init, shown)
+	}
 	return t, nil
 }
 
 // suits ignores the PPS, which some cameras change at every key frame. It then travels in the sample.
-func (t *Track) suits(sets parameterSets, orientation buffers.Orientation) bool {
-	return t != nil && t.orientation == orientation && bytes.Equal(t.sets[sps][0], sets[sps][0])
+func (t *Track) suits(sets parameterSets, f buffers.Format) bool {
+	if t == nil || t.orientation != f.Orientation || t.pixelAspect != f.PixelAspect {
+		return false
+	}
+	return bytes.Equal(t.sets[sps][0], sets[sps][0])
 }
 
 func (t *Track) holds(sets parameterSets) bool {
