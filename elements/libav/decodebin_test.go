@@ -162,7 +162,13 @@ func TestSharedMedia(t *testing.T) {
 func sameAsShown(t *testing.T, b *buffers.Buffer, path string) {
 	t.Helper()
 	options := "-frames:v 1 -sws_flags bilinear+accurate_rnd+full_chroma_int -pix_fmt rgb24"
-	if b.Format.Color.Matrix == 0 && b.Format.Height > 576 { // ffmpeg assumes BT.601 at any size; players do not
+	switch {
+	case b.Format.Color.Transfer != 0:
+		options += " -vf zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709," +
+			"tonemap=mobius:desat=0:peak=4.926,zscale=t=bt709,format=gbrp"
+	case b.Format.FieldOrder == buffers.BottomFieldFirst:
+		options += " -vf vflip,pp=li,vflip" // which interpolates between the rows of the bottom field
+	case b.Format.Color.Matrix == 0 && b.Format.Height > 576: // ffmpeg assumes BT.601 at any size; players do not
 		options += " -vf scale=in_color_matrix=bt709"
 	}
 	img, err := b.Image()

@@ -44,16 +44,21 @@ func gamutOf(primaries uint8) [3][3]float32 {
 
 // The constants of PQ, from table 4 of BT.2100.
 const (
-	PQM1, PQM2       = 2610.0 / 16384, 2523.0 / 32
-	PQC1, PQC2, PQC3 = 3424.0 / 4096, 2413.0 / 128, 2392.0 / 128
-	PQPeak           = 10000 / referenceWhite
+	PQM1   = 2610.0 / 16384
+	PQM2   = 2523.0 / 32
+	PQC1   = 3424.0 / 4096
+	PQC2   = 2413.0 / 128
+	PQC3   = 2392.0 / 128
+	PQPeak = 10000 / referenceWhite
 )
 
 // The constants of HLG, from table 5 of BT.2100. As in FFmpeg's zscale, the system gamma applies to each channel.
 const (
-	HLGA, HLGB, HLGC = 0.17883277, 0.28466892, 0.55991073
-	HLGGamma         = 1.2
-	HLGPeak          = 1000 / referenceWhite
+	HLGA     = 0.17883277
+	HLGB     = 0.28466892
+	HLGC     = 0.55991073
+	HLGGamma = 1.2
+	HLGPeak  = 1000 / referenceWhite
 )
 
 const (

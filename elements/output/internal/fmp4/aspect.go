@@ -64,7 +64,7 @@ func withPixelAspect(init []byte, aspect buffers.Fraction) []byte {
 	pasp = binary.BigEndian.AppendUint32(pasp, uint32(aspect.Num))
 	pasp = binary.BigEndian.AppendUint32(pasp, uint32(aspect.Den))
 
-	// It goes at the end of the only sample entry, so each box around it grows. A box starts with its size and its type.
+	// It goes at the end of the only sample entry, so each box around it grows. A box starts with its size and type.
 	const sizeBytes, entryAt = 4, 16
 	at := 0
 	for _, name := range []string{"moov", "trak", "mdia", "minf", "stbl", "stsd"} {
