@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/internal/limit"
 )
 
-// externalData reads the tensors that a model keeps in other files, which must be inside its folder.
+// externalData reads the tensors that a model keeps in other files, whose names must be inside its folder.
 type externalData struct {
 	folder string
 	total  int64    // bytes so far, the model's own included
@@ -78,20 +78,20 @@ func (d *decoder) weighExternalData(graph field) {
 	}
 }
 
+// readInside reads a part of a file that a model names.
 func readInside(folder, name string, offset int64, size int) ([]byte, error) {
-	root, err := os.OpenRoot(folder)
+	path, err := resolve(folder, name)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	info, err := root.Stat(name) // before opening, which waits for ever on a named pipe
+	info, err := os.Stat(path) // before opening, which waits for ever on a named pipe
 	if err != nil {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() || info.Size()-offset < int64(size) {
 		return nil, fmt.Errorf("%s is not a file with %d bytes from offset %d on", name, size, offset)
 	}
-	file, err := root.Open(name)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 const latestOpset = 26
 
 // Read returns the model in a file, which may share the file's bytes. Tensors that are kept in other
-// files are read from inside folder only, and are refused if that is empty.
+// files are read by names inside folder only, and are refused if that is empty.
 func Read(data []byte, folder string) (*graph.Model, error) {
 	if len(data) == 0 {
 		return nil, errors.New("not an ONNX file: it is empty")
