@@ -52,7 +52,7 @@ type labels []string
 
 // labelsOf returns a name for each of so many classes, or for those that the card names if the number is not known.
 func labelsOf(model *Infer, classes int) (labels, error) {
-	names := labels(model.card.Labels.Names)
+	names := labels(model.card.Labels.For(classes))
 	if len(names) > 0 && classes > 0 && len(names) != classes {
 		return nil, model.cardMismatch("%w", card.WrongLabelCount(len(names), classes))
 	}

@@ -84,6 +84,8 @@ func (n *Numbers) UnmarshalJSON(data []byte) error {
 type Labels struct {
 	Names []string
 	file  string
+	// fromOne says that a file numbers them from 1, so that there may or may not be a background class before them.
+	fromOne bool
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

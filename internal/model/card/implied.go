@@ -59,7 +59,7 @@ func described(m *graph.Model, metadata graph.Metadata) (c *Card, err error) {
 			c.Threshold = output.Threshold
 		}
 		if output.Labels != "" && c.Labels.Names == nil {
-			c.Labels.Names, err = packedLabels(metadata.Files, output.Labels)
+			err = c.Labels.unpack(metadata.Files, output.Labels)
 			if err != nil {
 				return nil, err
 			}
@@ -126,10 +126,15 @@ func describedDetector(outputs []graph.Meaning) Head {
 	return h
 }
 
-func packedLabels(files []graph.File, name string) ([]string, error) {
+// unpack reads the labels from one of the files that are packed in a model.
+func (l *Labels) unpack(files []graph.File, name string) error {
 	i := slices.IndexFunc(files, func(f graph.File) bool { return f.Name == name })
 	if i < 0 {
-		return nil, fmt.Errorf("its metadata names the labels %.80q, which are not packed in it", name)
+		return fmt.Errorf("its metadata names the labels %.80q, which are not packed in it", name)
 	}
-	return SplitLabels(strings.TrimPrefix(files[i].Text, "\ufeff")), nil
+	err := l.parse(strings.TrimPrefix(files[i].Text, "\ufeff"))
+	if err != nil {
+		return fmt.Errorf("its labels %.80q: %w", name, err)
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package card
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/internal/engine/graph"
 )
@@ -12,7 +13,9 @@ const placeholder = "???"
 // FitLabels checks the labels of a detector that picks its own classes, since its outputs do not show how many it has.
 // It drops a leading "???" that makes them one too many.
 func (c *Card) FitLabels(m *graph.Model) error {
-	names, classes := c.Labels.Names, pickedClasses(c.Head, m)
+	classes := pickedClasses(c.Head, m)
+	c.Labels.Names = c.Labels.For(classes)
+	names := c.Labels.Names
 	if classes == 0 || len(names) == 0 || len(names) == classes {
 		return nil
 	}
@@ -21,6 +24,33 @@ func (c *Card) FitLabels(m *graph.Model) error {
 		return nil
 	}
 	return WrongLabelCount(len(names), classes)
+}
+
+// For returns the labels for a model with so many classes, or with an unknown number if that is 0.
+//
+// Only labels that are numbered from 1 depend on it. "1 cat" and "2 dog" are classes 0 and 1 of a model that has two,
+// and classes 1 and 2 of a model that has three, whose class 0 is then an unnamed background.
+func (l Labels) For(classes int) []string {
+	if !l.fromOne {
+		return l.Names
+	}
+	listed := l.Names
+	if listed[0] == "" { // the background has been added already
+		listed = listed[1:]
+	}
+	switch classes {
+	case len(listed):
+		return listed
+	case len(listed) + 1:
+		return slices.Concat([]string{""}, listed)
+	}
+	return l.Names
+}
+
+// reservesClassZero reports whether class 0 is usually the background in models with this head. That settles labels
+// which are numbered from 1, where the model does not say how many classes it has.
+func (h Head) reservesClassZero() bool {
+	return h.Background || h.Type == "postprocessed" || h.Type == "mask"
 }
 
 // WrongLabelCount is the error for labels that would give classes each other's names.

@@ -22,7 +22,7 @@ func Read(path string) (*Card, error) {
 	c := &Card{}
 	err = strictjson.UnmarshalChecking(text, c, c.check)
 	if err == nil && c.Labels.file != "" {
-		c.Labels.Names, err = readLabels(c.LabelsFile(path))
+		err = c.readLabels(c.LabelsFile(path))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -38,22 +38,20 @@ func (c *Card) LabelsFile(path string) string {
 	return filepath.Join(filepath.Dir(path), c.Labels.file)
 }
 
-func readLabels(name string) ([]string, error) {
+func (c *Card) readLabels(name string) error {
 	text, err := textfile.Read(name, limit.Card)
 	if err != nil {
-		return nil, fmt.Errorf("reading the labels: %w", err)
+		return fmt.Errorf("reading the labels: %w", err)
 	}
-	labels := SplitLabels(text)
-	if len(labels) == 0 {
-		return nil, fmt.Errorf("reading the labels: %s is empty", name)
+	err = c.Labels.parse(text)
+	if err != nil {
+		return fmt.Errorf("reading the labels: %s: %w", name, err)
 	}
-	return labels, nil
-}
-
-// SplitLabels returns one label for each line. A blank line between labels stands for a class without a name.
-func SplitLabels(text string) (labels []string) {
-	for line := range strings.Lines(strings.TrimRight(text, " \t\r\n")) {
-		labels = append(labels, strings.TrimSpace(line))
+	if len(c.Labels.Names) == 0 {
+		return fmt.Errorf("reading the labels: %s is empty", name)
 	}
-	return labels
+	if c.Head.reservesClassZero() {
+		c.Labels.Names = c.Labels.For(len(c.Labels.Names) + 1)
+	}
+	return nil
 }
