@@ -6,7 +6,7 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A clock ties one stream's timestamps to the wall clock, from the first buffer of each file on.
+// A clock ties one stream's timestamps to the wall clock, from the first buffer of each file that starts them again.
 type clock struct {
 	zero time.Time
 	last time.Duration
@@ -19,10 +19,11 @@ const longestGap = time.Minute
 // due returns the time for a timestamp.
 func (c *clock) due(at time.Duration, file int) time.Time {
 	hasJumped := at < c.last-time.Second || at > c.last+longestGap
-	if c.zero.IsZero() || file != c.file || hasJumped {
-		c.zero, c.file = time.Now().Add(-at), file
+	startsAgain := file != c.file && at <= c.last // a sequence of photos runs on
+	if c.zero.IsZero() || startsAgain || hasJumped {
+		c.zero = time.Now().Add(-at)
 	}
-	c.last = at
+	c.last, c.file = at, file
 	return c.zero.Add(at)
 }
 

@@ -17,6 +17,8 @@ type opener struct {
 	mu      sync.Mutex
 	streams []*stream // in the order of opening
 	byName  map[string]*stream
+
+	joinsFiles bool // see Output.JoinFiles
 }
 
 // open returns the node's stream of a name. If there is none yet, it starts one.
@@ -184,7 +186,7 @@ func (o *opener) countParents(child *stream, change int) int {
 func (o *opener) numberFile(s *stream, file string) int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if s.hasBuffers.Load() && (s.fileIsOver || file != s.file) {
+	if s.hasBuffers.Load() && (s.fileIsOver || file != s.file && !o.joinsFiles) {
 		s.fileNumber++
 	}
 	s.file, s.fileIsOver = file, false
@@ -199,6 +201,15 @@ func (o Output) EndFile() {
 	for _, s := range opener.streams {
 		s.fileIsOver = true
 	}
+}
+
+// JoinFiles lets a source say that its files are parts of one recording, as the frames of a video may be. From then on
+// another name in File begins no new file, and only [Output.EndFile] does.
+func (o Output) JoinFiles() {
+	opener := &o.host.node.opener
+	opener.mu.Lock()
+	defer opener.mu.Unlock()
+	opener.joinsFiles = true
 }
 
 // EndStream lets a source that passes on the streams of others end one of them, by name. The rest end when Run returns.

@@ -190,7 +190,7 @@ func TestFileErrors(t *testing.T) {
 		{"multifilesrc location=*.jpg ! fakesink", "multifilesrc0: no file matches *.jpg"},
 		{"multifilesrc location=%d.jpg ! fakesink", "no file matches %d.jpg"},
 		{"multifilesrc location=[ ! fakesink", "[: syntax error in pattern"},
-		{"multifilesrc location=folder ! fakesink", `folder is a folder; for the files in it, write "folder/*"`},
+		{"multifilesrc location=folder ! fakesink", `has no photos, videos or sound; write "folder/*"`},
 		{"multifilesrc location=empty ! fakesink", "1 of 1 files could not be read"},
 	} {
 		err := parse(t, c.line).Run(t.Context())
@@ -212,8 +212,9 @@ func TestMultiFileSrcFinds(t *testing.T) {
 		"location=*.x":     "f01.x f02.x f03.x f05.x",
 		"location=f%02d.x": "f01.x f02.x f03.x",
 		"location=f%02d.x start-index=2 stop-index=2": "f02.x",
-		"location=[1].y":    "[1].y",
-		"location=100%%-%d": "100%-0",
+		"location=f%02d.x stop-index=5":               "f01.x f02.x f03.x f05.x",
+		"location=[1].y":                              "[1].y",
+		"location=100%%-%d":                           "100%-0",
 	} {
 		var got []string
 		for _, b := range collect(t, parse(t, "multifilesrc "+properties)) {

@@ -1,19 +1,19 @@
 package core
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/core/internal/filelist"
+	"github.com/weft/weft/elements/internal/sequence"
 	"github.com/weft/weft/internal/fileio"
+	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -21,30 +21,42 @@ func init() {
 	pipeline.Register[MultiFileSrc]("multifilesrc",
 		`Reads photos or videos one after another, and names each in its results.
 
+Numbers in names sort by their value. Photos come at 25 a second, and tracks run on across them. With a frame rate in
+caps, or in a caps filter that follows, they are the frames of one video.
 A file that cannot be read is reported, and the rest go on; at the end, the pipeline fails.
 
-	multifilesrc location="photos/*.jpg" ! decodebin ! preprocess ! infer ! nms ! jsonsink`)
+	multifilesrc location="photos/*.jpg" ! decodebin ! preprocess ! infer ! nms ! jsonsink
+	multifilesrc location=%04d.png caps=image/png,framerate=10/1 ! decodebin ! preprocess ! infer ! nms ! jsonsink`)
 }
 
 // MultiFileSrc reads several files, one after another.
 type MultiFileSrc struct {
-	Location   string `doc:"a glob such as photos/*.jpg, or a pattern such as frame%04d.png" required:"true"`
-	StartIndex int    `doc:"the first number in a pattern; 0 also finds files that count from 1" min:"0"`
-	StopIndex  int    `doc:"the last number in a pattern; -1 goes on until a file is missing" default:"-1" min:"-1"`
+	Location   string       `doc:"a folder, a glob such as photos/**/*.{jpg,png}, or a pattern such as frame%04d.png" required:"true"`
+	StartIndex int          `doc:"the first number in a pattern; 0 also finds files that count from 1" min:"0"`
+	StopIndex  int          `doc:"the last number in a pattern; -1 goes on until a file is missing" default:"-1" min:"-1"`
+	Caps       buffers.Caps `doc:"the photos' type and frame rate, such as image/png,framerate=10/1"`
 
 	host   *pipeline.Host
-	names  []string
-	err    error // of finding them
+	list   filelist.List
+	err    error // of finding the files
 	failed atomic.Int64
 }
 
+var multiFileCaps = fileCaps.Union(sequence.Photos)
+
 // Rule implements [pipeline.Ruled].
-func (*MultiFileSrc) Rule() pipeline.Rule { return pipeline.Rule{Gives: fileCaps} }
+func (s *MultiFileSrc) Rule() pipeline.Rule {
+	photos := sequence.Photos.Intersect(s.Caps)
+	if s.Caps.IsAny() || photos.IsEmpty() { // Start refuses caps of anything else
+		return pipeline.Rule{Gives: multiFileCaps}
+	}
+	return pipeline.Rule{Gives: photos}
+}
 
 // Files implements [pipeline.FileUser]. These are the files that it will read, whatever is added to the folder later.
 func (s *MultiFileSrc) Files() (files []pipeline.File) {
-	s.err = s.findNames()
-	for _, name := range s.names {
+	s.list, s.err = filelist.Find(s.Location, filelist.Range{Start: s.StartIndex, Stop: s.StopIndex})
+	for _, name := range s.list.Names {
 		files = append(files, pipeline.File{Path: name})
 	}
 	return files
@@ -53,74 +65,79 @@ func (s *MultiFileSrc) Files() (files []pipeline.File) {
 // Start implements [pipeline.Starter].
 func (s *MultiFileSrc) Start(h *pipeline.Host) error {
 	s.host = h
+	if sequence.Photos.Intersect(s.Caps).IsEmpty() {
+		return pipeline.Invalidf("caps: %v is no type of photo; write it as image/jpeg,framerate=10/1", s.Caps)
+	}
 	return s.err
-}
-
-func (s *MultiFileSrc) findNames() error {
-	info, err := os.Stat(s.Location)
-	exists := err == nil
-	switch {
-	case exists && info.IsDir():
-		return fmt.Errorf("%s is a folder; for the files in it, write %q", s.Location, filepath.Join(s.Location, "*"))
-	case exists:
-		s.names = []string{s.Location}
-	case numberVerb.MatchString(s.Location):
-		s.names = s.numbered()
-	default:
-		matches, err := filepath.Glob(s.Location)
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.Location, err)
-		}
-		s.names = slices.DeleteFunc(matches, isFolder)
-	}
-	if len(s.names) == 0 {
-		return fmt.Errorf("no file matches %s", s.Location)
-	}
-	return nil
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
-
-var numberVerb = regexp.MustCompile(`%\d{0,2}d`)
-
-// numbered returns the files of a pattern such as frame%04d.png, up to the first that is missing. Only number 0 may
-// be missing, since many series count from 1. If the pattern has several verbs, the last one takes the number.
-func (s *MultiFileSrc) numbered() (names []string) {
-	verbs := numberVerb.FindAllStringIndex(s.Location, -1)
-	last := verbs[len(verbs)-1]
-	prefix := strings.ReplaceAll(s.Location[:last[0]], "%%", "%")
-	verb := s.Location[last[0]:last[1]]
-	suffix := strings.ReplaceAll(s.Location[last[1]:], "%%", "%")
-	for i := s.StartIndex; s.StopIndex < 0 || i <= s.StopIndex; i++ {
-		name := prefix + fmt.Sprintf(verb, i) + suffix
-		if _, err := os.Lstat(name); err == nil {
-			names = append(names, name)
-		} else if i > 0 {
-			break
-		}
-	}
-	return names
 }
 
 // Run implements [pipeline.Source].
 func (s *MultiFileSrc) Run(ctx context.Context, out pipeline.Output) error {
-	format := fileFormat(out)
-	for i := 0; i < len(s.names) && ctx.Err() == nil; i++ {
-		if err := pushFile(ctx, out, format, s.file(i), s.names[i]); err != nil {
+	for _, warning := range s.list.Warnings {
+		s.host.Log().Warn(warning)
+	}
+	for _, err := range s.list.Unreadable {
+		s.report(err)
+	}
+	format := multiFileCaps.Intersect(out.Wanted()).Fixate(buffers.Format{})
+	givesPhotos := sequence.IsPhoto(format)
+	// Without a frame rate the photos may be unrelated, so none may be dropped or get the results of another.
+	isOneVideo := givesPhotos && format.FrameRate.Num != 0
+	if isOneVideo {
+		out.JoinFiles()
+	}
+	for i := 0; i < len(s.list.Names) && ctx.Err() == nil; i++ {
+		var err error
+		if givesPhotos {
+			err = s.pushPhoto(ctx, out, format, i)
+		} else {
+			err = pushFile(ctx, out, format, s.file(i), s.list.Names[i])
+		}
+		if err != nil {
 			return err
 		}
-		out.EndFile()
+		if !isOneVideo {
+			out.EndFile()
+		}
 	}
 	return nil
 }
 
+// pushPhoto pushes all of a file as one frame, as GStreamer's decoders of photos expect it.
+func (s *MultiFileSrc) pushPhoto(ctx context.Context, out pipeline.Output, format buffers.Format, index int) error {
+	file := s.file(index)
+	data, err := readPhoto(file)
+	if err != nil || ctx.Err() != nil {
+		return file.Unreadable(err)
+	}
+	rate := cmp.Or(format.FrameRate, sequence.DefaultRate)
+	b := buffers.FromBytes(format, data)
+	buffers.Attach(b, file)
+	b.File = file.Name
+	b.Flags = buffers.KeyFrame
+	b.PTS = rate.Period(int64(index))
+	b.DTS = b.PTS
+	b.Duration = rate.Period(1)
+	if format.FrameRate.Num != 0 {
+		b.Frame = int64(index)
+	}
+	return out.Push(b)
+}
+
+func readPhoto(file buffers.File) ([]byte, error) {
+	r, err := file.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	data, err := io.ReadAll(io.LimitReader(r, limit.CodedFrame.Max+1))
+	return data, errors.Join(err, limit.CodedFrame.Check(int64(len(data))))
+}
+
 func (s *MultiFileSrc) file(index int) buffers.File {
-	name := s.names[index]
+	name := s.list.Names[index]
 	ctx := s.host.Context()
-	progress := func(share float64) { s.host.Progress((float64(index) + share) / float64(len(s.names))) }
+	progress := func(share float64) { s.host.Progress((float64(index) + share) / float64(len(s.list.Names))) }
 	var reported sync.Once // each branch of a tee may find the same fault
 	return buffers.File{
 		Name: name,
@@ -154,8 +171,13 @@ func (s *MultiFileSrc) report(err error) {
 
 // Close implements [io.Closer]. Only now are all failures known, since files may still wait in a queue after Run.
 func (s *MultiFileSrc) Close() error {
-	if failed := s.failed.Load(); failed > 0 {
-		return fmt.Errorf("%d of %d files could not be read", failed, len(s.names))
+	folders := len(s.list.Unreadable)
+	switch failed := s.failed.Load(); {
+	case failed == 0:
+		return nil
+	case folders > 0:
+		return fmt.Errorf("%d of %d files and folders could not be read", failed, len(s.list.Names)+folders)
+	default:
+		return fmt.Errorf("%d of %d files could not be read", failed, len(s.list.Names))
 	}
-	return nil
 }

@@ -32,6 +32,9 @@ type inlet struct {
 	// Each file's timestamps start again, so they are moved to follow those of the file before.
 	shift time.Duration // added to the timestamps of this file
 	next  time.Duration // where the buffers so far end, and so the shift of the next file
+
+	isNewFile bool          // the next buffer is its file's first
+	lastPTS   time.Duration // of the latest buffer, before the shift
 }
 
 func (in *inlet) open() {
@@ -71,9 +74,25 @@ func (in *inlet) push(b *buffers.Buffer) error {
 	return in.bin.finish(fmt.Errorf("it refused a buffer: %s", C.GoString(C.gst_flow_get_name(flow))))
 }
 
-func (in *inlet) nextFile() { in.shift = in.next }
+func (in *inlet) nextFile() { in.isNewFile = true }
+
+// shiftFor returns the shift of the file that begins with a buffer. A photo's time is its place in a sequence, and
+// must not become a gap. But one of a muxer's inputs may really start late, and keeps that delay.
+func (in *inlet) shiftFor(first *buffers.Buffer) time.Duration {
+	runsOn := first.PTS > in.lastPTS
+	isOnlyVideo := len(in.bin.in) == 1 && first.Format.Media == buffers.RawVideo
+	if runsOn || isOnlyVideo {
+		return in.next - first.PTS
+	}
+	return in.next
+}
 
 func (in *inlet) stamp(buffer *C.GstBuffer, b *buffers.Buffer) {
+	if in.isNewFile {
+		in.isNewFile = false
+		in.shift = in.shiftFor(b)
+	}
+	in.lastPTS = b.PTS
 	at := in.shift + b.PTS
 	length := b.Duration
 	if length <= 0 {

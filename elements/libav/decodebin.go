@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/sequence"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -29,7 +30,8 @@ type DecodeBin struct {
 
 // decodable ends with RTP and containers, so that the planner adds a depayloader or a demuxer only after a source that
 // gives nothing else.
-var decodable = files.Union(codedVideo).Union(codedSound).Union(buffers.MustParseCaps(buffers.RTP)).Union(containers)
+var decodable = files.Union(codedVideo).Union(codedSound).Union(sequence.Photos).
+	Union(buffers.MustParseCaps(buffers.RTP)).Union(containers)
 
 // Rule implements [pipeline.Ruled].
 func (e *DecodeBin) Rule() pipeline.Rule {
@@ -52,7 +54,10 @@ func (e *DecodeBin) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *DecodeBin) Process(b *buffers.Buffer, _ pipeline.Output) error {
 	if b.Format.Media == buffers.WholeFile {
-		return e.files.read(e.host, b, func(file *demuxer) error { return e.decodeFile(file, b.Meta) })
+		return e.files.read(e.host, b, func(file *demuxer) error { return e.decodeFile(file, b) })
+	}
+	if holdsPhoto(b) {
+		return e.decodePhoto(b)
 	}
 	return e.decodeFrame(b)
 }
@@ -110,7 +115,7 @@ type trackDecoding interface {
 	close()
 }
 
-func (e *DecodeBin) decodeFile(file *demuxer, meta buffers.Meta) error {
+func (e *DecodeBin) decodeFile(file *demuxer, b *buffers.Buffer) error {
 	tracks, err := file.choose(e.outlets, false)
 	if err != nil {
 		return err
@@ -129,7 +134,10 @@ func (e *DecodeBin) decodeFile(file *demuxer, meta buffers.Meta) error {
 	}
 	shared := slices.IndexFunc(tracks, func(t *track) bool { return t.kind == video })
 	sharer := sharer{host: e.host}
-	err = eachPacket(e.host.Context(), file, meta, func(i int, p packet, meta buffers.Meta) error {
+	err = eachPacket(e.host.Context(), file, b.Meta, func(i int, p packet, meta buffers.Meta) error {
+		if file.photo && b.File != "" { // one of several
+			meta = decodings[i].(*decoding).placePhoto(b, meta, e.outlets[i].Output)
+		}
 		if i == shared && e.host.IsTapped() {
 			sharer.share(tracks[i], p, meta, &decodings[i].(*decoding).frames)
 		}

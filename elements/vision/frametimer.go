@@ -10,10 +10,11 @@ import (
 // A frameTimer tells the time between one source's frames.
 type frameTimer struct {
 	last    frameTime
+	file    int
 	running bool
 }
 
-// nominalPeriod is what a frame counts for where timestamps do not advance, as in a folder of photos.
+// nominalPeriod is what a frame counts for where timestamps do not advance, as in old results of photos.
 const nominalPeriod = 40 * time.Millisecond
 
 // tick returns the time since the frame before, or 0 where a stream begins, or its frames count from the start again.
@@ -21,8 +22,10 @@ func (s *frameTimer) tick(b *buffers.Buffer) time.Duration {
 	last, running := s.last, s.running
 	s.last = frameTime{b.Frame, b.PTS}
 	s.running = true
+	startsAgain := b.FileNumber != s.file && b.PTS < last.pts // as a video does after photos, which are all frame 0
+	s.file = b.FileNumber
 	switch {
-	case !running || b.Frame < last.frame:
+	case !running || b.Frame < last.frame || startsAgain:
 		return 0
 	case b.PTS > last.pts:
 		return b.PTS - last.pts

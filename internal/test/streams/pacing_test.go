@@ -50,3 +50,26 @@ func TestAFileThatIsPacedHoldsNoCameraUp(t *testing.T) {
 		})
 	}
 }
+
+// photos is four files of one frame, whose times run on. Two more then start again.
+type photos struct{}
+
+func (*photos) Run(_ context.Context, out pipeline.Output) error {
+	for n, second := range []time.Duration{0, 1, 2, 3, 0, 0} {
+		b := greyFrame(n)
+		b.PTS = second * time.Second
+		if err := out.Push(b); err != nil {
+			return err
+		}
+		out.EndFile()
+	}
+	return nil
+}
+
+func TestTheClockRunsOnAcrossPhotos(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		must(t, build(t, pipeline.Chain{&photos{}, &core.FakeSink{Sync: true}}).Run(t.Context()))
+		equal(t, time.Since(began), 3*time.Second)
+	})
+}
