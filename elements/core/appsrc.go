@@ -28,13 +28,19 @@ var ErrEnded = errors.New("the stream has ended")
 // It has no queue: a push waits until the pipeline runs and is ready for the buffer. So push from another goroutine
 // than the one that ranges over the results.
 type AppSrc struct {
-	Caps   buffers.Caps `doc:"the formats that will be pushed; they fill in what a buffer's format leaves out"`
+	Caps   buffers.Caps `doc:"the formats that will be pushed; they fill in what a buffer's format leaves out, such as its framerate"`
 	IsLive bool         `doc:"act as a camera: when the pipeline is too slow, drop frames rather than wait"`
 
 	prepared sync.Once
 	ending   sync.Once
-	pushed   chan *buffers.Buffer
+	pushed   chan push
 	ended    chan struct{}
+}
+
+// A push is a buffer on its way from a caller to Run.
+type push struct {
+	buffer  *buffers.Buffer
+	isTimed bool // by the caller
 }
 
 // Rule implements [pipeline.Ruled].
@@ -50,13 +56,16 @@ func (s *AppSrc) Rule() pipeline.Rule {
 // and it is Close that unblocks the callers of Push.
 func (s *AppSrc) prepare() {
 	s.prepared.Do(func() {
-		s.pushed = make(chan *buffers.Buffer)
+		s.pushed = make(chan push)
 		s.ended = make(chan struct{})
 	})
 }
 
 // Push gives the pipeline an image, and a value that comes back in Meta.Value. It returns once the pipeline has
 // taken it. Most images are not copied (see [buffers.FromImage]), so leave it unchanged until its result is out.
+//
+// Images are timed by the frame rate in Caps or in a caps filter that follows, or else at 25 a second.
+// Those of a live source are timed as they arrive.
 func (s *AppSrc) Push(ctx context.Context, img image.Image, value any) error {
 	if img == nil {
 		return errors.New("the image is nil")
@@ -66,20 +75,36 @@ func (s *AppSrc) Push(ctx context.Context, img image.Image, value any) error {
 	return s.PushBuffer(ctx, b)
 }
 
+// PushAt is [AppSrc.Push] for an image whose time the caller knows. PTS counts from the start of the stream.
+func (s *AppSrc) PushAt(ctx context.Context, img image.Image, pts time.Duration, value any) error {
+	if img == nil {
+		return errors.New("the image is nil")
+	}
+	b := buffers.FromImage(img)
+	b.Value = value
+	b.PTS = pts
+	b.DTS = pts
+	return s.pushBuffer(ctx, b, true)
+}
+
 // PushBuffer is [AppSrc.Push] for planes or coded bytes. It retains b, which the caller still owns.
-// Frame is filled in. So are PTS and DTS if both are zero: by the frame rate, or if there is none or the source
-// is live, by the time since the first buffer.
+// Frame is filled in. So are PTS and DTS if both are zero: for video as Push does it, and for anything else by the time
+// since the first buffer.
 func (s *AppSrc) PushBuffer(ctx context.Context, b *buffers.Buffer) error {
 	if b == nil {
 		return errors.New("the buffer is nil")
 	}
+	return s.pushBuffer(ctx, b, b.PTS != 0 || b.DTS != 0)
+}
+
+func (s *AppSrc) pushBuffer(ctx context.Context, b *buffers.Buffer, isTimed bool) error {
 	kept := b.Retain()
 	kept.Stream = nil
 	kept.Source = ""
 	kept.Arrived = time.Now()
 	err := s.complete(kept)
 	if err == nil {
-		err = s.send(ctx, kept)
+		err = s.send(ctx, push{kept, isTimed})
 	}
 	if err != nil {
 		kept.Release()
@@ -104,7 +129,7 @@ func (s *AppSrc) complete(b *buffers.Buffer) error {
 	}
 }
 
-func (s *AppSrc) send(ctx context.Context, b *buffers.Buffer) error {
+func (s *AppSrc) send(ctx context.Context, p push) error {
 	s.prepare()
 	// Look for an end first. A select picks at random among its ready cases, so the next one might send in spite of it.
 	select {
@@ -115,7 +140,7 @@ func (s *AppSrc) send(ctx context.Context, b *buffers.Buffer) error {
 	default:
 	}
 	select {
-	case s.pushed <- b:
+	case s.pushed <- p:
 		return nil
 	case <-s.ended:
 		return ErrEnded
@@ -134,14 +159,13 @@ func (s *AppSrc) End() {
 func (s *AppSrc) Run(ctx context.Context, out pipeline.Output) error {
 	s.prepare()
 	defer s.End()
-	var first time.Time
+	clock := appClock{wanted: out.Wanted(), isLive: s.IsLive}
 	for n := int64(0); ctx.Err() == nil; n++ {
 		select {
-		case b := <-s.pushed:
-			if n == 0 {
-				first = time.Now()
-			}
-			s.stamp(b, n, first)
+		case p := <-s.pushed:
+			b := p.buffer
+			b.Frame = n
+			clock.stamp(b, p.isTimed)
 			err := out.Push(b)
 			b.Release()
 			if err != nil {
@@ -153,19 +177,6 @@ func (s *AppSrc) Run(ctx context.Context, out pipeline.Output) error {
 		}
 	}
 	return nil
-}
-
-// stamp numbers the nth buffer, and gives it timestamps if it has none. The first buffer came at the time first.
-func (s *AppSrc) stamp(b *buffers.Buffer, n int64, first time.Time) {
-	b.Frame = n
-	if n == 0 || b.PTS != 0 || b.DTS != 0 {
-		return
-	}
-	b.PTS = b.Format.FrameRate.Period(n)
-	if b.PTS == 0 || s.IsLive {
-		b.PTS = time.Since(first)
-	}
-	b.DTS = b.PTS
 }
 
 // Close implements [io.Closer], and lets go of every caller that waits to push.

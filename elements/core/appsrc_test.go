@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -53,9 +54,10 @@ func TestImagesComeBackUncopiedWithTheirValues(t *testing.T) {
 
 func TestAppSrcFillsIn(t *testing.T) {
 	for line, want := range map[string]time.Duration{
-		"appsrc caps=video/x-h264,framerate=25/1":              40 * time.Millisecond,
-		"appsrc caps=video/x-h264,framerate=25/1 is-live=true": time.Second,
-		"appsrc caps=video/x-h264":                             time.Second,
+		"appsrc caps=video/x-h264,framerate=25/1":                40 * time.Millisecond,
+		"appsrc caps=video/x-h264,framerate=25/1 is-live=true":   time.Second,
+		"appsrc caps=video/x-h264":                               40 * time.Millisecond,
+		"appsrc caps=video/x-h264 ! video/x-h264,framerate=10/1": 100 * time.Millisecond,
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			p := parse(t, line)
@@ -80,6 +82,43 @@ func TestAppSrcFillsIn(t *testing.T) {
 				t.Errorf("%s gave the time %v; memory held: %v", line, got[0].Time, memory.Alive())
 			}
 		})
+	}
+}
+
+func TestImagesAreTimedByTheirCallerOrARate(t *testing.T) {
+	const untimed = -1
+	for _, c := range []struct {
+		line        string
+		given, want []time.Duration // in milliseconds
+	}{
+		{"appsrc", []time.Duration{untimed, untimed, untimed}, []time.Duration{0, 40, 80}},
+		{"appsrc caps=video/x-raw,framerate=2/1", []time.Duration{untimed, untimed}, []time.Duration{0, 500}},
+		{"appsrc ! video/x-raw,framerate=5/1", []time.Duration{untimed, untimed}, []time.Duration{0, 200}},
+		{"appsrc", []time.Duration{700, 900, untimed, 0}, []time.Duration{700, 900, 940, 0}},
+	} {
+		p := parse(t, c.line)
+		go func() {
+			defer appSrcOf(p).End()
+			for i, pts := range c.given {
+				img := image.NewGray(image.Rect(0, 0, 2+i, 2))
+				var err error
+				if pts == untimed {
+					err = appSrcOf(p).Push(t.Context(), img, nil)
+				} else {
+					err = appSrcOf(p).PushAt(t.Context(), img, pts*time.Millisecond, nil)
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			}
+		}()
+		var got []time.Duration
+		for _, b := range collect(t, p) {
+			got = append(got, b.PTS/time.Millisecond)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s, given %d: got %d, want %d", c.line, c.given, got, c.want)
+		}
 	}
 }
 
