@@ -59,6 +59,9 @@ linters:
         internal:
           files: ["**/internal/**", "!**/cmd/**", "!**/elements/**", "!$test"]
           deny: [*pipeline, *elements]
+        onvif:
+          files: ["**/internal/onvif/**", "!$test"]
+          allow: [$gostd, golang.org/x/net, github.com/icholy/digest, github.com/weft/weft/internal/line/secret]
         families:
           files: ["**/elements/**", "!**/elements/all/**", "!$test"]
           deny:

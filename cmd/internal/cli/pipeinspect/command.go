@@ -4,6 +4,7 @@ package pipeinspect
 //go:generate go test -run TestReferenceIsCurrent -update
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -18,14 +19,27 @@ import (
 // Command returns the command, which describes whatever elements are registered.
 func Command() *cobra.Command {
 	var devices bool
+	var cameras cameraSearch
 	command := &cobra.Command{
-		Use:               "pipe-inspect [flags] [ELEMENT]",
-		Long:              "Lists the elements that a launch line can use, or shows the properties and formats of one.",
-		Args:              cobra.MaximumNArgs(1),
+		Use:     "pipe-inspect [flags] [ELEMENT]",
+		Long:    "Lists the elements that a launch line can use, or shows the properties and formats of one.",
+		Example: cameraExamples,
+		Args: func(command *cobra.Command, args []string) error {
+			if cameras.isWanted {
+				return nil
+			}
+			if command.Flags().Changed("user") || command.Flags().Changed("wait") {
+				return cli.Misuse(errors.New("--user and --wait need --cameras"))
+			}
+			return cobra.MaximumNArgs(1)(command, args)
+		},
 		ValidArgsFunction: completeElement,
 		RunE: func(command *cobra.Command, args []string) error {
 			out := cli.Columns(command.OutOrStdout())
 			switch {
+			case cameras.isWanted:
+				err := cameras.run(command.Context(), out, args)
+				return errors.Join(out.Flush(), err)
 			case devices:
 				listDevices(out)
 			case len(args) == 0:
@@ -39,6 +53,8 @@ func Command() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models")
+	cameras.addFlags(command.Flags())
+	command.MarkFlagsMutuallyExclusive("devices", "cameras")
 	return command
 }
 

@@ -1,0 +1,71 @@
+// Package onvif finds cameras by WS-Discovery, and asks them for their streams' addresses.
+//
+// Anything on the network can answer a probe. So a request goes only to the host that answered, a password is only
+// ever sent as a digest, and all that a camera says is bounded in size and made safe to print.
+package onvif
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"sync"
+	"time"
+)
+
+// The errors of a camera that does not let us in.
+var (
+	ErrLoginNeeded  = errors.New("it needs a login")
+	ErrLoginRefused = errors.New("it refused the login")
+)
+
+// A Device is a camera or recorder that can be asked for its streams.
+type Device struct {
+	// Service is the address of its device service, such as http://192.168.1.64/onvif/device_service.
+	Service *url.URL
+	// Name and Hardware are from its answer to a probe, as it gave them.
+	Name, Hardware string
+}
+
+// A Login is a user's name and password. The zero value is none.
+type Login struct{ User, Password string }
+
+// A Camera is what a device says of itself. All its text is safe to print, that of its errors too.
+type Camera struct {
+	Host, Name, Hardware string
+	Streams              []Stream
+	// Err says why there are no streams, or why some may be missing.
+	Err error
+}
+
+// A Stream is one of a camera's media profiles.
+type Stream struct {
+	Profile       string
+	Encoding      string // such as H264
+	Width, Height int
+	URI           string // with no password
+	Err           error  // why it has no URI
+}
+
+// cameraTimeout bounds all the requests to one camera. A recorder may have to be asked about a hundred profiles.
+const cameraTimeout = 30 * time.Second
+
+// Describe asks each device for its streams. It asks all at once, so that a slow one holds up no other.
+func Describe(ctx context.Context, devices []Device, login Login) []Camera {
+	ctx, cancel := context.WithTimeout(ctx, cameraTimeout)
+	defer cancel()
+	cameras := make([]Camera, len(devices))
+	var asking sync.WaitGroup
+	for i, device := range devices {
+		asking.Go(func() { cameras[i] = describe(ctx, device, login) })
+	}
+	asking.Wait()
+	return cameras
+}
+
+func describe(ctx context.Context, device Device, login Login) Camera {
+	c := newClient(device.Service, login)
+	streams, err := c.streams(ctx)
+	camera := Camera{device.Service.Host, device.Name, device.Hardware, streams, err}
+	newSanitizer(login).camera(&camera)
+	return camera
+}
