@@ -26,15 +26,14 @@ type numberedLabel struct {
 }
 
 // numberedLine captures the number, the separator and the name. Six digits bound the list that a number can ask for.
-var numberedLine = regexp.MustCompile(`^(\d{1,6})(?:(\s*[:,;=]\s*|[.)]\s+|\s+-\s+|[\s\p{Zs}]+)(.*))?$`)
+var numberedLine = regexp.MustCompile(`^"?(\d{1,6})"?(?:(\s*[:,;=]\s*|[.)]\s+|\s+-\s+|[\s\p{Zs}]+)(.*))?$`)
 
 // parse reads a file of labels, with or without their numbers.
 func (l *Labels) parse(text string) error {
 	lines := SplitLabels(text)
 	numbered, plain := findNumbers(lines)
-	// A title or a comment may stand among numbered labels. It must not turn them all into labels that start with digits.
-	hasFewPlain := len(plain) == 0 || len(numbered) >= 3*len(plain)
-	if !hasFewPlain || !areClassNumbers(numbered) {
+	// A title may stand above numbered labels. It must not turn them all into labels that start with digits.
+	if len(numbered) <= len(plain) || !areClassNumbers(numbered) {
 		l.Names = lines
 		return nil
 	}
@@ -49,7 +48,8 @@ func (l *Labels) parse(text string) error {
 	return l.placeByNumber(numbered)
 }
 
-// findNumbers returns the lines that start with a number, and the line numbers of the others that are not blank.
+// findNumbers returns the lines that start with a number, and the line numbers of the others.
+// It passes over blank lines and comments.
 func findNumbers(lines []string) (numbered []numberedLabel, plain []int) {
 	for i, line := range lines {
 		parts := numberedLine.FindStringSubmatch(line)
@@ -57,7 +57,7 @@ func findNumbers(lines []string) (numbered []numberedLabel, plain []int) {
 			number, _ := strconv.Atoi(parts[1]) // it is a few digits
 			isMarked := strings.ContainsAny(parts[2], ":,;=\t")
 			numbered = append(numbered, numberedLabel{i + 1, number, unquote(parts[3]), isMarked})
-		} else if line != "" {
+		} else if line != "" && !strings.HasPrefix(line, "#") {
 			plain = append(plain, i+1)
 		}
 	}
@@ -99,7 +99,7 @@ func (l *Labels) placeByNumber(labels []numberedLabel) error {
 	lineOf := map[int]int{}
 	for _, label := range labels {
 		if earlier, isTaken := lineOf[label.number]; isTaken {
-			const problem = "lines %d and %d both have the number %d; if it is part of the labels, list them in the card"
+			const problem = "lines %d and %d both have the number %d; to keep the numbers, list the labels in the card"
 			return fmt.Errorf(problem, earlier, label.line, label.number)
 		}
 		lineOf[label.number] = label.line

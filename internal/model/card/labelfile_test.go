@@ -22,6 +22,8 @@ func TestNumberedLabels(t *testing.T) {
 		"  0: 'person',\n  1: 'car',":          "person|car",
 		"0  person\n1  bicycle\n3  motorcycle": "person|bicycle||motorcycle",
 		"\n0 person\n\n1 car":                  "person|car",
+		"\"0\",\"person\"\n\"1\",\"car\"":      "person|car",
+		"# COCO\n# 2017\n0 person\n1 car":      "person|car",
 		"1 car\n0 person":                      "person|car",
 		"0 person\n1\n2 car":                   "person||car",
 		"1 person\n2 car\n4 bus":               "person|car||bus",
