@@ -113,7 +113,7 @@ func usernameToken(login Login, now time.Time) string {
 // readClock finds how wrong the device's clock is. A token more than a few seconds off its time is refused, and many
 // cameras think that it is 1970 or 2000. The request needs no login; if it fails, the Date header may still tell.
 func (c *client) readClock(ctx context.Context) error {
-	answer, err := c.post(ctx, request{service: c.device, namespace: deviceNamespace, operation: "GetSystemDateAndTime"})
+	answer, err := c.post(ctx, endpoint{c.device, deviceNamespace}.request("GetSystemDateAndTime", ""))
 	if err != nil {
 		return err
 	}

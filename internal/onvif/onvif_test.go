@@ -25,7 +25,8 @@ var (
 
 const (
 	mediaStreams  = "[{main H264 1920 1080 rtsp://127.0.0.1/main <nil>} {sub H264 640 360 rtsp://127.0.0.1/sub <nil>}]"
-	media2Streams = "[{main H265 1920 1080 rtsp://127.0.0.1/2/main <nil>} {sub H265 640 360 rtsp://127.0.0.1/2/sub <nil>}]"
+	media2Streams = "[{main H265 1920 1080 rtsp://127.0.0.1/2/main <nil>} " +
+		"{sub H265 640 360 rtsp://127.0.0.1/2/sub <nil>}]"
 )
 
 func devicesAt(t *testing.T, addresses ...string) (devices []Device) {

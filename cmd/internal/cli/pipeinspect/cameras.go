@@ -66,7 +66,7 @@ func (s *cameraSearch) run(ctx context.Context, out io.Writer, addresses []strin
 		showCamera(out, camera)
 	}
 	if len(devices) == 0 && probeErr == nil {
-		fmt.Fprintln(out, "No camera answered. Turn on ONVIF in its settings, or give its address: IP or http://IP:PORT")
+		fmt.Fprintln(out, "No camera answered. Turn on ONVIF in its settings, or give its IP or http://IP:PORT.")
 	}
 	return probeErr
 }

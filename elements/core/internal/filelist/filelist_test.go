@@ -134,7 +134,8 @@ func TestMissingNumbers(t *testing.T) {
 func TestUnknownFilesInAFolderAreMentioned(t *testing.T) {
 	inFolder(t, "p/1.jpg|p/2.cr2|p/memo.wav")
 	list, err := filelist.Find("p", everyNumber)
-	if err != nil || joined(list) != "p/1.jpg" || !strings.Contains(strings.Join(list.Warnings, ""), "left out 2 files") {
+	warnings := strings.Join(list.Warnings, "")
+	if err != nil || joined(list) != "p/1.jpg" || !strings.Contains(warnings, "left out 2 files") {
 		t.Errorf("got %q, %v", list, err)
 	}
 }
