@@ -58,7 +58,7 @@ const (
 	// If nothing downstream reads its pixels, it may have no planes.
 	Repeated
 	// EventsOnly marks a buffer that is no frame of the stream. It brings the events for which no frame was left, at
-	// the end of a stream or file. Only elements that read events get it.
+	// the end of a stream or file, or as a stream goes offline. Only elements that read events get it.
 	// Its picture, if it has one, is plain grey.
 	EventsOnly
 )

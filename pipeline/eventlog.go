@@ -16,7 +16,7 @@ import (
 //
 // A buffer with events is entered in the log as it arrives, and struck off as it leaves. If a later buffer leaves
 // first, the earlier one was dropped, and the later one takes its events along. What is still in the log
-// when the stream ends goes on in a buffer of its own, which is flagged [buffers.EventsOnly].
+// when the stream ends or goes offline goes on in a buffer of its own, which is flagged [buffers.EventsOnly].
 //
 // For example, frames 1 to 4 reach a videorate that passes 1 and 4, and frame 2 has a crossing. Frames 2, 3 and 4 are
 // numbered as they arrive. When 4 leaves, 2 is still in the log, so 4 gets the crossing.
@@ -110,6 +110,8 @@ func isRaw(f buffers.Format) bool { return f.Media == buffers.RawVideo || f.Medi
 
 // pushWithEvents pushes a buffer with the events of those that were dropped before it.
 func (l *link) pushWithEvents(b *buffers.Buffer, isNew bool) error {
+	l.pushing.Lock()
+	defer l.pushing.Unlock()
 	overtaken, sent := l.strikeOff(b, isNew)
 	if overtaken == nil && sent == nil {
 		return l.push(b)
@@ -145,6 +147,11 @@ func (l *link) flushEvents(s *stream) {
 	left := log.entries[l]
 	delete(log.entries, l)
 	log.mu.Unlock()
+	if len(left) == 0 {
+		return
+	}
+	l.pushing.Lock()
+	defer l.pushing.Unlock()
 	if err := l.pushEventsOnly(left); err != nil {
 		s.fail(err)
 	}

@@ -165,7 +165,6 @@ func (h *Host) output() Output {
 // a [PerSource] element. The function must return by the end of Flush, or once the pipeline is aborted.
 func (h *Host) Go(f func() error) {
 	h.threads.Store(true)
-	h.node.hasThreads.Store(true)
 	h.node.pipeline.threads.Go(func() {
 		if err := h.node.guard(f); err != nil {
 			h.fail(h.stream.Load(), err)

@@ -1,6 +1,10 @@
 package pipeline
 
-import "github.com/weft/weft/buffers"
+import (
+	"sync"
+
+	"github.com/weft/weft/buffers"
+)
 
 // A link carries buffers and stream events from one node to another, on one thread at a time.
 type link struct {
@@ -9,6 +13,8 @@ type link struct {
 	input    int              // its place in to.inputs
 	format   buffers.Format   // the latest
 	settled  []buffers.Format // those known to be fine
+
+	pushing sync.Mutex // an element's own thread may push just as an outage flushes the events of its log
 }
 
 // target is l.to, for those who are not on the link's own thread. That may put a converter there at any time.

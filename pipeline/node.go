@@ -47,7 +47,6 @@ type node struct {
 	inputsEnded int
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
-	hasThreads  atomic.Bool // the element, or a copy of it, has used Host.Go
 
 	opener  opener
 	slotsMu sync.Mutex
@@ -178,6 +177,7 @@ func (n *node) prepare(at *slot, b *buffers.Buffer) (*Host, error) {
 			return nil, err
 		}
 	}
+	at.followOutage(b)
 	n.pace(at, b)
 	return h, nil
 }

@@ -48,6 +48,7 @@ func (n *node) open(name string, parent *stream) *stream {
 	o.streams = append(o.streams, s)
 	o.mu.Unlock()
 	n.forward(streamEvent{streamStart, s})
+	s.awaitFirstFrame()
 	return s
 }
 

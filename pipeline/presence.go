@@ -3,6 +3,7 @@ package pipeline
 import (
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -23,8 +24,12 @@ type presence struct {
 	pushing  int              // calls of the watched node's Push that have not returned; that is no silence
 	latest   time.Time        // when the last of them did
 	pauses   [2]time.Duration // the last two between frames
-	timer    *time.Timer      // runs while the stream is online
+	timer    *time.Timer      // of a live stream; it stands still from the start of an outage to the next frame
 	hasEnded bool
+
+	isAway      atomic.Bool  // an outage has begun, and no frame has come since
+	outages     atomic.Int64 // so far
+	silentSince time.Time    // when the last frame before the latest outage had been pushed
 
 	telling sync.Mutex // held while the elements hear that the stream is offline
 }
@@ -60,16 +65,30 @@ func (s *stream) Online() bool {
 	p := &s.presence
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return !p.hasEnded && s.Err() == nil && (p.online || !s.Live())
+	return !p.hasEnded && s.Err() == nil && !p.isAway.Load() && (p.online || !s.Live())
+}
+
+// awaitFirstFrame sets the timer of a new stream, so that elements also hear of a camera that never comes up.
+func (s *stream) awaitFirstFrame() {
+	p := &s.presence
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s.Live() && p.timer == nil && !p.hasEnded {
+		p.timer = time.AfterFunc(offlineAfter, s.checkSilence)
+	}
 }
 
 // beginPush takes each buffer that any node is about to push. If that is a sign of life, it returns true,
 // and endPush must follow.
 func (s *stream) beginPush(from *node, b *buffers.Buffer, now time.Time) bool {
+	p := &s.presence
 	if !s.Live() {
+		if p.isAway.Load() && from == s.origin && !b.Flags.Has(buffers.EventsOnly) {
+			p.isAway.Store(false)
+		}
 		return false
 	}
-	p, content := &s.presence, contentOf(b, from)
+	content := contentOf(b, from)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if content > p.content {
@@ -82,8 +101,13 @@ func (s *stream) beginPush(from *node, b *buffers.Buffer, now time.Time) bool {
 		p.pauses = [2]time.Duration{p.pauses[1], now.Sub(p.latest)}
 	}
 	if !p.online {
-		p.online = true
+		p.stopTimer()
 		p.timer = time.AfterFunc(offlineAfter, s.checkSilence)
+		p.online = true
+		p.isAway.Store(false)
+	}
+	if !b.Arrived.IsZero() && !b.Arrived.After(p.silentSince) { // its source replays old frames, times and all
+		p.silentSince = time.Time{}
 	}
 	p.pushing++
 	return true
@@ -107,7 +131,7 @@ func (p *presence) patience() time.Duration {
 func (s *stream) checkSilence() {
 	s.presence.telling.Lock()
 	defer s.presence.telling.Unlock()
-	if s.presence.expire() {
+	if s.Live() && s.presence.expire() {
 		s.origin.forward(streamEvent{streamOffline, s})
 	}
 }
@@ -118,7 +142,7 @@ func (p *presence) expire() bool {
 	defer p.mu.Unlock()
 	left := p.patience() - time.Since(p.latest)
 	switch {
-	case p.hasEnded:
+	case p.hasEnded || p.isAway.Load():
 		return false
 	case p.pushing > 0:
 		p.timer.Reset(offlineAfter)
@@ -127,8 +151,41 @@ func (p *presence) expire() bool {
 		p.timer.Reset(min(left, offlineAfter))
 		return false
 	}
-	p.online = false
+	p.beginOutage(p.latest)
 	return true
+}
+
+// beginOutage needs p.mu.
+func (p *presence) beginOutage(silentSince time.Time) {
+	if p.isAway.Swap(true) {
+		return
+	}
+	p.stopTimer()
+	p.online = false
+	p.silentSince = silentSince
+	p.outages.Add(1)
+}
+
+func (p *presence) stopTimer() {
+	if p.timer != nil {
+		p.timer.Stop()
+	}
+}
+
+// MarkOffline lets a source that passes on the streams of others say that one of them, by name, has gone offline.
+// It need not be live. The stream's next frame brings it back.
+func (o Output) MarkOffline(name string) {
+	s := o.host.node.opener.named(name)
+	if s == nil {
+		return
+	}
+	p := &s.presence
+	p.telling.Lock()
+	defer p.telling.Unlock()
+	p.mu.Lock()
+	p.beginOutage(time.Now())
+	p.mu.Unlock()
+	s.origin.forward(streamEvent{streamOffline, s})
 }
 
 // end must come before the stream's end is sent, so that no news of the stream follows that.
@@ -138,9 +195,7 @@ func (p *presence) end() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.hasEnded = true
-	if p.timer != nil {
-		p.timer.Stop()
-	}
+	p.stopTimer()
 }
 
 // goOffline tells the element, and then what follows it.
@@ -155,7 +210,42 @@ func (n *node) goOffline(at *slot) {
 	if h != nil && h.err.get() == nil && at.err.get() == nil {
 		h.tellOffline(at.stream)
 	}
+	at.isOffline = true
+	at.repeater = repeater{}
 	n.forward(streamEvent{streamOffline, at.stream})
+
+	// A stream that the element has made from this one may have gone offline a moment earlier, by its own timer.
+	// The events that the element has passed on since then must not wait in a log for its next frame.
+	at.mu.Lock()
+	children := at.children
+	at.mu.Unlock()
+	for _, child := range children {
+		if child.presence.isAway.Load() {
+			n.forward(streamEvent{streamOffline, child})
+		}
+	}
+}
+
+// followOutage takes each buffer that the node is about to handle. The caller holds the node's lock.
+//
+// A decoder or an encoder may hold a camera's last frames all through an outage, and give them up only once new ones
+// come. Whoever is in them has been reported gone by then, and would seem to come back for a moment. So those frames
+// go on with no results but their events, and no model looks at them.
+func (at *slot) followOutage(b *buffers.Buffer) {
+	if !at.isOffline || b.Flags.Has(buffers.EventsOnly) {
+		return
+	}
+	at.isOffline = at.stream.presence.predatesOutage(b)
+	if at.isOffline && b.Format.Media == buffers.RawVideo && !at.node.need.fresh {
+		b.Flags |= buffers.Repeated
+		b.Results = buffers.Results{Events: b.Events}
+	}
+}
+
+func (p *presence) predatesOutage(b *buffers.Buffer) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !b.Arrived.After(p.silentSince)
 }
 
 func (h *Host) tellOffline(s *stream) {

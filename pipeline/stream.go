@@ -59,6 +59,8 @@ type slot struct {
 	copy     *Host // of a PerSource element
 	repeater repeater
 
+	isOffline bool // the node has heard of an outage, and has had no buffer from after it
+
 	fileNumber atomic.Int64 // of the latest buffer
 	lane       lane         // the node's queue guards it
 	events     eventLog
@@ -76,6 +78,8 @@ type slot struct {
 	pickMu   sync.Mutex
 	pick     func(*buffers.Buffer) bool
 	pickFile int
+
+	pickOutages int64 // how many the stream had had when pick was made
 }
 
 func (s *stream) slotAt(n *node) *slot {

@@ -32,7 +32,7 @@ const (
 // forward sends an event on each of the node's outputs.
 func (n *node) forward(e streamEvent) {
 	for _, l := range n.outputs {
-		if e.kind == streamOffline && !n.hasThreads.Load() { // those may be using the link
+		if e.kind == streamOffline {
 			l.flushEvents(e.stream)
 		}
 		if e.kind == streamEnd {

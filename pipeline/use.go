@@ -145,8 +145,9 @@ func (n *node) flag(b *buffers.Buffer) {
 func (at *slot) ask(b *buffers.Buffer) bool {
 	at.pickMu.Lock()
 	defer at.pickMu.Unlock()
-	if at.pick == nil || at.pickFile != b.FileNumber {
-		at.pick, at.pickFile = at.node.picker.NewPick(), b.FileNumber
+	outages := at.stream.presence.outages.Load()
+	if at.pick == nil || at.pickFile != b.FileNumber || at.pickOutages != outages {
+		at.pick, at.pickFile, at.pickOutages = at.node.picker.NewPick(), b.FileNumber, outages
 	}
 	return at.pick(b)
 }

@@ -147,6 +147,11 @@ func (e *Infer) EndStream(s buffers.Stream, out pipeline.Output) (err error) {
 	return err
 }
 
+// StreamOffline implements [pipeline.StreamWatcher]. The stream's frames wait no longer.
+func (e *Infer) StreamOffline(s buffers.Stream, out pipeline.Output) error {
+	return e.EndStream(s, out)
+}
+
 // Flush implements [pipeline.Flusher]. No frame waits any longer.
 func (e *Infer) Flush(out pipeline.Output) error {
 	for len(e.waiting) > 0 {

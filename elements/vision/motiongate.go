@@ -70,6 +70,12 @@ func (e *MotionGate) NextFile(buffers.Stream, pipeline.Output) error {
 	return nil
 }
 
+// StreamOffline implements [pipeline.StreamWatcher]. The first frame after an outage is let through.
+func (e *MotionGate) StreamOffline(buffers.Stream, pipeline.Output) error {
+	e.cells = nil
+	return nil
+}
+
 // Process implements [pipeline.Filter].
 func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if !e.host.MayRepeat() {

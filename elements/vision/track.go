@@ -84,6 +84,13 @@ func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	return out.Push(b)
 }
 
+// StreamOffline implements [pipeline.StreamWatcher]. All tracks end, and their numbers are not used again.
+func (e *Track) StreamOffline(s buffers.Stream, _ pipeline.Output) error {
+	t := pipeline.StateIn[tracker](e.host, s)
+	*t = tracker{lastID: t.lastID}
+	return nil
+}
+
 // isOutage reports whether the gap before a frame is so long that whatever is in the same place is something else.
 func (e *Track) isOutage(gap, lastPeriod time.Duration) bool {
 	maxAge := max(e.MaxAge.Time, time.Duration(min(e.MaxAge.Frames, 1<<20))*lastPeriod)

@@ -27,7 +27,7 @@ type Zones struct {
 	held    *buffers.Buffer
 
 	counter                  zoneCounter
-	last                     buffers.Buffer // the latest frame, without its planes and results
+	last                     buffers.Buffer // the latest frame, without its planes, and of its results only the counts
 	hasDetections, hasTracks bool           // so far
 }
 
@@ -112,6 +112,7 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return s.has(e.Zone) || s.has(e.Line) })
 	if b.Flags.Has(buffers.EventsOnly) {
 		s.report(b)
+		e.last.Counts = b.Counts
 		return out.Push(b)
 	}
 	e.noteTracks(b)
@@ -124,7 +125,8 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 	buffers.Attach(b, shapes)
 	e.last.Format = b.Format
 	e.last.Meta = b.Place()
-	if e.host.Live() || s.isSettled() {
+	e.last.Counts = b.Counts // with those of any other zones element before this one
+	if b.Stream.Live() || s.isSettled() {
 		return out.Push(b)
 	}
 	e.held = b.Retain()
@@ -141,6 +143,15 @@ func (e *Zones) Wake(out pipeline.Output) error {
 	e.held = nil
 	defer b.Release()
 	return out.Push(b)
+}
+
+// StreamOffline implements [pipeline.StreamWatcher]. All tracks end, and their events bear the last frame's time.
+func (e *Zones) StreamOffline(_ buffers.Stream, out pipeline.Output) error {
+	if err := e.Wake(out); err != nil {
+		return err
+	}
+	e.counter.endTracks(allTracks)
+	return e.pushEventsOnly(out)
 }
 
 // Flush implements [pipeline.Flusher]. All tracks end. If the last frame has gone, their events go in a buffer of

@@ -49,6 +49,7 @@ func TestAStreamIsOfflineWhileItGivesNoFrames(t *testing.T) {
 	cases := map[string]struct{ script, online, heard string }{
 		"it starts late":   {"..vv", "0011", ""},
 		"a short break":    {"vv...vv", "1111111", ""},
+		"it is never up":   {".......", "0000000", "5s"},
 		"an outage":        {"vv.......vv", "11111100011", "6s"},
 		"two outages":      {"vv......vv......", "1111110011111100", "6s 14s"},
 		"only sound is on": {"avvaaaaaaav", "11111110001", "7s"},
