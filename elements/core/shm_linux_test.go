@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -78,6 +79,59 @@ func TestShmKeepsTheWritersSourcesApart(t *testing.T) {
 	if s := wait(); len(got) != 60 || s.Copies != 0 ||
 		slices.ContainsFunc(got, func(b *buffers.Buffer) bool { return b.Value != b.Frame }) {
 		t.Errorf("got the frames %v, with %d copies", numbers(got), s.Copies)
+	}
+}
+
+// A relay passes on a stream with an outage between its two frames, as shmsrc would.
+type relay struct{}
+
+func (*relay) Run(_ context.Context, out pipeline.Output) error {
+	for _, b := range frames(2, perSecond(30)) {
+		b.Source = "door"
+		if err := out.Push(b); err != nil {
+			return err
+		}
+		if b.Frame == 0 {
+			out.MarkOffline("door")
+		}
+	}
+	return nil
+}
+
+// A presenceLog notes whether the stream is online, at each frame and outage.
+type presenceLog struct{ heard []string }
+
+func (l *presenceLog) Consume(b *buffers.Buffer) error {
+	l.heard = append(l.heard, fmt.Sprint("frame:", b.Stream.Online()))
+	return nil
+}
+
+func (l *presenceLog) StreamOffline(s buffers.Stream, _ pipeline.Output) error {
+	l.heard = append(l.heard, fmt.Sprint("outage:", s.Online()))
+	return nil
+}
+
+func TestShmPassesAnOutageOn(t *testing.T) {
+	inFolder(t)
+	log := &presenceLog{}
+	var running sync.WaitGroup
+	for _, chain := range []pipeline.Chain{
+		{&relay{}, &core.ShmSink{SocketPath: "s"}},
+		{&core.ShmSrc{SocketPath: "s"}, log},
+	} {
+		running.Go(func() {
+			p, err := pipeline.New(chain)
+			if err == nil {
+				err = p.Run(t.Context())
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	running.Wait()
+	if !slices.Equal(log.heard, []string{"frame:true", "outage:false", "frame:true"}) {
+		t.Errorf("the reader heard %v", log.heard)
 	}
 }
 

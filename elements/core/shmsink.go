@@ -98,6 +98,12 @@ func (s *ShmSink) awaitReader() {
 	}
 }
 
+// StreamOffline implements [pipeline.StreamWatcher].
+func (s *ShmSink) StreamOffline(stream buffers.Stream, _ pipeline.Output) error {
+	s.writer.MarkOffline(stream.Name(), pipeline.StateIn[shm.Stream](s.host, stream))
+	return nil
+}
+
 // EndStream implements [pipeline.StreamEnder].
 func (s *ShmSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 	s.writer.EndStream(stream.Name(), pipeline.StateIn[shm.Stream](s.host, stream))

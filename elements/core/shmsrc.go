@@ -47,6 +47,7 @@ func (s *ShmSrc) Run(ctx context.Context, out pipeline.Output) error {
 	}
 	defer reader.Close()
 	reader.StreamEnded = out.EndStream
+	reader.StreamOffline = out.MarkOffline
 	for {
 		b, err := reader.Read()
 		if err != nil {

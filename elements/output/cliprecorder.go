@@ -160,18 +160,18 @@ func (r *recorder) dropOldest(count int) {
 	r.next = max(r.next-count, 0)
 }
 
-// checkSilence saves what a live source has given, if no more has come for a while. After longer than a clip lasts,
-// its post-roll is over by the wall clock, and what is buffered is too old to be the pre-roll of anything.
-func (r *recorder) checkSilence() {
-	silence := time.Since(r.lastCodedAt)
-	if silence > clipFragment {
+// sendStalledFragment saves what a live source has given, if no more has come to fill the fragment.
+func (r *recorder) sendStalledFragment() {
+	if time.Since(r.lastCodedAt) > clipFragment {
 		r.sendFragment()
 	}
-	if r.statsStream.Live() && silence > r.sink.PreRoll+r.sink.PostRoll+encodedWithin {
-		r.endClip()
-		r.dropOldest(len(r.frames))
-		r.wantedUntil = 0
-	}
+}
+
+// goOffline ends the open clip, and drops the video from before the outage, which is the pre-roll of nothing.
+func (r *recorder) goOffline() {
+	r.endClip()
+	r.dropOldest(len(r.frames))
+	r.wantedUntil = 0
 }
 
 // seeRaw takes a decoded frame, and whether it triggers a clip. It reports whether the caller should begin one.

@@ -141,7 +141,7 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	r := s.recorderFor(b.Stream)
 	needsClip := r.seeRaw(b, triggered)
 	err := s.checkVideo(r, state.seen.now)
-	if err == nil && s.From == "" && !s.host.Live() {
+	if err == nil && s.From == "" && !b.Stream.Live() {
 		err = r.order.check(b)
 	}
 	s.mu.Unlock()
@@ -154,7 +154,7 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 		state.unannounced = append(state.unannounced, file)
 	}
 	s.announce(state, b)
-	if !s.host.Live() {
+	if !b.Stream.Live() {
 		s.writer.waitForDisk()
 	}
 	return out.Push(b)
@@ -209,10 +209,34 @@ func (s *ClipSink) Wake(pipeline.Output) error {
 		own := pipeline.StateIn[clipState](s.host, stream).recorder
 		r := cmp.Or(s.named, own)
 		if r != nil {
-			r.checkSilence()
+			r.sendStalledFragment()
 		}
 	}
+	s.checkNamed()
 	s.host.WakeAt(time.Now().Add(clipFragment))
+	return nil
+}
+
+// checkNamed stands in for StreamOffline where From is set, since the element hears nothing of the source that it
+// names. The caller holds s.mu.
+func (s *ClipSink) checkNamed() {
+	r := s.named
+	switch {
+	case r == nil || !r.statsStream.Live():
+	case !r.statsStream.Online():
+		r.goOffline()
+	case !r.wantsFutureFrames() && !slices.ContainsFunc(s.host.Streams(), buffers.Stream.Online):
+		r.endClip() // the post-roll is over, and no raw frame will come to say so
+	}
+}
+
+// StreamOffline implements [pipeline.StreamWatcher]. The stream's open clip is finished.
+func (s *ClipSink) StreamOffline(stream buffers.Stream, _ pipeline.Output) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r := pipeline.StateIn[clipState](s.host, stream).recorder; r != nil {
+		r.goOffline()
+	}
 	return nil
 }
 

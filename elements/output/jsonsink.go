@@ -91,10 +91,15 @@ func (s *JSONSink) Consume(b *buffers.Buffer) error {
 	return pipeline.Fatal(s.encoder.Encode(r))
 }
 
+// StreamOffline implements [pipeline.StreamWatcher]. The stream's last result must not wait for its next.
+func (s *JSONSink) StreamOffline(stream buffers.Stream, out pipeline.Output) error {
+	return s.EndStream(stream, out)
+}
+
 // EndStream implements [pipeline.StreamEnder].
 func (s *JSONSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 	if s.spool != nil {
-		s.spool.end(stream)
+		s.spool.writeUnsent(stream)
 	}
 	return nil
 }

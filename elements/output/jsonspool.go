@@ -47,10 +47,12 @@ func (s *resultSpool) offer(stream buffers.Stream, r result) error {
 	return s.encoder.Encode(r)
 }
 
-// end writes a stream's last result, whether or not there is room.
-func (s *resultSpool) end(stream buffers.Stream) {
-	if last := *s.unsent(stream); last != nil {
-		_ = s.encoder.Encode(last) // finish reports the spool's error
+// writeUnsent writes a stream's last result, whether or not there is room.
+func (s *resultSpool) writeUnsent(stream buffers.Stream) {
+	unsent := s.unsent(stream)
+	if *unsent != nil {
+		_ = s.encoder.Encode(*unsent) // finish reports the spool's error
+		*unsent = nil
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -46,17 +47,28 @@ type mqttDispatcher struct {
 	ctx      context.Context // once it is done, every connection is dropped
 	cancel   context.CancelCauseFunc
 	running  sync.WaitGroup
+	hasFile  atomic.Bool // some stream that is not live has had a message
 
 	mu          sync.Mutex
 	byName      map[string]*mqttConnection // each name has one status topic, so only one connection may speak for it
 	firstSource string                     // which has clientID as it is
-	hasFile     bool                       // some stream has not been live
 }
 
-// An mqttConnection is a publisher, and how many streams use it. That is one, unless two have the same name.
+// An mqttConnection is a publisher, and the streams that use it. That is one, unless two have the same name.
 type mqttConnection struct {
 	*mqttPublisher
-	users int
+	users map[buffers.Stream]bool // whether each is online
+}
+
+// updateStatus needs the dispatcher's lock.
+func (c *mqttConnection) updateStatus() {
+	value := offline
+	for _, isOnline := range c.users {
+		if isOnline {
+			value = online
+		}
+	}
+	c.wanted.set(value)
 }
 
 func (d *mqttDispatcher) start() {
@@ -83,34 +95,44 @@ func (d *mqttDispatcher) connect(stream buffers.Stream) (*mqttConnection, error)
 			return nil, err
 		}
 	}
-	if c == nil || c.users == 0 {
+	if c == nil || len(c.users) == 0 {
 		c = d.startConnection(stream, c)
 		d.byName[stream.Name()] = c
 	}
-	c.users++
-	d.hasFile = d.hasFile || !stream.Live()
+	c.users[stream] = false
 	return c, nil
 }
 
-// disconnect takes the connection of a stream that has ended. It lasts until its messages are delivered.
-func (d *mqttDispatcher) disconnect(c *mqttConnection) {
+// setOnline takes a change in whether a stream's frames are coming.
+func (d *mqttDispatcher) setOnline(c *mqttConnection, stream buffers.Stream, isOnline bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	c.users--
-	if c.users == 0 {
+	c.users[stream] = isOnline
+	c.updateStatus()
+}
+
+// disconnect takes the connection of a stream that has ended. It lasts until its messages are delivered.
+func (d *mqttDispatcher) disconnect(c *mqttConnection, stream buffers.Stream) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	delete(c.users, stream)
+	if len(c.users) == 0 {
 		close(c.ended)
+	} else {
+		c.updateStatus()
 	}
 }
 
 // startConnection starts a publisher for a stream. If an earlier one of the same name is still delivering, the new one
 // waits for it, so that the old "offline" comes before the new "online".
 func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttConnection) *mqttConnection {
-	c := &mqttConnection{mqttPublisher: &mqttPublisher{
+	c := &mqttConnection{users: map[buffers.Stream]bool{}, mqttPublisher: &mqttPublisher{
 		source:      stream,
 		broker:      d.broker,
 		clientID:    d.clientIDFor(stream.Name()),
 		statusTopic: d.statusTopic.fill(stream.Name()),
 		resendsLast: d.resendsLast,
+		wanted:      newWantedStatus(),
 		outbox:      newMQTTOutbox(),
 		reporter:    d.reporter,
 		ended:       make(chan struct{}),
@@ -162,6 +184,9 @@ func (d *mqttDispatcher) clientIDFor(source string) string {
 // send queues a message. If the outbox is full, a file waits, and a live stream sheds a message.
 func (d *mqttDispatcher) send(c *mqttConnection, m *mqttMessage) error {
 	began := time.Now()
+	if !c.source.Live() {
+		d.hasFile.Store(true)
+	}
 	for !c.source.Live() && !c.outbox.hasRoom(m) && d.ctx.Err() == nil {
 		d.await(c.outbox.taken, began)
 	}
@@ -202,9 +227,7 @@ type stalledError struct{ error }
 
 // timeout returns how long to wait for a broker that takes no message.
 func (d *mqttDispatcher) timeout() time.Duration {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.hasFile && d.host.Context().Err() == nil {
+	if d.hasFile.Load() && d.host.Context().Err() == nil {
 		return fileTimeout
 	}
 	return stopTimeout

@@ -19,6 +19,7 @@ type mqttPublisher struct {
 	clientID, statusTopic string
 	// resendsLast makes it send its last message again after an outage, for a broker that has lost what it retained.
 	resendsLast bool
+	wanted      *wantedStatus
 	outbox      *mqttOutbox
 	reporter    *mqttReporter
 	ended       chan struct{} // closed after the last message is added

@@ -29,6 +29,11 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 	defer refresh.Stop()
 	ended := s.ended // nil once the source has ended
 	for {
+		if s.isStatusDue() {
+			if err := s.publishStatus(); err != nil {
+				return err
+			}
+		}
 		s.fillWindow()
 		var answer <-chan error
 		if len(s.inFlight) > 0 {
@@ -41,7 +46,8 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 		case err = <-answer:
 			err = s.handleAnswer(err)
 		case <-s.status.wrong:
-			err = s.status.publish(s.client, online)
+			err = s.status.correct(s.client)
+		case <-s.wanted.changed:
 		case <-refresh.C:
 			err = s.status.refresh(s.client)
 		case <-s.outbox.added:
@@ -57,11 +63,11 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 }
 
 func (s *mqttSession) begin() error {
-	if err := s.status.publish(s.client, online); err != nil {
-		return err
+	if s.wanted.get() != "" {
+		if err := s.publishStatus(); err != nil {
+			return err
+		}
 	}
-	s.client.subscribe(s.statusTopic)
-	s.wasAccepted = true
 	if s.outbox.length() > 0 {
 		return nil // the outage is over once the broker takes one of them
 	}
@@ -69,6 +75,28 @@ func (s *mqttSession) begin() error {
 	if s.resendsLast && s.last != nil {
 		return <-s.client.publish(s.last)
 	}
+	return nil
+}
+
+// isStatusDue reports whether a new status should go out now. "online" goes before the messages that wait, and
+// "offline" after them, so that subscribers have the last exits and counts by then.
+func (s *mqttSession) isStatusDue() bool {
+	switch s.wanted.get() {
+	case s.status.published:
+		return false
+	case online:
+		return true
+	default:
+		return len(s.inFlight) == 0 && s.outbox.length() == 0
+	}
+}
+
+func (s *mqttSession) publishStatus() error {
+	if err := s.status.publish(s.client, s.wanted.get()); err != nil {
+		return err
+	}
+	s.status.watch(s.client)
+	s.wasAccepted = true
 	return nil
 }
 
@@ -91,6 +119,9 @@ func (s *mqttSession) fillWindow() {
 
 // maySend reports whether the window has room for m. A message that may make the broker hang up is sent alone.
 func (s *mqttSession) maySend(m *mqttMessage) bool {
+	if s.wanted.get() == online && s.status.published != online { // the source came back a moment ago
+		return false
+	}
 	if len(s.inFlight) == 0 {
 		return true
 	}

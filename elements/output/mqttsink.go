@@ -12,8 +12,9 @@ import (
 func init() {
 	pipeline.Register[MQTTSink]("mqttsink", `Publishes results, events or counts to an MQTT broker, as JSON.
 
-Each source has a retained status of "online" or "offline". A file waits for the broker; for a live source, up to 10,000
-messages wait instead. If any message is not delivered, the run ends in an error.
+Each source has a retained status, which is "online" while its frames come, and otherwise "offline". A file waits for
+the broker; for a live source, up to 10,000 messages wait instead. If any message is not delivered, the run ends in an
+error.
 
 	... ! nms ! track ! zones config=door.json ! mqttsink url=mqtt://localhost publish=counts`)
 }
@@ -107,6 +108,7 @@ type eventMessage struct {
 type mqttStream struct {
 	connection *mqttConnection // nil if it was refused one
 	counts     map[string]map[string]int
+	isOnline   bool
 }
 
 // StartStream implements [pipeline.StreamStarter].
@@ -116,10 +118,18 @@ func (s *MQTTSink) StartStream(stream buffers.Stream) (err error) {
 	return err
 }
 
+// StreamOffline implements [pipeline.StreamWatcher].
+func (s *MQTTSink) StreamOffline(stream buffers.Stream, _ pipeline.Output) error {
+	state := pipeline.StateIn[mqttStream](s.host, stream)
+	state.isOnline = false
+	s.dispatcher.setOnline(state.connection, stream, false)
+	return nil
+}
+
 // EndStream implements [pipeline.StreamEnder].
 func (s *MQTTSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 	if c := pipeline.StateIn[mqttStream](s.host, stream).connection; c != nil {
-		s.dispatcher.disconnect(c)
+		s.dispatcher.disconnect(c, stream)
 	}
 	return nil
 }
@@ -127,6 +137,10 @@ func (s *MQTTSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 // Consume implements [pipeline.Sink].
 func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 	stream := pipeline.StateOf[mqttStream](s.host, b)
+	if !stream.isOnline && !b.Flags.Has(buffers.EventsOnly) {
+		stream.isOnline = true
+		s.dispatcher.setOnline(stream.connection, b.Stream, true)
+	}
 	newCounts := stream.noteCounts(b)
 	switch {
 	case s.Publish == "results":

@@ -26,6 +26,14 @@ func watchStatus(t *testing.T, broker *testenv.Broker, source string) (expect fu
 	}
 }
 
+// startWorkingCamera gives one frame, so the camera is online for the next five seconds.
+func startWorkingCamera(t *testing.T, name string, sink *output.MQTTSink) *publisher {
+	t.Helper()
+	p := startCamera(t, name, sink)
+	p.push(buffers.Results{})
+	return p
+}
+
 func mustEnd(t *testing.T, p *publisher) {
 	t.Helper()
 	if err := p.end(); err != nil {
@@ -49,8 +57,8 @@ func runLine(t *testing.T, p *pipeline.Pipeline) (stop func()) {
 func TestStoppingOneCameraLeavesTheOtherOnline(t *testing.T) {
 	broker := testenv.StartMosquitto(t, "", "")
 	door, yard := watchStatus(t, broker, "door"), watchStatus(t, broker, "yard")
-	first := startCamera(t, "door", &output.MQTTSink{URL: "mqtt://" + broker.Address})
-	second := startCamera(t, "yard", &output.MQTTSink{URL: "mqtt://" + broker.Address})
+	first := startWorkingCamera(t, "door", &output.MQTTSink{URL: "mqtt://" + broker.Address})
+	second := startWorkingCamera(t, "yard", &output.MQTTSink{URL: "mqtt://" + broker.Address})
 	door("online")
 	yard("online")
 	mustEnd(t, first)
@@ -64,7 +72,7 @@ func TestACameraThatHasMovedStaysOnline(t *testing.T) {
 	inBothVersions(t, nil, func(t *testing.T, broker *testenv.Broker, network *relay) {
 		status := watchStatus(t, broker, "door")
 		deadNetwork := startRelay(t, broker, false)
-		dead := startCamera(t, "door", &output.MQTTSink{URL: deadNetwork.url})
+		dead := startWorkingCamera(t, "door", &output.MQTTSink{URL: deadNetwork.url})
 		status("online")
 		deadNetwork.frozen.Store(true)
 		dead.abort()
@@ -72,12 +80,12 @@ func TestACameraThatHasMovedStaysOnline(t *testing.T) {
 			t.Fatal(err)
 		}
 
-		draining := startCamera(t, "door", &output.MQTTSink{URL: network.url})
+		draining := startWorkingCamera(t, "door", &output.MQTTSink{URL: network.url})
 		status("online")
 		deadNetwork.cut() // the broker notices at last
 		status("offline", "online")
 
-		latest := startCamera(t, "door", &output.MQTTSink{URL: network.url})
+		latest := startWorkingCamera(t, "door", &output.MQTTSink{URL: network.url})
 		status("online")
 		mustEnd(t, draining)
 		status("offline", "online")
@@ -91,7 +99,7 @@ func TestACrashMarksEverySourceOffline(t *testing.T) {
 	broker := testenv.StartMosquitto(t, "", "")
 	a, b := watchStatus(t, broker, "a"), watchStatus(t, broker, "b")
 	p, err := pipeline.Parse("funnel name=all ! mqttsink url=mqtt://" + broker.Address +
-		" appsrc name=a is-live=true ! all. appsrc name=b is-live=true ! all.")
+		" videotestsrc name=a is-live=true ! all. videotestsrc name=b is-live=true ! all.")
 	if err != nil {
 		t.Fatal(err)
 	}

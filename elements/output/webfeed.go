@@ -30,11 +30,13 @@ func annotationOf(b *buffers.Buffer) *annotation {
 	return &annotation{result: resultOf(b), Shapes: shapes, PixelAspect: pixelAspectOf(b.Format)}
 }
 
-// An item is a coded frame, or what was found in a frame, perhaps with its picture. Viewers share it.
+// An item is a coded frame, or what was found in a frame, perhaps with its picture, or the news that the source has
+// gone offline or come back. Viewers share it.
 type item struct {
 	sample     *fmp4.Sample
 	annotation *annotation
 	still      []byte
+	online     *bool
 }
 
 func (i item) isKey() bool { return i.sample != nil && i.sample.Key }
@@ -52,6 +54,7 @@ type feed struct {
 	kept      []item        // since the last key frame
 	keptBytes int
 	encoding  bool // a still (one frame as a JPEG) is being made
+	offline   bool
 }
 
 func newFeed() *feed {
@@ -64,7 +67,15 @@ func newFeed() *feed {
 func (f *feed) join(wantsStills bool) *viewer {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	v := &viewer{wantsStills: wantsStills, items: make(chan item, mostQueuedItems), stills: make(chan item, 1)}
+	v := &viewer{
+		wantsStills: wantsStills,
+		items:       make(chan item, mostQueuedItems),
+		stills:      make(chan item, 1),
+		online:      make(chan bool, 1),
+	}
+	if f.offline {
+		v.tellOnline(false)
+	}
 	if !f.getsStills(v) {
 		v.past = slices.Clone(f.kept)
 		v.inSync = len(f.kept) > 0
@@ -109,10 +120,30 @@ func (f *feed) stopCoded() {
 	f.kept = nil
 }
 
+// goOffline tells the viewers, and forgets the last frames, which a new viewer would take for the present.
+func (f *feed) goOffline() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.kept = nil
+	f.setOffline(true)
+}
+
+// setOffline needs f.mu.
+func (f *feed) setOffline(offline bool) {
+	if offline == f.offline {
+		return
+	}
+	f.offline = offline
+	for _, v := range f.viewers {
+		v.tellOnline(!offline)
+	}
+}
+
 // addAnnotation reports whether the frame should be encoded, after which addStill must be called.
 func (f *feed) addAnnotation(a *annotation) (encode bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.setOffline(false)
 	a.At = round(a.PTS+f.shift.Seconds(), 1e6)
 	f.add(item{annotation: a})
 	if f.encoding || !slices.ContainsFunc(f.viewers, f.awaitsStill) {

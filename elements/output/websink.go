@@ -59,7 +59,8 @@ func (s *WebSink) Start(h *pipeline.Host) (err error) {
 	return nil
 }
 
-// A feedSlot has a stream's feed, from its first frame on. That may come to Tap or to Consume.
+// A feedSlot has a stream's feed, from a live stream's start, or else from its first frame.
+// Tap may be the first to hear of it.
 type feedSlot struct {
 	once sync.Once
 	feed *feed
@@ -70,6 +71,20 @@ func (s *WebSink) feedOf(stream buffers.Stream) *feed {
 	slot := pipeline.StateIn[feedSlot](s.host, stream)
 	slot.once.Do(func() { slot.feed = s.View.add(stream.Name()) })
 	return slot.feed
+}
+
+// StartStream implements [pipeline.StreamStarter]. A camera is shown even if it never comes up.
+func (s *WebSink) StartStream(stream buffers.Stream) error {
+	if stream.Live() {
+		s.feedOf(stream)
+	}
+	return nil
+}
+
+// StreamOffline implements [pipeline.StreamWatcher].
+func (s *WebSink) StreamOffline(stream buffers.Stream, _ pipeline.Output) error {
+	s.feedOf(stream).goOffline()
+	return nil
 }
 
 // Tap implements [pipeline.Tapper].

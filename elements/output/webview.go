@@ -50,7 +50,7 @@ func (v *View) stream(w http.ResponseWriter, r *http.Request) {
 	f := v.feeds[r.FormValue("source")]
 	v.mu.Unlock()
 	if f == nil {
-		http.Error(w, "No source of that name has sent a frame.", http.StatusNotFound)
+		http.Error(w, "No source of that name is running.", http.StatusNotFound)
 		return
 	}
 	socket, err := websocket.Accept(w, r, nil)

@@ -24,7 +24,8 @@ type viewer struct {
 	past        []item // what the feed had kept when it joined, which is sent first
 	items       chan item
 	stills      chan item
-	inSync      bool // it has every frame since a key frame; the feed's lock guards this
+	online      chan bool // has the latest change that it has not been sent
+	inSync      bool      // it has every frame since a key frame; the feed's lock guards this
 
 	track *fmp4.Track // of the last sample sent
 }
@@ -44,6 +45,15 @@ func (v *viewer) offer(i item) {
 	}
 }
 
+// tellOnline replaces any change that still waits, so it never blocks. The caller holds the feed's lock.
+func (v *viewer) tellOnline(online bool) {
+	select {
+	case <-v.online:
+	default:
+	}
+	v.online <- online
+}
+
 // send goes on until the socket fails, or ctx is done.
 func (v *viewer) send(ctx context.Context, socket *websocket.Conn) error {
 	for _, i := range v.past {
@@ -57,6 +67,8 @@ func (v *viewer) send(ctx context.Context, socket *websocket.Conn) error {
 		select {
 		case next = <-v.items:
 		case next = <-v.stills:
+		case online := <-v.online:
+			next.online = &online
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -86,6 +98,8 @@ func (v *viewer) write(ctx context.Context, socket *websocket.Conn, i item) erro
 // messagesOf returns what to send for an item: each []byte as a binary message, and anything else as JSON.
 func (v *viewer) messagesOf(i item) []any {
 	switch {
+	case i.online != nil:
+		return []any{map[string]bool{"online": *i.online}}
 	case i.still != nil:
 		return []any{i.annotation, i.still}
 	case i.annotation != nil:

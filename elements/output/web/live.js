@@ -1,7 +1,8 @@
 // <weft-live source="door"> shows a source, with what was found in each frame drawn in step with it.
 //
-// Its socket carries JSON and bytes. A {codec} starts a fragmented MP4. Any other JSON is a scene: a line of jsonsink's,
-// with its shapes and its time in the video. A JPEG is the picture of the scene before it.
+// Its socket carries JSON and bytes. A {codec} starts a fragmented MP4, and an {online} says that the source has gone
+// offline or come back. Any other JSON is a scene: a line of jsonsink's, with its shapes and its time in the video.
+// A JPEG is the picture of the scene before it.
 import { draw } from "./draw.js";
 import { Player } from "./player.js";
 
@@ -12,11 +13,14 @@ const keptScenes = 2000;
 const style = new CSSStyleSheet();
 style.replaceSync(`
 	:host { display: block; position: relative; aspect-ratio: 16 / 9; background: #000 }
-	video, canvas { position: absolute; width: 100%; height: 100%; object-fit: fill }`);
+	video, canvas { position: absolute; width: 100%; height: 100%; object-fit: fill }
+	p { display: none; position: absolute; inset: 0; margin: 0; place-content: center; background: #000c; color: #fff }
+	:host([data-online="false"]) p { display: grid }`);
 
 class Live extends HTMLElement {
 	#video = Object.assign(document.createElement("video"), { muted: true, playsInline: true, disableRemotePlayback: true });
 	#canvas = document.createElement("canvas");
+	#notice = Object.assign(document.createElement("p"), { part: "notice", role: "status" });
 	/** @type {WebSocket | undefined} */
 	#socket;
 	/** @type {Player | undefined} */
@@ -30,7 +34,7 @@ class Live extends HTMLElement {
 		super();
 		const root = this.attachShadow({ mode: "open" });
 		root.adoptedStyleSheets = [style];
-		root.append(this.#video, this.#canvas);
+		root.append(this.#video, this.#notice, this.#canvas);
 		this.#video.requestVideoFrameCallback(this.#onFrame);
 		this.#video.onerror = () => this.#fail();
 	}
@@ -49,7 +53,7 @@ class Live extends HTMLElement {
 	#connect = () => {
 		clearTimeout(this.#retry);
 		if (this.#socket) {
-			this.#socket.onclose = this.#socket.onmessage = null;
+			this.#socket.onopen = this.#socket.onclose = this.#socket.onmessage = null;
 			this.#socket.close();
 		}
 		if (!this.isConnected || document.hidden) {
@@ -60,7 +64,9 @@ class Live extends HTMLElement {
 		url.searchParams.set("as", this.#failures < 3 ? "video" : "jpeg");
 		this.#socket = Object.assign(new WebSocket(url), { binaryType: "arraybuffer" });
 		this.#socket.onmessage = ({ data }) => (typeof data === "string" ? this.#read(JSON.parse(data)) : this.#show(data));
+		this.#socket.onopen = () => this.#setOnline(true);
 		this.#socket.onclose = () => {
+			this.#setOnline(false);
 			this.#retry = setTimeout(this.#connect, 1000);
 		};
 	};
@@ -70,9 +76,25 @@ class Live extends HTMLElement {
 		this.#connect();
 	}
 
-	/** @param {Scene | {codec: string}} message */
+	/**
+	 * What was found in a source's last frames is not shown while it is offline, nor after that.
+	 * @param {boolean} online
+	 */
+	#setOnline(online) {
+		this.dataset.online = String(online);
+		this.#notice.textContent = online ? "" : "Offline";
+		if (!online) {
+			this.#scenes = [];
+			this.#canvas.width = 0; // which clears it
+			this.dataset.boxes = "0";
+		}
+	}
+
+	/** @param {Scene | {codec: string} | {online: boolean}} message */
 	#read(message) {
-		if (!("codec" in message)) {
+		if ("online" in message) {
+			this.#setOnline(message.online);
+		} else if (!("codec" in message)) {
 			this.#scenes.push(message);
 			this.#scenes.splice(0, this.#scenes.length - keptScenes);
 		} else if (Player.plays(message.codec)) {
@@ -110,7 +132,7 @@ class Live extends HTMLElement {
 	 */
 	#draw(index, still) {
 		const scene = this.#scenes[index];
-		if (scene) {
+		if (scene && this.dataset.online === "true") {
 			this.style.aspectRatio = `${scene.width * scene.pixelAspect} / ${scene.height}`;
 			const past = this.#scenes.slice(Math.max(index - 100, 0), index + 1);
 			const shapes = this.#scenes.at(-1)?.shapes; // so that a new one shows at once

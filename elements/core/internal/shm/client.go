@@ -123,14 +123,15 @@ func notify(waiter chan struct{}) {
 // end tells the reader that nothing more will come.
 func (c *client) end() { c.queue(endPacket, true) }
 
-// endStream tells the reader of a stream's end, after the events for which no buffer has followed.
-func (c *client) endStream(name string, sent *delivery) {
+// tell sends the news of a stream's end or outage, after the events for which no buffer has followed.
+func (c *client) tell(news message, sent *delivery) {
 	if missed := sent.missed; len(missed.Events) > 0 {
 		missed.Events = nil // lend adds them
 		missed.Flags = buffers.EventsOnly | buffers.Repeated
 		_ = c.lend(loan{description: missed}, sent) // it fails only for more events than a message holds
+		sent.hasGap = true                          // coded video must still resume at a key frame
 	}
-	if p, err := pack(message{Ended: name}, nil, nil); err == nil {
+	if p, err := pack(news, nil, nil); err == nil {
 		c.queue(p, false)
 	}
 }

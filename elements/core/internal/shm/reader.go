@@ -21,6 +21,8 @@ import (
 type Reader struct {
 	// StreamEnded, if set, is called from Read with the name of each stream that ends before the writer does.
 	StreamEnded func(name string)
+	// StreamOffline, if set, is called likewise for each stream that goes offline.
+	StreamOffline func(name string)
 
 	path    string
 	conn    *net.UnixConn
@@ -66,7 +68,7 @@ func (r *Reader) Read() (*buffers.Buffer, error) {
 	}
 }
 
-// readPacket returns neither a buffer nor an error for the end of one stream.
+// readPacket returns neither a buffer nor an error for the end or the outage of one stream.
 func (r *Reader) readPacket() (*buffers.Buffer, error) {
 	var p packet
 	var m message
@@ -85,6 +87,11 @@ func (r *Reader) readPacket() (*buffers.Buffer, error) {
 	case m.Ended != "":
 		if r.StreamEnded != nil {
 			r.StreamEnded(m.Ended)
+		}
+		return nil, nil
+	case m.Offline != "":
+		if r.StreamOffline != nil {
+			r.StreamOffline(m.Offline)
 		}
 		return nil, nil
 	case m.Refusal != "":

@@ -383,12 +383,12 @@ func TestAReaderChecksWhatItIsSent(t *testing.T) {
 		return frame(func(m *message, _ **os.File) { change(m) })
 	}
 	for want, write := range map[string]func(*net.UnixConn) error{
-		"version 3 of the protocol": raw("weftshm\x03"),
+		"version 9 of the protocol": raw("weftshm\x09"),
 		"does not speak":            raw("HTTP/1.1"),
-		"went away":                 raw("weftshm\x02\x09\x00\x00\x00\x00\x00\x00\x00{"),
-		`"shared message" limit`:    raw("weftshm\x02\xff\xff\xff\xff\x00\x00\x00\x00"),
-		`"coded frame" limit`:       raw("weftshm\x02\x00\x00\x00\x00\xff\xff\xff\xff"),
-		"invalid character":         raw("weftshm\x02\x01\x00\x00\x00\x00\x00\x00\x00?"),
+		"went away":                 raw("weftshm\x03\x09\x00\x00\x00\x00\x00\x00\x00{"),
+		`"shared message" limit`:    raw("weftshm\x03\xff\xff\xff\xff\x00\x00\x00\x00"),
+		`"coded frame" limit`:       raw("weftshm\x03\x00\x00\x00\x00\xff\xff\xff\xff"),
+		"invalid character":         raw("weftshm\x03\x01\x00\x00\x00\x00\x00\x00\x00?"),
 		"not sealed":                frame(func(_ *message, f **os.File) { *f = unsealed }),
 		"descriptor never came":     frame(func(_ *message, f **os.File) { *f = nil }),
 		"no description":            changed(func(m *message) { m.Buffer = nil }),

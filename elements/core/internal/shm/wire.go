@@ -19,7 +19,7 @@ import (
 
 const (
 	magic   = "weftshm"
-	version = 2
+	version = 3
 
 	// MostReaders is how many readers a writer serves at once.
 	MostReaders = 16
@@ -33,7 +33,7 @@ var (
 	mappingLimit = limit.Limit{Name: "shared mappings", Max: 16_384, Unit: "mappings"}
 )
 
-// A message is a buffer, the end of one stream or of all, or the reason why a reader is turned away.
+// A message is a buffer, an outage, the end of one stream or of all, or the reason why a reader is turned away.
 type message struct {
 	Serial uint64 `json:",omitempty"`
 	// File names the memory that the planes lie in, by the serial number of the packet that brought its descriptor.
@@ -42,6 +42,8 @@ type message struct {
 	Buffer *description `json:",omitempty"`
 	// Freed lists the files that the writer will never use again.
 	Freed []uint64 `json:",omitempty"`
+	// Offline names a stream whose frames have stopped coming, for now.
+	Offline string `json:",omitempty"`
 	// Ended names a stream of which no more buffers come.
 	Ended   string `json:",omitempty"`
 	End     bool   `json:",omitempty"`

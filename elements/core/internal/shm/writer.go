@@ -154,7 +154,14 @@ func (w *Writer) readers() []*client {
 // EndStream tells the readers that one stream is over.
 func (w *Writer) EndStream(name string, stream *Stream) {
 	for c, sent := range stream.deliveries {
-		c.endStream(name, sent)
+		c.tell(message{Ended: name}, sent)
+	}
+}
+
+// MarkOffline tells the readers that one stream's frames have stopped coming.
+func (w *Writer) MarkOffline(name string, stream *Stream) {
+	for c, sent := range stream.deliveries {
+		c.tell(message{Offline: name}, sent)
 	}
 }
 
