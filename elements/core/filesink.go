@@ -28,6 +28,7 @@ type FileSink struct {
 	file   *fileio.Output
 	spool  *fileio.Spool // for a live line's pipe, whose reader must not hold up the rest of the line
 
+	waits    bool // the buffer at hand is a file's, so it waits for room in the spool
 	lost     int  // buffers that the spool had no room for
 	needsKey bool // a buffer was lost, and no key frame has been written since
 }
@@ -55,7 +56,8 @@ func (s *FileSink) Start(h *pipeline.Host) (err error) {
 
 // Consume implements [pipeline.Sink]. All streams share the file, so a failure to write it ends them all.
 func (s *FileSink) Consume(b *buffers.Buffer) error {
-	if s.spool != nil && s.mustDrop(b) {
+	s.waits = s.spool != nil && !b.Stream.Live()
+	if s.spool != nil && !s.waits && s.mustDrop(b) {
 		s.lost++
 		s.host.Count(b.Stream, pipeline.Dropped, 1)
 		return nil
@@ -86,6 +88,11 @@ func (s *FileSink) write(b *buffers.Buffer) error {
 
 // writeBytes fails every stream if it fails, since they share the file.
 func (s *FileSink) writeBytes(data []byte) error {
+	if s.waits {
+		if err := s.spool.AwaitRoom(s.host.Aborted()); err != nil {
+			return err
+		}
+	}
 	_, err := s.output.Write(data)
 	return pipeline.Fatal(err)
 }

@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -132,6 +133,25 @@ func TestShmPassesAnOutageOn(t *testing.T) {
 	running.Wait()
 	if !slices.Equal(log.heard, []string{"frame:true", "outage:false", "frame:true"}) {
 		t.Errorf("the reader heard %v", log.heard)
+	}
+}
+
+func TestShmLosesNothingOfAFileInABranch(t *testing.T) {
+	inFolder(t)
+	p := parse(t, "funnel name=all open=true ! shmsink socket-path=s max-buffers=1")
+	file, err := p.Branch("videotestsrc num-buffers=50 ! all.")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 2)
+	go func() { ended <- p.Run(t.Context()) }()
+	go func() {
+		defer p.Stop()
+		ended <- file.Run(t.Context())
+	}()
+	got := pipelinetest.Run(t, nil, &core.ShmSrc{SocketPath: "s"})
+	if err := errors.Join(<-ended, <-ended); err != nil || len(got) != 50 {
+		t.Errorf("got the frames %v: %v", numbers(got), err)
 	}
 }
 

@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/allocator"
@@ -29,10 +30,11 @@ type ShmSink struct {
 	MaxWait           time.Duration `doc:"how long a file waits for a reader to give a buffer back, before dropping for it; that fails the line at its end, unless the wait was set shorter; a live stream never waits" default:"30s" min:"0" max:"24h"`
 	Sync              bool          `doc:"take each buffer when the clock reaches its timestamp"`
 
-	host   *pipeline.Host
-	writer *shm.Writer
-	waits  bool // for the first reader
-	lost   int  // buffers of a file, that a stalled reader did not get
+	host    *pipeline.Host
+	writer  *shm.Writer
+	waits   bool // for the first reader
+	hasFile bool // some buffer has been of a stream that is not live
+	lost    int  // buffers of a file, that a stalled reader did not get
 }
 
 // losslessWait is the default of MaxWait. Whoever sets it shorter has chosen to drop frames.
@@ -54,10 +56,7 @@ func (s *ShmSink) Rule() pipeline.Rule {
 func (s *ShmSink) Start(h *pipeline.Host) error {
 	s.host = h
 	s.writer = &shm.Writer{MostFrames: s.MaxBuffers, Aborted: h.Aborted(), Log: h.Log()}
-	if !h.Live() { // a live stream never waits
-		s.waits = *s.WaitForConnection
-		s.writer.MaxWait = s.MaxWait
-	}
+	s.waits = *s.WaitForConnection
 	return s.writer.Listen(s.SocketPath)
 }
 
@@ -66,7 +65,13 @@ func (s *ShmSink) Consume(b *buffers.Buffer) error {
 	if b.Format.Media == buffers.WholeFile {
 		return errors.New(`it passes frames, not whole files; put "decodebin" or a demuxer before it`)
 	}
-	if s.waits {
+	s.writer.MaxWait = 0 // a live stream never waits
+	if !b.Stream.Live() {
+		s.writer.MaxWait = s.MaxWait
+		s.hasFile = true
+	}
+	// A reader may never come, so a file that shares the element with cameras does not hold them up for one.
+	if s.waits && !b.Stream.Live() && !slices.ContainsFunc(s.host.Streams(), buffers.Stream.Live) {
 		s.waits = false
 		s.awaitReader()
 	}
@@ -112,6 +117,9 @@ func (s *ShmSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 
 // Flush implements [pipeline.Flusher].
 func (s *ShmSink) Flush(pipeline.Output) error {
+	if s.hasFile {
+		s.writer.MaxWait = s.MaxWait
+	}
 	s.writer.End()
 	if s.lost > 0 {
 		return fmt.Errorf("a reader took nothing for %v, and has missed %d buffers", s.MaxWait, s.lost)

@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"errors"
 	"io"
 	"os"
 	"syscall"
@@ -33,5 +34,35 @@ func TestAnUnreadPipeHoldsNoLiveLineUp(t *testing.T) {
 	wantError(t, <-ended, "buffers are lost")
 	if frames := size / (2048 * 2048); size%(2048*2048) != 0 || frames+p.Stats().Dropped != 30 {
 		t.Errorf("%d bytes came, and %d frames were dropped", size, p.Stats().Dropped)
+	}
+}
+
+func TestAFileInABranchWaitsForAPipe(t *testing.T) {
+	inFolder(t)
+	if err := syscall.Mkfifo("pipe", 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := parse(t, "funnel name=all open=true ! filesink location=pipe")
+	file, err := p.Branch("videotestsrc num-buffers=24 ! video/x-raw,format=GRAY8,width=2048,height=2048 ! all.")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 2)
+	go func() { ended <- p.Run(t.Context()) }()
+	go func() {
+		defer p.Stop()
+		ended <- file.Run(t.Context())
+	}()
+	pipe, err := os.Open("pipe")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	for p.Stats().Elements["filesink0"].Buffers < 17 { // which is more than may wait
+		time.Sleep(time.Millisecond)
+	}
+	size, _ := io.Copy(io.Discard, pipe)
+	if err := errors.Join(<-ended, <-ended); err != nil || size != 24*2048*2048 {
+		t.Errorf("%d bytes came: %v", size, err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/pipeline"
+	"github.com/weft/weft/pipeline/pipelinetest"
 )
 
 func must[T any](value T, err error) T {
@@ -266,8 +267,16 @@ func TestAFileWhoseClipIsMissingFails(t *testing.T) {
 		}
 		return crossingsAt(15).finds(n)
 	}}
-	r := recordClips(t, decoded(footage(t, "a.mp4", "-c:v libx264"), removal, sink))
+	path := footage(t, "a.mp4", "-c:v libx264")
+	r := recordClips(t, decoded(path, removal, sink))
 	if r.err == nil || !strings.Contains(r.err.Error(), "a clip of filesrc0 is cut or missing") {
+		t.Errorf("got %v", r.err)
+	}
+
+	sink = briefClips(t)
+	download := &markedAsFile{pipelinetest.Run(t, nil, &core.FileSrc{Location: path}, &libav.QTDemux{})}
+	r = recordClips(t, pipeline.Chain{pipeline.Named("download", download), &libav.DecodeBin{}, removal, sink})
+	if r.err == nil || !strings.Contains(r.err.Error(), "a clip of download is cut or missing") {
 		t.Errorf("got %v", r.err)
 	}
 }

@@ -210,11 +210,11 @@ func (w *clipWriter) close(c *clipFile, err error) {
 	w.folder.noteClosed(c.name, c.size, exists)
 }
 
-// reportFailure counts a clip that is cut or missing. Unless all sources are live, that also fails the run at its
+// reportFailure counts a clip that is cut or missing. Unless its stream is live, that also fails the run at its
 // end: a camera's next clip may do better, but a file gives no second chance.
 func (w *clipWriter) reportFailure(source clipSource, err error) {
 	w.host.Count(source.stream, "failed", 1)
-	if !w.host.OnlyLive() {
+	if !source.stream.Live() {
 		w.keepError(source.name, fmt.Errorf("a clip of %s is cut or missing: %w", source.name, err))
 	}
 	if !w.failing.Swap(true) {

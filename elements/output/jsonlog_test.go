@@ -4,8 +4,10 @@ package output_test
 
 import (
 	"bufio"
+	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -139,4 +141,41 @@ func (*flushed) Process(b *buffers.Buffer, out pipeline.Output) error { return o
 func (f *flushed) Flush(pipeline.Output) error {
 	close(f.done)
 	return nil
+}
+
+// markedAsFile is a live source that finds that it reads a file, as one at an HTTP address may.
+type markedAsFile struct{ frames []*buffers.Buffer }
+
+func (*markedAsFile) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Live} }
+
+func (s *markedAsFile) Run(_ context.Context, out pipeline.Output) error {
+	out.MarkAsFile()
+	for _, b := range s.frames {
+		b.Source = ""
+		if err := out.Push(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func TestAFileFromALiveSourceWaitsForASlowPipe(t *testing.T) {
+	pipe := pipeAsStdout(t)
+	wordy := frame(buffers.Meta{Results: buffers.Results{
+		Detections: []buffers.Detection{{Label: strings.Repeat("x", 200_000)}},
+	}})
+	source := &markedAsFile{slices.Repeat([]*buffers.Buffer{wordy}, 30)}
+	p := must(pipeline.New(pipeline.Chain{source, &output.JSONSink{}}))
+	ended := make(chan error)
+	go func() { ended <- p.Run(t.Context()) }()
+	for p.Stats().Elements["jsonsink0"].Buffers < 7 { // which is more than may wait
+		time.Sleep(time.Millisecond)
+	}
+	lines := bufio.NewReader(pipe)
+	for read := int64(0); read+p.Stats().Dropped < 30; read++ {
+		must(lines.ReadString('\n'))
+	}
+	if err := <-ended; err != nil || p.Stats().Dropped != 0 {
+		t.Errorf("%d results were dropped: %v", p.Stats().Dropped, err)
+	}
 }

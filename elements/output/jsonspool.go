@@ -9,7 +9,7 @@ import (
 )
 
 // A resultSpool writes a live line's results to a pipe. While the reader is too far behind, it drops all but each
-// stream's latest, and keeps their events.
+// live stream's latest, and keeps their events. A stream that is not live waits.
 type resultSpool struct {
 	*fileio.Spool
 	host    *pipeline.Host
@@ -34,6 +34,13 @@ func (s *resultSpool) unsent(stream buffers.Stream) **result {
 
 // offer writes a result if there is room, and otherwise keeps it in place of the stream's earlier one.
 func (s *resultSpool) offer(stream buffers.Stream, r result) error {
+	if !stream.Live() {
+		if err := s.AwaitRoom(s.host.Aborted()); err != nil {
+			return err
+		}
+		s.writeUnsent(stream)
+		return s.encoder.Encode(r)
+	}
 	unsent := s.unsent(stream)
 	if earlier := *unsent; earlier != nil {
 		r.Events = append(earlier.Events, r.Events...)

@@ -58,6 +58,18 @@ func (s *Spool) HasRoom() bool {
 	return s.size < s.capacity || s.err != nil // so that the next Write reports that
 }
 
+// AwaitRoom is for a writer that can wait, and must lose nothing. It returns once there is room.
+func (s *Spool) AwaitRoom(aborted <-chan struct{}) error {
+	for !s.HasRoom() {
+		select {
+		case <-s.progress:
+		case <-aborted:
+			return context.Canceled
+		}
+	}
+	return nil
+}
+
 // Write never waits. Its error is that of an earlier piece.
 func (s *Spool) Write(piece []byte) (int, error) {
 	s.mu.Lock()

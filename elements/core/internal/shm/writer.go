@@ -172,11 +172,15 @@ func (w *Writer) awaitRoom(c *client, most int) bool {
 		c.stalled = false
 	}
 	for c.load() >= most && !c.stalled && !c.hasLeft() {
-		c.stalled = !w.awaitProgress(c, w.MaxWait)
-		if c.stalled && !c.warned && !c.hasLeft() {
+		if w.awaitProgress(c, w.MaxWait) {
+			continue
+		}
+		c.stalled = w.MaxWait > 0 // a camera's frame that could not wait at all must not cost a file its wait
+		if !c.warned && !c.hasLeft() {
 			c.warned = true
 			w.Log.Warn("a reader holds all the buffers that it may, so further ones are dropped for it", "held", most)
 		}
+		break
 	}
 	return c.load() < most && !c.hasLeft()
 }
