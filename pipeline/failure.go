@@ -37,6 +37,7 @@ func (s *stream) fail(err error) {
 	if p.isInterruption(err) || !s.err.set(err) {
 		return
 	}
+	s.tally.fail(err)
 	s.cancel()
 	if s.origin.isSource() && !s.origin.opener.hasWorkingStream() {
 		s.origin.stopSource()
@@ -62,7 +63,21 @@ func (n *node) failSource(err error) {
 	for _, s := range n.opener.all() {
 		s.err.set(err)
 	}
+	p.tallyOf(n.name).fail(err)
 	p.failPart(err)
+}
+
+// DisableSource has the named source fail with a cause in place of running, while the rest of the line runs. It is for
+// running a line again without a camera that has given [ErrLoginRefused]. Call it before Run.
+func (p *Pipeline) DisableSource(name string, cause error) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	n := p.byName[name]
+	if n == nil || !n.isSource() {
+		return Invalidf("there is no source named %q", name)
+	}
+	n.disabled.set(cause)
+	return nil
 }
 
 // failPart takes the error of one stream or source. If no other is left, the pipeline stops.

@@ -47,6 +47,7 @@ type node struct {
 	inputsEnded int
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
+	disabled    firstError  // why a source is not to run
 
 	opener  opener
 	slotsMu sync.Mutex

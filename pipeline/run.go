@@ -168,7 +168,10 @@ func (n *node) runSource() {
 	if n.rule.has(Live) && !n.rule.has(Joins) { // a camera is there before its first frame
 		n.open(n.name, nil)
 	}
-	err := n.guard(func() error { return h.element.(Source).Run(h.ctx, h.output()) })
+	err := n.blame(n.disabled.get())
+	if err == nil {
+		err = n.guard(func() error { return h.element.(Source).Run(h.ctx, h.output()) })
+	}
 	if err != nil {
 		n.failSource(err)
 	}

@@ -33,6 +33,8 @@ type Stats struct {
 type Totals struct {
 	// Online is whether the source's frames are coming, or for all, whether any are. See [buffers.Stream.Online].
 	Online bool `json:"-"`
+	// Err is why the source has failed, or nil. It has no secret in it. The totals of all have none.
+	Err error `json:"-"`
 	// Frames is those that reached a sink; with several sinks, the one that got most.
 	Frames      int64 `json:"frames"`
 	Dropped     int64 `json:"dropped"`
@@ -95,13 +97,31 @@ func (p *Pipeline) readTallies(into map[string]Totals) {
 		into[name] = t.read()
 	}
 	for s := range p.streams {
-		totals := into[s.name]
-		totals.Online = totals.Online || s.Online()
-		into[s.name] = totals
+		if !s.Online() {
+			continue
+		}
+		setOnline(into, s.name)
+		if s.origin.isSource() { // one such as shmsrc has no stream under its own name
+			setOnline(into, s.origin.name)
+		}
 	}
 	for _, b := range p.branches {
 		b.readTallies(into)
 	}
+}
+
+func setOnline(sources map[string]Totals, name string) {
+	totals := sources[name]
+	totals.Online = true
+	totals.Err = nil // that was an earlier stream's of the same name
+	sources[name] = totals
+}
+
+// fail keeps the error of a stream or source, for [Totals].
+func (t *tally) fail(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.totals.Err = err
 }
 
 func (n *node) stats() ElementStats {

@@ -2,7 +2,9 @@ package streams
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -208,4 +210,16 @@ func TestABranchGoesOfflineAlone(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestStatsSayWhyASourceHasFailed(t *testing.T) {
+	p, err := pipeline.Parse("camera name=locked ! fakesink camera name=good frames=3 ! fakesink")
+	must(t, err)
+	p.Log = slog.New(slog.DiscardHandler)
+	wantError(t, p.DisableSource("fakesink0", pipeline.ErrLoginRefused), `no source named "fakesink0"`)
+	must(t, p.DisableSource("locked", pipeline.ErrLoginRefused))
+	wantError(t, p.Run(t.Context()), "locked: login refused")
+	locked, good := p.Stats().Sources["locked"], p.Stats().Sources["good"]
+	equal(t, errors.Is(locked.Err, pipeline.ErrLoginRefused) && locked.Frames == 0, true)
+	equal(t, good.Err == nil && good.Frames == 3, true)
 }
