@@ -42,6 +42,7 @@ func TestResultsResumeWhenTheServerReturns(t *testing.T) {
 
 	metrics := d.get(regexp.MustCompile(`http://\S+`).FindString(p.stderr.String()))
 	for _, pattern := range []string{
+		`source_online{source="tcp"} 1`,
 		`frames_total{source="tcp"} [1-9]`, `dropped_total{source="udp"} `, `packets_lost_total{source="udp"} `,
 		`reconnects_total{source="tcp"} [1-9]`, `reconnects_total{source="udp"} [1-9]`,
 		`latency_seconds{quantile="0.99",source="tcp"} [\d.]*[1-9]`,

@@ -53,6 +53,8 @@ var (
 	packetsLost = describe("packets_lost_total", "RTP packets that never came, or came too late.", "source")
 	reconnects  = describe("reconnects_total", "Times that the source has connected again.", "source")
 
+	online = describe("source_online",
+		"1 while the source's frames are coming, and otherwise 0.", "source")
 	copies = describe("copies_total",
 		"Passes over a whole frame or tensor that no element was asked for.", "source")
 	latency = describe("latency_seconds",
@@ -68,6 +70,7 @@ type scrape chan<- prometheus.Metric
 
 func (to scrape) collect(s pipeline.Stats) {
 	for name, source := range s.Sources {
+		to.flag(online, source.Online, name)
 		to.count(frames, source.Frames, name)
 		to.count(dropped, source.Dropped, name)
 		to.count(copies, source.Copies, name)
@@ -87,6 +90,14 @@ func (to scrape) collect(s pipeline.Stats) {
 
 func (to scrape) count(metric *prometheus.Desc, n int64, labels ...string) {
 	to.add(metric, prometheus.CounterValue, float64(n), labels...)
+}
+
+func (to scrape) flag(metric *prometheus.Desc, isSet bool, labels ...string) {
+	value := 0.0
+	if isSet {
+		value = 1
+	}
+	to.add(metric, prometheus.GaugeValue, value, labels...)
 }
 
 func (to scrape) add(metric *prometheus.Desc, kind prometheus.ValueType, value float64, labels ...string) {
