@@ -22,6 +22,7 @@ const (
 
 // Apply makes the running set match a manifest, and needs no worker for that. It reports each pipeline, one at a time,
 // as "started", "restarted", "stopped" or "unchanged". If it fails part of the way, another call does the rest.
+// A pipeline with a refused login is restarted even if its line is the same, as its password is on the workers.
 // A heartbeat of 0 keeps the period that the fleet has.
 func (f *Fleet) Apply(
 	ctx context.Context, wanted Manifest, heartbeat time.Duration, report func(name, change string),
@@ -92,7 +93,7 @@ func (f *Fleet) match(ctx context.Context, name, line string, heartbeat time.Dur
 		return "stopped", f.client.TerminateWorkflow(ctx, options.ID, now.run, "it is no longer in the fleet's file")
 	case !now.open:
 		change = "started"
-	case sameLine && sameHeartbeat:
+	case sameLine && sameHeartbeat && len(now.last.refusedLogins()) == 0:
 		return "unchanged", nil
 	default:
 		change = "restarted"

@@ -26,6 +26,7 @@ type lease struct {
 	info   activity.Info
 	began  time.Time // by this machine's clock
 	beat
+	refusalsSent int // how many refused logins Temporal has heard of
 }
 
 // A leaseState is what Temporal says of a lease.
@@ -43,6 +44,8 @@ func (w *worker) leaseOf(ctx context.Context, attemptsBefore int64) *lease {
 	l.Worker = w.identity
 	l.Attempt = attemptsBefore + int64(l.info.Attempt)
 	l.Frames = 0
+	l.Sources = l.refusedLogins() // the rest was only true of the last attempt
+	l.refusalsSent = len(l.Sources)
 	return l
 }
 
@@ -68,6 +71,7 @@ func (l *lease) renew() leaseState {
 		}
 		return held
 	}
+	l.refusalsSent = len(l.refusedLogins())
 	if w.disconnected.Swap(false) {
 		w.log.Info("Temporal answers again")
 	}
@@ -80,18 +84,27 @@ func isRevoked(err error) bool {
 		errors.Is(err, activity.ErrActivityReset)
 }
 
+// hasNewRefusal reports whether a login was refused that the next attempt would not know of.
+func (l *lease) hasNewRefusal() bool { return len(l.refusedLogins()) > l.refusalsSent }
+
 // keep renews the lease until done is closed, or it is no longer held. Update brings each heartbeat up to date.
 func (l *lease) keep(done <-chan struct{}, update func(*beat)) leaseState {
+	period := l.info.HeartbeatTimeout / beatsInLease
+	due := time.Now().Add(period)
 	for {
 		select {
 		case <-done:
 			update(&l.beat)
 			return held
-		case <-time.After(l.info.HeartbeatTimeout / beatsInLease):
+		case <-time.After(min(time.Until(due), DefaultHeartbeat)):
 		}
 		update(&l.beat)
+		if time.Now().Before(due) && !l.hasNewRefusal() { // that cannot wait for a long period to end
+			continue
+		}
 		if answer := l.renew(); answer != held {
 			return answer
 		}
+		due = time.Now().Add(period)
 	}
 }

@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +24,19 @@ type Status struct {
 	Worker  string `json:"worker"`
 	Frames  int64  `json:"frames"`
 	Attempt int64  `json:"attempt,omitempty"`
-	Error   string `json:"error,omitempty"`
+	// Error is why it has failed, or while it runs, why the first of its failed sources has.
+	Error string `json:"error,omitempty"`
+	// Sources has those that are not online, by name.
+	Sources map[string]SourceStatus `json:"sources,omitempty"`
+}
+
+// A SourceStatus says why one of a pipeline's sources gives no frames.
+type SourceStatus struct {
+	// State is "offline" or "failed".
+	State string `json:"state"`
+	Error string `json:"error"`
+	// LoginRefused is set if its password is refused, and will not be tried again until the next Apply.
+	LoginRefused bool `json:"login_refused,omitempty"`
 }
 
 // Status returns that of each pipeline, by name. It needs no worker.
@@ -137,7 +151,22 @@ func (f *Fleet) lookUp(ctx context.Context, name string) (record, error) {
 }
 
 func (b beat) as(state string) Status {
-	return Status{State: state, Worker: b.Worker, Frames: b.Frames, Attempt: b.Attempt}
+	s := Status{State: state, Worker: b.Worker, Frames: b.Frames, Attempt: b.Attempt}
+	for _, name := range slices.Sorted(maps.Keys(b.Sources)) {
+		trouble := b.Sources[name]
+		source := SourceStatus{State: "offline", Error: trouble.Reason, LoginRefused: trouble.LoginRefused}
+		if trouble.Failed {
+			source.State = "failed"
+			s.Error = cmp.Or(s.Error, trouble.Reason)
+		} else if state != "running" { // they all are offline then
+			continue
+		}
+		if s.Sources == nil {
+			s.Sources = map[string]SourceStatus{}
+		}
+		s.Sources[name] = source
+	}
+	return s
 }
 
 func isNotFound(err error) bool {

@@ -65,6 +65,18 @@ type beat struct {
 	// Refusals are those of the workers that cannot run it, and Handovers is how often they have passed a pipeline on.
 	Refusals  refusals `json:"refusals,omitempty"`
 	Handovers int      `json:"handovers,omitempty"`
+	// Sources has those of a pipeline's sources that are not online, by name.
+	Sources map[string]sourceTrouble `json:"sources,omitempty"`
+	// Retries has the sources that have worked, and how many more refusals of its login each is forgiven.
+	Retries map[string]int `json:"retries,omitempty"`
+}
+
+// A sourceTrouble says why a source gives no frames.
+type sourceTrouble struct {
+	Reason string `json:"reason"`
+	Failed bool   `json:"failed,omitempty"` // or else it is only offline
+	// LoginRefused is set if its login was refused, and it has no retries. No later attempt runs that source.
+	LoginRefused bool `json:"login_refused,omitempty"`
 }
 
 // A refusal says why a worker cannot run a line, or if there is a path, those of a batch's files that use that.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +21,8 @@ const (
 	longestWait = 30 * time.Second
 	// steadyTime is how long it must run for that to start afresh.
 	steadyTime = time.Minute
+	// untilApplied is the wait of a pipeline that no further attempt can mend. It holds no slot meanwhile.
+	untilApplied = 50 * 365 * 24 * time.Hour
 )
 
 // A pipelineTask is a named pipeline in one of a worker's slots.
@@ -35,6 +39,9 @@ type pipelineTask struct {
 	stopping context.Context
 	stop     context.CancelFunc
 	done     chan struct{}
+	refused  map[string]sourceTrouble // the logins that earlier attempts were refused
+	retries  map[string]int           // as earlier attempts have left them
+	warnings sync.Map                 // see warningRecorder
 
 	err error // once it is done: errReleased, unless it ended by itself
 }
@@ -50,11 +57,12 @@ func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error)
 	w.refusals.forget(run, file{})
 	l.Refusals = l.Refusals.without(w.identity)
 
-	t, adopted := w.admit(job, run, l.Attempt)
+	t, adopted := w.admit(job, run, l.beat)
 	if t == nil {
 		return beat{}, noRoom()
 	}
-	l.Frames = t.frames()
+	l.Frames = t.stats().Frames
+	t.noteSources(&l.beat)
 	answer := l.renew() // which tells the last owner that it has moved
 	if !adopted {
 		if answer != held {
@@ -72,6 +80,9 @@ func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error)
 	case revoked:
 		t.stop()
 		<-t.done
+	}
+	if errors.Is(t.err, errReleased) && l.hasNewRefusal() {
+		l.renew()
 	}
 	if t.err == nil || errors.Is(t.err, errReleased) {
 		return l.beat, t.err
@@ -91,7 +102,7 @@ func (w *worker) pipelineFailed(l *lease, t *pipelineTask) error {
 		}
 		message = l.Refusals.message()
 	}
-	wait := backOff(time.Second, l.Setbacks)
+	wait := t.retryDelay(l.beat)
 	l.Setbacks++
 	l.renew()
 	return outcome(failedType, message, temporal.ApplicationErrorOptions{NextRetryDelay: wait})
@@ -117,7 +128,8 @@ func backOff(first time.Duration, failures int) time.Duration {
 
 // admit returns the pipeline for an attempt: the one of an earlier attempt if that can be adopted, or else a new one.
 // It returns nil if no slot is free, or if another of that name has yet to drain.
-func (w *worker) admit(job pipelineJob, run string, attempt int64) (t *pipelineTask, adopted bool) {
+func (w *worker) admit(job pipelineJob, run string, first beat) (t *pipelineTask, adopted bool) {
+	attempt := first.Attempt
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if old := w.running[job.Name]; old != nil {
@@ -135,6 +147,8 @@ func (w *worker) admit(job pipelineJob, run string, attempt int64) (t *pipelineT
 	t = &pipelineTask{pipelineJob: job, run: run, began: time.Now(), done: make(chan struct{})}
 	t.stopping, t.stop = context.WithCancel(w.stopping)
 	t.attempt.Store(attempt)
+	t.refused = first.refusedLogins()
+	t.retries = first.Retries
 	w.running[job.Name] = t
 	return t, false
 }
@@ -144,9 +158,12 @@ func (w *worker) runToEnd(t *pipelineTask) {
 	log := w.log.With("pipeline", t.Name)
 	files := recordings{attempt: t.attempt.Load()}
 	p, err := files.build(t.Line, placeholders{"attempt": strconv.FormatInt(files.attempt, 10)})
+	if err == nil {
+		err = t.disableRefused(p)
+	}
 	if err == nil && t.stopping.Err() == nil {
 		log.Info("started", "attempt", t.attempt.Load())
-		p.Log = log
+		p.Log = slog.New(warningRecorder{Handler: log.Handler(), latest: &t.warnings})
 		t.pipeline.Store(p)
 		err = t.runUntilStopped(p)
 	}
@@ -155,7 +172,7 @@ func (w *worker) runToEnd(t *pipelineTask) {
 		log.Error("failed", "cause", reason(err, t.Line))
 		err = classify(err, p, t.Line)
 	} else {
-		log.Info("stopped", "frames", t.frames())
+		log.Info("stopped", "frames", t.stats().Frames)
 	}
 	t.err = err
 	if t.stopping.Err() != nil {
@@ -188,19 +205,20 @@ func (t *pipelineTask) runUntilStopped(p *pipeline.Pipeline) error {
 	return err
 }
 
-// update counts the frames, and forgets the failures of a pipeline that has run well since.
+// update notes the frames and the sources, and forgets the failures of a pipeline that has run well since.
 func (t *pipelineTask) update(b *beat) {
-	b.Frames = t.frames()
+	b.Frames = t.stats().Frames
+	t.noteSources(b)
 	if time.Since(t.began) > steadyTime && hasStarted(t.pipeline.Load()) {
 		b.Setbacks, b.Refusals, b.Handovers = 0, nil, 0
 	}
 }
 
-func (t *pipelineTask) frames() int64 {
+func (t *pipelineTask) stats() pipeline.Stats {
 	if p := t.pipeline.Load(); p != nil {
-		return p.Stats().Frames
+		return p.Stats()
 	}
-	return 0
+	return pipeline.Stats{}
 }
 
 // stopOnceMoved watches a pipeline whose lease has lapsed, until it is adopted. It stops the pipeline if that runs

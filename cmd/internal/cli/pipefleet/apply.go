@@ -18,6 +18,7 @@ func applyCommand(c *connection) *cobra.Command {
 		Short: "Keeps exactly the pipelines in a file running",
 		Long: "Starts the pipelines that are new in FILE, restarts the changed, stops the removed, " +
 			`and leaves the rest alone.
+It also restarts those in which a camera has refused its password, which nothing else tries again.
 If any line is wrong, nothing changes. The file is JSON:
 
   {"pipelines": {"door": "` + door + `"}}`,
