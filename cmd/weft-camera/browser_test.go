@@ -76,15 +76,17 @@ func (b browser) screenshot(name string) {
 
 // sendRTP makes a camera of a clip that has its parameter sets in band, since FFmpeg 5.1 cannot loop through a filter
 // that adds them.
-func sendRTP(t *testing.T, clip string, port int) {
+func sendRTP(t *testing.T, clip string, port int) (kill func()) {
 	t.Helper()
-	ffmpeg := exec.CommandContext(t.Context(), testenv.Tool(t, "ffmpeg"),
+	ctx, kill := context.WithCancel(t.Context())
+	ffmpeg := exec.CommandContext(ctx, testenv.Tool(t, "ffmpeg"),
 		"-re", "-stream_loop", "30", "-i", clip, "-c", "copy",
 		"-rtpflags", "skip_rtcp", "-f", "rtp", fmt.Sprintf("rtp://127.0.0.1:%d?rtcpport=%[1]d", port))
 	if err := ffmpeg.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = ffmpeg.Wait() }) // it is killed
+	return kill
 }
 
 func TestABrowserAddsACameraCountsAndPlaysAClip(t *testing.T) {
@@ -130,4 +132,28 @@ func TestABrowserAddsACameraCountsAndPlaysAClip(t *testing.T) {
 	b.sees(`$(".counts .zones") && document.documentElement.scrollWidth <= 390`)
 	b.sees(canvas + ".width <= 390") // so it has been drawn again
 	b.screenshot("phone")
+}
+
+func TestBothPagesShowACameraLeaveAndReturn(t *testing.T) {
+	b, clip, port := openBrowser(t), street(t, "2"), testenv.FreePort(t)
+	r := launch(t, optionsFor(t, fmt.Sprint("udp://127.0.0.1:", port)))
+	everywhere := shape{"everywhere", [][2]float64{{0, 0}, {1, 0}, {1, 1}, {0, 1}}}
+	r.call("PUT", "cameras/"+get[status](r, "cameras")[0].ID+"/shapes", shapes{Zones: []shape{everywhere}})
+	const live = `$("weft-live")?.dataset`
+	b.do(chromedp.EmulateViewport(900, 600), chromedp.Navigate(r.url+"/live/")) // which is websink's own page
+	kill := sendRTP(t, clip, port)
+	b.sees(live + ".boxes > 0")
+	r.await("someone inside", func() bool { return get[status](r, "cameras")[0].Counts["everywhere"]["inside"] > 0 })
+
+	kill()
+	b.sees(live + `.online === "false" && ` + live + `.boxes === "0"`)
+	b.screenshot("websink-offline")
+	b.do(chromedp.Navigate(r.url))
+	b.sees(`$(".cover")?.textContent === "No signal" && $(".counts span").textContent === "0 inside"`)
+	b.screenshot("app-offline")
+
+	sendRTP(t, clip, port)
+	b.sees(live + `.online === "true" && ` + live + ".boxes > 0")
+	b.sees(`$(".cover").textContent === "" && /[1-9]/.test($(".counts span").textContent)`)
+	b.screenshot("app-back")
 }

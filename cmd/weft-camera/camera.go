@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// The wait before a failed pipeline runs again doubles, since a camera locks out whoever keeps trying a password.
+	// The wait before a failed pipeline runs again doubles between these.
 	firstRetry, lastRetry = 2 * time.Second, 10 * time.Minute
 	// longestDrain is how long a pipeline may take to stop, before it is aborted.
 	longestDrain = 10 * time.Second
@@ -44,7 +44,7 @@ func newCamera(a *app, s settings) *camera {
 		app:     a,
 		id:      s.ID,
 		folder:  folderOf(a.data, s.ID),
-		health:  &health{name: s.Name, began: time.Now()},
+		health:  &health{name: s.Name, state: connecting},
 		stop:    func() {},
 		current: s,
 	}
@@ -78,7 +78,13 @@ func (c *camera) start() {
 	running.Go(func() {
 		for wait := firstRetry; ctx.Err() == nil; wait = min(2*wait, lastRetry) {
 			began := time.Now()
-			if err := c.run(ctx); err != nil && ctx.Err() == nil {
+			err := c.run(ctx)
+			c.health.goOffline()
+			if errors.Is(err, pipeline.ErrLoginRefused) { // a camera locks out whoever keeps trying a password
+				c.health.setTrouble(err.Error() + "; it is not tried again until it is added anew, or the app restarts")
+				return
+			}
+			if err != nil && ctx.Err() == nil {
 				c.health.setTrouble(err.Error())
 			}
 			if time.Since(began) > time.Minute {

@@ -11,15 +11,17 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// silence is how long a camera may send nothing before it counts as offline.
-const silence = 4 * time.Second
+// The states of a camera, as the page reads them.
+const connecting, live, offline = "connecting", "live", "offline"
 
-// A health is how a camera is doing. It learns that from the frames, and as a [slog.Handler] from the pipeline's log.
+// A health is how a camera is doing. It learns that from the frames and their outages, and as a [slog.Handler] from
+// the pipeline's log.
 type health struct {
 	name string
 
 	mu                sync.Mutex
-	began, latest     time.Time
+	state             string
+	latest            time.Time
 	interval, latency float64 // moving averages, in seconds
 	trouble           string
 	troubled          time.Time
@@ -35,12 +37,17 @@ type report struct {
 	Counts    map[string]map[string]int `json:"counts"`
 }
 
-// observe updates the frame rate, the latency and the counts from a frame. The first frame after a silence starts the
+// observe updates the frame rate, the latency and the counts from a frame. The first frame after an outage starts the
 // averages afresh.
 func (h *health) observe(b *buffers.Buffer) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if gap := time.Since(h.latest); gap < silence {
+	h.counts = b.Counts
+	if b.Flags.Has(buffers.EventsOnly) { // it is no frame
+		return
+	}
+	if h.state == live {
+		gap := time.Since(h.latest)
 		weight := 1 - math.Exp(-max(gap.Seconds(), h.interval))
 		h.interval += weight * (gap.Seconds() - h.interval)
 		h.latency += weight * (time.Since(b.Arrived).Seconds() - h.latency)
@@ -49,22 +56,28 @@ func (h *health) observe(b *buffers.Buffer) {
 		h.latency = time.Since(b.Arrived).Seconds()
 		h.trouble = ""
 	}
-	h.latest, h.counts = time.Now(), b.Counts
+	h.state = live
+	h.latest = time.Now()
+}
+
+func (h *health) goOffline() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.state = offline
 }
 
 func (h *health) report() report {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	r := report{State: "offline", Trouble: h.trouble, Counts: h.counts}
-	if time.Since(h.latest) < silence {
-		r.State = "live"
+	r := report{State: h.state, Trouble: h.trouble, Counts: h.counts}
+	if h.state == live {
 		r.Rate = 1 / h.interval
 		r.LatencyMS = h.latency * 1000
 		if time.Since(h.troubled) > time.Minute {
 			r.Trouble = ""
 		}
-	} else if h.trouble == "" && time.Since(h.began) < 3*silence {
-		r.State = "connecting"
+	} else if h.trouble != "" {
+		r.State = offline
 	}
 	return r
 }

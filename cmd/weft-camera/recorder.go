@@ -28,6 +28,7 @@ type eventRecorder struct {
 
 var _ interface {
 	pipeline.Starter
+	pipeline.StreamWatcher
 	io.Closer
 } = (*eventRecorder)(nil)
 
@@ -55,6 +56,11 @@ func (r *eventRecorder) Process(b *buffers.Buffer, out pipeline.Output) error {
 		r.unwritten <- b.Retain()
 	}
 	return out.Push(b)
+}
+
+func (r *eventRecorder) StreamOffline(buffers.Stream, pipeline.Output) error {
+	r.camera.health.goOffline()
+	return nil
 }
 
 func (r *eventRecorder) Close() error {
