@@ -73,7 +73,7 @@ func (q Quirk) Conflicts(other Quirk) bool {
 	return false
 }
 
-// TouchesVideo reports whether the quirk is about how video is described or cut into packets, so that the codec matters.
+// TouchesVideo reports whether the quirk is about how video is described or packetized, so that the codec matters.
 func (q Quirk) TouchesVideo() bool {
 	return q.Conflicts(Quirk{aspects: "sprop rtpmap packetization marker"})
 }

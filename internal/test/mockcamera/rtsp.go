@@ -50,7 +50,7 @@ type session struct {
 	lastHeard atomic.Int64
 }
 
-// close ends the session. The connection may then set up another, as FFmpeg does when it falls back to TCP.
+// close ends the session. The connection may then set up another.
 func (s *session) close() {
 	if s.stopStream != nil {
 		s.stopStream()
@@ -136,6 +136,9 @@ func (x *exchange) describe() {
 func (x *exchange) setUp() {
 	c := x.conn.camera
 	s := &x.conn.session
+	if s.playing {
+		s.close() // the client starts over, as FFmpeg does when it falls back to TCP
+	}
 	isVideo := x.path() == cmp.Or(c.rtsp.videoPath, c.path()+"/track1")
 	isAudio := x.path() == c.path()+"/track2"
 	isOther := x.path() == c.path()+"/other" && !c.rtsp.refusesOtherTracks
