@@ -1,5 +1,7 @@
 // Soak has pipe-launch watch four faulty cameras on loopback, with tracking, zones, recording and a viewer that comes
-// and goes. It fails if memory, descriptors or goroutines grow, or if any of that work was not done. It needs ffmpeg.
+// and goes. Beside them it watches seven RTSP and HTTP cameras with quirks, of which five keep failing and returning.
+// It fails if memory, descriptors or goroutines grow, if any of that work was not done, or if one of the two steady
+// cameras loses a frame. It needs ffmpeg.
 //
 //	make build && go run ./bench/soak
 package main
@@ -54,12 +56,17 @@ func soak(command string, length time.Duration) error {
 	if err != nil {
 		return err
 	}
+	quirky, err := startQuirkyCameras(ctx)
+	if err != nil {
+		return err
+	}
 	metrics := loopback + ":" + freePort("tcp")
 	webAddress := loopback + ":" + freePort("tcp")
-	job := exec.CommandContext(ctx, command, "-q", "--metrics", metrics, cameras+fmt.Sprintf(`
+	job := exec.CommandContext(ctx, command, "-q", "--metrics", metrics, cameras+quirky+fmt.Sprintf(`
 		funnel name=all ! preprocess ! infer model=spots.onnx ! nms ! track ! zones config=zones.json
 		! clipsink pre-roll=1s post-roll=1s max-bytes=%d location=clips/{source}/{time}.mp4
-		! tee name=t ! websink address=%s t. ! jsonsink`, clipBytes, webAddress))
+		! tee name=t ! websink address=%s t. ! funnel name=results ! jsonsink
+		funnel name=jpegs ! preprocess ! infer model=spots.onnx ! nms ! track ! results.`, clipBytes, webAddress))
 	job.Dir, job.Stderr = folder, os.Stderr
 	results, err := job.StdoutPipe()
 	if err != nil {
@@ -74,6 +81,7 @@ func soak(command string, length time.Duration) error {
 	go view(ctx, webAddress, done)
 
 	samples, sampleErr := sample(metrics, length)
+	endQuirkyCameras()
 	// The job is ended even if sampling has failed.
 	signalErr := job.Process.Signal(os.Interrupt)
 	readErr := <-read
@@ -83,7 +91,11 @@ func soak(command string, length time.Duration) error {
 	}
 	cpu := job.ProcessState.UserTime() + job.ProcessState.SystemTime()
 	fmt.Printf("%v, on %.1f%% of a core\n\n", length, 100*cpu.Seconds()/length.Seconds())
-	return errors.Join(reportGrowth(samples), done.report(samples[len(samples)-1], filepath.Join(folder, "clips")))
+	return errors.Join(
+		reportGrowth(samples),
+		reportQuirkyCameras(done),
+		done.report(samples[len(samples)-1], filepath.Join(folder, "clips")),
+	)
 }
 
 // freePort gives "0" if there is none, with which the soak then fails.
