@@ -82,18 +82,19 @@ func (p *Pipeline) DisableSource(name string, cause error) error {
 
 // failPart takes the error of one stream or source. If no other is left, the pipeline stops.
 func (p *Pipeline) failPart(err error) {
-	if isFatal(err) || !p.hasWorkingStream() {
+	if isFatal(err) || !p.hasWorkingStream(nil) {
 		p.stop()
 	}
-	p.report(err)
+	p.report(err, nil)
 }
 
 // report keeps an error for Run to return. It also logs it, unless Run is about to return this very error.
-func (p *Pipeline) report(err error) {
+// Ending is the stream that the error comes at the end of, if any.
+func (p *Pipeline) report(err error, ending *stream) {
 	willReturnIt := p.record(err)
 	switch {
 	case isFatal(err):
-	case p.stopping.Err() == nil && p.hasWorkingStream():
+	case p.stopping.Err() == nil && p.hasWorkingStream(ending):
 		p.log().Error("one source has failed, and the others go on", "cause", err)
 	case !willReturnIt:
 		p.log().Error("a source has failed", "cause", err)
@@ -101,22 +102,23 @@ func (p *Pipeline) report(err error) {
 }
 
 // reportClosing takes the error of a Close. After an earlier error, it is most likely the same fault again.
-func (p *Pipeline) reportClosing(err error) {
+func (p *Pipeline) reportClosing(err error, ending *stream) {
 	p.mu.Lock()
 	hasFailed := p.err != nil
 	p.mu.Unlock()
 	if !hasFailed || p.stopping.Err() == nil {
-		p.report(err)
+		p.report(err, ending)
 	}
 }
 
 // hasWorkingStream reports whether anything is left to run for: a stream that has not failed, or one that may yet come.
-func (p *Pipeline) hasWorkingStream() bool {
+// It leaves out one stream, unless that is nil.
+func (p *Pipeline) hasWorkingStream(except *stream) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	isWorking := func(n *node) bool { return !n.failed.Load() && !n.isOnlyTapped }
 	for s := range p.streams {
-		if s.Err() == nil && isWorking(s.origin) {
+		if s != except && s.Err() == nil && isWorking(s.origin) {
 			return true
 		}
 	}

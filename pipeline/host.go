@@ -97,7 +97,7 @@ func (h *Host) close() {
 	}
 	if closer, ok := h.element.(io.Closer); ok {
 		if err := h.node.guard(closer.Close); err != nil && !owner.isInterruption(err) {
-			owner.reportClosing(err)
+			owner.reportClosing(err, h.stream.Load())
 		}
 	}
 	h.free()
