@@ -27,14 +27,13 @@ void weft_forbid_opening(AVFormatContext *context) {
 	context->protocol_whitelist = av_strdup("none");
 }
 
-const uint8_t *weft_display_matrix(const AVStream *stream) {
+const uint8_t *weft_side_data(const AVStream *stream, enum AVPacketSideDataType type) {
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
 	const AVCodecParameters *codec = stream->codecpar;
-	const AVPacketSideData *matrix =
-		av_packet_side_data_get(codec->coded_side_data, codec->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-	return matrix ? matrix->data : NULL;
+	const AVPacketSideData *found = av_packet_side_data_get(codec->coded_side_data, codec->nb_coded_side_data, type);
+	return found ? found->data : NULL;
 #else
-	return av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
+	return av_stream_get_side_data(stream, type, NULL);
 #endif
 }
 

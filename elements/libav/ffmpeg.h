@@ -6,6 +6,7 @@
 
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/dovi_meta.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -26,7 +27,7 @@ typedef struct {
 void weft_capture_log(void);
 WeftLoggedError *weft_logged_error(void);
 void weft_forbid_opening(AVFormatContext *context);
-const uint8_t *weft_display_matrix(const AVStream *stream);
+const uint8_t *weft_side_data(const AVStream *stream, enum AVPacketSideDataType type);
 int weft_is_interlaced(const AVFrame *frame);
 int weft_is_top_field_first(const AVFrame *frame);
 int64_t weft_entry_end(const AVIndexEntry *entry);

@@ -5,8 +5,10 @@ import "C"
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"time"
+	"unsafe"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/framing"
@@ -75,13 +77,23 @@ func (t *track) format() (buffers.Format, error) {
 		PixelAspect: pixelAspect(t.stream.sample_aspect_ratio), // the bitstream's own comes with each frame
 	}
 	f = withFields(f, fieldOrders[codec.field_order])
-	if matrix := C.weft_display_matrix(t.stream); matrix != nil {
+	if matrix := C.weft_side_data(t.stream, C.AV_PKT_DATA_DISPLAYMATRIX); matrix != nil {
 		f.Orientation = orientationOf(matrix)
 	}
 	if t.timed {
 		f.FrameRate = cmp.Or(frameRate(t.stream.avg_frame_rate), frameRate(t.stream.r_frame_rate))
 	}
-	return f, checkSize(codec.width, codec.height)
+	return f, cmp.Or(checkSize(codec.width, codec.height), t.checkDolbyVision())
+}
+
+// checkDolbyVision refuses profile 5. The others have an ordinary picture beneath, but it decodes to green and purple.
+func (t *track) checkDolbyVision() error {
+	record := (*C.AVDOVIDecoderConfigurationRecord)(unsafe.Pointer(C.weft_side_data(t.stream, C.AV_PKT_DATA_DOVI_CONF)))
+	if record != nil && record.dv_profile == 5 {
+		return errors.New("it is Dolby Vision profile 5, whose colours are not supported; " +
+			"convert it with FFmpeg's libplacebo filter")
+	}
+	return nil
 }
 
 // describe counts the track's next packet, and returns its metadata, given the file's. A timestamp may be noTime.
