@@ -66,7 +66,8 @@ func (p *Pipeline) addQueues() error {
 // isQuick reports whether a node can run on the thread before it. A demuxer that is given a file reads all of it in one
 // call, however quick it is with a camera's pieces.
 func (n *node) isQuick() bool {
-	mayReadFile := !n.offer.live && !n.rule.Takes.IsAny() && n.rule.Takes.Accepts(buffers.Format{Media: buffers.WholeFile})
+	takesFiles := !n.rule.Takes.IsAny() && n.rule.Takes.Accepts(buffers.Format{Media: buffers.WholeFile})
+	mayReadFile := takesFiles && !n.offer.live
 	return n.rule.has(Quick) && !n.isSink() && !mayReadFile
 }
 

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"os"
 	"path"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/camera"
@@ -22,6 +22,8 @@ type download struct {
 	camera   *camera.Camera
 	watchdog *camera.Watchdog
 	reply    *http.Response
+	isPiped  atomic.Bool
+	fetched  int64
 
 	mu   sync.Mutex // the branches of a tee each read it
 	kept *os.File   // nil until the first read
@@ -47,8 +49,11 @@ func (d *download) file() buffers.File {
 }
 
 func (d *download) open() (io.ReadCloser, error) {
-	if d.reply.ContentLength < 0 { // with no end to seek to, it is read as a pipe is
-		return io.NopCloser(io.NewSectionReader(d, 0, math.MaxInt64)), nil
+	if d.reply.ContentLength < 0 { // it may never end, so it is read as a pipe is, and nothing is kept
+		if d.isPiped.Swap(true) {
+			return nil, errors.New("its server does not state its length, so only one element can read it")
+		}
+		return io.NopCloser(d), nil
 	}
 	return seekingReader{io.NewSectionReader(d, 0, d.reply.ContentLength)}, nil
 }
@@ -83,14 +88,21 @@ func (d *download) fetch() (err error) {
 		}
 		_ = os.Remove(d.kept.Name()) // so that a kill leaves nothing; where an open file cannot be, close does it
 	}
+	n, err := io.CopyN(d.kept, d, chunkSize)
+	d.size += n
+	return err
+}
+
+// Read takes the next bytes from the server.
+func (d *download) Read(to []byte) (int, error) {
 	d.watchdog.Await("data", d.camera.StartTimeout)
 	defer d.watchdog.Pause()
-	n, err := io.CopyN(d.kept, d.reply.Body, chunkSize)
-	d.size += n
-	if _, isOnDisk := errors.AsType[*os.PathError](err); err == nil || errors.Is(err, io.EOF) || isOnDisk {
-		return err
+	n, err := d.reply.Body.Read(to)
+	d.fetched += int64(n)
+	if err == nil || errors.Is(err, io.EOF) {
+		return n, err
 	}
-	return fmt.Errorf("the download stopped after %d bytes: %s", d.size, d.camera.Explain(d.watchdog.Blame(err)))
+	return n, fmt.Errorf("the download stopped after %d bytes: %s", d.fetched, d.camera.Explain(d.watchdog.Blame(err)))
 }
 
 func (d *download) close() error {

@@ -20,7 +20,8 @@ func init() {
 	pipeline.Register[HTTPSrc]("souphttpsrc", `Reads a camera's stream, or a file, over HTTP.
 
 A camera may send FLV, Motion JPEG or MPEG-TS, and is connected to again whenever its frames stop.
-A file is read once, and none of it is dropped. A reply that states its length is taken for a file.
+A file is read once, and none of it is dropped. It is taken for a file if its path ends as a file's does, as in .mp4,
+or if the reply states its length.
 
 	souphttpsrc location=http://camera/video.mjpg ! decodebin ! ...`)
 }
@@ -31,7 +32,7 @@ type HTTPSrc struct {
 	UserID         string        `doc:"the user's name, if the URL has none"`
 	UserPw         string        `doc:"the password, if the URL has none"`
 	UserAgent      string        `doc:"the name to give the server" default:"Weft"`
-	IsLive         *bool         `doc:"whether it is a camera, and not a file; by default the reply tells"`
+	IsLive         *bool         `doc:"whether it is a camera, and not a file; by default the path and the reply tell"`
 	DoTimestamp    bool          `doc:"accepted, as frames that have no time always get that of their arrival"`
 	Timeout        time.Duration `doc:"connect again after this long with no frame; a bare number is seconds" default:"3s" unit:"s" min:"0" max:"24h"`
 	StartTimeout   time.Duration `doc:"how long to wait for an answer, for the first frame, and for more of a file; at least timeout" default:"25s" min:"0" max:"24h"`
@@ -53,7 +54,16 @@ func (s *HTTPSrc) Rule() pipeline.Rule {
 	return pipeline.Rule{Gives: streamCaps.Union(fileCaps), Traits: pipeline.Live}
 }
 
-func (s *HTTPSrc) isFile() bool { return s.IsLive != nil && !*s.IsLive }
+// mediaFile matches the paths that are those of files, and not of cameras.
+var mediaFile = regexp.MustCompile(`(?i)^[^?]*\.(mp4|m4v|mov|mkv|webm|avi|wmv|png|webp|tiff?|bmp|wav|flac|m4a)$`)
+
+// isFile reports whether the properties tell that it is a file. The sinks can then treat it as one from the start.
+func (s *HTTPSrc) isFile() bool {
+	if s.IsLive != nil {
+		return !*s.IsLive
+	}
+	return mediaFile.MatchString(s.Location)
+}
 
 // Start implements [pipeline.Starter]. It does not connect, so a camera that is down holds nothing up.
 func (s *HTTPSrc) Start(h *pipeline.Host) (err error) {
@@ -68,7 +78,8 @@ func (s *HTTPSrc) Start(h *pipeline.Host) (err error) {
 	s.client = &http.Client{
 		Transport: &http.Transport{
 			DialContext: lenient(s.camera.Dial), DialTLSContext: lenient(s.camera.DialTLS),
-			Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.camera.TLS, // the second is for going through the first
+			Proxy:             http.ProxyFromEnvironment,
+			TLSClientConfig:   s.camera.TLS, // for going through a proxy
 			DisableKeepAlives: true, DisableCompression: true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -105,14 +116,10 @@ func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 	return watchdog.Relay(reply.Body, format, out)
 }
 
-// mediaFile matches the paths that no camera has.
-var mediaFile = regexp.MustCompile(`(?i)\.(mp4|m4v|mov|mkv|webm|avi|wmv|png|webp|tiff?|bmp|gif|wav|flac|m4a)$`)
-
 // failure ends the tries if it is a file that cannot be had. Only a camera is worth waiting for.
 func (s *HTTPSrc) failure(err error) error {
-	looksLikeFile := s.IsLive == nil && s.camera.URL.RawQuery == "" && mediaFile.MatchString(s.camera.URL.Path)
 	isForCamera := camera.IsPermanent(err) || errors.Is(err, camera.ErrUnauthorized) || camera.IsUntrusted(err)
-	if isForCamera || s.camera.HasPlayed() || !s.isFile() && !looksLikeFile {
+	if isForCamera || !s.isFile() {
 		return err
 	}
 	return camera.Permanent(fmt.Errorf("%s: %s", s.camera.URL.Host, s.camera.Explain(err)))

@@ -47,6 +47,9 @@ func (e *Demux[C]) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *Demux[C]) Process(b *buffers.Buffer, _ pipeline.Output) error { return e.demuxing.process(b) }
 
+// Wake implements [pipeline.Waker].
+func (e *Demux[C]) Wake(pipeline.Output) error { return e.demuxing.stream.endConnection() }
+
 // Flush implements [pipeline.Flusher].
 func (e *Demux[C]) Flush(pipeline.Output) error { return e.demuxing.stream.endConnection() }
 

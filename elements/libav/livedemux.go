@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/camera"
@@ -37,6 +38,9 @@ func (e *LiveDemux) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *LiveDemux) Process(b *buffers.Buffer, _ pipeline.Output) error { return e.stream.process(b) }
 
+// Wake implements [pipeline.Waker].
+func (e *LiveDemux) Wake(pipeline.Output) error { return e.stream.endConnection() }
+
 // Flush implements [pipeline.Flusher].
 func (e *LiveDemux) Flush(pipeline.Output) error { return e.stream.endConnection() }
 
@@ -46,22 +50,30 @@ func (e *LiveDemux) Close() error {
 	return nil
 }
 
-// streamDemuxing is a demuxing element's work on a stream that comes in pieces. Unlike a file, that has no end to check,
-// its tracks come and go, and it starts again with each connection.
+// streamDemuxing is a demuxing element's work on a stream that comes in pieces. Unlike a file, that has no end to
+// check, its tracks come and go, and it starts again with each connection.
 type streamDemuxing struct {
 	host *pipeline.Host
 	pads []*livePad
 
-	feed       *feed // nil between connections
-	connection camera.Connection
-	latest     buffers.Meta // of the piece that is being read
-	isClosing  bool
-	hasWarned  bool
+	feed        *feed // nil between connections
+	connection  camera.Connection
+	latest      buffers.Meta // of the piece that is being read
+	holdsFrames bool         // until the next ones begin, as MPEG-TS has no other sign of their ends
+	discards    bool         // what the demuxer still gives
+	hasWarned   bool
 }
+
+// longestHold is how long a stream may be silent before the frames that the demuxer holds are taken to be whole.
+// MPEG-TS can be read on from anywhere, so no more than that is lost if it does go on.
+const longestHold = 3 * time.Second
 
 func (s *streamDemuxing) process(b *buffers.Buffer) error {
 	connection, _ := buffers.Attached[camera.Connection](b)
 	if connection != s.connection {
+		if !b.Stream.Online() { // what it holds is from before an outage, and would pass for a sign of life
+			s.close()
+		}
 		if err := s.endConnection(); err != nil {
 			return err
 		}
@@ -72,6 +84,9 @@ func (s *streamDemuxing) process(b *buffers.Buffer) error {
 	}
 	s.latest = b.Place()
 	if s.feed.give(b.Bytes()) {
+		if s.holdsFrames && b.Stream.Live() {
+			s.host.WakeAt(time.Now().Add(longestHold))
+		}
 		return nil
 	}
 	err := s.feed.end()
@@ -96,6 +111,8 @@ func (s *streamDemuxing) beginConnection(f buffers.Format) {
 	for _, p := range s.pads {
 		p.reset()
 	}
+	s.holdsFrames, s.discards = false, false
+	s.host.WakeAt(time.Time{})
 	s.feed = startFeed(func(pieces io.Reader) error {
 		r := bufio.NewReader(pieces)
 		if f.Media == buffers.MPEGTS {
@@ -121,8 +138,9 @@ func (s *streamDemuxing) endConnection() error {
 	return err
 }
 
+// close ends the connection, and drops what the demuxer holds.
 func (s *streamDemuxing) close() {
-	s.isClosing = true
+	s.discards = true
 	_ = s.endConnection() // it can push nothing, and so cannot fail
 }
 
@@ -134,7 +152,7 @@ func (s *streamDemuxing) readJPEGs(r *bufio.Reader) error {
 	}
 	for {
 		jpeg, err := framing.ReadJPEG(r)
-		if err != nil || s.isClosing {
+		if err != nil || s.discards {
 			return err
 		}
 		for _, p := range s.pads {

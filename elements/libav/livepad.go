@@ -64,7 +64,8 @@ func (s *streamDemuxing) readContainer(r io.Reader, name string) error {
 	if err := d.readHeader(name, false); err != nil {
 		return err
 	}
-	for !s.isClosing {
+	s.holdsFrames = d.name == "mpegts"
+	for !s.discards {
 		if err := d.readLive(); err != nil {
 			return err
 		}
@@ -102,7 +103,7 @@ func (s *streamDemuxing) offer(d *demuxer, p *livePad) error {
 		return err
 	}
 	t, coded := p.pad.track, d.packet
-	if t == nil || t.stream.index != coded.av.stream_index || coded.av.size == 0 || s.isClosing {
+	if t == nil || t.stream.index != coded.av.stream_index || coded.av.size == 0 || s.discards {
 		return nil
 	}
 	if p.codec != t.codec() {
@@ -127,7 +128,8 @@ func (p *livePad) follow(d *demuxer) error {
 	if current := p.pad.track; current != nil {
 		i := slices.IndexFunc(d.tracks, func(t *track) bool { return t.stream.index == d.packet.av.stream_index })
 		isNewcomer := i >= 0 && d.tracks[i] != current && int(d.packet.av.stream_index) >= p.streams
-		if isNewcomer && d.tracks[i].kind == current.kind && time.Since(p.clock.arrived) > successorWait {
+		isSilent := time.Since(p.clock.arrived) > successorWait
+		if isNewcomer && d.tracks[i].kind == current.kind && isSilent && d.packet.isKey() {
 			p.take(d, d.tracks[i])
 		}
 		return nil

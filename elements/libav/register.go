@@ -42,7 +42,8 @@ frames stop.
 	registerDemuxer[QTDemux]("qtdemux", "an MP4 or QuickTime file", "mp4")
 	registerDemuxer[MatroskaDemux]("matroskademux", "a Matroska or WebM file", "mkv")
 	registerDemuxer[TSDemux]("tsdemux", "an MPEG transport stream", "ts")
-	pipeline.Register[LiveDemux]("livedemux", `Takes the coded video and sound out of a camera's MPEG-TS, FLV or Motion JPEG.
+	pipeline.Register[LiveDemux]("livedemux",
+		`Takes the coded video and sound out of a camera's MPEG-TS, FLV or Motion JPEG.
 
 Frame numbers and times carry on when the camera's start again. The planner puts one before a decodebin that needs it.
 

@@ -29,7 +29,7 @@ type URIDecodeBin struct {
 	StartTimeout   time.Duration `doc:"how long to wait for each answer, and for the first frame; at least timeout" default:"25s" min:"0" max:"24h"`
 	TLSFingerprint string        `doc:"for rtsps and https: trust the certificate that has this SHA-256, and no other"`
 	Protocols      string        `doc:"for rtsp: how packets may come, as in rtspsrc"`
-	IsLive         *bool         `doc:"for http: whether it is a camera, and not a file; by default the reply tells"`
+	IsLive         *bool         `doc:"for http: whether it is a camera, and not a file; by default the path and the reply tell"`
 	MaxThreads     int           `doc:"threads to decode on; 0 is one for each core" default:"1" min:"0" max:"64"`
 	Quality        string        `doc:"fast leaves out the deblocking filter, which changes the pixels a little" default:"exact" choices:"exact,fast"`
 }

@@ -86,7 +86,8 @@ func (e *RTSPSrc) try(ctx context.Context, out pipeline.Output) error {
 		s := e.newSession(address, out.Stream())
 		err := s.run(ctx)
 		if !s.isDescribed { // a few cameras never answer OPTIONS, and a few others need it
-			e.skipsOptions = !e.skipsOptions && s.conn != nil && !s.conn.HasAnswered() && errors.Is(err, camera.ErrSilence)
+			neverAnswered := s.conn != nil && !s.conn.HasAnswered() && errors.Is(err, camera.ErrSilence)
+			e.skipsOptions = neverAnswered && !e.skipsOptions
 		}
 		redirect, isRedirect := errors.AsType[rtspconn.Redirect](err)
 		if !isRedirect {

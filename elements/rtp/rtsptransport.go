@@ -39,7 +39,8 @@ func parseTransports(text string) ([]transport, error) {
 		}
 		all |= bits
 	}
-	allowed := slices.DeleteFunc([]transport{overUDP, overTCP, overMulticast}, func(t transport) bool { return all&t == 0 })
+	isLeftOut := func(t transport) bool { return all&t == 0 }
+	allowed := slices.DeleteFunc([]transport{overUDP, overTCP, overMulticast}, isLeftOut)
 	if len(allowed) == 0 {
 		return nil, errTransports
 	}

@@ -49,7 +49,8 @@ func (e *UDPSink) Start(h *pipeline.Host) error {
 // Consume implements [pipeline.Sink].
 func (e *UDPSink) Consume(b *buffers.Buffer) error {
 	if _, err := e.conn.WriteToUDPAddrPort(b.Bytes(), e.to); err != nil {
-		return fmt.Errorf("cannot send %d bytes of %s to %v: %w", len(b.Bytes()), b.Format.Media, e.to, camera.Cause(err))
+		const problem = "cannot send %d bytes of %s to %v: %w"
+		return fmt.Errorf(problem, len(b.Bytes()), b.Format.Media, e.to, camera.Cause(err))
 	}
 	return nil
 }

@@ -53,7 +53,8 @@ func New(h *pipeline.Host, s Settings) (*Camera, error) {
 	address, err := url.Parse(c.Address)
 	// The parser's own error would quote the URL.
 	if err != nil || !slices.Contains(s.Schemes, address.Scheme) || address.Host == "" || isCutShort(address) {
-		const form = "it must be %s://[user:password@]host[:port]/path, or the same with %s://; quote one that has spaces"
+		const form = "it must be %s://[user:password@]host[:port]/path, or the same with %s://; " +
+			"quote one that has spaces"
 		return nil, pipeline.Invalidf("location: "+form, s.Schemes[0], strings.Join(s.Schemes[1:], ":// or "))
 	}
 	c.URL = address

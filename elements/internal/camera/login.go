@@ -52,7 +52,8 @@ func (l *Login) Challenge(headers []string) error {
 	l.isUntried = false
 	switch {
 	case l.user == nil && !l.isAtHome():
-		const problem = "it redirects to %s, which asks for a login; none is sent to another host, so connect there directly"
+		const problem = "it redirects to %s, which asks for a login; " +
+			"none is sent to another host, so connect there directly"
 		return Plain(fmt.Errorf(problem, l.address.Host))
 	case l.user == nil || next == nil && previous != nil:
 		return ErrUnauthorized

@@ -26,8 +26,9 @@ import (
 func makeClip(t *testing.T, name string, frames int, options ...string) (path string, hashes []string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), name)
-	const make = "-v error -f lavfi -i testsrc2=s=160x120:r=25 -f lavfi -i sine=r=16000 -c:a aac -c:v libx264 -g 10 -t %g"
-	arguments := slices.Concat(strings.Fields(fmt.Sprintf(make, float64(frames)/25)), options, []string{path})
+	const encoding = "-v error -f lavfi -i testsrc2=s=160x120:r=25 -f lavfi -i sine=r=16000 " +
+		"-c:a aac -c:v libx264 -g 10 -t %g"
+	arguments := slices.Concat(strings.Fields(fmt.Sprintf(encoding, float64(frames)/25)), options, []string{path})
 	if output, err := exec.Command(testenv.Tool(t, "ffmpeg"), arguments...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
@@ -112,7 +113,8 @@ func TestAFileGivesEveryFrameOnceWhereverItIs(t *testing.T) {
 		})
 		server := httptest.NewServer(plainest)
 		t.Cleanup(server.Close)
-		for _, uri := range []string{path, (&url.URL{Scheme: "file", Path: path}).String(), server.URL + "/video"} {
+		fileURL := (&url.URL{Scheme: "file", Path: path}).String()
+		for _, uri := range []string{path, fileURL, server.URL + "/video", server.URL + "/video.mp4"} {
 			v := view(t, "uridecodebin uri="+pipeline.Quote(uri))
 			v.until("it ended", v.hasEnded)
 			if v.err != nil || !slices.Equal(v.hashes(), clip) {
@@ -180,9 +182,10 @@ func init() { pipeline.Register[spotter]("spotter", "") }
 func TestEveryKindOfStreamIsSkippedAndRecorded(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]scenario{
-		"RTP":     {protocol: mockcamera.RTSP},
-		"MPEG-TS": {protocol: mockcamera.RTSP, quirks: []string{"mpegts-sound"}},
-		"FLV":     {protocol: mockcamera.FLV, quirks: []string{"sound"}},
+		"RTP":             {protocol: mockcamera.RTSP},
+		"the other codec": {protocol: mockcamera.RTSP, quirks: []string{"says-h265-sends-h264", "stray-ssrc"}},
+		"MPEG-TS":         {protocol: mockcamera.RTSP, quirks: []string{"mpegts-sound"}},
+		"FLV":             {protocol: mockcamera.FLV, quirks: []string{"sound"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -215,7 +218,8 @@ func TestBothPadsOfEveryKindOfStream(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			camera := s.start(t)
-			line := "uridecodebin name=d timeout=10s uri=%s d.audio_0 ! audioconvert ! fakesink name=ear d.video_0 ! identity"
+			line := "uridecodebin name=d timeout=10s uri=%s d.audio_0 ! audioconvert ! fakesink name=ear " +
+				"d.video_0 ! identity"
 			v := view(t, fmt.Sprintf(line, camera.URLWithLogin()))
 			v.untilRightFrames(clipHashes(t, camera.Clip()), 2*mockcamera.KeyInterval)
 			v.until("sound came", func() bool { return v.pipeline.Stats().Elements["ear"].Buffers > 5 })

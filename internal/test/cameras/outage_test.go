@@ -89,3 +89,26 @@ func TestCameraHangsUpAfterEachClip(t *testing.T) {
 		v.untilMore(3 * s.hangsUpAfter)
 	})
 }
+
+// Whatever else of it still comes, a camera without pictures is offline, and is not online again until it has some.
+func TestACameraWithoutVideoIsOffline(t *testing.T) {
+	t.Parallel()
+	forEachKind(t, nil, func(t *testing.T, s scenario) {
+		camera := s.start(t)
+		v := view(t, s.source(camera)+" start-timeout=8s ! decodebin")
+		isOnline := func() bool { return v.pipeline.Stats().Online }
+		v.untilMore(mockcamera.KeyInterval)
+		v.until("it was online", isOnline)
+		connections := camera.Counts().Connections
+		camera.StopVideo()
+		v.until("it was offline", func() bool { return !isOnline() })
+		frames := len(v.hashes())
+		untilReconnection(v, camera, connections+1)
+		if isOnline() || len(v.hashes()) > frames {
+			v.fail("it seems to be back")
+		}
+		camera.Return()
+		v.until("it was online again", isOnline)
+		v.expectRisingTimes()
+	})
+}

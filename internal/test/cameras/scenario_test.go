@@ -80,6 +80,9 @@ func (s scenario) source(camera *mockcamera.Camera) string {
 
 // line returns a launch line that a busy machine does not make time out, unless timeouts are what the quirks try.
 func (s scenario) line(camera *mockcamera.Camera) string {
+	if slices.Contains(s.quirks, "options-unanswered") { // the first try lasts as long as it may
+		return s.source(camera) + " start-timeout=10s ! decodebin"
+	}
 	if s.has(func(q mockcamera.Quirk) bool { return q.Slow }) {
 		return s.source(camera) + " ! decodebin"
 	}

@@ -55,9 +55,8 @@ func TestMPEGTSOverUDPAcrossARestart(t *testing.T) {
 			// FFmpeg keeps back its last packets of RTP. New PIDs are followed from the key frame after a second.
 			got := v.hashes()
 			start, end := clip[:40], clip[40:45]
-			isRight := len(got) > 50 && slices.Equal(got[:40], start) && !slices.ContainsFunc(end, func(hash string) bool {
-				return !slices.Contains(got[50:], hash)
-			})
+			isMissing := func(hash string) bool { return !slices.Contains(got[50:], hash) }
+			isRight := len(got) > 50 && slices.Equal(got[:40], start) && !slices.ContainsFunc(end, isMissing)
 			if v.err != nil || !isRight && v.pipeline.Stats().Dropped == 0 {
 				v.fail("it gave the frames %v", frameNumbers(clip, got))
 			}
@@ -82,5 +81,17 @@ func TestMulticastGroupsThatShareAPortStayApart(t *testing.T) {
 	member.until("frames came", func() bool { return slices.Contains(member.hashes(), clip[30]) })
 	if len(neighbour.hashes()) > 0 {
 		neighbour.fail("it got the other group's frames")
+	}
+}
+
+func TestMPEG4Part2InRTP(t *testing.T) {
+	t.Parallel()
+	path, clip := makeClip(t, "clip.mp4", 30, "-an", "-c:v", "mpeg4", "-flags", "+bitexact", "-bsf:v", "dump_extra")
+	v := view(t, "udpsrc address=127.0.0.1 port=0 ! application/x-rtp,encoding-name=MP4V-ES ! decodebin")
+	send(t, path, fmt.Sprintf("-f rtp rtp://127.0.0.1:%d?rtcpport=%[1]d&localaddr=127.0.0.1", v.listening().Port()))
+	v.pipeline.Stop()
+	v.until("it ended", v.hasEnded)
+	if v.err != nil || !slices.Equal(v.hashes(), clip) && v.pipeline.Stats().Dropped == 0 {
+		v.fail("it gave the frames %v", frameNumbers(clip, v.hashes()))
 	}
 }

@@ -66,15 +66,16 @@ func TestAStreamIsOfflineWhileItGivesNoFrames(t *testing.T) {
 				must(t, err)
 				ended := make(chan error)
 				go func() { ended <- p.Run(t.Context()) }()
-				online := ""
+				var online strings.Builder
 				for range c.script {
 					time.Sleep(time.Second / 2)
-					online += map[bool]string{false: "0", true: "1"}[p.Stats().Online]
+					online.WriteString(map[bool]string{false: "0", true: "1"}[p.Stats().Online])
 					time.Sleep(time.Second / 2)
 				}
 				must(t, <-ended)
-				if heard := strings.Join(log.times, " "); online != c.online || heard != c.heard || p.Stats().Online {
-					t.Errorf("got %s, heard at %q; want %s, heard at %q", online, heard, c.online, c.heard)
+				heard := strings.Join(log.times, " ")
+				if online.String() != c.online || heard != c.heard || p.Stats().Online {
+					t.Errorf("got %s, heard at %q; want %s, heard at %q", &online, heard, c.online, c.heard)
 				}
 			})
 		})

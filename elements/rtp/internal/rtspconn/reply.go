@@ -38,7 +38,8 @@ func (c *Conn) takeReply(reply *message) error {
 		return Redirect{reply.header.Get("Location")}
 	case method == base.Options: // it tells nothing that is needed
 	case method == base.Setup && isKeyFailure(reply): // the client tries again, with keys of its own
-		return c.give(&base.Response{StatusCode: base.StatusKeyManagementFailure, StatusMessage: "Key Management Failure"})
+		const reason = "Key Management Failure"
+		return c.give(&base.Response{StatusCode: base.StatusKeyManagementFailure, StatusMessage: reason})
 	default:
 		return camera.Status(reply.status, base.StatusMessages[base.StatusCode(reply.status)])
 	}
@@ -77,7 +78,8 @@ func (c *Conn) takeKeepAliveReply(request, reply *message) error {
 func (c *Conn) clean(request, reply *message) (*base.Response, error) {
 	clean := &base.Response{StatusCode: base.StatusOK, Header: base.Header{}}
 	set := func(name, value string) { clean.Header[name] = base.HeaderValue{value} }
-	if session := reply.header.Get("Session"); session != "" && c.session == "" && request.method != string(base.Options) {
+	session := reply.header.Get("Session")
+	if session != "" && c.session == "" && request.method != string(base.Options) {
 		id, _, _ := strings.Cut(session, ";")
 		c.session = strings.TrimSpace(id)
 		set("Session", fmt.Sprintf("0;timeout=%d", timeoutForClient(session))) // send puts the real one in its place
