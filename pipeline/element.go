@@ -69,7 +69,7 @@ type FileFollower interface {
 
 // A StreamWatcher hears when a live stream goes offline, after its latest buffer, and may push what it holds of it.
 // It also hears of one that gives no frame in its first five seconds, and may hear of one outage twice. The stream's
-// next buffer means that it is back, unless that is flagged [buffers.EventsOnly]. See [buffers.Stream.Online].
+// next picture means that it is back, unless that is flagged [buffers.EventsOnly]. See [buffers.Stream.Online].
 type StreamWatcher interface {
 	StreamOffline(s buffers.Stream, out Output) error
 }

@@ -67,19 +67,6 @@ func (n *node) failSource(err error) {
 	p.failPart(err)
 }
 
-// DisableSource has the named source fail with a cause in place of running, while the rest of the line runs. It is for
-// running a line again without a camera that has given [ErrLoginRefused]. Call it before Run.
-func (p *Pipeline) DisableSource(name string, cause error) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	n := p.byName[name]
-	if n == nil || !n.isSource() {
-		return Invalidf("there is no source named %q", name)
-	}
-	n.disabled.set(cause)
-	return nil
-}
-
 // failPart takes the error of one stream or source. If no other is left, the pipeline stops.
 func (p *Pipeline) failPart(err error) {
 	if isFatal(err) || !p.hasWorkingStream(nil) {

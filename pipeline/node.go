@@ -48,6 +48,7 @@ type node struct {
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
 	disabled    firstError  // why a source is not to run
+	trustsLogin atomic.Bool // see TrustLogin
 
 	opener  opener
 	slotsMu sync.Mutex

@@ -97,7 +97,9 @@ func (s *stream) beginPush(from *node, b *buffers.Buffer, now time.Time) bool {
 	if from != p.watched || content != p.content || p.hasEnded {
 		return false
 	}
-	if !p.latest.IsZero() {
+	if b.Flags.Has(buffers.Discontinuous) && !p.online { // it has connected again, so that pause was not its pace
+		p.pauses = [2]time.Duration{}
+	} else if !p.latest.IsZero() {
 		p.pauses = [2]time.Duration{p.pauses[1], now.Sub(p.latest)}
 	}
 	if !p.online {

@@ -159,7 +159,17 @@ func (c *camera) build() (*pipeline.Pipeline, error) {
 		return nil, err
 	}
 	c.pipeline.Log = slog.New(c.health)
+	if _, err := os.Stat(c.playedMark()); err == nil {
+		return c.pipeline, c.pipeline.TrustLogin(c.id)
+	}
 	return c.pipeline, nil
+}
+
+// playedMark names an empty file that is there once the camera has given a frame, so its password is known to be right.
+func (c *camera) playedMark() string { return filepath.Join(c.folder, "played") }
+
+func (c *camera) notePlayed() {
+	_ = os.WriteFile(c.playedMark(), nil, 0o600) // without it, the worst is that a refusal is taken for final
 }
 
 func (c *camera) writeShapes() (path string, err error) {

@@ -19,6 +19,7 @@ const maxUnwritten = 8
 // An eventRecorder is the element that saves a camera's events in the journal, each with a thumbnail, and updates the
 // camera's health. It writes on a goroutine of its own, so that a slow disk does not hold up the picture.
 type eventRecorder struct {
+	first     sync.Once // frame
 	camera    *camera
 	unwritten chan *buffers.Buffer
 	writing   sync.WaitGroup
@@ -50,6 +51,7 @@ func (r *eventRecorder) Start(*pipeline.Host) error {
 }
 
 func (r *eventRecorder) Process(b *buffers.Buffer, out pipeline.Output) error {
+	r.first.Do(r.camera.notePlayed)
 	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return e.Type == "exit" })
 	r.camera.health.observe(b)
 	if len(b.Events) > 0 {

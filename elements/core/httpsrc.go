@@ -1,11 +1,15 @@
 package core
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"net/textproto"
 	"net/url"
 	"regexp"
 	"strings"
@@ -21,7 +25,8 @@ func init() {
 
 A camera may send FLV, Motion JPEG or MPEG-TS, and is connected to again whenever its frames stop.
 A file is read once, and none of it is dropped. It is taken for a file if its path ends as a file's does, as in .mp4,
-or if the reply states its length.
+or if the reply states its length. Straight before one of GStreamer's elements, such as multipartdemux, it is
+GStreamer's own souphttpsrc, which does not connect again.
 
 	souphttpsrc location=http://camera/video.mjpg ! decodebin ! ...`)
 }
@@ -38,9 +43,10 @@ type HTTPSrc struct {
 	StartTimeout   time.Duration `doc:"how long to wait for an answer, for the first frame, and for more of a file; at least timeout" default:"25s" min:"0" max:"24h"`
 	TLSFingerprint string        `doc:"trust the certificate that has this SHA-256, whoever signed it, and no other"`
 
-	camera   *camera.Camera
-	client   *http.Client
-	download *download
+	camera     *camera.Camera
+	client     *http.Client
+	download   *download
+	wantsVideo bool // or sound: a decoder follows
 }
 
 // streamCaps is the forms in which a camera's stream can be given, in order of preference.
@@ -74,6 +80,7 @@ func (s *HTTPSrc) Start(h *pipeline.Host) (err error) {
 	if err != nil {
 		return err
 	}
+	s.wantsVideo = h.Feeds(func(r pipeline.Rule) bool { return r.Traits&pipeline.Decodes != 0 })
 	cookies, _ := cookiejar.New(nil) // it cannot fail
 	s.client = &http.Client{
 		Transport: &http.Transport{
@@ -102,9 +109,12 @@ func (s *HTTPSrc) Run(ctx context.Context, out pipeline.Output) error {
 func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 	watchdog := s.camera.Watch(ctx)
 	reply, err := s.get(watchdog.Context)
+	if err == nil && s.wantsVideo && !s.isFile() {
+		err = s.refusePage(reply)
+	}
 	if err != nil {
 		defer watchdog.Close()
-		return s.failure(watchdog.Blame(err))
+		return s.failure(ctx, watchdog.Blame(err))
 	}
 	if s.isFile() || s.IsLive == nil && !s.camera.HasPlayed() && isFileReply(reply) {
 		s.download = newDownload(ctx, s.camera, watchdog, reply)
@@ -113,13 +123,41 @@ func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 	defer watchdog.Close()
 	defer reply.Body.Close()
 	format := streamCaps.Union(fileCaps).Intersect(out.Wanted()).Fixate(buffers.Format{})
-	return watchdog.Relay(reply.Body, format, out)
+	err = watchdog.Relay(reply.Body, format, out)
+	if errors.Is(err, io.EOF) && s.IsLive == nil {
+		return camera.Plain(errors.New("its reply has ended (if it is a file, set is-live=false)"))
+	}
+	return err
+}
+
+// refusePage closes a reply that is HTML, XML or JSON, as a camera's is while it boots, or if it wants another login.
+// It goes by the first byte, since cameras give their video such types too.
+func (s *HTTPSrc) refusePage(reply *http.Response) error {
+	const mostSpaces = 64
+	body := bufio.NewReader(reply.Body)
+	reply.Body = struct {
+		io.Reader
+		io.Closer
+	}{body, reply.Body}
+	var start []byte
+	for size := 1; len(start) == 0 && size <= mostSpaces; size++ {
+		head, _ := body.Peek(size) // an error comes again at the next read
+		start = bytes.TrimSpace(head)
+	}
+	if !bytes.ContainsAny(start, "<{") {
+		return nil
+	}
+	_ = reply.Body.Close()
+	if reply.Request.Header.Get("Authorization") != "" {
+		s.camera.AwaitVerdict()
+	}
+	return camera.Plain(errors.New("it answers with a web page, and not with video"))
 }
 
 // failure ends the tries if it is a file that cannot be had. Only a camera is worth waiting for.
-func (s *HTTPSrc) failure(err error) error {
+func (s *HTTPSrc) failure(ctx context.Context, err error) error {
 	isForCamera := camera.IsPermanent(err) || errors.Is(err, camera.ErrUnauthorized) || camera.IsUntrusted(err)
-	if isForCamera || !s.isFile() {
+	if isForCamera || ctx.Err() != nil || !s.isFile() {
 		return err
 	}
 	return camera.Permanent(fmt.Errorf("%s: %s", s.camera.URL.Host, s.camera.Explain(err)))
@@ -131,10 +169,8 @@ func isFileReply(reply *http.Response) bool {
 	const smallestFalseLength = 1<<26 - 1
 	kind := strings.ToLower(reply.Header.Get("Content-Type"))
 	switch {
-	case strings.HasPrefix(kind, "multipart/"):
+	case strings.HasPrefix(kind, "multipart/"), reply.ContentLength < 0:
 		return false
-	case reply.ContentLength < 0:
-		return strings.HasPrefix(kind, "text/html") // so that it is refused, as a page that asks for a login should be
 	case reply.ContentLength < smallestFalseLength:
 		return reply.ContentLength > 0
 	}
@@ -179,14 +215,12 @@ func (s *HTTPSrc) getFrom(ctx context.Context, address *url.URL) (*http.Response
 		if err != nil {
 			return nil, err
 		}
-		if reply.StatusCode < http.StatusBadRequest {
-			login.Accept("")
-		}
-		if reply.StatusCode != http.StatusUnauthorized {
+		again, err := login.Reply(reply.StatusCode, textproto.MIMEHeader(reply.Header))
+		if !again && err == nil {
 			return reply, nil
 		}
 		_ = reply.Body.Close()
-		if err := login.Challenge(reply.Header.Values("WWW-Authenticate")); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}

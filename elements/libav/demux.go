@@ -48,7 +48,7 @@ func (e *Demux[C]) Start(h *pipeline.Host) error {
 func (e *Demux[C]) Process(b *buffers.Buffer, _ pipeline.Output) error { return e.demuxing.process(b) }
 
 // Wake implements [pipeline.Waker].
-func (e *Demux[C]) Wake(pipeline.Output) error { return e.demuxing.stream.endConnection() }
+func (e *Demux[C]) Wake(pipeline.Output) error { return e.demuxing.stream.interrupt() }
 
 // Flush implements [pipeline.Flusher].
 func (e *Demux[C]) Flush(pipeline.Output) error { return e.demuxing.stream.endConnection() }

@@ -23,7 +23,8 @@ func TestCodedFrames(t *testing.T) {
 		t.Error("the packets differ from ffmpeg's")
 	}
 	f := got.buffers[0].Format
-	const want = "video/x-h264,alignment=au,framerate=25/1,height=98,stream-format=avc,width=130"
+	const want = "video/x-h264,alignment=au,framerate=25/1,height=98,pixel-aspect-ratio=196/195," +
+		"stream-format=avc,width=130"
 	if f.With("codec_data", "").String() != want || !strings.HasPrefix(f.Field("codec_data"), "0164") {
 		t.Errorf("the format is %v", f)
 	}

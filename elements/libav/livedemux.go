@@ -39,7 +39,7 @@ func (e *LiveDemux) Start(h *pipeline.Host) error {
 func (e *LiveDemux) Process(b *buffers.Buffer, _ pipeline.Output) error { return e.stream.process(b) }
 
 // Wake implements [pipeline.Waker].
-func (e *LiveDemux) Wake(pipeline.Output) error { return e.stream.endConnection() }
+func (e *LiveDemux) Wake(pipeline.Output) error { return e.stream.interrupt() }
 
 // Flush implements [pipeline.Flusher].
 func (e *LiveDemux) Flush(pipeline.Output) error { return e.stream.endConnection() }
@@ -71,10 +71,7 @@ const longestHold = 3 * time.Second
 func (s *streamDemuxing) process(b *buffers.Buffer) error {
 	connection, _ := buffers.Attached[camera.Connection](b)
 	if connection != s.connection {
-		if !b.Stream.Online() { // what it holds is from before an outage, and would pass for a sign of life
-			s.close()
-		}
-		if err := s.endConnection(); err != nil {
+		if err := s.interrupt(); err != nil {
 			return err
 		}
 		s.connection = connection
@@ -136,6 +133,15 @@ func (s *streamDemuxing) endConnection() error {
 		return nil
 	}
 	return err
+}
+
+// interrupt ends a connection in a stream that goes on. What the demuxer holds from before an outage is dropped, since
+// it would pass for a sign of life.
+func (s *streamDemuxing) interrupt() error {
+	if s.feed != nil && !s.latest.Stream.Online() {
+		s.discards = true
+	}
+	return s.endConnection()
 }
 
 // close ends the connection, and drops what the demuxer holds.

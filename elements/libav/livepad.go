@@ -6,6 +6,7 @@ import "C"
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -18,15 +19,20 @@ import (
 // as when a sender of MPEG-TS starts again with other PIDs.
 const successorWait = time.Second
 
+// missingWait is how long a track that is linked may be missing before a warning says so. It may yet appear.
+const missingWait = 5 * time.Second
+
 // A livePad is an outlet of a stream that comes in pieces, and the track that it carries at present.
 type livePad struct {
 	outlet
 	isShared bool // with a pad of the other kind
 	clock    liveClock
 
-	pad     pad // its track is nil until the connection has shown one
-	codec   string
-	streams int // that the connection had when the track was chosen
+	pad      pad // its track is nil until the connection has shown one
+	codec    string
+	since    time.Time // the connection began
+	isMissed bool      // a warning has said that it has no track
+	streams  int       // that the connection had when the track was chosen
 }
 
 // livePadsOf gives a decodebin what each of its own outlets is for, all through the one link that leads to it.
@@ -53,7 +59,7 @@ func (e *DecodeBin) outletsThrough(out pipeline.Output) (outlets []outlet) {
 }
 
 func (p *livePad) reset() {
-	p.pad = pad{out: p.Output}
+	p.pad, p.since = pad{out: p.Output}, time.Now()
 	p.clock.isBroken = true
 }
 
@@ -101,6 +107,10 @@ func (d *demuxer) readLive() error {
 func (s *streamDemuxing) offer(d *demuxer, p *livePad) error {
 	if err := p.follow(d); err != nil {
 		return err
+	}
+	if p.pad.track == nil && !p.isMissed && time.Since(p.since) > missingWait {
+		p.isMissed = true
+		s.host.Log().Warn(fmt.Sprintf("the stream has shown no %s_%d so far, only other tracks", p.kinds[0], p.index))
 	}
 	t, coded := p.pad.track, d.packet
 	if t == nil || t.stream.index != coded.av.stream_index || coded.av.size == 0 || s.discards {

@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/weft/weft/buffers"
@@ -39,31 +40,51 @@ func (*protocolSrc) Rule() pipeline.Rule {
 func (e *protocolSrc) Start(h *pipeline.Host) (err error) {
 	silenceSRT()
 	e.camera, err = camera.New(h, e.settings)
+	if err == nil && strings.ContainsAny(e.login(), "/?#") { // FFmpeg would take the user's name for the host
+		return pipeline.Invalidf("an RTMP login cannot hold /, ? or #")
+	}
 	return err
 }
 
 func (e *protocolSrc) Run(ctx context.Context, out pipeline.Output) error {
 	format := buffers.Format{Media: buffers.Container}
 	return e.camera.KeepPlaying(ctx, func() error {
-		watchdog := e.camera.Watch(ctx)
+		watchdog, began := e.camera.Watch(ctx), time.Now()
 		defer watchdog.Close()
-		conn, err := openProtocol(watchdog.Context, e.address())
-		if err != nil {
-			return watchdog.Blame(err)
+		conn, err := openProtocol(watchdog.Context, strings.Replace(e.camera.Address, "://", "://"+e.login(), 1))
+		if err == nil {
+			defer conn.close()
+			err = watchdog.Relay(conn, format, out)
 		}
-		defer conn.close()
-		return watchdog.Relay(conn, format, out)
+		if e.mayBeRefusal(err, time.Since(began)) {
+			e.camera.AwaitVerdict()
+		}
+		return watchdog.Blame(err)
 	})
 }
 
-// address has the login in it, as FFmpeg takes that: without escapes.
-func (e *protocolSrc) address() string {
+// login is as FFmpeg takes it: without escapes, and with its @.
+func (e *protocolSrc) login() string {
 	user := e.camera.Userinfo()
 	if user == nil {
-		return e.camera.Address
+		return ""
 	}
 	password, _ := user.Password()
-	return strings.Replace(e.camera.Address, "://", "://"+user.Username()+":"+password+"@", 1)
+	return user.Username() + ":" + password + "@"
+}
+
+var passwordParameter = regexp.MustCompile(`(?i)pass|pwd|streamid=[^&]*(:[^&]*:|,s=)`)
+
+// mayBeRefusal reports whether a server that was reached may have refused a password. Many only hang up, just as they
+// do for a stream that nobody sends. Once it has played, that is by far the likelier.
+func (e *protocolSrc) mayBeRefusal(err error, took time.Duration) bool {
+	const srtGivesUp = 3 * time.Second // on a peer that is not there, with the same error as for a refusal
+	if e.camera.URL.Scheme == "srt" && took >= srtGivesUp {
+		return false
+	}
+	_, query, _ := strings.Cut(e.camera.Address, "?")
+	hasPassword := e.login() != "" || passwordParameter.MatchString(query)
+	return hasPassword && !e.camera.HasPlayed() && !unreachable.MatchString(err.Error())
 }
 
 // A protocolConn is a connection of FFmpeg's.
@@ -72,8 +93,12 @@ type protocolConn struct {
 	opaque unsafe.Pointer // of its context
 }
 
-// loginFailure matches what FFmpeg logs when an RTMP server or an SRT peer refuses a password.
-var loginFailure = regexp.MustCompile(`(?i)password|credentials|authenticat|authmod|unauthori|incorrect username`)
+// FFmpeg tells these apart only in its log.
+var (
+	loginFailure = regexp.MustCompile(`(?i)password|credentials|authenticat|authmod|unauthori|incorrect username`)
+	untrusted    = regexp.MustCompile(`(?i)certificate`)
+	unreachable  = regexp.MustCompile(`(?i)connection refused|unreachable|no route|resolve|timed out`)
+)
 
 // openProtocol connects. When ctx is done, whatever waits on the connection returns within a tenth of a second.
 func openProtocol(ctx context.Context, address string) (*protocolConn, error) {
@@ -98,11 +123,13 @@ func openProtocol(ctx context.Context, address string) (*protocolConn, error) {
 		return conn, nil
 	}
 	conn.close()
-	switch {
+	switch logged := urls.ReplaceAllString(opened.logged, ""); {
 	case opened.code == C.AVERROR_PROTOCOL_NOT_FOUND:
 		scheme, _, _ := strings.Cut(address, ":")
 		return nil, camera.Permanent(fmt.Errorf("this FFmpeg was built without %s", scheme))
-	case loginFailure.MatchString(urls.ReplaceAllString(opened.logged, "")):
+	case untrusted.MatchString(logged):
+		return nil, camera.Permanent(errors.New("its certificate is not trusted: " + logged))
+	case loginFailure.MatchString(logged):
 		return nil, camera.ErrUnauthorized
 	}
 	return nil, errors.New(opened.String())

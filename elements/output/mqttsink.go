@@ -109,6 +109,7 @@ type mqttStream struct {
 	connection *mqttConnection // nil if it was refused one
 	counts     map[string]map[string]int
 	isOnline   bool
+	wasOffline bool
 }
 
 // StartStream implements [pipeline.StreamStarter].
@@ -121,7 +122,7 @@ func (s *MQTTSink) StartStream(stream buffers.Stream) (err error) {
 // StreamOffline implements [pipeline.StreamWatcher].
 func (s *MQTTSink) StreamOffline(stream buffers.Stream, _ pipeline.Output) error {
 	state := pipeline.StateIn[mqttStream](s.host, stream)
-	state.isOnline = false
+	state.isOnline, state.wasOffline = false, true
 	s.dispatcher.setOnline(state.connection, stream, false)
 	return nil
 }
@@ -137,7 +138,9 @@ func (s *MQTTSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 // Consume implements [pipeline.Sink].
 func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 	stream := pipeline.StateOf[mqttStream](s.host, b)
-	if !stream.isOnline && !b.Flags.Has(buffers.EventsOnly) {
+	// Sound may go on all through an outage of the pictures.
+	isStillAway := stream.wasOffline && !b.Stream.Online()
+	if !stream.isOnline && !b.Flags.Has(buffers.EventsOnly) && !isStillAway {
 		stream.isOnline = true
 		s.dispatcher.setOnline(stream.connection, b.Stream, true)
 	}

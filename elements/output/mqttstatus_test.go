@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/output"
@@ -218,5 +220,41 @@ func TestTwoSinksCannotShareAClientID(t *testing.T) {
 	}
 	if err := run("shop", "yard"); err != nil { // the refused line has given its identifier back
 		t.Error(err)
+	}
+}
+
+// A fadingCamera gives one picture, and then only sound, until a second after it has gone offline.
+type fadingCamera struct{}
+
+func (*fadingCamera) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Live} }
+
+func (*fadingCamera) Run(_ context.Context, out pipeline.Output) error {
+	err := out.Push(buffers.FromImage(image.NewGray(image.Rect(0, 0, 16, 16))))
+	for left := 10; left > 0 && err == nil; time.Sleep(100 * time.Millisecond) {
+		if !out.Stream().Online() {
+			left--
+		}
+		err = out.Push(buffers.FromBytes(buffers.Format{Media: buffers.RawAudio, Rate: 8000, Channels: 1}, nil))
+	}
+	return err
+}
+
+func TestSoundDoesNotBringACameraBack(t *testing.T) {
+	t.Parallel()
+	broker := testenv.StartMosquitto(t, "", "")
+	next := listen(t, broker, "#")
+	sink := &output.MQTTSink{URL: "mqtt://" + broker.Address}
+	p, err := pipeline.New(pipeline.Chain{pipeline.Named("door", &fadingCamera{}), sink})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer runLine(t, p)()
+	for message := ""; message != "weft/door/status offline"; {
+		message = next()
+	}
+	for range 5 {
+		if message := next(); strings.Contains(message, "online") {
+			t.Fatalf("got %s", message)
+		}
 	}
 }

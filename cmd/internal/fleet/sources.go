@@ -20,13 +20,11 @@ import (
 // starts without a heartbeat, and only Apply makes one.
 //
 // A source knows only of its own run. If a worker and a camera restart together, as after a power cut, the camera may
-// refuse for a moment a password that has long worked. So a source that has given frames gets a few slow retries.
+// refuse for a moment a password that has long worked. So heartbeats also list the sources that have given frames, and
+// later attempts trust their logins.
 
-const (
-	loginRetries = 2
-	// maxSources bounds each list in a heartbeat, as a source such as shmsrc may bring any number of streams.
-	maxSources = 100
-)
+// maxSources bounds each list in a heartbeat, as a source such as shmsrc may bring any number of streams.
+const maxSources = 100
 
 // refusedLogins returns the sources that no attempt may run.
 func (b beat) refusedLogins() map[string]sourceTrouble {
@@ -39,8 +37,11 @@ func (b beat) refusedLogins() map[string]sourceTrouble {
 	return refused
 }
 
-// disableRefused keeps a new pipeline from trying the logins that earlier attempts were refused.
-func (t *pipelineTask) disableRefused(p *pipeline.Pipeline) error {
+// recallLogins tells a new pipeline which logins have worked in earlier attempts, and which were refused.
+func (t *pipelineTask) recallLogins(p *pipeline.Pipeline) error {
+	for _, name := range t.played {
+		_ = p.TrustLogin(name) // it may be a stream that a source has passed on
+	}
 	for name, trouble := range t.refused {
 		cause := errors.New(strings.TrimPrefix(trouble.Reason, name+": ")) // the pipeline adds the name again
 		if err := p.DisableSource(name, cause); err != nil {
@@ -54,20 +55,14 @@ func (t *pipelineTask) disableRefused(p *pipeline.Pipeline) error {
 func (t *pipelineTask) noteSources(b *beat) {
 	stats := t.stats()
 	b.Sources = t.troubles(stats)
-	b.Retries = map[string]int{}
-	maps.Copy(b.Retries, t.retries)
+	b.Played = slices.Clone(t.played)
 	for _, name := range slices.Sorted(maps.Keys(stats.Sources)) {
-		source := stats.Sources[name]
-		switch {
-		case source.Frames > 0 && stats.Live && len(b.Retries) < maxSources:
-			b.Retries[name] = loginRetries
-		case isRefusal(source) && b.Retries[name] > 0:
-			b.Retries[name]--
+		hasPlayed := stats.Sources[name].Frames > 0 && stats.Live
+		if hasPlayed && !slices.Contains(b.Played, name) && len(b.Played) < maxSources {
+			b.Played = append(b.Played, name)
 		}
 	}
 }
-
-func isRefusal(source pipeline.Totals) bool { return errors.Is(source.Err, pipeline.ErrLoginRefused) }
 
 // troubles returns the sources that are not online.
 func (t *pipelineTask) troubles(stats pipeline.Stats) map[string]sourceTrouble {
@@ -76,7 +71,7 @@ func (t *pipelineTask) troubles(stats pipeline.Stats) map[string]sourceTrouble {
 		source := stats.Sources[name]
 		switch {
 		case source.Err != nil:
-			isRefused := isRefusal(source) && t.retries[name] == 0
+			isRefused := errors.Is(source.Err, pipeline.ErrLoginRefused)
 			all[name] = sourceTrouble{Reason: reason(source.Err, t.Line), Failed: true, LoginRefused: isRefused}
 		case !source.Online && stats.Live && len(all) < maxSources:
 			all[name] = sourceTrouble{Reason: t.whyOffline(name)}
@@ -96,15 +91,11 @@ func (t *pipelineTask) whyOffline(source string) string {
 
 // retryDelay returns the wait before the attempt that follows a failed one.
 func (t *pipelineTask) retryDelay(last beat) time.Duration {
-	sources := slices.Collect(maps.Values(t.stats().Sources))
-	switch {
-	case len(sources) > 0 && len(sources) == len(last.refusedLogins()): // it would have no source to run
+	sources := len(t.stats().Sources)
+	if sources > 0 && sources == len(last.refusedLogins()) { // it would have no source to run
 		return untilApplied
-	case slices.ContainsFunc(sources, isRefusal):
-		return longestWait
-	default:
-		return backOff(time.Second, last.Setbacks)
 	}
+	return backOff(time.Second, last.Setbacks)
 }
 
 // A warningRecorder is a log handler that keeps each element's latest warning. That is where a source that keeps

@@ -67,15 +67,15 @@ type beat struct {
 	Handovers int      `json:"handovers,omitempty"`
 	// Sources has those of a pipeline's sources that are not online, by name.
 	Sources map[string]sourceTrouble `json:"sources,omitempty"`
-	// Retries has the sources that have worked, and how many more refusals of its login each is forgiven.
-	Retries map[string]int `json:"retries,omitempty"`
+	// Played has the sources that have given frames in any attempt.
+	Played []string `json:"played,omitempty"`
 }
 
 // A sourceTrouble says why a source gives no frames.
 type sourceTrouble struct {
 	Reason string `json:"reason"`
 	Failed bool   `json:"failed,omitempty"` // or else it is only offline
-	// LoginRefused is set if its login was refused, and it has no retries. No later attempt runs that source.
+	// LoginRefused is set if its login was refused, and has never worked. No later attempt runs that source.
 	LoginRefused bool `json:"login_refused,omitempty"`
 }
 

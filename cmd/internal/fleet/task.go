@@ -40,7 +40,7 @@ type pipelineTask struct {
 	stop     context.CancelFunc
 	done     chan struct{}
 	refused  map[string]sourceTrouble // the logins that earlier attempts were refused
-	retries  map[string]int           // as earlier attempts have left them
+	played   []string                 // the sources that have given frames in earlier attempts
 	warnings sync.Map                 // see warningRecorder
 
 	err error // once it is done: errReleased, unless it ended by itself
@@ -148,7 +148,7 @@ func (w *worker) admit(job pipelineJob, run string, first beat) (t *pipelineTask
 	t.stopping, t.stop = context.WithCancel(w.stopping)
 	t.attempt.Store(attempt)
 	t.refused = first.refusedLogins()
-	t.retries = first.Retries
+	t.played = first.Played
 	w.running[job.Name] = t
 	return t, false
 }
@@ -159,7 +159,7 @@ func (w *worker) runToEnd(t *pipelineTask) {
 	files := recordings{attempt: t.attempt.Load()}
 	p, err := files.build(t.Line, placeholders{"attempt": strconv.FormatInt(files.attempt, 10)})
 	if err == nil {
-		err = t.disableRefused(p)
+		err = t.recallLogins(p)
 	}
 	if err == nil && t.stopping.Err() == nil {
 		log.Info("started", "attempt", t.attempt.Load())

@@ -17,6 +17,13 @@ import (
 // ErrUnauthorized ends a try in which the camera refused the login, or asked for one that the user has not given.
 var ErrUnauthorized = errors.New("401 Unauthorized")
 
+// forbidden is the same, as other cameras say it.
+type forbidden struct{}
+
+func (forbidden) Error() string { return "403 Forbidden" }
+
+func (forbidden) Is(target error) bool { return target == ErrUnauthorized }
+
 // refusalWaits are the pauses after each refusal in a row of a password that has worked. A camera that is rebooting
 // may refuse it for a while. But if the password was changed, a few failures in half an hour lock many an account.
 var refusalWaits = []time.Duration{20 * time.Second, 40 * time.Second, time.Minute, 10 * time.Minute}
@@ -27,7 +34,9 @@ type account struct {
 	passwords []string // to try in turn: one from a URL may be meant with or without its % escapes
 	tried     int
 	hasWorked atomic.Bool
-	refusals  int // since the camera last played
+	isTrusted bool // it has worked in an earlier run
+	// These count since the camera last played.
+	refusals, doubts int
 }
 
 // takeFrom returns a URL without its login. All up to the last @ is that, so that a password needs no escapes.
@@ -38,9 +47,9 @@ func (a *account) takeFrom(location string) string {
 		return location
 	}
 	name, password, hasPassword := strings.Cut(rest[:at], ":")
-	// Only for RTSP may a password look like a port and a path. Other addresses often have an @ further on.
-	isPort := portAndPath.MatchString(password) && !strings.HasPrefix(strings.ToLower(scheme), "rtsp")
-	if strings.ContainsAny(name, "/?") || isPort {
+	// Addresses of other protocols than RTSP often have an @ further on, as in http://host.lan:8080/photo@2x.png.
+	isFurtherOn := hostAndPort.MatchString(rest) && !strings.HasPrefix(strings.ToLower(scheme), "rtsp")
+	if strings.ContainsAny(name, "/?") || isFurtherOn || strings.EqualFold(scheme, "srt") {
 		return location
 	}
 	a.user = cmp.Or(unescapeIfValid(name), a.user)
@@ -50,7 +59,7 @@ func (a *account) takeFrom(location string) string {
 	return scheme + "://" + rest[at+1:]
 }
 
-var portAndPath = regexp.MustCompile(`^\d+[/?]`)
+var hostAndPort = regexp.MustCompile(`^(localhost|[\w-]+(\.[\w-]+)+|\[[\w:.%]+\]):\d+[/?]`)
 
 func unescapeIfValid(text string) string {
 	if plain, err := url.PathUnescape(text); err == nil {
@@ -74,23 +83,42 @@ func (c *Camera) Userinfo() *url.Userinfo { return c.account.userinfo() }
 // notePlaying counts for a camera that asks for no login too: it may ask for one while it reboots.
 func (a *account) notePlaying() {
 	a.hasWorked.Store(true)
-	a.refusals = 0
+	a.refusals, a.doubts = 0, 0
 }
 
 // refuse returns how long to wait after a refusal. It fails if no password has ever worked, and none is left to try:
 // cameras lock out whoever keeps trying.
-func (a *account) refuse(host string) (time.Duration, error) {
+func (a *account) refuse(host string, cause error) (time.Duration, error) {
+	isLastSpelling := a.tried == len(a.passwords)-1
 	switch {
 	case a.hasWorked.Load():
-		a.refusals++
-		return refusalWaits[min(a.refusals, len(refusalWaits))-1], nil
+		return a.nextWait(), nil
+	case !isLastSpelling:
+		a.tried++
+		return 0, nil
+	case a.isTrusted:
+		a.tried = 0
+		return a.nextWait(), nil
 	case a.userinfo() == nil:
 		return 0, refusal{fmt.Errorf("%s needs a user name and password; set user-id and user-pw", host)}
-	case a.tried == len(a.passwords)-1:
-		return 0, refusal{fmt.Errorf("%s: wrong user name or password (%w)", host, ErrUnauthorized)}
 	}
-	a.tried++
-	return 0, nil
+	return 0, refusal{fmt.Errorf("%s: wrong user name or password (%w)", host, cause)}
+}
+
+func (a *account) nextWait() time.Duration {
+	a.refusals++
+	return refusalWaits[min(a.refusals, len(refusalWaits))-1]
+}
+
+// doubt takes a try in which the camera was sent the login, and hung up. That is how some refuse it, and others do so
+// now and then for no such reason. It returns how long to wait, which is nothing for the first few in a row.
+func (a *account) doubt() time.Duration {
+	const forgiven = 2
+	a.doubts++
+	if a.doubts <= forgiven {
+		return 0
+	}
+	return a.nextWait()
 }
 
 // A refusal is an error that has [pipeline.ErrLoginRefused] in its chain.

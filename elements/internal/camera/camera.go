@@ -49,6 +49,7 @@ func New(h *pipeline.Host, s Settings) (*Camera, error) {
 	c.Timeout = cmp.Or(s.Timeout, 3*time.Second)
 	c.StartTimeout = max(s.StartTimeout, c.Timeout)
 	c.account.user, c.account.passwords = s.UserID, []string{s.UserPw}
+	c.account.isTrusted = h.TrustsLogin()
 	c.Address = c.account.takeFrom(s.Location)
 	address, err := url.Parse(c.Address)
 	// The parser's own error would quote the URL.

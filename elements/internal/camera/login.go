@@ -6,6 +6,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/textproto"
 	"net/url"
 	"strings"
 
@@ -46,8 +48,24 @@ func (l *Login) isAtHome() bool {
 	return strings.EqualFold(l.address.Hostname(), l.camera.URL.Hostname())
 }
 
-// Challenge takes the WWW-Authenticate headers of a 401. If it returns nil, the request should be sent again.
-func (l *Login) Challenge(headers []string) error {
+// Reply takes each reply to a request, and reports whether that should be sent again, with a new Authorization.
+func (l *Login) Reply(status int, header textproto.MIMEHeader) (again bool, err error) {
+	wasAsked := l.camera.outage.awaitsVerdict.Swap(false)
+	switch {
+	case status == http.StatusUnauthorized:
+		err := l.takeChallenge(header.Values("WWW-Authenticate"))
+		return err == nil, err
+	case status == http.StatusForbidden && wasAsked:
+		l.isUntried = false
+		return false, forbidden{}
+	case status < http.StatusBadRequest:
+		l.accept(header.Get("Authentication-Info"))
+	}
+	return false, nil
+}
+
+// takeChallenge returns nil if the request is worth sending again.
+func (l *Login) takeChallenge(headers []string) error {
 	next, previous := strongestChallenge(headers), l.challenge
 	l.isUntried = false
 	switch {
@@ -79,8 +97,8 @@ func (l *Login) mayRenew(next *challenge) bool {
 	return l.mayBeOld && l.renewals == 0 && next.Nonce != l.challenge.Nonce
 }
 
-// Accept says that a request has succeeded. It takes the Authentication-Info header of the reply, if there is one.
-func (l *Login) Accept(info string) {
+// accept takes the Authentication-Info header of a success, if it has one.
+func (l *Login) accept(info string) {
 	if l.challenge == nil {
 		return
 	}
@@ -100,6 +118,7 @@ func (l *Login) Authorization(method, uri string) string {
 	if l.challenge == nil {
 		return ""
 	}
+	l.camera.outage.awaitsVerdict.Store(l.isUntried)
 	name := l.user.Username()
 	password, _ := l.user.Password()
 	if !l.challenge.isDigest {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft/pipeline"
@@ -25,7 +26,12 @@ type outage struct {
 	hasPlayed bool     // ever
 	isPlaying bool     // in the present try
 	causes    []string // as logged
+	// awaitsVerdict is set while the camera has been sent a login in this try, and has neither taken nor refused it.
+	awaitsVerdict atomic.Bool
 }
+
+// AwaitVerdict is for a protocol that does not say when it refuses a login. Call it in a try that has failed so.
+func (c *Camera) AwaitVerdict() { c.outage.awaitsVerdict.Store(true) }
 
 // A Fallback is a failure after which the source will try another way, which Next names.
 type Fallback struct {
@@ -44,6 +50,7 @@ func (c *Camera) KeepPlaying(ctx context.Context, try func() error) error {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		began := time.Now()
 		c.outage.isPlaying = false
+		c.outage.awaitsVerdict.Store(false)
 		err := try()
 		if failure, ok := errors.AsType[permanent](err); ok {
 			return failure.error
@@ -69,11 +76,17 @@ func (c *Camera) KeepPlaying(ctx context.Context, try func() error) error {
 // recoverFrom tells the user of a failure, and returns the least time to wait before the next try.
 func (c *Camera) recoverFrom(err error) (time.Duration, error) {
 	if errors.Is(err, ErrUnauthorized) {
-		pause, err := c.account.refuse(c.URL.Host)
+		pause, failure := c.account.refuse(c.URL.Host, err)
 		if pause > 0 {
-			c.Warn(fmt.Sprintf("it refuses a login that has worked (%v); trying again in %v", ErrUnauthorized, pause))
+			c.Warn(fmt.Sprintf("it refuses a login that has worked (%v); trying again in %v", err, pause))
 		}
-		return pause, err
+		return pause, failure
+	}
+	if c.outage.awaitsVerdict.Load() && !errors.Is(err, ErrSilence) {
+		if pause := c.account.doubt(); pause > 0 {
+			c.Warn(fmt.Sprintf("%s, as it may for a wrong password; trying again in %v", c.Explain(err), pause))
+			return pause, nil
+		}
 	}
 	if err := c.certificateError(err); err != nil {
 		return 0, err
@@ -103,7 +116,7 @@ func (c *Camera) NotePlaying(transport string) {
 		c.host.Count(nil, pipeline.Reconnects, 1)
 	}
 	c.host.Log().Info(fmt.Sprintf("%s: playing over %s", c.URL.Host, transport))
-	c.outage = outage{hasPlayed: true, isPlaying: true}
+	c.outage.hasPlayed, c.outage.isPlaying, c.outage.causes = true, true, nil
 	c.account.notePlaying()
 }
 

@@ -137,7 +137,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	contents, _ := os.ReadFile(path)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case "/page":
+		case "/hush-hush/page.mp4":
 			_, _ = io.WriteString(w, "<html>"+strings.Repeat("Please log in. ", 1000)+"</html>")
 		case "/half":
 			w.Header().Set("Content-Length", fmt.Sprint(len(contents)))
@@ -148,7 +148,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 	}))
 	defer server.Close()
 	for uri, words := range map[string]string{
-		server.URL + "/page?token=hush-hush":  "not a video",
+		server.URL + "/hush-hush/page.mp4":    "not a video",
 		server.URL + "/half?token=hush-hush":  "the download stopped after",
 		server.URL + "/hush-hush/missing.mp4": "404",
 		server.URL + "/hush-hush/live.m3u8":   "gst:uridecodebin",

@@ -3,7 +3,12 @@
 package cameras_test
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,4 +98,61 @@ func TestRedirectLoopIsReported(t *testing.T) {
 			v.until("it complained of redirects", func() bool { return strings.Contains(v.complaints(), "redirect") })
 		})
 	}
+}
+
+// A fussyCamera wants a login, and refuses it in a way of its own while it is booting.
+type fussyCamera struct {
+	refuse    http.HandlerFunc
+	isBooting atomic.Bool
+	logins    atomic.Int32
+	stream    *httputil.ReverseProxy
+}
+
+func startFussyCamera(t *testing.T, refuse http.HandlerFunc) (c *fussyCamera, line string) {
+	behind, _ := url.Parse(scenario{protocol: mockcamera.MJPEG}.start(t).URL())
+	c = &fussyCamera{refuse: refuse}
+	c.stream = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: behind.Host})
+	c.isBooting.Store(true)
+	server := httptest.NewServer(c)
+	t.Cleanup(server.Close)
+	return c, "uridecodebin user-id=admin user-pw=hunter uri=" + server.URL + behind.Path
+}
+
+func (c *fussyCamera) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch _, _, hasLogin := r.BasicAuth(); {
+	case !hasLogin:
+		w.Header().Set("WWW-Authenticate", `Basic realm="camera"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	case c.isBooting.Load():
+		c.logins.Add(1)
+		c.refuse(w, r)
+	default:
+		c.stream.ServeHTTP(w, r)
+	}
+}
+
+func TestEveryWayToRefuseALoginSparesTheAccount(t *testing.T) {
+	t.Parallel()
+	for words, refuse := range map[string]http.HandlerFunc{
+		"password (403":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
+		"connection, as": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"video, as it":   func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("\n<p>")) },
+	} {
+		camera, line := startFussyCamera(t, refuse)
+		v := view(t, line)
+		v.until("it said "+words, func() bool { return strings.Contains(v.complaints(), words) })
+		if logins := camera.logins.Load(); logins > lockOut {
+			v.fail("it logged in %d times", logins)
+		}
+	}
+}
+
+func TestAPageWhileBootingIsNotTheEnd(t *testing.T) {
+	t.Parallel()
+	var camera *fussyCamera
+	camera, line := startFussyCamera(t, func(w http.ResponseWriter, _ *http.Request) {
+		camera.isBooting.Store(false)
+		_, _ = w.Write([]byte("<html>Starting</html>"))
+	})
+	view(t, line).untilMore(mockcamera.KeyInterval)
 }

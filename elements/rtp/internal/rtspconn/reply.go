@@ -22,18 +22,16 @@ func (c *Conn) takeReply(reply *message) error {
 		return nil
 	}
 	c.pending, c.hasAnswered = nil, true
-	if c.isPlaying {
-		return c.takeKeepAliveReply(request, reply)
-	}
+	again, err := c.options.Login.Reply(reply.status, reply.header)
 	method := base.Method(request.method)
 	switch {
-	case reply.status == http.StatusUnauthorized:
-		if err := c.options.Login.Challenge(reply.header.Values("WWW-Authenticate")); err != nil {
-			return err
-		}
+	case again:
 		return c.send(request)
+	case c.isPlaying:
+		return c.takeKeepAliveReply(request, reply)
+	case err != nil:
+		return err
 	case reply.status < http.StatusMultipleChoices:
-		c.options.Login.Accept(reply.header.Get("Authentication-Info"))
 	case reply.status < http.StatusBadRequest && reply.header.Get("Location") != "":
 		return Redirect{reply.header.Get("Location")}
 	case method == base.Options: // it tells nothing that is needed
@@ -60,14 +58,8 @@ func (c *Conn) give(reply *base.Response) error {
 
 // takeKeepAliveReply never ends the session. If the camera does, its packets stop.
 func (c *Conn) takeKeepAliveReply(request, reply *message) error {
-	switch {
-	case reply.status == http.StatusUnauthorized:
-		if c.options.Login.Challenge(reply.header.Values("WWW-Authenticate")) == nil {
-			return c.send(request)
-		}
-	case reply.status < http.StatusMultipleChoices:
-		c.options.Login.Accept(reply.header.Get("Authentication-Info"))
-	case request.method == string(base.GetParameter) && !c.usesOptions:
+	isUnknownMethod := reply.status >= http.StatusBadRequest && reply.status != http.StatusUnauthorized
+	if isUnknownMethod && request.method == string(base.GetParameter) && !c.usesOptions {
 		c.usesOptions = true
 		return c.send(request)
 	}
