@@ -120,6 +120,7 @@ func (e *DecodeBin) decodeFile(file *demuxer, b *buffers.Buffer) error {
 	if err != nil {
 		return err
 	}
+	file.isStill = file.hasOnePicture()
 	decodings := make([]trackDecoding, len(tracks))
 	for i, t := range tracks {
 		if t.kind == audio {
@@ -135,7 +136,7 @@ func (e *DecodeBin) decodeFile(file *demuxer, b *buffers.Buffer) error {
 	shared := slices.IndexFunc(tracks, func(t *track) bool { return t.kind == video })
 	sharer := sharer{host: e.host}
 	err = eachPacket(e.host.Context(), file, b.Meta, func(i int, p packet, meta buffers.Meta) error {
-		if file.photo && b.File != "" { // one of several
+		if file.isStill && b.File != "" { // one of several
 			meta = decodings[i].(*decoding).placePhoto(b, meta, e.outlets[i].Output)
 		}
 		if i == shared && e.host.IsTapped() {
@@ -170,6 +171,9 @@ func (d *decoding) open(file *demuxer, t *track, out pipeline.Output) (err error
 		return err
 	}
 	d.applyPhoto(file.picture)
+	if file.isStill {
+		d.format.PixelAspect = squarePixels
+	}
 	if file.photo {
 		d.photoCodec = t.codec()
 	} else {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/sequence"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -120,7 +121,11 @@ func (d *decoding) decodeBuffer(b *buffers.Buffer, out pipeline.Output) error {
 		d.frames, d.warned = frameTracker{live: d.host.Live()}, d.warned && d.host.Live()
 		d.checksEnd = !d.host.Live() && !isInspected && b.Format.Field("stream-format") == "byte-stream"
 	}
-	if err := d.prepare(b.Format, out); err != nil {
+	format := b.Format
+	if sequence.IsPhoto(format) {
+		format.PixelAspect = squarePixels
+	}
+	if err := d.prepare(format, out); err != nil {
 		return err
 	}
 	p, err := packetOf(b)

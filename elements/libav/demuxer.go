@@ -31,6 +31,7 @@ type demuxer struct {
 
 	picture  photo.Photo // what a photo's file says that FFmpeg does not
 	isLoaded bool        // the file is a photo in memory, whose size was checked as it was read
+	isStill  bool        // the file gives one picture, which is timed and shown as a photo
 
 	reader        *reader
 	context       *C.AVFormatContext

@@ -93,6 +93,27 @@ func (d *demuxer) inspectStreamedPhoto() (err error) {
 	return err
 }
 
+// hasOnePicture reports whether a file of which no packet has been taken is a photo, or turns out to be as good as one:
+// a GIF that is not animated, or a JPEG that is not named as one. It never waits for a pipe's second picture.
+func (d *demuxer) hasOnePicture() bool {
+	if d.photo {
+		return true
+	}
+	if !slices.Contains(mayHoldOnePicture, d.name) {
+		return false
+	}
+	if len(d.ahead) == 0 {
+		d.readAhead()
+	}
+	first := d.ahead[0]
+	mayWait := d.reader.seeker == nil && d.reader.io.eof_reached == 0
+	if first.err != nil || first.failed() || mayWait {
+		return false
+	}
+	_, hasSecond := d.readAhead()
+	return !hasSecond
+}
+
 // applyPhoto adds what package photo found, if anything, to a decoding that was just opened.
 func (d *decoding) applyPhoto(p photo.Photo) {
 	d.format.Orientation = cmp.Or(d.format.Orientation, p.Orientation)

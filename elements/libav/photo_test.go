@@ -8,11 +8,15 @@ import (
 	"image"
 	"image/color"
 	"image/gif"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/internal/test/phototest"
 	"github.com/weft/weft/pipeline"
@@ -136,4 +140,48 @@ func TestAStereoPhotoIsOneFrame(t *testing.T) {
 	t.Parallel()
 	eye := contents(t, clip(t, "a.jpg", "64x48", 1, ""))
 	decodeFile(t, write(t, "a.mpo", slices.Concat(eye, eye))).succeeded(t, 1)
+}
+
+func TestAPhotosPixelsAreSquareWhateverItsDPI(t *testing.T) {
+	t.Parallel()
+	const wide = "-vf setsar=3"
+	jpeg := phototest.Encode(t, "a.jpg", wide)
+	inSequence := func(caps string) pipeline.Element {
+		return &core.MultiFileSrc{Location: write(t, "a.jpg", jpeg), Caps: buffers.MustParseCaps(caps)}
+	}
+	for name, chain := range map[string][]pipeline.Element{
+		"JPEG":         {file(write(t, "a.jpg", jpeg)), &libav.DecodeBin{}},
+		"no extension": {file(write(t, "a", jpeg)), &libav.DecodeBin{}},
+		"pipe":         {piped(bytes.NewReader(jpeg)), &libav.DecodeBin{}},
+		"PNG":          {file(write(t, "a.png", phototest.Encode(t, "a.png", wide))), &libav.DecodeBin{}},
+		"GIF":          {file(write(t, "a.gif", phototest.Encode(t, "a.gif", wide))), &libav.DecodeBin{}},
+		"sequence":     {inSequence("image/jpeg,framerate=10/1"), &libav.DecodeBin{}},
+		"avdec_mjpeg":  {inSequence("image/jpeg"), &libav.AVDecMJPEG{}},
+	} {
+		if f := run(t, chain...).succeeded(t, 1).buffers[0].Format; f.PixelAspect.Num != 0 {
+			t.Errorf("%s: got %v", name, f)
+		}
+	}
+
+	video := decodeFile(t, write(t, "a.mjpeg", bytes.Repeat(jpeg, 4))).succeeded(t, 4)
+	if f := video.buffers[0].Format; f.PixelAspect.Num != 3 {
+		t.Errorf("Motion JPEG lost its shape: got %v", f)
+	}
+}
+
+func TestEveryKindOfStillIsTimedAsAPhoto(t *testing.T) {
+	t.Parallel()
+	jpeg := phototest.Encode(t, "a.jpg", "")
+	folder := t.TempDir()
+	for name, data := range map[string][]byte{"0.jpg": jpeg, "1.gif": phototest.Encode(t, "a.gif", ""), "2": jpeg} {
+		if err := os.WriteFile(filepath.Join(folder, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	source := &core.MultiFileSrc{Location: filepath.Join(folder, "*")}
+	for i, b := range run(t, source, &libav.DecodeBin{}).succeeded(t, 3).buffers {
+		if want := time.Duration(i) * 40 * time.Millisecond; b.PTS != want {
+			t.Errorf("%s is at %v, want %v", b.File, b.PTS, want)
+		}
+	}
 }

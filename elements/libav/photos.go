@@ -16,8 +16,12 @@ import (
 
 var errNoPhoto = errors.New("it is not a photo, as the caps say; leave them out, or choose the files by extension")
 
-// mayHoldOnePicture lists the containers that are a video unless caps say that the file is a photo.
+// mayHoldOnePicture lists the containers that are a video, unless they have one picture or caps call them a photo.
 var mayHoldOnePicture = []string{"jpeg_pipe", "mjpeg", "gif", "apng"}
+
+// squarePixels are those of every photo, as in imread. FFmpeg takes the ratio of a JPEG's or PNG's two DPI tags for the
+// shape of its pixels, but cameras and editors write anything there.
+var squarePixels = buffers.Fraction{Num: 1, Den: 1}
 
 // holdsPhoto reports whether a buffer is all the bytes of a photo's file.
 func holdsPhoto(b *buffers.Buffer) bool {
