@@ -22,7 +22,10 @@ func (s *frameTimer) tick(b *buffers.Buffer) time.Duration {
 	last, running := s.last, s.running
 	s.last = frameTime{b.Frame, b.PTS}
 	s.running = true
-	startsAgain := b.FileNumber != s.file && b.PTS < last.pts // as a video does after photos, which are all frame 0
+	// Photos are all frame 0, so only its time shows that a video begins after them. After a lone photo, both are at 0.
+	// Old results of photos are all at 0 too, but they have no duration.
+	goesBack := b.PTS < last.pts || b.PTS == last.pts && b.Duration > 0
+	startsAgain := b.FileNumber != s.file && goesBack
 	s.file = b.FileNumber
 	switch {
 	case !running || b.Frame < last.frame || startsAgain:

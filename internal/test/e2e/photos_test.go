@@ -128,6 +128,19 @@ func TestVideosAmongPhotosStartAnew(t *testing.T) {
 	}
 }
 
+func TestAVideoAfterALonePhotoStartsAnew(t *testing.T) {
+	d := newDesk(t)
+	d.writeDetector()
+	d.must(os.Mkdir(d.path("p [1]"), 0o700))
+	d.tool("ffmpeg", "-v error -f lavfi -i color=red:s=64x48 -frames:v 1 red.png -frames:v 1 -pix_fmt yuv420p red.mp4")
+	d.write("p [1]/1.png", d.read("red.png"))
+	d.write("p [1]/2.mp4", d.read("red.mp4"))
+	all := d.album(0, "! decodebin"+detectColours+" ! nms ! track")
+	if len(all) != 2 || all[0].Detections[0].Track == all[1].Detections[0].Track {
+		t.Errorf("got %+v", all)
+	}
+}
+
 func TestPhotosAreEncodedAtTheirRate(t *testing.T) {
 	d := newAlbum(t)
 	for caps, last := range map[string]float64{"": 0.44, "caps=image/png,framerate=4/1": 2.75} {
