@@ -130,8 +130,8 @@ func readPhoto(file buffers.File) ([]byte, error) {
 		return nil, err
 	}
 	defer r.Close()
-	data, err := io.ReadAll(io.LimitReader(r, limit.CodedFrame.Max+1))
-	return data, errors.Join(err, limit.CodedFrame.Check(int64(len(data))))
+	data, err := io.ReadAll(io.LimitReader(r, limit.PhotoFile.Max+1))
+	return data, errors.Join(err, limit.PhotoFile.Check(int64(len(data))))
 }
 
 func (s *MultiFileSrc) file(index int) buffers.File {

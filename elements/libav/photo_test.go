@@ -105,6 +105,8 @@ func TestATIFFMayBeLargerThanACodedFrame(t *testing.T) {
 	t.Parallel()
 	path := encode(t, "a.tif", "-f lavfi -i color=s=4000x3000 -frames:v 1 -pix_fmt rgb24 -compression_algo raw")
 	decodeFile(t, path).succeeded(t, 1)
+	inSequence := &core.MultiFileSrc{Location: path, Caps: buffers.MustParseCaps("image/tiff,framerate=10/1")}
+	run(t, inSequence, &core.Queue{}, &libav.DecodeBin{}).succeeded(t, 1)
 }
 
 func TestALargePhotoIsBT601(t *testing.T) {
