@@ -187,3 +187,8 @@ func TestEveryKindOfStillIsTimedAsAPhoto(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoSmallFramesOfMotionJPEGAreNoPhoto(t *testing.T) {
+	t.Parallel()
+	decodeFile(t, clip(t, "a.mjpeg", "64x48", 2, "")).succeeded(t, 2)
+}

@@ -47,6 +47,9 @@ func probe(r *reader, name string) (container, error) {
 	score := C.av_probe_input_buffer2(r.io, &format, &noName, nil, 0, 0)
 	extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
 	doubtful := score < C.AVPROBE_SCORE_RETRY
+	// FFmpeg has its doubts about a Motion JPEG file of only two frames.
+	isMotionJPEG := format == inputFormat("mjpeg") && (extension == "mjpeg" || extension == "mjpg")
+	isPhotoIfJPEG := slices.Contains(photoExtensions, extension) || doubtful && !isMotionJPEG
 	refusal := photo.CheckFormat(r.head)
 	switch {
 	case r.err != nil:
@@ -57,7 +60,7 @@ func probe(r *reader, name string) (container, error) {
 		return container{}, errors.New(`it is a Git LFS pointer, not the file itself; fetch that with "git lfs pull"`)
 	case refusal != nil:
 		return container{}, refusal
-	case bytes.HasPrefix(r.head, []byte("\xff\xd8\xff")) && (doubtful || slices.Contains(photoExtensions, extension)):
+	case bytes.HasPrefix(r.head, []byte("\xff\xd8\xff")) && isPhotoIfJPEG:
 		return photoContainer("jpeg_pipe"), nil
 	case photo.IsTIFF(r.head): // FFmpeg does not know BigTIFF
 		return photoContainer("tiff_pipe"), nil
