@@ -213,6 +213,7 @@ func TestMultiFileSrcFinds(t *testing.T) {
 		"location=f%02d.x": "f01.x f02.x f03.x",
 		"location=f%02d.x start-index=2 stop-index=2": "f02.x",
 		"location=f%02d.x stop-index=5":               "f01.x f02.x f03.x f05.x",
+		"location=f%02d.x index=2":                    "f02.x f03.x",
 		"location=[1].y":                              "[1].y",
 		"location=100%%-%d":                           "100%-0",
 	} {

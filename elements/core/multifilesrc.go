@@ -33,6 +33,7 @@ A file that cannot be read is reported, and the rest go on; at the end, the pipe
 type MultiFileSrc struct {
 	Location   string       `doc:"a folder, a glob such as photos/**/*.{jpg,png}, or a pattern such as frame%04d.png" required:"true"`
 	StartIndex int          `doc:"the first number in a pattern; 0 also finds files that count from 1" min:"0"`
+	Index      int          `doc:"the same as start-index, as GStreamer's lines have it; the higher one counts" min:"0"`
 	StopIndex  int          `doc:"the last number in a pattern; -1 goes on until a file is missing" default:"-1" min:"-1"`
 	Caps       buffers.Caps `doc:"the photos' type and frame rate, such as image/png,framerate=10/1"`
 
@@ -55,7 +56,8 @@ func (s *MultiFileSrc) Rule() pipeline.Rule {
 
 // Files implements [pipeline.FileUser]. These are the files that it will read, whatever is added to the folder later.
 func (s *MultiFileSrc) Files() (files []pipeline.File) {
-	s.list, s.err = filelist.Find(s.Location, filelist.Range{Start: s.StartIndex, Stop: s.StopIndex})
+	numbers := filelist.Range{Start: max(s.StartIndex, s.Index), Stop: s.StopIndex}
+	s.list, s.err = filelist.Find(s.Location, numbers)
 	for _, name := range s.list.Names {
 		files = append(files, pipeline.File{Path: name})
 	}
