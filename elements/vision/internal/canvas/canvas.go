@@ -16,6 +16,7 @@ type Canvas struct {
 	Bounds image.Rectangle
 
 	channels []channel
+	toneMap  picture.ToneMap
 	fromRGB  picture.Affine
 	scratch  []byte
 }
@@ -36,7 +37,7 @@ type axis struct {
 
 // New returns a canvas over a frame's planes.
 func New(d picture.Description, p picture.Picture) *Canvas {
-	c := &Canvas{Bounds: image.Rect(0, 0, p.Width, p.Height), fromRGB: picture.Identity}
+	c := &Canvas{Bounds: image.Rect(0, 0, p.Width, p.Height), toneMap: p.ToneMap, fromRGB: picture.Identity}
 	if p.Turn.Swap {
 		c.Bounds = image.Rect(0, 0, p.Height, p.Width)
 	}
@@ -98,12 +99,18 @@ func (ch *channel) under(r image.Rectangle) image.Rectangle {
 
 func (ch *channel) at(x, y int) *byte { return &ch.samples[ch.origin+x*ch.x.step+y*ch.y.step] }
 
+// levelsOf returns the samples that show a colour in this frame.
+func (c *Canvas) levelsOf(red, green, blue byte) [3]float32 {
+	rgb := [3]float32{float32(red), float32(green), float32(blue)}
+	return c.fromRGB.Apply(c.toneMap.FromOrdinary(rgb))
+}
+
 // Fill blends a colour into a rectangle.
 func (c *Canvas) Fill(r image.Rectangle, colour color.NRGBA) { c.blend(r, nil, colour) }
 
 // BlackOut makes a rectangle black, with every sample that it shares with the pixels around it.
 func (c *Canvas) BlackOut(r image.Rectangle) {
-	levels := c.fromRGB.Apply([3]float32{})
+	levels := c.levelsOf(0, 0, 0)
 	for i := range c.channels {
 		ch, level := &c.channels[i], byte(levels[i]+0.5)
 		samples := ch.under(r.Intersect(c.Bounds))
@@ -119,7 +126,7 @@ func (c *Canvas) BlackOut(r image.Rectangle) {
 // A sample that pixels share takes the mean of their opacities.
 func (c *Canvas) blend(r image.Rectangle, mask *image.Alpha, colour color.NRGBA) {
 	r = r.Intersect(c.Bounds)
-	levels := c.fromRGB.Apply([3]float32{float32(colour.R), float32(colour.G), float32(colour.B)})
+	levels := c.levelsOf(colour.R, colour.G, colour.B)
 	for i := range c.channels {
 		ch, level := &c.channels[i], int(levels[i]+0.5)
 		samples := ch.under(r)

@@ -122,3 +122,26 @@ func TestTextIsCutToFit(t *testing.T) {
 		)
 	}
 }
+
+func TestColoursLookTheSameOnHDR(t *testing.T) {
+	paint := color.NRGBA{60, 150, 110, 255} // dark enough for the tone map to leave it alone
+	for _, transfer := range []picture.Transfer{picture.PQ, picture.HLG} {
+		d := picture.Description{Pixels: "Y444", Width: 1, Height: 1, Transfer: uint8(transfer)}
+		var planes []picture.Plane
+		for range 3 {
+			planes = append(planes, picture.Plane{Data: []byte{0}, Stride: 1})
+		}
+		p, err := picture.View(d, planes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c := New(d, p)
+		c.Fill(c.Bounds, paint)
+		got := p.RGB(0.5, 0.5)
+		for i, want := range []uint8{paint.R, paint.G, paint.B} {
+			if math.Abs(float64(got[i])-float64(want)) > 8 { // HDR is coarse at 8 bits
+				t.Errorf("transfer %d: %v is shown as %v", transfer, paint, got)
+			}
+		}
+	}
+}

@@ -26,7 +26,7 @@ func (c *Canvas) Overlay(overlay *image.NRGBA) {
 	for i := range cells {
 		if p := overlay.Pix[i/width*overlay.Stride+i%width*4:]; p[3] > 0 {
 			opacity := float32(p[3]) / 255
-			for channel, level := range c.fromRGB.Apply([3]float32{float32(p[0]), float32(p[1]), float32(p[2])}) {
+			for channel, level := range c.levelsOf(p[0], p[1], p[2]) {
 				cells[i][channel] = paint{level * opacity, opacity}
 			}
 		}
