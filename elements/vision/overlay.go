@@ -69,8 +69,9 @@ func (e *Overlay) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if size == 0 {
 		size = max(10, 6+(c.Bounds.Dx()+c.Bounds.Dy())/150)
 	}
-	if e.font == nil || e.font.Size != size {
-		e.font, err = canvas.NewFont(size)
+	pixelAspect := valueOf(b.Format.UprightPixelAspect())
+	if e.font == nil || e.font.Size != size || e.font.PixelAspect != pixelAspect {
+		e.font, err = canvas.NewFont(size, pixelAspect)
 		if err != nil {
 			return err
 		}

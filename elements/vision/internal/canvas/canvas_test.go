@@ -78,7 +78,7 @@ func TestAFillReadsBackInItsPlaceAndColour(t *testing.T) {
 }
 
 func TestNothingIsDrawnOutsideTheFrame(t *testing.T) {
-	font, err := NewFont(12)
+	font, err := NewFont(12, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +105,7 @@ func TestNothingIsDrawnOutsideTheFrame(t *testing.T) {
 }
 
 func TestTextIsCutToFit(t *testing.T) {
-	font, err := NewFont(12)
+	font, err := NewFont(12, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,6 +142,23 @@ func TestColoursLookTheSameOnHDR(t *testing.T) {
 			if math.Abs(float64(got[i])-float64(want)) > 8 { // HDR is coarse at 8 bits
 				t.Errorf("transfer %d: %v is shown as %v", transfer, paint, got)
 			}
+		}
+	}
+}
+
+func TestTextIsNarrowedForWidePixels(t *testing.T) {
+	widthAt := func(pixelAspect float64) int {
+		font, err := NewFont(40, pixelAspect)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, width := font.Fit("person 84%", math.MaxInt32)
+		return width
+	}
+	square := widthAt(1)
+	for pixelAspect, want := range map[float64]int{2: square / 2, 0.5: 2 * square, 1e-9: 4 * square} {
+		if got := widthAt(pixelAspect); got < want-5 || got > want+5 {
+			t.Errorf("at %v it is %d pixels wide, want %d", pixelAspect, got, want)
 		}
 	}
 }

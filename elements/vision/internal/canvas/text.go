@@ -3,9 +3,10 @@ package canvas
 import (
 	"image"
 	"image/color"
-	"image/draw"
+	"math"
 	"sync"
 
+	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/gomedium"
 	"golang.org/x/image/font/opentype"
@@ -19,6 +20,8 @@ var typeface = sync.OnceValues(func() (*opentype.Font, error) { return opentype.
 type Font struct {
 	// Size is in pixels, and so is Height, that of a line.
 	Size, Height int
+	// PixelAspect is how many times wider than high the frame's pixels are shown. Letters are narrowed by that.
+	PixelAspect float64
 
 	face   font.Face
 	ascent int
@@ -31,8 +34,8 @@ type glyph struct {
 	advance int
 }
 
-// NewFont returns the font at a size in pixels.
-func NewFont(size int) (*Font, error) {
+// NewFont returns the font at a size in pixels, for pixels of some shape.
+func NewFont(size int, pixelAspect float64) (*Font, error) {
 	parsed, err := typeface()
 	if err != nil {
 		return nil, err
@@ -43,7 +46,10 @@ func NewFont(size int) (*Font, error) {
 		return nil, err
 	}
 	ascent, descent := face.Metrics().Ascent.Ceil(), face.Metrics().Descent.Ceil()
-	return &Font{Size: size, Height: ascent + descent, face: face, ascent: ascent, glyphs: map[rune]glyph{}}, nil
+	return &Font{
+		Size: size, Height: ascent + descent, PixelAspect: pixelAspect,
+		face: face, ascent: ascent, glyphs: map[rune]glyph{},
+	}, nil
 }
 
 func (f *Font) glyph(r rune) glyph {
@@ -59,8 +65,24 @@ func (f *Font) glyph(r rune) glyph {
 	if mask != nil {
 		draw.Draw(g.mask, bounds, mask, at, draw.Src)
 	}
+	if f.PixelAspect != 1 {
+		g = g.widened(1 / f.PixelAspect)
+	}
 	f.glyphs[r] = g
 	return g
+}
+
+// widened returns a glyph of the same height, and so many times the width.
+func (g glyph) widened(factor float64) glyph {
+	const mostFactor = 4 // a file may state any shape, and must not ask for a huge glyph
+	factor = min(max(factor, 1.0/mostFactor), mostFactor)
+	scaled := func(x int) int { return int(math.Round(float64(x) * factor)) }
+	bounds := g.mask.Rect
+	bounds.Min.X = scaled(bounds.Min.X)
+	bounds.Max.X = bounds.Min.X + max(scaled(g.mask.Rect.Dx()), 1)
+	mask := image.NewAlpha(bounds)
+	draw.BiLinear.Scale(mask, bounds, g.mask, g.mask.Rect, draw.Src, nil)
+	return glyph{mask, scaled(g.advance)}
 }
 
 // Fit returns as much of a text as fits a width, with an ellipsis for the rest, and the width that it takes.
