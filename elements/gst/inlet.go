@@ -48,6 +48,14 @@ func (in *inlet) push(b *buffers.Buffer) error {
 		return in.bin.err
 	default:
 	}
+	if b.Format.Media == buffers.RawVideo && b.Format.Color.Transfer != 0 && in.hasPhotoEncoder() {
+		frame, err := toneMapped(b)
+		if err != nil {
+			return in.bin.finish(err)
+		}
+		in.host.Count(b.Stream, pipeline.Copies, 1)
+		b = frame
+	}
 	if b.Format != in.format {
 		if err := in.announce(b); err != nil {
 			return in.bin.finish(err)
@@ -180,6 +188,25 @@ func (in *inlet) formatInside(f buffers.Format) buffers.Format {
 
 func (in *inlet) hasMuxer() bool {
 	return slices.ContainsFunc(in.bin.members, func(n *node) bool { return n.kind.is("Muxer") })
+}
+
+// hasPhotoEncoder reports whether the bin makes JPEG, PNG or the like. Those do not say that they hold HDR, which would
+// then be shown pale.
+func (in *inlet) hasPhotoEncoder() bool {
+	return slices.ContainsFunc(in.bin.members, func(n *node) bool { return n.kind.is("Encoder") && n.kind.is("Image") })
+}
+
+// toneMapped returns an HDR frame as an ordinary, upright one. That shares its metadata, and needs no release.
+func toneMapped(b *buffers.Buffer) (*buffers.Buffer, error) {
+	img, err := b.Image()
+	if err != nil {
+		return nil, err
+	}
+	frame := buffers.FromImage(img)
+	frame.Meta = b.Meta
+	frame.Format.FrameRate = b.Format.FrameRate
+	frame.Format.PixelAspect = b.Format.UprightPixelAspect()
+	return frame, nil
 }
 
 // checkOrientation refuses coded video that is to be shown turned, on its way to a muxer. The muxers of GStreamer 1.22

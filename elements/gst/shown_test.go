@@ -3,6 +3,7 @@
 package gst_test
 
 import (
+	"image/color"
 	"os"
 	"path/filepath"
 	"testing"
@@ -33,6 +34,27 @@ func TestHowAFrameIsShownCrossesGStreamer(t *testing.T) {
 				t.Errorf("ffprobe gives %s, want %s", got, c.probed)
 			}
 		})
+	}
+}
+
+func TestPhotosOfHDRAreToneMapped(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const hdr = "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc"
+	tool(t, "ffmpeg", "-f lavfi -i color=0x907060:s=64x48 -frames:v 1 %s in.mp4", hdr)
+	shown := func(file string) color.RGBA {
+		img, err := frames(t, parse(t, "filesrc location=%s ! decodebin", file))[0].Image()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return img.At(32, 24).(color.RGBA)
+	}
+	want := shown("in.mp4")
+	for _, encoder := range []string{"jpegenc", "videoconvert ! pngenc"} {
+		run(t, "filesrc location=in.mp4 ! decodebin ! %s ! filesink location=photo", encoder)
+		got := shown("photo")
+		if red := int(got.R) - int(want.R); max(red, -red) > 4 {
+			t.Errorf("%s: got %v, want %v", encoder, got, want)
+		}
 	}
 }
 
