@@ -50,9 +50,11 @@ func TestNoOutputHasASecret(t *testing.T) {
 	each(d, map[string]failure{
 		"stream key": {flv + "rtmpsink location=rtmp://" + server + "/live/hush-1234", 1,
 			"rtmp://" + server + "/..."},
-		"librtmp":      {flv + `rtmpsink location="rtmp://` + server + `/live playpath=hush"`, 1, "rtmpsink0"},
-		"rtmp2":        {flv + "rtmp2sink location=rtmp://me:hush@" + server + "/live/hush-1234", 1, "rtmp2sink0"},
-		"token":        {"gst:souphttpsrc location=http://me:hush@" + webHost + "/hush?t=hush ! fakesink", 1, "Not Found"},
+		"librtmp": {flv + `rtmpsink location="rtmp://` + server + `/live playpath=hush"`, 1, "rtmpsink0"},
+		"rtmp2":   {flv + "rtmp2sink location=rtmp://me:hush@" + server + "/live/hush-1234", 1, "rtmp2sink0"},
+		"token": {
+			"gst:souphttpsrc location=http://me:hush@" + webHost + "/hush?t=hush ! fakesink", 1, "Not Found",
+		},
 		"redirect":     {"gst:souphttpsrc location=" + web.URL + "/moved ! fakesink", 1, "Not Found"},
 		"http file":    {"uridecodebin uri=http://me:hush@" + webHost + "/hush.mp4 ! fakesink", 1, "Not Found"},
 		"http moved":   {"souphttpsrc is-live=false location=" + web.URL + "/moved ! fakesink", 1, "Not Found"},
