@@ -185,6 +185,11 @@ func (d *depayloader) follow(p *packet) (err error) {
 			return err
 		}
 	}
+	// A camera that has announced the wrong codec will do so again.
+	isSameCaps := d.previous != nil && p.buffer.Format == d.previous.buffer.Format
+	if isSameCaps && payload.isNAL() && d.payload.isNAL() {
+		payload = d.payload
+	}
 	d.isCodecSure = false
 	d.connection++
 	return d.use(payload, p)
@@ -192,6 +197,7 @@ func (d *depayloader) follow(p *packet) (err error) {
 
 // use reads packets like p as those of a payload format.
 func (d *depayloader) use(payload *payloadFormat, p *packet) error {
+	isConfigured := payload == d.payload && p.buffer.Format == d.previous.buffer.Format
 	if payload != d.payload {
 		// A stream that is joined between key frames lacks what they are predicted from.
 		d.payload, d.codec, d.nextFlags = payload, payload.newAssembler(d.host), buffers.Damaged
@@ -207,6 +213,9 @@ func (d *depayloader) use(payload *payloadFormat, p *packet) error {
 	}
 	d.timeline.state(rate)
 	d.earlyMarker = false
+	if isConfigured { // the caps' parameter sets must not replace those that the stream has since sent
+		return nil
+	}
 	return d.codec.configure(p.buffer.Format)
 }
 

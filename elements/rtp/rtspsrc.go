@@ -85,12 +85,9 @@ func (e *RTSPSrc) try(ctx context.Context, out pipeline.Output) error {
 	for range camera.MostRedirects {
 		s := e.newSession(address, out.Stream())
 		err := s.run(ctx)
-		if !s.isDescribed { // a few cameras never answer OPTIONS, and a few others need it
-			neverAnswered := s.conn != nil && !s.conn.HasAnswered() && errors.Is(err, camera.ErrSilence)
-			e.skipsOptions = neverAnswered && !e.skipsOptions
-		}
 		redirect, isRedirect := errors.AsType[rtspconn.Redirect](err)
 		if !isRedirect {
+			e.judgeOptions(s, err)
 			return e.transports.judge(s, err)
 		}
 		address, err = e.camera.Redirect(address, redirect.Location)
@@ -99,6 +96,16 @@ func (e *RTSPSrc) try(ctx context.Context, out pipeline.Output) error {
 		}
 	}
 	return camera.ErrRedirectLoop
+}
+
+// judgeOptions takes a session that has ended, and decides whether the next starts with OPTIONS.
+// A few cameras never answer that, and a few others need it.
+func (e *RTSPSrc) judgeOptions(s *rtspSession, err error) {
+	if s.conn == nil || s.isDescribed {
+		return
+	}
+	neverAnswered := !s.conn.HasAnswered() && errors.Is(err, camera.ErrSilence)
+	e.skipsOptions = neverAnswered && !e.skipsOptions
 }
 
 // checkClock warns once if the camera's clock, which gives results their time, is far from this machine's.

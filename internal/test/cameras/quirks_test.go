@@ -67,3 +67,16 @@ func TestTimestampsRise(t *testing.T) {
 		}
 	})
 }
+
+// A change of sender must not bring the description's wrong parameter sets back.
+func TestWrongSetsStayReplacedWhenTheSenderChanges(t *testing.T) {
+	t.Parallel()
+	s := scenario{protocol: mockcamera.RTSP, quirks: []string{"sprop-wrong", "ssrc-changes"}}
+	expectFrames(t, s, s.line, s.required())
+}
+
+func TestOptionsStaysLeftOutAcrossARedirect(t *testing.T) {
+	t.Parallel()
+	s := scenario{protocol: mockcamera.RTSP, quirks: []string{"options-unanswered", "redirect-301"}}
+	expectFrames(t, s, s.line, s.required())
+}
