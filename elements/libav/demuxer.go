@@ -62,6 +62,10 @@ func openDemuxer(ctx context.Context, source io.Reader, name string) (*demuxer, 
 	return d, nil
 }
 
+// liveProbeSize is how much of MPEG-TS is kept while its tables are sought; they are also found later. FFmpeg's own
+// 5 MB would stay with each connection, and malloc would keep as much again for each thread that ever opened one.
+const liveProbeSize = 256 << 10
+
 // readHeader tells the format, and reads what comes before the packets. Only a file's framing is checked for losses.
 func (d *demuxer) readHeader(name string, isFile bool) (err error) {
 	d.container, err = probe(d.reader, name)
@@ -78,6 +82,9 @@ func (d *demuxer) readHeader(name string, isFile bool) (err error) {
 	d.timeline.mayJump = d.format.flags&C.AVFMT_TS_DISCONT != 0
 	d.context = C.avformat_alloc_context()
 	d.context.pb = d.reader.io
+	if !isFile {
+		d.context.probesize = liveProbeSize
+	}
 	C.weft_forbid_opening(d.context)
 	opened := call(func() C.int { return C.avformat_open_input(&d.context, nil, d.format, nil) })
 	switch {
