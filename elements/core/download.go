@@ -23,11 +23,10 @@ type download struct {
 	watchdog *camera.Watchdog
 	reply    *http.Response
 	isPiped  atomic.Bool
-	fetched  int64
+	fetched  int64 // bytes so far
 
 	mu   sync.Mutex // the branches of a tee each read it
 	kept *os.File   // nil until the first read
-	size int64      // of that
 	err  error      // why no more will come
 }
 
@@ -66,10 +65,10 @@ func (seekingReader) Close() error { return nil }
 func (d *download) ReadAt(to []byte, offset int64) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for d.err == nil && d.size < offset+int64(len(to)) {
+	for d.err == nil && d.fetched < offset+int64(len(to)) {
 		d.err = d.fetch()
 	}
-	if offset >= d.size {
+	if offset >= d.fetched {
 		return 0, d.err
 	}
 	n, err := d.kept.ReadAt(to, offset)
@@ -88,8 +87,7 @@ func (d *download) fetch() (err error) {
 		}
 		_ = os.Remove(d.kept.Name()) // so that a kill leaves nothing; where an open file cannot be, close does it
 	}
-	n, err := io.CopyN(d.kept, d, chunkSize)
-	d.size += n
+	_, err = io.CopyN(d.kept, d, chunkSize)
 	return err
 }
 

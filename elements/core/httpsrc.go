@@ -50,14 +50,14 @@ type HTTPSrc struct {
 }
 
 // streamCaps is the forms in which a camera's stream can be given, in order of preference.
-var streamCaps = buffers.MustParseCaps(buffers.Container + ";" + buffers.MPEGTS)
+var streamCaps = buffers.MustParseCaps(buffers.Container + ";" + buffers.MPEGTS).Union(fileCaps)
 
 // Rule implements [pipeline.Ruled].
 func (s *HTTPSrc) Rule() pipeline.Rule {
 	if s.isFile() {
 		return pipeline.Rule{Gives: fileCaps}
 	}
-	return pipeline.Rule{Gives: streamCaps.Union(fileCaps), Traits: pipeline.Live}
+	return pipeline.Rule{Gives: streamCaps, Traits: pipeline.Live}
 }
 
 // mediaFile matches the paths that are those of files, and not of cameras.
@@ -122,7 +122,7 @@ func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 	}
 	defer watchdog.Close()
 	defer reply.Body.Close()
-	format := streamCaps.Union(fileCaps).Intersect(out.Wanted()).Fixate(buffers.Format{})
+	format := streamCaps.Intersect(out.Wanted()).Fixate(buffers.Format{})
 	err = watchdog.Relay(reply.Body, format, out)
 	if errors.Is(err, io.EOF) && s.IsLive == nil {
 		return camera.Plain(errors.New("its reply has ended (if it is a file, set is-live=false)"))

@@ -2,7 +2,6 @@ package core_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -143,14 +142,9 @@ func TestShmLosesNothingOfAFileInABranch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ended := make(chan error, 2)
-	go func() { ended <- p.Run(t.Context()) }()
-	go func() {
-		defer p.Stop()
-		ended <- file.Run(t.Context())
-	}()
+	wait := runUntilBranchEnds(t, p, file)
 	got := pipelinetest.Run(t, nil, &core.ShmSrc{SocketPath: "s"})
-	if err := errors.Join(<-ended, <-ended); err != nil || len(got) != 50 {
+	if err := wait(); err != nil || len(got) != 50 {
 		t.Errorf("got the frames %v: %v", numbers(got), err)
 	}
 }

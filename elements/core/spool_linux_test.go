@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/weft/weft/pipeline"
 )
 
 func TestAnUnreadPipeHoldsNoLiveLineUp(t *testing.T) {
@@ -47,12 +49,7 @@ func TestAFileInABranchWaitsForAPipe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ended := make(chan error, 2)
-	go func() { ended <- p.Run(t.Context()) }()
-	go func() {
-		defer p.Stop()
-		ended <- file.Run(t.Context())
-	}()
+	wait := runUntilBranchEnds(t, p, file)
 	pipe, err := os.Open("pipe")
 	if err != nil {
 		t.Fatal(err)
@@ -62,7 +59,18 @@ func TestAFileInABranchWaitsForAPipe(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	size, _ := io.Copy(io.Discard, pipe)
-	if err := errors.Join(<-ended, <-ended); err != nil || size != 24*2048*2048 {
+	if err := wait(); err != nil || size != 24*2048*2048 {
 		t.Errorf("%d bytes came: %v", size, err)
 	}
+}
+
+// runUntilBranchEnds starts a pipeline and its branch. The function that it returns waits for both.
+func runUntilBranchEnds(t *testing.T, p, branch *pipeline.Pipeline) (wait func() error) {
+	ended := make(chan error, 2)
+	go func() { ended <- p.Run(t.Context()) }()
+	go func() {
+		defer p.Stop()
+		ended <- branch.Run(t.Context())
+	}()
+	return func() error { return errors.Join(<-ended, <-ended) }
 }

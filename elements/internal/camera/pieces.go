@@ -26,7 +26,8 @@ type Watchdog struct {
 	end      context.CancelCauseFunc
 	timer    *time.Timer
 	deadline time.Time
-	failure  error
+	awaited  string
+	patience time.Duration // that it was given for that
 }
 
 // Watch begins a try, which has StartTimeout to give a frame. The caller must close the watchdog.
@@ -39,7 +40,8 @@ func (c *Camera) Watch(ctx context.Context) *Watchdog {
 
 // Await gives the camera a new time in which to send something.
 func (w *Watchdog) Await(what string, patience time.Duration) {
-	w.deadline, w.failure = time.Now().Add(patience), Silence(what, patience)
+	w.awaited, w.patience = what, patience
+	w.deadline = time.Now().Add(patience)
 	w.resume()
 }
 
@@ -52,8 +54,8 @@ func (w *Watchdog) Pause() {
 
 func (w *Watchdog) resume() {
 	w.Pause()
-	failure := w.failure
-	w.timer = time.AfterFunc(time.Until(w.deadline), func() { w.end(failure) })
+	awaited, patience := w.awaited, w.patience
+	w.timer = time.AfterFunc(time.Until(w.deadline), func() { w.end(Silence(awaited, patience)) })
 }
 
 // Blame returns why the try was ended, if it was, in place of the error that came of that.
