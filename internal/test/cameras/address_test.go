@@ -59,8 +59,8 @@ func (v *viewer) expectRisingTimes() {
 	}
 }
 
+// It runs alone, or a mock camera might take one of the server's ports while that is down.
 func TestEveryProtocolOfARealServerPlaysAcrossARestart(t *testing.T) {
-	t.Parallel()
 	path, clip := makeClip(t, "clip.mp4", 50, "-bf", "0")
 	server := testenv.StartMediaMTX(t, path)
 	var viewers []*viewer
