@@ -133,6 +133,7 @@ func (p *Pipeline) newNode(e named) (*node, error) {
 func (n *node) readRule() error {
 	n.rule = RuleOf(n.element)
 	n.picker = pickerOf(n.element)
+	n.sleeps = isSleeper(n.element)
 	if n.rule.Tap != nil && (!is[Tapper](n.element) || n.rule.has(PerSource)) {
 		return errors.New("its rule has a Tap, so it must be a Tapper, and not PerSource")
 	}

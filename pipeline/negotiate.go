@@ -26,6 +26,7 @@ type need struct {
 	fresh       bool // no results may be repeated
 	paces       bool // a file's frames wait for the clock
 	least, most Use
+	still       stillNeed
 	holds       int
 	memory      []allocator.Party // whom a pool upstream should suit
 	readers     []allocator.Party // who is sure to read the very frame that comes in
@@ -138,6 +139,7 @@ func (n *node) downstreamNeed() (all need) {
 		all.fresh = all.fresh || next.fresh
 		all.paces = all.paces || next.paces
 		all.least, all.most = max(all.least, next.least), max(all.most, next.most)
+		all.still = all.still.join(next.still)
 		all.holds = min(all.holds+next.holds, mostCounted)
 		all.memory = joinParties(all.memory, next.memory)
 	}
@@ -175,6 +177,7 @@ func (n *node) stateNeed() (err error) {
 		n.remarks = append(n.remarks, "runs on every frame, as an element after it cannot use repeated results")
 	}
 	n.need.least, n.need.most = n.stateUses()
+	n.need.still = n.stateStillNeed()
 	n.need.readers = n.stateReaders()
 	if r.Gives.IsAny() { // its input may go on downstream
 		if both := below.caps.Without(r.Changes...).Intersect(r.Takes); !both.IsEmpty() {

@@ -32,6 +32,7 @@ type node struct {
 	endsTap       bool                  // a sink that is there so that a tap gets coded frames
 	fusion        *fusion               // the run of traced elements that it is part of
 	picker        *picker               // if it is a Picker that leaves any frame out
+	sleeps        bool                  // it is a Sleeper that lets a decoder sleep
 	queue         *queue                // if its rule has one
 	tap           *tap                  // if its rule asks for coded video
 	watched       bool                  // its rule leaves open what it does to frames; see noteExit
@@ -39,6 +40,7 @@ type node struct {
 	required      Results               // by Host.Require
 	thread, lane  int                   // lanes differ after a junction, where threads take turns
 	remarks       []string              // what it has said of itself for the plan
+	watching      string                // and what it has said last of its sleep
 
 	mu          sync.Mutex // held while it handles a buffer, an event or a wake
 	gate        gate

@@ -2,12 +2,9 @@ package pipeline
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 )
 
 // A Plan is how a pipeline runs: its threads, formats, fused runs, and what the planner added.
@@ -73,7 +70,11 @@ func (n *node) decisions() (all []string) {
 			all = append(all, "shares that program and its weights with "+twin.name)
 		}
 	}
-	return append(all, n.remarks...)
+	all = append(all, n.remarks...)
+	if n.watching != "" {
+		all = append(all, n.watching)
+	}
+	return all
 }
 
 // twin returns an earlier node that runs the same program.
@@ -140,40 +141,4 @@ func (p Plan) Dot() string {
 		}
 	}
 	return text.String() + "}\n"
-}
-
-// explainWait is how long Explain waits for a live source to reveal its format.
-const explainWait = 3 * time.Second
-
-// Explain runs the pipeline until a buffer has reached each sink, and returns the plan. The sinks are not
-// started, so nothing is written. If a live source is silent for three seconds, it returns what is known without it.
-func (p *Pipeline) Explain(ctx context.Context) (Plan, error) {
-	if err := p.claim(); err != nil {
-		return Plan{}, err
-	}
-	dry := &dryRun{waiting: map[*node]bool{}, stop: p.Stop}
-	for _, n := range p.snapshot() {
-		if n.isSink() {
-			dry.waiting[n] = true
-		}
-	}
-	p.dryRun = dry
-	err := p.run(ctx)
-	return p.Plan(), err
-}
-
-// A dryRun stops the pipeline once it has learnt all that it can.
-type dryRun struct {
-	mu      sync.Mutex
-	waiting map[*node]bool
-	stop    func()
-}
-
-func (d *dryRun) reached(sink *node) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.waiting, sink)
-	if len(d.waiting) == 0 {
-		d.stop()
-	}
 }

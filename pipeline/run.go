@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 )
 
 // Run runs the pipeline until every source has ended and all that they gave has reached the sinks.
@@ -53,10 +52,11 @@ func (p *Pipeline) run(ctx context.Context) error {
 		abort() // there is nothing to drain, and the elements that did start must let their threads go
 	}
 	p.timeline = p.beginTimeline()
-	close(p.flowing)
 	if p.dryRun != nil {
-		defer time.AfterFunc(explainWait, p.stop).Stop()
+		end := p.dryRun.begin()
+		defer end()
 	}
+	close(p.flowing)
 	if err == nil {
 		p.running.Store(true)
 		p.flow()

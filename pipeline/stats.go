@@ -43,6 +43,8 @@ type Totals struct {
 	Downloads   int64 `json:"downloads"`
 	PacketsLost int64 `json:"packets_lost"`
 	Reconnects  int64 `json:"reconnects"`
+	// Watching is how the source's decoder finds motion, if it may sleep. The totals of all have none.
+	Watching Watching `json:"watching,omitempty"`
 	// Latency runs from the arrival of a frame's last byte until a sink is done with it.
 	Latency Latency `json:"latency_ms"`
 }
@@ -122,6 +124,12 @@ func (t *tally) fail(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.totals.Err = err
+}
+
+func (t *tally) setWatching(way Watching) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.totals.Watching = way
 }
 
 func (n *node) stats() ElementStats {

@@ -74,6 +74,11 @@ func (e *AVDec[C]) Process(b *buffers.Buffer, out pipeline.Output) error {
 	return e.decoding.process(b, out)
 }
 
+// StreamOffline implements [pipeline.StreamWatcher].
+func (e *AVDec[C]) StreamOffline(buffers.Stream, pipeline.Output) error {
+	return e.decoding.goOffline()
+}
+
 // Flush implements [pipeline.Flusher].
 func (e *AVDec[C]) Flush(out pipeline.Output) error { return e.decoding.flush(out) }
 

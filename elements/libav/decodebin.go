@@ -85,6 +85,15 @@ func (e *DecodeBin) decodeFrame(b *buffers.Buffer) (firstErr error) {
 	return firstErr
 }
 
+// StreamOffline implements [pipeline.StreamWatcher].
+func (e *DecodeBin) StreamOffline(buffers.Stream, pipeline.Output) (firstErr error) {
+	for i := range e.videos {
+		err := e.videos[i].goOffline()
+		firstErr = cmp.Or(firstErr, err)
+	}
+	return firstErr
+}
+
 // Flush implements [pipeline.Flusher]. Every decoder is drained, even after one has failed.
 func (e *DecodeBin) Flush(pipeline.Output) (firstErr error) {
 	for i, o := range e.outlets {

@@ -31,7 +31,7 @@ type decoder struct {
 	// fieldOrder is that of the first interlaced frame. Broadcasts mix those with progressive ones, and the format must
 	// not change with each. Whoever reads a frame looks for combs anyway.
 	fieldOrder buffers.FieldOrder
-	live       bool
+	options    decoderOptions
 	concealed  string // the sign of damage that was logged for the latest packet, if any
 }
 
@@ -79,6 +79,15 @@ func (t *track) newDecoder(o decoderOptions) (*decoder, error) {
 	return openDecoder(t.stream.codecpar, o)
 }
 
+// newScout opens another decoder of the same stream, for pictures that are only compared.
+func (d *decoder) newScout() (*decoder, error) {
+	parameters := newParameters(d.codec(), d.codecData())
+	defer C.avcodec_parameters_free(&parameters)
+	o := d.options
+	o.threads, o.fast = 1, true
+	return openDecoder(parameters, o)
+}
+
 func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, error) {
 	if err := checkSize(parameters.width, parameters.height); err != nil {
 		return nil, err
@@ -89,7 +98,7 @@ func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, e
 		return nil, fmt.Errorf("it holds video that this FFmpeg has no decoder for (codec: %s)", name)
 	}
 	c := C.avcodec_alloc_context3(codec)
-	d := &decoder{context: c, frame: C.av_frame_alloc(), memory: provideMemory(c, o.newFrame), live: o.live}
+	d := &decoder{context: c, frame: C.av_frame_alloc(), memory: provideMemory(c, o.newFrame), options: o}
 	opened := call(func() C.int {
 		if code := C.avcodec_parameters_to_context(c, parameters); code < 0 {
 			return code

@@ -79,9 +79,17 @@ func (d *decoding) plan(out pipeline.Output) {
 		d.last = d.decoder.newLastFrame()
 	}
 	d.parseHeaders = headerParser(codec, d.decoder.codecData())
-	if least, _ := out.Uses(); least < pipeline.Sampled && d.parseHeaders != nil {
-		d.lazy = &lazy{decoding: d, out: out}
-		d.host.Remark("decodes only the frames that are wanted downstream, and those that they are predicted from")
+	var watch *pipeline.Watch
+	if codec == "h264" || codec == "hevc" {
+		watch = out.NewWatch()
+	}
+	if least, _ := out.Uses(); d.parseHeaders == nil || least >= pipeline.Sampled && watch == nil {
+		return
+	}
+	d.lazy = &lazy{decoding: d, out: out}
+	d.host.Remark("decodes only the frames that are wanted downstream, and those that they are predicted from")
+	if watch != nil {
+		d.lazy.sleep = &sleep{host: d.host, watch: watch}
 	}
 }
 
@@ -296,4 +304,12 @@ func (d *decoding) flush(out pipeline.Output) error {
 		d.host.Log().Warn("no frame could be decoded", "cause", d.failure)
 	}
 	return err
+}
+
+// goOffline decodes the frames that a sleeping decoder has held back for a key frame, which will not come.
+func (d *decoding) goOffline() error {
+	if d.lazy == nil {
+		return nil
+	}
+	return d.lazy.wake()
 }

@@ -17,7 +17,7 @@ const undecodedCounter = "undecoded"
 
 // Past these bounds, the oldest packet that is held is decoded in case it is needed.
 const (
-	mostHeld      = 512
+	mostHeld      = 2048
 	mostHeldBytes = 16 << 20
 )
 
@@ -40,14 +40,19 @@ const (
 //
 // Step 2 needs a regular stream, in which each packet gives one picture, in the order of their timestamps. Until that
 // is established nothing is held, and each picture gets its metadata as it comes out.
+//
+// While the decoder sleeps, step 3 leaves out wanted frames too: see dormant.go.
 type lazy struct {
 	*decoding
 	out        pipeline.Output
 	regularity regularity
 	forecast   forecast
 	raw        buffers.Format // of the latest picture
+	sleep      *sleep         // nil unless it may
+	scout      scout
 
-	hasDropped bool // some packet was never sent to the decoder
+	hasDropped bool  // some packet was never sent to the decoder
+	neededUpTo int64 // the serial number of the last packet that must be sent
 
 	held      []*codedFrame // not yet sent, in decoding order
 	heldBytes int
@@ -67,6 +72,7 @@ type codedFrame struct {
 
 	described *buffers.Buffer // the raw frame without its planes; nil until its use is decided
 	use       pipeline.Use
+	isDormant bool
 }
 
 func (f *codedFrame) isWanted() bool   { return f.use >= pipeline.Sampled }
@@ -82,13 +88,25 @@ func (l *lazy) take(p packet, headers headerInfo, deps dependencies, meta buffer
 		packet: kept, headerInfo: headers, serial: deps.serial, deps: deps, pts: meta.PTS, dts: meta.DTS,
 	}
 	f.intra = f.intra && p.isKey()
-	depth, live := l.decoder.reorderDepth(), l.decoder.live
+	depth, live := l.decoder.reorderDepth(), l.decoder.options.live
+	if f.pts == noTime && depth == 0 { // a bare stream that does not reorder is shown as it comes
+		f.pts = time.Duration(f.serial)
+	}
+	if l.sleep != nil && len(f.settings) > 0 {
+		if err := l.scout.keepSettings(p); err != nil {
+			f.free()
+			return err
+		}
+	}
 	l.regularity.seePacket(f, l.format, depth)
 	if meta.Flags.Has(buffers.Damaged) && !live {
 		l.regularity.reset(f.serial) // a file was cut here
 	}
 	l.hold(f)
 	if !l.regularity.isEstablished(depth) {
+		if err := l.wake(); err != nil {
+			return err
+		}
 		return l.sendWhile(func() bool { return true })
 	}
 	if !live { // a file can wait, and so notice a jump in its timestamps before it acts on them
@@ -97,10 +115,16 @@ func (l *lazy) take(p packet, headers headerInfo, deps dependencies, meta buffer
 	if err := l.decideAllBut(depth); err != nil {
 		return err
 	}
-	return l.sendWhile(func() bool {
-		return live && len(l.due) > 0 || len(l.held) > mostHeld || l.heldBytes > mostHeldBytes
-	})
+	return l.sendWhile(func() bool { return l.awaitsPicture() || l.holdsTooMuch() })
 }
+
+// awaitsPicture reports whether a wanted picture is in the decoder, and should be pushed out by the packets after it.
+// An awake decoder of a file has no such hurry.
+func (l *lazy) awaitsPicture() bool {
+	return (l.decoder.options.live || l.isAsleep()) && len(l.due) > 0 && !l.due[0].isDormant
+}
+
+func (l *lazy) holdsTooMuch() bool { return len(l.held) > mostHeld || l.heldBytes > mostHeldBytes }
 
 // hold queues a packet, and makes it undecided if it has a picture to show.
 func (l *lazy) hold(f *codedFrame) {
@@ -121,29 +145,49 @@ func (l *lazy) decideAllBut(count int) error {
 	for len(l.undecided) > count && l.isRegular() {
 		f := l.undecided[0]
 		l.undecided = slices.Delete(l.undecided, 0, 1)
-		if f.intra {
-			if err := l.jumpTo(f); err != nil {
-				return err
-			}
-		}
-		f.described = buffers.New(l.raw, nil)
-		l.frames.describe(f.described, f.serial, f.dts)
-		f.use = l.out.UseOf(f.described)
-		l.due = append(l.due, f)
-		neededSoon := l.forecast.needs(f.intra, f.isWanted())
-		needed := f.isWanted() || neededSoon && l.decoder.live
-		if err := l.sendWhile(func() bool { return needed && l.held[0].serial <= f.serial }); err != nil {
-			return err
-		}
-		if err := l.pushDescribed(0); err != nil {
+		if err := l.decide(f); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// decide takes a frame through steps 2 to 4.
+func (l *lazy) decide(f *codedFrame) error {
+	f.described = buffers.New(l.raw, nil)
+	l.frames.describe(f.described, f.serial, f.dts)
+	f.use = l.out.UseOf(f.described)
+	neededSoon := l.forecast.needs(f.intra, f.isWanted())
+	if err := l.followAsleep(f); err != nil {
+		return err
+	}
+	l.due = append(l.due, f)
+	if f.intra {
+		if err := l.jumpTo(f); err != nil {
+			return err
+		}
+	}
+	if f.isWanted() && !f.isDormant || neededSoon && l.decoder.options.live && !l.isAsleep() {
+		l.need(f)
+	}
+	if err := l.sendNeeded(); err != nil {
+		return err
+	}
+	return l.pushDescribed(0)
+}
+
+// need notes that a frame's packet, and those before it, must be sent.
+func (l *lazy) need(f *codedFrame) { l.neededUpTo = max(l.neededUpTo, f.serial) }
+
+func (l *lazy) sendNeeded() error {
+	return l.sendWhile(func() bool { return l.held[0].serial <= l.neededUpTo })
+}
+
 // jumpTo drops what is held before a key frame, as a seek does. All frames that are shown before it are decided.
 func (l *lazy) jumpTo(key *codedFrame) error {
+	if err := l.sendNeeded(); err != nil { // for frames that have just been roused
+		return err
+	}
 	before := slices.Index(l.held, key)
 	if before < 0 { // it has been sent already
 		return nil
@@ -160,7 +204,7 @@ func (l *lazy) jumpTo(key *codedFrame) error {
 	for _, f := range l.held {
 		f.lacksReferences = f.pts < key.pts
 	}
-	err := l.drain()
+	err := l.drain(key.described.Frame)
 	l.decoder.restart()
 	return err
 }
@@ -237,6 +281,9 @@ func (l *lazy) receive(p picture) error {
 		gaveNothing := func(u *codedFrame) bool { return u.pts <= f.pts && u.serial <= l.latestSent() }
 		l.undecided = slices.DeleteFunc(l.undecided, gaveNothing)
 		l.frames.label(p)
+		if l.sleep != nil {
+			l.sleep.follow(f, p.Buffer)
+		}
 	} else {
 		p.Meta = f.described.Meta
 		completeFormat(&p.Format, l.format)
@@ -248,6 +295,11 @@ func (l *lazy) receive(p picture) error {
 		return nil
 	}
 	l.due = slices.DeleteFunc(l.due, func(due *codedFrame) bool { return due == f })
+	if f.described != nil {
+		if err := l.look(p.Buffer); err != nil {
+			return err
+		}
+	}
 	if err := l.push(p, l.out); err != nil {
 		return err
 	}
@@ -262,7 +314,7 @@ func (l *lazy) pushDescribed(overdue int64) error {
 	for len(l.due) > 0 && (!l.due[0].isWanted() || l.due[0].described.Frame < overdue) {
 		f := l.due[0]
 		l.due = slices.Delete(l.due, 0, 1)
-		if f.use != pipeline.Described {
+		if f.use != pipeline.Described && !f.isDormant {
 			continue
 		}
 		if l.frames.damage.affects(f.deps) {
@@ -275,17 +327,25 @@ func (l *lazy) pushDescribed(overdue int64) error {
 	return nil
 }
 
-func (l *lazy) drain() error {
+// drain empties the decoder. Frames that are numbered below overdue have then had their chance of a picture.
+func (l *lazy) drain(overdue int64) error {
 	err := l.decoder.drain(l.receive)
 	if err := l.skipIfCorrupt(err, l.latestSent()); err != nil {
 		return err
 	}
-	return l.pushDescribed(l.frames.next())
+	return l.pushDescribed(overdue)
 }
 
 // finish ends the stream. What is held is dropped, unless only decoding it can tell whether the file is whole.
 func (l *lazy) finish() error {
 	if err := l.decideAllBut(0); err != nil {
+		return err
+	}
+	if l.host.Context().Err() != nil { // a group for each of many cameras would delay the stop
+		l.release()
+	}
+	l.rouse()
+	if err := l.sendNeeded(); err != nil {
 		return err
 	}
 	if l.checksEnd && len(l.held) > 0 {
@@ -295,11 +355,12 @@ func (l *lazy) finish() error {
 		return err
 	}
 	l.drop(len(l.held))
-	return l.drain()
+	return l.drain(l.frames.next())
 }
 
 func (l *lazy) free() {
 	for _, f := range l.held {
 		f.free()
 	}
+	l.scout.close()
 }

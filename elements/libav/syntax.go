@@ -15,6 +15,7 @@ type headerInfo struct {
 	disposable bool   // no other picture is predicted from it
 	intra      bool   // if it is marked as a key frame, decoding can start afresh at it
 	settings   []byte // the headers that outlast it, such as parameter sets
+	codedSize  int    // the bytes of its slices, without filler; only for H.264 and H.265
 
 	recovery      recovery
 	refreshFrames int // that it takes to recover
@@ -67,6 +68,7 @@ func parseH264(units iter.Seq[[]byte]) (o headerInfo) {
 			// A first_mb_in_slice of 0, then a slice_type of 7, says that all slices are I. Gradual refresh has none.
 			o.intra = o.intra || kind == 5 || unit[1] == 0b1_0001000
 			o.hasPicture = true
+			o.codedSize += len(unit)
 			o.disposable = o.disposable && unit[0]>>5 == 0
 			if kind == 5 {
 				o.recovery = instantRecovery
@@ -88,6 +90,9 @@ type hevc struct{ layers byte } // temporal ones; 0 while unknown
 func (h *hevc) parse(units iter.Seq[[]byte]) (o headerInfo) {
 	for unit := range units {
 		kind, layer := unit[0]>>1&63, unit[1]&7
+		if kind < 32 {
+			o.codedSize += len(unit)
+		}
 		switch {
 		case kind < 32 && !o.hasPicture:
 			// A sub-layer non-reference picture may still be a reference for the layers above it.

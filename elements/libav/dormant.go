@@ -1,0 +1,114 @@
+//go:build cgo
+
+package libav
+
+import (
+	"slices"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/pipeline"
+)
+
+// This is the part of [lazy] that carries out what its [sleep] decides.
+//
+// A wanted frame that is held back for the next key frame is dormant. It is due, and so keeps later frames waiting, but
+// its packet is not sent. In the end it is either released, and goes on with no picture, or roused, and decoded.
+
+// followAsleep tells the sleep of the next frame, and settles the dormant ones if that frame lets it.
+// The frame is described, and not yet due.
+func (l *lazy) followAsleep(f *codedFrame) error {
+	if l.sleep == nil {
+		return nil
+	}
+	l.sleep.follow(f, f.described)
+	mustCompare := l.hasDormant() || l.sleep.compares() && f.isWanted()
+	if f.intra && l.sleep.isAsleep && mustCompare {
+		if err := l.compareKey(f); err != nil {
+			return err
+		}
+	}
+	if !l.sleep.isAsleep {
+		l.rouse()
+	}
+	if f.isWanted() && !l.sleep.wantsPicture() {
+		l.putToSleep(f)
+	}
+	return nil
+}
+
+func (l *lazy) putToSleep(f *codedFrame) {
+	if l.sleep.compares() && !f.intra {
+		f.isDormant = true
+	} else {
+		f.use = pipeline.Described
+	}
+}
+
+// compareKey releases the dormant frames if a key frame shows that nothing has moved. Otherwise it wakes the decoder.
+func (l *lazy) compareKey(key *codedFrame) error {
+	isStill := false
+	see := func(picture *buffers.Buffer) error {
+		moved, err := l.sleep.compare(picture)
+		isStill = !moved
+		return err
+	}
+	if slices.Contains(l.held, key) { // or else it has been sent, and its packet is gone
+		if err := l.scout.decode(l.decoder, key, key.described.PTS, see); err != nil {
+			return err
+		}
+	}
+	if isStill {
+		l.release()
+	} else {
+		l.sleep.wake()
+	}
+	return nil
+}
+
+func (l *lazy) hasDormant() bool {
+	return slices.ContainsFunc(l.due, func(f *codedFrame) bool { return f.isDormant })
+}
+
+// release lets the dormant frames go on with no picture.
+func (l *lazy) release() {
+	for _, f := range l.due {
+		if f.isDormant {
+			f.isDormant = false
+			f.use = pipeline.Described
+		}
+	}
+}
+
+// rouse makes the dormant frames needed after all.
+func (l *lazy) rouse() {
+	for _, f := range l.due {
+		if f.isDormant {
+			f.isDormant = false
+			l.need(f)
+		}
+	}
+}
+
+// wake ends any sleep, and decodes the dormant frames, for when no key frame may come to settle them.
+func (l *lazy) wake() error {
+	if l.sleep == nil {
+		return nil
+	}
+	l.sleep.wake()
+	l.rouse()
+	return l.sendNeeded()
+}
+
+// look shows the sleep the picture of a wanted frame.
+func (l *lazy) look(picture *buffers.Buffer) error {
+	if l.sleep == nil {
+		return nil
+	}
+	err := l.sleep.look(picture)
+	if !l.sleep.isAsleep {
+		l.rouse()
+	}
+	return err
+}
+
+func (l *lazy) isAsleep() bool { return l.sleep != nil && l.sleep.isAsleep }

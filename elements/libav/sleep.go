@@ -1,0 +1,191 @@
+//go:build cgo
+
+package libav
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/pipeline"
+)
+
+// wakesCounter counts the times that a decoder has woken.
+const wakesCounter = "wakes"
+
+// These are times of the stream.
+const (
+	// settlingTime is how long the picture must be still before the decoder sleeps.
+	settlingTime = time.Second
+	// longestKeyWait is the most that results may wait for a key frame. With those further apart, nothing is compared.
+	longestKeyWait = 5 * time.Second
+	// A sleeping decoder glances at a picture soon after something has moved, and then ever more rarely.
+	// It does so at a key frame, unless none comes.
+	soonestGlance, rarestGlance, overdueGlance = 3 * time.Second, 30 * time.Second, 2 * time.Minute
+	// distrustTime is how long sizes are not relied on, once they have missed a change.
+	distrustTime = 5 * time.Minute
+)
+
+// A sleep decides when a decoder sleeps and wakes. It is told of each frame in display order, and shown the pictures
+// that are decoded. It decodes nothing itself: [lazy] does what it decides.
+//
+// An awake decoder falls asleep once its pictures have been still for settlingTime. Frames that grow wake it again.
+// What else it does while asleep depends on how far their sizes can be relied on:
+//
+//   - By sizes: each wanted frame goes on at once, with no picture.
+//   - By key frames: each wanted frame is held back until the next key frame has been decoded and compared. If that
+//     is still, they go on with no picture. If not, they are decoded after all.
+//   - By pixels: key frames are too far apart for that, so it does not sleep.
+//
+// Either way it now and then decodes a wanted frame, which is a glance, so that the model's results are refreshed.
+type sleep struct {
+	host  *pipeline.Host
+	watch *pipeline.Watch
+	sizes sizeModel
+
+	isAsleep bool
+	way      pipeline.Watching // empty until it is known
+	glances  bool              // the next wanted frame is to be decoded
+	hasGap   bool              // frames were lost since the last key frame, so their sizes were not seen
+
+	hasBegun      bool
+	began, now    time.Duration // the timestamps of the first and the latest frame
+	lastKey       time.Duration
+	keySpacing    time.Duration // zero while unknown
+	hasKey        bool
+	lastMotion    time.Duration // of the latest picture in which something had moved
+	lastWake      time.Duration
+	lastLook      time.Duration // of the latest picture of a wanted frame
+	distrustUntil time.Duration
+}
+
+// follow takes the stream's next frame, decoded or not.
+func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
+	if !s.hasBegun || frame.PTS < s.now {
+		s.restart(frame.PTS)
+	}
+	s.now = frame.PTS
+	s.hasGap = s.hasGap || frame.Flags.Has(buffers.Discontinuous)
+	if f.intra {
+		s.followKey(f)
+	} else {
+		s.followSize(f)
+	}
+	switch {
+	case s.way == "" && s.now-s.began > longestKeyWait+settlingTime:
+		s.report(pipeline.ByPixels, "has not slept so far, as the picture has not been still")
+	case !s.isAsleep:
+	case s.way == pipeline.ByKeyFrames && s.now-s.lastKey > longestKeyWait:
+		s.chooseWay()
+	case s.now-s.lastLook > overdueGlance:
+		s.glances = true
+	}
+}
+
+// restart forgets all times, as the timestamps have begun or gone back.
+func (s *sleep) restart(now time.Duration) {
+	s.wake()
+	s.hasBegun, s.hasKey = true, false
+	s.began, s.now = now, now
+	s.lastMotion, s.lastWake, s.lastLook, s.distrustUntil = now, now, now, now
+}
+
+func (s *sleep) followKey(f *codedFrame) {
+	if s.hasKey {
+		s.keySpacing = s.now - s.lastKey
+	}
+	s.hasKey, s.lastKey = true, s.now
+	differs := s.sizes.seeKey(f.codedSize)
+	hadGap := s.hasGap
+	s.hasGap = false
+	if !s.isAsleep {
+		return
+	}
+	isInDoubt := s.way == pipeline.BySizes && (differs || hadGap)
+	interval := min(max(s.lastLook-s.lastMotion, soonestGlance), rarestGlance)
+	s.glances = s.glances || isInDoubt || s.now-s.lastLook >= interval
+	s.chooseWay()
+}
+
+func (s *sleep) followSize(f *codedFrame) {
+	stirs := s.sizes.see(f.codedSize, f.disposable)
+	switch {
+	case !s.isAsleep: // the pixels will tell whether it was quiet
+	case stirs:
+		s.wake()
+	case s.sizes.isCalm():
+		s.sizes.learnPending()
+	}
+}
+
+// chooseWay lets the decoder sleep in the best way that its stream allows, or wakes it if there is none.
+func (s *sleep) chooseWay() {
+	keySpacing := max(s.keySpacing, s.now-s.lastKey)
+	switch {
+	case s.sizes.canTell() && s.now >= s.distrustUntil:
+		s.isAsleep = true
+		s.report(pipeline.BySizes, "sleeps while the picture is still, and the sizes of coded frames wake it")
+	case !s.hasKey || keySpacing > longestKeyWait:
+		s.wake()
+		const text = "does not sleep: the sizes of coded frames tell too little, and key frames are over %v apart"
+		s.report(pipeline.ByPixels, fmt.Sprintf(text, longestKeyWait))
+	case s.keySpacing == 0: // the next key frame will tell
+		s.wake()
+	default:
+		s.isAsleep = true
+		const text = "sleeps while the picture is still, and compares key frames, as the sizes of coded frames " +
+			"tell too little; results are up to %v late"
+		s.report(pipeline.ByKeyFrames, fmt.Sprintf(text, keySpacing.Round(100*time.Millisecond)))
+	}
+}
+
+func (s *sleep) report(way pipeline.Watching, text string) {
+	s.way = way
+	s.watch.Report(way, text)
+}
+
+// wake keeps the decoder awake for at least settlingTime, if it was asleep.
+func (s *sleep) wake() {
+	if s.isAsleep {
+		s.isAsleep, s.glances = false, false
+		s.lastWake = s.now
+		s.host.Count(nil, wakesCounter, 1)
+	}
+}
+
+// compares reports whether key frames are compared now, so that wanted frames must wait for the next.
+func (s *sleep) compares() bool { return s.isAsleep && s.way == pipeline.ByKeyFrames }
+
+// wantsPicture reports whether the next wanted frame is to be decoded.
+func (s *sleep) wantsPicture() bool {
+	wants := !s.isAsleep || s.glances
+	s.glances = false
+	return wants
+}
+
+// look takes the picture of a wanted frame.
+func (s *sleep) look(picture *buffers.Buffer) error {
+	s.lastLook = picture.PTS
+	moved, err := s.compare(picture)
+	hasSettled := picture.PTS-max(s.lastMotion, s.lastWake) >= settlingTime
+	if err == nil && !moved && !s.isAsleep && hasSettled {
+		s.sizes.learnPending()
+		s.chooseWay()
+	}
+	return err
+}
+
+// compare takes any picture, and wakes the decoder if something has moved in it.
+func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
+	moved, err = s.watch.SeesMotion(picture)
+	if !moved {
+		return false, err
+	}
+	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() {
+		s.distrustUntil = s.now + distrustTime
+	}
+	s.lastMotion = max(s.lastMotion, picture.PTS)
+	s.sizes.dropPending()
+	s.wake()
+	return true, nil
+}

@@ -1,0 +1,135 @@
+package pipeline
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/weft/weft/buffers"
+)
+
+// A Sleeper has no use for a frame's pixels while the picture stands still. If that holds for all that follows a
+// decoder, the decoder may sleep: see [Output.NewWatch]. Frames then come with no planes, and the Sleeper must pass
+// them on as [buffers.Repeated].
+type Sleeper interface {
+	// NewMotionCheck returns a function that is shown some of one stream's pictures, and reports whether something has
+	// moved since the last for which it said so. They may be far apart, and now and then out of order.
+	// The function may run at the same time as the element's methods. Nil asks for every frame's pixels.
+	NewMotionCheck() func(*buffers.Buffer) (moved bool, err error)
+}
+
+// A stillNeed is what the elements after some point need of a picture that stands still. It flows upstream.
+type stillNeed struct {
+	sleepers []*node
+	reader   *node // one that reads pixels, or needs fresh results, whatever comes before it
+	ungated  *node // a model that no Sleeper comes before
+}
+
+func (s stillNeed) join(other stillNeed) stillNeed {
+	for _, n := range other.sleepers {
+		if !slices.Contains(s.sleepers, n) {
+			s.sleepers = append(slices.Clip(s.sleepers), n)
+		}
+	}
+	s.reader = cmp.Or(s.reader, other.reader)
+	s.ungated = cmp.Or(s.ungated, other.ungated)
+	return s
+}
+
+// stateStillNeed settles a node's part in it.
+func (n *node) stateStillNeed() stillNeed {
+	need := n.below.still
+	switch {
+	case n.rule.has(Decodes):
+		return stillNeed{} // what it is given is no picture
+	case n.sleeps:
+		need.sleepers = []*node{n}
+		need.ungated = nil
+	case n.ownUse() == Read, n.rule.has(Fresh):
+		need.reader = n
+	case n.traced:
+		need.ungated = n
+	}
+	return need
+}
+
+func isSleeper(e Element) bool {
+	sleeper, ok := e.(Sleeper)
+	return ok && sleeper.NewMotionCheck() != nil
+}
+
+// A Watching is the way in which a decoder finds out that something moves in a stream.
+type Watching string
+
+// The ways of watching.
+const (
+	// ByPixels is for a stream that does not sleep, or has yet to: the frames that are wanted are decoded.
+	ByPixels Watching = "pixels"
+	// BySizes is for a stream whose coded frames grow when something moves.
+	BySizes Watching = "sizes"
+	// ByKeyFrames is for a stream whose sizes cannot be relied on. Its results wait for the next key frame.
+	ByKeyFrames Watching = "key frames"
+)
+
+// A Watch is a decoder's line to the [Sleeper] elements after it, for one stream.
+type Watch struct {
+	host   *Host
+	checks []motionCheck
+}
+
+type motionCheck struct {
+	owner *node
+	moved func(*buffers.Buffer) (bool, error)
+}
+
+// NewWatch returns nil unless a decoder may sleep while its picture stands still: a [Sleeper] comes before every model
+// downstream, and nothing else reads pixels.
+func (o Output) NewWatch() *Watch {
+	n := o.host.node
+	if o.link == nil || n.pipeline.NoFuse {
+		return nil
+	}
+	n.pipeline.mu.Lock()
+	need := o.link.to.need.still
+	n.pipeline.mu.Unlock()
+	if need.sleepers == nil {
+		return nil
+	}
+	if awake := cmp.Or(need.reader, need.ungated); awake != nil {
+		n.remark("does not sleep, because " + awake.name + " needs the pixels of every frame")
+		return nil
+	}
+	w := &Watch{host: o.host}
+	for _, sleeper := range need.sleepers {
+		w.checks = append(w.checks, motionCheck{sleeper, sleeper.currentElement().(Sleeper).NewMotionCheck()})
+	}
+	n.pipeline.dryRun.awaitWatching(n)
+	return w
+}
+
+// SeesMotion shows a picture to each of the elements, and reports whether any finds that something has moved.
+func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
+	anyMoved := false
+	for _, check := range w.checks {
+		err := check.owner.guard(func() error {
+			moved, err := check.moved(b)
+			anyMoved = anyMoved || moved
+			return err
+		})
+		if err != nil {
+			return false, err
+		}
+	}
+	return anyMoved, nil
+}
+
+// Report tells the statistics how the stream is watched from now on, and the plan the same in words for its user.
+func (w *Watch) Report(way Watching, text string) {
+	n := w.host.node
+	if s := w.host.latest.Load(); s != nil {
+		s.tally.setWatching(way)
+	}
+	n.pipeline.mu.Lock()
+	n.watching = text
+	n.pipeline.mu.Unlock()
+	n.pipeline.dryRun.reached(n)
+}
