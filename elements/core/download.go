@@ -1,10 +1,12 @@
 package core
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"path"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/internal/camera"
+	"github.com/weft/weft/elements/internal/framing"
 )
 
 // A download is a file that is fetched as far as it is read. What has come is kept in a temporary file, since a demuxer
@@ -48,13 +51,31 @@ func (d *download) file() buffers.File {
 }
 
 func (d *download) open() (io.ReadCloser, error) {
-	if d.reply.ContentLength < 0 { // it may never end, so it is read as a pipe is, and nothing is kept
-		if d.isPiped.Swap(true) {
-			return nil, errors.New("its server does not state its length, so only one element can read it")
-		}
+	if d.reply.ContentLength >= 0 {
+		return seekingReader{io.NewSectionReader(d, 0, d.reply.ContentLength)}, nil
+	}
+	if d.isPiped.Swap(true) {
+		return nil, errors.New("its server does not state its length, so only one element can read it")
+	}
+	if !d.hasIndexLast() { // it may never end, so it is read as a pipe is, and nothing is kept
 		return io.NopCloser(d), nil
 	}
-	return seekingReader{io.NewSectionReader(d, 0, d.reply.ContentLength)}, nil
+	_, err := d.ReadAt(nil, math.MaxInt64) // which fetches all of it
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return seekingReader{io.NewSectionReader(d, 0, d.fetched)}, nil
+}
+
+// hasIndexLast peeks at the start of the file, to see whether it is an MP4 that cannot be read as a pipe is.
+func (d *download) hasIndexLast() bool {
+	const headSize = 256 // more than the boxes before the frames take
+	d.watchdog.Await("data", d.camera.StartTimeout)
+	defer d.watchdog.Pause()
+	body := bufio.NewReader(d.reply.Body)
+	d.reply.Body = readCloser{body, d.reply.Body}
+	head, _ := body.Peek(headSize) // an error comes again at the next read
+	return framing.HasIndexLast(head)
 }
 
 type seekingReader struct{ *io.SectionReader }

@@ -25,8 +25,9 @@ func init() {
 
 A camera may send FLV, Motion JPEG or MPEG-TS, and is connected to again whenever its frames stop.
 A file is read once, and none of it is dropped. It is taken for a file if its path ends as a file's does, as in .mp4,
-or if the reply states its length. Straight before one of GStreamer's elements, such as multipartdemux, it is
-GStreamer's own souphttpsrc, which does not connect again.
+or if the reply states its length, is an attachment, is a photo or a finished video, or keeps coming much faster than
+it plays. Straight before one of GStreamer's elements, such as multipartdemux, it is GStreamer's own souphttpsrc, which
+does not connect again.
 
 	souphttpsrc location=http://camera/video.mjpg ! decodebin ! ...`)
 }
@@ -116,12 +117,16 @@ func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 		defer watchdog.Close()
 		return s.failure(ctx, watchdog.Blame(err))
 	}
-	if s.isFile() || s.IsLive == nil && !s.camera.HasPlayed() && isFileReply(reply) {
+	isFile, err := s.holdsFile(reply, watchdog, out.Stream())
+	if isFile {
 		s.download = newDownload(ctx, s.camera, watchdog, reply)
 		return nil
 	}
 	defer watchdog.Close()
 	defer reply.Body.Close()
+	if err != nil {
+		return watchdog.Blame(err)
+	}
 	format := streamCaps.Intersect(out.Wanted()).Fixate(buffers.Format{})
 	err = watchdog.Relay(reply.Body, format, out)
 	if errors.Is(err, io.EOF) && s.IsLive == nil {
@@ -130,15 +135,29 @@ func (s *HTTPSrc) try(ctx context.Context, out pipeline.Output) error {
 	return err
 }
 
+// holdsFile tells a file from a camera: by the properties, or else by the reply's headers, or else by its body.
+func (s *HTTPSrc) holdsFile(reply *http.Response, watchdog *camera.Watchdog, stream buffers.Stream) (bool, error) {
+	hasPlayed := s.camera.HasPlayed() || stream.Online() // a short reply may end before its frames are noticed
+	isMultipart := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "multipart/")
+	isAttachment := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Disposition")), "attachment")
+	switch {
+	case s.isFile():
+		return true, nil
+	case s.IsLive != nil, hasPlayed, isMultipart:
+		return false, nil
+	case isAttachment, hasTrueLength(reply):
+		return true, nil
+	}
+	watchdog.Await("frame", s.camera.StartTimeout)
+	return probeReply(reply, watchdog)
+}
+
 // refusePage closes a reply that is HTML, XML or JSON, as a camera's is while it boots, or if it wants another login.
 // It goes by the first byte, since cameras give their video such types too.
 func (s *HTTPSrc) refusePage(reply *http.Response) error {
 	const mostSpaces = 64
 	body := bufio.NewReader(reply.Body)
-	reply.Body = struct {
-		io.Reader
-		io.Closer
-	}{body, reply.Body}
+	reply.Body = readCloser{body, reply.Body}
 	var start []byte
 	for size := 1; len(start) == 0 && size <= mostSpaces; size++ {
 		head, _ := body.Peek(size) // an error comes again at the next read
@@ -163,15 +182,11 @@ func (s *HTTPSrc) failure(ctx context.Context, err error) error {
 	return camera.Permanent(fmt.Errorf("%s: %s", s.camera.URL.Host, s.camera.Explain(err)))
 }
 
-// isFileReply tells a file by its length. Some cameras state one too, a huge one that they never mean to reach.
+// hasTrueLength tells a file by its length. Some cameras state one too, a huge one that they never mean to reach.
 // They do not say when it was last changed, or offer parts of it, as a server of files does.
-func isFileReply(reply *http.Response) bool {
+func hasTrueLength(reply *http.Response) bool {
 	const smallestFalseLength = 1<<26 - 1
-	kind := strings.ToLower(reply.Header.Get("Content-Type"))
-	switch {
-	case strings.HasPrefix(kind, "multipart/"), reply.ContentLength < 0:
-		return false
-	case reply.ContentLength < smallestFalseLength:
+	if reply.ContentLength < smallestFalseLength {
 		return reply.ContentLength > 0
 	}
 	isFromDisk := reply.Header.Get("Last-Modified") != "" || reply.Header.Get("ETag") != ""

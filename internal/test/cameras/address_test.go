@@ -22,8 +22,8 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// makeClip writes a video with sound and B-frames, in the container that its name calls for, and hashes its frames.
-func makeClip(t *testing.T, name string, frames int, options ...string) (path string, hashes []string) {
+// encodeClip writes a video with sound and B-frames, in the container that its name calls for.
+func encodeClip(t *testing.T, name string, frames int, options ...string) (path string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), name)
 	const encoding = "-v error -f lavfi -i testsrc2=s=160x120:r=25 -f lavfi -i sine=r=16000 " +
@@ -32,6 +32,13 @@ func makeClip(t *testing.T, name string, frames int, options ...string) (path st
 	if output, err := exec.Command(testenv.Tool(t, "ffmpeg"), arguments...).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
+	return path
+}
+
+// makeClip encodes a clip, and hashes its frames.
+func makeClip(t *testing.T, name string, frames int, options ...string) (path string, hashes []string) {
+	t.Helper()
+	path = encodeClip(t, name, frames, options...)
 	hashes, _ = runFFmpeg(t.Context(), nil, frames, "-i", path)
 	if len(hashes) != frames {
 		t.Fatalf("ffmpeg decoded %d frames of %d", len(hashes), frames)
