@@ -2,8 +2,10 @@
 package output
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -32,6 +34,10 @@ type JSONSink struct {
 	log    *fileio.Log    // a live line's file
 	spool  *resultSpool   // a live line's pipe or terminal
 	output *fileio.Output // any other
+
+	// mayBeCameras names the sources that have not turned out to read files, as one at an HTTP address may.
+	// When the last one does, the log's earlier lines are removed. It is empty if they must stay whatever comes.
+	mayBeCameras []string
 
 	wakeIsDue bool // the output has lines buffered, which Wake will flush
 }
@@ -67,6 +73,10 @@ func (s *JSONSink) open() (_ io.Writer, err error) {
 	// What a camera showed cannot be had again, and a fleet may start any of its pipelines again elsewhere.
 	appends := h.Live() || attemptOf(h.Context()) > 0
 	if appends && !fileio.IsStream(s.Location) {
+		sources, areAllKnown := h.SourceNames()
+		if areAllKnown && attemptOf(h.Context()) == 0 {
+			s.mayBeCameras = sources
+		}
 		s.log, err = fileio.OpenLog(s.Location)
 		return s.log, err
 	}
@@ -80,6 +90,9 @@ func (s *JSONSink) open() (_ io.Writer, err error) {
 
 // Consume implements [pipeline.Sink]. All streams share the output, so a failure to write it is that of all.
 func (s *JSONSink) Consume(b *buffers.Buffer) error {
+	if err := s.noteSource(b.Stream); err != nil {
+		return err
+	}
 	r := deliveredResult(s.host, b)
 	if s.spool != nil {
 		return pipeline.Fatal(s.spool.offer(b.Stream, r))
@@ -89,6 +102,31 @@ func (s *JSONSink) Consume(b *buffers.Buffer) error {
 		s.host.WakeAt(time.Now().Add(longestWait))
 	}
 	return pipeline.Fatal(s.encoder.Encode(r))
+}
+
+// noteSource replaces what the log held, once every source has turned out to read a file.
+func (s *JSONSink) noteSource(stream buffers.Stream) error {
+	if len(s.mayBeCameras) == 0 || stream.Live() {
+		return nil
+	}
+	s.mayBeCameras = slices.DeleteFunc(s.mayBeCameras, func(name string) bool { return name == stream.Name() })
+	if len(s.mayBeCameras) > 0 {
+		return nil
+	}
+	// A camera's address may give a file for once, such as a placeholder picture. That must not cost its log.
+	isReplaced, err := s.log.RemoveEarlier(isFromCamera)
+	if err == nil && !isReplaced {
+		s.host.Log().Warn(s.Location + " holds a camera's results, so those of the file are added to them")
+	}
+	return pipeline.Fatal(err)
+}
+
+// isFromCamera reports whether a line is a result with a time of day, which only live sources give.
+func isFromCamera(line []byte) bool {
+	var r struct {
+		Time string `json:"time"`
+	}
+	return bytes.Contains(line, []byte(`"time"`)) && json.Unmarshal(line, &r) == nil && r.Time != ""
 }
 
 // StreamOffline implements [pipeline.StreamWatcher]. The stream's last result must not wait for its next.
@@ -101,7 +139,10 @@ func (s *JSONSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
 	if s.spool != nil {
 		s.spool.writeUnsent(stream)
 	}
-	return nil
+	if stream.Err() != nil || s.host.Context().Err() != nil { // what failed or was stopped may have been no file
+		return nil
+	}
+	return s.noteSource(stream) // for a file that gave no results
 }
 
 // Wake implements [pipeline.Waker].

@@ -1,8 +1,12 @@
 package fileio
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 )
@@ -13,6 +17,8 @@ type Log struct {
 	name string
 	file *os.File
 	end  int64 // of the file, after the last write
+	// first is the offset of the first line that this Log wrote to the file, or -1 before that.
+	first int64
 }
 
 // lineStart is how each of Weft's lines begins. A last line that begins otherwise is the user's, and is left alone.
@@ -31,7 +37,7 @@ func OpenLog(name string) (*Log, error) {
 }
 
 func (l *Log) open() (err error) {
-	l.end = 0
+	l.end, l.first = 0, -1
 	l.file, err = os.OpenFile(l.name, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666)
 	return err
 }
@@ -66,8 +72,53 @@ func (l *Log) Write(lines []byte) (int, error) {
 		_ = l.file.Truncate(l.end) // a full disk leaves part of them; the error to report is the first
 		return 0, cannot("write", l.name, err)
 	}
+	if l.first < 0 {
+		l.first = l.end
+	}
 	l.end += int64(len(lines))
 	return len(lines), nil
+}
+
+// RemoveEarlier removes the lines from before this Log's first, as if it had begun by emptying the file.
+// If any line in the file is precious, it changes nothing, and reports false.
+func (l *Log) RemoveEarlier(isPrecious func(line []byte) bool) (bool, error) {
+	Lock(l.file)
+	defer Unlock(l.file)
+	if l.first == 0 || !IsAt(l.file, l.name) { // there are none, or they were rotated away
+		return true, nil
+	}
+	lines := bufio.NewReader(io.NewSectionReader(l.file, 0, math.MaxInt64))
+	for isAtEnd := false; !isAtEnd; {
+		line, err := lines.ReadBytes('\n')
+		isAtEnd = errors.Is(err, io.EOF)
+		if err != nil && !isAtEnd {
+			return false, cannot("read", l.name, err)
+		}
+		if isPrecious(line) {
+			return false, nil
+		}
+	}
+	if err := l.moveOwnLinesToStart(); err != nil {
+		return false, cannot("write", l.name, err)
+	}
+	return true, nil
+}
+
+func (l *Log) moveOwnLinesToStart() error {
+	file, err := os.OpenFile(l.name, os.O_WRONLY, 0) // l.file can only append
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var size int64
+	if l.first >= 0 {
+		size, err = io.Copy(file, io.NewSectionReader(l.file, l.first, l.end-l.first))
+		if err != nil {
+			return err
+		}
+	}
+	l.first, l.end = 0, size
+	return file.Truncate(size)
 }
 
 // repairLastLine sees that the file ends in a whole line, unless this Log wrote that line itself. A full disk or a
