@@ -63,6 +63,7 @@ const (
 	usualExcess   = 1   // adds no evidence
 	largestExcess = 4   // adds no more than this does
 	enoughProof   = 8.5 // three frames of the largest excess
+	mostEvidence  = 12  // so that it is soon gone once the scene is quiet
 )
 
 // These are shares of a key frame's size. A pedestrian who is a sixth as tall as the picture adds about 0.8%.
@@ -70,7 +71,7 @@ const (
 	leastSpread = 0.0005 // a stream with no noise has no spread at all
 	clearSpread = 0.002  // with more, that pedestrian may not stand out at once
 	// With larger quiet frames the encoder is spending a budget on noise, and will spend no more when someone comes.
-	clearMean = 0.04
+	clearMean = 0.06
 	leastJump = 0.005 // a single frame with less excess never counts
 	keyChange = 0.01  // key frames of the same scene differ by less
 )
@@ -103,11 +104,12 @@ func (m *sizeModel) see(size int, disposable bool) (stirs bool) {
 		return false
 	}
 	excess := sample.excess()
-	step := min(excess/m.usableSpread(), largestExcess) - usualExcess
-	m.evidence = max(m.evidence+step, 0)
+	spread := m.usableSpread()
+	step := min(excess/spread, largestExcess) - usualExcess
+	m.evidence = min(max(m.evidence+step, 0), mostEvidence)
 	// Something that is there from one frame to the next, and then stays, makes only that frame larger.
-	jumps := excess > max(2*m.peak, leastJump*m.keySize, enoughProof*m.usableSpread())
-	return jumps || m.evidence >= enoughProof
+	jumps := excess > max(2*m.peak, leastJump*m.keySize, enoughProof*spread)
+	return jumps || m.stirs()
 }
 
 func (s sizeSample) excess() float64 {
@@ -120,6 +122,9 @@ func (s sizeSample) excess() float64 {
 		return 0
 	}
 }
+
+// stirs reports whether the latest sizes have been too large for a quiet scene.
+func (m *sizeModel) stirs() bool { return m.evidence >= enoughProof }
 
 func (m *sizeModel) usableSpread() float64 { return max(m.spread, leastSpread*m.keySize, 1) }
 

@@ -17,6 +17,9 @@ const wakesCounter = "wakes"
 const (
 	// settlingTime is how long the picture must be still before the decoder sleeps.
 	settlingTime = time.Second
+	// relearningTime is how long it must be still if the sizes say otherwise, before they are taken for the new quiet.
+	// Someone who all but stands would else teach the decoder to sleep through them.
+	relearningTime = 5 * time.Second
 	// longestKeyWait is the most that results may wait for a key frame. With those further apart, nothing is compared.
 	longestKeyWait = 5 * time.Second
 	// A sleeping decoder glances at a picture soon after something has moved, and then ever more rarely.
@@ -167,7 +170,8 @@ func (s *sleep) wantsPicture() bool {
 func (s *sleep) look(picture *buffers.Buffer) error {
 	s.lastLook = picture.PTS
 	moved, err := s.compare(picture)
-	hasSettled := picture.PTS-max(s.lastMotion, s.lastWake) >= settlingTime
+	stillFor := picture.PTS - max(s.lastMotion, s.lastWake)
+	hasSettled := stillFor >= relearningTime || stillFor >= settlingTime && !s.sizes.stirs()
 	if err == nil && !moved && !s.isAsleep && hasSettled {
 		s.sizes.learnPending()
 		s.chooseWay()
