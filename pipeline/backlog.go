@@ -8,19 +8,10 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// How long a live frame may wait while a newer one of its stream is queued.
-const (
-	rawPatience   = 400 * time.Millisecond
-	codedPatience = 500 * time.Millisecond
-	// A consumer that has let a frame go stale is slow, not held up by a burst, and is better served with fresh ones.
-	behindPatience = 100 * time.Millisecond
-)
-
 // A backlog is what waits in a queue, and what it takes to drop some of its buffers.
 type backlog struct {
 	entries      []entry // the oldest first
 	count, bytes int     // of the buffers
-	isBehind     bool    // a frame has gone stale since the consumer was last idle
 }
 
 // An entry is a buffer or, if that is nil, an event.
@@ -29,22 +20,35 @@ type entry struct {
 	slot   *slot
 	since  time.Time
 	event  streamEvent
+	// isLookedAt is set for a raw frame whose pixels are used, and that does not just repeat earlier results.
+	isLookedAt bool
+}
+
+func (e entry) stream() *stream {
+	if e.buffer == nil {
+		return e.event.stream
+	}
+	return e.slot.stream
 }
 
 // A lane is one stream's part of a backlog.
 type lane struct {
-	queued     int
-	gapAtFront bool // buffers were dropped before its oldest
-	gapAtBack  bool // and after its newest
-	marksKeys  bool // without that, to wait for a key frame would be to wait for ever
-	needsKey   bool
+	queued         int
+	gapAtFront     bool // buffers were dropped before its oldest
+	gapAtBack      bool // and after its newest
+	marksKeys      bool // without that, to wait for a key frame would be to wait for ever
+	hasEnded       bool // the stream's end is queued
+	needsKey       bool
+	keys, lookedAt int // of those queued
+	lag            lag
 }
 
 func (l *backlog) addEvent(e streamEvent) { l.entries = append(l.entries, entry{event: e}) }
 
 // addBuffer retains a buffer, unless it is a coded frame that depends on a dropped one.
-func (l *backlog) addBuffer(at *slot, b *buffers.Buffer) {
+func (l *backlog) addBuffer(at *slot, b *buffers.Buffer, isLookedAt bool) {
 	lane := &at.lane
+	lane.lag.noteArrival(b.PTS)
 	if b.Flags.Has(buffers.KeyFrame) {
 		lane.marksKeys, lane.needsKey = true, false
 	}
@@ -57,7 +61,7 @@ func (l *backlog) addBuffer(at *slot, b *buffers.Buffer) {
 		b.Flags |= buffers.Discontinuous
 		lane.gapAtBack = false
 	}
-	added := entry{buffer: b, slot: at, since: time.Now()}
+	added := entry{buffer: b, slot: at, since: time.Now(), isLookedAt: isLookedAt}
 	l.entries = append(l.entries, added)
 	l.tally(added, 1)
 }
@@ -65,6 +69,12 @@ func (l *backlog) addBuffer(at *slot, b *buffers.Buffer) {
 // tally counts a buffer in, or with a sign of -1, out.
 func (l *backlog) tally(e entry, sign int) {
 	e.slot.lane.queued += sign
+	if e.buffer.Flags.Has(buffers.KeyFrame) {
+		e.slot.lane.keys += sign
+	}
+	if e.isLookedAt {
+		e.slot.lane.lookedAt += sign
+	}
 	l.count += sign
 	l.bytes += sign * e.buffer.Size()
 }
@@ -87,6 +97,7 @@ func (l *backlog) pop() entry {
 		e.buffer.Flags |= buffers.Discontinuous
 		e.slot.lane.gapAtFront = false
 	}
+	e.slot.lane.lag.lastTaken = time.Now()
 	l.tally(e, -1)
 	return e
 }
@@ -96,21 +107,45 @@ func (l *backlog) oldest(chosen func(*stream) bool) int {
 	return slices.IndexFunc(l.entries, func(e entry) bool { return e.buffer != nil && chosen(e.slot.stream) })
 }
 
-// isStale reports whether the buffer at a place is a frame that has waited too long.
-func (l *backlog) isStale(place int) bool {
-	e := l.entries[place]
-	waited := time.Since(e.since)
-	switch {
-	case e.slot.lane.queued == 1:
-		return false
-	case e.buffer.Format.Media != buffers.RawVideo:
-		isPicture := e.isPredicted() || strings.HasPrefix(e.buffer.Format.Media, "image/")
-		return isPicture && waited > codedPatience
-	case l.isBehind:
-		return waited > behindPatience
-	default:
-		return waited > rawPatience
+// oldestOf returns the place of a stream's oldest buffer, or -1.
+func (l *backlog) oldestOf(at *slot) int {
+	return slices.IndexFunc(l.entries, func(e entry) bool { return e.slot == at })
+}
+
+// lateSince returns when a stream's oldest buffer became late, or zero. Its newest is never late.
+func (e entry) lateSince(now time.Time) time.Time {
+	since := e.since.Add(e.tolerance().wait)
+	if e.slot.lane.queued == 1 || !now.After(since) {
+		return time.Time{}
 	}
+	return since
+}
+
+func (e entry) tolerance() tolerance {
+	if e.isPredicted() {
+		return codedTolerance
+	}
+	return rawTolerance
+}
+
+// isStale reports whether a stream's oldest buffer should give way to newer ones.
+func (e entry) isStale(now time.Time) bool {
+	return !e.lateSince(now).IsZero() && e.slot.lane.lag.mustHurry(now, e.buffer.PTS)
+}
+
+// isSuperseded reports whether a stream's oldest buffer is a frame that a newer one can stand for. A coded frame needs
+// a key frame for that. A frame that the model is to look at needs another such, or the results would stay old.
+func (e entry) isSuperseded() bool {
+	lane := &e.slot.lane
+	switch {
+	case e.isPredicted() && e.buffer.Flags.Has(buffers.KeyFrame):
+		return lane.keys > 1
+	case e.isPredicted():
+		return lane.keys > 0
+	case e.isLookedAt:
+		return lane.lookedAt > 1
+	}
+	return e.buffer.Format.Media == buffers.RawVideo || strings.HasPrefix(e.buffer.Format.Media, "image/")
 }
 
 // shed drops the buffer at a place, which is its stream's oldest. If asked, and if the stream's next frames depend on
@@ -122,21 +157,38 @@ func (l *backlog) shed(place int, toKeyFrame bool) {
 		end = l.latestKeyFrame(place)
 		at.lane.needsKey = at.lane.needsKey || end == len(l.entries)
 	}
-	// The entries that stay move towards the back, so that dropping the very oldest moves nothing.
-	front := end
-	for _, e := range slices.Backward(l.entries[:end]) {
-		if e.slot != at {
-			front--
-			l.entries[front] = e
-			continue
+	var kept []entry // of the stream
+	for i, e := range l.entries {
+		switch {
+		case e.slot == at && i < end:
+			l.tally(e, -1)
+			at.node.count(at.stream, Dropped, 1)
+			e.buffer.Release()
+		case e.stream() == at.stream:
+			kept = append(kept, e)
 		}
-		l.tally(e, -1)
-		at.node.count(at.stream, Dropped, 1)
-		e.buffer.Release()
 	}
-	clear(l.entries[:front])
-	l.entries = l.entries[front:]
+	l.moveUp(at.stream, kept)
 	at.lane.gapAtFront = true
+	at.lane.lag.noteLoss(time.Now())
+}
+
+// moveUp puts what is left of a stream in the first of its places, and removes the others. So a stream that shares the
+// queue keeps its place in the line, however often its frame is replaced by a newer one.
+func (l *backlog) moveUp(s *stream, kept []entry) {
+	count := 0
+	for _, e := range l.entries {
+		if e.stream() == s {
+			if len(kept) == 0 {
+				continue
+			}
+			e, kept = kept[0], kept[1:]
+		}
+		l.entries[count] = e
+		count++
+	}
+	clear(l.entries[count:])
+	l.entries = l.entries[:count]
 }
 
 // latestKeyFrame returns the place of the last key frame that follows a buffer in its stream, or else the end.

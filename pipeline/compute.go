@@ -46,17 +46,31 @@ func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	for _, n := range f.members {
 		n.flag(b)
 	}
+	processScheduler.enter(&f.demand)
+	defer processScheduler.leave(&f.demand)
 	if b.Flags.Has(buffers.Repeated) {
+		skipTurn(b)
 		b.Tensors = nil
 		at.repeater.repeat(&b.Results)
 		return out.Push(b)
 	}
 	before := b.Clone()
-	if err := f.program.Load().computeParts(b, out.host); err != nil {
+	if err := f.computeInTurn(b, out.host); err != nil {
 		return err
 	}
 	at.repeater.learn(before, &b.Results)
 	return out.Push(b)
+}
+
+// computeInTurn computes a frame's results once there is a core for that. A device with its own memory needs none.
+func (f *fusion) computeInTurn(b *buffers.Buffer, h *Host) error {
+	defer processScheduler.countInferred(streamOf(b), b.Frame)
+	if compiled := f.compiled(); compiled != nil && compiled.Summary().Uploads > 0 {
+		skipTurn(b)
+	} else {
+		defer processScheduler.end(f.awaitTurn(b, h))
+	}
+	return f.program.Load().computeParts(b, h)
 }
 
 func (p *program) computeParts(b *buffers.Buffer, h *Host) error {

@@ -17,6 +17,7 @@ import (
 type fusion struct {
 	members []*node
 	program atomic.Pointer[program]
+	demand  modelUse
 }
 
 // A program is what a fusion runs: the function of its members, compiled for each set of types that it meets.

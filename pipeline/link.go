@@ -34,6 +34,10 @@ func (l *link) push(b *buffers.Buffer) error {
 		l.to.logEvents(b)
 		return nil
 	}
+	if l.dropsLate(b) {
+		l.to.logEvents(b)
+		return nil
+	}
 	if b.Format != l.format {
 		if err := l.settle(b.Format); err != nil {
 			return err

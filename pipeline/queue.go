@@ -22,7 +22,8 @@ type Overflow uint8
 
 // The ways to overflow.
 const (
-	// KeepUp is Wait for a file, and on the way to a recording. Of any other stream, it drops what has waited too long.
+	// KeepUp is Wait for a file, and on the way to a recording. Of any other stream, it drops frames once it is
+	// behind, and none in a burst that it can catch up on.
 	KeepUp Overflow = iota
 	Wait
 	DropNewest
@@ -32,37 +33,36 @@ const (
 // mostBuffers is finite, so that pools can allow for it.
 func (q Queue) mostBuffers() int { return cmp.Or(q.MaxBuffers, mostCounted) }
 
-// burstPatience is how long, in all, a full queue may hold a live stream up before it drops. It is granted anew only
-// when the consumer has caught up, so a burst loses nothing, and a consumer that is too slow delays the stream once.
-const burstPatience = 200 * time.Millisecond
-
 // A queue is the boundary between the threads that feed a node and the node's own.
 type queue struct {
 	Queue
 	node           *node
 	added, removed signal
+	model          *fusion // the one that it reserves turns at, if any
 
-	mu       sync.Mutex
-	backlog  backlog
-	patience time.Duration // what is left of burstPatience
+	mu      sync.Mutex
+	backlog backlog
+	holdsUp bool // a live stream has waited for room since the consumer was last idle
 }
 
 func newQueue(n *node) *queue {
-	return &queue{
-		Queue: *n.rule.Queue, node: n,
-		added: make(signal, 1), removed: make(signal, 1), patience: burstPatience,
-	}
+	return &queue{Queue: *n.rule.Queue, node: n, added: make(signal, 1), removed: make(signal, 1)}
 }
 
 func (q *queue) addEvent(e streamEvent) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if e.kind == streamEnd {
+		e.stream.slotAt(q.node).lane.hasEnded = true
+	}
 	q.backlog.addEvent(e)
 	q.added.raise()
 }
 
 // addBuffer returns the error with which the node has refused an earlier buffer of the stream, if it has.
 func (q *queue) addBuffer(at *slot, b *buffers.Buffer) error {
+	isPicture := b.Format.Media == buffers.RawVideo && len(b.Planes) > 0
+	isLookedAt := isPicture && !b.Flags.Has(buffers.Repeated) && q.node.useOf(b) >= Sampled
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for !q.hasRoom(b) && q.mustWait(at.stream) || q.hasHadItsTurn(at) {
@@ -77,9 +77,9 @@ func (q *queue) addBuffer(at *slot, b *buffers.Buffer) error {
 		at.refuse()
 		return nil
 	}
-	q.backlog.addBuffer(at, b)
+	q.backlog.addBuffer(at, b, isLookedAt)
 	q.shedExcess()
-	q.shedStale()
+	q.shedStale(at)
 	q.added.raise()
 	return nil
 }
@@ -92,18 +92,40 @@ func (q *queue) hasRoom(b *buffers.Buffer) bool {
 	return !q.exceeds(q.backlog.count+1, q.backlog.bytes+b.Size())
 }
 
-// keepsUp reports whether the queue drops a stream's buffers rather than fall behind.
+// keepsUp reports whether the queue drops a stream's buffers rather than fall behind. Once the pipeline is
+// stopping, it drops only those of a stream that was losing frames anyway.
 func (q *queue) keepsUp(s *stream) bool {
 	n := q.node
+	if q.WhenFull != KeepUp || !s.Live() || n.offer.waits || n.need.records {
+		return false
+	}
 	isDraining := n.pipeline.stopping.Err() != nil
-	return q.WhenFull == KeepUp && s.Live() && !n.offer.waits && !n.need.records && !isDraining
+	return !isDraining || s.slotAt(n).lane.lag.wasBehind
 }
 
+// mustWait reports whether a stream must wait for room. A live one does so in a burst, and not once it is behind.
 func (q *queue) mustWait(s *stream) bool {
-	if q.keepsUp(s) {
-		return q.patience > 0
+	if !q.keepsUp(s) {
+		return q.WhenFull == KeepUp || q.WhenFull == Wait
 	}
-	return q.WhenFull == KeepUp || q.WhenFull == Wait
+	place := q.backlog.oldest(q.keepsUp)
+	if place < 0 {
+		return false
+	}
+	oldest, now := q.backlog.entries[place], time.Now()
+	q.holdsUp = true
+	q.judge(oldest, now)
+	return !oldest.slot.lane.lag.isBehind(now)
+}
+
+// judge brings the lag of a stream up to date, given its oldest buffer. While a full queue holds a source up, whatever
+// is in it is late, and it gets only the shorter trial.
+func (q *queue) judge(oldest entry, now time.Time) {
+	lateSince, trial := oldest.lateSince(now), oldest.tolerance().trial
+	if q.holdsUp {
+		lateSince, trial = now, rawTolerance.trial
+	}
+	oldest.slot.lane.lag.judge(now, lateSince, oldest.buffer.PTS, trial)
 }
 
 // hasHadItsTurn reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
@@ -112,21 +134,14 @@ func (q *queue) hasHadItsTurn(at *slot) bool {
 	return q.WhenFull == KeepUp && !q.node.offer.waits && !at.stream.Live() && at.lane.queued > 0
 }
 
-// awaitRoom lets go of q.mu until a buffer has left, or patience has run out.
+// awaitRoom lets go of q.mu until a buffer has left, or it is time to judge a live stream's lag again.
 func (q *queue) awaitRoom(s *stream) error {
 	var impatient <-chan time.Time
-	usesPatience := q.keepsUp(s)
-	if usesPatience {
-		impatient = time.After(q.patience)
+	if q.keepsUp(s) {
+		impatient = time.After(rawTolerance.wait)
 	}
-	start := time.Now()
 	q.mu.Unlock()
-	defer func() {
-		q.mu.Lock()
-		if usesPatience {
-			q.patience -= time.Since(start)
-		}
-	}()
+	defer q.mu.Lock()
 	select {
 	case <-q.removed:
 	case <-impatient:
@@ -149,46 +164,114 @@ func (q *queue) shedExcess() {
 	}
 }
 
-func (q *queue) shedStale() {
-	for q.WhenFull == KeepUp && !q.node.offer.waits {
-		oldest := q.backlog.oldest(q.keepsUp)
-		if oldest < 0 || !q.backlog.isStale(oldest) {
-			return
-		}
-		q.backlog.shed(oldest, true)
-		q.backlog.isBehind = true
+// shedStale drops those frames of a live stream that should give way to newer ones, and can.
+func (q *queue) shedStale(at *slot) {
+	if !q.keepsUp(at.stream) || at.lane.queued == 0 {
+		return
+	}
+	now := time.Now()
+	place := q.backlog.oldestOf(at)
+	q.judge(q.backlog.entries[place], now)
+	for q.backlog.entries[place].isStale(now) && q.backlog.entries[place].isSuperseded() {
+		q.backlog.shed(place, true)
+		place = q.backlog.oldestOf(at)
+	}
+}
+
+// shedFinal drops the oldest entry if it is the last frame of a stream that was behind, and has grown old. No newer one
+// will replace it, so with many cameras it would wait for a whole round, and they would all delay the end.
+func (q *queue) shedFinal() {
+	e := q.backlog.entries[0]
+	if !e.isLookedAt || !q.keepsUp(e.stream()) {
+		return
+	}
+	lane := &e.slot.lane
+	if lane.hasEnded && lane.lag.wasBehind && time.Since(e.since) > rawTolerance.trial {
+		q.backlog.shed(0, false) // the stream's end takes its place
 	}
 }
 
 // run is the node's thread. It ends with the node's last input.
 func (q *queue) run() {
 	n := q.node
+	n.pipeline.mu.Lock()
+	q.model = n.modelAhead()
+	n.pipeline.mu.Unlock()
 	for !n.finished.Load() {
-		next, found := q.take()
-		switch {
-		case !found:
+		if !q.serve() {
 			<-q.added
-		case next.buffer == nil:
-			n.handleEvent(next.event)
-		default:
-			if err := n.handle(next.slot, next.buffer); err != nil {
-				next.slot.err.set(err) // for addBuffer to pass upstream
-			}
-			next.buffer.Release()
 		}
 	}
 }
 
-func (q *queue) take() (next entry, found bool) {
+// serve hands the oldest entry to the node, and reports whether there was one.
+func (q *queue) serve() bool {
+	var reserved reservation
+	if s := q.nextToInfer(); s != nil {
+		var release func()
+		reserved, release = processScheduler.reserve(s, &q.model.demand)
+		defer release()
+	}
+	next, isLosing, found := q.take()
+	switch {
+	case !found:
+		return false
+	case next.buffer == nil:
+		q.node.handleEvent(next.event)
+		return true
+	}
+	defer next.buffer.Release()
+	if reserved.turn != nil {
+		buffers.Attach(next.buffer, reserved)
+	}
+	if err := q.node.handle(next.slot, next.buffer); err != nil {
+		next.slot.err.set(err) // for addBuffer to pass upstream
+	}
+	if isLosing {
+		q.node.warnOfOverload(next.slot.stream)
+	}
+	return true
+}
+
+// nextToInfer returns the stream of the oldest entry, if that is a frame for which a turn should be reserved.
+func (q *queue) nextToInfer() *stream {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.model == nil || len(q.backlog.entries) == 0 {
+		return nil
+	}
+	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.keepsUp(oldest.stream()) {
+		return oldest.stream()
+	}
+	return nil
+}
+
+// take removes the oldest entry that is still worth having. IsLosing says that its stream is behind, and loses frames.
+func (q *queue) take() (next entry, isLosing, found bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	defer q.removed.raise()
-	q.shedStale()
 	if len(q.backlog.entries) == 0 {
-		q.patience, q.backlog.isBehind = burstPatience, false
-		return entry{}, false
+		q.holdsUp = false
+		return entry{}, false, false
 	}
-	return q.backlog.pop(), true
+	if at := q.backlog.entries[0].slot; at != nil {
+		q.shedStale(at)
+	}
+	if q.model != nil {
+		q.shedFinal()
+	}
+	next = q.backlog.entries[0]
+	if next.buffer != nil && q.keepsUp(next.stream()) {
+		lane, now := &next.slot.lane, time.Now()
+		isLate := next.isPredicted() && next.isStale(now)
+		if isLate {
+			buffers.Attach(next.buffer, late{})
+			lane.lag.noteLoss(now)
+		}
+		isLosing = lane.lag.isBehind(now) && (isLate || lane.gapAtFront)
+	}
+	return q.backlog.pop(), isLosing, true
 }
 
 // A signal tells one waiter to look again.

@@ -74,6 +74,7 @@ type slot struct {
 	children   []*stream
 	route      *route
 	clock      clock
+	catchUp    catchUp
 
 	pickMu   sync.Mutex
 	pick     func(*buffers.Buffer) bool

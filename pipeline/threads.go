@@ -31,6 +31,10 @@ func (p *Pipeline) addDepayloader(l *link, reason string) error {
 	return err
 }
 
+// mostCodedFrames is how many may wait for a live decoder, within the queue's bytes. A server may start with all of the
+// group so far, which for a smart codec is minutes.
+const mostCodedFrames = 8192
+
 // addQueues puts a thread boundary wherever one is needed and the line has none: so that a live source is
 // never kept from reading, a live decoder never from decoding, and one branch never waits for another.
 // It leaves p.nodes to be sorted again.
@@ -49,6 +53,9 @@ func (p *Pipeline) addQueues() error {
 					return err
 				}
 				p.nodes = append(p.nodes, queue)
+				if n.rule.has(Decodes) && n.offer.live {
+					queue.queue.MaxBuffers = mostCodedFrames
+				}
 			}
 		}
 		switch {

@@ -9,8 +9,8 @@ func init() {
 	pipeline.Register[Queue]("queue", `Runs what follows it on a thread of its own.
 
 With leaky=auto it loses nothing from a file, or on the way to a recording. In any other live stream it keeps up:
-it drops raw frames that have waited 400 ms (100 ms while it is behind), skips to a key frame once coded ones have
-waited 500 ms, and when it stays full for longer than a burst lasts, drops the oldest.
+a burst that it can catch up on loses nothing, but once frames stay late it takes the newest. Coded frames are skipped
+only to a key frame that has come, or when the queue stays full.
 
 	filesrc location=clip.mp4 ! decodebin ! queue max-size-buffers=4 ! preprocess ! infer ! nms ! jsonsink`)
 }

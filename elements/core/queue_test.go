@@ -174,29 +174,29 @@ func TestQueueDrops(t *testing.T) {
 			consumer{stall: time.Minute},
 			all,
 		},
-		{"frames in time", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 490 * ms}, all},
-		{"stale frames", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 650 * ms}, "0 *6 7"},
+		{"frames in time", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 690 * ms}, all},
+		{"stale frames", camera{media: raw, every: 100 * ms}, &core.Queue{}, consumer{stall: 750 * ms}, "0 *7"},
 		{"the newest frame stays", camera{media: raw, every: ms}, &core.Queue{}, consumer{stall: time.Minute}, "0 *7"},
-		{"coded frames in time", camera{media: coded, every: 100 * ms}, &core.Queue{}, consumer{stall: 590 * ms}, all},
+		{"coded frames in time", camera{media: coded, every: 100 * ms}, &core.Queue{}, consumer{stall: 3300 * ms}, all},
 		{
 			"to the latest key frame",
 			camera{media: coded, script: "K.K.K...", every: 100 * ms},
 			&core.Queue{},
-			consumer{stall: 650 * ms},
+			consumer{stall: 3400 * ms},
 			"0 *4 5 6 7",
 		},
 		{
-			"to a key frame yet to come",
-			camera{media: coded, script: "K........K.", every: 100 * ms},
+			"not to a key frame yet to come",
+			camera{media: coded, script: "K......K", every: time.Second},
 			&core.Queue{},
-			consumer{stall: 650 * ms},
-			"0 *9 10",
+			consumer{stall: 6500 * ms},
+			all,
 		},
 		{
 			"full of coded frames",
 			camera{media: coded, script: "K.....K.", every: ms},
 			&core.Queue{MaxSizeBuffers: 3},
-			consumer{stall: 300 * ms},
+			consumer{stall: 600 * ms},
 			"0 *6 7",
 		},
 		{
@@ -232,7 +232,7 @@ func TestSlowConsumerStaysCurrentAndDelaysTheSourceOnce(t *testing.T) {
 			each: 100 * time.Millisecond,
 		}
 		simulate(t, pipeline.Chain{source, &core.Queue{MaxSizeBuffers: size}, sink})
-		if sink.oldest > 600*time.Millisecond || source.heldUp > 200*time.Millisecond || len(sink.got) < 200 {
+		if sink.oldest > 700*time.Millisecond || source.heldUp > 600*time.Millisecond || len(sink.got) < 200 {
 			t.Errorf(
 				"with room for %d: %d frames, up to %v old, and the source waited %v",
 				size,

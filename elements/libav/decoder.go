@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/pipeline"
 )
 
 // errCorrupt is the cause of an error after which decoding can go on.
@@ -36,6 +37,7 @@ type decoder struct {
 }
 
 type decoderOptions struct {
+	host     *pipeline.Host
 	newFrame frameAllocator
 	threads  int // 0 is one for each core
 	live     bool
@@ -185,7 +187,9 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 	d.memory.reclaim()
 	var corrupt error
 	d.concealed = ""
-	step := call(func() C.int { return C.avcodec_send_packet(d.context, p) })
+	endTurn := d.options.host.TakeTurn(nil)
+	step := call(func() C.int { return C.avcodec_send_packet(d.context, p) }) // this is where it is decoded
+	endTurn()
 	for failures := 0; failures < mostFailures; {
 		if isSignOfDamage(step.logged) {
 			d.concealed = step.logged

@@ -65,7 +65,7 @@ func newDecoding(h *pipeline.Host, threads int, quality string) decoding {
 }
 
 func (d *decoding) options(out pipeline.Output) decoderOptions {
-	return decoderOptions{newFrame: out.NewFrame, threads: d.threads, live: d.host.Live(), fast: d.fast}
+	return decoderOptions{host: d.host, newFrame: out.NewFrame, threads: d.threads, live: d.host.Live(), fast: d.fast}
 }
 
 // plan decides what work can be left out, for a decoder that was just opened.

@@ -231,8 +231,8 @@ func TestSkippingInCutFiles(t *testing.T) {
 
 func TestHeldPacketsAreBounded(t *testing.T) {
 	t.Parallel()
-	path := clip(t, "a.mp4", "32x32", 600, "-c:v libx264 -preset ultrafast -g 999")
-	if got := run(t, file(path), &libav.DecodeBin{}, every(999, 0)).succeeded(t, 1); undecoded(got) != 512 {
+	path := clip(t, "a.mp4", "32x32", 2100, "-c:v libx264 -preset ultrafast -g 9999")
+	if got := run(t, file(path), &libav.DecodeBin{}, every(9999, 0)).succeeded(t, 1); undecoded(got) != 2048 {
 		t.Errorf("%d packets were held to the end", undecoded(got))
 	}
 }

@@ -15,7 +15,8 @@ const wakesCounter = "wakes"
 
 // These are times of the stream.
 const (
-	// settlingTime is how long the picture must be still before the decoder sleeps.
+	// settlingTime is how long the picture must be still before the decoder sleeps. Half as long will do if the sizes
+	// can tell, and agree.
 	settlingTime = time.Second
 	// relearningTime is how long it must be still if the sizes say otherwise, before they are taken for the new quiet.
 	// Someone who all but stands would else teach the decoder to sleep through them.
@@ -27,6 +28,9 @@ const (
 	soonestGlance, rarestGlance, overdueGlance = 3 * time.Second, 30 * time.Second, 2 * time.Minute
 	// distrustTime is how long sizes are not relied on, once they have missed a change.
 	distrustTime = 5 * time.Minute
+	// Where key frames are compared, sizes only add the short visits. If they wake the decoder for nothing twice within
+	// falseWakeSpan, as a rate control that swings does, they are ignored for ignoreTime.
+	falseWakeSpan, ignoreTime = 15 * time.Second, time.Minute
 )
 
 // A sleep decides when a decoder sleeps and wakes. It is told of each frame in display order, and shown the pictures
@@ -51,15 +55,24 @@ type sleep struct {
 	glances  bool              // the next wanted frame is to be decoded
 	hasGap   bool              // frames were lost since the last key frame, so their sizes were not seen
 
-	hasBegun      bool
-	began, now    time.Duration // the timestamps of the first and the latest frame
-	lastKey       time.Duration
-	keySpacing    time.Duration // zero while unknown
-	hasKey        bool
-	lastMotion    time.Duration // of the latest picture in which something had moved
-	lastWake      time.Duration
-	lastLook      time.Duration // of the latest picture of a wanted frame
-	distrustUntil time.Duration
+	hasBegun bool
+	now      time.Duration // the timestamp of the latest frame
+	past     sleepHistory
+}
+
+// A sleepHistory is when things happened, by the stream's timestamps.
+type sleepHistory struct {
+	began      time.Duration
+	lastMotion time.Duration // of the latest picture in which something had moved
+	lastWake   time.Duration
+	lastLook   time.Duration // of the latest picture of a wanted frame
+
+	hasKey     bool
+	lastKey    time.Duration
+	keySpacing time.Duration // zero while unknown
+
+	// Sizes are not relied on, a false wake is a second one, and sizes are ignored, until these times.
+	distrustUntil, suspectUntil, ignoreUntil time.Duration
 }
 
 // follow takes the stream's next frame, decoded or not.
@@ -75,29 +88,31 @@ func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
 		s.followSize(f)
 	}
 	switch {
-	case s.way == "" && s.now-s.began > longestKeyWait+settlingTime:
+	case s.way == "" && s.now-s.past.began > longestKeyWait+settlingTime:
 		s.report(pipeline.ByPixels, "has not slept so far, as the picture has not been still")
 	case !s.isAsleep:
-	case s.way == pipeline.ByKeyFrames && s.now-s.lastKey > longestKeyWait:
+	case s.way == pipeline.ByKeyFrames && s.now-s.past.lastKey > longestKeyWait:
 		s.chooseWay()
-	case s.now-s.lastLook > overdueGlance:
+	case s.now-s.past.lastLook > overdueGlance:
 		s.glances = true
 	}
 }
 
-// restart forgets all times, as the timestamps have begun or gone back.
+// restart forgets the past, as the timestamps have begun or gone back.
 func (s *sleep) restart(now time.Duration) {
 	s.wake()
-	s.hasBegun, s.hasKey = true, false
-	s.began, s.now = now, now
-	s.lastMotion, s.lastWake, s.lastLook, s.distrustUntil = now, now, now, now
+	s.hasBegun = true
+	s.past = sleepHistory{
+		began: now, lastMotion: now, lastWake: now, lastLook: now,
+		distrustUntil: now, suspectUntil: now, ignoreUntil: now,
+	}
 }
 
 func (s *sleep) followKey(f *codedFrame) {
-	if s.hasKey {
-		s.keySpacing = s.now - s.lastKey
+	if s.past.hasKey {
+		s.past.keySpacing = s.now - s.past.lastKey
 	}
-	s.hasKey, s.lastKey = true, s.now
+	s.past.hasKey, s.past.lastKey = true, s.now
 	differs := s.sizes.seeKey(f.codedSize)
 	hadGap := s.hasGap
 	s.hasGap = false
@@ -105,8 +120,8 @@ func (s *sleep) followKey(f *codedFrame) {
 		return
 	}
 	isInDoubt := s.way == pipeline.BySizes && (differs || hadGap)
-	interval := min(max(s.lastLook-s.lastMotion, soonestGlance), rarestGlance)
-	s.glances = s.glances || isInDoubt || s.now-s.lastLook >= interval
+	interval := min(max(3*(s.past.lastLook-s.past.lastMotion), soonestGlance), rarestGlance)
+	s.glances = s.glances || isInDoubt || s.now-s.past.lastLook >= interval
 	s.chooseWay()
 }
 
@@ -114,6 +129,8 @@ func (s *sleep) followSize(f *codedFrame) {
 	stirs := s.sizes.see(f.codedSize, f.disposable)
 	switch {
 	case !s.isAsleep: // the pixels will tell whether it was quiet
+	case s.compares() && s.now < s.past.ignoreUntil:
+		s.sizes.learnPending()
 	case stirs:
 		s.wake()
 	case s.sizes.isCalm():
@@ -123,16 +140,16 @@ func (s *sleep) followSize(f *codedFrame) {
 
 // chooseWay lets the decoder sleep in the best way that its stream allows, or wakes it if there is none.
 func (s *sleep) chooseWay() {
-	keySpacing := max(s.keySpacing, s.now-s.lastKey)
+	keySpacing := max(s.past.keySpacing, s.now-s.past.lastKey)
 	switch {
-	case s.sizes.canTell() && s.now >= s.distrustUntil:
+	case s.sizes.canTell() && s.now >= s.past.distrustUntil:
 		s.isAsleep = true
 		s.report(pipeline.BySizes, "sleeps while the picture is still, and the sizes of coded frames wake it")
-	case !s.hasKey || keySpacing > longestKeyWait:
+	case !s.past.hasKey || keySpacing > longestKeyWait:
 		s.wake()
 		const text = "does not sleep: the sizes of coded frames tell too little, and key frames are over %v apart"
 		s.report(pipeline.ByPixels, fmt.Sprintf(text, longestKeyWait))
-	case s.keySpacing == 0: // the next key frame will tell
+	case s.past.keySpacing == 0: // the next key frame will tell
 		s.wake()
 	default:
 		s.isAsleep = true
@@ -151,7 +168,7 @@ func (s *sleep) report(way pipeline.Watching, text string) {
 func (s *sleep) wake() {
 	if s.isAsleep {
 		s.isAsleep, s.glances = false, false
-		s.lastWake = s.now
+		s.past.lastWake = s.now
 		s.host.Count(nil, wakesCounter, 1)
 	}
 }
@@ -168,15 +185,35 @@ func (s *sleep) wantsPicture() bool {
 
 // look takes the picture of a wanted frame.
 func (s *sleep) look(picture *buffers.Buffer) error {
-	s.lastLook = picture.PTS
+	s.past.lastLook = picture.PTS
 	moved, err := s.compare(picture)
-	stillFor := picture.PTS - max(s.lastMotion, s.lastWake)
-	hasSettled := stillFor >= relearningTime || stillFor >= settlingTime && !s.sizes.stirs()
-	if err == nil && !moved && !s.isAsleep && hasSettled {
+	stillFor := picture.PTS - max(s.past.lastMotion, s.past.lastWake)
+	if err == nil && !moved && !s.isAsleep && stillFor >= s.timeToSettle() {
 		s.sizes.learnPending()
 		s.chooseWay()
+		if s.compares() && s.past.lastMotion < s.past.lastWake {
+			s.noteFalseWake()
+		}
 	}
 	return err
+}
+
+func (s *sleep) timeToSettle() time.Duration {
+	switch {
+	case s.sizes.stirs():
+		return relearningTime
+	case s.sizes.canTell() && s.sizes.isCalm():
+		return settlingTime / 2
+	default:
+		return settlingTime
+	}
+}
+
+func (s *sleep) noteFalseWake() {
+	if s.now < s.past.suspectUntil {
+		s.past.ignoreUntil = s.now + ignoreTime
+	}
+	s.past.suspectUntil = s.now + falseWakeSpan
 }
 
 // compare takes any picture, and wakes the decoder if something has moved in it.
@@ -186,10 +223,10 @@ func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
 		return false, err
 	}
 	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() {
-		s.distrustUntil = s.now + distrustTime
+		s.past.distrustUntil = s.now + distrustTime
 	}
-	s.lastMotion = max(s.lastMotion, picture.PTS)
-	s.sizes.dropPending()
 	s.wake()
+	s.past.lastMotion = max(s.past.lastMotion, picture.PTS)
+	s.sizes.dropPending()
 	return true, nil
 }

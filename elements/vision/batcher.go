@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
@@ -153,13 +154,17 @@ func (b *batch) seal() {
 const mostShapes = 16
 
 // finish runs the batch as it stands, or waits for whoever does. It reports whether this call ran it.
-func (b *batch) finish() (ran bool) {
+func (b *batch) finish(h *pipeline.Host, s buffers.Stream) (ran bool) {
 	b.ran.Do(func() {
 		b.mu.Lock()
 		b.seal()
 		b.mu.Unlock()
 		if b.whyUnbatched() == nil {
 			b.pad()
+		}
+		if b.key.device == "cpu" {
+			endTurn := h.TakeTurn(s)
+			defer endTurn()
 		}
 		b.outputs, b.err = b.run(*b.data, b.frames)
 		b.spare.Put(b.data)

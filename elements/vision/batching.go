@@ -126,7 +126,7 @@ func (e *Infer) deliverOldest(out pipeline.Output) error {
 	}
 	j.frame.Tensors = nil
 	for _, slot := range j.slots {
-		if slot.finish() {
+		if slot.finish(e.host, j.frame.Stream) {
 			e.host.Count(j.frame.Stream, "batches", 1)
 		}
 		if slot.err != nil {

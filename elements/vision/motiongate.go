@@ -73,7 +73,7 @@ func (e *MotionGate) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if !e.host.MayRepeat() {
 		return out.Push(b)
 	}
-	if b.Format != e.format || b.PTS < e.passed || b.Flags.Has(buffers.Discontinuous) {
+	if b.Format != e.format || b.PTS < e.passed {
 		e.format = b.Format
 		e.detector.reset()
 	}

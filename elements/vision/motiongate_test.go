@@ -125,10 +125,11 @@ func TestWhatElseOpensTheGate(t *testing.T) {
 		change func(*buffers.Buffer)
 		want   string
 	}{
-		"a new file":      {func(b *buffers.Buffer) { b.File = "next" }, "#.##."},
-		"a new size":      {func(b *buffers.Buffer) { b.Format.Height-- }, "#.##."},
-		"a discontinuity": {func(b *buffers.Buffer) { b.Flags |= buffers.Discontinuous }, "#.#.."},
-		"a jump in time":  {func(b *buffers.Buffer) { b.PTS = 2 * time.Hour }, "#.##."},
+		"a new file": {func(b *buffers.Buffer) { b.File = "next" }, "#.##."},
+		"a new size": {func(b *buffers.Buffer) { b.Format.Height-- }, "#.##."},
+		// Or a camera that had lost frames to overload would run its model on each that is left, and stay overloaded.
+		"not a discontinuity": {func(b *buffers.Buffer) { b.Flags |= buffers.Discontinuous }, "#...."},
+		"a jump in time":      {func(b *buffers.Buffer) { b.PTS = 2 * time.Hour }, "#.##."},
 		"the lights": {func(b *buffers.Buffer) {
 			b.Planes = film(1, func(_, _, _ int, v float64) float64 { return v / 3 })[0].Planes
 		}, "#.##."},

@@ -1,0 +1,46 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/weft/weft/buffers"
+)
+
+// A decoder that is behind cannot skip coded frames unless a key frame is at hand, and a smart codec's may be a minute
+// away. So it catches up by decoding without inferring. Its queue marks the frames that are late, the mark comes out
+// with their pictures, and those go no further.
+
+// late is attached to such a coded frame.
+type late struct{}
+
+// longestSilence is how long a decoder that is catching up may give no picture. It may never catch up.
+const longestSilence = 3 * time.Second
+
+// A catchUp is what a decoder's node keeps for one stream.
+type catchUp struct {
+	lastPassed time.Time
+	hasGap     bool
+}
+
+// dropsLate reports whether a picture that a decoder pushes must go no further.
+func (l *link) dropsLate(b *buffers.Buffer) bool {
+	if !l.from.rule.has(Decodes) || b.Format.Media != buffers.RawVideo || len(b.Planes) == 0 {
+		return false
+	}
+	s := streamOf(b)
+	at := s.slotAt(l.from)
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	state := &at.catchUp
+	_, isLate := buffers.Attached[late](b)
+	if isLate && !b.Flags.Has(buffers.KeyFrame) && time.Since(state.lastPassed) < longestSilence {
+		state.hasGap = true
+		l.from.count(s, Dropped, 1)
+		return true
+	}
+	if state.hasGap {
+		b.Flags |= buffers.Discontinuous
+	}
+	*state = catchUp{lastPassed: time.Now()}
+	return false
+}

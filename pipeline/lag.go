@@ -1,0 +1,89 @@
+package pipeline
+
+import "time"
+
+// A tolerance is how late a kind of frame may be.
+type tolerance struct {
+	wait  time.Duration // a frame that has waited less is on time
+	trial time.Duration // how long a stream may be late before it must show that it is catching up
+}
+
+var (
+	rawTolerance = tolerance{wait: 100 * time.Millisecond, trial: 500 * time.Millisecond}
+	// Coded frames are small, and to skip them costs the rest of their group. A decoder that starts, or wakes, has
+	// seconds of work at once.
+	codedTolerance = tolerance{wait: 250 * time.Millisecond, trial: 3 * time.Second}
+)
+
+const (
+	// behindFor is how long a stream counts as behind after it last lost a frame.
+	behindFor = 2 * time.Second
+	// longestBurst is the most of a stream that is worth catching up on frame by frame.
+	longestBurst = 5 * time.Second
+)
+
+// A lag tells a burst from overload, for one live stream in one queue.
+//
+// Both make frames wait. But in a burst the consumer gets through the stream faster than it plays, and under overload
+// it does not. So once frames are late, a trial begins, and at its end the timestamp of the oldest is compared with
+// what it was. With a trial of 500 ms:
+//
+//	the oldest frame's timestamp   at first   after 500 ms
+//	a camera has sent 2 s at once  0.2 s      1.1 s          it is catching up; another trial begins
+//	the model is too slow          0.2 s      0.4 s          it is behind
+type lag struct {
+	trialBegan  time.Time     // zero while frames are on time
+	trialFrom   time.Duration // the oldest frame's timestamp at that moment
+	behindUntil time.Time
+	wasBehind   bool // when its latest frame came
+
+	lastTaken time.Time     // when the consumer took its latest frame
+	newest    time.Duration // the timestamp of the latest frame to come
+	step      time.Duration // from the one before
+}
+
+func (l *lag) noteArrival(timestamp time.Duration) {
+	l.step = timestamp - l.newest
+	l.newest = timestamp
+	l.wasBehind = l.isBehind(time.Now())
+}
+
+// judge takes the stream's oldest frame, and the time since which that has been late, which is zero if it is not.
+func (l *lag) judge(now, lateSince time.Time, oldest, trial time.Duration) {
+	if lateSince.IsZero() {
+		l.trialBegan = time.Time{}
+		return
+	}
+	if l.trialBegan.IsZero() {
+		l.trialBegan, l.trialFrom = lateSince, oldest
+		if l.lastTaken.After(lateSince) { // until then it was not the oldest
+			l.trialBegan = l.lastTaken
+		}
+	}
+	if now.Before(l.trialEnd(trial)) {
+		return
+	}
+	if oldest-l.trialFrom < now.Sub(l.trialBegan) {
+		l.behindUntil = now.Add(behindFor)
+	}
+	l.trialBegan, l.trialFrom = now, oldest
+}
+
+// trialEnd allows for at least two frames of a slow camera.
+func (l *lag) trialEnd(trial time.Duration) time.Time {
+	return l.trialBegan.Add(max(trial, min(2*l.step, longestBurst)))
+}
+
+func (l *lag) isBehind(now time.Time) bool { return now.Before(l.behindUntil) }
+
+// noteLoss keeps a stream that is behind so, for as long as it loses frames.
+func (l *lag) noteLoss(now time.Time) {
+	if l.isBehind(now) {
+		l.behindUntil = now.Add(behindFor)
+	}
+}
+
+// mustHurry reports whether late frames should give way to newer ones, given the timestamp of the oldest.
+func (l *lag) mustHurry(now time.Time, oldest time.Duration) bool {
+	return l.isBehind(now) || l.newest-oldest > longestBurst
+}

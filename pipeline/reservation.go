@@ -1,0 +1,91 @@
+package pipeline
+
+import (
+	"time"
+
+	"github.com/weft/weft/buffers"
+)
+
+// Under overload a camera may wait a second for its turn at the model. If its frame had left the queue before that
+// wait, the result would be a second old. So a queue that leads straight to a model waits for the turn first, and only
+// then takes a frame, which is the newest if it is behind. That turn is a reservation. It travels with the frame, and
+// the fused run claims it.
+
+// longestReservation is how long a core is kept for a frame that has not got to its model. Only something that blocks
+// on the way can take that long.
+const longestReservation = 50 * time.Millisecond
+
+// A reservation is attached to the frame that it was made for.
+type reservation struct{ *turn }
+
+// modelAhead returns the fused run that a queue's thread comes to with nothing in between that may block, or nil.
+// The caller holds the pipeline's lock.
+func (n *node) modelAhead() *fusion {
+	for len(n.outputs) == 1 {
+		n = n.outputs[0].to
+		if n.leadsFusion() {
+			return n.fusion
+		}
+		if n.queue != nil || n.rule.has(Clocked) || !n.rule.has(Quick|Samples|Joins) {
+			break
+		}
+	}
+	return nil
+}
+
+// reserve waits until there is a core for a stream, and the model is free. Call release once the frame has been all
+// the way downstream: until then the next would only wait at the model's door, and grow old there.
+func (s *scheduler) reserve(of *stream, model *modelUse) (r reservation, release func()) {
+	t := &turn{priority: liveInference, stream: of, reserves: model}
+	s.mu.Lock()
+	s.await(t)
+	s.mu.Unlock()
+	expiry := time.AfterFunc(longestReservation, func() { s.giveUp(t) })
+	return reservation{t}, func() {
+		expiry.Stop()
+		s.end(t)
+		s.leave(model)
+	}
+}
+
+// giveUp frees the core of a reservation, unless that has been claimed.
+func (s *scheduler) giveUp(t *turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.isUnclaimed() {
+		s.stop(t)
+		s.dispatch()
+	}
+}
+
+// enter notes that a frame has come to a model, with a reservation or without.
+func (s *scheduler) enter(model *modelUse) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	model.frames++
+}
+
+func (s *scheduler) leave(model *modelUse) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	model.frames--
+	s.dispatch()
+}
+
+// skipTurn gives up any reservation of a frame that the model will not run on.
+func skipTurn(b *buffers.Buffer) {
+	if r, isReserved := buffers.Attached[reservation](b); isReserved {
+		processScheduler.giveUp(r.turn)
+	}
+}
+
+// awaitTurn returns the turn in which a fused run computes a frame. If the frame has had a reservation, as for the
+// first model of a cascade, it keeps that place in the line.
+func (f *fusion) awaitTurn(b *buffers.Buffer, h *Host) *turn {
+	t := h.node.newTurn(b.Stream, h)
+	if r, isReserved := buffers.Attached[reservation](b); isReserved {
+		t.ticket = r.ticket
+	}
+	processScheduler.begin(t, &f.demand)
+	return t
+}
