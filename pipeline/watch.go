@@ -73,12 +73,15 @@ const (
 // A Watch is a decoder's line to the [Sleeper] elements after it, for one stream.
 type Watch struct {
 	host   *Host
+	link   *link
 	checks []motionCheck
 }
 
 type motionCheck struct {
 	owner *node
 	moved func(*buffers.Buffer) (bool, error)
+	// isOwed is set while the latest picture is one that did not go to the owner.
+	isOwed bool
 }
 
 // NewWatch returns nil unless a decoder may sleep while its picture stands still: a [Sleeper] comes before every model
@@ -98,9 +101,10 @@ func (o Output) NewWatch() *Watch {
 		n.remark("does not sleep, because " + awake.name + " needs the pixels of every frame")
 		return nil
 	}
-	w := &Watch{host: o.host}
+	w := &Watch{host: o.host, link: o.link}
 	for _, sleeper := range need.sleepers {
-		w.checks = append(w.checks, motionCheck{sleeper, sleeper.currentElement().(Sleeper).NewMotionCheck()})
+		moved := sleeper.currentElement().(Sleeper).NewMotionCheck()
+		w.checks = append(w.checks, motionCheck{owner: sleeper, moved: moved})
 	}
 	n.pipeline.dryRun.awaitWatching(n)
 	return w
@@ -120,6 +124,58 @@ func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
 		}
 	}
 	return anyMoved, nil
+}
+
+// NoteDecoded takes a frame that the decoder has chosen to decode. Each frame must be given either to this or to
+// [Watch.IsOwed], in display order, and then be pushed with the metadata that they leave it, as for [Output.UseOf].
+func (w *Watch) NoteDecoded(b *buffers.Buffer) {
+	for i := range w.checks {
+		w.checks[i].isOwed = !w.goesTo(w.checks[i].owner, b)
+	}
+}
+
+// IsOwed takes a frame that the decoder would sleep through, and reports whether it must be decoded after all.
+//
+// Branches may take different frames. One that takes a frame in every two seconds may get none in the second for which
+// the decoder is awake, and would then repeat its old results for good. So its next frame is owed a picture.
+func (w *Watch) IsOwed(b *buffers.Buffer) bool {
+	isOwed := false
+	for i := range w.checks {
+		check := &w.checks[i]
+		if w.goesTo(check.owner, b) { // pickers must be asked about every frame, or they would get them out of order
+			isOwed = isOwed || check.isOwed
+			check.isOwed = false
+		}
+	}
+	return isOwed
+}
+
+// goesTo reports whether a Sleeper is to judge a frame. One that is alone misses no picture, so nobody is asked.
+func (w *Watch) goesTo(sleeper *node, b *buffers.Buffer) bool {
+	if len(w.checks) == 1 {
+		return true
+	}
+	w.host.label(b)
+	return w.link.target().bringsTo(sleeper, b)
+}
+
+// bringsTo reports whether a frame that is given to a node comes to a Sleeper, and has its pixels wanted there.
+func (n *node) bringsTo(sleeper *node, b *buffers.Buffer) bool {
+	switch {
+	case n == sleeper:
+		return n.useOf(b) >= Sampled
+	case !slices.Contains(n.need.still.sleepers, sleeper), n.leavesOut() && !n.picked(b):
+		return false
+	case !n.rule.has(Relays): // nothing says what it does with the frame
+		return true
+	}
+	brings := false
+	for _, l := range n.outputs {
+		if l.target().bringsTo(sleeper, b) {
+			brings = true
+		}
+	}
+	return brings
 }
 
 // Report tells the statistics how the stream is watched from now on, and the plan the same in words for its user.

@@ -30,7 +30,12 @@ func (l *lazy) followAsleep(f *codedFrame) error {
 	if !l.sleep.isAsleep {
 		l.rouse()
 	}
-	if f.isWanted() && !l.sleep.wantsPicture() {
+	if f.isWanted() && l.sleep.wantsPicture() {
+		l.sleep.watch.NoteDecoded(f.described)
+		return nil
+	}
+	isOwed := l.sleep.watch.IsOwed(f.described)
+	if f.isWanted() && !isOwed {
 		l.putToSleep(f)
 	}
 	return nil

@@ -283,6 +283,7 @@ func (l *lazy) receive(p picture) error {
 		l.frames.label(p)
 		if l.sleep != nil {
 			l.sleep.follow(f, p.Buffer)
+			l.sleep.watch.NoteDecoded(p.Buffer)
 		}
 	} else {
 		p.Meta = f.described.Meta
