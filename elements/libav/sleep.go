@@ -92,7 +92,7 @@ func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
 		s.report(pipeline.ByPixels, "has not slept so far, as the picture has not been still")
 	case !s.isAsleep:
 	case s.way == pipeline.ByKeyFrames && s.now-s.past.lastKey > longestKeyWait:
-		s.chooseWay()
+		s.wake() // even if sizes will do from now on, as frames are waiting for that key frame
 	case s.now-s.past.lastLook > overdueGlance:
 		s.glances = true
 	}
