@@ -89,13 +89,21 @@ func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
 	}
 	switch {
 	case s.way == "" && s.now-s.past.began > longestKeyWait+settlingTime:
-		s.report(pipeline.ByPixels, "has not slept so far, as the picture has not been still")
+		s.report(pipeline.ByPixels, "has not slept so far, as "+whyAwake(f))
 	case !s.isAsleep:
 	case s.way == pipeline.ByKeyFrames && s.now-s.past.lastKey > longestKeyWait:
 		s.wake() // even if sizes will do from now on, as frames are waiting for that key frame
 	case s.now-s.past.lastLook > overdueGlance:
 		s.glances = true
 	}
+}
+
+// whyAwake says what keeps the decoder awake at a frame, if it has yet to find a way to sleep.
+func whyAwake(f *codedFrame) string {
+	if f.described == nil { // it had to be decoded to be numbered
+		return "its frames are interlaced, or their timestamps are missing or out of order"
+	}
+	return "the picture has not been still"
 }
 
 // restart forgets the past, as the timestamps have begun or gone back.
