@@ -126,28 +126,23 @@ func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
 	return anyMoved, nil
 }
 
-// NoteDecoded takes a frame that the decoder has chosen to decode. Each frame must be given either to this or to
-// [Watch.IsOwed], in display order, and then be pushed with the metadata that they leave it, as for [Output.UseOf].
-func (w *Watch) NoteDecoded(b *buffers.Buffer) {
-	for i := range w.checks {
-		w.checks[i].isOwed = !w.goesTo(w.checks[i].owner, b)
-	}
-}
-
-// IsOwed takes a frame that the decoder would sleep through, and reports whether it must be decoded after all.
+// NeedsPicture takes each frame in display order, with whether the decoder has chosen to decode it, and reports whether
+// it must. The frame must then be pushed with the metadata that this leaves it, as for [Output.UseOf].
 //
 // Branches may take different frames. One that takes a frame in every two seconds may get none in the second for which
 // the decoder is awake, and would then repeat its old results for good. So its next frame is owed a picture.
-func (w *Watch) IsOwed(b *buffers.Buffer) bool {
-	isOwed := false
+func (w *Watch) NeedsPicture(b *buffers.Buffer, isChosen bool) bool {
+	needs := isChosen
 	for i := range w.checks {
 		check := &w.checks[i]
 		if w.goesTo(check.owner, b) { // pickers must be asked about every frame, or they would get them out of order
-			isOwed = isOwed || check.isOwed
+			needs = needs || check.isOwed
 			check.isOwed = false
+		} else if isChosen {
+			check.isOwed = true
 		}
 	}
-	return isOwed
+	return needs
 }
 
 // goesTo reports whether a Sleeper is to judge a frame. One that is alone misses no picture, so nobody is asked.

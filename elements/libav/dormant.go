@@ -30,12 +30,9 @@ func (l *lazy) followAsleep(f *codedFrame) error {
 	if !l.sleep.isAsleep {
 		l.rouse()
 	}
-	if f.isWanted() && l.sleep.wantsPicture() {
-		l.sleep.watch.NoteDecoded(f.described)
-		return nil
-	}
-	isOwed := l.sleep.watch.IsOwed(f.described)
-	if f.isWanted() && !isOwed {
+	isChosen := f.isWanted() && l.sleep.wantsPicture()
+	needsPicture := l.sleep.watch.NeedsPicture(f.described, isChosen)
+	if f.isWanted() && !needsPicture {
 		l.putToSleep(f)
 	}
 	return nil

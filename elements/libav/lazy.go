@@ -283,7 +283,7 @@ func (l *lazy) receive(p picture) error {
 		l.frames.label(p)
 		if l.sleep != nil {
 			l.sleep.follow(f, p.Buffer)
-			l.sleep.watch.NoteDecoded(p.Buffer)
+			l.sleep.watch.NeedsPicture(p.Buffer, true) // so that it knows which branches get it
 		}
 	} else {
 		p.Meta = f.described.Meta

@@ -50,10 +50,13 @@ type sleep struct {
 	watch *pipeline.Watch
 	sizes sizeModel
 
-	isAsleep bool
-	way      pipeline.Watching // empty until it is known
-	glances  bool              // the next wanted frame is to be decoded
-	hasGap   bool              // frames were lost since the last key frame, so their sizes were not seen
+	isAsleep  bool
+	way       pipeline.Watching // empty until it is known
+	glances   bool              // the next wanted frame is to be decoded
+	hasGap    bool              // frames were lost since the last key frame, so their sizes were not seen
+	isInDoubt bool              // the latest key frame's size, or a gap before it, has called for a glance
+	// sightings counts the pictures since the decoder woke in which something moved, and the glances after them.
+	sightings int
 
 	hasBegun bool
 	now      time.Duration // the timestamp of the latest frame
@@ -117,20 +120,33 @@ func (s *sleep) restart(now time.Duration) {
 }
 
 func (s *sleep) followKey(f *codedFrame) {
-	if s.past.hasKey {
+	hadGap := s.hasGap
+	s.hasGap = false
+	if s.past.hasKey && !hadGap { // or key frames may have been lost too
 		s.past.keySpacing = s.now - s.past.lastKey
 	}
 	s.past.hasKey, s.past.lastKey = true, s.now
 	differs := s.sizes.seeKey(f.codedSize)
-	hadGap := s.hasGap
-	s.hasGap = false
 	if !s.isAsleep {
 		return
 	}
-	isInDoubt := s.way == pipeline.BySizes && (differs || hadGap)
-	interval := min(max(3*(s.past.lastLook-s.past.lastMotion), soonestGlance), rarestGlance)
-	s.glances = s.glances || isInDoubt || s.now-s.past.lastLook >= interval
+	s.isInDoubt = s.way == pipeline.BySizes && (differs || hadGap)
+	if s.isInDoubt || s.now-s.past.lastLook >= s.glanceInterval() {
+		s.glances = true
+		if s.sightings > 0 {
+			s.sightings++
+		}
+	}
 	s.chooseWay()
+}
+
+func (s *sleep) glanceInterval() time.Duration {
+	// A tracker takes three sightings to confirm an object, and what appears at once and stays has given only one.
+	if s.sightings == 1 || s.sightings == 2 {
+		return soonestGlance
+	}
+	stillFor := s.past.lastLook - s.past.lastMotion
+	return min(max(3*stillFor, soonestGlance), rarestGlance)
 }
 
 func (s *sleep) followSize(f *codedFrame) {
@@ -177,6 +193,7 @@ func (s *sleep) wake() {
 	if s.isAsleep {
 		s.isAsleep, s.glances = false, false
 		s.past.lastWake = s.now
+		s.sightings = 0
 		s.host.Count(nil, wakesCounter, 1)
 	}
 }
@@ -230,11 +247,12 @@ func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
 	if !moved {
 		return false, err
 	}
-	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() {
+	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() && !s.isInDoubt {
 		s.past.distrustUntil = s.now + distrustTime
 	}
 	s.wake()
 	s.past.lastMotion = max(s.past.lastMotion, picture.PTS)
+	s.sightings++
 	s.sizes.dropPending()
 	return true, nil
 }

@@ -33,6 +33,16 @@ func TestSomeoneWhoStandsKeepsBoxAndTrack(t *testing.T) {
 	}
 }
 
+func TestWhatAppearsAtOnceSoonHasATrack(t *testing.T) {
+	t.Parallel()
+	appears := stays.visits[0]
+	got := run(t, decoded(t, stays), rate(5, 1), gated(), &vision.Track{})
+	later := got.between(appears.from+100, appears.to) // from ten seconds on
+	if later.sightings() != len(later) || later[0].detections[0].Track == 0 {
+		t.Errorf("it has no track: %+v", later[0])
+	}
+}
+
 // The visit begins at 13.3 s, and is found only with the key frame at 14 s.
 func TestAClipKeepsItsPreRollThoughResultsAreLate(t *testing.T) {
 	t.Parallel()
