@@ -114,8 +114,16 @@ func (s *scheduler) begin(t *turn, model *modelUse) {
 
 func (t *turn) isUnclaimed() bool { return t.isRunning && t.began.IsZero() }
 
-// await lets go of s.mu until the turn is granted. One that has a ticket already keeps that place in the line.
+// await lets go of s.mu until the turn is granted.
 func (s *scheduler) await(t *turn) {
+	s.ask(t)
+	s.mu.Unlock()
+	t.granted.Lock()
+	s.mu.Lock()
+}
+
+// ask puts a turn in line. One that has a ticket already keeps that place.
+func (s *scheduler) ask(t *turn) {
 	if t.ticket == 0 {
 		s.tickets++
 		t.ticket = s.tickets
@@ -126,9 +134,6 @@ func (s *scheduler) await(t *turn) {
 	c.waiting = slices.Insert(c.waiting, place, t)
 	t.granted.Lock()
 	s.dispatch()
-	s.mu.Unlock()
-	t.granted.Lock()
-	s.mu.Lock()
 }
 
 // dispatch grants all the turns that it may.
