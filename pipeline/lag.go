@@ -63,23 +63,33 @@ func (l *lag) judge(now, lateSince time.Time, oldest, trial time.Duration) {
 	if now.Before(l.trialEnd(trial)) {
 		return
 	}
-	if oldest-l.trialFrom < now.Sub(l.trialBegan) {
-		l.behindUntil = now.Add(behindFor)
+	shortfall := now.Sub(l.trialBegan) - (oldest - l.trialFrom)
+	if shortfall > 0 && shortfall <= l.period() {
+		return // the frame that the consumer is working on may make that up, so the trial goes on
+	}
+	if shortfall > 0 {
+		l.fallBehind(now)
 	}
 	l.trialBegan, l.trialFrom = now, oldest
 }
 
 // trialEnd allows for at least two frames of a slow camera.
 func (l *lag) trialEnd(trial time.Duration) time.Time {
-	return l.trialBegan.Add(max(trial, min(2*l.step, longestBurst)))
+	return l.trialBegan.Add(max(trial, 2*l.period()))
 }
+
+// period is the time from one frame to the next, as far as a jump in timestamps lets that be known.
+func (l *lag) period() time.Duration { return min(l.step.Abs(), longestBurst/2) }
+
+// fallBehind allows for a slow camera, whose losses are far apart.
+func (l *lag) fallBehind(now time.Time) { l.behindUntil = now.Add(max(behindFor, 4*l.period())) }
 
 func (l *lag) isBehind(now time.Time) bool { return now.Before(l.behindUntil) }
 
 // noteLoss keeps a stream that is behind so, for as long as it loses frames.
 func (l *lag) noteLoss(now time.Time) {
 	if l.isBehind(now) {
-		l.behindUntil = now.Add(behindFor)
+		l.fallBehind(now)
 	}
 }
 
