@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -112,6 +113,24 @@ func (l *backlog) oldestOf(at *slot) int {
 	return slices.IndexFunc(l.entries, func(e entry) bool { return e.slot == at })
 }
 
+// bestServed returns the one of the chosen streams that can best afford to lose a buffer. If it were the one with the
+// oldest buffer, then with more cameras than room, the moments at which they send would decide which are ever served.
+func (l *backlog) bestServed(chosen func(*stream) bool) (best *slot) {
+	for _, e := range l.entries {
+		isRival := e.buffer != nil && e.slot != best && chosen(e.slot.stream)
+		if isRival && (best == nil || e.slot.lane.isBetterServedThan(&best.lane)) {
+			best = e.slot
+		}
+	}
+	return best
+}
+
+// isBetterServedThan goes by who has more buffers waiting, then by who has fewer for the model, and then by who has
+// had one taken more lately.
+func (l *lane) isBetterServedThan(other *lane) bool {
+	return cmp.Or(l.queued-other.queued, other.lookedAt-l.lookedAt, l.lag.lastTaken.Compare(other.lag.lastTaken)) > 0
+}
+
 // lateSince returns when a stream's oldest buffer became late, or zero. Its newest is never late.
 func (e entry) lateSince(now time.Time) time.Time {
 	since := e.since.Add(e.tolerance().wait)
@@ -161,9 +180,7 @@ func (l *backlog) shed(place int, toKeyFrame bool) {
 	for i, e := range l.entries {
 		switch {
 		case e.slot == at && i < end:
-			l.tally(e, -1)
-			at.node.count(at.stream, Dropped, 1)
-			e.buffer.Release()
+			l.drop(e)
 		case e.stream() == at.stream:
 			kept = append(kept, e)
 		}
@@ -171,6 +188,41 @@ func (l *backlog) shed(place int, toKeyFrame bool) {
 	l.moveUp(at.stream, kept)
 	at.lane.gapAtFront = true
 	at.lane.lag.noteLoss(time.Now())
+}
+
+// shedOneOf drops a stream's oldest buffer. But if that is its only frame for the model, it drops the next, if any.
+func (l *backlog) shedOneOf(at *slot) {
+	oldest := l.oldestOf(at)
+	if !l.entries[oldest].isLookedAt || at.lane.lookedAt > 1 || at.lane.queued == 1 {
+		l.shed(oldest, true)
+		return
+	}
+	place := l.next(oldest)
+	if after := l.next(place); after >= 0 {
+		l.entries[after].buffer.Flags |= buffers.Discontinuous
+	} else {
+		at.lane.gapAtBack = true
+	}
+	l.drop(l.entries[place])
+	l.entries = slices.Delete(l.entries, place, place+1)
+	at.lane.lag.noteLoss(time.Now())
+}
+
+// next returns the place of the buffer that follows one in its stream, or -1.
+func (l *backlog) next(place int) int {
+	for i := place + 1; i < len(l.entries); i++ {
+		if l.entries[i].slot == l.entries[place].slot {
+			return i
+		}
+	}
+	return -1
+}
+
+// drop counts a buffer out, and releases it. The caller removes its entry.
+func (l *backlog) drop(e entry) {
+	l.tally(e, -1)
+	e.slot.node.count(e.slot.stream, Dropped, 1)
+	e.buffer.Release()
 }
 
 // moveUp puts what is left of a stream in the first of its places, and removes the others. So a stream that shares the

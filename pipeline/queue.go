@@ -153,14 +153,18 @@ func (q *queue) awaitRoom(s *stream) error {
 
 func (q *queue) mayDrop(s *stream) bool { return q.WhenFull == DropOldest || q.keepsUp(s) }
 
-// shedExcess drops the oldest buffers that it may, until the rest fit.
+// shedExcess drops the buffers that it may, until the rest fit.
 func (q *queue) shedExcess() {
 	for q.exceeds(q.backlog.count, q.backlog.bytes) {
 		oldest := q.backlog.oldest(q.mayDrop)
-		if oldest < 0 {
+		switch {
+		case oldest < 0:
 			return
+		case q.WhenFull == KeepUp:
+			q.backlog.shedOneOf(q.backlog.bestServed(q.mayDrop))
+		default:
+			q.backlog.shed(oldest, false)
 		}
-		q.backlog.shed(oldest, q.WhenFull == KeepUp)
 	}
 }
 
