@@ -147,6 +147,16 @@ func (e entry) tolerance() tolerance {
 	return rawTolerance
 }
 
+// trialWhenFull is how long a full queue holds a source up before it judges the stream. To drop a packet, or a coded
+// frame with no key frame at hand, costs the rest of the group. So their trial outlasts that of a full queue of
+// pictures further down, which holds the decoder up meanwhile.
+func (e entry) trialWhenFull() time.Duration {
+	if e.buffer.Format.Media == buffers.RTP || e.isPredicted() && !e.isSuperseded() {
+		return 3 * rawTolerance.trial
+	}
+	return rawTolerance.trial
+}
+
 // isStale reports whether a stream's oldest buffer should give way to newer ones.
 func (e entry) isStale(now time.Time) bool {
 	return !e.lateSince(now).IsZero() && e.slot.lane.lag.mustHurry(now, e.buffer.PTS)

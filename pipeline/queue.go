@@ -119,11 +119,11 @@ func (q *queue) mustWait(s *stream) bool {
 }
 
 // judge brings the lag of a stream up to date, given its oldest buffer. While a full queue holds a source up, whatever
-// is in it is late, and it gets only the shorter trial.
+// is in it is late, and it gets only a short trial.
 func (q *queue) judge(oldest entry, now time.Time) {
 	lateSince, trial := oldest.lateSince(now), oldest.tolerance().trial
 	if q.holdsUp {
-		lateSince, trial = now, rawTolerance.trial
+		lateSince, trial = now, oldest.trialWhenFull()
 	}
 	oldest.slot.lane.lag.judge(now, lateSince, oldest.buffer.PTS, trial)
 }

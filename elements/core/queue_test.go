@@ -196,7 +196,7 @@ func TestQueueDrops(t *testing.T) {
 			"full of coded frames",
 			camera{media: coded, script: "K.....K.", every: ms},
 			&core.Queue{MaxSizeBuffers: 3},
-			consumer{stall: 600 * ms},
+			consumer{stall: 1600 * ms},
 			"0 *6 7",
 		},
 		{
