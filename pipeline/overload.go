@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"time"
 )
 
@@ -24,18 +26,25 @@ type overload struct {
 
 // An achievement is what one stream has had since it fell behind.
 type achievement struct {
-	since     time.Time
-	worked    time.Duration
-	inferred  int
-	lastFrame int64
+	since      time.Time
+	decoding   time.Duration
+	inferring  time.Duration
+	losesCoded bool // it has lost frames before they were decoded
+	inferred   int
+	lastFrame  int64
 }
 
-func (o *overload) countWork(s *stream, worked time.Duration) {
+func (o *overload) countWork(t *turn, worked time.Duration) {
 	if o.behind != nil && time.Since(o.latest) > overloadPause {
 		o.behind = nil
 	}
-	if a := o.behind[s]; a != nil {
-		a.worked += worked
+	a := o.behind[t.stream]
+	switch {
+	case a == nil:
+	case t.priority == liveDecoding:
+		a.decoding += worked
+	default:
+		a.inferring += worked
 	}
 }
 
@@ -49,15 +58,15 @@ func (s *scheduler) countInferred(of *stream, frame int64) {
 	}
 }
 
-// warnOfOverload hears that a stream has lost frames to keep up.
-func (n *node) warnOfOverload(s *stream) {
-	if warning := processScheduler.noteBehind(s); warning != "" {
+// warnOfOverload hears that a stream has lost frames to keep up, and whether they were yet to be decoded.
+func (n *node) warnOfOverload(s *stream, isCoded bool) {
+	if warning := processScheduler.noteBehind(s, isCoded); warning != "" {
 		n.pipeline.log().Warn(warning)
 	}
 }
 
 // noteBehind takes a stream that has lost frames, and returns the warning when that is due.
-func (s *scheduler) noteBehind(of *stream) (warning string) {
+func (s *scheduler) noteBehind(of *stream, isCoded bool) (warning string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	o := &s.overload
@@ -74,6 +83,9 @@ func (s *scheduler) noteBehind(of *stream) (warning string) {
 	if o.behind[of] == nil {
 		o.behind[of] = &achievement{since: now}
 	}
+	if isCoded {
+		o.behind[of].losesCoded = true
+	}
 	if now.Sub(o.began) < overloadMeasure {
 		return ""
 	}
@@ -83,16 +95,23 @@ func (s *scheduler) noteBehind(of *stream) (warning string) {
 	return warning
 }
 
-// describe returns nothing if the streams have hardly computed. Then a consumer is slow, and not the machine.
+// describe returns nothing if cores are to spare, and the streams have hardly computed after the place where they lose
+// frames. Then a consumer is slow, and not the machine.
 func (o *overload) describe(now time.Time, cores int) string {
-	var worked, measured time.Duration
+	var worked, workedAfterLoss, measured time.Duration
 	inferred := 0
 	for _, a := range o.behind {
-		worked += a.worked
+		worked += a.decoding + a.inferring
+		workedAfterLoss += a.inferring
+		if a.losesCoded {
+			workedAfterLoss += a.decoding
+		}
 		measured += now.Sub(a.since)
 		inferred += a.inferred
 	}
-	if worked < now.Sub(o.began)/3 {
+	elapsed := now.Sub(o.began)
+	hasSpareCores := worked < elapsed*time.Duration(cores)*3/4
+	if hasSpareCores && workedAfterLoss < elapsed/3 {
 		return ""
 	}
 	load := fmt.Sprintf("%s on %s", counted(len(o.behind), "live stream"), counted(cores, "core"))
@@ -100,9 +119,13 @@ func (o *overload) describe(now time.Time, cores int) string {
 		return "overloaded: decoding cannot keep up with " + load + ", so frames are skipped; use smaller streams"
 	}
 	rate := float64(inferred) / measured.Seconds()
-	const text = "overloaded: with %s, the model can run on about %.2g frames a second of each, so it takes the " +
+	digits := 2
+	if rate >= 99 { // two digits would need an exponent
+		digits, rate = -1, math.Round(rate)
+	}
+	const text = "overloaded: with %s, the model can run on about %s frames a second of each, so it takes the " +
 		"newest; to choose which, set a lower videorate max-rate"
-	return fmt.Sprintf(text, load, rate)
+	return fmt.Sprintf(text, load, strconv.FormatFloat(rate, 'g', digits, 64))
 }
 
 func counted(n int, noun string) string {

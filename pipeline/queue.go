@@ -228,11 +228,12 @@ func (q *queue) serve() bool {
 	if reserved.turn != nil {
 		buffers.Attach(next.buffer, reserved)
 	}
+	isCoded := !isRaw(next.buffer.Format)
 	if err := q.node.handle(next.slot, next.buffer); err != nil {
 		next.slot.err.set(err) // for addBuffer to pass upstream
 	}
 	if isLosing {
-		q.node.warnOfOverload(next.slot.stream)
+		q.node.warnOfOverload(next.slot.stream, isCoded)
 	}
 	return true
 }

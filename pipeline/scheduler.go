@@ -198,5 +198,5 @@ func (s *scheduler) stop(t *turn) {
 	// With one core in four, a turn of 20 ms is followed by 60 ms of rest. With two cores in four, by 20 ms.
 	period := worked * time.Duration(shares[t.priority]) / time.Duration(s.cores())
 	c.restsUntil = t.began.Add(period)
-	s.overload.countWork(t.stream, worked)
+	s.overload.countWork(t, worked)
 }
