@@ -44,5 +44,8 @@ func (l *link) push(b *buffers.Buffer) error {
 		}
 	}
 	l.to.logEvents(b)
+	if l.joinsCameras() {
+		return l.pushInTurn(b)
+	}
 	return l.to.receive(b)
 }

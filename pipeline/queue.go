@@ -61,8 +61,7 @@ func (q *queue) addEvent(e streamEvent) {
 
 // addBuffer returns the error with which the node has refused an earlier buffer of the stream, if it has.
 func (q *queue) addBuffer(at *slot, b *buffers.Buffer) error {
-	isPicture := b.Format.Media == buffers.RawVideo && len(b.Planes) > 0
-	isLookedAt := isPicture && !b.Flags.Has(buffers.Repeated) && q.node.useOf(b) >= Sampled
+	isLookedAt := q.node.looksAt(b)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for !q.hasRoom(b) && q.mustWait(at.stream) || q.hasHadItsTurn(at) {
@@ -245,10 +244,19 @@ func (q *queue) nextToInfer() *stream {
 	if q.model == nil || len(q.backlog.entries) == 0 {
 		return nil
 	}
-	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.keepsUp(oldest.stream()) {
+	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.reservesFor(oldest.stream()) {
 		return oldest.stream()
 	}
 	return nil
+}
+
+// reservesFor reports whether a stream's frames wait for their turn in the queue. Those of a live source that loses
+// none, such as one that has met a file, do so if they share the model: see [link.pushInTurn]. But a frame that may
+// have to wait for its timestamp must not keep the model meanwhile.
+func (q *queue) reservesFor(s *stream) bool {
+	n := q.node
+	isShared := n.offer.live && q.model.members[0].offer.sources > 1
+	return q.keepsUp(s) || isShared && (s.Live() || !n.below.paces)
 }
 
 // take removes the oldest entry that is still worth having. IsLosing says that its stream is behind, and loses frames.

@@ -18,7 +18,7 @@ const longestReservation = 50 * time.Millisecond
 // A reservation is attached to the frame that it was made for.
 type reservation struct{ *turn }
 
-// modelAhead returns the fused run that a queue's thread comes to with nothing in between that may block, or nil.
+// modelAhead returns the fused run that follows a node, with nothing in between that may block, or nil.
 // The caller holds the pipeline's lock.
 func (n *node) modelAhead() *fusion {
 	for len(n.outputs) == 1 {
@@ -31,6 +31,35 @@ func (n *node) modelAhead() *fusion {
 		}
 	}
 	return nil
+}
+
+// joinsCameras reports whether the link brings only files to a join that has cameras too. Nothing on the way to such a
+// link makes a reservation.
+func (l *link) joinsCameras() bool {
+	return l.to.rule.has(Joins) && l.to.offer.live && l.to.queue == nil && !l.from.offer.live
+}
+
+// pushInTurn has a file's frame wait in line with the cameras' for the model after a join. A file always has another
+// frame. So without that, it would get to the model first whenever no core was free, and the cameras never would.
+func (l *link) pushInTurn(b *buffers.Buffer) error {
+	n, s := l.to, streamOf(b)
+	n.pipeline.mu.Lock()
+	model := n.modelAhead()
+	n.pipeline.mu.Unlock()
+	if model == nil || s.Live() || !n.looksAt(b) {
+		return n.receive(b)
+	}
+	n.paceAtJoin(s.slotAt(n), b) // or the model would be kept waiting
+	reserved, release := processScheduler.reserve(s, &model.demand)
+	defer release()
+	buffers.Attach(b, reserved)
+	return n.receive(b)
+}
+
+// looksAt reports whether a buffer is a raw frame whose pixels are used from this node on, for results of its own.
+func (n *node) looksAt(b *buffers.Buffer) bool {
+	isPicture := b.Format.Media == buffers.RawVideo && len(b.Planes) > 0
+	return isPicture && !b.Flags.Has(buffers.Repeated) && n.useOf(b) >= Sampled
 }
 
 // reserve waits until there is a core for a stream, and the model is free. Call release once the frame has been all
