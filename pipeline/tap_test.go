@@ -13,17 +13,18 @@ import (
 
 // coded returns a source of two buffers.
 func coded(name, media string) pipeline.Element {
-	return pipeline.Named(
-		name,
-		&source{script: ruled(rule{Gives: caps(media)}), run: func(_ context.Context, out output) error {
-			for range 2 {
-				if err := out.Push(buffers.FromBytes(buffers.Format{Media: media}, []byte{1})); err != nil {
-					return err
-				}
+	return pipeline.Named(name, &source{script: ruled(rule{Gives: caps(media)}), run: pushTwo(media)})
+}
+
+func pushTwo(media string) func(context.Context, output) error {
+	return func(_ context.Context, out output) error {
+		for range 2 {
+			if err := out.Push(buffers.FromBytes(buffers.Format{Media: media}, []byte{1})); err != nil {
+				return err
 			}
-			return nil
-		}},
-	)
+		}
+		return nil
+	}
 }
 
 type tapping struct {
@@ -69,7 +70,19 @@ func TestTapPrefersAnEncoderToOtherCodecs(t *testing.T) {
 func TestTapOnAnUnlinkedSourceWithALoop(t *testing.T) {
 	tap, seen := tapper("b")
 	looped := 0
-	p := build(t, chain{coded("a", "video/x-h264"), tap}, chain{coded("b", "video/x-h265")})
+	// A tap ends with its element, and that ends with source a. So a must outlast b.
+	bHasEnded := make(chan struct{})
+	a := &source{script: ruled(rule{Gives: caps("video/x-h264")})}
+	a.run = func(ctx context.Context, out output) error {
+		defer func() { <-bHasEnded }()
+		return pushTwo("video/x-h264")(ctx, out)
+	}
+	b := &source{script: ruled(rule{Gives: caps("video/x-h265")})}
+	b.run = func(ctx context.Context, out output) error {
+		defer close(bHasEnded)
+		return pushTwo("video/x-h265")(ctx, out)
+	}
+	p := build(t, chain{pipeline.Named("a", a), tap}, chain{pipeline.Named("b", b)})
 	for _, err := range p.Frames(t.Context()) {
 		looped++
 		if err != nil {
