@@ -51,6 +51,7 @@ type node struct {
 	failed      atomic.Bool // of a source
 	disabled    firstError  // why a source is not to run
 	trustsLogin atomic.Bool // see TrustLogin
+	hasMetFile  atomic.Bool // see MarkAsFile
 
 	opener  opener
 	slotsMu sync.Mutex

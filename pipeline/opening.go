@@ -232,4 +232,5 @@ func (o Output) Stream() buffers.Stream {
 func (o Output) MarkAsFile() {
 	n := o.host.node
 	n.open(n.name, nil).live.Store(false)
+	n.hasMetFile.Store(true)
 }

@@ -23,7 +23,7 @@ type Stats struct {
 	Elements map[string]ElementStats `json:"elements"`
 	// Progress is the share of its files that the pipeline has read, from 0 to 1. It stays 0 if no source can tell.
 	Progress float64 `json:"-"`
-	// Live is whether any source is live.
+	// Live is whether any source is live. One that has called [Output.MarkAsFile] is not.
 	Live bool `json:"-"`
 	// Started is whether every element has started. An error before that came from no data.
 	Started bool `json:"-"`
@@ -77,7 +77,7 @@ func (p *Pipeline) Stats() Stats {
 		if !is[*inlet](n.element) {
 			s.Elements[n.name] = n.stats()
 		}
-		s.Live = s.Live || n.rule.has(Live|Open)
+		s.Live = s.Live || n.rule.has(Live|Open) && !n.hasMetFile.Load()
 		if n.isSource() {
 			s.Sources[n.name] = Totals{}
 		}
