@@ -9,6 +9,8 @@ const (
 	intervalTime, intervalFrames = time.Second, 8
 	// steadyIntervals must agree, so that a camera's first burst, or a stall, is not taken for its rate.
 	steadyIntervals = 3
+	// fastestCamera is in frames a second, with a margin above 60.
+	fastestCamera = 65
 )
 
 // A rateMeter measures how fast timestamps advance against the times at which their frames arrive.
@@ -25,14 +27,21 @@ type interval struct {
 
 func (s interval) rate() float64 { return float64(s.ticks) / s.elapsed.Seconds() }
 
+// isBacklog reports whether video that outruns its stated rate comes faster than a camera makes it. A server that
+// starts with all of a long group sends that for seconds, as steadily as the network or the decoder lets it.
+func (s interval) isBacklog(stated int) bool {
+	frameRate := float64(s.frames) / s.elapsed.Seconds()
+	return stated == videoClockRate && s.rate() > float64(stated) && frameRate > fastestCamera
+}
+
 // add takes the step from one frame to the next. Each time that enough intervals in a row agree on the rate, it returns
-// that in ticks a second, and starts afresh. At all other times it returns 0.
-func (m *rateMeter) add(ticks int64, elapsed time.Duration) int {
+// them as one, and starts afresh.
+func (m *rateMeter) add(ticks int64, elapsed time.Duration) (steady interval, isMeasured bool) {
 	m.current.ticks += ticks
 	m.current.elapsed += elapsed
 	m.current.frames++
 	if m.current.elapsed < intervalTime || m.current.frames < intervalFrames {
-		return 0
+		return interval{}, false
 	}
 	finished := m.current
 	m.current = interval{}
@@ -42,11 +51,12 @@ func (m *rateMeter) add(ticks int64, elapsed time.Duration) int {
 	}
 	m.steady.ticks += finished.ticks
 	m.steady.elapsed += finished.elapsed
+	m.steady.frames += finished.frames
 	m.agreeing++
 	if m.agreeing < steadyIntervals {
-		return 0
+		return interval{}, false
 	}
-	rate := m.steady.rate()
+	steady = m.steady
 	*m = rateMeter{}
-	return int(rate)
+	return steady, true
 }

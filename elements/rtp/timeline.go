@@ -46,8 +46,8 @@ func (t *timeline) times(p *packet) (pts, dts time.Duration) {
 		t.ticks += step
 		if jump := t.period(step); t.restart || jump < -longestStep || jump-longestStep > elapsed {
 			t.origin, t.ticks, t.meter = t.end+max(elapsed, time.Millisecond), 0, rateMeter{}
-		} else if measured := t.meter.add(step, elapsed); measured > 0 {
-			t.correct(measured)
+		} else {
+			t.measure(step, elapsed)
 		}
 	}
 	pts = t.origin + t.period(t.ticks)
@@ -57,6 +57,14 @@ func (t *timeline) times(p *packet) (pts, dts time.Duration) {
 
 func (t *timeline) period(ticks int64) time.Duration {
 	return buffers.Fraction{Num: t.rate, Den: 1}.Period(ticks)
+}
+
+// measure takes the step from one frame to the next.
+func (t *timeline) measure(ticks int64, elapsed time.Duration) {
+	steady, isMeasured := t.meter.add(ticks, elapsed)
+	if isMeasured && steady.rate() >= 1 && !steady.isBacklog(t.stated) {
+		t.correct(int(steady.rate()))
+	}
 }
 
 // correct goes by the measured rate for as long as that is far from the stated one.
