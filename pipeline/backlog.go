@@ -177,9 +177,15 @@ func (e entry) isSuperseded() bool {
 	return e.buffer.Format.Media == buffers.RawVideo || strings.HasPrefix(e.buffer.Format.Media, "image/")
 }
 
-// shed drops the buffer at a place, which is its stream's oldest. If asked, and if the stream's next frames depend on
-// that one, it drops them too, up to the latest key frame.
+// shed is remove, as a loss that keeps a stream behind.
 func (l *backlog) shed(place int, toKeyFrame bool) {
+	l.entries[place].slot.lane.lag.noteLoss(time.Now())
+	l.remove(place, toKeyFrame)
+}
+
+// remove drops the buffer at a place, which is its stream's oldest. If asked, and if the stream's next frames depend on
+// that one, it drops them too, up to the latest key frame.
+func (l *backlog) remove(place int, toKeyFrame bool) {
 	first := l.entries[place]
 	at, end := first.slot, place+1
 	if toKeyFrame && first.isPredicted() {
@@ -197,7 +203,6 @@ func (l *backlog) shed(place int, toKeyFrame bool) {
 	}
 	l.moveUp(at.stream, kept)
 	at.lane.gapAtFront = true
-	at.lane.lag.noteLoss(time.Now())
 }
 
 // shedOneOf drops a stream's oldest buffer. But if that is its only frame for the model, it drops the next, if any.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -181,6 +182,27 @@ func (q *queue) shedStale(at *slot) {
 	}
 }
 
+// shedSparePlaces leaves the stream at the front only its newest frame, if it shares the queue and any stream there is
+// behind. With two places in line it would get twice the turns. These frames are not late, so to lose them keeps no
+// stream behind.
+func (q *queue) shedSparePlaces(at *slot) {
+	lane, now := &at.lane, time.Now()
+	if lane.queued == 1 || lane.queued == q.backlog.count || !q.keepsUp(at.stream) {
+		return
+	}
+	isBehind := func(e entry) bool { return e.buffer != nil && e.slot.lane.lag.isBehind(now) }
+	if !slices.ContainsFunc(q.backlog.entries, isBehind) {
+		return
+	}
+	for lane.queued > 1 {
+		place := q.backlog.oldestOf(at)
+		if oldest := q.backlog.entries[place]; oldest.isPredicted() || !oldest.isSuperseded() {
+			return
+		}
+		q.backlog.remove(place, false)
+	}
+}
+
 // shedFinal drops the oldest entry if it is the last frame of a stream that was behind, and has grown old. No newer one
 // will replace it, so with many cameras it would wait for a whole round, and they would all delay the end.
 func (q *queue) shedFinal() {
@@ -270,6 +292,7 @@ func (q *queue) take() (next entry, isLosing, found bool) {
 	}
 	if at := q.backlog.entries[0].slot; at != nil {
 		q.shedStale(at)
+		q.shedSparePlaces(at)
 	}
 	if q.model != nil {
 		q.shedFinal()
