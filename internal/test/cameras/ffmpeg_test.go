@@ -67,11 +67,11 @@ var decodedClips sync.Map
 func clipHashes(t *testing.T, clip *mockcamera.Clip) []string {
 	t.Helper()
 	decode, _ := decodedClips.LoadOrStore(clip, sync.OnceValue(func() []string {
-		hashes, _ := runFFmpeg(t.Context(), clip.File, mockcamera.ClipFrames, "-f", clip.Format, "-i", "pipe:")
+		hashes, _ := runFFmpeg(t.Context(), clip.File, clip.Len(), "-f", clip.Format, "-i", "pipe:")
 		return hashes
 	}))
 	hashes := decode.(func() []string)()
-	if len(hashes) != mockcamera.ClipFrames {
+	if len(hashes) != clip.Len() {
 		t.Fatalf("ffmpeg decoded %d frames of the %s clip", len(hashes), clip.Format)
 	}
 	return hashes

@@ -56,6 +56,11 @@ type Config struct {
 	Quirks []string
 	// Frames is how many each client gets before the camera hangs up. If it is 0, the clip loops for ever.
 	Frames int
+	// Backlog is how many frames each client gets at once before the rest come in real time, as from a server that
+	// starts with all of the group so far.
+	Backlog int
+	// Clip, if set, is the H.264 that an RTSP camera plays in place of its own. See [LongGroupClip] and [NewH264Clip].
+	Clip *Clip
 }
 
 // settings are the choices that quirks make once, before the camera starts.

@@ -3,6 +3,7 @@ package mockcamera
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -12,11 +13,13 @@ import (
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
 )
 
-// Every clip is 160x120, and no two of its frames are alike.
+// Every clip that is made here is 160x120, and no two of its frames are alike.
 const (
 	ClipFrames  = 40
 	KeyInterval = 10 // frames from one key frame to the next
 	FrameRate   = 25
+
+	LongGroupFrames = 1500 // in the [LongGroupClip]
 
 	framePeriod = time.Second / FrameRate
 	clipLength  = ClipFrames * framePeriod
@@ -50,8 +53,34 @@ var (
 	jpegClip    = lazyClip("mjpeg", withVideo+"-pix_fmt yuvj420p -huffman default -q:v 8", splitJPEGs)
 )
 
+var longGroupClip = sync.OnceValues(func() (*Clip, error) {
+	const video = "-f lavfi -i testsrc2=s=160x120:r=25:d=60 "
+	file, err := encode("h264", video+asH264+"-preset ultrafast -g 1500")
+	if err != nil {
+		return nil, err
+	}
+	return NewH264Clip(file)
+})
+
+// LongGroupClip returns a minute of H.264 whose only key frame is its first, as a smart codec makes.
+func LongGroupClip() (*Clip, error) { return longGroupClip() }
+
+// NewH264Clip takes an Annex B stream that has access unit delimiters and no B frames.
+func NewH264Clip(file []byte) (*Clip, error) {
+	frames := splitAtDelimiter("\x09")(file)
+	if len(frames) == 0 {
+		return nil, errors.New("the clip is not H.264 with access unit delimiters; encode it with -x264-params aud=1")
+	}
+	return &Clip{File: file, Format: "h264", frames: frames}, nil
+}
+
+// Len returns the number of frames.
+func (c *Clip) Len() int { return len(c.frames) }
+
 func (c *Camera) chooseClip() (*Clip, error) {
 	switch {
+	case c.config.Clip != nil:
+		return c.config.Clip, nil
 	case c.config.Protocol == FLV:
 		return flvClip()
 	case c.config.Protocol == MJPEG:
@@ -76,14 +105,9 @@ func elementaryClip(h265 bool) (*Clip, error) {
 // lazyClip returns a function that encodes a clip at its first call.
 func lazyClip(format, arguments string, split func([]byte) [][][]byte) func() (*Clip, error) {
 	return sync.OnceValues(func() (*Clip, error) {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		ffmpeg := exec.CommandContext(ctx, "ffmpeg", strings.Fields("-v error "+arguments+" -f "+format+" -")...)
-		var complaints bytes.Buffer
-		ffmpeg.Stderr = &complaints
-		file, err := ffmpeg.Output()
+		file, err := encode(format, arguments)
 		if err != nil {
-			return nil, fmt.Errorf("ffmpeg: %w: %s", err, &complaints)
+			return nil, err
 		}
 		frames := split(file)
 		if len(frames) != ClipFrames {
@@ -91,6 +115,19 @@ func lazyClip(format, arguments string, split func([]byte) [][][]byte) func() (*
 		}
 		return &Clip{File: file, Format: format, frames: frames}, nil
 	})
+}
+
+func encode(format, arguments string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	ffmpeg := exec.CommandContext(ctx, "ffmpeg", strings.Fields("-v error "+arguments+" -f "+format+" -")...)
+	var complaints bytes.Buffer
+	ffmpeg.Stderr = &complaints
+	file, err := ffmpeg.Output()
+	if err != nil {
+		return nil, fmt.Errorf("ffmpeg: %w: %s", err, &complaints)
+	}
+	return file, nil
 }
 
 // splitAtDelimiter splits an Annex B stream at its access unit delimiters, which it leaves out, as most cameras do.

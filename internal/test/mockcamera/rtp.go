@@ -103,7 +103,7 @@ func videoTimestamp(frame int) uint32 {
 
 func (s *rtpSender) nalPayloads(frame int) (payloads [][]byte) {
 	c := s.conn.camera
-	units := c.clip.frames[frame%ClipFrames]
+	units := c.clip.frames[frame%c.clip.Len()]
 	if c.rtsp.units != nil {
 		units = c.rtsp.units(slices.Clone(units), c.stream.h265)
 	}

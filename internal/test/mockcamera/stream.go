@@ -42,22 +42,29 @@ var mediaQuirks = quirksFor(RTSP, []Quirk{
 const tsAspects = "codec sound sprop payload-type rtpmap packetization"
 
 // pace calls send for each frame in real time, until the stream's end. The frames are numbered from 0, across loops.
+// Those of a backlog go at once.
 func (conn *connection) pace(ctx context.Context, send func(frame int)) {
 	c := conn.camera
 	sleep(ctx, c.stream.firstFrameDelay)
 	c.count(&c.counts.Streams)
 	ticker := time.NewTicker(framePeriod)
 	defer ticker.Stop()
+	start := time.Now()
 	for frame := 0; ctx.Err() == nil; {
 		if c.config.Frames > 0 && frame == c.config.Frames {
 			return
 		}
-		if !conn.hung.Load() && !conn.sessionLapsed() {
+		isSending := !conn.hung.Load() && !conn.sessionLapsed()
+		if isSending {
 			send(frame)
 			frame++
 			c.count(&c.counts.Frames)
 		}
-		<-ticker.C
+		if isSending && c.config.Backlog > 0 { // what is recorded while the backlog is sent joins it
+			sleep(ctx, time.Until(start.Add(time.Duration(frame-c.config.Backlog)*framePeriod)))
+		} else {
+			<-ticker.C
+		}
 	}
 }
 
