@@ -21,6 +21,7 @@ func Compose(ctx context.Context, elements ...Element) (func(*buffers.Buffer) er
 	if err != nil {
 		return nil, err
 	}
+	p.isComposed = true
 	defer context.AfterFunc(ctx, p.stop)()
 	if err := p.plan(); err != nil {
 		return nil, err

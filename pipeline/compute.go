@@ -62,15 +62,24 @@ func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	return out.Push(b)
 }
 
-// computeInTurn computes a frame's results once there is a core for that. A device with its own memory needs none.
+// computeInTurn computes a frame's results once there is a core for that.
 func (f *fusion) computeInTurn(b *buffers.Buffer, h *Host) error {
 	defer processScheduler.countInferred(streamOf(b), b.Frame)
-	if compiled := f.compiled(); compiled != nil && compiled.Summary().Uploads > 0 {
-		skipTurn(b)
+	if f.needsTurn() {
+		t := f.awaitTurn(b, h)
+		defer processScheduler.end(t)
 	} else {
-		defer processScheduler.end(f.awaitTurn(b, h))
+		skipTurn(b)
 	}
 	return f.program.Load().computeParts(b, h)
+}
+
+// needsTurn is false on a device with its own memory, which takes no core. It is also false for the function that
+// [Compose] makes, since its caller may be in a turn already.
+func (f *fusion) needsTurn() bool {
+	compiled := f.compiled()
+	isOnDevice := compiled != nil && compiled.Summary().Uploads > 0
+	return !isOnDevice && !f.members[0].pipeline.isComposed
 }
 
 func (p *program) computeParts(b *buffers.Buffer, h *Host) error {

@@ -105,9 +105,7 @@ func (d *decoder) Start(h *pipeline.Host) error {
 
 func (d *decoder) Process(b buffer, out output) error {
 	d.got = append(d.got, b.Meta)
-	end := d.host.TakeTurn(b.Stream)
-	time.Sleep(d.each)
-	end()
+	d.host.InTurn(b.Stream, func() { time.Sleep(d.each) })
 	picture := greyFrame(0, 2)
 	picture.Meta = b.Meta
 	return out.Push(picture)

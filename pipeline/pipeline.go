@@ -51,17 +51,18 @@ type Pipeline struct {
 	failing  sync.Mutex     // held from a stream's failure to its report, so that Run does not return in between
 	changing sync.Mutex     // held by Set
 
-	started  atomic.Bool
-	running  atomic.Bool // every element has started
-	dryRun   *dryRun
-	timeline *recorder
-	flowing  chan struct{} // closed once every element has started, or one has failed to
-	aborting context.Context
-	aborted  <-chan struct{}
-	stopping context.Context
-	hosting  context.Context // stopping, as elements see it
-	stop     context.CancelFunc
-	threads  sync.WaitGroup
+	started    atomic.Bool
+	running    atomic.Bool // every element has started
+	dryRun     *dryRun
+	isComposed bool // it is never run: see Compose
+	timeline   *recorder
+	flowing    chan struct{} // closed once every element has started, or one has failed to
+	aborting   context.Context
+	aborted    <-chan struct{}
+	stopping   context.Context
+	hosting    context.Context // stopping, as elements see it
+	stop       context.CancelFunc
+	threads    sync.WaitGroup
 }
 
 // A Chain is elements that are linked one to the next. It may also hold what [Named] and [Ref] return.

@@ -30,8 +30,8 @@ func TestPlannerAddsQueues(t *testing.T) {
 	for line, want := range map[string]string{
 		packets + "! depay ! decode ! fakesink":          "appsrc0 depay0 decode0 fakesink0",
 		camera + "! depay ! decode ! prepare ! fakesink": "a depay0 | queue0 decode0 | queue1 prepare0 fakesink0",
-		camera + "! queue ! depay ! decode ! videorate ! fakesink": "a | queue0 depay0 decode0 videorate0 | " +
-			"queue1 fakesink0",
+		camera + "! queue ! depay ! decode ! videorate ! fakesink": "a | queue0 depay0 | queue1 decode0 videorate0 | " +
+			"queue2 fakesink0",
 		camera + "! identity sync=true ! fakesink":             "a | queue0 identity0 fakesink0",
 		"appsrc ! tee ! fakesink":                              "appsrc0 tee0 fakesink0",
 		"appsrc ! tee name=t ! fakesink t. ! queue ! fakesink": "appsrc0 t | queue1 fakesink0 | queue0 fakesink1",

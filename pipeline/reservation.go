@@ -111,7 +111,7 @@ func skipTurn(b *buffers.Buffer) {
 // awaitTurn returns the turn in which a fused run computes a frame. If the frame has had a reservation, as for the
 // first model of a cascade, it keeps that place in the line.
 func (f *fusion) awaitTurn(b *buffers.Buffer, h *Host) *turn {
-	t := h.node.newTurn(b.Stream, h)
+	t := h.newTurn(b.Stream)
 	if r, isReserved := buffers.Attached[reservation](b); isReserved {
 		t.ticket = r.ticket
 	}

@@ -72,17 +72,19 @@ type modelUse struct {
 	reserved *turn // the latest reservation that was granted
 }
 
-// TakeTurn waits until the element may compute for a stream, as a decoder does for one packet. The process has about
-// as many turns at once as it has cores, over all its pipelines; live streams come first, and take them in rotation.
-// Call end when the work is done, and before any Push. Traced elements need not call it.
-// A nil stream stands for the one that the element handled last.
-func (h *Host) TakeTurn(s buffers.Stream) (end func()) {
-	t := h.node.newTurn(s, h)
+// InTurn waits until the element may compute for a stream, as a decoder does for one packet, and then calls work.
+// The process has about as many turns at once as it has cores, over all its pipelines; live streams come first, and
+// take them in rotation. Work must only compute: it must not push, wait, or ask for another turn. Traced elements get
+// their turns without asking. A nil stream stands for the one that the element handled last.
+func (h *Host) InTurn(s buffers.Stream, work func()) {
+	t := h.newTurn(s)
 	processScheduler.begin(t, nil)
-	return func() { processScheduler.end(t) }
+	defer processScheduler.end(t)
+	work()
 }
 
-func (n *node) newTurn(s buffers.Stream, h *Host) *turn {
+func (h *Host) newTurn(s buffers.Stream) *turn {
+	n := h.node
 	t := &turn{priority: fileWork}
 	t.stream, _ = s.(*stream)
 	t.stream = cmp.Or(t.stream, h.latest.Load())

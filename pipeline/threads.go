@@ -43,6 +43,9 @@ func (p *Pipeline) addQueues() error {
 	for _, n := range slices.Clone(p.nodes) {
 		for _, l := range slices.Clone(n.inputs) {
 			reason := owed[l.from]
+			if reason == "" && n.rule.has(Decodes) && n.offer.live && l.followsQueueOfPackets() {
+				reason = "so that what waits for " + n.name + " is whole frames"
+			}
 			switch {
 			case reason == "" || n.queue != nil:
 			case n.isQuick():
@@ -68,6 +71,16 @@ func (p *Pipeline) addQueues() error {
 		}
 	}
 	return nil
+}
+
+// followsQueueOfPackets reports whether the nearest queue before a link holds RTP. Such a queue cannot tell a decoder
+// that is behind where to skip to.
+func (l *link) followsQueueOfPackets() bool {
+	n := l.from
+	for n.queue == nil && len(n.inputs) == 1 {
+		n = n.inputs[0].from
+	}
+	return n.queue != nil && n.offer.media() == buffers.RTP
 }
 
 // isQuick reports whether a node can run on the thread before it. A demuxer that is given a file reads all of it in one

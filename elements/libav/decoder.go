@@ -187,9 +187,10 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 	d.memory.reclaim()
 	var corrupt error
 	d.concealed = ""
-	endTurn := d.options.host.TakeTurn(nil)
-	step := call(func() C.int { return C.avcodec_send_packet(d.context, p) }) // this is where it is decoded
-	endTurn()
+	var step outcome
+	d.options.host.InTurn(nil, func() { // this is where the packet is decoded
+		step = call(func() C.int { return C.avcodec_send_packet(d.context, p) })
+	})
 	for failures := 0; failures < mostFailures; {
 		if isSignOfDamage(step.logged) {
 			d.concealed = step.logged

@@ -50,11 +50,12 @@ type sleep struct {
 	watch *pipeline.Watch
 	sizes sizeModel
 
-	isAsleep  bool
-	way       pipeline.Watching // empty until it is known
-	glances   bool              // the next wanted frame is to be decoded
-	hasGap    bool              // frames were lost since the last key frame, so their sizes were not seen
-	isInDoubt bool              // the latest key frame's size, or a gap before it, has called for a glance
+	isAsleep bool
+	way      pipeline.Watching // empty until it is known
+	glances  bool              // the next wanted frame is to be decoded
+	hasGap   bool              // frames were lost since the last key frame, so their sizes were not seen
+	// isExcused is set if the sizes of other frames could not have shown a change that the latest key frame shows.
+	isExcused bool
 	// sightings counts the pictures since the decoder woke in which something moved, and the glances after them.
 	sightings int
 
@@ -122,6 +123,8 @@ func (s *sleep) restart(now time.Duration) {
 func (s *sleep) followKey(f *codedFrame) {
 	hadGap := s.hasGap
 	s.hasGap = false
+	isSceneCut := s.now-s.past.lastKey < s.past.keySpacing*9/10 // it has come early
+	s.isExcused = hadGap || isSceneCut
 	if s.past.hasKey && !hadGap { // or key frames may have been lost too
 		s.past.keySpacing = s.now - s.past.lastKey
 	}
@@ -130,13 +133,12 @@ func (s *sleep) followKey(f *codedFrame) {
 	if !s.isAsleep {
 		return
 	}
-	s.isInDoubt = s.way == pipeline.BySizes && (differs || hadGap)
-	if s.isInDoubt || s.now-s.past.lastLook >= s.glanceInterval() {
-		s.glances = true
-		if s.sightings > 0 {
-			s.sightings++
-		}
+	isInDoubt := s.way == pipeline.BySizes && (differs || hadGap)
+	isDue := s.now-s.past.lastLook >= s.glanceInterval()
+	if isDue && s.sightings > 0 {
+		s.sightings++
 	}
+	s.glances = s.glances || isInDoubt || isDue
 	s.chooseWay()
 }
 
@@ -247,7 +249,7 @@ func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
 	if !moved {
 		return false, err
 	}
-	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() && !s.isInDoubt {
+	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() && !s.isExcused {
 		s.past.distrustUntil = s.now + distrustTime
 	}
 	s.wake()

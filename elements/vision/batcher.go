@@ -162,11 +162,12 @@ func (b *batch) finish(h *pipeline.Host, s buffers.Stream) (ran bool) {
 		if b.whyUnbatched() == nil {
 			b.pad()
 		}
+		run := func() { b.outputs, b.err = b.run(*b.data, b.frames) }
 		if b.key.device == "cpu" {
-			endTurn := h.TakeTurn(s)
-			defer endTurn()
+			h.InTurn(s, run)
+		} else {
+			run()
 		}
-		b.outputs, b.err = b.run(*b.data, b.frames)
 		b.spare.Put(b.data)
 		ran = true
 	})

@@ -39,7 +39,7 @@ func TestWhatAppearsAtOnceSoonHasATrack(t *testing.T) {
 	got := run(t, decoded(t, stays), rate(5, 1), gated(), &vision.Track{})
 	later := got.between(appears.from+100, appears.to) // from ten seconds on
 	if later.sightings() != len(later) || later[0].detections[0].Track == 0 {
-		t.Errorf("it has no track: %+v", later[0])
+		t.Errorf("it has no track by frame %d:%v", later[0].frame, got.results)
 	}
 }
 

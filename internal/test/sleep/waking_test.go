@@ -48,7 +48,7 @@ func TestWhatAppearsAtOnceIsNoticed(t *testing.T) {
 	for _, l := range []line{everyFrame, outOfPhase, onlyKeys} {
 		got := run(t, decoded(t, stays), l.thinning(), gated())
 		got.wantSeen(t, stays.visits[0], 0)
-		got.wantAsleep(t, 141, 200)
+		got.wantAsleep(t, 161, 200)
 		got.wantNobody(t, stays.visits[0].to, stays.frames)
 	}
 }
