@@ -49,7 +49,7 @@ func (l *backlog) addEvent(e streamEvent) { l.entries = append(l.entries, entry{
 // addBuffer retains a buffer, unless it is a coded frame that depends on a dropped one.
 func (l *backlog) addBuffer(at *slot, b *buffers.Buffer, isLookedAt bool) {
 	lane := &at.lane
-	lane.lag.noteArrival(b.PTS)
+	lane.lag.noteArrival(b.PTS, lane.queued > 0)
 	if b.Flags.Has(buffers.KeyFrame) {
 		lane.marksKeys, lane.needsKey = true, false
 	}

@@ -31,21 +31,31 @@ const (
 //	the oldest frame's timestamp   at first   after 500 ms
 //	a camera has sent 2 s at once  0.2 s      1.1 s          it is catching up; another trial begins
 //	the model is too slow          0.2 s      0.4 s          it is behind
+//
+// A line that is only a little too slow would pass trial after trial by chance, with results that are always late. So
+// where the scheduler is saturated, late frames get a trial only if they came in a burst.
 type lag struct {
 	trialBegan  time.Time     // zero while frames are on time
 	trialFrom   time.Duration // the oldest frame's timestamp at that moment
 	behindUntil time.Time
 	wasBehind   bool // when its latest frame came
 
+	hasBurst  bool // some frame has come much too soon, since the queue last had none of the stream
+	lastCame  time.Time
 	lastTaken time.Time     // when the consumer took its latest frame
 	newest    time.Duration // the timestamp of the latest frame to come
 	step      time.Duration // from the one before
 }
 
-func (l *lag) noteArrival(timestamp time.Duration) {
+// noteArrival takes a frame that comes, and whether others of its stream are still waiting.
+func (l *lag) noteArrival(timestamp time.Duration, joinsOthers bool) {
+	now := time.Now()
 	l.step = timestamp - l.newest
 	l.newest = timestamp
-	l.wasBehind = l.isBehind(time.Now())
+	isEarly := now.Sub(l.lastCame) < l.step/3
+	l.hasBurst = joinsOthers && (l.hasBurst || isEarly)
+	l.lastCame = now
+	l.wasBehind = l.isBehind(now)
 }
 
 // judge takes the stream's oldest frame, and the time since which that has been late, which is zero if it is not.

@@ -125,7 +125,12 @@ func (q *queue) judge(oldest entry, now time.Time) {
 	if q.holdsUp {
 		lateSince, trial = now, oldest.trialWhenFull()
 	}
-	oldest.slot.lane.lag.judge(now, lateSince, oldest.buffer.PTS, trial)
+	lag := &oldest.slot.lane.lag
+	lag.judge(now, lateSince, oldest.buffer.PTS, trial)
+	waitsForTurns := q.model != nil && oldest.isLookedAt && !lateSince.IsZero()
+	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(now) {
+		lag.fallBehind(now)
+	}
 }
 
 // hasHadItsTurn reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
@@ -219,9 +224,6 @@ func (q *queue) shedFinal() {
 // run is the node's thread. It ends with the node's last input.
 func (q *queue) run() {
 	n := q.node
-	n.pipeline.mu.Lock()
-	q.model = n.modelAhead()
-	n.pipeline.mu.Unlock()
 	for !n.finished.Load() {
 		if !q.serve() {
 			<-q.added

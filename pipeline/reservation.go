@@ -18,6 +18,15 @@ const longestReservation = 50 * time.Millisecond
 // A reservation is attached to the frame that it was made for.
 type reservation struct{ *turn }
 
+// findModels tells each queue the model that it reserves turns at, if any.
+func (p *Pipeline) findModels() {
+	for _, n := range p.nodes {
+		if n.queue != nil {
+			n.queue.model = n.modelAhead()
+		}
+	}
+}
+
 // modelAhead returns the fused run that follows a node, with nothing in between that may block, or nil.
 // The caller holds the pipeline's lock.
 func (n *node) modelAhead() *fusion {

@@ -114,6 +114,7 @@ func (p *Pipeline) plan() error {
 	}
 	p.fuse()
 	p.numberThreads()
+	p.findModels()
 	if err := p.negotiate(); err != nil {
 		return invalid{err}
 	}

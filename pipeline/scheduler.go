@@ -48,6 +48,8 @@ type class struct {
 	running int
 	// restsUntil is when its share allows it another turn, if all cores are taken from above.
 	restsUntil time.Time
+	// crowdedSince is when its line was last empty. It is zero while it is.
+	crowdedSince time.Time
 }
 
 // A turn is the right to compute, from when it is granted until it ends.
@@ -154,8 +156,27 @@ func (s *scheduler) dispatch() {
 			s.start(t)
 			t.granted.Unlock()
 		}
+		c.noteCrowd()
 		taken += c.running
 	}
+}
+
+func (c *class) noteCrowd() {
+	if len(c.waiting) == 0 {
+		c.crowdedSince = time.Time{}
+	} else if c.crowdedSince.IsZero() {
+		c.crowdedSince = time.Now()
+	}
+}
+
+// saturation is how long live streams must have stood in line for models, without a break, for that to be sustained.
+const saturation = 400 * time.Millisecond
+
+func (s *scheduler) isSaturated(now time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	since := s.classes[liveInference].crowdedSince
+	return !since.IsZero() && now.Sub(since) >= saturation
 }
 
 // isOwedATurn reports whether a class has less than its share, of so many whole cores or else of a part of one.
