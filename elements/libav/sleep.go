@@ -3,6 +3,7 @@
 package libav
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -26,6 +27,8 @@ const (
 	// A sleeping decoder glances at a picture soon after something has moved, and then ever more rarely.
 	// It does so at a key frame, unless none comes.
 	soonestGlance, rarestGlance, overdueGlance = 3 * time.Second, 30 * time.Second, 2 * time.Minute
+	// firstGlance is for a stream in which nothing has moved yet. Cameras start together, so it should not be soon.
+	firstGlance = 12 * time.Second
 	// distrustTime is how long sizes are not relied on, once they have missed a change.
 	distrustTime = 5 * time.Minute
 	// Where key frames are compared, sizes only add the short visits. If they wake the decoder for nothing twice within
@@ -59,9 +62,10 @@ type sleep struct {
 	// sightings counts the pictures since the decoder woke in which something moved, and the glances after them.
 	sightings int
 
-	hasBegun bool
-	now      time.Duration // the timestamp of the latest frame
-	past     sleepHistory
+	hasBegun    bool
+	hasCompared bool          // a picture
+	now         time.Duration // the timestamp of the latest frame
+	past        sleepHistory
 }
 
 // A sleepHistory is when things happened, by the stream's timestamps.
@@ -125,7 +129,11 @@ func (s *sleep) followKey(f *codedFrame) {
 	s.hasGap = false
 	isSceneCut := s.now-s.past.lastKey < s.past.keySpacing*9/10 // it has come early
 	s.isExcused = hadGap || isSceneCut
-	if s.past.hasKey && !hadGap { // or key frames may have been lost too
+	switch {
+	case !s.past.hasKey:
+	case hadGap: // key frames may have been lost too, as they are to overload, which only sleep will end
+		s.past.keySpacing = min(s.now-s.past.lastKey, cmp.Or(s.past.keySpacing, longestKeyWait))
+	default:
 		s.past.keySpacing = s.now - s.past.lastKey
 	}
 	s.past.hasKey, s.past.lastKey = true, s.now
@@ -143,6 +151,9 @@ func (s *sleep) followKey(f *codedFrame) {
 }
 
 func (s *sleep) glanceInterval() time.Duration {
+	if s.past.lastMotion == s.past.began && s.past.lastLook-s.past.began < firstGlance {
+		return firstGlance
+	}
 	// A tracker takes three sightings to confirm an object, and what appears at once and stays has given only one.
 	if s.sightings == 1 || s.sightings == 2 {
 		return soonestGlance
@@ -217,8 +228,9 @@ func (s *sleep) look(picture *buffers.Buffer) error {
 	stillFor := picture.PTS - max(s.past.lastMotion, s.past.lastWake)
 	if err == nil && !moved && !s.isAsleep && stillFor >= s.timeToSettle() {
 		s.sizes.learnPending()
+		hasSlept := s.way != ""
 		s.chooseWay()
-		if s.compares() && s.past.lastMotion < s.past.lastWake {
+		if hasSlept && s.compares() && s.past.lastMotion < s.past.lastWake {
 			s.noteFalseWake()
 		}
 	}
@@ -246,7 +258,12 @@ func (s *sleep) noteFalseWake() {
 // compare takes any picture, and wakes the decoder if something has moved in it.
 func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
 	moved, err = s.watch.SeesMotion(picture)
-	if !moved {
+	isFirst := !s.hasCompared // it differs, as there is nothing to compare it with
+	s.hasCompared = true
+	if isFirst {
+		s.past.lastWake = picture.PTS
+	}
+	if !moved || isFirst {
 		return false, err
 	}
 	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() && !s.isExcused {
