@@ -38,7 +38,6 @@ type lane struct {
 	gapAtFront     bool // buffers were dropped before its oldest
 	gapAtBack      bool // and after its newest
 	marksKeys      bool // without that, to wait for a key frame would be to wait for ever
-	hasEnded       bool // the stream's end is queued
 	needsKey       bool
 	keys, lookedAt int // of those queued
 	lag            lag
@@ -111,6 +110,11 @@ func (l *backlog) oldest(chosen func(*stream) bool) int {
 // oldestOf returns the place of a stream's oldest buffer, or -1.
 func (l *backlog) oldestOf(at *slot) int {
 	return slices.IndexFunc(l.entries, func(e entry) bool { return e.slot == at })
+}
+
+// hasEndOf reports whether a stream's end is waiting.
+func (l *backlog) hasEndOf(s *stream) bool {
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.event == streamEvent{streamEnd, s} })
 }
 
 // bestServed returns the one of the chosen streams that can best afford to lose a buffer. If it were the one with the

@@ -53,9 +53,6 @@ func newQueue(n *node) *queue {
 func (q *queue) addEvent(e streamEvent) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if e.kind == streamEnd {
-		e.stream.slotAt(q.node).lane.hasEnded = true
-	}
 	q.backlog.addEvent(e)
 	q.added.raise()
 }
@@ -208,15 +205,15 @@ func (q *queue) shedSparePlaces(at *slot) {
 	}
 }
 
-// shedFinal drops the oldest entry if it is the last frame of a stream that was behind, and has grown old. No newer one
+// shedFinal drops the oldest entry if it is an old frame of a stream that was behind, and has ended. No newer one
 // will replace it, so with many cameras it would wait for a whole round, and they would all delay the end.
 func (q *queue) shedFinal() {
 	e := q.backlog.entries[0]
 	if !e.isLookedAt || !q.keepsUp(e.stream()) {
 		return
 	}
-	lane := &e.slot.lane
-	if lane.hasEnded && lane.lag.wasBehind && time.Since(e.since) > rawTolerance.trial {
+	isOld := time.Since(e.since) > rawTolerance.trial
+	if isOld && e.slot.lane.lag.wasBehind && q.backlog.hasEndOf(e.stream()) {
 		q.backlog.shed(0, false) // the stream's end takes its place
 	}
 }

@@ -182,3 +182,24 @@ func TestStopDrainsAStreamUnlessItIsBehind(t *testing.T) {
 		})
 	}
 }
+
+// A stream may come to a join by two inputs. The end of one is not the end of what the other brings.
+func TestFrameAfterOneOfTwoEndsIsNotDropped(t *testing.T) {
+	const last = 1000
+	late := &filter{process: func(buffer, output) error { return nil }}
+	late.flush = func(out output) error {
+		time.Sleep(10 * ms)
+		defer time.Sleep(10 * time.Second)
+		return out.Push(greyFrame(last, 2))
+	}
+	join := &filter{script: ruled(rule{Traits: pipeline.Joins, Queue: &pipeline.Queue{}})}
+	end := &sink{}
+	simulate(t,
+		line(&camera{period: 40 * ms, frames: 80}, pipeline.Named("t", &core.Tee{}), pipeline.Named("j", join),
+			inference(sleeping(2*time.Second)), end),
+		chain{pipeline.Ref("t"), late, pipeline.Ref("j")},
+	)
+	if got := end.got[len(end.got)-1].Frame; got != last {
+		t.Errorf("the last frame was %d", got)
+	}
+}
