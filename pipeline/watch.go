@@ -21,7 +21,7 @@ type Sleeper interface {
 type stillNeed struct {
 	sleepers []*node
 	reader   *node // one that reads pixels, or needs fresh results, whatever comes before it
-	ungated  *node // a model that no Sleeper comes before
+	ungated  *node // a model that no Sleeper comes before, or one that Samples on a branch with no Sleeper
 }
 
 func (s stillNeed) join(other stillNeed) stillNeed {
@@ -48,6 +48,8 @@ func (n *node) stateStillNeed() stillNeed {
 		need.reader = n
 	case n.traced:
 		need.ungated = n
+	case n.rule.has(Samples) && need.sleepers == nil:
+		need.ungated = cmp.Or(need.ungated, n) // a model after it is the better one to name
 	}
 	return need
 }
@@ -84,8 +86,8 @@ type motionCheck struct {
 	isOwed bool
 }
 
-// NewWatch returns nil unless a decoder may sleep while its picture stands still: a [Sleeper] comes before every model
-// downstream, and nothing else reads pixels.
+// NewWatch returns nil unless a decoder may sleep while its picture stands still: every branch that samples pixels
+// has a [Sleeper], which comes before its models, and nothing else reads pixels.
 func (o Output) NewWatch() *Watch {
 	n := o.host.node
 	if o.link == nil || n.pipeline.NoFuse {

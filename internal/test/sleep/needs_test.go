@@ -21,6 +21,11 @@ type reader struct{}
 
 func (*reader) Consume(*buffers.Buffer) error { return nil }
 
+// A blind sink reads only results.
+type blind struct{ reader }
+
+func (*blind) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
+
 func tee() pipeline.Element { return pipeline.Named("t", &core.Tee{}) }
 
 func TestWhatKeepsItAwake(t *testing.T) {
@@ -44,6 +49,10 @@ func TestWhatKeepsItAwake(t *testing.T) {
 			branch: chain(&vision.MotionGate{}, detector(1), &log{}),
 			says:   "does not sleep, because preprocess",
 		},
+		"a gate with no model": {
+			line: chain(tee(), gated()), branch: chain(named(&vision.MotionGate{}), &blind{}), says: blamed,
+		},
+		"a sink that samples":     {line: chain(tee(), gated()), branch: chain(named(&log{})), says: blamed},
 		"a need of fresh results": {line: gated(), sink: pipeline.Fresh, says: "does not sleep, because"},
 		"no fusion":               {line: gated(), noFuse: true},
 		"no sleep=true":           {line: chain(&vision.MotionGate{}, detector(1))},
