@@ -1,9 +1,7 @@
 package pipeline
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -115,70 +113,6 @@ func (l *backlog) oldestOf(at *slot) int {
 // hasEndOf reports whether a stream's end is waiting.
 func (l *backlog) hasEndOf(s *stream) bool {
 	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.event == streamEvent{streamEnd, s} })
-}
-
-// bestServed returns the one of the chosen streams that can best afford to lose a buffer. If it were the one with the
-// oldest buffer, then with more cameras than room, the moments at which they send would decide which are ever served.
-func (l *backlog) bestServed(chosen func(*stream) bool) (best *slot) {
-	for _, e := range l.entries {
-		isRival := e.buffer != nil && e.slot != best && chosen(e.slot.stream)
-		if isRival && (best == nil || e.slot.lane.isBetterServedThan(&best.lane)) {
-			best = e.slot
-		}
-	}
-	return best
-}
-
-// isBetterServedThan goes by who has more buffers waiting, then by who has fewer for the model, and then by who has
-// had one taken more lately.
-func (l *lane) isBetterServedThan(other *lane) bool {
-	return cmp.Or(l.queued-other.queued, other.lookedAt-l.lookedAt, l.lag.lastTaken.Compare(other.lag.lastTaken)) > 0
-}
-
-// lateSince returns when a stream's oldest buffer became late, or zero. Its newest is never late.
-func (e entry) lateSince(now time.Time) time.Time {
-	since := e.since.Add(e.tolerance().wait)
-	if e.slot.lane.queued == 1 || !now.After(since) {
-		return time.Time{}
-	}
-	return since
-}
-
-func (e entry) tolerance() tolerance {
-	if e.isPredicted() {
-		return codedTolerance
-	}
-	return rawTolerance
-}
-
-// trialWhenFull is how long a full queue holds a source up before it judges the stream. To drop a packet, or a coded
-// frame with no key frame at hand, costs the rest of the group. So their trial outlasts that of a full queue of
-// pictures further down, which holds the decoder up meanwhile.
-func (e entry) trialWhenFull() time.Duration {
-	if e.buffer.Format.Media == buffers.RTP || e.isPredicted() && !e.isSuperseded() {
-		return 3 * rawTolerance.trial
-	}
-	return rawTolerance.trial
-}
-
-// isStale reports whether a stream's oldest buffer should give way to newer ones.
-func (e entry) isStale(now time.Time) bool {
-	return !e.lateSince(now).IsZero() && e.slot.lane.lag.mustHurry(now, e.buffer.PTS)
-}
-
-// isSuperseded reports whether a stream's oldest buffer is a frame that a newer one can stand for. A coded frame needs
-// a key frame for that. A frame that the model is to look at needs another such, or the results would stay old.
-func (e entry) isSuperseded() bool {
-	lane := &e.slot.lane
-	switch {
-	case e.isPredicted() && e.buffer.Flags.Has(buffers.KeyFrame):
-		return lane.keys > 1
-	case e.isPredicted():
-		return lane.keys > 0
-	case e.isLookedAt:
-		return lane.lookedAt > 1
-	}
-	return e.buffer.Format.Media == buffers.RawVideo || strings.HasPrefix(e.buffer.Format.Media, "image/")
 }
 
 // shed is remove, as a loss that keeps a stream behind.

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -62,7 +61,7 @@ func (q *queue) addBuffer(at *slot, b *buffers.Buffer) error {
 	isLookedAt := q.node.looksAt(b)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for !q.hasRoom(b) && q.mustWait(at.stream) || q.hasHadItsTurn(at) {
+	for !q.hasRoom(b) && q.mustWait(at.stream) || q.hasItsShare(at) {
 		if err := q.awaitRoom(at.stream); err != nil {
 			return err
 		}
@@ -89,50 +88,9 @@ func (q *queue) hasRoom(b *buffers.Buffer) bool {
 	return !q.exceeds(q.backlog.count+1, q.backlog.bytes+b.Size())
 }
 
-// keepsUp reports whether the queue drops a stream's buffers rather than fall behind. Once the pipeline is
-// stopping, it drops only those of a stream that was losing frames anyway.
-func (q *queue) keepsUp(s *stream) bool {
-	n := q.node
-	if q.WhenFull != KeepUp || !s.Live() || n.offer.waits || n.need.records {
-		return false
-	}
-	isDraining := n.pipeline.stopping.Err() != nil
-	return !isDraining || s.slotAt(n).lane.lag.wasBehind
-}
-
-// mustWait reports whether a stream must wait for room. A live one does so in a burst, and not once it is behind.
-func (q *queue) mustWait(s *stream) bool {
-	if !q.keepsUp(s) {
-		return q.WhenFull == KeepUp || q.WhenFull == Wait
-	}
-	place := q.backlog.oldest(q.keepsUp)
-	if place < 0 {
-		return false
-	}
-	oldest, now := q.backlog.entries[place], time.Now()
-	q.holdsUp = true
-	q.judge(oldest, now)
-	return !oldest.slot.lane.lag.isBehind(now)
-}
-
-// judge brings the lag of a stream up to date, given its oldest buffer. While a full queue holds a source up, whatever
-// is in it is late, and it gets only a short trial.
-func (q *queue) judge(oldest entry, now time.Time) {
-	lateSince, trial := oldest.lateSince(now), oldest.tolerance().trial
-	if q.holdsUp {
-		lateSince, trial = now, oldest.trialWhenFull()
-	}
-	lag := &oldest.slot.lane.lag
-	lag.judge(now, lateSince, oldest.buffer.PTS, trial)
-	waitsForTurns := q.model != nil && oldest.isLookedAt && !lateSince.IsZero()
-	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(now) {
-		lag.fallBehind(now)
-	}
-}
-
-// hasHadItsTurn reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
+// hasItsShare reports whether a file must wait because it has a buffer in a queue that is meant for cameras.
 // A file is never dropped and always has more, so it would fill the queue, and leave them no room.
-func (q *queue) hasHadItsTurn(at *slot) bool {
+func (q *queue) hasItsShare(at *slot) bool {
 	return q.WhenFull == KeepUp && !q.node.offer.waits && !at.stream.Live() && at.lane.queued > 0
 }
 
@@ -151,71 +109,6 @@ func (q *queue) awaitRoom(s *stream) error {
 		return context.Canceled
 	}
 	return nil
-}
-
-func (q *queue) mayDrop(s *stream) bool { return q.WhenFull == DropOldest || q.keepsUp(s) }
-
-// shedExcess drops the buffers that it may, until the rest fit.
-func (q *queue) shedExcess() {
-	for q.exceeds(q.backlog.count, q.backlog.bytes) {
-		oldest := q.backlog.oldest(q.mayDrop)
-		switch {
-		case oldest < 0:
-			return
-		case q.WhenFull == KeepUp:
-			q.backlog.shedOneOf(q.backlog.bestServed(q.mayDrop))
-		default:
-			q.backlog.shed(oldest, false)
-		}
-	}
-}
-
-// shedStale drops those frames of a live stream that should give way to newer ones, and can.
-func (q *queue) shedStale(at *slot) {
-	if !q.keepsUp(at.stream) || at.lane.queued == 0 {
-		return
-	}
-	now := time.Now()
-	place := q.backlog.oldestOf(at)
-	q.judge(q.backlog.entries[place], now)
-	for q.backlog.entries[place].isStale(now) && q.backlog.entries[place].isSuperseded() {
-		q.backlog.shed(place, true)
-		place = q.backlog.oldestOf(at)
-	}
-}
-
-// shedSparePlaces leaves the stream at the front only its newest frame, if it shares the queue and any stream there is
-// behind. With two places in line it would get twice the turns. These frames are not late, so to lose them keeps no
-// stream behind.
-func (q *queue) shedSparePlaces(at *slot) {
-	lane, now := &at.lane, time.Now()
-	if lane.queued == 1 || lane.queued == q.backlog.count || !q.keepsUp(at.stream) {
-		return
-	}
-	isBehind := func(e entry) bool { return e.buffer != nil && e.slot.lane.lag.isBehind(now) }
-	if !slices.ContainsFunc(q.backlog.entries, isBehind) {
-		return
-	}
-	for lane.queued > 1 {
-		place := q.backlog.oldestOf(at)
-		if oldest := q.backlog.entries[place]; oldest.isPredicted() || !oldest.isSuperseded() {
-			return
-		}
-		q.backlog.remove(place, false)
-	}
-}
-
-// shedFinal drops the oldest entry if it is an old frame of a stream that was behind, and has ended. No newer one
-// will replace it, so with many cameras it would wait for a whole round, and they would all delay the end.
-func (q *queue) shedFinal() {
-	e := q.backlog.entries[0]
-	if !e.isLookedAt || !q.keepsUp(e.stream()) {
-		return
-	}
-	isOld := time.Since(e.since) > rawTolerance.trial
-	if isOld && e.slot.lane.lag.wasBehind && q.backlog.hasEndOf(e.stream()) {
-		q.backlog.shed(0, false) // the stream's end takes its place
-	}
 }
 
 // run is the node's thread. It ends with the node's last input.
@@ -256,28 +149,6 @@ func (q *queue) serve() bool {
 		q.node.warnOfOverload(next.slot.stream, isCoded)
 	}
 	return true
-}
-
-// nextToInfer returns the stream of the oldest entry, if that is a frame for which a turn should be reserved.
-func (q *queue) nextToInfer() *stream {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.model == nil || len(q.backlog.entries) == 0 {
-		return nil
-	}
-	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.reservesFor(oldest.stream()) {
-		return oldest.stream()
-	}
-	return nil
-}
-
-// reservesFor reports whether a stream's frames wait for their turn in the queue. Those of a live source that loses
-// none, such as one that has met a file, do so if they share the model: see [link.pushInTurn]. But a frame that may
-// have to wait for its timestamp must not keep the model meanwhile.
-func (q *queue) reservesFor(s *stream) bool {
-	n := q.node
-	isShared := n.offer.live && q.model.members[0].offer.sources > 1
-	return q.keepsUp(s) || isShared && (s.Live() || !n.below.paces)
 }
 
 // take removes the oldest entry that is still worth having. IsLosing says that its stream is behind, and loses frames.

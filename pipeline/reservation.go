@@ -42,6 +42,28 @@ func (n *node) modelAhead() *fusion {
 	return nil
 }
 
+// nextToInfer returns the stream of the oldest entry, if that is a frame for which a turn should be reserved.
+func (q *queue) nextToInfer() *stream {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.model == nil || len(q.backlog.entries) == 0 {
+		return nil
+	}
+	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.reservesFor(oldest.stream()) {
+		return oldest.stream()
+	}
+	return nil
+}
+
+// reservesFor reports whether a stream's frames wait for their turn in the queue. Those of a live source that loses
+// none, such as one that has met a file, do so if they share the model: see [link.pushInTurn]. But a frame that may
+// have to wait for its timestamp must not keep the model meanwhile.
+func (q *queue) reservesFor(s *stream) bool {
+	n := q.node
+	isShared := n.offer.live && q.model.members[0].offer.sources > 1
+	return q.keepsUp(s) || isShared && (s.Live() || !n.below.paces)
+}
+
 // joinsCameras reports whether the link brings only files to a join that has cameras too. Nothing on the way to such a
 // link makes a reservation.
 func (l *link) joinsCameras() bool {
