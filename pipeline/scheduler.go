@@ -48,8 +48,7 @@ type class struct {
 	running int
 	// restsUntil is when its share allows it another turn, if all cores are taken from above.
 	restsUntil time.Time
-	// crowdedSince is when its line was last empty. It is zero while it is.
-	crowdedSince time.Time
+	crowd      crowd // of the turns that lack only a core
 }
 
 // A turn is the right to compute, from when it is granted until it ends.
@@ -72,6 +71,8 @@ type turn struct {
 type modelUse struct {
 	frames   int   // that are reserved for it, are in it, or are on their way downstream from it
 	reserved *turn // the latest reservation that was granted
+	waiting  int   // reservations
+	crowd    crowd // of those
 }
 
 // InTurn waits until the element may compute for a stream, as a decoder does for one packet, and then calls work.
@@ -136,6 +137,9 @@ func (s *scheduler) ask(t *turn) {
 	byTicket := func(other *turn, ticket uint64) int { return cmp.Compare(other.ticket, ticket) }
 	place, _ := slices.BinarySearchFunc(c.waiting, t.ticket, byTicket)
 	c.waiting = slices.Insert(c.waiting, place, t)
+	if t.reserves != nil {
+		t.reserves.countWaiting(1)
+	}
 	t.granted.Lock()
 	s.dispatch()
 }
@@ -156,27 +160,9 @@ func (s *scheduler) dispatch() {
 			s.start(t)
 			t.granted.Unlock()
 		}
-		c.noteCrowd()
+		c.crowd.note(slices.ContainsFunc(c.waiting, (*turn).isReady))
 		taken += c.running
 	}
-}
-
-func (c *class) noteCrowd() {
-	if len(c.waiting) == 0 {
-		c.crowdedSince = time.Time{}
-	} else if c.crowdedSince.IsZero() {
-		c.crowdedSince = time.Now()
-	}
-}
-
-// saturation is how long live streams must have stood in line for models, without a break, for that to be sustained.
-const saturation = 400 * time.Millisecond
-
-func (s *scheduler) isSaturated(now time.Time) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	since := s.classes[liveInference].crowdedSince
-	return !since.IsZero() && now.Sub(since) >= saturation
 }
 
 // isOwedATurn reports whether a class has less than its share, of so many whole cores or else of a part of one.
@@ -190,6 +176,7 @@ func (s *scheduler) start(t *turn) {
 	t.isRunning = true
 	s.classes[t.priority].running++
 	if t.reserves != nil {
+		t.reserves.countWaiting(-1)
 		t.reserves.frames++
 		t.reserves.reserved = t
 	}

@@ -200,3 +200,23 @@ func TestReservationExpiresUnlessItIsClaimed(t *testing.T) {
 		})
 	}
 }
+
+func TestLineForOneModelSaturatesNoOther(t *testing.T) {
+	s := newScheduler(1)
+	var blocked, other modelUse
+	later := time.Now().Add(time.Hour)
+	s.enter(&blocked) // as a frame that a sink keeps
+	reserved := s.request(&turn{priority: liveInference, reserves: &blocked})
+	if !s.isSaturated(&blocked, later) || s.isSaturated(&other, later) {
+		t.Error("a line for one model must saturate it alone")
+	}
+	s.leave(&blocked)
+	s.request(&turn{priority: liveInference})
+	if !s.isSaturated(&other, later) {
+		t.Error("a line for the core must saturate every model")
+	}
+	s.end(reserved)
+	if s.isSaturated(&blocked, later) {
+		t.Error("it is saturated with nobody in line")
+	}
+}

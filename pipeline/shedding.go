@@ -53,7 +53,7 @@ func (q *queue) judge(oldest entry, now time.Time) {
 	lag := &oldest.slot.lane.lag
 	lag.judge(now, lateSince, oldest.buffer.PTS, trial)
 	waitsForTurns := q.model != nil && oldest.isLookedAt && !lateSince.IsZero()
-	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(now) {
+	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(&q.model.demand, now) {
 		lag.fallBehind(now)
 	}
 }
