@@ -13,7 +13,8 @@ import (
 type Sleeper interface {
 	// NewMotionCheck returns a function that is shown some of one stream's pictures, and reports whether something has
 	// moved since the last for which it said so. They may be far apart, and now and then out of order.
-	// The function may run at the same time as the element's methods. Nil asks for every frame's pixels.
+	// Both it and the function may run at the same time as the element's other methods. Nil asks for every frame's
+	// pixels.
 	NewMotionCheck() func(*buffers.Buffer) (moved bool, err error)
 }
 
