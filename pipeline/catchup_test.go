@@ -55,6 +55,27 @@ func expectCatchUp(t *testing.T, codedRoom, pictureRoom int, each time.Duration)
 	}
 }
 
+// A wakingDecoder takes six seconds over its tenth frame, as for a minute that it has slept through.
+type wakingDecoder struct{ decoder }
+
+func (d *wakingDecoder) Process(b buffer, out output) error {
+	if b.Frame == 10 {
+		_ = d.host.CatchUp(func() error {
+			time.Sleep(6 * time.Second)
+			return nil
+		})
+	}
+	return d.decoder.Process(b, out)
+}
+
+func TestFramesThatComeWhileADecoderWakesAreNotLost(t *testing.T) {
+	source := &camera{period: 40 * ms, frames: 400, keyEvery: 100}
+	o := simulate(t, chain{source, &wakingDecoder{decoder{each: 5 * ms}}, &sink{}})
+	if o.Frames != 400 || o.Dropped != 0 {
+		t.Errorf("%d frames came, and %d were dropped", o.Frames, o.Dropped)
+	}
+}
+
 func TestLatePicturesGoNoFurtherThanTheDecoder(t *testing.T) {
 	source := &camera{period: 40 * ms, burst: 1000, frames: 1500, keyEvery: 1500}
 	var times []time.Time

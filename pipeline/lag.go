@@ -1,6 +1,9 @@
 package pipeline
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // A tolerance is how late a kind of frame may be.
 type tolerance struct {
@@ -41,6 +44,8 @@ type lag struct {
 	wasBehind   bool // when its latest frame came
 
 	hasBurst  bool // some frame has come much too soon, since the queue last had none of the stream
+	isExcused bool // likewise, frames have had a good reason to wait
+	firstCame time.Time
 	lastCame  time.Time
 	lastTaken time.Time     // when the consumer took its latest frame
 	newest    time.Duration // the timestamp of the latest frame to come
@@ -54,6 +59,8 @@ func (l *lag) noteArrival(timestamp time.Duration, joinsOthers bool) {
 	l.newest = timestamp
 	isEarly := now.Sub(l.lastCame) < l.step/3
 	l.hasBurst = joinsOthers && (l.hasBurst || isEarly)
+	l.isExcused = joinsOthers && l.isExcused
+	l.firstCame = cmp.Or(l.firstCame, now)
 	l.lastCame = now
 	l.wasBehind = l.isBehind(now)
 }
@@ -83,6 +90,13 @@ func (l *lag) judge(now, lateSince time.Time, oldest, trial time.Duration) {
 	l.trialBegan, l.trialFrom = now, oldest
 }
 
+// excuse puts any trial off, and lets the frames that wait count as a burst, however long.
+func (l *lag) excuse(now time.Time) {
+	l.trialBegan = time.Time{}
+	l.lastTaken = now
+	l.hasBurst, l.isExcused = true, true
+}
+
 // trialEnd allows for at least two frames of a slow camera.
 func (l *lag) trialEnd(trial time.Duration) time.Time {
 	return l.trialBegan.Add(max(trial, 2*l.period()))
@@ -105,5 +119,5 @@ func (l *lag) noteLoss(now time.Time) {
 
 // mustHurry reports whether late frames should give way to newer ones, given the timestamp of the oldest.
 func (l *lag) mustHurry(now time.Time, oldest time.Duration) bool {
-	return l.isBehind(now) || l.newest-oldest > longestBurst
+	return l.isBehind(now) || l.newest-oldest > longestBurst && !l.isExcused
 }

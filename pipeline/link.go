@@ -44,8 +44,8 @@ func (l *link) push(b *buffers.Buffer) error {
 		}
 	}
 	l.to.logEvents(b)
-	if l.joinsCameras() {
-		return l.pushInTurn(b)
+	if l.to.needsReservation(b) {
+		return l.to.receiveInTurn(b)
 	}
 	return l.to.receive(b)
 }

@@ -31,6 +31,7 @@ type node struct {
 	isOnlyTapped  bool                  // a source that feeds nothing but a tap
 	endsTap       bool                  // a sink that is there so that a tap gets coded frames
 	fusion        *fusion               // the run of traced elements that it is part of
+	model         *fusion               // the one at which it reserves turns for its frames, if any
 	picker        *picker               // if it is a Picker that leaves any frame out
 	sleeps        bool                  // it is a Sleeper that lets a decoder sleep
 	queue         *queue                // if its rule has one

@@ -21,11 +21,11 @@ const (
 type overload struct {
 	began, latest time.Time // the first and the last drop of the measure
 	hasWarned     bool
-	behind        map[*stream]*achievement // nil unless it is measuring
+	behind        map[*stream]*throughput // nil unless it is measuring
 }
 
-// An achievement is what one stream has had since it fell behind.
-type achievement struct {
+// A throughput is what one stream has had since it fell behind.
+type throughput struct {
 	since      time.Time
 	decoding   time.Duration
 	inferring  time.Duration
@@ -78,10 +78,10 @@ func (s *scheduler) noteBehind(of *stream, isCoded bool) (warning string) {
 		return ""
 	}
 	if o.behind == nil || pause > overloadPause {
-		o.began, o.behind = now, map[*stream]*achievement{}
+		o.began, o.behind = now, map[*stream]*throughput{}
 	}
 	if o.behind[of] == nil {
-		o.behind[of] = &achievement{since: now}
+		o.behind[of] = &throughput{since: now}
 	}
 	if isCoded {
 		o.behind[of].losesCoded = true

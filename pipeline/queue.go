@@ -38,7 +38,8 @@ type queue struct {
 	Queue
 	node           *node
 	added, removed signal
-	model          *fusion // the one that it reserves turns at, if any
+	// unusedTicket is the place in line of a reservation whose frame was dropped, if the next was not for the model.
+	unusedTicket uint64
 
 	mu      sync.Mutex
 	backlog backlog
@@ -126,7 +127,7 @@ func (q *queue) serve() bool {
 	var reserved reservation
 	if s := q.nextToInfer(); s != nil {
 		var release func()
-		reserved, release = processScheduler.reserve(s, &q.model.demand)
+		reserved, release = processScheduler.reserve(s, &q.node.model.demand, q.unusedTicket)
 		defer release()
 	}
 	next, isLosing, found := q.take()
@@ -140,6 +141,10 @@ func (q *queue) serve() bool {
 	defer next.buffer.Release()
 	if reserved.turn != nil {
 		buffers.Attach(next.buffer, reserved)
+		q.unusedTicket = 0
+		if !next.isLookedAt {
+			q.unusedTicket = reserved.ticket
+		}
 	}
 	isCoded := !isRaw(next.buffer.Format)
 	if err := q.node.handle(next.slot, next.buffer); err != nil {
@@ -164,7 +169,7 @@ func (q *queue) take() (next entry, isLosing, found bool) {
 		q.shedStale(at)
 		q.shedSparePlaces(at)
 	}
-	if q.model != nil {
+	if q.node.model != nil {
 		q.shedFinal()
 	}
 	next = q.backlog.entries[0]

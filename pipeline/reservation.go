@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"sync"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -11,24 +12,23 @@ import (
 // then takes a frame, which is the newest if it is behind. That turn is a reservation. It travels with the frame, and
 // the fused run claims it.
 
-// longestReservation is how long a core is kept for a frame that has not got to its model. Only something that blocks
-// on the way can take that long.
+// longestReservation is how long a core and a model are kept for a frame that has not got there. Only something that
+// blocks on the way can take that long.
 const longestReservation = 50 * time.Millisecond
 
 // A reservation is attached to the frame that it was made for.
 type reservation struct{ *turn }
 
-// findModels tells each queue the model that it reserves turns at, if any.
+// findModels tells each queue, and each join that cameras share, the model that it reserves turns at, if any.
 func (p *Pipeline) findModels() {
 	for _, n := range p.nodes {
-		if n.queue != nil {
-			n.queue.model = n.modelAhead()
+		if n.queue != nil || n.rule.has(Joins) && n.offer.live {
+			n.model = n.modelAhead()
 		}
 	}
 }
 
 // modelAhead returns the fused run that follows a node, with nothing in between that may block, or nil.
-// The caller holds the pipeline's lock.
 func (n *node) modelAhead() *fusion {
 	for len(n.outputs) == 1 {
 		n = n.outputs[0].to
@@ -46,42 +46,31 @@ func (n *node) modelAhead() *fusion {
 func (q *queue) nextToInfer() *stream {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.model == nil || len(q.backlog.entries) == 0 {
+	if q.node.model == nil || len(q.backlog.entries) == 0 {
 		return nil
 	}
-	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.reservesFor(oldest.stream()) {
+	if oldest := q.backlog.entries[0]; oldest.isLookedAt && q.keepsUp(oldest.stream()) {
 		return oldest.stream()
 	}
 	return nil
 }
 
-// reservesFor reports whether a stream's frames wait for their turn in the queue. Those of a live source that loses
-// none, such as one that has met a file, do so if they share the model: see [link.pushInTurn]. But a frame that may
-// have to wait for its timestamp must not keep the model meanwhile.
-func (q *queue) reservesFor(s *stream) bool {
-	n := q.node
-	isShared := n.offer.live && q.model.members[0].offer.sources > 1
-	return q.keepsUp(s) || isShared && (s.Live() || !n.below.paces)
-}
-
-// joinsCameras reports whether the link brings only files to a join that has cameras too. Nothing on the way to such a
-// link makes a reservation.
-func (l *link) joinsCameras() bool {
-	return l.to.rule.has(Joins) && l.to.offer.live && l.to.queue == nil && !l.from.offer.live
-}
-
-// pushInTurn has a file's frame wait in line with the cameras' for the model after a join. A file always has another
-// frame. So without that, it would get to the model first whenever no core was free, and the cameras never would.
-func (l *link) pushInTurn(b *buffers.Buffer) error {
-	n, s := l.to, streamOf(b)
-	n.pipeline.mu.Lock()
-	model := n.modelAhead()
-	n.pipeline.mu.Unlock()
-	if model == nil || s.Live() || !n.looksAt(b) {
-		return n.receive(b)
+// needsReservation reports whether a frame comes to a join with none, though it is bound for the model after that.
+// It may be a file's, or have passed an element that might have blocked.
+func (n *node) needsReservation(b *buffers.Buffer) bool {
+	if n.model == nil || n.queue != nil {
+		return false
 	}
+	r, isReserved := buffers.Attached[reservation](b)
+	return (!isReserved || r.reserves != &n.model.demand) && n.looksAt(b)
+}
+
+// receiveInTurn has such a frame wait in line with the others. Its stream may always have another frame. It would then
+// get to the model first whenever no core was free, and those that wait for a reservation never would.
+func (n *node) receiveInTurn(b *buffers.Buffer) error {
+	s := streamOf(b)
 	n.paceAtJoin(s.slotAt(n), b) // or the model would be kept waiting
-	reserved, release := processScheduler.reserve(s, &model.demand)
+	reserved, release := processScheduler.reserve(s, &n.model.demand, ticketOf(b))
 	defer release()
 	buffers.Attach(b, reserved)
 	return n.receive(b)
@@ -95,27 +84,35 @@ func (n *node) looksAt(b *buffers.Buffer) bool {
 
 // reserve waits until there is a core for a stream, and the model is free. Call release once the frame has been all
 // the way downstream: until then the next would only wait at the model's door, and grow old there.
-func (s *scheduler) reserve(of *stream, model *modelUse) (r reservation, release func()) {
-	t := &turn{priority: liveInference, stream: of, reserves: model}
+// A ticket other than zero is a place in the line that the stream has had already.
+func (s *scheduler) reserve(of *stream, model *modelUse, ticket uint64) (r reservation, release func()) {
+	t := &turn{priority: liveInference, stream: of, reserves: model, ticket: ticket}
 	s.mu.Lock()
 	s.await(t)
 	s.mu.Unlock()
-	expiry := time.AfterFunc(longestReservation, func() { s.giveUp(t) })
+	leave := sync.OnceFunc(func() { s.leave(model) })
+	expiry := time.AfterFunc(longestReservation, func() {
+		if s.giveUp(t) {
+			leave()
+		}
+	})
 	return reservation{t}, func() {
 		expiry.Stop()
 		s.end(t)
-		s.leave(model)
+		leave()
 	}
 }
 
-// giveUp frees the core of a reservation, unless that has been claimed.
-func (s *scheduler) giveUp(t *turn) {
+// giveUp frees the core of a reservation, and reports whether it still had one: it has none once it is claimed.
+func (s *scheduler) giveUp(t *turn) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t.isUnclaimed() {
-		s.stop(t)
-		s.dispatch()
+	if !t.isUnclaimed() {
+		return false
 	}
+	s.stop(t)
+	s.dispatch()
+	return true
 }
 
 // enter notes that a frame has come to a model, with a reservation or without.
@@ -143,9 +140,15 @@ func skipTurn(b *buffers.Buffer) {
 // first model of a cascade, it keeps that place in the line.
 func (f *fusion) awaitTurn(b *buffers.Buffer, h *Host) *turn {
 	t := h.newTurn(b.Stream)
-	if r, isReserved := buffers.Attached[reservation](b); isReserved {
-		t.ticket = r.ticket
-	}
+	t.ticket = ticketOf(b)
 	processScheduler.begin(t, &f.demand)
 	return t
+}
+
+// ticketOf returns the place in the line of a frame's reservation, or zero.
+func ticketOf(b *buffers.Buffer) uint64 {
+	if r, isReserved := buffers.Attached[reservation](b); isReserved {
+		return r.ticket
+	}
+	return 0
 }

@@ -114,10 +114,10 @@ func (p *Pipeline) plan() error {
 	}
 	p.fuse()
 	p.numberThreads()
-	p.findModels()
 	if err := p.negotiate(); err != nil {
 		return invalid{err}
 	}
+	p.findModels()
 	return nil
 }
 

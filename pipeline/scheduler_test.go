@@ -162,7 +162,7 @@ func TestEndingATurnTwiceFreesOneCore(t *testing.T) {
 func TestReservationWaitsForItsModelAndLetsOthersBy(t *testing.T) {
 	s := newScheduler(2)
 	var shared, other modelUse
-	_, release := s.reserve(nil, &shared)
+	_, release := s.reserve(nil, &shared, 0)
 	second := s.request(&turn{priority: liveInference, reserves: &shared})
 	third := s.request(&turn{priority: liveInference, reserves: &shared})
 	elsewhere := s.request(&turn{priority: liveInference, reserves: &other})
@@ -180,7 +180,7 @@ func TestReservationExpiresUnlessItIsClaimed(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := newScheduler(1)
 			var model modelUse
-			_, release := s.reserve(nil, &model)
+			_, release := s.reserve(nil, &model, 0)
 			other := s.request(&turn{priority: liveInference})
 			if isClaimed {
 				s.begin(&turn{priority: liveInference}, &model)

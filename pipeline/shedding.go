@@ -46,16 +46,32 @@ func (q *queue) mustWait(s *stream) bool {
 // judge brings the lag of a stream up to date, given its oldest buffer. While a full queue holds a source up, whatever
 // is in it is late, and it gets only a short trial.
 func (q *queue) judge(oldest entry, now time.Time) {
+	lag := &oldest.slot.lane.lag
+	if q.excuses(oldest, now) {
+		lag.excuse(now)
+		return
+	}
 	lateSince, trial := oldest.lateSince(now), oldest.tolerance().trial
 	if q.holdsUp {
 		lateSince, trial = now, oldest.trialWhenFull()
 	}
-	lag := &oldest.slot.lane.lag
 	lag.judge(now, lateSince, oldest.buffer.PTS, trial)
-	waitsForTurns := q.model != nil && oldest.isLookedAt && !lateSince.IsZero()
-	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(&q.model.demand, now) {
+	waitsForTurns := q.node.model != nil && oldest.isLookedAt && !lateSince.IsZero()
+	if waitsForTurns && !lag.hasBurst && processScheduler.isSaturated(&q.node.model.demand, now) {
 		lag.fallBehind(now)
 	}
+}
+
+// gatedStart is how long the frames of a stream that will sleep may wait as it starts. The model runs on every camera's
+// first frame, and most of those that wait meanwhile will cost next to nothing.
+const gatedStart = 3 * time.Second
+
+// excuses reports whether a stream's frames wait for work that is known to be done only once.
+func (q *queue) excuses(oldest entry, now time.Time) bool {
+	if oldest.isPredicted() {
+		return oldest.slot.stream.catchUps.Load() > 0
+	}
+	return q.node.need.still.sleepers != nil && now.Sub(oldest.slot.lane.lag.firstCame) < gatedStart
 }
 
 func (q *queue) mayDrop(s *stream) bool { return q.WhenFull == DropOldest || q.keepsUp(s) }

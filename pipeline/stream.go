@@ -25,6 +25,7 @@ type stream struct {
 	slots     sync.Map // a *slot for each *node
 
 	hasBuffers atomic.Bool
+	catchUps   atomic.Int32  // calls of Host.CatchUp that have not returned
 	endsUnseen atomic.Int32  // its end events that are on their way to a node
 	joinLinks  map[*node]int // see linksInto; the pipeline's lock guards it
 
@@ -74,7 +75,7 @@ type slot struct {
 	children   []*stream
 	route      *route
 	clock      clock
-	catchUp    catchUp
+	lateDrops  lateDrops
 
 	pickMu   sync.Mutex
 	pick     func(*buffers.Buffer) bool

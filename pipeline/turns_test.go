@@ -147,6 +147,34 @@ func expectShares(t *testing.T, file *camera) {
 	}
 }
 
+// A camera's queue reserves no turn past an element that might block, so its frames get theirs at the funnel.
+func TestCameraWithNoReservationStarvesNoOther(t *testing.T) {
+	pipeline.UseCores(t, 1)
+	var seen recorder
+	for range 3 {
+		launch(t, line(busyCamera("other"), inference(slowly(&seen)), &sink{}))
+	}
+	own := &filter{process: func(b buffer, out output) error { return out.Push(b) }}
+	chains := funnelled(line(inference(slowly(&seen)), &sink{}), busyCamera("a"), busyCamera("b"))
+	last := len(chains) - 1
+	chains[last] = slices.Insert(chains[last], 1, pipeline.Element(own))
+	launch(t, chains...)
+	until(t, "both have had results", func() bool { return min(seen.count("a"), seen.count("b")) >= 20 })
+}
+
+// A new frame has no reservation, and so waits at the funnel for the one that was made for its original.
+func TestFrameThatLosesItsReservationGoesOn(t *testing.T) {
+	pipeline.UseCores(t, 1)
+	var seen recorder
+	remake := func(b buffer, out output) error { return out.Push(greyFrame(int(b.Frame), 2)) }
+	quick := &filter{script: ruled(rule{Traits: pipeline.Quick}), process: remake}
+	chains := funnelled(line(inference(seen.add), &sink{}), busyCamera("a"))
+	last := len(chains) - 1
+	chains[last] = slices.Insert(chains[last], 1, pipeline.Element(&core.Queue{}), pipeline.Element(quick))
+	launch(t, chains...)
+	until(t, "it has had results", func() bool { return seen.count("a") >= 2 })
+}
+
 func TestFileFinishesBesideCamerasThatTakeEveryCore(t *testing.T) {
 	pipeline.UseCores(t, 1)
 	var seen recorder

@@ -81,8 +81,8 @@ func (t *track) newDecoder(o decoderOptions) (*decoder, error) {
 	return openDecoder(t.stream.codecpar, o)
 }
 
-// newScout opens another decoder of the same stream, for pictures that are only compared.
-func (d *decoder) newScout() (*decoder, error) {
+// newForKeys opens another decoder of the same stream, for pictures that are only compared.
+func (d *decoder) newForKeys() (*decoder, error) {
 	parameters := newParameters(d.codec(), d.codecData())
 	defer C.avcodec_parameters_free(&parameters)
 	o := d.options

@@ -12,7 +12,7 @@ import (
 // This is the part of [lazy] that carries out what its [sleep] decides.
 //
 // A wanted frame that is held back for the next key frame is dormant. It is due, and so keeps later frames waiting, but
-// its packet is not sent. In the end it is either released, and goes on with no picture, or roused, and decoded.
+// its packet is not sent. In the end it is either passed on with no picture, or needed, and decoded.
 
 // followAsleep tells the sleep of the next frame, and settles the dormant ones if that frame lets it.
 // The frame is described, and not yet due.
@@ -28,7 +28,7 @@ func (l *lazy) followAsleep(f *codedFrame) error {
 		}
 	}
 	if !l.sleep.isAsleep {
-		l.rouse()
+		l.needDormant()
 	}
 	isChosen := f.isWanted() && l.sleep.wantsPicture()
 	needsPicture := l.sleep.watch.NeedsPicture(f.described, isChosen)
@@ -46,7 +46,7 @@ func (l *lazy) putToSleep(f *codedFrame) {
 	}
 }
 
-// compareKey releases the dormant frames if a key frame shows that nothing has moved. Otherwise it wakes the decoder.
+// compareKey passes the dormant frames on if a key frame shows that nothing has moved. Otherwise it wakes the decoder.
 func (l *lazy) compareKey(key *codedFrame) error {
 	isStill := false
 	see := func(picture *buffers.Buffer) error {
@@ -55,12 +55,12 @@ func (l *lazy) compareKey(key *codedFrame) error {
 		return err
 	}
 	if slices.Contains(l.held, key) { // or else it has been sent, and its packet is gone
-		if err := l.scout.decode(l.decoder, key, key.described.PTS, see); err != nil {
+		if err := l.keyDecoder.decode(l.decoder, key, key.described.PTS, see); err != nil {
 			return err
 		}
 	}
 	if isStill {
-		l.release()
+		l.passDormant()
 	} else {
 		l.sleep.wake()
 	}
@@ -71,8 +71,8 @@ func (l *lazy) hasDormant() bool {
 	return slices.ContainsFunc(l.due, func(f *codedFrame) bool { return f.isDormant })
 }
 
-// release lets the dormant frames go on with no picture.
-func (l *lazy) release() {
+// passDormant lets the dormant frames go on with no picture.
+func (l *lazy) passDormant() {
 	for _, f := range l.due {
 		if f.isDormant {
 			f.isDormant = false
@@ -81,8 +81,8 @@ func (l *lazy) release() {
 	}
 }
 
-// rouse makes the dormant frames needed after all.
-func (l *lazy) rouse() {
+// needDormant makes the dormant frames needed after all.
+func (l *lazy) needDormant() {
 	for _, f := range l.due {
 		if f.isDormant {
 			f.isDormant = false
@@ -97,7 +97,7 @@ func (l *lazy) wake() error {
 		return nil
 	}
 	l.sleep.wake()
-	l.rouse()
+	l.needDormant()
 	return l.sendNeeded()
 }
 
@@ -108,7 +108,7 @@ func (l *lazy) look(picture *buffers.Buffer) error {
 	}
 	err := l.sleep.look(picture)
 	if !l.sleep.isAsleep {
-		l.rouse()
+		l.needDormant()
 	}
 	return err
 }

@@ -49,7 +49,7 @@ type lazy struct {
 	forecast   forecast
 	raw        buffers.Format // of the latest picture
 	sleep      *sleep         // nil unless it may
-	scout      scout
+	keyDecoder keyDecoder
 
 	hasDropped bool  // some packet was never sent to the decoder
 	neededUpTo int64 // the serial number of the last packet that must be sent
@@ -93,7 +93,7 @@ func (l *lazy) take(p packet, headers headerInfo, deps dependencies, meta buffer
 		f.pts = time.Duration(f.serial)
 	}
 	if l.sleep != nil && len(f.settings) > 0 {
-		if err := l.scout.keepSettings(p); err != nil {
+		if err := l.keyDecoder.keepSettings(p); err != nil {
 			f.free()
 			return err
 		}
@@ -179,13 +179,22 @@ func (l *lazy) decide(f *codedFrame) error {
 // need notes that a frame's packet, and those before it, must be sent.
 func (l *lazy) need(f *codedFrame) { l.neededUpTo = max(l.neededUpTo, f.serial) }
 
+// longCatchUp is more packets than an ordinary group has.
+const longCatchUp = 128
+
 func (l *lazy) sendNeeded() error {
-	return l.sendWhile(func() bool { return l.held[0].serial <= l.neededUpTo })
+	send := func() error {
+		return l.sendWhile(func() bool { return l.held[0].serial <= l.neededUpTo })
+	}
+	if len(l.held) > longCatchUp && l.held[longCatchUp].serial <= l.neededUpTo {
+		return l.host.CatchUp(send)
+	}
+	return send()
 }
 
 // jumpTo drops what is held before a key frame, as a seek does. All frames that are shown before it are decided.
 func (l *lazy) jumpTo(key *codedFrame) error {
-	if err := l.sendNeeded(); err != nil { // for frames that have just been roused
+	if err := l.sendNeeded(); err != nil { // for frames that were dormant until now
 		return err
 	}
 	before := slices.Index(l.held, key)
@@ -343,9 +352,9 @@ func (l *lazy) finish() error {
 		return err
 	}
 	if l.host.Context().Err() != nil { // a group for each of many cameras would delay the stop
-		l.release()
+		l.passDormant()
 	}
-	l.rouse()
+	l.needDormant()
 	if err := l.sendNeeded(); err != nil {
 		return err
 	}
@@ -363,5 +372,5 @@ func (l *lazy) free() {
 	for _, f := range l.held {
 		f.free()
 	}
-	l.scout.close()
+	l.keyDecoder.close()
 }

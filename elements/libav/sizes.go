@@ -90,7 +90,7 @@ func (m *sizeModel) seeKey(size int) (differs bool) {
 }
 
 // see takes the size of any other frame, and reports whether the sizes now say that something moves.
-func (m *sizeModel) see(size int, disposable bool) (stirs bool) {
+func (m *sizeModel) see(size int, disposable bool) (showsMotion bool) {
 	m.place++
 	sample := sizeSample{profile: &m.references, size: float64(size)}
 	if disposable {
@@ -109,7 +109,7 @@ func (m *sizeModel) see(size int, disposable bool) (stirs bool) {
 	m.evidence = min(max(m.evidence+step, 0), mostEvidence)
 	// Something that is there from one frame to the next, and then stays, makes only that frame larger.
 	jumps := excess > max(2*m.peak, leastJump*m.keySize, enoughProof*spread)
-	return jumps || m.stirs()
+	return jumps || m.showsMotion()
 }
 
 func (s sizeSample) excess() float64 {
@@ -123,8 +123,8 @@ func (s sizeSample) excess() float64 {
 	}
 }
 
-// stirs reports whether the latest sizes have been too large for a quiet scene.
-func (m *sizeModel) stirs() bool { return m.evidence >= enoughProof }
+// showsMotion reports whether the latest sizes have been too large for a quiet scene.
+func (m *sizeModel) showsMotion() bool { return m.evidence >= enoughProof }
 
 func (m *sizeModel) usableSpread() float64 { return max(m.spread, leastSpread*m.keySize, 1) }
 

@@ -28,7 +28,7 @@ func newStreet(seed uint64) *sizedCamera {
 	return &sizedCamera{random: rand.New(rand.NewPCG(seed, 0)), mean: 900, jitter: 80}
 }
 
-// next gives one frame that is so many bytes larger than a quiet one, and reports whether the model stirs.
+// next gives one frame that is so many bytes larger than a quiet one, and reports whether the model showsMotion.
 func (c *sizedCamera) next(extra int) bool {
 	if c.frame%streetGroup == 0 {
 		c.seeKey(streetKeySize)
@@ -55,7 +55,7 @@ func (c *sizedCamera) learn(frames int) {
 	c.learnPending()
 }
 
-// sleep gives frames until the model stirs, and returns how many did not stir it.
+// sleep gives frames until the model showsMotion, and returns how many did not stir it.
 func (c *sizedCamera) sleep(frames, extra int) int {
 	for n := range frames {
 		if c.next(extra) {
@@ -119,14 +119,14 @@ func TestASmallExcessCountsIfItLasts(t *testing.T) {
 	if c.sleep(1, small) != 1 || c.sleep(20, 0) != 20 || !c.isCalm() {
 		t.Fatal("one frame stirred it")
 	}
-	if n := c.sleep(10, small); n == 10 || !c.stirs() {
+	if n := c.sleep(10, small); n == 10 || !c.showsMotion() {
 		t.Fatal("ten frames did not stir it")
 	}
 	for range 2 * mostEvidence {
 		c.next(0)
 	}
-	if c.stirs() {
-		t.Error("it still stirs once the street is empty")
+	if c.showsMotion() {
+		t.Error("it still showsMotion once the street is empty")
 	}
 }
 

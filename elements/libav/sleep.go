@@ -163,12 +163,12 @@ func (s *sleep) glanceInterval() time.Duration {
 }
 
 func (s *sleep) followSize(f *codedFrame) {
-	stirs := s.sizes.see(f.codedSize, f.disposable)
+	showsMotion := s.sizes.see(f.codedSize, f.disposable)
 	switch {
 	case !s.isAsleep: // the pixels will tell whether it was quiet
 	case s.compares() && s.now < s.past.ignoreUntil:
 		s.sizes.learnPending()
-	case stirs:
+	case showsMotion:
 		s.wake()
 	case s.sizes.isCalm():
 		s.sizes.learnPending()
@@ -239,7 +239,7 @@ func (s *sleep) look(picture *buffers.Buffer) error {
 
 func (s *sleep) timeToSettle() time.Duration {
 	switch {
-	case s.sizes.stirs():
+	case s.sizes.showsMotion():
 		return relearningTime
 	case s.sizes.canTell() && s.sizes.isCalm():
 		return settlingTime / 2

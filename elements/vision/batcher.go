@@ -163,7 +163,7 @@ func (b *batch) finish(h *pipeline.Host, s buffers.Stream) (ran bool) {
 			b.pad()
 		}
 		run := func() { b.outputs, b.err = b.run(*b.data, b.frames) }
-		if b.key.device == "cpu" {
+		if b.key.device == "cpu" || b.key.device == "ort" { // any other has processors of its own
 			h.InTurn(s, run)
 		} else {
 			run()

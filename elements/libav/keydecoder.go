@@ -9,17 +9,17 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// A scout decodes single key frames in a decoder of its own, so that the stream's decoder can still go on with the
+// A keyDecoder decodes single key frames in a decoder of its own, so that the stream's decoder can still go on with the
 // group before. The zero value is ready, and takes memory only once it is used.
-type scout struct {
+type keyDecoder struct {
 	decoder *decoder
-	// settings is the latest packet that brought parameter sets, until the scout has had it. A stream may bring them
+	// settings is the latest packet that brought parameter sets, until the keyDecoder has had it. A stream may bring them
 	// only once.
 	settings *packet
 }
 
 // keepSettings borrows a packet that has parameter sets.
-func (s *scout) keepSettings(p packet) error {
+func (s *keyDecoder) keepSettings(p packet) error {
 	kept, err := p.clone()
 	if err != nil {
 		return err
@@ -29,7 +29,7 @@ func (s *scout) keepSettings(p packet) error {
 	return nil
 }
 
-func (s *scout) dropSettings() {
+func (s *keyDecoder) dropSettings() {
 	if s.settings != nil {
 		s.settings.free()
 		s.settings = nil
@@ -37,9 +37,9 @@ func (s *scout) dropSettings() {
 }
 
 // decode lends see the picture of a key frame, for a decoder like the given one. See is not called if the frame is bad.
-func (s *scout) decode(like *decoder, key *codedFrame, pts time.Duration, see func(*buffers.Buffer) error) (err error) {
+func (s *keyDecoder) decode(like *decoder, key *codedFrame, pts time.Duration, see func(*buffers.Buffer) error) (err error) {
 	if s.decoder == nil {
-		s.decoder, err = like.newScout()
+		s.decoder, err = like.newForKeys()
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ func (s *scout) decode(like *decoder, key *codedFrame, pts time.Duration, see fu
 	})
 }
 
-func (s *scout) decodeAlone(p packet, emit func(picture) error) error {
+func (s *keyDecoder) decodeAlone(p packet, emit func(picture) error) error {
 	defer s.decoder.restart()
 	err := s.decoder.decode(p, 0, noTime, emit)
 	if err == nil {
@@ -72,7 +72,7 @@ func (s *scout) decodeAlone(p packet, emit func(picture) error) error {
 	return err
 }
 
-func (s *scout) close() {
+func (s *keyDecoder) close() {
 	s.dropSettings()
 	if s.decoder != nil {
 		s.decoder.close()
