@@ -38,6 +38,25 @@ func (l *lazy) followAsleep(f *codedFrame) error {
 	return nil
 }
 
+// followUndescribed is followAsleep for a frame that had to be decoded to be numbered, as the first always is.
+func (l *lazy) followUndescribed(f *codedFrame, picture *buffers.Buffer) error {
+	if l.sleep == nil {
+		return nil
+	}
+	l.sleep.follow(f, picture)
+	l.sleep.watch.NeedsPicture(picture, true) // so that it knows which branches get it
+	if l.sleep.pictures > 0 || l.out.UseOf(picture) < pipeline.Sampled {
+		return nil
+	}
+	return l.sleep.look(picture)
+}
+
+// isStillFromStart reports whether a stream that has yet to sleep shows what its first picture did. Such a picture goes
+// on with no planes. When many cameras start at once, these would pile up behind the first runs of their models.
+func (l *lazy) isStillFromStart() bool {
+	return l.sleep != nil && l.sleep.isStarting && l.sleep.pictures > 1
+}
+
 func (l *lazy) putToSleep(f *codedFrame) {
 	if l.sleep.compares() && !f.intra {
 		f.isDormant = true
@@ -55,7 +74,7 @@ func (l *lazy) compareKey(key *codedFrame) error {
 		return err
 	}
 	if slices.Contains(l.held, key) { // or else it has been sent, and its packet is gone
-		if err := l.keyDecoder.decode(l.decoder, key, key.described.PTS, see); err != nil {
+		if err := l.keyDecoder.decode(l.decoder, key, see); err != nil {
 			return err
 		}
 	}

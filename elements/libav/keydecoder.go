@@ -4,7 +4,6 @@ package libav
 
 import (
 	"errors"
-	"time"
 
 	"github.com/weft/weft/buffers"
 )
@@ -13,58 +12,58 @@ import (
 // group before. The zero value is ready, and takes memory only once it is used.
 type keyDecoder struct {
 	decoder *decoder
-	// settings is the latest packet that brought parameter sets, until the keyDecoder has had it. A stream may bring them
+	// settings is the latest packet that brought parameter sets, until it has been decoded. A stream may bring them
 	// only once.
 	settings *packet
 }
 
 // keepSettings borrows a packet that has parameter sets.
-func (s *keyDecoder) keepSettings(p packet) error {
+func (k *keyDecoder) keepSettings(p packet) error {
 	kept, err := p.clone()
 	if err != nil {
 		return err
 	}
-	s.dropSettings()
-	s.settings = &kept
+	k.dropSettings()
+	k.settings = &kept
 	return nil
 }
 
-func (s *keyDecoder) dropSettings() {
-	if s.settings != nil {
-		s.settings.free()
-		s.settings = nil
+func (k *keyDecoder) dropSettings() {
+	if k.settings != nil {
+		k.settings.free()
+		k.settings = nil
 	}
 }
 
 // decode lends see the picture of a key frame, for a decoder like the given one. See is not called if the frame is bad.
-func (s *keyDecoder) decode(like *decoder, key *codedFrame, pts time.Duration, see func(*buffers.Buffer) error) (err error) {
-	if s.decoder == nil {
-		s.decoder, err = like.newForKeys()
+func (k *keyDecoder) decode(like *decoder, key *codedFrame, see func(*buffers.Buffer) error) (err error) {
+	if k.decoder == nil {
+		k.decoder, err = like.newForKeys()
 		if err != nil {
 			return err
 		}
 	}
-	if s.settings != nil && len(key.settings) == 0 {
-		err := s.decodeAlone(*s.settings, func(picture) error { return nil })
-		s.dropSettings()
+	if k.settings != nil && len(key.settings) == 0 {
+		err := k.decodeAlone(*k.settings, func(picture) error { return nil })
+		k.dropSettings()
 		if err != nil {
 			return err
 		}
 	}
-	return s.decodeAlone(key.packet, func(p picture) error {
+	return k.decodeAlone(key.packet, func(p picture) error {
 		if p.damaged {
 			return nil
 		}
-		p.PTS = pts
+		p.PTS = key.described.PTS
 		return see(p.Buffer)
 	})
 }
 
-func (s *keyDecoder) decodeAlone(p packet, emit func(picture) error) error {
-	defer s.decoder.restart()
-	err := s.decoder.decode(p, 0, noTime, emit)
+func (k *keyDecoder) decodeAlone(p packet, emit func(picture) error) error {
+	defer k.decoder.restart()
+	err := k.decoder.decode(p, 0, noTime, emit)
 	if err == nil {
-		err = s.decoder.drain(emit)
+		err = k.decoder.drain(emit)
 	}
 	if errors.Is(err, errCorrupt) { // the stream's own decoder will count it
 		return nil
@@ -72,10 +71,10 @@ func (s *keyDecoder) decodeAlone(p packet, emit func(picture) error) error {
 	return err
 }
 
-func (s *keyDecoder) close() {
-	s.dropSettings()
-	if s.decoder != nil {
-		s.decoder.close()
-		s.decoder = nil
+func (k *keyDecoder) close() {
+	k.dropSettings()
+	if k.decoder != nil {
+		k.decoder.close()
+		k.decoder = nil
 	}
 }

@@ -290,9 +290,8 @@ func (l *lazy) receive(p picture) error {
 		gaveNothing := func(u *codedFrame) bool { return u.pts <= f.pts && u.serial <= l.latestSent() }
 		l.undecided = slices.DeleteFunc(l.undecided, gaveNothing)
 		l.frames.label(p)
-		if l.sleep != nil {
-			l.sleep.follow(f, p.Buffer)
-			l.sleep.watch.NeedsPicture(p.Buffer, true) // so that it knows which branches get it
+		if err := l.followUndescribed(f, p.Buffer); err != nil {
+			return err
 		}
 	} else {
 		p.Meta = f.described.Meta
@@ -308,6 +307,10 @@ func (l *lazy) receive(p picture) error {
 	if f.described != nil {
 		if err := l.look(p.Buffer); err != nil {
 			return err
+		}
+		if l.isStillFromStart() {
+			f.described.Flags = p.Flags
+			p.Buffer = f.described
 		}
 	}
 	if err := l.push(p, l.out); err != nil {

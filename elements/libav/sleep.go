@@ -62,10 +62,11 @@ type sleep struct {
 	// sightings counts the pictures since the decoder woke in which something moved, and the glances after them.
 	sightings int
 
-	hasBegun    bool
-	hasCompared bool          // a picture
-	now         time.Duration // the timestamp of the latest frame
-	past        sleepHistory
+	hasBegun   bool
+	pictures   int           // that have been compared
+	isStarting bool          // it has yet to see motion or an outage, and to find its way of watching
+	now        time.Duration // the timestamp of the latest frame
+	past       sleepHistory
 }
 
 // A sleepHistory is when things happened, by the stream's timestamps.
@@ -198,11 +199,13 @@ func (s *sleep) chooseWay() {
 
 func (s *sleep) report(way pipeline.Watching, text string) {
 	s.way = way
+	s.isStarting = false
 	s.watch.Report(way, text)
 }
 
 // wake keeps the decoder awake for at least settlingTime, if it was asleep.
 func (s *sleep) wake() {
+	s.isStarting = false
 	if s.isAsleep {
 		s.isAsleep, s.glances = false, false
 		s.past.lastWake = s.now
@@ -258,12 +261,13 @@ func (s *sleep) noteFalseWake() {
 // compare takes any picture, and wakes the decoder if something has moved in it.
 func (s *sleep) compare(picture *buffers.Buffer) (moved bool, err error) {
 	moved, err = s.watch.SeesMotion(picture)
-	isFirst := !s.hasCompared // it differs, as there is nothing to compare it with
-	s.hasCompared = true
-	if isFirst {
+	s.pictures++
+	if s.pictures == 1 { // it differs, as there is nothing to compare it with
+		s.isStarting = s.way == ""
 		s.past.lastWake = picture.PTS
+		return false, err
 	}
-	if !moved || isFirst {
+	if !moved {
 		return false, err
 	}
 	if s.isAsleep && s.way == pipeline.BySizes && s.sizes.isCalm() && !s.isExcused {

@@ -154,7 +154,7 @@ func TestItDoesNotWaitForRareKeyFrames(t *testing.T) {
 	rare.group = 60
 	got := run(t, decoded(t, rare), gated())
 	got.wantWatching(t, pipeline.ByPixels)
-	got.wantAwake(t, 0, rare.frames)
+	got.wantAwake(t, frameRate, rare.frames)
 	wantIn(t, got.plan, "key frames are over 5s apart")
 }
 
