@@ -21,7 +21,11 @@ func (l *lazy) followAsleep(f *codedFrame) error {
 		return nil
 	}
 	l.sleep.follow(f, f.described)
-	mustCompare := l.hasDormant() || l.sleep.compares() && f.isWanted()
+	// Someone in a key frame may be gone by the next, so each is compared, unless no other frames are wanted.
+	mustCompare := l.hasDormant() || l.sleep.compares() && (f.isWanted() || !l.lastWantedWasKey)
+	if f.isWanted() {
+		l.lastWantedWasKey = f.intra
+	}
 	if f.intra && l.sleep.isAsleep && mustCompare {
 		if err := l.compareKey(f); err != nil {
 			return err

@@ -51,8 +51,9 @@ type lazy struct {
 	sleep      *sleep         // nil unless it may
 	keyDecoder keyDecoder
 
-	hasDropped bool  // some packet was never sent to the decoder
-	neededUpTo int64 // the serial number of the last packet that must be sent
+	hasDropped       bool // some packet was never sent to the decoder
+	lastWantedWasKey bool
+	neededUpTo       int64 // the serial number of the last packet that must be sent
 
 	held      []*codedFrame // not yet sent, in decoding order
 	heldBytes int

@@ -53,6 +53,9 @@ func (e *MotionGate) Start(h *pipeline.Host) error {
 	}
 	const remark = "while the picture stands still, the model runs only every %v and its results are repeated"
 	h.Remark(fmt.Sprintf(remark, e.Refresh))
+	if e.Sleep {
+		h.Remark("lets a decoder before it sleep, and the model then runs more rarely still")
+	}
 	return nil
 }
 

@@ -108,6 +108,15 @@ func TestAVisitThatSpansAKeyFrameGetsAllItsPictures(t *testing.T) {
 // inTheTail is how many frames of the noisy scene end with a visit that no key frame has shown.
 const inTheTail = 138
 
+// No frame is wanted in the group before the key frame at 140, and by the next key frame the visitor has gone.
+func TestAKeyFrameIsComparedThoughNoFrameWaitsForIt(t *testing.T) {
+	t.Parallel()
+	got := run(t, decoded(t, noisy), gate(), detector(29))
+	if seen := got.between(145, 146); seen.sightings() != 1 {
+		t.Errorf("the visitor was missed:%v", got.results)
+	}
+}
+
 func TestTheTailOfAStreamIsDecoded(t *testing.T) {
 	t.Parallel()
 	cut := noisy.as("noisy-cut.mp4", noisy.encoding)
