@@ -30,11 +30,8 @@ func (l *link) push(b *buffers.Buffer) error {
 		l.to.logEvents(b)
 		return l.deliverEventsOnly(b)
 	}
-	if l.to.need.least < Sampled && l.to.useOf(b) == Unused {
-		l.to.logEvents(b)
-		return nil
-	}
-	if l.dropsLate(b) {
+	isUnused := l.to.need.least < Sampled && l.to.useOf(b) == Unused
+	if isUnused || l.dropsLate(b) {
 		l.to.logEvents(b)
 		return nil
 	}
