@@ -1,6 +1,9 @@
 package buffers
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Results is what elements have found in a buffer. The zero value is none.
 type Results struct {
@@ -27,9 +30,25 @@ type Results struct {
 	Attributes Attributes `json:",omitempty"`
 	// Events is what happened at this buffer.
 	Events []Event
-	// Counts is, for each line or zone, its counts since the start: "left" and "right", or "inside".
-	// Buffers share it, so it must not be changed.
+	// Counts is, for each line, its crossings in each direction, which is "left" or "right" unless the line names them.
+	// For each zone it is those "inside". Buffers share it and the next two, so they must not be changed.
 	Counts map[string]map[string]int
+	// CountsByClass is Counts for each label: by line or zone, then by label, then by direction or "inside".
+	CountsByClass map[string]map[string]map[string]int `json:",omitempty"`
+	// CountsSince is when each line or zone began to count.
+	CountsSince map[string]Since `json:",omitempty"`
+}
+
+// Since is when a count began. It has a Time if there is a clock, and otherwise a PTS.
+type Since struct {
+	Time time.Time `json:"time,omitzero"`
+	// PTS is the place in the file, in seconds.
+	PTS *float64 `json:"pts,omitempty"`
+}
+
+// OnlyCounts returns results that have these counts, and nothing else.
+func (r Results) OnlyCounts() Results {
+	return Results{Counts: r.Counts, CountsByClass: r.CountsByClass, CountsSince: r.CountsSince}
 }
 
 // AnyLabel stands in [Results.Sought] for all the labels that a detector has.
@@ -76,16 +95,27 @@ type Heatmap struct {
 	Heat []uint8
 }
 
-// An Event is something that happened. Its type says which other fields apply.
+// An Event is something that happened. Its type says which other fields apply:
+//
+//	enter             Zone, Track, Label, Box
+//	exit, loiter      Zone, Track, Label, Box, Dwell
+//	crowd             Zone, Inside, Box
+//	cross, wrong_way  Line, Direction, Track, Label, Box
+//	speech            Start, End
+//	clip              File
+//
+// An element of your own may add events of any other type.
 type Event struct {
-	// Type is "enter" or "exit" (Zone, Track, Label, and on exit Dwell), "cross" (Line, Direction, Track, Label),
-	// "speech" (Start, End), or "clip" (File).
 	Type      string `json:"type"`
 	Zone      string `json:"zone,omitempty"`
 	Line      string `json:"line,omitempty"`
 	Direction string `json:"direction,omitempty"`
 	Track     int    `json:"track,omitempty"`
 	Label     string `json:"label,omitempty"`
+	// Box is where the object was last seen. For a crowd, it is the least box around them all.
+	Box Box `json:"box,omitzero"`
+	// Inside is how many are in the zone.
+	Inside int `json:"inside,omitempty"`
 	// Dwell, Start and End are in seconds.
 	Dwell *float64 `json:"dwell,omitempty"`
 	Start *float64 `json:"start,omitempty"`

@@ -12,4 +12,13 @@ type Shape struct {
 	Line   bool         `json:"line,omitempty"`
 	// Ignore marks a zone that removes what stands in it.
 	Ignore bool `json:"ignore,omitempty"`
+	// Directions is the names that a line's counts have, if it gives them any.
+	Directions Directions `json:"directions,omitzero"`
+}
+
+// Directions names the two ways across a line, by the side on which an object ends. The sides are as seen from the
+// line's first point towards its second.
+type Directions struct {
+	Left  string `json:"left"`
+	Right string `json:"right"`
 }

@@ -64,7 +64,8 @@ func (n *node) logEvents(b *buffers.Buffer) {
 	}
 	entry := logged{buffers.New(b.Format, nil), log.arrived}
 	entry.Meta = b.Place()
-	entry.Events, entry.Counts = events, b.Counts
+	entry.Results = b.OnlyCounts()
+	entry.Events = events
 	for _, l := range n.outputs {
 		log.entries[l] = append(log.entries[l], entry)
 	}

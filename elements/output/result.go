@@ -44,6 +44,9 @@ type keyedResults struct {
 	Attributes buffers.Attributes        `json:"attributes,omitempty"`
 	Events     []buffers.Event           `json:"events,omitempty"`
 	Counts     map[string]map[string]int `json:"counts,omitempty"`
+
+	CountsByClass map[string]map[string]map[string]int `json:"counts_by_class,omitempty"`
+	CountsSince   map[string]buffers.Since             `json:"counts_since,omitempty"`
 }
 
 // A reading is a [buffers.Text] as two keys. Both are absent if no reader has looked.
@@ -91,6 +94,7 @@ func resultOf(b *buffers.Buffer) result {
 	}
 	for i := range r.Events {
 		e := &r.Events[i]
+		e.Box = rounding.Box(e.Box)
 		e.Dwell = roundSeconds(e.Dwell)
 		e.Start = roundSeconds(e.Start)
 		e.End = roundSeconds(e.End)

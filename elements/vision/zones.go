@@ -84,8 +84,22 @@ func (e *Zones) Reload(changed pipeline.Element) error {
 	return nil
 }
 
-// Names returns the names of the zones and the lines that can apply to its sources. It is for the Start of an element
-// downstream, which would otherwise wait in vain for an event with a misspelt name.
+// EventNames returns the events that it can give: each type, and each type with a zone or line, as in "enter:till".
+// It is for the Start of an element downstream, which would otherwise wait in vain for an event with a misspelt name.
+func (e *Zones) EventNames() []string {
+	names := []string{"enter", "exit", "cross"}
+	shapes, _ := (*e.current).shapesFeeding(e.host, e.Config) // Start has seen this succeed
+	for _, s := range shapes {
+		if s.Line {
+			names = append(names, "cross:"+s.Name)
+		} else if !s.Ignore {
+			names = append(names, "enter:"+s.Name, "exit:"+s.Name)
+		}
+	}
+	return names
+}
+
+// Names returns the names of the zones and the lines that can apply to its sources.
 func (e *Zones) Names() (zones, lines []string) {
 	shapes, _ := (*e.current).shapesFeeding(e.host, e.Config) // Start has seen this succeed
 	for _, s := range shapes {

@@ -3,8 +3,6 @@ package shm
 import (
 	"maps"
 	"slices"
-
-	"github.com/weft/weft/buffers"
 )
 
 // A Stream is what a writer keeps for one stream. The zero value is that of a new one.
@@ -38,7 +36,8 @@ func (d *delivery) miss(dropped description) {
 		return
 	}
 	events := slices.Concat(d.missed.Events, dropped.Events)
-	dropped.Results = buffers.Results{Events: events, Counts: dropped.Counts}
+	dropped.Results = dropped.OnlyCounts()
+	dropped.Events = events
 	dropped.Masks = nil
 	d.missed = dropped
 }
