@@ -35,6 +35,8 @@ type VAD struct {
 	host *pipeline.Host
 }
 
+const speechEvent = "speech"
+
 // An utterance is the speech that one source is in the middle of, if any.
 type utterance struct {
 	open, paused bool
@@ -45,6 +47,9 @@ type utterance struct {
 func (*VAD) Rule() pipeline.Rule {
 	return pipeline.Rule{Takes: anySound, Reads: pipeline.ModelOutputs, Adds: pipeline.Events}
 }
+
+// EventNames implements [pipeline.EventNamer].
+func (*VAD) EventNames() []string { return []string{speechEvent} }
 
 // Start implements [pipeline.Starter].
 func (e *VAD) Start(h *pipeline.Host) error {
@@ -124,7 +129,7 @@ func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
 func (e *VAD) finish(u *utterance, b *buffers.Buffer) {
 	if u.open && u.end-u.start >= e.MinSpeech {
 		start, end := u.start.Seconds(), u.end.Seconds()
-		b.Events = append(b.Events, buffers.Event{Type: "speech", Start: &start, End: &end})
+		b.Events = append(b.Events, buffers.Event{Type: speechEvent, Start: &start, End: &end})
 	}
 	u.open = false
 }

@@ -17,51 +17,52 @@ const (
 )
 
 // seenObjects is what one source has shown lately, so that only a new object triggers a clip, and a parked car does
-// not record for ever. An object is known by its label and track, or without a track by its label and place.
+// not record for ever.
+//
+// An object is known by its track, or without one by its place, and not by its label: a detector may call one vehicle
+// a car in this frame and a truck in the next. It is new in the first frame in which its label is a trigger, and a box
+// of any label then keeps it known. What a classifier says of it, such as "fallen", is new by itself.
 type seenObjects struct {
 	now     time.Duration // how much video there has been; it only grows, whatever timestamps do
 	lastPTS time.Duration
 
-	tracked   []seenObject // sorted by track, then label
+	tracked   []seenObject // sorted by track, then class
 	untracked []seenObject // the oldest first
 }
 
 type seenObject struct {
-	label       string
+	class       string // from a classifier; empty for the detected object itself
 	track       int
 	box         buffers.Box   // where it was first seen
 	first, last time.Duration // when it was seen, by seenObjects.now
 }
 
 // update takes the next frame, and reports whether it has a new object with a label that is one of the triggers.
-func (s *seenObjects) update(b *buffers.Buffer, triggers clipTriggers) (hasNew bool) {
+func (s *seenObjects) update(b *buffers.Buffer, on triggers) (hasNew bool) {
 	s.now += max(b.PTS-s.lastPTS, 0)
 	s.lastPTS = b.PTS
+	if b.Format.Media == buffers.RawAudio { // vad gives every window the class "speech", whether or not there is any
+		return false
+	}
 	grid := nearby.For(s.untracked, func(o *seenObject) nearby.Box { return nearby.Box(o.box) })
 	for i, o := range s.untracked {
 		grid.Add(i, nearby.Box(o.box))
 	}
-	note := func(label string, track int, box buffers.Box) {
-		if !triggers.include(label) {
-			return
+	note := func(label string, o seenObject) {
+		isKnown := s.renew(o, grid)
+		if !isKnown && on.include(label) {
+			s.add(o, grid)
+			hasNew = true
 		}
-		o := seenObject{label: label, track: track, box: box, first: s.now, last: s.now}
-		var isNew bool
-		if track != 0 {
-			isNew = s.noteTracked(o)
-		} else {
-			isNew = s.noteUntracked(o, grid)
-		}
-		hasNew = hasNew || isNew
 	}
 	for _, d := range b.Detections {
-		note(d.Label, d.Track, d.Box)
+		note(d.Label, seenObject{track: d.Track, box: d.Box})
 		for _, c := range d.Classes {
-			note(c.Label, d.Track, d.Box)
+			note(c.Label, seenObject{class: c.Label, track: d.Track, box: d.Box})
 		}
 	}
 	for _, c := range b.Classes {
-		note(c.Label, 0, buffers.Box{})
+		note(c.Label, seenObject{class: c.Label})
 	}
 	s.tracked = s.prune(s.tracked)
 	s.untracked = s.prune(s.untracked)
@@ -75,35 +76,44 @@ func (s *seenObjects) prune(objects []seenObject) []seenObject {
 	return objects[excess:]
 }
 
-// noteTracked reports whether an object's track is new.
-func (s *seenObjects) noteTracked(o seenObject) (isNew bool) {
-	i, known := slices.BinarySearchFunc(s.tracked, o, func(a, b seenObject) int {
-		return cmp.Or(cmp.Compare(a.track, b.track), cmp.Compare(a.label, b.label))
-	})
-	if !known {
-		s.tracked = slices.Insert(s.tracked, i, o)
+// renew notes that an object is seen again, and reports whether it was known. The grid indexes s.untracked.
+func (s *seenObjects) renew(o seenObject, grid *nearby.Grid) (isKnown bool) {
+	if o.track != 0 {
+		i, isKnown := s.findTracked(o)
+		if isKnown {
+			s.tracked[i].last = s.now
+		}
+		return isKnown
 	}
-	s.tracked[i].last = s.now
-	return !known
-}
-
-// noteUntracked reports whether an object's place is new. Of several that it matches, it renews the oldest.
-// The grid indexes s.untracked.
-func (s *seenObjects) noteUntracked(o seenObject, grid *nearby.Grid) (isNew bool) {
-	oldest := len(s.untracked)
+	// A parked car may be at the edge of one known place and in the middle of another, so all are renewed.
 	for i := range grid.Near(nearby.Box(o.box)) {
 		known := &s.untracked[i]
-		if o.label == known.label && isSamePlace(o.box, known.box) {
-			oldest = min(oldest, i)
+		if o.class == known.class && isSamePlace(o.box, known.box) {
+			known.last = s.now
+			isKnown = true
 		}
 	}
-	if oldest < len(s.untracked) {
-		s.untracked[oldest].last = s.now
-		return false
+	return isKnown
+}
+
+// add takes an object that is not known.
+func (s *seenObjects) add(o seenObject, grid *nearby.Grid) {
+	o.first = s.now
+	o.last = s.now
+	if o.track != 0 {
+		i, _ := s.findTracked(o)
+		s.tracked = slices.Insert(s.tracked, i, o)
+		return
 	}
 	grid.Add(len(s.untracked), nearby.Box(o.box))
 	s.untracked = append(s.untracked, o)
-	return true
+}
+
+// findTracked returns where an object is in s.tracked, or would be.
+func (s *seenObjects) findTracked(o seenObject) (index int, found bool) {
+	return slices.BinarySearchFunc(s.tracked, o, func(a, b seenObject) int {
+		return cmp.Or(cmp.Compare(a.track, b.track), cmp.Compare(a.class, b.class))
+	})
 }
 
 // isSamePlace holds for two empty boxes too, which is what the classes of a whole frame have.

@@ -29,17 +29,16 @@ var ErrNotRecordable = errors.New("it has given no H.264 or H.265, so it cannot 
 // ClipSink records each source's coded video around events. It is a [pipeline.Filter] that may end a chain.
 type ClipSink struct {
 	Location string        `doc:"the name of each clip, in which {source} and {time} are filled in" default:"clips/{source}-{time}.mp4"`
-	On       []string      `doc:"what starts or extends a clip: labels, enter:ZONE, exit:ZONE and cross:LINE, or the bare word for any zone or line; by default, any detection or event"`
+	On       []string      `doc:"what starts or extends a clip: labels, and events as TYPE or TYPE:SHAPE, such as loiter or enter:till; by default, any detection or event"`
 	PreRoll  time.Duration `doc:"how much to keep from before the event; a clip starts at the key frame before that" default:"5s" min:"0s" max:"5m"`
 	PostRoll time.Duration `doc:"how long to go on after the last event" default:"10s" min:"0s" max:"24h"`
 	From     string        `doc:"the name of another source to record, such as the same camera's larger stream"`
 	Hours    string        `doc:"when events count, by this machine's clock, such as 22:00-06:00; by default, always"`
 	MaxBytes int64         `doc:"the most that its sources' clips may take up, before the oldest are deleted; 0 is no limit" min:"0"`
 
-	host     *pipeline.Host
-	triggers clipTriggers
-	hours    dailyHours
-	writer   *clipWriter
+	host   *pipeline.Host
+	hours  dailyHours
+	writer *clipWriter
 
 	mu    sync.Mutex // guards the recorders, since Tap runs on the sources' threads
 	named *recorder  // of the source that From names
@@ -53,25 +52,43 @@ type clipState struct {
 	unannounced []*clipFile
 }
 
+// clipEvent is the type of the event that tells of a new clip.
+const clipEvent = "clip"
+
 // encodedWithin is how long a source may give raw frames and no coded ones, before that is an error.
 const encodedWithin = 5 * time.Second
 
 // Rule implements [pipeline.Ruled].
 func (s *ClipSink) Rule() pipeline.Rule {
-	return pipeline.Rule{
+	rule := pipeline.Rule{
 		Takes:  buffers.MustParseCaps(buffers.RawVideo),
 		Adds:   pipeline.Events,
 		Uses:   pipeline.Events,
-		Needs:  clipTriggers(s.On).needs(),
+		Needs:  s.needs(),
 		Traits: pipeline.Blind | pipeline.MayEnd,
 		Tap:    &pipeline.Tap{Source: s.From, Required: true},
 	}
+	if s.From != "" { // then the events of a microphone can start a camera's clip
+		rule.Takes = resultCaps
+	}
+	return rule
 }
+
+// needs returns the results of which some must come, for any clip to be recorded.
+func (s *ClipSink) needs() pipeline.Results {
+	mayBeLabel := func(trigger string) bool { return !looksLikeEvent(trigger) }
+	if len(s.On) == 0 || slices.ContainsFunc(s.On, mayBeLabel) {
+		return pipeline.Detections | pipeline.Classes | pipeline.Events
+	}
+	return pipeline.Events
+}
+
+// EventNames implements [pipeline.EventNamer].
+func (*ClipSink) EventNames() []string { return []string{clipEvent} }
 
 // Start implements [pipeline.Starter].
 func (s *ClipSink) Start(h *pipeline.Host) (err error) {
-	s.triggers, err = parseClipTriggers(h, s.On)
-	if err != nil {
+	if err := newEventChecker(h).withLabels().check(s.On); err != nil {
 		return err
 	}
 	s.hours, err = parseDailyHours(s.Hours)
@@ -132,8 +149,8 @@ func (s *ClipSink) recorderFor(stream buffers.Stream) *recorder {
 // Process implements [pipeline.Filter].
 func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	state := pipeline.StateOf[clipState](s.host, b)
-	hasNewObject := state.seen.update(b, s.triggers)
-	hasTrigger := hasNewObject || slices.ContainsFunc(b.Events, s.triggers.includeEvent)
+	hasNewObject := state.seen.update(b, s.On)
+	hasTrigger := hasNewObject || slices.ContainsFunc(b.Events, s.isTrigger)
 	// Arrived is by this machine's clock. Time may be by the camera's, which is often hours off.
 	triggered := hasTrigger && s.hours.include(b.Arrived.Local())
 
@@ -158,6 +175,14 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 		s.writer.waitForDisk()
 	}
 	return out.Push(b)
+}
+
+// isTrigger reports whether an event starts or extends a clip. Another clipsink's clip does so only if On names it.
+func (s *ClipSink) isTrigger(e buffers.Event) bool {
+	if e.Type == clipEvent {
+		return slices.Contains(s.On, clipEvent)
+	}
+	return triggers(s.On).includeEvent(e)
 }
 
 // checkVideo fails once a source has given frames for a while, and no video that can be recorded.
@@ -193,7 +218,7 @@ func (s *ClipSink) announce(state *clipState, b *buffers.Buffer) {
 		switch {
 		case file.hasVideo.Load() || !file.likelyToFail:
 			name := fileio.FinalName(s.host.Context(), file.name)
-			b.Events = append(slices.Clip(b.Events), buffers.Event{Type: "clip", File: name})
+			b.Events = append(slices.Clip(b.Events), buffers.Event{Type: clipEvent, File: name})
 		case !file.failed.Load():
 			waiting = append(waiting, file)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -179,6 +180,127 @@ func TestOnlyWhatIsNewStartsAClip(t *testing.T) {
 	}
 }
 
+// parkedCar is missed for 2 s in every 20, and its box jitters. It is called a truck in the given seconds.
+func parkedCar(rate int64, track int, isTruckAt func(second int64) bool) *scriptedModel {
+	return &scriptedModel{func(n int64) (r buffers.Results) {
+		second := n / rate
+		if second%20 >= 18 {
+			return r
+		}
+		box := buffers.Box{X: float32(n % 3), Width: 30, Height: 20}
+		r.Detections = []buffers.Detection{{Label: "car", Track: track, Box: box}}
+		if isTruckAt(second) {
+			r.Detections[0].Label = "truck"
+		}
+		return r
+	}}
+}
+
+// parkingCar stops at the edge of what counts as the place of its first box. Every 20 s, one box is past that edge.
+func parkingCar(rate int64) *scriptedModel {
+	return &scriptedModel{func(n int64) buffers.Results {
+		box := buffers.Box{X: 7, Width: 30, Height: 20}
+		if n == 0 {
+			box.X = 0
+		} else if n%(20*rate) == 2*rate {
+			box.X = 8
+		}
+		return buffers.Results{Detections: []buffers.Detection{{Label: "car", Box: box}}}
+	}}
+}
+
+func TestAParkedCarGivesOneClip(t *testing.T) {
+	never := func(int64) bool { return false }
+	seldom := func(second int64) bool { return second%25 == 24 }
+	mostly := func(second int64) bool { return second%25 != 0 }
+	later := func(second int64) bool { return second >= 30 }
+	for _, rate := range []int64{1, 5, 30} {
+		path := filepath.Join(t.TempDir(), "a.mp4")
+		const arguments = "-f lavfi -i color=s=64x48:r=%d:d=80 -c:v libx264 -preset ultrafast -g %[1]d %s"
+		runFFmpeg(t, fmt.Sprintf(arguments, rate, path))
+		for name, c := range map[string]struct {
+			on    []string
+			model *scriptedModel
+		}{
+			"always a car":        {nil, parkedCar(rate, 0, never)},
+			"seldom a truck":      {nil, parkedCar(rate, 0, seldom)},
+			"mostly a truck":      {[]string{"car"}, parkedCar(rate, 0, mostly)},
+			"just parked":         {nil, parkingCar(rate)},
+			"tracked, relabelled": {nil, parkedCar(rate, 1, later)},
+		} {
+			sink := &output.ClipSink{Location: filepath.Join(t.TempDir(), "{time}.mp4"), On: c.on}
+			r := recordClips(t, decoded(path, c.model, sink))
+			if r.err != nil || !slices.Equal(r.frames, []int64{0}) {
+				t.Errorf("%s, at %d frames a second: clips start at %v: %v", name, rate, r.frames, r.err)
+			}
+		}
+	}
+}
+
+func TestAKnownObjectTriggersWhenItBecomesOneOfInterest(t *testing.T) {
+	path := footage(t, "a.mp4", "-c:v libx264")
+	for _, track := range []int{0, 1} {
+		model := func() *scriptedModel {
+			return &scriptedModel{func(n int64) buffers.Results {
+				d := buffers.Detection{Label: "car", Track: track, Box: buffers.Box{Width: 20, Height: 20}}
+				if n >= 20 {
+					d.Label = "person"
+				}
+				if n >= 70 {
+					d.Classes = []buffers.Class{{Label: "fallen"}}
+				}
+				return buffers.Results{Detections: []buffers.Detection{d}}
+			}}
+		}
+		r := recordClips(t, decoded(path, model(), briefClips(t, "person", "fallen")))
+		if r.err != nil || !slices.Equal(r.frames, []int64{20, 70}) {
+			t.Errorf("with track %d, clips start at %v: %v", track, r.frames, r.err)
+		}
+	}
+}
+
+func TestAnyEventStartsAClip(t *testing.T) {
+	path := footage(t, "a.mp4", "-c:v libx264")
+	events := map[int64][]buffers.Event{
+		10: {{Type: "spill"}},
+		45: {{Type: "loiter", Zone: "till"}},
+		80: {{Type: "spill", Zone: "aisle"}},
+	}
+	for on, want := range map[string][]int64{
+		"spill": {10, 80}, "spill:aisle": {80}, "loiter:till": {45}, "loiter:door": nil,
+	} {
+		model := &scriptedModel{func(n int64) buffers.Results { return buffers.Results{Events: events[n]} }}
+		r := recordClips(t, decoded(path, model, briefClips(t, on)))
+		if r.err != nil || !slices.Equal(r.frames, want) {
+			t.Errorf("with on=%s, clips start at %v, want %v: %v", on, r.frames, want, r.err)
+		}
+	}
+}
+
+func TestSpeechStartsACamerasClip(t *testing.T) {
+	video := footage(t, "b.mp4", "-c:v libx264 -t 1")
+	sound := filepath.Join(t.TempDir(), "sound.jsonl")
+	const window = `{"source":"microphone","pts":0,"classes":[{"label":"speech"}],"frame":`
+	const lines = window + "0}\n" + window + `1,"events":[{"type":"speech"}]}`
+	succeed(t, os.WriteFile(sound, []byte(lines), 0o600))
+	sink := briefClips(t, "speech")
+	sink.From, sink.PostRoll = "camera", time.Minute
+	done := make(chan struct{})
+	r := recordClips(t, pipeline.Chain{&output.JSONSrc{Location: sound}, &waitFor{done}, sink},
+		pipeline.Chain{pipeline.Named("camera", &core.FileSrc{Location: video}), &libav.QTDemux{}, &streamEnd{done}})
+	if !slices.Equal(r.frames, []int64{1}) || !slices.Equal(pictures(t, r.files...), pictures(t, video)) {
+		t.Errorf("clips start at %v: %v", r.frames, r.err)
+	}
+}
+
+// A waitFor holds buffers up until its channel is closed.
+type waitFor struct{ done chan struct{} }
+
+func (w *waitFor) Process(b *buffers.Buffer, out pipeline.Output) error {
+	<-w.done
+	return out.Push(b)
+}
+
 func TestAClipGoesOnInAnotherFileWhenTheSizeChanges(t *testing.T) {
 	small, large := footage(t, "a.ts", "-c:v libx264 -t 2"), footage(t, "b.ts", "-c:v libx264 -t 2 -s 96x64")
 	runFFmpeg(t, "-i concat:"+small+"|"+large+" -c copy "+small+".ts")
@@ -223,12 +345,10 @@ func TestASourceWithNoCodedVideoIsAnError(t *testing.T) {
 
 func TestClipSinkRefusals(t *testing.T) {
 	for want, sink := range map[string]*output.ClipSink{
-		`unknown label "persn"; did you mean "person"?`: {On: []string{"persn"}},
-		"an event is enter:ZONE":                        {On: []string{"entre:yard"}},
-		"such as 22:00-06:00":                           {Hours: "22-6"},
-		"location has {date}":                           {Location: "{date}.mp4"},
-		"location must name files":                      {Location: t.TempDir()},
-		`no source is named "yard"`:                     {From: "yard"},
+		"such as 22:00-06:00":       {Hours: "22-6"},
+		"location has {date}":       {Location: "{date}.mp4"},
+		"location must name files":  {Location: t.TempDir()},
+		`no source is named "yard"`: {From: "yard"},
 	} {
 		if r := recordClips(
 			t,
