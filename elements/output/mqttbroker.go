@@ -3,7 +3,6 @@ package output
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
@@ -26,8 +25,26 @@ const (
 type mqttBroker struct {
 	address, user, password string
 	secure                  bool
-	certificates            mqttCertificates
+	certificates            tlsFiles
 }
+
+type mqttMessage struct {
+	topic   string
+	payload []byte
+	qos     byte
+	retain  bool
+
+	// important marks a message with an event or a change of counts, which no later message makes up for.
+	important bool
+	// resent marks a message that was unanswered when a connection broke.
+	resent bool
+	// hangUps counts the connections that broke while it alone was unanswered.
+	hangUps int
+}
+
+func (m *mqttMessage) size() int { return len(m.payload) }
+
+func (m *mqttMessage) isImportant() bool { return m.important }
 
 // An mqttLogin is what one connection tells the broker of itself.
 type mqttLogin struct {
@@ -52,7 +69,7 @@ type mqttClient interface {
 	disconnect()
 }
 
-// A refusedError means that trying again is of no use until someone changes the line, or the broker's settings.
+// A refusedError means that trying again is of no use until someone changes the line, or the other side's settings.
 type refusedError struct{ error }
 
 // A droppedError means that the broker will not take one message, though it may take the next.
@@ -78,7 +95,7 @@ func answered(err error) <-chan error {
 }
 
 // parseMQTTBroker never quotes the URL, which may hold a password.
-func parseMQTTBroker(location, user, password string, certificates mqttCertificates) (mqttBroker, error) {
+func parseMQTTBroker(location, user, password string, certificates tlsFiles) (mqttBroker, error) {
 	const plain, secure = "1883", "8883"
 	ports := map[string]string{"mqtt": plain, "tcp": plain, "mqtts": secure, "ssl": secure, "tls": secure}
 	u, err := url.Parse(location)
@@ -97,7 +114,7 @@ func parseMQTTBroker(location, user, password string, certificates mqttCertifica
 	if b.user == "" && b.password != "" {
 		return b, pipeline.Invalidf("MQTT takes no password without a user")
 	}
-	if !b.secure && certificates != (mqttCertificates{}) {
+	if !b.secure && certificates != (tlsFiles{}) {
 		return b, pipeline.Invalidf("ca-file, cert-file and key-file are for TLS; begin url with mqtts://")
 	}
 	_, err = certificates.load()
@@ -123,12 +140,12 @@ type mqttVersion func(context.Context, net.Conn, mqttBroker, mqttLogin) (mqttCli
 func (b mqttBroker) connectWith(ctx context.Context, login mqttLogin, version mqttVersion) (mqttClient, error) {
 	conn, err := b.dial(ctx)
 	if err != nil {
-		return nil, explainTLS(err)
+		return nil, explainMQTTS(err)
 	}
 	client, err := version(ctx, conn, b, login)
 	if err != nil {
 		_ = conn.Close()
-		return nil, explainTLS(err) // in TLS 1.3, a client learns that its certificate is bad only when it first reads
+		return nil, explainMQTTS(err) // in TLS 1.3, a client learns that its certificate is bad only when it first reads
 	}
 	return client, nil
 }
@@ -138,11 +155,7 @@ func (b mqttBroker) dial(ctx context.Context) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: mqttTimeout}
 	dial := dialer.DialContext
 	if b.secure {
-		config, err := b.certificates.load() // each time, since certificates are renewed
-		if err != nil {
-			return nil, err
-		}
-		dial = (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext
+		dial = b.certificates.over(dialer)
 	}
 	conn, err := dial(ctx, "tcp", b.address)
 	if err == nil {

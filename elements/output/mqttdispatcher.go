@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// How long to wait for a broker that takes no message. They are variables for the tests.
+// How long to wait for a broker or a server that takes no message. They are variables for the tests.
 var (
 	fileTimeout = 30 * time.Second
 	stopTimeout = 5 * time.Second // at the end of live sources, or once the pipeline is asked to stop
@@ -33,6 +33,9 @@ func checkSourceCount(count int) error {
 	return nil
 }
 
+// published counts the messages that the broker has taken.
+const published = "published"
+
 var errOutboxFull = errors.New("too many were waiting for the broker")
 
 // An mqttDispatcher gives each stream of a sink a publisher, and decides when the pipeline waits for them.
@@ -43,7 +46,7 @@ type mqttDispatcher struct {
 	statusTopic topicPattern
 	resendsLast bool
 
-	reporter *mqttReporter
+	reporter *lossReporter
 	ctx      context.Context // once it is done, every connection is dropped
 	cancel   context.CancelCauseFunc
 	running  sync.WaitGroup
@@ -72,7 +75,7 @@ func (c *mqttConnection) updateStatus() {
 }
 
 func (d *mqttDispatcher) start() {
-	d.reporter = &mqttReporter{host: d.host, address: d.broker.address, warned: map[string]bool{}}
+	d.reporter = newLossReporter(d.host, "the broker", d.broker.address)
 	d.byName = map[string]*mqttConnection{}
 	d.ctx, d.cancel = context.WithCancelCause(context.Background())
 	d.host.Go(func() error {
@@ -133,7 +136,7 @@ func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttCo
 		statusTopic: d.statusTopic.fill(stream.Name()),
 		resendsLast: d.resendsLast,
 		wanted:      newWantedStatus(),
-		outbox:      newMQTTOutbox(),
+		outbox:      newOutbox[*mqttMessage](),
 		reporter:    d.reporter,
 		ended:       make(chan struct{}),
 		done:        make(chan struct{}),
@@ -198,8 +201,8 @@ func (d *mqttDispatcher) send(c *mqttConnection, m *mqttMessage) error {
 	if !c.source.Live() {
 		return nil
 	}
-	if dropped := c.outbox.shed(); dropped > 0 {
-		d.reporter.dropped(c.source, dropped, errOutboxFull)
+	if dropped := c.outbox.shed(); len(dropped) > 0 {
+		d.reporter.dropped(c.source, len(dropped), errOutboxFull)
 	}
 	return nil
 }

@@ -36,21 +36,21 @@ func TestTheStatusFollowsTheTopic(t *testing.T) {
 }
 
 func TestAnOutboxShedsTheOldestOfTheLeastImportant(t *testing.T) {
-	payload := make([]byte, mostMQTTBytes/4)
+	payload := make([]byte, mostOutboxBytes/4)
 	rapid.Check(t, func(t *rapid.T) {
-		outbox := newMQTTOutbox()
+		outbox := newOutbox[*mqttMessage]()
 		for range rapid.IntRange(1, 40).Draw(t, "messages") {
 			size := rapid.IntRange(0, 4).Draw(t, "size") * len(payload) / 4
 			outbox.add(&mqttMessage{payload: payload[:size], important: rapid.Bool().Draw(t, "important")})
 			before := slices.Clone(outbox.messages)
-			dropped := outbox.shed()
+			dropped := len(outbox.shed())
 
 			byWorth := slices.Concat(
 				slices.DeleteFunc(slices.Clone(before), func(m *mqttMessage) bool { return m.important }),
 				slices.DeleteFunc(slices.Clone(before), func(m *mqttMessage) bool { return !m.important }))
 			gone := byWorth[:dropped]
 			want := slices.DeleteFunc(before, func(m *mqttMessage) bool { return slices.Contains(gone, m) })
-			if !slices.Equal(outbox.messages, want) || outbox.bytes > mostMQTTBytes {
+			if !slices.Equal(outbox.messages, want) || outbox.bytes > mostOutboxBytes {
 				t.Fatalf("after shedding %d, the wrong messages are left, of %d bytes", dropped, outbox.bytes)
 			}
 		}

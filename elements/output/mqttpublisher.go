@@ -20,8 +20,8 @@ type mqttPublisher struct {
 	// resendsLast makes it send its last message again after an outage, for a broker that has lost what it retained.
 	resendsLast bool
 	wanted      *wantedStatus
-	outbox      *mqttOutbox
-	reporter    *mqttReporter
+	outbox      *outbox[*mqttMessage]
+	reporter    *lossReporter
 	ended       chan struct{} // closed after the last message is added
 	done        chan struct{} // closed once it has stopped
 

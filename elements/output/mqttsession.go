@@ -109,8 +109,8 @@ func (s *mqttSession) endOutage() {
 
 func (s *mqttSession) fillWindow() {
 	for {
-		m := s.outbox.take(s.maySend)
-		if m == nil {
+		m, ok := s.outbox.take(s.maySend)
+		if !ok {
 			return
 		}
 		s.inFlight = append(s.inFlight, sentMessage{m, s.client.publish(m)})
@@ -149,7 +149,7 @@ func (s *mqttSession) countAnswer(m *mqttMessage, answer error) bool {
 	case answer == nil:
 		s.last = m
 		s.sizes.taken = max(s.sizes.taken, len(m.payload))
-		s.reporter.delivered(s.source)
+		s.reporter.delivered(s.source, published)
 	case isError[droppedError](answer):
 		s.reporter.dropped(s.source, 1, answer, "topic", m.topic, "bytes", len(m.payload))
 		s.reporter.progressed()

@@ -75,7 +75,7 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 	if status == s.topic {
 		return pipeline.Invalidf("%s is the topic of the status; give another topic or status-topic", status)
 	}
-	broker, err := parseMQTTBroker(s.URL, s.User, s.Password, mqttCertificates{s.CAFile, s.CertFile, s.KeyFile})
+	broker, err := parseMQTTBroker(s.URL, s.User, s.Password, tlsFiles{s.CAFile, s.CertFile, s.KeyFile})
 	if err != nil {
 		return err
 	}
@@ -92,16 +92,6 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 	}
 	s.dispatcher.start()
 	return nil
-}
-
-// An eventMessage is an event that is sent without its frame.
-type eventMessage struct {
-	Source  string  `json:"source"`
-	Attempt int64   `json:"attempt,omitempty"`
-	Frame   int64   `json:"frame"`
-	PTS     float64 `json:"pts"`
-	Time    string  `json:"time,omitempty"`
-	buffers.Event
 }
 
 // An mqttStream is what the sink keeps for one stream.
@@ -150,10 +140,8 @@ func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 		return s.send(stream, deliveredResult(s.host, b), newCounts || len(b.Events) > 0)
 	case s.Publish == "counts" && newCounts:
 		return s.send(stream, b.Counts, true)
-	case s.Publish == "events" && len(b.Events) > 0:
-		r := deliveredResult(s.host, b)
-		for _, e := range r.Events {
-			message := eventMessage{r.Source, r.Attempt, r.Frame, r.PTS, r.Time, e}
+	case s.Publish == "events":
+		for _, message := range eventMessagesOf(s.host, b) {
 			if err := s.send(stream, message, true); err != nil {
 				return err
 			}

@@ -9,42 +9,47 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// The counters of mqttsink.
-const published, undelivered = "published", "undelivered"
+// undelivered counts the messages that are lost.
+const undelivered = "undelivered"
 
-// An mqttReporter counts and logs for all the publishers of a sink, so that twenty cameras tell of an outage once.
-type mqttReporter struct {
+// A lossReporter counts and logs what becomes of all a sink's messages, so that twenty cameras tell of an outage once.
+type lossReporter struct {
 	host    *pipeline.Host
+	peer    string // what the messages go to, such as "the broker"
 	address string
 
 	mu        sync.Mutex
 	progress  time.Time // when a message last left for good
-	outage    error     // why the broker is away, if it is
+	outage    error     // why the peer is away, if it is
 	lost      int
 	firstLoss error
 	warned    map[string]bool // the reasons for a loss that were logged
 }
 
-func (r *mqttReporter) delivered(source buffers.Stream) {
-	r.host.Count(source, published, 1)
+func newLossReporter(h *pipeline.Host, peer, address string) *lossReporter {
+	return &lossReporter{host: h, peer: peer, address: address, warned: map[string]bool{}}
+}
+
+func (r *lossReporter) delivered(source buffers.Stream, counter string) {
+	r.host.Count(source, counter, 1)
 	r.progressed()
 }
 
-func (r *mqttReporter) progressed() {
+func (r *lossReporter) progressed() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.progress = time.Now()
 }
 
 // stalledFor returns how long no message has left, counted from since at the earliest.
-func (r *mqttReporter) stalledFor(since time.Time) time.Duration {
+func (r *lossReporter) stalledFor(since time.Time) time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return min(time.Since(since), time.Since(r.progress))
 }
 
 // dropped counts messages that will never be delivered, while the pipeline goes on. Each reason is logged once.
-func (r *mqttReporter) dropped(source buffers.Stream, n int, reason error, attributes ...any) {
+func (r *lossReporter) dropped(source buffers.Stream, n int, reason error, attributes ...any) {
 	r.abandoned(source, n, reason)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -58,7 +63,7 @@ func (r *mqttReporter) dropped(source buffers.Stream, n int, reason error, attri
 }
 
 // abandoned counts messages that will never be delivered.
-func (r *mqttReporter) abandoned(source buffers.Stream, n int, reason error) {
+func (r *lossReporter) abandoned(source buffers.Stream, n int, reason error) {
 	r.host.Count(source, undelivered, n)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -68,38 +73,38 @@ func (r *mqttReporter) abandoned(source buffers.Stream, n int, reason error) {
 	r.lost += n
 }
 
-func (r *mqttReporter) disconnected(err error) {
+func (r *lossReporter) disconnected(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	beganRefusing := isError[refusedError](err) && !isError[refusedError](r.outage)
 	if r.outage == nil || beganRefusing {
-		text := "the broker at " + r.address + " cannot be reached; messages wait while it is tried again"
+		text := r.peer + " at " + r.address + " cannot be reached; messages wait while it is tried again"
 		r.host.Log().Warn(text, "cause", err)
 	}
 	r.outage = err
 }
 
-func (r *mqttReporter) connected() {
+func (r *lossReporter) connected() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outage != nil {
-		r.host.Log().Info("the broker at " + r.address + " is back")
+		r.host.Log().Info(r.peer + " at " + r.address + " is back")
 	}
 	r.outage = nil
 }
 
-// stallReason returns the reason for giving up on the broker.
-func (r *mqttReporter) stallReason(timeout time.Duration) error {
+// stallReason returns the reason for giving up on the peer.
+func (r *lossReporter) stallReason(timeout time.Duration) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outage != nil {
-		return fmt.Errorf("the broker took none for %v (%w)", timeout, r.outage)
+		return fmt.Errorf("%s took none for %v (%w)", r.peer, timeout, r.outage)
 	}
-	return fmt.Errorf("the broker took none for %v", timeout)
+	return fmt.Errorf("%s took none for %v", r.peer, timeout)
 }
 
 // loss returns an error if any message was not delivered.
-func (r *mqttReporter) loss() error {
+func (r *lossReporter) loss() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch r.lost {
