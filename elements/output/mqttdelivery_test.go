@@ -158,11 +158,11 @@ func TestEveryQoSDeliversInOrder(t *testing.T) {
 }
 
 func TestWhatIsNotDeliveredIsAFailure(t *testing.T) {
-	output.SetMQTTTimeouts(t, 300*time.Millisecond)
+	output.SetDrainTimeouts(t, 300*time.Millisecond)
 	nowhere := fmt.Sprint("mqtt://127.0.0.1:", testenv.FreePort(t))
 	for _, c := range []struct {
 		name         string
-		start        func(*testing.T, string, *output.MQTTSink) *publisher
+		start        func(*testing.T, string, pipeline.Element) *publisher
 		events, lost int
 	}{
 		{"a short file", startPublisher, 3, 3},
@@ -183,7 +183,7 @@ func TestWhatIsNotDeliveredIsAFailure(t *testing.T) {
 }
 
 func TestABrokerThatStopsAnsweringFailsAFile(t *testing.T) {
-	output.SetMQTTTimeouts(t, 300*time.Millisecond)
+	output.SetDrainTimeouts(t, 300*time.Millisecond)
 	inBothVersions(t, nil, func(t *testing.T, _ *testenv.Broker, network *relay) {
 		p := startPublisher(t, "a", &output.MQTTSink{URL: network.url})
 		p.push(buffers.Results{})

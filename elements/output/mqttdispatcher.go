@@ -16,12 +16,6 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// How long to wait for a broker or a server that takes no message. They are variables for the tests.
-var (
-	fileTimeout = 30 * time.Second
-	stopTimeout = 5 * time.Second // at the end of live sources, or once the pipeline is asked to stop
-)
-
 // sourcesLimit bounds a sink's connections. It is half of the files that a broker may open by default on Linux.
 var sourcesLimit = limit.Limit{Name: "MQTT sources", Max: 512, Unit: "sources"}
 
@@ -77,15 +71,7 @@ func (c *mqttConnection) updateStatus() {
 func (d *mqttDispatcher) start() {
 	d.reporter = newLossReporter(d.host, "the broker", d.broker.address)
 	d.byName = map[string]*mqttConnection{}
-	d.ctx, d.cancel = context.WithCancelCause(context.Background())
-	d.host.Go(func() error {
-		select {
-		case <-d.host.Aborted():
-			d.cancel(nil)
-		case <-d.ctx.Done():
-		}
-		return nil
-	})
+	d.ctx, d.cancel = untilAborted(d.host)
 }
 
 // connect returns the connection for a stream that starts.
@@ -247,8 +233,6 @@ func (d *mqttDispatcher) finish() error {
 	}
 	return d.abandon()
 }
-
-var errFinished = errors.New("the stream has ended")
 
 // abandon drops every connection, and returns the error that the run should end in.
 func (d *mqttDispatcher) abandon() error {

@@ -16,10 +16,16 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
-	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 )
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // listen returns a function that waits for the next message, as "TOPIC PAYLOAD". The subscription outlasts a restart
 // of the broker.
@@ -64,7 +70,7 @@ func subscribe(t *testing.T, broker *testenv.Broker, filters ...string) (expect 
 	}
 }
 
-// A publisher is a running pipeline that ends in an mqttsink.
+// A publisher is a running pipeline that ends in an mqttsink or a webhooksink.
 type publisher struct {
 	*pipeline.Pipeline
 	push  func(buffers.Results)
@@ -74,20 +80,21 @@ type publisher struct {
 }
 
 // startPublisher's source waits, as a file does.
-func startPublisher(t *testing.T, name string, sink *output.MQTTSink) *publisher {
+func startPublisher(t *testing.T, name string, sink pipeline.Element) *publisher {
 	t.Helper()
 	return startPublisherOf(t, name, &core.AppSrc{}, sink)
 }
 
 // startCamera's source is live.
-func startCamera(t *testing.T, name string, sink *output.MQTTSink) *publisher {
+func startCamera(t *testing.T, name string, sink pipeline.Element) *publisher {
 	t.Helper()
 	return startPublisherOf(t, name, &core.AppSrc{IsLive: true}, sink)
 }
 
-func startPublisherOf(t *testing.T, name string, source *core.AppSrc, sink *output.MQTTSink) *publisher {
+func startPublisherOf(t *testing.T, name string, source *core.AppSrc, sink pipeline.Element) *publisher {
 	t.Helper()
-	line, err := pipeline.New(pipeline.Chain{pipeline.Named(name, source), &everyFrame{}, sink})
+	chain := pipeline.Chain{pipeline.Named(name, source), &everyFrame{}, pipeline.Named("sink", sink)}
+	line, err := pipeline.New(chain)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +109,7 @@ func startPublisherOf(t *testing.T, name string, source *core.AppSrc, sink *outp
 	return p
 }
 
-func (p *publisher) counter(name string) int64 { return p.Stats().Elements["mqttsink0"].Counters[name] }
+func (p *publisher) counter(name string) int64 { return p.Stats().Elements["sink"].Counters[name] }
 
 func (p *publisher) awaitCounter(t *testing.T, name string, least int64) {
 	t.Helper()

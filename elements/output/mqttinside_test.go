@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-// SetMQTTTimeouts shortens the waits for a broker, for a test that is not parallel.
-func SetMQTTTimeouts(t *testing.T, timeout time.Duration) {
+// SetDrainTimeouts shortens the waits for a broker or a server, for a test that is not parallel.
+func SetDrainTimeouts(t *testing.T, timeout time.Duration) {
 	file, stop := fileTimeout, stopTimeout
 	t.Cleanup(func() { fileTimeout, stopTimeout = file, stop })
 	fileTimeout, stopTimeout = timeout, timeout

@@ -23,17 +23,10 @@ import (
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
 
-func succeed(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Sockets keep this test from a fake clock, so all its sinks share one real outage.
 func TestEverySinkShowsThatACameraIsAway(t *testing.T) {
 	broker := testenv.StartMosquitto(t, "", "")
-	door := subscribe(t, broker, "weft/door/#")
+	door := subscribe(t, broker, "weft/door/counts", "weft/door/status")
 	never := watchStatus(t, broker, "never")
 	t.Chdir(t.TempDir())
 	const zones = `{"zones":[{"name":"room","points":[[0,0],[1,0],[1,1],[0,1]]}]}`

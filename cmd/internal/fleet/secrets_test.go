@@ -31,7 +31,11 @@ func TestLiteralSecretsAreRefused(t *testing.T) {
 		camera + "\n#user-pw='sesame'\n! fakesink":                            "a comment has a password",
 		camera + " ! fakesink # was rtmp2sink stream=sesame":                  "a comment has a password",
 		camera + " ! flvmux ! rtmp2sink host=a\n#stream=sesame":               "a comment has a password",
+		"a ! webhooksink url=http://home/api/webhook/sesame":                  "Write url=${WEFT_VAR_URL}",
+		`a ! webhooksink headers="Authorization: Basic sesame=="`:             "webhooksink has a password",
 
+		`jsonsrc location=a ! webhooksink url=http://a/hook/${WEFT_VAR_A}`:                "",
+		`jsonsrc location=a ! webhooksink url=http://a headers="Key: ${WEFT_VAR_A}"`:      "",
 		camera + " ! fakesink # main stream=1080p":                                        "",
 		camera + "?auth=basic ! fakesink":                                                 "",
 		"rtspsrc location=rtsp://admin:${WEFT_VAR_A}@door ! fakesink":                     "",

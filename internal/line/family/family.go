@@ -18,7 +18,7 @@ var families = map[string]string{
 	"vision": `videoconvert videoscale motiongate preprocess infer nms classify segment readtext embed saliency
 		track zones overlay redact`,
 	"audio":  `audioconvert audioresample audiowindow vad`,
-	"output": `jsonsink jsonsrc websink clipsink mqttsink datasetsink cropsink photosink`,
+	"output": `jsonsink jsonsrc websink clipsink mqttsink webhooksink datasetsink cropsink photosink`,
 	"opencv": `opencvsrc undistort`,
 }
 

@@ -26,14 +26,16 @@ var (
 	// hexadecimal tells the "key" of srtpenc and aesenc from the name of a key file.
 	hexadecimal = regexp.MustCompile(`^[[:xdigit:]]+$`)
 
-	// secretHeader matches in a GstStructure, as in extra-headers="h,Authorization=(string)\"Bearer abc\"".
+	// secretHeader matches in a list, as in headers="X-Api-Key: abc", and in a GstStructure, as in
+	// extra-headers="h,Authorization=(string)\"Bearer abc\"".
 	secretHeader = regexp.MustCompile(
-		`(?i)(?:authorization|cookie|token|key|secret)\s*[=:]\s*(?:\(\w+\)\s*)?["']?([^"',;]+)`)
+		`(?i)(?:auth|authorization|cookie|token|key|secret|password|signature)\s*[=:]\s*(?:\(\w+\)\s*)?["']?([^"',;]+)`)
 )
 
 // In returns the secret parts of a property's value, each as it is written there. The property may be Weft's or
 // GStreamer's. The whole value is secret if the name says so, as user-pw and passphrase do. In a URL, the secrets are
-// the password, parameters such as token= or SRT's streamid=, and an RTMP stream key.
+// the password, parameters such as token= or SRT's streamid=, an RTMP stream key, and in a property "url",
+// what looks like a webhook's key.
 func In(name, value string) []string {
 	var secrets []string
 	for _, p := range expand(name, value) {
@@ -53,6 +55,9 @@ func inPlain(name, value string) []string {
 	default:
 		for _, u := range urlsIn(withScheme(name, value)) {
 			secrets = append(secrets, u.secrets()...)
+			if name == "url" && u.is("http") {
+				secrets = append(secrets, u.webhookKeys()...)
+			}
 		}
 	}
 	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
@@ -81,7 +86,7 @@ func submatches(pattern *regexp.Regexp, text string) []string {
 func expand(name, value string) []launch.Property {
 	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
 	own := []launch.Property{{Name: name, Value: value}}
-	if !strings.Contains(value, "=") {
+	if !strings.Contains(value, "=") || name == "headers" { // there, "=" pads base64
 		return own
 	}
 	if name == "caps" || strings.HasSuffix(name, "properties") {

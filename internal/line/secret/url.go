@@ -2,7 +2,9 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // A looseURL is a URL as users write it, with a password that may hold "@", "/" or "#" without escapes.
@@ -26,6 +28,9 @@ var (
 	secretParameter = regexp.MustCompile(`(?i)(?:(?:password|passwd|pwd|passphrase|secret|token|signature|credential|` +
 		`streamid|(?:api|access|stream|auth)key)|[/?&;_\s-](?:pass|pw|loginpas|key|auth|sig|sign|jwt|psk|playpath))` +
 		`=([^&\s]*)`)
+
+	// afterHook matches what follows the word by which many services begin a webhook's key: /api/webhook/abc.
+	afterHook = regexp.MustCompile(`(?i)/(?:web)?hooks?/(.+)`)
 
 	// plainParameter matches one that only says how to log in, or whether to.
 	plainParameter = regexp.MustCompile(
@@ -101,6 +106,21 @@ func (u looseURL) streamKey() string {
 	}
 	_, key, _ := strings.Cut(strings.TrimPrefix(u.path(), "/"), "/")
 	return key
+}
+
+// webhookKeys returns the parts of the path and the query that look like a webhook's key, though nothing marks them as
+// one: all that follows /hook/ or /webhook/, and each word that is too long or too mixed to be a plain name.
+func (u looseURL) webhookKeys() []string {
+	const shortestLong, shortestMixed = 20, 8
+	keys := submatches(afterHook, u.path())
+	for word := range strings.FieldsFuncSeq(u.rest, func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+		isMixed := len(word) >= shortestMixed && strings.ContainsFunc(word, unicode.IsDigit)
+		isInKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, word) })
+		if (isMixed || len(word) >= shortestLong) && !isInKey {
+			keys = append(keys, word)
+		}
+	}
+	return keys
 }
 
 // path leaves out the query, and librtmp's options.
