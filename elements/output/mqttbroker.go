@@ -145,7 +145,8 @@ func (b mqttBroker) connectWith(ctx context.Context, login mqttLogin, version mq
 	client, err := version(ctx, conn, b, login)
 	if err != nil {
 		_ = conn.Close()
-		return nil, explainMQTTS(err) // in TLS 1.3, a client learns that its certificate is bad only when it first reads
+		// In TLS 1.3, a client learns that its certificate is bad only when it first reads.
+		return nil, explainMQTTS(err)
 	}
 	return client, nil
 }

@@ -39,6 +39,8 @@ type mqttDispatcher struct {
 	clientID    string
 	statusTopic topicPattern
 	resendsLast bool
+	retains     bool // the extra topics
+	needsExtras bool // the broker must take the extra topics
 
 	reporter *lossReporter
 	ctx      context.Context // once it is done, every connection is dropped
@@ -122,6 +124,7 @@ func (d *mqttDispatcher) startConnection(stream buffers.Stream, previous *mqttCo
 		statusTopic: d.statusTopic.fill(stream.Name()),
 		resendsLast: d.resendsLast,
 		wanted:      newWantedStatus(),
+		extras:      newMQTTExtras(d.retains, d.needsExtras),
 		outbox:      newOutbox[*mqttMessage](),
 		reporter:    d.reporter,
 		ended:       make(chan struct{}),

@@ -20,6 +20,7 @@ type mqttPublisher struct {
 	// resendsLast makes it send its last message again after an outage, for a broker that has lost what it retained.
 	resendsLast bool
 	wanted      *wantedStatus
+	extras      *mqttExtras
 	outbox      *outbox[*mqttMessage]
 	reporter    *lossReporter
 	ended       chan struct{} // closed after the last message is added
@@ -44,7 +45,7 @@ func (p *mqttPublisher) run(ctx context.Context) error {
 			return fmt.Errorf("cannot use the broker at %s: %w", p.broker.address, err)
 		}
 		p.reporter.disconnected(err)
-		if isClosed(p.ended) && p.outbox.length() == 0 {
+		if isClosed(p.ended) && p.outbox.length() == 0 && !p.extras.areOwed() {
 			return nil // the will says that it is offline
 		}
 		p.pause = min(max(2*p.pause, shortestMQTTPause), longestMQTTPause)

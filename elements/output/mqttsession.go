@@ -29,10 +29,8 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 	defer refresh.Stop()
 	ended := s.ended // nil once the source has ended
 	for {
-		if s.isStatusDue() {
-			if err := s.publishStatus(); err != nil {
-				return err
-			}
+		if err := s.publishWhatIsDue(); err != nil {
+			return err
 		}
 		s.fillWindow()
 		var answer <-chan error
@@ -48,6 +46,7 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 		case <-s.status.wrong:
 			err = s.status.correct(s.client)
 		case <-s.wanted.changed:
+		case <-s.extras.changed:
 		case <-refresh.C:
 			err = s.status.refresh(s.client)
 		case <-s.outbox.added:
@@ -63,6 +62,7 @@ func (s *mqttSession) deliver(ctx context.Context) error {
 }
 
 func (s *mqttSession) begin() error {
+	s.extras.resendAll()
 	if s.wanted.get() != "" {
 		if err := s.publishStatus(); err != nil {
 			return err
@@ -78,6 +78,52 @@ func (s *mqttSession) begin() error {
 	return nil
 }
 
+// publishWhatIsDue sends the status and the extra topics. Those go after "online" and before "offline", as messages do.
+func (s *mqttSession) publishWhatIsDue() error {
+	for {
+		extra, hasExtra := s.extras.next() // before the look at the outbox, so that it overtakes no older message
+		isExtraDue := hasExtra && s.isIdle()
+		isOnlineDue := s.wanted.get() == online && s.isStatusDue()
+		var err error
+		switch {
+		case isExtraDue && !isOnlineDue:
+			err = s.publishExtra(extra)
+		case s.isStatusDue():
+			err = s.publishStatus()
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// isIdle reports whether the broker has every message so far.
+func (s *mqttSession) isIdle() bool { return len(s.inFlight) == 0 && s.outbox.length() == 0 }
+
+// publishExtra waits for the broker's answer. It returns an error if the connection is of no more use.
+func (s *mqttSession) publishExtra(extra extraTopic) error {
+	answer := <-s.client.publish(s.extras.message(extra))
+	if answer == nil {
+		s.extras.noteSent(extra)
+		s.reporter.progressed()
+		return nil
+	}
+	refusal := s.extras.noteFailure(extra, answer)
+	switch {
+	case refusal == nil:
+		return answer
+	case s.extras.areRequired:
+		s.wasAccepted = s.extras.wereAccepted
+		return refusal
+	}
+	s.extras.areGivenUp = true
+	const text = "the counts go on without those by class and their start times, which the broker refuses"
+	s.reporter.host.Log().Warn(text, "source", s.source.Name(), "cause", refusal)
+	return nil // if the broker hangs up too, the next use of the connection shows that
+}
+
 // isStatusDue reports whether a new status should go out now. "online" goes before the messages that wait, and
 // "offline" after them, so that subscribers have the last exits and counts by then.
 func (s *mqttSession) isStatusDue() bool {
@@ -87,7 +133,7 @@ func (s *mqttSession) isStatusDue() bool {
 	case online:
 		return true
 	default:
-		return len(s.inFlight) == 0 && s.outbox.length() == 0
+		return s.isIdle()
 	}
 }
 

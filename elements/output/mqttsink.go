@@ -14,7 +14,7 @@ func init() {
 
 Each source has a retained status, which is "online" while its frames come, and otherwise "offline". A file waits for
 the broker; for a live source, up to 10,000 messages wait instead. If any message is not delivered, the run ends in an
-error.
+error. With publish=counts, discovery=true makes each count a sensor in Home Assistant.
 
 	... ! nms ! track ! zones config=door.json ! mqttsink url=mqtt://localhost publish=counts`)
 }
@@ -33,6 +33,9 @@ type MQTTSink struct {
 	CAFile      string `doc:"a PEM file of the authorities to trust, in place of the system's" name:"ca-file" file:"read"`
 	CertFile    string `doc:"a PEM file of the client certificate to log in with" file:"read"`
 	KeyFile     string `doc:"a PEM file of that certificate's private key; by default it is in cert-file" file:"read"`
+
+	Discovery       bool   `doc:"with publish=counts, announce a sensor for each count to Home Assistant"`
+	DiscoveryPrefix string `doc:"the topic under which Home Assistant looks for those" default:"homeassistant"`
 
 	host       *pipeline.Host
 	topic      topicPattern
@@ -72,6 +75,9 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 	if err := checkSourceCount(len(sources)); err != nil {
 		return err
 	}
+	if err := s.checkDiscovery(sources); err != nil {
+		return err
+	}
 	if status == s.topic {
 		return pipeline.Invalidf("%s is the topic of the status; give another topic or status-topic", status)
 	}
@@ -89,15 +95,26 @@ func (s *MQTTSink) Start(h *pipeline.Host) error {
 		clientID:    s.ClientID,
 		statusTopic: status,
 		resendsLast: s.Publish == "counts",
+		retains:     s.retains(),
+		needsExtras: s.Discovery,
 	}
 	s.dispatcher.start()
 	return nil
+}
+
+func (s *MQTTSink) retains() bool {
+	if s.Retain != nil {
+		return *s.Retain
+	}
+	return s.Publish == "counts"
 }
 
 // An mqttStream is what the sink keeps for one stream.
 type mqttStream struct {
 	connection *mqttConnection // nil if it was refused one
 	counts     map[string]map[string]int
+	detailed   buffers.Results  // the counts that the extra topics were last made from
+	device     *discoveryDevice // nil without discovery
 	isOnline   bool
 	wasOffline bool
 }
@@ -105,6 +122,9 @@ type mqttStream struct {
 // StartStream implements [pipeline.StreamStarter].
 func (s *MQTTSink) StartStream(stream buffers.Stream) (err error) {
 	state := pipeline.StateIn[mqttStream](s.host, stream)
+	if s.Discovery {
+		state.device = s.deviceOf(stream.Name())
+	}
 	state.connection, err = s.dispatcher.connect(stream)
 	return err
 }
@@ -135,12 +155,17 @@ func (s *MQTTSink) Consume(b *buffers.Buffer) error {
 		s.dispatcher.setOnline(stream.connection, b.Stream, true)
 	}
 	newCounts := stream.noteCounts(b)
-	switch {
-	case s.Publish == "results":
+	switch s.Publish {
+	case "results":
 		return s.send(stream, deliveredResult(s.host, b), newCounts || len(b.Events) > 0)
-	case s.Publish == "counts" && newCounts:
-		return s.send(stream, b.Counts, true)
-	case s.Publish == "events":
+	case "counts":
+		if newCounts {
+			if err := s.send(stream, b.Counts, true); err != nil {
+				return err
+			}
+		}
+		return s.updateExtras(stream, b) // second, so that no sensor is announced before its count is there
+	case "events":
 		for _, message := range eventMessagesOf(s.host, b) {
 			if err := s.send(stream, message, true); err != nil {
 				return err
@@ -164,15 +189,11 @@ func (s *MQTTSink) send(stream *mqttStream, value any, important bool) error {
 	if err != nil {
 		return err
 	}
-	retain := s.Publish == "counts"
-	if s.Retain != nil {
-		retain = *s.Retain
-	}
 	return s.dispatcher.send(stream.connection, &mqttMessage{
 		topic:     s.topic.fill(stream.connection.source.Name()),
 		payload:   payload,
 		qos:       byte(*s.QoS),
-		retain:    retain,
+		retain:    s.retains(),
 		important: important,
 	})
 }

@@ -96,7 +96,7 @@ func (c triggerChecker) names() []string { return slices.Concat(c.labels, c.even
 // warnOfTypo takes a trigger that nothing is known to give, but that an element which names no events might.
 func (c triggerChecker) warnOfTypo(trigger string) {
 	if nearest := spelling.Nearest(trigger, c.names()); nearest != "" {
-		c.host.Log().Warn("nothing is known to give a trigger in on; is it misspelt?", "on", trigger, "nearest", nearest)
+		c.host.Log().Warn("nothing is known to give this trigger; is it misspelt?", "on", trigger, "nearest", nearest)
 	}
 }
 

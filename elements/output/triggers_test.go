@@ -53,9 +53,9 @@ func clipsOn(t *testing.T, on string) *output.ClipSink {
 
 func TestATriggerThatCanNeverComeIsRefused(t *testing.T) {
 	for on, want := range map[string]string{
-		"person":      "",
-		"spill":       "",
-		"loiter:till": "",
+		"person":      "<nil>",
+		"spill":       "<nil>",
+		"loiter:till": "<nil>",
 		"persn":       `unknown label or event "persn"; did you mean "person"?`,
 		"spil":        `did you mean "spill"?`,
 		"entre:yard":  `unknown event "entre:yard"; did you mean "enter:yard"?`,
@@ -67,7 +67,7 @@ func TestATriggerThatCanNeverComeIsRefused(t *testing.T) {
 	} {
 		_, err := startAfter(t, &namingModel{}, clipsOn(t, on))
 		isRefused := errors.Is(err, pipeline.ErrInvalid)
-		if want == "" && err != nil || want != "" && !(isRefused && strings.Contains(fmt.Sprint(err), want)) {
+		if isRefused == (want == "<nil>") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("on=%s: got %v, want %s", on, err, want)
 		}
 	}

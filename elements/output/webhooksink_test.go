@@ -102,7 +102,8 @@ func TestWebhookSinkKeepsTheContract(t *testing.T) {
 	url := startHook(t, accept).URL
 	input := frame(buffers.Meta{Results: withEvents(buffers.Event{Type: "loiter"})})
 	for _, snapshot := range []bool{false, true} {
-		pipelinetest.Check(t, func() pipeline.Element { return &output.WebhookSink{URL: url, Snapshot: snapshot} }, input)
+		newSink := func() pipeline.Element { return &output.WebhookSink{URL: url, Snapshot: snapshot} }
+		pipelinetest.Check(t, newSink, input)
 	}
 }
 
@@ -151,8 +152,8 @@ func TestTheCooldownGoesByStreamTimeForEachSourceTypeAndShape(t *testing.T) {
 			source := rapid.SampledFrom([]string{"a", "b"}).Draw(r, "source")
 			kind := rapid.SampledFrom([]string{"loiter", "crowd"}).Draw(r, "type")
 			zone := rapid.SampledFrom([]string{"till", "door"}).Draw(r, "zone")
-			const line = `{"source":%q,"pts":%d,"width":8,"height":8,"events":[{"type":%q,"zone":%q,"track":%d}]}` + "\n"
-			fmt.Fprintf(&lines, line, source, second, kind, zone, track)
+			const line = `{"source":%q,"pts":%d,"width":8,"height":8,"events":[{"type":%q,"zone":%q,"track":%d}]}`
+			fmt.Fprintf(&lines, line+"\n", source, second, kind, zone, track)
 			if last, wasPosted := lastPosted[source+kind+zone]; !wasPosted || second-last >= cooldown {
 				lastPosted[source+kind+zone] = second
 				want = append(want, track)
