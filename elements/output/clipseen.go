@@ -33,7 +33,7 @@ type seenObjects struct {
 type seenObject struct {
 	class       string // from a classifier; empty for the detected object itself
 	track       int
-	box         buffers.Box   // where it was first seen
+	box         buffers.Box   // where it was first seen, or with a track, last
 	first, last time.Duration // when it was seen, by seenObjects.now
 }
 
@@ -51,8 +51,8 @@ func (s *seenObjects) update(b *buffers.Buffer, on triggers) (hasNew bool) {
 	note := func(label string, o seenObject) {
 		isKnown := s.renew(o, grid)
 		if !isKnown && on.include(label) {
+			hasNew = hasNew || !s.isStrayOfTrack(o)
 			s.add(o, grid)
-			hasNew = true
 		}
 	}
 	for _, d := range b.Detections {
@@ -82,6 +82,7 @@ func (s *seenObjects) renew(o seenObject, grid *nearby.Grid) (isKnown bool) {
 		i, isKnown := s.findTracked(o)
 		if isKnown {
 			s.tracked[i].last = s.now
+			s.tracked[i].box = o.box
 		}
 		return isKnown
 	}
@@ -94,6 +95,14 @@ func (s *seenObjects) renew(o seenObject, grid *nearby.Grid) (isKnown bool) {
 		}
 	}
 	return isKnown
+}
+
+// isStrayOfTrack reports whether a box has no track, and is where a known track last was. The tracker passes on such
+// boxes, as when a parked car has a low score for a frame.
+func (s *seenObjects) isStrayOfTrack(o seenObject) bool {
+	return o.track == 0 && slices.ContainsFunc(s.tracked, func(known seenObject) bool {
+		return o.class == known.class && isSamePlace(o.box, known.box)
+	})
 }
 
 // add takes an object that is not known.

@@ -209,6 +209,17 @@ func parkingCar(rate int64) *scriptedModel {
 	}}
 }
 
+// strayingCar is a tracked, parked car whose box has no track for a frame in every 25 s.
+func strayingCar(rate int64) *scriptedModel {
+	return &scriptedModel{func(n int64) buffers.Results {
+		d := buffers.Detection{Label: "car", Track: 1, Box: buffers.Box{Width: 30, Height: 20}}
+		if n%(25*rate) == 24*rate {
+			d.Track = 0
+		}
+		return buffers.Results{Detections: []buffers.Detection{d}}
+	}}
+}
+
 func TestAParkedCarGivesOneClip(t *testing.T) {
 	never := func(int64) bool { return false }
 	seldom := func(second int64) bool { return second%25 == 24 }
@@ -226,6 +237,7 @@ func TestAParkedCarGivesOneClip(t *testing.T) {
 			"seldom a truck":      {nil, parkedCar(rate, 0, seldom)},
 			"mostly a truck":      {[]string{"car"}, parkedCar(rate, 0, mostly)},
 			"just parked":         {nil, parkingCar(rate)},
+			"tracked, not always": {nil, strayingCar(rate)},
 			"tracked, relabelled": {nil, parkedCar(rate, 1, later)},
 		} {
 			sink := &output.ClipSink{Location: filepath.Join(t.TempDir(), "{time}.mp4"), On: c.on}
