@@ -9,7 +9,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/fileio"
@@ -19,13 +18,8 @@ import (
 var csvColumns = strings.Fields(`source file frame pts time image_width image_height repeated
 	label class score x y width height angle track zones id parent classes text text_score attributes`)
 
-// A csvRow has the cells that are not empty, by column.
-type csvRow map[string]string
-
 // A csvWriter writes a row for each detection, and for each class of a whole frame. A frame with neither gets one row.
 type csvWriter struct{ file *datasetFile }
-
-const byteOrderMark = "\ufeff"
 
 func newCSVWriter(h *pipeline.Host, location string, hasBOM bool) (*csvWriter, error) {
 	start := strings.Join(csvColumns, ",") + "\n"
@@ -84,11 +78,7 @@ func (w *csvWriter) add(f *datasetFrame) error {
 	var text bytes.Buffer
 	table := csv.NewWriter(&text)
 	for _, row := range rowsOf(r) {
-		cells := make([]string, len(csvColumns))
-		for i, column := range csvColumns {
-			cells[i] = frame[column] + row[column] // only one has it
-		}
-		_ = table.Write(cells) // to memory
+		_ = table.Write(cellsOf(csvColumns, frame, row)) // to memory
 	}
 	table.Flush()
 	_, err := w.file.Write(text.Bytes())
@@ -143,25 +133,6 @@ func (row csvRow) addFindings(text reading, attributes buffers.Attributes) {
 		object, _ := json.Marshal(attributes) // they are JSON already
 		row["attributes"] = asText(string(object))
 	}
-}
-
-// formulaStarts make a spreadsheet compute a cell. Some take the full-width forms too.
-const formulaStarts = "=+-@＝＋－＠"
-
-// asText puts an apostrophe wherever a spreadsheet could take text for the start of a formula: at the start of the
-// cell, and after a semicolon, tab or line end, at which it may be set to split cells.
-func asText(text string) string {
-	var cell strings.Builder
-	mayStartCell := true
-	for _, r := range text {
-		if mayStartCell && strings.ContainsRune(formulaStarts, r) {
-			cell.WriteByte('\'')
-		}
-		isPadding := unicode.IsSpace(r) || r == '"'
-		mayStartCell = strings.ContainsRune(";\t\r\n", r) || mayStartCell && isPadding
-		cell.WriteRune(r)
-	}
-	return cell.String()
 }
 
 func (w *csvWriter) finish() error { return w.file.finish() }

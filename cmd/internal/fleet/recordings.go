@@ -102,6 +102,8 @@ func (r *recordings) startsAfresh(item launch.Item, p launch.Property) bool {
 		return !isFolder
 	case "jsonsink": // in a named pipeline it adds to its file
 		return r.drafts != ""
+	case "countsink": // it continues its table
+		return false
 	case "filesink":
 		return !slices.Contains([]string{"true", "yes", "t", "1"}, strings.ToLower(valueOf(item, "append")))
 	case "multifilesink": // without a number, it keeps only the latest picture

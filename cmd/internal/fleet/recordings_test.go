@@ -1,10 +1,12 @@
 package fleet
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -97,6 +99,19 @@ func TestDatasetFoldersAndResumedJobsKeepTheirNames(t *testing.T) {
 	}
 	if got := slices.Sorted(maps.Keys(filesHere(t))); !slices.Equal(got, want) {
 		t.Errorf("there are %q, want %q", got, want)
+	}
+}
+
+func TestATableOfCountsIsContinuedByTheNextAttempt(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for attempt := range int64(2) {
+		result := fmt.Sprintf(`{"source":"s","frame":0,"time":"2026-01-01T08:00:0%dZ","width":8,"height":8,`+
+			`"events":[{"type":"cross","line":"door","direction":"in","label":"person"}]}`, attempt)
+		wantError(t, os.WriteFile("in", []byte(result), 0o600), "")
+		wantError(t, runAttempt(t, attempt+1, "jsonsrc location=in ! countsink location=a.csv"), "")
+	}
+	if got := filesHere(t); len(got) != 2 || !strings.Contains(got["a.csv"], "door,in,person,2,") {
+		t.Errorf("there are %q", got)
 	}
 }
 
