@@ -34,14 +34,14 @@ build:
 	go build -buildvcs=$(IN_GIT) $(BUILD_FLAGS) -o bin/ ./cmd/...
 	@ln -sf weft-camera bin/camera
 
-# Sends ten seconds of a street as RTP over loopback, shows what the default detector finds, and draws it in bin/demo.mp4.
-demo: model
+# Sends ten seconds of a street as RTP over loopback, shows what a detector finds, and draws it in bin/demo.mp4.
+demo: build
 	@scripts/need ffmpeg jq gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly
 	@scripts/fetch-clip "$(CACHE)/clips/vtest.avi"
 	@scripts/demo "$(CACHE)/clips/vtest.avi"
 
 # Starts the camera app, on the webcam or else the demo clip. ARGS takes its flags and sources.
-camera: model $(if $(wildcard /dev/video[0-9]),,$(CACHE)/clips/vtest.mp4)
+camera: build $(if $(wildcard /dev/video[0-9]),,$(CACHE)/clips/vtest.mp4)
 	@scripts/need gstreamer1.0-plugins-base gstreamer1.0-plugins-good
 	@bin/camera $(ARGS)
 

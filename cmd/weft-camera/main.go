@@ -55,9 +55,10 @@ func parseFlags() (o options) {
 		return nil
 	})
 	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"), "the `folder` for settings, events and clips")
-	flag.StringVar(&o.model, "model", "objects", "the `detector`: a file, or a name from \"pipe-model list\"")
+	flag.StringVar(&o.model, "model", defaultModel,
+		"the `detector`: a file, a name from \"pipe-model list\", or names in order of preference")
 	const classesUsage = "the `labels` to keep, with commas between; " +
-		"by default all, or for the default detector people, vehicles and pets"
+		"by default all, or for yolox-nano and objects people, vehicles and pets"
 	flag.Func("classes", classesUsage, func(labels string) error {
 		o.classes = strings.Split(labels, ",")
 		return nil
@@ -75,9 +76,6 @@ func parseFlags() (o options) {
 	}
 	flag.Parse()
 	o.first.Name, o.first.Source = firstCamera()
-	if o.classes == nil && o.model == "objects" {
-		o.classes = []string{"person", "bicycle", "car", "vehicle", "cat", "dog"}
-	}
 	o.web.Token = cmp.Or(o.web.Token, os.Getenv("CAMERA_TOKEN"))
 	o.sources = flag.Args()
 	return o
@@ -90,6 +88,13 @@ func run(ctx context.Context, o options, ready func(address string)) error {
 		return err
 	}
 	defer a.close()
+	err = a.chooseDetector(ctx)
+	if ctx.Err() != nil { // it was stopped during a download
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	server, err := o.web.Serve(a.routes())
 	if err != nil {
 		return err

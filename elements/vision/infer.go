@@ -17,7 +17,6 @@ import (
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/model/models"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -33,7 +32,7 @@ The crops and tiles of one frame are batched without it.
 
 // Infer runs a model.
 type Infer struct {
-	Model   string `doc:"an ONNX or TFLite file, or a name from \"pipe-model list\"" default:"objects" live:"true"`
+	Model   string `doc:"an ONNX or TFLite file, a name from \"pipe-model list\", or names in order of preference, of which the first that can be fetched is used" default:"objects" live:"true"`
 	Card    string `doc:"the model's card; if unset, the file beside the model that ends in .json, or else the model's own metadata" live:"true"`
 	Device  string `doc:"where the model runs, with the elements fused to it: cpu, cuda[:N], opencl[:N], ort[:PROVIDER], or a list in order of preference" default:"cpu"`
 	Threads int    `doc:"how many threads work on each frame; one gets the most done for each core" default:"1" min:"1" max:"1024"`
@@ -108,7 +107,7 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 	} else if err != nil {
 		return err
 	}
-	e.path, err = models.Resolve(h.Context(), e.Model)
+	e.path, err = e.findModel(h)
 	if err != nil {
 		return err
 	}

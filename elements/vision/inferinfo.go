@@ -19,9 +19,10 @@ func (e *Infer) Labels() []string { return slices.Clone(e.card.Labels.Names) }
 
 // InputType implements [pipeline.InputTyper]. It returns "" if the model is not at hand.
 func (e *Infer) InputType() string {
-	path, cached := models.Cached(e.Model)
+	preferred := models.Choices(e.Model)[0]
+	path, cached := models.Cached(preferred)
 	if !cached {
-		path = e.Model
+		path = preferred
 	}
 	m, err := infer.Load(path)
 	if err != nil || len(m.Inputs()) == 0 {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/cache"
 )
@@ -29,9 +30,11 @@ func (m Model) Pull(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if len(m.missingFrom(folder)) > 0 {
-		if err := m.lockAndFetch(ctx, folder); ctx.Err() != nil {
+		err := withFetchLock(ctx, func() error { return m.fetchMissing(ctx, folder, idleTimeout) })
+		if ctx.Err() != nil {
 			return "", ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", fmt.Errorf("cannot fetch the model %q: %w\n  %s", m.Name, err, m.howToFetchByHand(folder))
 		}
 	}
@@ -41,13 +44,18 @@ func (m Model) Pull(ctx context.Context) (string, error) {
 	return m.pathIn(folder), nil
 }
 
-func (m Model) lockAndFetch(ctx context.Context, folder string) error {
+func withFetchLock(ctx context.Context, work func() error) error {
 	select {
 	case fetchLock <- struct{}{}:
 		defer func() { <-fetchLock }()
+		return work()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// fetchMissing gives up on a server that sends nothing for the timeout. The caller holds fetchLock.
+func (m Model) fetchMissing(ctx context.Context, folder string, timeout time.Duration) error {
 	missing := m.missingFrom(folder)
 	if len(missing) == 0 {
 		return nil
@@ -60,7 +68,8 @@ func (m Model) lockAndFetch(ctx context.Context, folder string) error {
 	defer done()
 	for _, f := range missing {
 		err := cache.Replace(filepath.Join(folder, f.name), func(partial *os.File) error {
-			if err := f.fetch(ctx, filepath.Dir(partial.Name()), io.MultiWriter(partial, &toCome)); err != nil {
+			to := io.MultiWriter(partial, &toCome)
+			if err := f.fetch(ctx, filepath.Dir(partial.Name()), to, timeout); err != nil {
 				return err
 			}
 			return f.verify(partial)

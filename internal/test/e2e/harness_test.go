@@ -111,6 +111,8 @@ func (d desk) command(words string, whole ...string) *process {
 	p := &process{Cmd: exec.CommandContext(ctx, filepath.Join(bin, args[0]), args[1:]...), desk: d}
 	p.Dir, p.Stdout, p.Stderr = d.folder, &p.stdout, &p.stderr
 	p.Env = append(os.Environ(), "WEFT_CACHE="+d.path("cache"), "TERM=xterm")
+	// No test may fetch a model from its real address. Nothing listens on this port.
+	p.Env = append(p.Env, "HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=localhost")
 	d.Cleanup(cancel)
 	return p
 }

@@ -44,7 +44,7 @@ func (d desk) furnish() {
 	for _, name := range []string{"street.mp4", "shop.mp4"} {
 		d.write(name, d.read("clip.mp4"))
 	}
-	for _, name := range []string{"objects", "my.onnx", "fastestdet.onnx", "yolox_nano.onnx"} {
+	for _, name := range []string{"objects", "yolox-nano", "my.onnx", "fastestdet.onnx", "yolox_nano.onnx"} {
 		d.write(name, d.read("colours.onnx"))
 		card := strings.Replace(coloursCard, `"red", "green"`, `"person", "car"`, 1)
 		d.write(strings.TrimSuffix(name, ".onnx")+".json", card)

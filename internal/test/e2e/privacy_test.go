@@ -144,8 +144,7 @@ func TestRecipeForAFixedMask(t *testing.T) {
 
 func TestRecipeForRedactedClips(t *testing.T) {
 	d := newDesk(t)
-	p := d.recipe("Clips with people hidden", "rtsp://camera.local/stream", d.startCamera(),
-		"! infer !", "! infer model="+testenv.Shared(t, "models/yolox_nano.onnx")+" !").start()
+	p := d.recipe("Clips with people hidden", "rtsp://camera.local/stream", d.startCamera()).start()
 	var clips []string
 	p.until("recorded a clip", func() bool {
 		clips, _ = filepath.Glob(d.path("clips/*.mp4"))
@@ -172,10 +171,9 @@ func TestRecipeLeavesNoHeadBare(t *testing.T) {
 	d.tool("ffmpeg", fmt.Sprint("-v error -i ", testenv.DemoClip(t), " -frames:v ", frames, " -c copy street.avi"))
 	const decode = "pipe-launch filesrc location=street.avi ! decodebin"
 	before := d.command(decode + " ! filesink location=-").exits(0).stdout.String()
-	_, hiding, _ := strings.Cut(strings.Join(d.recipe("Clips with people hidden").Args, " "), "! infer ")
+	_, hiding, _ := strings.Cut(strings.Join(d.recipe("Clips with people hidden").Args, " "), "! decodebin ")
 	hiding, _, _ = strings.Cut(hiding, "x264enc")
-	model := " ! preprocess ! infer model=" + testenv.Shared(t, "models/yolox_nano.onnx")
-	after := d.command(decode + model + " " + hiding + " filesink location=-").exits(0).stdout.String()
+	after := d.command(decode + " " + hiding + " filesink location=-").exits(0).stdout.String()
 
 	labels, err := os.ReadFile(testenv.Shared(t, "media/mot/PETS09-S2L1/gt.txt"))
 	d.must(err)

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"image"
 	"image/png"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
+	"github.com/weft/weft/internal/model/models"
 	"github.com/weft/weft/internal/test/testenv"
 )
 
@@ -34,13 +36,21 @@ func (d desk) recipe(heading string, replacements ...string) *process {
 		d.Fatalf("there is no command under %q", heading)
 	}
 	for name, file := range map[string]string{
-		"fastestdet":               "fastestdet.onnx",
 		"ultraface":                "ultraface_rfb320.onnx",
 		"mobilenet_v2_int8.tflite": "mobilenet_v2_int8.tflite",
 	} {
 		replacements = append(replacements, "model="+name, "model="+testenv.Shared(d, "models/"+file))
 	}
+	d.cacheYOLOXNano()
 	return d.command(strings.NewReplacer(append(replacements, "\\\n", " ")...).Replace(line[1]))
+}
+
+// cacheYOLOXNano puts that model in the desk's cache, as if it had been fetched.
+func (d desk) cacheYOLOXNano() {
+	d.Helper()
+	model, err := os.ReadFile(testenv.Shared(d, "zoo/yolox_nano_megvii.onnx"))
+	d.must(err)
+	d.write("cache/models/yolox-nano.onnx", string(model))
 }
 
 // film writes a clip from a shared photo, by FFmpeg's arguments.
@@ -159,6 +169,31 @@ func TestRecipeForAClassifier(t *testing.T) {
 		!regexp.MustCompile("cat|tabby").MatchString(found[0].Classes[0].Label) {
 		t.Errorf("got %+v, want one cat with its breed", found)
 	}
+}
+
+func TestARecipeFallsBackWhereItsDetectorCannotBeFetched(t *testing.T) {
+	d := newDesk(t)
+	objects, isCached := models.Cached(models.Default)
+	if !isCached {
+		testenv.Missing(t, "the default model")
+	}
+	d.film("chelsea.png", "-vf scale=300:200,pad=400:300:50:50 -t 0.6"+quickH264+"pets.mp4")
+	recipe := d.recipe("A classifier")
+	d.must(os.Remove(d.path("cache/models/yolox-nano.onnx")))
+	d.must(os.Symlink(objects, d.path("cache/models/objects.tflite")))
+	recipe.exits(0)
+	if log := recipe.stderr.String(); !strings.Contains(log, `using the model "objects", since "yolox-nano" cannot`) {
+		t.Errorf("the log is %q", log)
+	}
+	if found := recipe.stdout.String(); !strings.Contains(found, `"label":"cat"`) {
+		t.Errorf("there is no cat in %s", found)
+	}
+	if path := d.command("pipe-model pull yolox-nano,objects").exits(0).stdout.String(); !strings.Contains(path, "tflite") {
+		t.Errorf("pull gave %q", path)
+	}
+	const line = "pipe-launch videotestsrc num-buffers=1 ! preprocess ! infer %s ! nms ! jsonsink"
+	d.command(fmt.Sprintf(line, "model=yolox-nano")).exits(1)
+	d.command(fmt.Sprintf(line, "model=yolox-nano,objects card=cache/models/objects.json")).exits(2)
 }
 
 func TestRecipeForARestream(t *testing.T) {

@@ -1,6 +1,7 @@
 package pipemodel
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -34,14 +35,20 @@ func listCommand() *cobra.Command {
 
 func pullCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:       "pull NAME",
-		Short:     "Fetch a named model into the cache, say its licence, and print its path",
+		Use:       "pull NAME[,NAME...]",
+		Short:     "Fetch a named model, or the first of a list that can be had, say its licence, and print its path",
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: models.Names(),
 		RunE: func(command *cobra.Command, args []string) error {
-			m, ok := models.Named(args[0])
+			name, err := interruptibly(func(ctx context.Context) (string, error) {
+				return models.Choose(ctx, args[0], func(message string) { console.Stderr.Printf("warning: %s", message) })
+			})
+			if err != nil {
+				return err
+			}
+			m, ok := models.Named(name)
 			if !ok {
-				return cli.Misuse(fmt.Errorf("no model is named %q%s", args[0], spelling.Hint(args[0], models.Names())))
+				return cli.Misuse(fmt.Errorf("no model is named %q%s", name, spelling.Hint(name, models.Names())))
 			}
 			console.Stderr.Printf("%s finds %s. Its licence is %s", m.Name, m.Summary, m.Licence)
 			path, err := interruptibly(m.Pull)
