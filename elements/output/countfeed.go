@@ -73,7 +73,8 @@ func (f *countFeed) findSeries(b *buffers.Buffer) error {
 			return nil
 		}
 		if !f.sink.began.IsZero() {
-			return pipeline.Invalidf("start is the time of one video, but %s reads several; run a line for each", b.Source)
+			const format = "start is the time of one video, but %s reads several; run a line for each"
+			return pipeline.Invalidf(format, b.Source)
 		}
 		f.end()
 	}

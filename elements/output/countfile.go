@@ -32,8 +32,9 @@ func openCountFile(name string, table *countTable, log *slog.Logger) (*countFile
 	var err error
 	f.journal, err = fileio.OpenJournal(f.path)
 	if errors.Is(err, fileio.ErrLocked) {
-		return nil, fmt.Errorf("another run is writing %s; wait for it to end, or choose another name", name)
-	} else if err != nil {
+		return nil, errAnotherRun(name)
+	}
+	if err != nil {
 		return nil, fileio.CannotWrite(name, err)
 	}
 	if err := f.readInto(table); err != nil {

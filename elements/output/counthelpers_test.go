@@ -56,9 +56,9 @@ func countRecording(properties string, results ...countedResult) string {
 	return must(launch("jsonsrc location=in.jsonl ! countsink " + properties))
 }
 
-// countRows returns some columns of a table, as a line for each row.
-func countRows(name, columns string) (rows []string) {
-	text := strings.TrimPrefix(textOf(name), "\ufeff")
+// countRows returns some columns of counts.csv, as a line for each row.
+func countRows(columns string) (rows []string) {
+	text := strings.TrimPrefix(textOf("counts.csv"), "\ufeff")
 	table := must(csv.NewReader(strings.NewReader(text)).ReadAll())
 	for _, cells := range table[1:] {
 		var chosen []string

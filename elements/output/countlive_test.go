@@ -71,7 +71,7 @@ func TestSilentCamerasGetTheirRowsOnTime(t *testing.T) {
 		go func() { ended <- p.Run(t.Context()) }()
 		time.Sleep(2*time.Minute + 11*time.Second)
 		bySource := map[string]string{}
-		for _, row := range countRows("counts.csv", "source name crossings status watched_seconds") {
+		for _, row := range countRows("source name crossings status watched_seconds") {
 			source, rest, _ := strings.Cut(row, ",")
 			bySource[source] += rest + " "
 		}

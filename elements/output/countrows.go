@@ -86,7 +86,7 @@ func (p *countPeriod) status() string {
 		return statusAway
 	case p.clockWentBack:
 		return statusClockWentBack
-	case unwatched < time.Second: // a video's last frame comes just before its end
+	case unwatched < time.Second/2: // it rounds to nothing, and a video's last frame comes just before its end
 		return statusComplete
 	default:
 		return statusPartial

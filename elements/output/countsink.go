@@ -13,10 +13,11 @@ import (
 )
 
 func init() {
-	pipeline.Register[CountSink]("countsink", `Writes what zones counts, by the hour or any period, as CSV for a spreadsheet.
+	pipeline.Register[CountSink]("countsink",
+		`Writes what zones counts, by the hour or any period, as CSV for a spreadsheet.
 
-It adds to its file, and continues the period in progress after a restart. A period in which a camera was away is marked,
-and has no count. It may end a chain, or pass each frame on.
+It adds to its file, and continues the period in progress after a restart. A period in which a camera was away is
+marked, and has no count. It may end a chain, or pass each frame on.
 
 	... ! nms classes=person ! track ! zones config=shop.json ! countsink location=counts.csv`)
 }
@@ -62,7 +63,7 @@ func (*CountSink) Rule() pipeline.Rule {
 // Start implements [pipeline.Starter].
 func (s *CountSink) Start(h *pipeline.Host) (err error) {
 	if fileio.IsStream(s.Location) {
-		return pipeline.Invalidf("location must be a file, as its last rows are written again; %s is not one", s.Location)
+		return pipeline.Invalidf("location must be a file, and %s is not one", s.Location)
 	}
 	dividesDay := day%s.Period == 0 && s.Period%time.Second == 0
 	if !dividesDay && s.Period != week {

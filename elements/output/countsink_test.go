@@ -20,7 +20,7 @@ import (
 
 func wantCounts(t *testing.T, columns string, want ...string) {
 	t.Helper()
-	wantText(t, strings.Join(countRows("counts.csv", columns), "\n"), strings.Join(want, "\n"))
+	wantText(t, strings.Join(countRows(columns), "\n"), strings.Join(want, "\n"))
 }
 
 func TestCountSinkContract(t *testing.T) {
@@ -44,7 +44,8 @@ func TestCountsOfLinesAndZones(t *testing.T) {
 		return buffers.Event{Type: kind, Zone: "till", Label: "person", Dwell: &dwell}
 	}
 	countRecording("period=10s time-zone=Europe/Berlin",
-		result(0, 2, atTill("enter", 0), atTill("enter", 0), cross("cross", "in", "person"), cross("cross", "in", "dog")),
+		result(0, 2, atTill("enter", 0), atTill("enter", 0),
+			cross("cross", "in", "person"), cross("cross", "in", "dog")),
 		result(5, 0, atTill("loiter", 60), atTill("exit", 3), atTill("exit", 5), cross("wrong_way", "in", "dog")),
 		result(10, 0), result(12, 0), result(30, 1))
 	wantText(t, textOf("counts.csv"), "\ufeffstart,utc_offset,source,name,direction,class,crossings,entries,exits,"+
@@ -67,7 +68,7 @@ func TestCountsOfLinesAndZones(t *testing.T) {
 
 	countRecording("period=10s time-zone=Europe/Berlin", result(31, 0, atTill("exit", 2)))
 	countRecording("period=10s time-zone=Europe/Berlin", result(32, 0, atTill("exit", 8)))
-	rows := countRows("counts.csv", "name exits most_inside mean_dwell_seconds")
+	rows := countRows("name exits most_inside mean_dwell_seconds")
 	wantText(t, fmt.Sprint(rows[10:]), "[Tür,,, Tür,,, till,2,1,5]")
 }
 
@@ -77,7 +78,8 @@ func TestPeriodsFollowTheWallClock(t *testing.T) {
 		want                    []string
 	}{
 		{"time-zone=Europe/Berlin", "2026-10-25T00:30:00Z", "2026-10-25T02:00:00Z", []string{
-			"2026-10-25 02:00:00,UTC+02:00,3600", "2026-10-25 02:00:00,UTC+01:00,3600", "2026-10-25 03:00:00,UTC+01:00,3600",
+			"2026-10-25 02:00:00,UTC+02:00,3600", "2026-10-25 02:00:00,UTC+01:00,3600",
+			"2026-10-25 03:00:00,UTC+01:00,3600",
 		}},
 		{"time-zone=Europe/Berlin", "2026-03-29T00:59:59Z", "2026-03-29T01:00:00Z", []string{
 			"2026-03-29 01:00:00,UTC+01:00,3600", "2026-03-29 03:00:00,UTC+02:00,3600",
@@ -98,10 +100,12 @@ func TestPeriodsFollowTheWallClock(t *testing.T) {
 			"2026-01-01 05:00:00,UTC+05:45,3600", "2026-01-01 06:00:00,UTC+05:45,3600",
 		}},
 		{"time-zone=Australia/Lord_Howe", "2026-04-04T14:00:00Z", "2026-04-04T15:30:00Z", []string{
-			"2026-04-05 01:00:00,UTC+11:00,3600", "2026-04-05 01:30:00,UTC+10:30,1800", "2026-04-05 02:00:00,UTC+10:30,3600",
+			"2026-04-05 01:00:00,UTC+11:00,3600", "2026-04-05 01:30:00,UTC+10:30,1800",
+			"2026-04-05 02:00:00,UTC+10:30,3600",
 		}},
 		{"time-zone=UTC period=1m", "2026-01-01T00:00:00Z", "2026-02-01T00:01:30Z", []string{
-			"2026-01-01 00:00:00,UTC+00:00,60", "2026-01-01 00:01:00,UTC+00:00,2678400", "2026-02-01 00:01:00,UTC+00:00,60",
+			"2026-01-01 00:00:00,UTC+00:00,60", "2026-01-01 00:01:00,UTC+00:00,2678400",
+			"2026-02-01 00:01:00,UTC+00:00,60",
 		}},
 	} {
 		inNewFolder(t, nil)
@@ -149,7 +153,7 @@ func checkPeriodsHaveTheirCrossings(t *rapid.T, all []countedResult) {
 	}
 	crossings := map[period]int{}
 	latest := map[string]period{}
-	for _, row := range countRows("counts.csv", "source start utc_offset period_seconds crossings status") {
+	for _, row := range countRows("source start utc_offset period_seconds crossings status") {
 		cells := strings.Split(row, ",")
 		start := must(time.Parse(time.DateTime+"UTC-07:00", cells[1]+cells[2])).Unix()
 		p := period{strings.TrimPrefix(cells[0], "'"), start, start + int64(must(strconv.Atoi(cells[3])))}
@@ -183,7 +187,7 @@ func TestACameraThatLeavesARecordingIsAway(t *testing.T) {
 	yard := doorResult(instant("2026-01-01T08:00:00Z"))
 	yard.Source = "yard"
 	countRecording("time-zone=UTC", yard, doorResult(yard.Time), doorResult(instant("2026-01-01T09:00:00Z")))
-	rows := countRows("counts.csv", "source start status")
+	rows := countRows("source start status")
 	slices.Sort(rows)
 	wantText(t, strings.Join(rows[2:], " "), "yard,2026-01-01 08:00:00,partial yard,2026-01-01 09:00:00,away")
 }
@@ -244,7 +248,8 @@ func TestVideoWithNoClockIsCountedOnce(t *testing.T) {
 	inNewFolder(t, nil)
 	for range 2 {
 		countRecording(`time-zone=Asia/Kolkata start="2026-03-01 08:59:58"`, video(0, 1, 2)...)
-		wantCounts(t, "start utc_offset crossings", "2026-03-01 08:00:00,UTC+05:30,2", "2026-03-01 09:00:00,UTC+05:30,1")
+		wantCounts(t, "start utc_offset crossings",
+			"2026-03-01 08:00:00,UTC+05:30,2", "2026-03-01 09:00:00,UTC+05:30,1")
 	}
 }
 
@@ -266,7 +271,7 @@ func TestAFileThatWasSavedAgainIsContinuedOrRefused(t *testing.T) {
 	} {
 		put("counts.csv", saved)
 		must(launch(line))
-		wantText(t, fmt.Sprint(countRows("counts.csv", "crossings")), want)
+		wantText(t, fmt.Sprint(countRows("crossings")), want)
 	}
 	for saved, phrase := range map[string]string{
 		"milk, eggs\n":                     "its first line is not the header",

@@ -46,10 +46,14 @@ func (f *datasetFile) lockDraft() error {
 	}
 	if !fileio.TryLock(draft) {
 		draft.Close()
-		return fmt.Errorf("another run is writing %s; wait for it to end, or choose another name", f.name)
+		return errAnotherRun(f.name)
 	}
 	f.lock = draft
 	return nil
+}
+
+func errAnotherRun(name string) error {
+	return fmt.Errorf("another run is writing %s; wait for it to end, or choose another name", name)
 }
 
 func (f *datasetFile) unlock() {
