@@ -47,7 +47,8 @@ func Choose(ctx context.Context, list string, warn func(message string)) (string
 	}
 	for _, name := range choices {
 		if _, isNamed := Named(name); !isNamed {
-			return "", fmt.Errorf("the list %q has %q, which is no named model%s", list, name, spelling.Hint(name, Names()))
+			hint := spelling.Hint(name, Names())
+			return "", fmt.Errorf("the list %q has %q, which is no named model%s", list, name, hint)
 		}
 	}
 	last := len(choices) - 1

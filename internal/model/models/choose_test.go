@@ -28,6 +28,8 @@ func wantChosen(t *testing.T, list, want, warning string) {
 	}
 }
 
+func noWarning(t *testing.T) func(string) { return func(message string) { t.Error(message) } }
+
 func TestTheFirstChoiceIsFetched(t *testing.T) {
 	f := publishWithSpare(t, send(weights))
 	wantChosen(t, "tiny, spare", "tiny", "")
@@ -59,7 +61,7 @@ func TestASilentNetworkIsGivenUpOn(t *testing.T) {
 	publishWithSpare(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
-	if _, err := Choose(stopped, "tiny,spare", func(message string) { t.Error(message) }); !errors.Is(err, context.Canceled) {
+	if _, err := Choose(stopped, "tiny,spare", noWarning(t)); !errors.Is(err, context.Canceled) {
 		t.Errorf("once stopped, it got %v", err)
 	}
 	swap(t, &choiceTimeout, time.Millisecond)
@@ -74,7 +76,7 @@ func TestWhatIsNoListIsLeftAlone(t *testing.T) {
 		wantChosen(t, one, one, "")
 	}
 	for list, hint := range map[string]string{"tiny,spar": `"spare"`, "tiny,": `has ""`} {
-		if _, err := Choose(t.Context(), list, func(message string) { t.Error(message) }); err == nil || !strings.Contains(err.Error(), hint) {
+		if _, err := Choose(t.Context(), list, noWarning(t)); err == nil || !strings.Contains(err.Error(), hint) {
 			t.Errorf("%s: got %v", list, err)
 		}
 	}

@@ -188,9 +188,7 @@ func TestARecipeFallsBackWhereItsDetectorCannotBeFetched(t *testing.T) {
 	if found := recipe.stdout.String(); !strings.Contains(found, `"label":"cat"`) {
 		t.Errorf("there is no cat in %s", found)
 	}
-	if path := d.command("pipe-model pull yolox-nano,objects").exits(0).stdout.String(); !strings.Contains(path, "tflite") {
-		t.Errorf("pull gave %q", path)
-	}
+	d.command("pipe-model pull yolox-nano,objects").exits(0).prints(d.path("cache/models/objects.tflite"))
 	const line = "pipe-launch videotestsrc num-buffers=1 ! preprocess ! infer %s ! nms ! jsonsink"
 	d.command(fmt.Sprintf(line, "model=yolox-nano")).exits(1)
 	d.command(fmt.Sprintf(line, "model=yolox-nano,objects card=cache/models/objects.json")).exits(2)

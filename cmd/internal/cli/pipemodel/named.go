@@ -40,8 +40,9 @@ func pullCommand() *cobra.Command {
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: models.Names(),
 		RunE: func(command *cobra.Command, args []string) error {
+			warn := func(message string) { console.Stderr.Printf("warning: %s", message) }
 			name, err := interruptibly(func(ctx context.Context) (string, error) {
-				return models.Choose(ctx, args[0], func(message string) { console.Stderr.Printf("warning: %s", message) })
+				return models.Choose(ctx, args[0], warn)
 			})
 			if err != nil {
 				return err
