@@ -100,6 +100,7 @@ type Heatmap struct {
 //	enter             Zone, Track, Label, Box
 //	exit, loiter      Zone, Track, Label, Box, Dwell
 //	crowd             Zone, Inside, Box
+//	unwatched         Zone, Inside
 //	cross, wrong_way  Line, Direction, Track, Label, Box
 //	speech            Start, End
 //	clip              File

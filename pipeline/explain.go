@@ -31,6 +31,9 @@ func (p *Pipeline) Explain(ctx context.Context) (Plan, error) {
 	return p.Plan(), err
 }
 
+// IsExplaining reports whether the pipeline runs only for [Pipeline.Explain], so that the element must store nothing.
+func (h *Host) IsExplaining() bool { return h.node.pipeline.dryRun != nil }
+
 // A dryRun stops the pipeline once it has learnt all that it can. It is nil in a real run, where it does nothing.
 type dryRun struct {
 	stop func()

@@ -53,10 +53,9 @@ const mostUnmarked = 64
 // OpenJob is for a source's Start. It opens or makes a progress file, and refuses a line that cannot resume from it.
 // No part may be empty. The source must close the job. That is nil if the pipeline is only being explained.
 func (h *Host) OpenJob(progressFile string, parts [][]string) (*Job, error) {
-	p := h.node.pipeline
 	nodes := h.node.withAllDownstream()
 	sinks, err := resumersAmong(nodes)
-	if err != nil || p.dryRun != nil {
+	if err != nil || h.IsExplaining() {
 		return nil, err
 	}
 	file, err := progress.Open(progressFile)

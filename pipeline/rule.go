@@ -78,7 +78,7 @@ const (
 	// PerSource gives each stream that reaches the element its own copy, as the struct stood before Start.
 	// The copy is flushed and closed when its stream ends.
 	PerSource
-	// Blind marks an element that never reads a raw frame's planes.
+	// Blind marks an element that has no need of a raw frame's planes. It gets them only if another element has.
 	Blind
 	// Relays marks an element that passes each frame on, and has no use for one that is left out further down.
 	Relays

@@ -2,128 +2,119 @@ package vision
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/assign"
+	"github.com/weft/weft/elements/vision/internal/kalman"
 	"github.com/weft/weft/internal/boxes/nearby"
 )
 
-// A stage pairs some of the trajectories and detections that earlier stages have left.
-type stage struct {
-	confident bool    // it takes the detections that reach the threshold, or else the others
-	lost      bool    // it takes trajectories that were missed last time, too
-	widened   bool    // boxes grow by the uncertainty of each trajectory's position
-	least     float32 // overlap
-}
-
-// The first two stages are ByteTrack's. The third finds what moves too far between frames to overlap itself.
-var stages = []stage{
-	{confident: true, lost: true, least: 0.25},
-	{least: 0.5},
-	{confident: true, widened: true, least: 0.25},
-}
-
-// mostOptions bounds the detections that one trajectory chooses from, in a pile of boxes.
-const mostOptions = 16
-
-// associate returns the trajectory of each detection, or nil.
-func associate(all []*trajectory, detections []buffers.Detection, threshold float32) []*trajectory {
-	matches := make([]*trajectory, len(detections))
-	free := slices.Clone(all) // nil where a trajectory has been matched
-	for _, s := range stages {
-		predicted := s.predictedBoxes(free)
-		detected := s.detectedBoxes(detections, matches, threshold)
-		if len(predicted) == 0 || len(detected) == 0 {
-			continue
+// associate returns the trajectory of each sighting, or nil. The grid lists the sightings.
+//
+// It finds the likeliest pairing. Each pair gets the log odds that the sighting is of that object rather than of a new
+// one, and the Hungarian method picks the pairs with the greatest sum. Overlap, which SORT goes by, would not do: at two
+// frames a second a walker's box no longer touches the one before. Odds hold at any rate, since the Kalman filter says
+// how far off its prediction may be by now. They also put a lost object, which could be anywhere, behind one that was
+// seen a moment ago.
+func associate(all []*trajectory, sightings []sighting, grid *nearby.Grid) []*trajectory {
+	options := make([][]assign.Option, len(all))
+	for row, t := range all {
+		searched := t.searchArea()
+		for i := range grid.Near(nearby.Box(searched)) {
+			s := &sightings[i]
+			if !s.isFollowable || area(intersection(searched, s.Box)) == 0 {
+				continue
+			}
+			if odds := t.oddsOf(s); odds > 0 {
+				options[row] = withOption(options[row], assign.Option{Column: i, Gain: odds})
+			}
 		}
-		options := make([][]assign.Option, len(free))
-		eachOverlap(predicted, detected, func(p, d indexedBox) {
-			t := free[p.index]
-			gain := overlap(p.Box, widen(d.Box, s.slack(t)))
-			if gain >= s.least && t.label == detections[d.index].Label {
-				if t.id == 0 {
-					gain /= 2 // so that a stray box beside an object does not take over its identity
-				}
-				options[p.index] = withOption(options[p.index], assign.Option{Column: d.index, Gain: float64(gain)})
-			}
-		})
-		for i, column := range assign.Best(options, len(detections)) {
-			if column != assign.None {
-				matches[column] = free[i]
-				free[i] = nil
-			}
+	}
+	matches := make([]*trajectory, len(sightings))
+	for row, i := range assign.Best(options, len(sightings)) {
+		if i != assign.None {
+			matches[i] = all[row]
 		}
 	}
 	return matches
 }
 
-// predictedBoxes returns where the free trajectories that the stage takes are expected.
-func (s stage) predictedBoxes(free []*trajectory) (boxes []indexedBox) {
-	for i, t := range free {
-		if t != nil && (s.lost || t.misses == 0) {
-			boxes = append(boxes, indexedBox{widen(t.box(), s.slack(t)), i})
-		}
+// searchArea returns a box that the object's next detection must touch.
+func (t *trajectory) searchArea() buffers.Box {
+	const deviations, mostSizes = 4, 5
+	if t.isParked() && t.misses > 0 {
+		return t.last
 	}
-	return boxes
+	b := t.box()
+	by := float32(min(deviations*t.x.StdDev(), mostSizes*sizeOf(b)))
+	widened := buffers.Box{X: b.X - by, Y: b.Y - by, Width: b.Width + 2*by, Height: b.Height + 2*by}
+	return union(widened, t.last)
 }
 
-// detectedBoxes returns the boxes of the unmatched detections that the stage takes.
-func (s stage) detectedBoxes(all []buffers.Detection, matches []*trajectory, threshold float32) (boxes []indexedBox) {
-	for i := range all {
-		d := &all[i]
-		isConfident := d.Score >= threshold
-		if matches[i] == nil && isConfident == s.confident && isFollowable(d) {
-			boxes = append(boxes, indexedBox{d.Box, i})
-		}
-	}
-	return boxes
-}
-
-// isFollowable reports whether a detection can have a track. One that was found in the crop of another with the same
-// label cannot: a pose model finds a person in each person's crop, who must not count twice.
-func isFollowable(d *buffers.Detection) bool {
-	const far = 1 << 20
-	b := d.Box
-	repeatsParent := d.Parent.ID != 0 && d.Parent.Label == d.Label
-	return !repeatsParent && b.Width > 0 && b.Height > 0 && abs(b.X)+abs(b.Y)+b.Width+b.Height < far
-}
-
-func (s stage) slack(t *trajectory) float32 {
-	if !s.widened {
+// oddsOf returns the log odds that a sighting is of the object. Only a pair with odds above 0 is made.
+// The weights were fitted to labelled clips; docs/tracking.md says which.
+func (t *trajectory) oddsOf(s *sighting) float64 {
+	const baseOdds, confirmedOdds = 4.5, 0.75
+	labelOdds, canBe := t.labels.oddsOf(s.Label, overlap(t.box(), s.Box))
+	if !canBe {
 		return 0
 	}
-	return float32(min(2*t.x.StdDev(), sizeOf(t.box())))
+	odds := baseOdds + labelOdds
+	odds += t.oddsOfPlace(s.Box)
+	odds += t.oddsOfSize(s.Box)
+	odds += t.oddsOfScore(s)
+	odds += t.appearance.oddsOf(s.appearance)
+	if t.isConfirmed() { // so that a stray box beside an object does not take over its identity
+		odds += confirmedOdds
+	}
+	return odds
 }
 
-func widen(b buffers.Box, by float32) buffers.Box {
-	return buffers.Box{X: b.X - by, Y: b.Y - by, Width: b.Width + 2*by, Height: b.Height + 2*by}
+// oddsOfPlace goes by the predicted place. An object at rest may also be where it was, however long ago that is.
+func (t *trajectory) oddsOfPlace(b buffers.Box) float64 {
+	const restSpread = 0.25
+	size := sizeOf(t.box())
+	around := func(place vector, spread float64) float64 {
+		deviations := centreOf(b).minus(place).length() / (spread * size)
+		return logDensity(deviations) - 2*math.Log(spread)
+	}
+	odds := around(vector{t.x.Position, t.y.Position}, math.Hypot(t.x.StdDev()/size, centreNoise))
+	if t.isAtRest() {
+		odds = max(odds, around(centreOf(t.last), restSpread))
+	}
+	return odds
 }
+
+func (t *trajectory) oddsOfSize(b buffers.Box) float64 {
+	size := sizeOf(t.box())
+	deviations := func(f *kalman.Filter, measured float32, noise float64) float64 {
+		return (float64(measured) - f.Position) / math.Hypot(f.StdDev(), noise*size)
+	}
+	return logDensity(math.Hypot(deviations(&t.width, b.Width, widthNoise), deviations(&t.height, b.Height, heightNoise)))
+}
+
+// oddsOfScore has the effect of ByteTrack's second round: a low score continues a track only if its box fits closely,
+// and no better one does.
+func (t *trajectory) oddsOfScore(s *sighting) float64 {
+	const weight, leastFullness, mostFullness = 6, 0.25, 1.15
+	return weight * math.Log(min(max(t.fullness(s), leastFullness), mostFullness))
+}
+
+// logDensity is that of Student's t distribution in a plane, so many deviations from its centre, less a constant. Its
+// tails are heavier than a normal distribution's, as people turn on the spot and boxes lose an edge.
+func logDensity(deviations float64) float64 {
+	const degreesOfFreedom = 3.0
+	return -(degreesOfFreedom + 2) / 2 * math.Log1p(deviations*deviations/degreesOfFreedom)
+}
+
+// mostOptions bounds the detections that one trajectory chooses from, in a pile of boxes.
+const mostOptions = 16
 
 // withOption inserts an option into a list that is sorted best first, and keeps at most mostOptions.
 func withOption(options []assign.Option, o assign.Option) []assign.Option {
 	at, _ := slices.BinarySearchFunc(options, o, func(a, b assign.Option) int { return cmp.Compare(b.Gain, a.Gain) })
 	options = slices.Insert(options, at, o)
 	return options[:min(len(options), mostOptions)]
-}
-
-// An indexedBox is a box, and its place in a list.
-type indexedBox struct {
-	buffers.Box
-	index int
-}
-
-// eachOverlap calls visit for each pair of boxes that overlap.
-func eachOverlap(as, bs []indexedBox, visit func(a, b indexedBox)) {
-	grid := nearby.For(bs, func(b *indexedBox) nearby.Box { return nearby.Box(b.Box) })
-	for i, b := range bs {
-		grid.Add(i, nearby.Box(b.Box))
-	}
-	for _, a := range as {
-		for i := range grid.Near(nearby.Box(a.Box)) {
-			if area(intersection(a.Box, bs[i].Box)) > 0 {
-				visit(a, bs[i])
-			}
-		}
-	}
 }

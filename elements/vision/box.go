@@ -34,3 +34,13 @@ func overlap(a, b buffers.Box) float32 {
 	}
 	return shared / (area(a) + area(b) - shared)
 }
+
+// frameBoxOf returns the box of a whole upright frame.
+func frameBoxOf(b *buffers.Buffer) buffers.Box {
+	width, height := b.Format.Upright()
+	return buffers.Box{Width: float32(width), Height: float32(height)}
+}
+
+func centreOf(b buffers.Box) vector {
+	return vector{float64(b.X + b.Width/2), float64(b.Y + b.Height/2)}
+}

@@ -47,3 +47,8 @@ func (c *sceneClock) advance(b *buffers.Buffer) {
 	elapsed := c.tick(b)
 	c.now += cmp.Or(elapsed, nominalPeriod)
 }
+
+// isBreak reports whether the gap before a frame is too long to be the stream's own pace, or a few dropped frames.
+func isBreak(gap, lastPeriod time.Duration) bool {
+	return lastPeriod > 0 && gap > max(4*lastPeriod, time.Second)
+}

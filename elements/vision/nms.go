@@ -48,6 +48,7 @@ func (e *NMS) Trace(t *pipeline.Trace) error {
 	if pipeline.Downstream[*Redact](e.host) != nil { // it must cover those past the limit too
 		s.most = 0
 	}
+	s.feedsTrack = pipeline.Downstream[*Track](e.host) != nil
 	s.iou = float32(*cmp.Or(e.IOU, model.card.IOU, new(usualIOU)))
 	if heads.Is[heads.TextFinder](model.card.Head.Type) {
 		err = s.traceText(t, outputs)

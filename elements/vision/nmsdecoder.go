@@ -20,8 +20,10 @@ type nmsDecoder struct {
 	model          *Infer
 	labels         labels
 	threshold, iou float32
-	most           int  // how many to find; 0 is no limit
-	isOnePose      bool // see heads.Candidates
+	feedsTrack     bool
+	weakThreshold  float32 // what scores from here up to threshold is only for track
+	most           int     // how many to find; 0 is no limit
+	isOnePose      bool    // see heads.Candidates
 	candidates     []candidate
 }
 
@@ -41,9 +43,17 @@ func (s *nmsDecoder) traceBoxes(t *pipeline.Trace, outputs heads.Outputs) error 
 	}
 	s.isOnePose = c.IsOnePose
 	s.threshold = float32(*cmp.Or(s.Threshold, s.model.card.Threshold, new(0.5)))
-	threshold := t.Argument(func(_ *buffers.Buffer, values []float32) error {
+	s.weakThreshold = s.threshold
+	if s.feedsTrack {
+		s.weakThreshold = min(s.threshold, weakShare*trackThresholdOf(s.model.card))
+	}
+	threshold := t.Argument(func(b *buffers.Buffer, values []float32) error {
+		part, _, err := cropOf(b)
 		values[0] = s.threshold
-		return nil
+		if part.object == wholeFrame {
+			values[0] = s.weakThreshold
+		}
+		return err
 	})
 	width, height := outputs.Width, outputs.Height
 	tensors, read := selectRows(c)
@@ -169,6 +179,7 @@ func (s *nmsDecoder) report(b *buffers.Buffer, _ []tensor.Tensor) error {
 	if !last {
 		return nil
 	}
+	weak := s.takeWeak(found, b)
 	for i, d := range s.join(*found, b) {
 		if d.parent != wholeFrame {
 			d.Parent = b.AsParent(d.parent)
@@ -178,6 +189,9 @@ func (s *nmsDecoder) report(b *buffers.Buffer, _ []tensor.Tensor) error {
 		} else {
 			b.Ignored = append(b.Ignored, d.Detection)
 		}
+	}
+	if s.feedsTrack {
+		s.addTrackHints(b, weak)
 	}
 	clear(*found) // so that it holds on to no masks
 	*found = (*found)[:0]
@@ -209,4 +223,20 @@ func (s *nmsDecoder) join(found []partDetection, b *buffers.Buffer) (all []partD
 		all = append(all, found[c.row])
 	}
 	return all
+}
+
+// takeWeak removes what is below the threshold from all that the parts have found. It returns those of them that are no
+// duplicates, of each other or of what remains.
+func (s *nmsDecoder) takeWeak(found *[]partDetection, b *buffers.Buffer) (weak []buffers.Detection) {
+	isWeak := func(d partDetection) bool { return d.Score < s.threshold }
+	if !slices.ContainsFunc(*found, isWeak) {
+		return nil
+	}
+	for _, d := range s.join(slices.Clone(*found), b) {
+		if isWeak(d) {
+			weak = append(weak, d.Detection)
+		}
+	}
+	*found = slices.DeleteFunc(*found, isWeak)
+	return weak
 }

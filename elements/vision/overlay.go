@@ -13,7 +13,7 @@ import (
 func init() {
 	pipeline.Register[Overlay]("overlay",
 		"Draws results on the frame: boxes, turned boxes, labels, text, tracks, skeletons, masks, saliency, "+
-			`and zones and lines with their counts.
+			`and zones and lines with their counts and directions.
 
 It draws on the frame's own planes, at a size that suits the frame. Each track, or else each class, keeps its colour,
 and what was found in an object's crop has that object's. 17 keypoints are joined as a body, and 21 as a hand. Those

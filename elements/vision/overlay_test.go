@@ -217,3 +217,32 @@ func TestAnyResultsCanBeDrawn(t *testing.T) {
 		}
 	})
 }
+
+func TestALinesNamedDirectionsGetArrows(t *testing.T) {
+	// reach returns how many white pixels lie to the left and to the right of a line that points down the picture.
+	reach := func(directions buffers.Directions) (left, right int) {
+		b := buffers.FromImage(grey(400, 300, 100))
+		line := buffers.Shape{Name: "a", Points: [][2]float64{{0.5, 0.1}, {0.5, 0.9}}, Line: true, Directions: directions}
+		buffers.Attach(b, buffers.Shapes{line})
+		plane := pipelinetest.Run(t, []*buffers.Buffer{b}, &vision.Overlay{})[0].Planes[0]
+		isWhite := func(x, y int) bool { return plane.Data[y*plane.Stride+x] > 220 }
+		for y := 130; y < 170; y++ {
+			for x := range 195 {
+				if isWhite(x, y) {
+					left++
+				}
+				if isWhite(399-x, y) {
+					right++
+				}
+			}
+		}
+		return left, right
+	}
+	if left, right := reach(buffers.Directions{}); left+right > 0 {
+		t.Errorf("a line with no names has %d and %d pixels beside it", left, right)
+	}
+	// Seen from the top, the line's left is the picture's right.
+	if left, right := reach(buffers.Directions{Left: "the long way out", Right: "in"}); left < 50 || right < 2*left {
+		t.Errorf("there are %d pixels to the left, and %d to the right", left, right)
+	}
+}

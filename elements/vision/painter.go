@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/canvas"
@@ -112,30 +110,4 @@ func (p *painter) heat(m *buffers.Heatmap) {
 		}
 	}
 	p.Overlay(wash)
-}
-
-// shape draws a zone or a line, edged with black to show on any ground.
-func (p *painter) shape(s buffers.Shape, counts map[string]int) {
-	if len(s.Points) < 2 {
-		return
-	}
-	var points []canvas.Point
-	for _, point := range s.Points {
-		points = append(points, p.fromFractions(point[0], point[1]))
-	}
-	top := slices.MinFunc(points, func(a, b canvas.Point) int { return int(a.Y - b.Y) })
-	if !s.Line {
-		points = append(points, points[0])
-	}
-	colour := white
-	if s.Ignore {
-		colour = ignored
-	}
-	p.Path(points, float64(p.stroke+2), black)
-	p.Path(points, float64(p.stroke), colour)
-	words := []string{s.Name}
-	for _, name := range slices.Sorted(maps.Keys(counts)) {
-		words = append(words, fmt.Sprintf("%s %d", name, counts[name]))
-	}
-	p.caption(canvas.Rect(float32(top.X), float32(top.Y), 1, 1), colour, strings.Join(words, " · "))
 }

@@ -6,37 +6,38 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
 func init() {
 	pipeline.Register[Track]("track", `Gives each object a number that stays with it from frame to frame.
 
-Every detection goes on, and has a track once its object is confirmed. On frames that the model did not see, boxes
-move on at their objects' speed.
+Every detection goes on, and has a track and its commonest label once its object is confirmed. It follows a half-hidden
+object by the low scores that nms leaves out, and tells objects apart by their colours, or by what an embed before it
+gives. On frames that the model did not see, boxes move on at their objects' speed.
 
-	... ! infer inference-interval=3 ! nms threshold=0.2 ! track ! jsonsink`)
+	... ! infer inference-interval=3 ! nms ! track ! jsonsink`)
 }
 
-// Track gives detections their identity, by a Kalman filter for each object and association in stages.
+// Track gives detections their identity, by a Kalman filter for each object and the likeliest pairing.
 type Track struct {
-	MinHits   int      `doc:"confirm an object once it is detected this many times in a row" default:"3" min:"1" live:"true"`
-	MaxAge    Interval `doc:"forget an object that is missed for longer than this time, or in more inferred frames than this number" default:"1s" live:"true"`
-	Threshold float64  `doc:"the lowest score that starts a track; lower ones only continue one" default:"0.5" min:"0" max:"1" live:"true"`
+	MinHits   int      `doc:"confirm an object once it is detected this many times in a row; 0 goes by time and by its scores" min:"0" live:"true"`
+	MaxAge    Interval `doc:"forget an object that is missed for longer than this time, or in more inferred frames than this number; if unset, 3s, and longer for one at rest" live:"true"`
+	Threshold float64  `doc:"the lowest score that starts a track; lower ones only continue one. At -1 it suits the detector's card" default:"-1" min:"-1" max:"1" live:"true"`
 
 	host *pipeline.Host
 }
 
-// activeTracks is attached to a frame by track: the identities that may yet be seen again, in order.
-type activeTracks []int
-
-// A tracker is the state of one source.
-type tracker struct {
-	timer        frameTimer
-	period       time.Duration // between the last two frames
-	trajectories []*trajectory
-	lastID       int
-	activeTracks activeTracks
+// A trackStream is the state of one source.
+type trackStream struct {
+	tracker
+	timer  frameTimer
+	period time.Duration // between the last two frames
+	report trackReport
+	// isFiltered says that an element since nms has removed detections. The weak ones have gone around that element, so
+	// they are not reported.
+	isFiltered bool
 
 	// Of the last inferred frame, and the repeated ones since.
 	detections    []buffers.Detection
@@ -64,51 +65,59 @@ func (e *Track) Start(h *pipeline.Host) error {
 // Process implements [pipeline.Filter].
 func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	// What zones said of a recording is about other identities.
-	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool { return e.Track != 0 })
-	b.Counts = nil
+	b.Events = slices.DeleteFunc(b.Events, func(e buffers.Event) bool {
+		return e.Track != 0 || e.Type == crowdEvent || e.Type == unwatchedEvent
+	})
+	b.Counts, b.CountsByClass, b.CountsSince = nil, nil, nil
 	if b.Flags.Has(buffers.EventsOnly) {
 		return out.Push(b)
 	}
-	t := pipeline.StateOf[tracker](e.host, b)
+	t := pipeline.StateOf[trackStream](e.host, b)
 	period := t.timer.tick(b)
 	if period == 0 || e.isOutage(period, t.period) {
-		*t = tracker{timer: t.timer, lastID: t.lastID, runs: [2]int{math.MaxInt, math.MaxInt}}
+		t.forgetAll()
 	}
 	t.period = period
-	if b.Flags.Has(buffers.Repeated) && t.matches != nil {
+	if b.Flags.Has(buffers.Repeated) && t.hasBegun {
 		t.repeat(b)
 	} else {
-		e.update(t, b.Detections)
+		e.update(t, b)
 	}
-	buffers.Attach(b, t.activeTracks)
+	buffers.Attach(b, t.report)
 	return out.Push(b)
 }
 
 // StreamOffline implements [pipeline.StreamWatcher]. All tracks end, and their numbers are not used again.
 func (e *Track) StreamOffline(s buffers.Stream, _ pipeline.Output) error {
-	t := pipeline.StateIn[tracker](e.host, s)
-	*t = tracker{lastID: t.lastID}
+	t := pipeline.StateIn[trackStream](e.host, s)
+	t.forgetAll()
+	t.timer = frameTimer{}
 	return nil
+}
+
+func (t *trackStream) forgetAll() {
+	*t = trackStream{tracker: tracker{lastID: t.lastID}, timer: t.timer, runs: [2]int{math.MaxInt, math.MaxInt}}
 }
 
 // isOutage reports whether the gap before a frame is so long that whatever is in the same place is something else.
 func (e *Track) isOutage(gap, lastPeriod time.Duration) bool {
 	maxAge := max(e.MaxAge.Time, time.Duration(min(e.MaxAge.Frames, 1<<20))*lastPeriod)
-	return lastPeriod > 0 && gap > max(4*lastPeriod, maxAge, time.Second)
+	if e.MaxAge == (Interval{}) {
+		maxAge = longestMemory
+	}
+	return isBreak(gap, lastPeriod) && gap > maxAge
 }
 
 // repeat carries the last boxes forward, for as many frames as usually lie between two inferred ones.
 // If there are more, a motiongate has found the picture still.
-func (t *tracker) repeat(b *buffers.Buffer) {
+func (t *trackStream) repeat(b *buffers.Buffer) {
 	t.repeats++
 	if t.repeats <= min(t.runs[0], t.runs[1]) {
 		t.moving += t.period
 	} else {
 		t.still += t.period
 	}
-	width, height := b.Format.Upright()
 	b.Detections = buffers.Results{Detections: t.detections}.Clone().Detections
-	frame := buffers.Box{Width: float32(width), Height: float32(height)}
 	for i, d := range b.Detections {
 		match := t.matches[i]
 		for ancestor := range b.Ancestors(d) { // a plate moves with its car
@@ -119,87 +128,99 @@ func (t *tracker) repeat(b *buffers.Buffer) {
 		}
 		if shift := match.shift(t.moving); shift != (buffers.Point{}) {
 			d = d.Moved(buffers.Box{}, buffers.Box{X: shift.X, Y: shift.Y})
-			d.Box = intersection(d.Box, frame)
+			d.Box = intersection(d.Box, frameBoxOf(b))
 			b.Detections[i] = d
 		}
 	}
 	b.Detections = slices.DeleteFunc(b.Detections, func(d buffers.Detection) bool { return area(d.Box) == 0 })
 }
 
-// nameParentTracks tells what was found in a crop the track that its parent has now.
-func nameParentTracks(detections []buffers.Detection) {
-	results := buffers.Results{Detections: detections}
-	for i, d := range detections {
-		if parent := results.ParentOf(d); parent != nil {
-			detections[i].Parent.Track = parent.Track
-		}
-	}
-}
-
 // standstill is how long a picture must be still for all in it to have stopped.
 const standstill = 500 * time.Millisecond
 
 // update matches an inferred frame's detections to the trajectories, and gives each its track.
-func (e *Track) update(t *tracker, detections []buffers.Detection) {
-	elapsed := t.moving + t.period
-	for _, known := range t.trajectories {
-		if t.still > standstill {
-			known.halt()
-		}
-		known.predict(elapsed)
+func (e *Track) update(t *trackStream, b *buffers.Buffer) {
+	if t.still > standstill {
+		t.halt(t.still)
 	}
-	isFirstFrame := t.matches == nil // its objects are confirmed at once, without MinHits
-	if !isFirstFrame {
+	if t.hasBegun {
 		t.runs = [2]int{t.repeats, t.runs[0]}
 	}
-	t.matches = associate(t.trajectories, detections, float32(e.Threshold))
+	t.minHits = e.MinHits
+	t.maxAge = e.MaxAge
+	t.frame = frameBoxOf(b)
+	hints := hintsOf(b)
+	reported := len(b.Detections)
+	t.isFiltered = t.isFiltered || reported < hints.reported
+	all := slices.Concat(b.Detections, hints.weak)
+	sightings := e.sightingsOf(all, reported, hints, b)
+	matches := t.update(sightings, t.moving+t.period)
 	t.moving, t.still, t.repeats = 0, 0, 0
-	seen := make(map[*trajectory]bool, len(detections))
-	for i, match := range t.matches {
-		d := &detections[i]
+
+	b.Detections = b.Detections[:0]
+	t.matches = t.matches[:0]
+	for i, d := range all {
 		d.Track = 0
 		d.Zones = nil
-		switch {
-		case match != nil:
-			match.hit(d.Box)
-		case d.Score >= float32(e.Threshold) && isFollowable(d):
-			match = newTrajectory(d)
-			t.trajectories = append(t.trajectories, match)
-			t.matches[i] = match
-		default:
-			continue
+		if match := matches[i]; match != nil && match.isConfirmed() {
+			d.Track = match.id
+			d.Label = match.labels.commonest().label
+			d.Class = match.labels.commonest().class
 		}
-		if match.id == 0 && (match.hits >= e.MinHits || isFirstFrame) {
-			t.lastID++
-			match.id = t.lastID
+		if i < reported || d.Track != 0 && !hints.hidesWeak && !t.isFiltered {
+			b.Detections = append(b.Detections, d)
+			t.matches = append(t.matches, matches[i])
 		}
-		d.Track = match.id
-		seen[match] = true
 	}
-	nameParentTracks(detections)
-	t.detections = buffers.Results{Detections: detections}.Clone().Detections
-	e.dropLost(t, seen, elapsed)
+	nameParents(b.Detections)
+	t.detections = buffers.Results{Detections: b.Detections}.Clone().Detections
+	t.report = t.newReport()
 }
 
-// dropLost counts a miss for each trajectory that was not seen, and drops it if it is unconfirmed or too old.
-func (e *Track) dropLost(t *tracker, seen map[*trajectory]bool, elapsed time.Duration) {
-	t.activeTracks = nil
-	t.trajectories = slices.DeleteFunc(t.trajectories, func(known *trajectory) bool {
-		if !seen[known] {
-			known.miss(elapsed)
-			if known.id == 0 || e.isTooOld(known) {
-				return true
-			}
+// sightingsOf weighs detections. Only the first so many, which nms has reported, may start a track.
+func (e *Track) sightingsOf(all []buffers.Detection, reported int, hints trackHints, b *buffers.Buffer) []sighting {
+	// The element is Blind, so the frame has pixels only if they were decoded for something else, such as the model.
+	pixels, err := rawframe.Picture(b)
+	hasPixels := err == nil
+	sightings := make([]sighting, len(all))
+	for i := range all {
+		d := &all[i]
+		threshold := float32(e.Threshold)
+		if threshold < 0 {
+			threshold = hints.thresholdOf(d)
 		}
-		t.activeTracks = append(t.activeTracks, known.id)
-		return false
-	})
-	slices.Sort(t.activeTracks)
+		s := &sightings[i]
+		s.Detection = d
+		s.isFollowable = isFollowable(d)
+		s.mayStart = i < reported && d.Score >= threshold
+		s.strength = min(float64(d.Score/max(threshold, leastScore)), 1/leastScore)
+		s.appearance.embedding = d.Embedding
+		if hasPixels && s.isFollowable {
+			s.appearance.colours = coloursOf(&pixels, d.Box)
+		}
+	}
+	return sightings
 }
 
-func (e *Track) isTooOld(t *trajectory) bool {
-	if e.MaxAge.Time > 0 {
-		return t.missing > e.MaxAge.Time
+// leastScore keeps a strength finite.
+const leastScore = 0.01
+
+// isFollowable reports whether a detection can have a track. One that was found in the crop of another with the same
+// label cannot: a pose model finds a person in each person's crop, who must not count twice.
+func isFollowable(d *buffers.Detection) bool {
+	const far = 1 << 20
+	b := d.Box
+	repeatsParent := d.Parent.ID != 0 && d.Parent.Label == d.Label
+	return !repeatsParent && b.Width > 0 && b.Height > 0 && abs(b.X)+abs(b.Y)+b.Width+b.Height < far
+}
+
+// nameParents tells what was found in a crop the track and the label that its parent has now.
+func nameParents(detections []buffers.Detection) {
+	results := buffers.Results{Detections: detections}
+	for i, d := range detections {
+		if parent := results.ParentOf(d); parent != nil {
+			detections[i].Parent.Track = parent.Track
+			detections[i].Parent.Label = parent.Label
+		}
 	}
-	return t.misses > e.MaxAge.Frames || e.MaxAge.Frames == math.MaxInt // which is how an Interval reads "0"
 }

@@ -52,11 +52,13 @@ func TestIdentities(t *testing.T) {
 	// A letter is a frame: a person, one with a low score, a dog, nothing, a repeat, or a person after an outage.
 	for script, want := range map[string]string{
 		"PPPP..PP":                              "0011..11",
-		"PP.PPP":                                "00.001",
+		"PP.PPP":                                "00.111",
 		"pppPPPpp":                              "00000111",
 		"PPPDDDP":                               "0010021",
 		"PPPOPP":                                "001222",
-		"PPP" + strings.Repeat(".", 30) + "PPP": "001" + strings.Repeat(".", 30) + "002",
+		"PPP" + strings.Repeat(".", 70) + "PPP": "001" + strings.Repeat(".", 70) + "111",
+		"PPP" + strings.Repeat(".", 80) + "PPP": "001" + strings.Repeat(".", 80) + "002",
+		"P....PP":                               "0....00",
 		"PPP." + strings.Repeat("r", 99) + ".P": "001." + strings.Repeat(".", 99) + ".1",
 	} {
 		script, want := "."+script, "."+want
@@ -85,6 +87,31 @@ func TestIdentities(t *testing.T) {
 		}
 		if string(got) != want {
 			t.Errorf("%s: got %s, want %s", script, got, want)
+		}
+	}
+}
+
+func TestLimitsThatAreSetHold(t *testing.T) {
+	frames := scripted(9, func(i int, b *buffers.Buffer) {
+		if i != 0 && i != 3 && i != 4 {
+			show(b, standing(500, 500))
+		}
+	})
+	for want, e := range map[string]*vision.Track{
+		"[1 1 1 1 1 1]": {MinHits: 1},
+		"[0 0 0 0 0 1]": {MinHits: 4},
+		"[0 1 0 2 2 2]": {MinHits: 2, MaxAge: vision.Interval{Frames: 1}},
+		"[1 1 2 2 2 2]": {MinHits: 1, MaxAge: vision.Interval{Time: 10 * time.Millisecond}},
+		"[0 0 0 0 0 0]": {Threshold: 0.95},
+	} {
+		var got []int
+		for _, b := range pipelinetest.Run(t, frames, e) {
+			for _, d := range b.Detections {
+				got = append(got, d.Track)
+			}
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
 		}
 	}
 }
@@ -258,7 +285,7 @@ func TestAccuracyOnTUDCampus(t *testing.T) {
 		invented,
 		switches,
 	)
-	if mota < 59 || switches > 8 {
-		t.Error("want a MOTA of 59, with at most 8 switches")
+	if mota < 62.7 || switches > 6 {
+		t.Error("that is worse than SORT")
 	}
 }

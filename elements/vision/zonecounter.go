@@ -10,64 +10,130 @@ import (
 
 // A zoneCounter follows the tracks of one source through its zones and lines, and makes their events and counts.
 type zoneCounter struct {
-	config   *ZoneConfig
-	shapes   buffers.Shapes
-	size     vector
-	polygons []polygon // for each shape
+	config *ZoneConfig
+	shapes []placedShape
+	drawn  buffers.Shapes
+	size   vector
 
-	timer  frameTimer
-	now    time.Duration
-	tracks map[int]*zoneTrack
-	events []buffers.Event           // not yet given to a frame
-	counts map[string]map[string]int // never changed, since frames share it
+	timer   frameTimer
+	now     time.Duration
+	period  time.Duration      // between the last two frames
+	resumed time.Duration      // when frames last came back after a break
+	tracks  map[int]*zoneTrack // by number; those from before a restart are under keys below 0
+	totals  map[string]*shapeTotal
+	events  []buffers.Event // not yet given to a frame
+
+	counts   buffers.Results // never changed, since frames share it
+	isBehind bool            // the counts must be made again
+	isAway   bool            // the source is offline, so nobody counts as inside
+}
+
+// A placedShape is a shape, laid over a frame.
+type placedShape struct {
+	keyedShape
+	polygon polygon
+}
+
+func newZoneCounter() zoneCounter {
+	return zoneCounter{tracks: map[int]*zoneTrack{}, totals: map[string]*shapeTotal{}}
 }
 
 // longestAbsence is how long a track may go unseen where no track element says whether it is still active.
-const longestAbsence = time.Second
+const longestAbsence = 3 * time.Second
 
 // configure lays the shapes over a frame. Those whose names remain keep their counts, and zones the tracks in them.
-func (s *zoneCounter) configure(config *ZoneConfig, source string, size vector) {
-	oldCounts, oldShapes := s.counts, s.shapes
+// New ones count from a moment on.
+func (s *zoneCounter) configure(config *ZoneConfig, source string, size vector, since buffers.Since) {
+	before := s.shapes
 	s.config = config
-	s.shapes = config.shapesOf(source)
-	s.polygons = nil
-	s.counts = map[string]map[string]int{}
-	for _, shape := range s.shapes {
-		s.polygons = append(s.polygons, scale(shape.Points, size))
-		kept := oldCounts[shape.Name]
-		if shape.Line {
-			s.counts[shape.Name] = map[string]int{"left": kept["left"], "right": kept["right"]}
-		} else if !shape.Ignore {
-			s.counts[shape.Name] = map[string]int{"inside": kept["inside"]}
+	s.drawn = config.shapesOf(source)
+	s.shapes = nil
+	for _, shape := range config.keyedShapesOf(source) {
+		s.shapes = append(s.shapes, placedShape{shape, scale(shape.corners(), size)})
+		if s.totals[shape.Name] == nil && !shape.Ignore {
+			s.totals[shape.Name] = &shapeTotal{Since: since}
 		}
 	}
-	for _, old := range oldShapes {
-		_, isStillZone := s.counts[old.Name]["inside"]
-		isSame := func(now buffers.Shape) bool { return now.Name == old.Name && slices.Equal(now.Points, old.Points) }
-		hasMoved := old.Line && (size != s.size || !slices.ContainsFunc(s.shapes, isSame))
-		for _, id := range slices.Sorted(maps.Keys(s.tracks)) {
-			v := s.tracks[id]
-			if _, entered := v.visits[old.Name]; entered && !isStillZone {
-				s.events = append(s.events, v.exit(old.Name))
-			}
-			if hasMoved { // a line that moves over someone is not crossed
+	for _, old := range before {
+		now := s.shapeNamed(old.Name)
+		if now == nil {
+			delete(s.totals, old.Name)
+		}
+		if now == nil || !slices.Equal(now.polygon, old.polygon) { // a line that moves over someone is not crossed
+			for _, v := range s.tracks {
 				delete(v.lines, old.Name)
 			}
 		}
 	}
 	s.size = size
+	s.isBehind = true
+	s.leaveFormerZones()
 }
+
+// leaveFormerZones ends the visits to zones that are no longer there.
+func (s *zoneCounter) leaveFormerZones() {
+	for _, key := range slices.Sorted(maps.Keys(s.tracks)) {
+		v := s.tracks[key]
+		for _, name := range slices.Sorted(maps.Keys(v.visits)) {
+			if shape := s.shapeNamed(name); shape == nil || shape.isLine {
+				s.exit(v, name)
+			}
+		}
+	}
+}
+
+// shapeNamed returns a line, or a zone that counts, or nil.
+func (s *zoneCounter) shapeNamed(name string) *placedShape {
+	at := slices.IndexFunc(s.shapes, func(shape placedShape) bool { return shape.Name == name && !shape.Ignore })
+	if at < 0 {
+		return nil
+	}
+	return &s.shapes[at]
+}
+
+func (s *zoneCounter) has(name string) bool { return s.shapeNamed(name) != nil }
 
 // observe takes in a frame, sets aside the detections that are to be ignored, and tells the others their zones.
 func (s *zoneCounter) observe(b *buffers.Buffer) {
-	elapsed := s.timer.tick(b)
-	s.now += elapsed
-	if elapsed == 0 { // the frames have started again
-		s.endTracks(allTracks)
-	}
-	isIgnored := make([]bool, len(b.Detections))
+	s.advance(b)
+	s.setAsideIgnored(b)
+	report, isReported := buffers.Attached[trackReport](b)
+	// Known tracks go first, so that a new one takes over no visit of someone who is there under the old number.
+	var newcomers []*buffers.Detection
 	for i := range b.Detections {
-		isIgnored[i] = !s.locate(&b.Detections[i], s.anchorOf(b.Detections[i].Box))
+		d := &b.Detections[i]
+		d.Zones = slices.DeleteFunc(d.Zones, s.has)
+		switch v := s.tracks[d.Track]; {
+		case d.Track <= 0:
+			d.Zones = s.appendZones(d.Zones, d.Label, s.within(anchorPoint(d.Box)))
+		case v == nil:
+			newcomers = append(newcomers, d)
+		default:
+			s.follow(v, d, report)
+		}
+	}
+	for _, d := range newcomers {
+		s.admit(d, report)
+	}
+	s.endTracks(func(v *zoneTrack) bool {
+		_, isActive := report.find(v.id)
+		switch {
+		case v.isAwaited:
+			return s.now-s.resumed > longestAbsence
+		case isReported:
+			return !isActive && v.seen != s.now
+		default:
+			return s.now-v.seen > longestAbsence
+		}
+	})
+	s.checkCrowds()
+}
+
+// setAsideIgnored removes the detections that stand in an ignore zone, and ends their tracks.
+func (s *zoneCounter) setAsideIgnored(b *buffers.Buffer) {
+	isIgnored := make([]bool, len(b.Detections))
+	for i, d := range b.Detections {
+		isIgnored[i] = s.ignores(d.Label, d.Box)
 	}
 	for i, d := range b.Detections { // a face on a poster goes with its person
 		for ancestor := range b.Ancestors(d) {
@@ -76,167 +142,68 @@ func (s *zoneCounter) observe(b *buffers.Buffer) {
 	}
 	kept := b.Detections[:0]
 	for i, d := range b.Detections {
-		if isIgnored[i] {
-			s.ignore(d.Track)
-			b.Ignored = append(b.Ignored, d)
+		if !isIgnored[i] {
+			kept = append(kept, d)
 			continue
 		}
-		kept = append(kept, d)
-		if d.Track != 0 {
-			s.follow(&d, s.anchorOf(d.Box))
+		b.Ignored = append(b.Ignored, d)
+		if d.Track > 0 && s.tracks[d.Track] != nil {
+			s.endTrack(d.Track)
 		}
 	}
 	b.Detections = kept
-	active, isKnown := buffers.Attached[activeTracks](b)
-	s.endTracks(func(v *zoneTrack) bool {
-		_, isActive := slices.BinarySearch(active, v.id)
-		if v.seen == s.now || isActive {
-			return false
-		}
-		return isKnown || s.now-v.seen > longestAbsence
-	})
 }
 
-// anchorOf returns a box's anchor point, moved just within the frame so that a zone which reaches the edge holds it.
-func (s *zoneCounter) anchorOf(b buffers.Box) vector {
+func (s *zoneCounter) ignores(label string, box buffers.Box) bool {
+	anchor := s.within(anchorPoint(box))
+	return slices.ContainsFunc(s.shapes, func(shape placedShape) bool { return shape.Ignore && shape.holds(label, anchor) })
+}
+
+// holds reports whether the shape is a zone for a label, and has a point in it.
+func (shape *placedShape) holds(label string, anchor vector) bool {
+	return !shape.isLine && shape.isFor(label) && shape.polygon.contains(anchor)
+}
+
+// appendZones adds the names of the zones that an object stands in.
+func (s *zoneCounter) appendZones(names []string, label string, anchor vector) []string {
+	for _, shape := range s.shapes {
+		if !shape.Ignore && shape.holds(label, anchor) {
+			names = append(names, shape.Name)
+		}
+	}
+	return names
+}
+
+// within moves a point just within the frame, so that a zone which reaches the edge holds it.
+func (s *zoneCounter) within(p buffers.Point) vector {
 	const inset = 0.01
-	p := anchorPoint(b)
 	x := min(max(float64(p.X), inset), s.size.x-inset)
 	y := min(max(float64(p.Y), inset), s.size.y-inset)
 	return vector{x, y}
 }
 
-// locate names a detection's zones, and reports whether it is to be kept.
-func (s *zoneCounter) locate(d *buffers.Detection, anchor vector) bool {
-	d.Zones = slices.DeleteFunc(d.Zones, s.has)
-	for i, shape := range s.shapes {
-		if shape.Line || !s.polygons[i].contains(anchor) {
+// admit begins to follow a track, from where it was before it had a number.
+func (s *zoneCounter) admit(d *buffers.Detection, report trackReport) {
+	v := newZoneTrack(d.Track)
+	v.label = d.Label
+	s.tracks[d.Track] = v
+	s.takeOverVisits(v, d.Box)
+	active, _ := report.find(d.Track)
+	for _, place := range active.path {
+		if s.ignores(d.Label, place.box) {
 			continue
 		}
-		if shape.Ignore {
-			return false
-		}
-		d.Zones = append(d.Zones, shape.Name)
+		s.step(v, place.box, 1, s.now-(report.now-place.time))
 	}
-	return true
+	s.follow(v, d, report)
 }
 
-// ignore ends a track, if it is being followed.
-func (s *zoneCounter) ignore(track int) {
-	if v := s.tracks[track]; v != nil {
-		s.endTrack(v)
-	}
-}
-
-func (s *zoneCounter) has(name string) bool { return s.counts[name] != nil }
-
-// follow moves a detection's track to a new anchor point, and makes the events of that step.
-func (s *zoneCounter) follow(d *buffers.Detection, anchor vector) {
-	v := s.tracks[d.Track]
-	if v == nil {
-		v = &zoneTrack{id: d.Track, label: d.Label, visits: map[string]zoneVisit{}, lines: map[string]lineState{}}
-		s.tracks[d.Track] = v
-	}
-	// Within this of an edge, a step may be the detector's jitter, which grows with the box.
-	margin := min(max(float64(d.Box.Height)/10, s.size.y/100), s.size.y/25)
-	for i, shape := range s.shapes {
-		name := shape.Name
-		visit, entered := v.visits[name]
-		switch {
-		case shape.Ignore:
-		case shape.Line:
-			p := v.lines[name]
-			side := p.step(s.polygons[i], v.anchor, anchor, margin)
-			if side != 0 {
-				s.events = append(s.events, v.cross(name, side))
-			}
-			v.lines[name] = p
-		case entered:
-			isOut := !slices.Contains(d.Zones, name)
-			ended := visit.step(isOut, s.polygons[i].distance(anchor)/margin, s.now)
-			v.visits[name] = visit
-			if ended {
-				s.events = append(s.events, v.exit(name))
-			}
-		case slices.Contains(d.Zones, name):
-			v.visits[name] = zoneVisit{entered: s.now, left: s.now}
-			s.events = append(s.events, v.enter(name))
-		}
-	}
-	v.anchor = anchor
-	v.seen = s.now
-}
-
-func allTracks(*zoneTrack) bool { return true }
-
-// endTracks ends the tracks that are gone, in the order of their numbers.
-func (s *zoneCounter) endTracks(isGone func(*zoneTrack) bool) {
-	var gone []int
-	for id, v := range s.tracks {
-		if isGone(v) {
-			gone = append(gone, id)
-		}
-	}
-	slices.Sort(gone)
-	for _, id := range gone {
-		s.endTrack(s.tracks[id])
-	}
-}
-
-// endTrack forgets a track. It leaves its zones, and has crossed a line if it was last seen just beyond it.
-func (s *zoneCounter) endTrack(v *zoneTrack) {
-	for _, shape := range s.shapes {
-		if _, entered := v.visits[shape.Name]; entered {
-			s.events = append(s.events, v.exit(shape.Name))
-		} else if p := v.lines[shape.Name]; shape.Line && p.wasClear && p.pending() != 0 {
-			s.events = append(s.events, v.cross(shape.Name, p.side))
-		}
-	}
-	delete(s.tracks, v.id)
-}
-
-// isSettled reports whether the end of the stream would bring no event.
-func (s *zoneCounter) isSettled() bool {
-	for _, v := range s.tracks {
-		for _, p := range v.lines {
-			if p.wasClear && p.pending() != 0 {
-				return false
-			}
-		}
-		if len(v.visits) > 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// report gives a frame the events so far, and the counts after them.
-func (s *zoneCounter) report(b *buffers.Buffer) {
-	if len(s.events) > 0 {
-		s.counts = maps.Clone(s.counts)
-	}
-	add := func(name, key string, n int) {
-		if _, counted := s.counts[name][key]; counted {
-			s.counts[name] = maps.Clone(s.counts[name])
-			s.counts[name][key] += n
-		}
-	}
-	for _, e := range s.events {
-		switch e.Type {
-		case "enter":
-			add(e.Zone, "inside", 1)
-		case "exit":
-			add(e.Zone, "inside", -1)
-		default:
-			add(e.Line, e.Direction, 1)
-		}
-	}
-	b.Events = append(b.Events, s.events...)
-	s.events = nil
-	if len(b.Counts) == 0 {
-		b.Counts = s.counts
-	} else {
-		b.Counts = maps.Clone(b.Counts)
-		maps.Copy(b.Counts, s.counts)
-	}
+// follow moves a track to its detection.
+func (s *zoneCounter) follow(v *zoneTrack, d *buffers.Detection, report trackReport) {
+	active, _ := report.find(d.Track)
+	s.isBehind = s.isBehind || v.label != d.Label
+	v.label = d.Label
+	v.isAwaited = false
+	s.step(v, d.Box, max(active.doubt, 1), s.now)
+	d.Zones = s.appendZones(d.Zones, d.Label, v.anchor)
 }

@@ -75,7 +75,7 @@ func TestEvents(t *testing.T) {
 			"1 enter till, 5 exit till 0.12",
 		},
 		"vanishing": {
-			append(path{{800, 1000}, {800, 1000}}, make(path, 30)...), "0 enter till, 27 exit till 0.04",
+			append(path{{800, 1000}, {800, 1000}}, make(path, 80)...), "0 enter till, 77 exit till 0.04",
 		},
 		"staying": {path{{800, 800}, {800, 800}, {800, 800}}, "0 enter till, 2 exit till 0.08"},
 	} {

@@ -7,20 +7,37 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
+// The types of zones' events.
+const (
+	enterEvent, exitEvent, crossEvent      = "enter", "exit", "cross"
+	loiterEvent, crowdEvent, wrongWayEvent = "loiter", "crowd", "wrong_way"
+	unwatchedEvent                         = "unwatched"
+)
+
 // A zoneTrack is a track, as zones knows it.
 type zoneTrack struct {
 	id     int
 	label  string
-	anchor vector // its anchor point, when it was last seen
+	box    buffers.Box // as it was last seen
+	anchor vector
+	steady steadyAnchor
 	seen   time.Duration
 	visits map[string]zoneVisit // by name, in the zones that it has entered
 	lines  map[string]lineState
+
+	// isAwaited says that it has not been seen since a break or a restart, so it may come back under another number.
+	isAwaited bool
+}
+
+func newZoneTrack(id int) *zoneTrack {
+	return &zoneTrack{id: id, visits: map[string]zoneVisit{}, lines: map[string]lineState{}}
 }
 
 // A zoneVisit is a track's time in a zone.
 type zoneVisit struct {
 	entered, left time.Duration
 	isOut         bool // since left, though not yet far enough or long enough to be sure
+	hasLoitered   bool
 }
 
 // exitDelay is how long a track may be just outside a zone before it has left.
@@ -35,10 +52,18 @@ func (s *zoneVisit) step(isOut bool, margins float64, now time.Duration) (ended 
 	return isOut && (margins > 1 || now-s.left >= exitDelay)
 }
 
-// A lineState is where a track is in relation to a line. Sides are 1 for right and -1 for left.
+// dwell is in seconds.
+func (s *zoneVisit) dwell() float64 { return (s.left - s.entered).Seconds() }
+
+// A side is one of a line's two, as seen from its first point.
+type side int
+
+const leftSide, rightSide side = -1, 1
+
+// A lineState is where a track is in relation to a line.
 type lineState struct {
-	side     int
-	net      int  // crossings to the right less those to the left, since it was last clear of the line
+	side     side
+	net      side // crossings to the right less those to the left, since it was last clear of the line
 	wasClear bool // ever
 }
 
@@ -47,13 +72,13 @@ type lineState struct {
 // A crossing counts only once the track is clear of the line, which is more than margin away from it. Until then its
 // crossings add up in net. So a box that jitters right, left and right over the line, and then moves off to the right,
 // has crossed once. One that moves off to the left again, or walks around an end of the line, has not crossed.
-func (p *lineState) step(line polygon, from, to vector, margin float64) (crossed int) {
+func (p *lineState) step(line polygon, from, to vector, margin float64) (crossed side) {
 	offset := line.offset(to)
-	if side := int(math.Copysign(1, offset)); offset != 0 && side != p.side {
+	if now := side(math.Copysign(1, offset)); offset != 0 && now != p.side {
 		if p.side != 0 && line.isBetweenEnds(from, to) {
-			p.net += side
+			p.net += now
 		}
-		p.side = side
+		p.side = now
 	}
 	if math.Abs(offset) > margin {
 		crossed = p.pending()
@@ -64,28 +89,38 @@ func (p *lineState) step(line polygon, from, to vector, margin float64) (crossed
 }
 
 // pending returns the side to which the track will have crossed if it now moves clear of the line, or 0.
-func (p *lineState) pending() int {
+func (p *lineState) pending() side {
 	if p.net*p.side > 0 {
 		return p.side
 	}
 	return 0
 }
 
-func (v *zoneTrack) enter(zone string) buffers.Event {
-	return buffers.Event{Type: "enter", Zone: zone, Track: v.id, Label: v.label}
-}
-
-func (v *zoneTrack) exit(zone string) buffers.Event {
-	s := v.visits[zone]
-	delete(v.visits, zone)
-	dwell := (s.left - s.entered).Seconds()
-	return buffers.Event{Type: "exit", Zone: zone, Track: v.id, Label: v.label, Dwell: &dwell}
-}
-
-func (v *zoneTrack) cross(line string, side int) buffers.Event {
-	direction := "right"
-	if side < 0 {
-		direction = "left"
+// atEnd returns the side to which the track has crossed if it is never seen again, or 0.
+func (p *lineState) atEnd() side {
+	if !p.wasClear {
+		return 0
 	}
-	return buffers.Event{Type: "cross", Line: line, Direction: direction, Track: v.id, Label: v.label}
+	return p.pending()
+}
+
+func (v *zoneTrack) event(kind string) buffers.Event {
+	return buffers.Event{Type: kind, Track: v.id, Label: v.label, Box: v.box}
+}
+
+// zoneEvent tells of a visit that is still among the track's.
+func (v *zoneTrack) zoneEvent(kind, zone string) buffers.Event {
+	e := v.event(kind)
+	e.Zone = zone
+	if visit := v.visits[zone]; kind != enterEvent {
+		e.Dwell = new(visit.dwell())
+	}
+	return e
+}
+
+func (v *zoneTrack) lineEvent(kind, line, direction string) buffers.Event {
+	e := v.event(kind)
+	e.Line = line
+	e.Direction = direction
+	return e
 }

@@ -100,6 +100,9 @@ func (f *Fleet) match(ctx context.Context, name, line string, heartbeat time.Dur
 		options.StartDelay = now.version.Heartbeat.duration() + changeover
 	}
 	job := pipelineJob{Name: name, Line: line, AttemptsBefore: next.AttemptsBefore, Heartbeat: next.Heartbeat}
+	if now.open {
+		job.States = now.last.States
+	}
 	_, err = f.client.ExecuteWorkflow(ctx, options, pipelineWorkflow, job)
 	return change, err
 }

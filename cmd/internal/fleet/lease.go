@@ -3,10 +3,14 @@ package fleet
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+
+	"github.com/weft/weft/internal/statefile"
 )
 
 const (
@@ -27,6 +31,7 @@ type lease struct {
 	began  time.Time // by this machine's clock
 	beat
 	refusalsSent int // how many refused logins Temporal has heard of
+	statesSent   statefile.Copies
 }
 
 // A leaseState is what Temporal says of a lease.
@@ -46,6 +51,7 @@ func (w *worker) leaseOf(ctx context.Context, attemptsBefore int64) *lease {
 	l.Frames = 0
 	l.Sources = l.refusedLogins() // the rest was only true of the last attempt
 	l.refusalsSent = len(l.Sources)
+	l.statesSent = l.States
 	return l
 }
 
@@ -72,6 +78,7 @@ func (l *lease) renew() leaseState {
 		return held
 	}
 	l.refusalsSent = len(l.refusedLogins())
+	l.statesSent = l.States
 	if w.disconnected.Swap(false) {
 		w.log.Info("Temporal answers again")
 	}
@@ -84,8 +91,10 @@ func isRevoked(err error) bool {
 		errors.Is(err, activity.ErrActivityReset)
 }
 
-// hasNewRefusal reports whether a login was refused that the next attempt would not know of.
-func (l *lease) hasNewRefusal() bool { return len(l.refusedLogins()) > l.refusalsSent }
+// hasNews reports whether a login was refused, or a state has changed, that the next attempt would not know of.
+func (l *lease) hasNews() bool {
+	return len(l.refusedLogins()) > l.refusalsSent || !maps.EqualFunc(l.States, l.statesSent, slices.Equal)
+}
 
 // keep renews the lease until done is closed, or it is no longer held. Update brings each heartbeat up to date.
 func (l *lease) keep(done <-chan struct{}, update func(*beat)) leaseState {
@@ -99,7 +108,7 @@ func (l *lease) keep(done <-chan struct{}, update func(*beat)) leaseState {
 		case <-time.After(min(time.Until(due), DefaultHeartbeat)):
 		}
 		update(&l.beat)
-		if time.Now().Before(due) && !l.hasNewRefusal() { // that cannot wait for a long period to end
+		if time.Now().Before(due) && !l.hasNews() { // that cannot wait for a long period to end
 			continue
 		}
 		if answer := l.renew(); answer != held {

@@ -94,6 +94,8 @@ func (r *recordings) rename(item *launch.Item, files []pipeline.File) {
 // startsAfresh reports whether an element would lose what an earlier run has recorded in a property's file.
 func (r *recordings) startsAfresh(item launch.Item, p launch.Property) bool {
 	switch kindOf(item) {
+	case "zones": // its state is there to be continued
+		return false
 	case "clipsink", "cropsink", "photosink": // they find free names themselves
 		return false
 	case "datasetsink": // and so does this one, where it writes a folder

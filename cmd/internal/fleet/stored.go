@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/weft/weft/internal/statefile"
 )
 
 // Everything in this file is stored in users' Temporal, where later versions must still read it.
@@ -37,6 +39,8 @@ type pipelineJob struct {
 	// AttemptsBefore is those made under the same name by earlier workflows.
 	AttemptsBefore int64  `json:"attempts_before"`
 	Heartbeat      period `json:"heartbeat_ms,omitempty"`
+	// States is the state files of the line that it replaces, as of that one's last heartbeat.
+	States statefile.Copies `json:"states,omitempty"`
 }
 
 // A period is the time between heartbeats, in milliseconds. Where none is stored, it is a second.
@@ -69,6 +73,8 @@ type beat struct {
 	Sources map[string]sourceTrouble `json:"sources,omitempty"`
 	// Played has the sources that have given frames in any attempt.
 	Played []string `json:"played,omitempty"`
+	// States is the pipeline's state files, such as the totals of zones.
+	States statefile.Copies `json:"states,omitempty"`
 }
 
 // A sourceTrouble says why a source gives no frames.

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	sinks "github.com/weft/weft/elements/output"
+	"github.com/weft/weft/internal/statefile"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -41,7 +42,8 @@ type pipelineTask struct {
 	done     chan struct{}
 	refused  map[string]sourceTrouble // the logins that earlier attempts were refused
 	played   []string                 // the sources that have given frames in earlier attempts
-	warnings sync.Map                 // see warningRecorder
+	states   *statefile.Carrier
+	warnings sync.Map // see warningRecorder
 
 	err error // once it is done: errReleased, unless it ended by itself
 }
@@ -50,6 +52,9 @@ type pipelineTask struct {
 // that is still running, and sends heartbeats until that ends or the lease is lost.
 func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error) {
 	l := w.leaseOf(ctx, job.AttemptsBefore)
+	if l.States == nil {
+		l.States = job.States
+	}
 	run := l.info.WorkflowExecution.RunID
 	if r, refuses := w.refusals.find(run, file{}); refuses && !w.haveAllRefused(l, l.Refusals.with(r)) {
 		return beat{}, w.handOver(l, r)
@@ -62,6 +67,7 @@ func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error)
 		return beat{}, noRoom()
 	}
 	l.Frames = t.stats().Frames
+	l.States = t.states.Copies()
 	t.noteSources(&l.beat)
 	answer := l.renew() // which tells the last owner that it has moved
 	if !adopted {
@@ -80,8 +86,9 @@ func (w *worker) runPipeline(ctx context.Context, job pipelineJob) (beat, error)
 	case revoked:
 		t.stop()
 		<-t.done
+		l.States = t.states.Copies()
 	}
-	if errors.Is(t.err, errReleased) && l.hasNewRefusal() {
+	if errors.Is(t.err, errReleased) && l.hasNews() {
 		l.renew()
 	}
 	if t.err == nil || errors.Is(t.err, errReleased) {
@@ -149,6 +156,7 @@ func (w *worker) admit(job pipelineJob, run string, first beat) (t *pipelineTask
 	t.attempt.Store(attempt)
 	t.refused = first.refusedLogins()
 	t.played = first.Played
+	t.states = statefile.NewCarrier(job.Name, first.States)
 	w.running[job.Name] = t
 	return t, false
 }
@@ -188,7 +196,8 @@ func (w *worker) runToEnd(t *pipelineTask) {
 }
 
 func (t *pipelineTask) runUntilStopped(p *pipeline.Pipeline) error {
-	ctx, abort := context.WithCancel(sinks.WithAttempt(context.Background(), &t.attempt))
+	ctx := sinks.WithAttempt(context.Background(), &t.attempt)
+	ctx, abort := context.WithCancel(statefile.WithCarrier(ctx, t.states))
 	defer abort()
 	defer context.AfterFunc(t.stopping, func() {
 		p.Stop()
@@ -205,8 +214,9 @@ func (t *pipelineTask) runUntilStopped(p *pipeline.Pipeline) error {
 	return err
 }
 
-// update notes the frames and the sources, and forgets the failures of a pipeline that has run well since.
+// update notes the frames, sources and states, and forgets the failures of a pipeline that has run well since.
 func (t *pipelineTask) update(b *beat) {
+	b.States = t.states.Copies()
 	b.Frames = t.stats().Frames
 	t.noteSources(b)
 	if time.Since(t.began) > steadyTime && hasStarted(t.pipeline.Load()) {

@@ -24,6 +24,8 @@ type Card struct {
 	Labels    Labels             `json:"labels"`
 	Threshold *float64           `json:"threshold"`
 	IOU       *float64           `json:"iou"`
+
+	TrackThreshold *float64 `json:"track_threshold"`
 }
 
 // Input says how a picture, or sound, becomes the model's input.
@@ -114,6 +116,7 @@ func (c *Card) check() error {
 		c.Head.checkExtras(),
 		fraction("threshold", c.Threshold),
 		fraction("iou", c.IOU),
+		fraction("track_threshold", c.TrackThreshold),
 	)
 }
 

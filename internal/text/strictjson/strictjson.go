@@ -127,7 +127,8 @@ func (r reader) list(into reflect.Value, path string) error {
 func (r reader) fields(into reflect.Value, path string) error {
 	var keys []string
 	for field := range into.Type().Fields() {
-		keys = append(keys, field.Tag.Get("json"))
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		keys = append(keys, key)
 	}
 	return r.object(path, func(key, name string) error {
 		if !slices.Contains(keys, key) {

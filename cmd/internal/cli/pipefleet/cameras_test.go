@@ -33,6 +33,7 @@ func cameras(count int) map[string]string {
 type result struct {
 	Attempt, Frame int64
 	Width          int
+	Counts         map[string]map[string]int
 }
 
 func (s site) results(name string) (all []result) {

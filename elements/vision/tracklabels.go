@@ -1,0 +1,73 @@
+package vision
+
+import (
+	"slices"
+
+	"github.com/weft/weft/buffers"
+)
+
+// labelVotes is what a detector has called one object, the commonest label first.
+type labelVotes []labelVote
+
+type labelVote struct {
+	label string
+	class int
+	count int
+	score float32 // the sum, which settles a tie
+}
+
+func (v labelVote) beats(other labelVote) bool {
+	return v.count > other.count || v.count == other.count && v.score > other.score
+}
+
+func (v *labelVotes) add(d *buffers.Detection) {
+	at := v.indexOf(d.Label)
+	if at < 0 {
+		at = len(*v)
+		*v = append(*v, labelVote{label: d.Label, class: d.Class})
+	}
+	votes := *v
+	votes[at].count++
+	votes[at].score += d.Score
+	if votes[at].beats(votes[0]) {
+		votes[0], votes[at] = votes[at], votes[0]
+	}
+}
+
+func (v labelVotes) commonest() labelVote { return v[0] }
+
+func (v labelVotes) indexOf(label string) int {
+	return slices.IndexFunc(v, func(vote labelVote) bool { return vote.label == label })
+}
+
+// sameObject is the IoU above which two boxes are of one object, whatever each is called.
+const sameObject = 0.7
+
+// oddsOf returns what a label adds to the log odds that a detection is of this object, given the IoU of their boxes.
+//
+// Labels that are not known to be alike are joined only on the same box. A person's never is, since what they ride or
+// sit on often has nearly their box.
+func (v labelVotes) oddsOf(label string, overlap float32) (odds float64, canBe bool) {
+	const alikeOdds, otherOdds = -0.7, -3
+	usual := v.commonest().label
+	switch {
+	case label == usual:
+		return 0, true
+	case v.indexOf(label) >= 0 || areAlike(label, usual):
+		return alikeOdds, true
+	}
+	return otherOdds, overlap >= sameObject && label != "person" && usual != "person"
+}
+
+// alikeLabels are the groups within which detectors waver, by the names that COCO, Open Images and VOC have for them.
+var alikeLabels = [][]string{
+	{"car", "truck", "bus", "van", "vehicle"},
+	{"bicycle", "motorcycle", "motorbike"},
+	{"cat", "dog"},
+}
+
+func areAlike(a, b string) bool {
+	return a == b || slices.ContainsFunc(alikeLabels, func(group []string) bool {
+		return slices.Contains(group, a) && slices.Contains(group, b)
+	})
+}
