@@ -16,7 +16,7 @@ type appearance struct {
 }
 
 // A box is sampled in bands from top to bottom, so that a red coat differs from red trousers.
-const bands, rowsInBand, columnsInBand = 4, 3, 4
+const bands, rowsInBand, columnsInBand = 4, 2, 4
 
 // colourBands is the mean red, green and blue of each band.
 type colourBands [bands][3]float32
@@ -24,28 +24,36 @@ type colourBands [bands][3]float32
 // coloursOf samples the middle of a box, where there is least background.
 func coloursOf(p *picture.Picture, b buffers.Box) *colourBands {
 	const widthShare, heightShare = 0.4, 0.8
-	// place returns the coordinate of one of some points that are spread over a share of a side.
-	place := func(start, length, share float32, point, points int) float64 {
-		return float64(start + length*(0.5+share*((float32(point)+0.5)/float32(points)-0.5)))
-	}
 	var colours colourBands
 	for channel := range 3 {
-		samples := p.Samples(channel)
 		var columns [columnsInBand]int
-		for i := range columns {
-			columns[i] = p.Tap(channel, picture.X, place(b.X, b.Width, widthShare, i, columnsInBand)).First
-		}
-		for i := range bands * rowsInBand {
-			row := p.Tap(channel, picture.Y, place(b.Y, b.Height, heightShare, i, bands*rowsInBand)).First
+		var rows [bands * rowsInBand]int
+		spread(columns[:], p.Line(channel, picture.X), b.X+b.Width/2, widthShare*b.Width)
+		spread(rows[:], p.Line(channel, picture.Y), b.Y+b.Height/2, heightShare*b.Height)
+		samples := p.Samples(channel)
+		var sums [bands]int
+		for i, row := range rows {
 			for _, column := range columns {
-				colours[i/rowsInBand][channel] += float32(samples[row+column]) / (rowsInBand * columnsInBand)
+				sums[i/rowsInBand] += int(samples[row+column])
 			}
+		}
+		for band, sum := range sums {
+			colours[band][channel] = float32(sum) / (rowsInBand * columnsInBand)
 		}
 	}
 	for band, samples := range colours {
 		colours[band] = p.ToRGB.Apply(samples)
 	}
 	return &colours
+}
+
+// spread finds the offsets of samples that lie evenly over a stretch of a line.
+func spread(offsets []int, line picture.Line, middle, length float32) {
+	for i := range offsets {
+		at := float64(middle) + float64(length)*((float64(i)+0.5)/float64(len(offsets))-0.5)
+		sample := min(max(int(at*line.Scale+line.Shift+0.5), 0), line.Last)
+		offsets[i] = line.Start + sample*line.Step
+	}
 }
 
 // learn moves towards what was seen, the further the more time has passed.
@@ -76,11 +84,13 @@ func blend(known, seen []float32, share float32) {
 	}
 }
 
+// These bound what a look adds to the odds or takes from them, so that a change of light alone ends no track.
+const mostByEmbedding, mostByColour = 4, 2
+
 // oddsOf returns what a look adds to the log odds that a detection is of this object. That is 0 at a middling likeness.
-// It is bounded, so that a change of light alone ends no track.
 func (a *appearance) oddsOf(seen appearance) float64 {
-	const middlingCosine, cosineWeight, mostByEmbedding = 0.7, 20, 4
-	const middlingDistance, distanceWeight, mostByColour = 0.35, 5, 2
+	const middlingCosine, cosineWeight = 0.7, 20
+	const middlingDistance, distanceWeight = 0.35, 5
 	switch {
 	case len(a.embedding) > 0 && len(a.embedding) == len(seen.embedding):
 		odds := cosineWeight * (cosine(a.embedding, seen.embedding) - middlingCosine)

@@ -65,11 +65,13 @@ func (t *trajectory) oddsOf(s *sighting) float64 {
 	odds += t.oddsOfPlace(s.Box)
 	odds += t.oddsOfSize(s.Box)
 	odds += t.oddsOfScore(s)
-	odds += t.appearance.oddsOf(s.appearance)
 	if t.isConfirmed() { // so that a stray box beside an object does not take over its identity
 		odds += confirmedOdds
 	}
-	return odds
+	if odds < -mostByColour && s.Embedding == nil { // no colours would make up for it, so they are not read
+		return 0
+	}
+	return odds + t.appearance.oddsOf(s.appearance())
 }
 
 // oddsOfPlace goes by the predicted place. An object at rest may also be where it was, however long ago that is.

@@ -45,7 +45,7 @@ func (s *nmsDecoder) traceBoxes(t *pipeline.Trace, outputs heads.Outputs) error 
 	s.threshold = float32(*cmp.Or(s.Threshold, s.model.card.Threshold, new(0.5)))
 	s.weakThreshold = s.threshold
 	if s.feedsTrack {
-		s.weakThreshold = min(s.threshold, weakShare*trackThresholdOf(s.model.card))
+		s.weakThreshold = min(s.threshold, weakThresholdOf(s.model.card))
 	}
 	threshold := t.Argument(func(b *buffers.Buffer, values []float32) error {
 		part, _, err := cropOf(b)

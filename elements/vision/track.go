@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/internal/picture"
 	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
@@ -152,58 +153,66 @@ func (e *Track) update(t *trackStream, b *buffers.Buffer) {
 	hints := hintsOf(b)
 	reported := len(b.Detections)
 	t.isFiltered = t.isFiltered || reported < hints.reported
-	all := slices.Concat(b.Detections, hints.weak)
-	sightings := e.sightingsOf(all, reported, hints, b)
+	sightings := e.sightingsOf(b, hints)
 	matches := t.update(sightings, t.moving+t.period)
 	t.moving, t.still, t.repeats = 0, 0, 0
 
-	b.Detections = b.Detections[:0]
-	t.matches = t.matches[:0]
-	for i, d := range all {
-		d.Track = 0
-		d.Zones = nil
-		if match := matches[i]; match != nil && match.isConfirmed() {
-			d.Track = match.id
-			d.Label = match.labels.commonest().label
-			d.Class = match.labels.commonest().class
+	t.matches = slices.Clip(matches[:reported])
+	for i, match := range matches[reported:] {
+		if match != nil && match.isConfirmed() && !hints.hidesWeak && !t.isFiltered {
+			b.Detections = append(b.Detections, hints.weak[i])
+			t.matches = append(t.matches, match)
 		}
-		if i < reported || d.Track != 0 && !hints.hidesWeak && !t.isFiltered {
-			b.Detections = append(b.Detections, d)
-			t.matches = append(t.matches, matches[i])
-		}
+	}
+	for i, match := range t.matches {
+		identify(&b.Detections[i], match)
 	}
 	nameParents(b.Detections)
 	t.detections = buffers.Results{Detections: b.Detections}.Clone().Detections
 	t.report = t.newReport()
 }
 
-// sightingsOf weighs detections. Only the first so many, which nms has reported, may start a track.
-func (e *Track) sightingsOf(all []buffers.Detection, reported int, hints trackHints, b *buffers.Buffer) []sighting {
+// sightingsOf weighs a frame's detections, and then the weak ones, which never start a track.
+func (e *Track) sightingsOf(b *buffers.Buffer, hints trackHints) []sighting {
+	var pixels *picture.Picture
 	// The element is Blind, so the frame has pixels only if they were decoded for something else, such as the model.
-	pixels, err := rawframe.Picture(b)
-	hasPixels := err == nil
-	sightings := make([]sighting, len(all))
-	for i := range all {
-		d := &all[i]
+	if view, err := rawframe.Picture(b); err == nil {
+		pixels = &view
+	}
+	sightings := make([]sighting, 0, len(b.Detections)+len(hints.weak))
+	add := func(d *buffers.Detection, isWeak bool) {
+		const leastThreshold = 0.01 // so that a strength is finite
 		threshold := float32(e.Threshold)
 		if threshold < 0 {
 			threshold = hints.thresholdOf(d)
 		}
-		s := &sightings[i]
-		s.Detection = d
-		s.isFollowable = isFollowable(d)
-		s.mayStart = i < reported && d.Score >= threshold
-		s.strength = min(float64(d.Score/max(threshold, leastScore)), 1/leastScore)
-		s.appearance.embedding = d.Embedding
-		if hasPixels && s.isFollowable {
-			s.appearance.colours = coloursOf(&pixels, d.Box)
-		}
+		sightings = append(sightings, sighting{
+			Detection:    d,
+			isFollowable: isFollowable(d),
+			mayStart:     !isWeak && d.Score >= threshold,
+			strength:     float64(max(d.Score, leastThreshold) / max(threshold, leastThreshold)),
+			pixels:       pixels,
+		})
+	}
+	for i := range b.Detections {
+		add(&b.Detections[i], false)
+	}
+	for i := range hints.weak {
+		add(&hints.weak[i], true)
 	}
 	return sightings
 }
 
-// leastScore keeps a strength finite.
-const leastScore = 0.01
+// identify gives a detection the number and the commonest label of its object, if that is confirmed.
+func identify(d *buffers.Detection, object *trajectory) {
+	d.Track = 0
+	d.Zones = nil
+	if object != nil && object.isConfirmed() {
+		d.Track = object.id
+		d.Label = object.labels.commonest().label
+		d.Class = object.labels.commonest().class
+	}
+}
 
 // isFollowable reports whether a detection can have a track. One that was found in the crop of another with the same
 // label cannot: a pose model finds a person in each person's crop, who must not count twice.

@@ -195,7 +195,7 @@ func BenchmarkTrack(b *testing.B) {
 
 // readMOT returns the boxes of each frame in one of MOTChallenge's files.
 func readMOT(t *testing.T, name string) (frames [][]buffers.Detection) {
-	text, err := os.ReadFile(testenv.Shared(t, "media/mot/TUD-Campus/"+name))
+	text, err := os.ReadFile(testenv.Shared(t, "media/mot/"+name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -236,13 +236,13 @@ func sharedOverCovered(a, b buffers.Box) float64 {
 // The measure is CLEAR MOT's, at an overlap of 0.5, over the detections that have a track.
 func TestAccuracyOnTUDCampus(t *testing.T) {
 	var recording []byte
-	for i, detections := range readMOT(t, "det.txt") {
+	for i, detections := range readMOT(t, "TUD-Campus/det.txt") {
 		line, _ := json.Marshal(
 			map[string]any{"frame": i, "pts": float64(i) / 25, "width": 640, "height": 480, "detections": detections},
 		)
 		recording = append(append(recording, line...), '\n')
 	}
-	truth, last := readMOT(t, "gt.txt"), map[int]int{}
+	truth, last := readMOT(t, "TUD-Campus/gt.txt"), map[int]int{}
 	var people, missed, invented, switches int
 	each(
 		t,

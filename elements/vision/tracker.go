@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/boxes/nearby"
+	"github.com/weft/weft/internal/picture"
 )
 
 // A tracker follows the objects of one source, from one inferred frame to the next.
@@ -28,7 +29,17 @@ type sighting struct {
 	isFollowable, mayStart bool
 	strength               float64 // its score, over the one that starts a track
 	crowding               float64 // from 0 to 1, how much it coincides with another object of its kind
-	appearance             appearance
+
+	pixels  *picture.Picture // of its frame, or nil
+	colours *colourBands     // once they have been needed
+}
+
+// appearance reads the pixels only now, since most weak sightings are near no object.
+func (s *sighting) appearance() appearance {
+	if s.colours == nil && s.pixels != nil {
+		s.colours = coloursOf(s.pixels, s.Box)
+	}
+	return appearance{s.colours, s.Embedding}
 }
 
 // These are how long an object may be missed.
@@ -92,6 +103,9 @@ func gridOf(sightings []sighting) *nearby.Grid {
 func setAsideDuplicates(sightings []sighting, grid *nearby.Grid) {
 	for i := range sightings {
 		s := &sightings[i]
+		if !hasAlikeLabels(s.Label) {
+			continue
+		}
 		for j := range grid.Near(nearby.Box(s.Box)) {
 			other := &sightings[j]
 			isBetter := other.Score > s.Score || other.Score == s.Score && j < i

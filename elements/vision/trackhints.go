@@ -39,8 +39,12 @@ func trackThresholdOf(c *card.Card) float32 {
 	return usualTrackThreshold
 }
 
-// weakShare is the least score that continues a track, as a share of the one that starts it.
-const weakShare = 0.3
+// weakThresholdOf returns the lowest score that continues a track. Below it are only many boxes of nothing.
+func weakThresholdOf(c *card.Card) float32 {
+	const below, leastShare = 0.35, 0.3 // of the score that starts one
+	start := trackThresholdOf(c)
+	return max(start-below, leastShare*start)
+}
 
 // hintsOf returns a frame's hints. If the frame has been resized since, the weak detections no longer fit it.
 func hintsOf(b *buffers.Buffer) trackHints {

@@ -66,8 +66,11 @@ var alikeLabels = [][]string{
 	{"cat", "dog"},
 }
 
-func areAlike(a, b string) bool {
-	return a == b || slices.ContainsFunc(alikeLabels, func(group []string) bool {
-		return slices.Contains(group, a) && slices.Contains(group, b)
-	})
+// groupOf returns a label's place in alikeLabels, or -1.
+func groupOf(label string) int {
+	return slices.IndexFunc(alikeLabels, func(group []string) bool { return slices.Contains(group, label) })
 }
+
+func hasAlikeLabels(label string) bool { return groupOf(label) >= 0 }
+
+func areAlike(a, b string) bool { return a == b || hasAlikeLabels(a) && groupOf(a) == groupOf(b) }

@@ -59,7 +59,7 @@ func newTrajectory(s *sighting) *trajectory {
 		strength: s.strength, last: s.Box, doubt: 1, restPlace: s.Box, hits: 1,
 	}
 	t.labels.add(s.Detection)
-	t.appearance.learn(s.appearance, 0)
+	t.appearance.learn(s.appearance(), 0)
 	return t
 }
 
@@ -102,7 +102,7 @@ func (t *trajectory) hit(s *sighting) {
 	t.strength += learningRate(t.unseen, strengthMemory) * (s.strength - t.strength)
 	t.labels.add(s.Detection)
 	if s.crowding < clearView {
-		t.appearance.learn(s.appearance, t.unseen)
+		t.appearance.learn(s.appearance(), t.unseen)
 	}
 	t.noteRest(s.Box)
 	t.last = s.Box

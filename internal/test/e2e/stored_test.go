@@ -99,6 +99,17 @@ func TestStoredZonesOpen(t *testing.T) {
 		{"detections":[{"zones":["yard"]}]}`)
 }
 
+func TestAStoredStateOpens(t *testing.T) {
+	d := deskWithFixtures(t)
+	const frame = `{"source":"front","width":100,"height":100,"frame":`
+	d.write("empty.jsonl", frame+`0,"time":"2026-03-02T09:30:10Z"}`+"\n"+frame+`1,"pts":4}`+"\n")
+	p := d.command("pipe-launch jsonsrc location=empty.jsonl ! zones config=old/zones.json state=old/zones.state ! jsonsink")
+	d.wantJSON(p.exits(0).stdout.String(), `
+		{"counts":{"door":{"left":4,"right":7},"till":{"inside":1}}, "counts_by_class":{"door":{"dog":{"right":2}}},
+			"counts_since":{"door":{"time":"2026-03-02T09:00:00Z"}}}
+		{"events":[{"type":"exit","zone":"till","track":9,"label":"person","dwell":40,"box":{"y":80}}]}`)
+}
+
 func TestAStoredCameraFolderOpens(t *testing.T) {
 	const camera, event, clip = "daxtbjmbvy26", "i2kjmzeedwt3", "2026-12-25_12-46-48.mp4"
 	const folder = "old/camera/cameras/" + camera
