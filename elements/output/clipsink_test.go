@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/elements/rtp"
+	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
@@ -188,7 +189,7 @@ func parkedCar(rate int64, track int, isTruckAt func(second int64) bool) *script
 			return r
 		}
 		box := buffers.Box{X: float32(n % 3), Width: 30, Height: 20}
-		r.Detections = []buffers.Detection{{Label: "car", Track: track, Box: box}}
+		r.Detections = []buffers.Detection{{Label: "car", Score: 0.8, Track: track, Box: box}}
 		if isTruckAt(second) {
 			r.Detections[0].Label = "truck"
 		}
@@ -245,6 +246,11 @@ func TestAParkedCarGivesOneClip(t *testing.T) {
 			if r.err != nil || !slices.Equal(r.frames, []int64{0}) {
 				t.Errorf("%s, at %d frames a second: clips start at %v: %v", name, rate, r.frames, r.err)
 			}
+		}
+		sink := &output.ClipSink{Location: filepath.Join(t.TempDir(), "{time}.mp4")}
+		r := recordClips(t, decoded(path, parkedCar(rate, 0, seldom), &vision.Track{}, sink))
+		if r.err != nil || !slices.Equal(r.frames, []int64{0}) {
+			t.Errorf("with track, at %d frames a second: clips start at %v: %v", rate, r.frames, r.err)
 		}
 	}
 }

@@ -44,7 +44,7 @@ const (
 	lengthMemory, fewestLengths = 2 * time.Second, 5
 )
 
-// follow takes the next extent, of a frame with some length, and returns the point that lies a share of the way along it.
+// follow takes the next extent, of a frame with some length, and returns the point a share of the way along it.
 func (c *steadyCoordinate) follow(s extent, share, frameLength float64) float64 {
 	at := s.start + share*s.length
 	isClipped := s.start < 1 || s.start+s.length > frameLength-1 // so it shrinks as its object leaves

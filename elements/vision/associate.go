@@ -14,10 +14,10 @@ import (
 // associate returns the trajectory of each sighting, or nil. The grid lists the sightings.
 //
 // It finds the likeliest pairing. Each pair gets the log odds that the sighting is of that object rather than of a new
-// one, and the Hungarian method picks the pairs with the greatest sum. Overlap, which SORT goes by, would not do: at two
-// frames a second a walker's box no longer touches the one before. Odds hold at any rate, since the Kalman filter says
-// how far off its prediction may be by now. They also put a lost object, which could be anywhere, behind one that was
-// seen a moment ago.
+// one, and the Hungarian method picks the pairs with the greatest sum. Overlap, which SORT goes by, would not do: at
+// two frames a second a walker's box no longer touches the one before. Odds hold at any rate, since the Kalman filter
+// says how far off its prediction may be by now. They also put a lost object, which could be anywhere, behind one that
+// was seen a moment ago.
 func associate(all []*trajectory, sightings []sighting, grid *nearby.Grid) []*trajectory {
 	options := make([][]assign.Option, len(all))
 	for row, t := range all {
@@ -94,7 +94,9 @@ func (t *trajectory) oddsOfSize(b buffers.Box) float64 {
 	deviations := func(f *kalman.Filter, measured float32, noise float64) float64 {
 		return (float64(measured) - f.Position) / math.Hypot(f.StdDev(), noise*size)
 	}
-	return logDensity(math.Hypot(deviations(&t.width, b.Width, widthNoise), deviations(&t.height, b.Height, heightNoise)))
+	inWidth := deviations(&t.width, b.Width, widthNoise)
+	inHeight := deviations(&t.height, b.Height, heightNoise)
+	return logDensity(math.Hypot(inWidth, inHeight))
 }
 
 // oddsOfScore has the effect of ByteTrack's second round: a low score continues a track only if its box fits closely,

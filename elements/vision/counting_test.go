@@ -39,7 +39,8 @@ func (s scene) frames(rate, seconds int) []*buffers.Buffer {
 func only(detections ...buffers.Detection) []buffers.Detection { return detections }
 
 // street has a line down the middle, one across it, and a zone at the bottom right.
-const street = `{"lines": [{"name": "gate", "points": [[0.5, 0], [0.5, 1]], "directions": {"left": "east", "right": "west"}},
+const street = `{"lines": [
+{"name": "gate", "points": [[0.5, 0], [0.5, 1]], "directions": {"left": "east", "right": "west"}},
 {"name": "door", "points": [[0, 0.5], [0.4, 0.5]], "directions": {"left": "out", "right": "in"}}],
 "zones": [{"name": "bay", "points": [[0.6, 0.6], [1, 0.6], [1, 1], [0.6, 1]]}]}`
 
@@ -107,7 +108,8 @@ func TestPeopleWhoPassKeepTheirNumbers(t *testing.T) {
 	})
 }
 
-// meeting has two people walk up to each other, stand as one for two seconds, and go back. Their scores tell who is who.
+// meeting has two people walk up to each other, stand as one for two seconds, and go back.
+// Their scores tell who is who.
 func meeting(at float32) []buffers.Detection {
 	apart := 60 * max(float32(math.Abs(float64(at-4)))-1, 0)
 	first, second := standing(500-apart, 300), standing(500+apart, 300)
@@ -174,7 +176,8 @@ func TestACrossingBeforeConfirmationCounts(t *testing.T) {
 
 func vehicle(label string, x, y float32) buffers.Detection {
 	class := map[string]int{"car": 2, "truck": 7}[label]
-	return buffers.Detection{Label: label, Class: class, Score: 0.8, Box: buffers.Box{X: x - 90, Y: y - 90, Width: 180, Height: 90}}
+	box := buffers.Box{X: x - 90, Y: y - 90, Width: 180, Height: 90}
+	return buffers.Detection{Label: label, Class: class, Score: 0.8, Box: box}
 }
 
 func TestAVehicleOfTwoNamesIsOneTrack(t *testing.T) {
@@ -196,7 +199,8 @@ func TestAVehicleOfTwoNamesIsOneTrack(t *testing.T) {
 		wantOneTrack(t, got)
 		wantEvents(t, got, "cross east")
 		last := got[len(got)-1]
-		if d := last.Detections[0]; d.Label != "car" || d.Class != 2 || fmt.Sprint(last.CountsByClass["gate"]) != "map[car:map[east:1 west:0]]" {
+		byClass := fmt.Sprint(last.CountsByClass["gate"])
+		if d := last.Detections[0]; d.Label != "car" || d.Class != 2 || byClass != "map[car:map[east:1 west:0]]" {
 			t.Errorf("it ended as %+v, with %v", d, last.CountsByClass)
 		}
 	})

@@ -222,7 +222,8 @@ func TestALinesNamedDirectionsGetArrows(t *testing.T) {
 	// reach returns how many white pixels lie to the left and to the right of a line that points down the picture.
 	reach := func(directions buffers.Directions) (left, right int) {
 		b := buffers.FromImage(grey(400, 300, 100))
-		line := buffers.Shape{Name: "a", Points: [][2]float64{{0.5, 0.1}, {0.5, 0.9}}, Line: true, Directions: directions}
+		line := buffers.Shape{Name: "a", Points: [][2]float64{{0.5, 0.1}, {0.5, 0.9}}, Line: true}
+		line.Directions = directions
 		buffers.Attach(b, buffers.Shapes{line})
 		plane := pipelinetest.Run(t, []*buffers.Buffer{b}, &vision.Overlay{})[0].Planes[0]
 		isWhite := func(x, y int) bool { return plane.Data[y*plane.Stride+x] > 220 }

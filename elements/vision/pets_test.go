@@ -67,7 +67,8 @@ func TestCountsAndDwellOnTheDemoClip(t *testing.T) {
 	want := figuresOf(pipelinetest.Run(t, petsFrames(labels, 1), &vision.Zones{Config: config}))
 
 	var found [][]buffers.Detection
-	line := fmt.Sprintf("filesrc location=%s ! decodebin ! preprocess ! infer model=%s ! nms classes=person threshold=0.1",
+	const detecting = "filesrc location=%s ! decodebin ! preprocess ! infer model=%s ! nms classes=person threshold=0.1"
+	line := fmt.Sprintf(detecting,
 		pipeline.Quote(testenv.DemoClip(t)), pipeline.Quote(testenv.Shared(t, "zoo/yolox_nano_megvii.onnx")))
 	each(t, parse(t, line), func(b *buffers.Buffer) { found = append(found, b.Detections) })
 	for _, step := range []int{1, 2, 5} {

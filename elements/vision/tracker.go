@@ -211,7 +211,8 @@ type activeTrack struct {
 
 // find returns the zero activeTrack for a track that has ended.
 func (r trackReport) find(id int) (_ activeTrack, isActive bool) {
-	at, isActive := slices.BinarySearchFunc(r.active, id, func(t activeTrack, id int) int { return cmp.Compare(t.id, id) })
+	byID := func(t activeTrack, id int) int { return cmp.Compare(t.id, id) }
+	at, isActive := slices.BinarySearchFunc(r.active, id, byID)
 	if !isActive {
 		return activeTrack{}, false
 	}

@@ -55,13 +55,17 @@ func TestTrackGetsLowScoresUnasked(t *testing.T) {
 		}
 	}}
 	for name, c := range map[string]struct {
-		after []pipeline.Element
+		after pipeline.Chain
 		want  string
 	}{
-		"with no track, they are left out":      {[]pipeline.Element{&vision.NMS{}}, "..0000.....00"},
-		"those that continue one are reported":  {[]pipeline.Element{&vision.NMS{}, &vision.Track{}}, "..01111111111"},
-		"but not below the user's threshold":    {[]pipeline.Element{&vision.NMS{Threshold: new(0.6)}, &vision.Track{}}, "..0111.....11"},
-		"nor after an element that chooses too": {[]pipeline.Element{&vision.NMS{}, dropsOnce, &vision.Track{MinHits: 1}}, "...111.....1."},
+		"with no track, they are left out":     {pipeline.Chain{&vision.NMS{}}, "..0000.....00"},
+		"those that continue one are reported": {pipeline.Chain{&vision.NMS{}, &vision.Track{}}, "..01111111111"},
+		"but not below the user's threshold": {
+			pipeline.Chain{&vision.NMS{Threshold: new(0.6)}, &vision.Track{}}, "..0111.....11",
+		},
+		"nor after an element that chooses too": {
+			pipeline.Chain{&vision.NMS{}, dropsOnce, &vision.Track{MinHits: 1}}, "...111.....1.",
+		},
 	} {
 		if got := tracked(t, scores, keys, c.after...); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

@@ -13,11 +13,6 @@ type labelVote struct {
 	label string
 	class int
 	count int
-	score float32 // the sum, which settles a tie
-}
-
-func (v labelVote) beats(other labelVote) bool {
-	return v.count > other.count || v.count == other.count && v.score > other.score
 }
 
 func (v *labelVotes) add(d *buffers.Detection) {
@@ -28,8 +23,7 @@ func (v *labelVotes) add(d *buffers.Detection) {
 	}
 	votes := *v
 	votes[at].count++
-	votes[at].score += d.Score
-	if votes[at].beats(votes[0]) {
+	if votes[at].count > votes[0].count { // so in a tie the label stays
 		votes[0], votes[at] = votes[at], votes[0]
 	}
 }

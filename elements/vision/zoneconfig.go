@@ -162,7 +162,8 @@ func (s Shape) checkLineRules() error {
 	case left == insideKey || right == insideKey:
 		return fmt.Errorf(`a direction cannot be called %q, which is the count of a zone; "in" is free`, insideKey)
 	case s.OneWay != "" && s.OneWay != left && s.OneWay != right:
-		return fmt.Errorf(`"one_way" is %.80q, but must be one of its directions, %.80q or %.80q`, s.OneWay, left, right)
+		const problem = `"one_way" is %.80q, but must be one of its directions, %.80q or %.80q`
+		return fmt.Errorf(problem, s.OneWay, left, right)
 	}
 	return nil
 }

@@ -156,7 +156,8 @@ func (s *zoneCounter) setAsideIgnored(b *buffers.Buffer) {
 
 func (s *zoneCounter) ignores(label string, box buffers.Box) bool {
 	anchor := s.within(anchorPoint(box))
-	return slices.ContainsFunc(s.shapes, func(shape placedShape) bool { return shape.Ignore && shape.holds(label, anchor) })
+	isInIgnoreZone := func(shape placedShape) bool { return shape.Ignore && shape.holds(label, anchor) }
+	return slices.ContainsFunc(s.shapes, isInIgnoreZone)
 }
 
 // holds reports whether the shape is a zone for a label, and has a point in it.

@@ -9,7 +9,7 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
-// marginOf returns the distance from an edge within which a step may be the detector's jitter, which grows with the box.
+// marginOf returns how near to an edge a step may be the detector's jitter, which grows with the box.
 func (s *zoneCounter) marginOf(box buffers.Box) float64 {
 	return min(max(float64(box.Height)/10, s.size.y/100), s.size.y/25)
 }
@@ -82,8 +82,8 @@ func (s *zoneCounter) cross(v *zoneTrack, line *placedShape, to side) {
 }
 
 // checkCrowds tells of each zone that has come to hold more than it may. It goes by those in view, as someone who was
-// lost and then found under a new number is inside twice for a while. One crowd lasts until the zone has been within its
-// limit for exitDelay, so someone who steps in and out raises no second alarm.
+// lost and then found under a new number is inside twice for a while. One crowd lasts until the zone has been within
+// its limit for exitDelay, so someone who steps in and out raises no second alarm.
 func (s *zoneCounter) checkCrowds() {
 	for _, zone := range s.shapes {
 		if zone.MaxInside == nil {

@@ -38,7 +38,8 @@ func TestLoiteringIsToldOnceWhileItHappens(t *testing.T) {
 		got := trackAndCount(t, ruled("bay", `"max_dwell": 4.9`), waiting.frames(rate, 12))
 		wantEvents(t, got, "enter", "loiter", "exit")
 		e, b := firstEvent(t, got, "loiter")
-		if b.PTS < 4900*time.Millisecond || b.PTS > 5*time.Second || *e.Dwell != b.PTS.Seconds() || e.Box != b.Detections[0].Box {
+		isOnTime := b.PTS >= 4900*time.Millisecond && b.PTS <= 5*time.Second
+		if !isOnTime || *e.Dwell != b.PTS.Seconds() || e.Box != b.Detections[0].Box {
 			t.Errorf("got %+v at %v", e, b.PTS)
 		}
 	})
@@ -71,7 +72,8 @@ func TestACrowdIsToldOnceUntilItHasGone(t *testing.T) {
 		}
 	}
 	e, _ := firstEvent(t, got, "crowd")
-	if fmt.Sprint(times) != "[1s 12s]" || e.Inside != 3 || e.Box != (buffers.Box{X: 600, Y: 600, Width: 320, Height: 300}) {
+	around := buffers.Box{X: 600, Y: 600, Width: 320, Height: 300}
+	if fmt.Sprint(times) != "[1s 12s]" || e.Inside != 3 || e.Box != around {
 		t.Errorf("got %+v at %v", e, times)
 	}
 }

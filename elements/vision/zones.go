@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	pipeline.Register[Zones]("zones", `Tells when tracks enter and leave zones and cross lines, counts them, and raises alerts.
+	pipeline.Register[Zones]("zones", `Counts the tracks that enter zones and cross lines, and raises alerts.
 
 The file is {"zones":[{"name","points":[[x,y],...]}],"lines":[{"name","points":[[x,y],[x,y]]}]}, in fractions of the
 frame. A detection is in a zone when its anchor point, the bottom centre of its box, is. Any shape may list "classes".

@@ -72,7 +72,9 @@ func restoreZoneCounter(saved savedZones, at time.Time) zoneCounter {
 		v.box = track.Box
 		v.isAwaited = true
 		for name, visit := range track.Visits {
-			v.visits[name] = zoneVisit{entered: ago(visit.Entered), left: ago(visit.Seen), hasLoitered: visit.HasLoitered}
+			v.visits[name] = zoneVisit{
+				entered: ago(visit.Entered), left: ago(visit.Seen), hasLoitered: visit.HasLoitered,
+			}
 		}
 		s.tracks[i-len(saved.Inside)] = v // track numbers start again, so these must not be found by theirs
 	}

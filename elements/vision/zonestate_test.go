@@ -77,7 +77,8 @@ func TestAVisitOutlastsARestart(t *testing.T) {
 
 	last := shop.run(nobody, time.Minute, 5)
 	wantEvents(t, last, "exit")
-	if e, _ := firstEvent(t, last, "exit"); *e.Dwell < 30.7 || *e.Dwell > 30.9 || last[len(last)-1].Counts["bay"]["inside"] != 0 {
+	e, _ := firstEvent(t, last, "exit")
+	if *e.Dwell < 30.7 || *e.Dwell > 30.9 || last[len(last)-1].Counts["bay"]["inside"] != 0 {
 		t.Errorf("it ended with a dwell of %v, and %v", *e.Dwell, last[len(last)-1].Counts)
 	}
 }
@@ -106,7 +107,8 @@ func TestWithAStateAVisitOutlastsAnOutage(t *testing.T) {
 	frames := timed(waitingAt(700).frames(1, 24), 0)
 	frames = slices.Concat(frames[:2], []*buffers.Buffer{nil}, frames[22:])
 	sink := &eventSink{}
-	if err := build(t, &outage{frames}, &vision.Track{}, newShop(t, street).zones(), sink).Run(t.Context()); err != nil {
+	p := build(t, &outage{frames}, &vision.Track{}, newShop(t, street).zones(), sink)
+	if err := p.Run(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	var inside []int
@@ -153,7 +155,8 @@ func TestEventsAndTotalsAgreeThroughRestarts(t *testing.T) {
 			sums[e]++
 		}
 		gate := got[len(got)-1].Counts["gate"]
-		if sums["enter"] != 2 || sums["exit"] != 2 || sums["cross east"] != gate["east"] || sums["cross west"] != gate["west"] {
+		agree := sums["cross east"] == gate["east"] && sums["cross west"] == gate["west"]
+		if sums["enter"] != 2 || sums["exit"] != 2 || !agree {
 			r.Fatalf("the events were %v, and the totals %v", sums, gate)
 		}
 	})

@@ -188,7 +188,7 @@ func (f *File[T]) keepWriting() {
 			pause = retryPause
 		}
 		if err != nil && !f.isBehind {
-			f.log.Warn("the state is not being saved; counting goes on, and it is tried again each second", "cause", err)
+			f.log.Warn("the state is not being saved; that is tried again each second", "cause", err)
 		}
 		f.isBehind = err != nil
 		select {

@@ -218,16 +218,19 @@ func TestRecipeForTotalsAndAnAlert(t *testing.T) {
 	}))
 	defer server.Close()
 	// A person comes down the right of the picture, and stands for five seconds.
-	d.film("astronaut.png", "-vf scale=120:120,pad=320:560:190:200,crop=320:360:0:max(200-n*8\\,0) -t 7.5"+quickH264+"visit.mp4")
+	const descent = `-vf scale=120:120,pad=320:560:190:200,crop=320:360:0:max(200-n*8\,0) -t 7.5`
+	d.film("astronaut.png", descent+quickH264+"visit.mp4")
 	camera := testenv.StartMediaMTX(d, d.path("visit.mp4")).URL
 	p := d.recipe("Hourly totals", "rtsp://camera.local/stream", camera, "http://alerts.local", server.URL)
-	d.write("shop.json", strings.Replace(d.read("shop.json"), `"max_dwell": 60`, `"max_dwell": 2`, 1)) // to save a minute
+	// The limit is lowered, so that the test need not take a minute.
+	d.write("shop.json", strings.Replace(d.read("shop.json"), `"max_dwell": 60`, `"max_dwell": 2`, 1))
 
 	hasCounted := func() bool {
 		table, _ := os.ReadFile(d.path("counts.csv"))
 		return regexp.MustCompile(`:00:00,UTC.*,shop,door,in,person,[1-9]`).Match(table)
 	}
-	p.start().untilWritten(&alerts, `"snapshot":"/9j/`).until("counted someone", hasCounted).signal(os.Interrupt).exits(0)
+	p.start().untilWritten(&alerts, `"snapshot":"/9j/`).until("counted someone", hasCounted)
+	p.signal(os.Interrupt).exits(0)
 	d.wantIn(alerts.String(), `"source":"shop"`, `"type":"loiter","zone":"stockroom"`, `"label":"person","box":{`)
 	d.wantIn(d.read("counts.csv"), ",shop,stockroom,,person,", ",partial,")
 	d.wantIn(d.read("shop.state"), `"crossings": { "person":`)

@@ -103,7 +103,8 @@ func TestAStoredStateOpens(t *testing.T) {
 	d := deskWithFixtures(t)
 	const frame = `{"source":"front","width":100,"height":100,"frame":`
 	d.write("empty.jsonl", frame+`0,"time":"2026-03-02T09:30:10Z"}`+"\n"+frame+`1,"pts":4}`+"\n")
-	p := d.command("pipe-launch jsonsrc location=empty.jsonl ! zones config=old/zones.json state=old/zones.state ! jsonsink")
+	p := d.command("pipe-launch jsonsrc location=empty.jsonl !",
+		"zones config=old/zones.json state=old/zones.state ! jsonsink")
 	d.wantJSON(p.exits(0).stdout.String(), `
 		{"counts":{"door":{"left":4,"right":7},"till":{"inside":1}}, "counts_by_class":{"door":{"dog":{"right":2}}},
 			"counts_since":{"door":{"time":"2026-03-02T09:00:00Z"}}}

@@ -16,12 +16,13 @@ import (
 // writeStream writes a recording in which one person a frame crosses a door, while another stands in a zone.
 func (d desk) writeStream(name string, rate, frames int) {
 	var lines strings.Builder
-	person := func(track int, y float64) string {
-		return fmt.Sprintf(`{"label":"person","track":%d,"box":{"x":%d,"y":%v,"width":10,"height":20}}`, track, 80-60*min(track-1, 1), y)
+	person := func(track, x, y int) string {
+		return fmt.Sprintf(`{"label":"person","track":%d,"box":{"x":%d,"y":%d,"width":10,"height":20}}`, track, x, y)
 	}
 	for i := range frames {
-		fmt.Fprintf(&lines, `{"source":"shop","frame":%d,"pts":%v,"width":100,"height":100,"detections":[%s,%s,%s]}`+"\n",
-			i, float64(i)/float64(rate), person(1, 70), person(i+2, 50), person(i+3, 10))
+		const line = `{"source":"shop","frame":%d,"pts":%v,"width":100,"height":100,"detections":[%s,%s,%s]}` + "\n"
+		pts := float64(i) / float64(rate)
+		fmt.Fprintf(&lines, line, i, pts, person(1, 80, 70), person(i+2, 20, 50), person(i+3, 20, 10))
 	}
 	d.write(name, lines.String())
 	d.write("shop.json", `{"lines": [{"name": "door", "points": [[0, 0.5], [0.5, 0.5]]}],
@@ -46,7 +47,8 @@ func (d desk) countedResults(text string) (all []countedResult) {
 
 func TestTotalsOutlastKills(t *testing.T) {
 	const rate = 25 // frames, and so crossings, a second
-	const line = "pipe-launch jsonsrc location=in.jsonl ! identity sync=true ! zones config=shop.json state=shop.state ! jsonsink"
+	const line = "pipe-launch jsonsrc location=in.jsonl ! identity sync=true ! " +
+		"zones config=shop.json state=shop.state ! jsonsink"
 	d := newDesk(t)
 	d.writeStream("in.jsonl", rate, 60*rate)
 	random := rand.New(rand.NewPCG(5, 6))
@@ -67,7 +69,8 @@ func TestTotalsOutlastKills(t *testing.T) {
 		results := d.countedResults(p.stdout.String())
 		first := results[0]
 		fall := last.Counts["door"]["right"] - first.Counts["door"]["right"]
-		if kill > 0 && (fall > rate || first.Since["door"] != last.Since["door"]) || first.Counts["till"]["inside"] != 1 {
+		goesOn := kill == 0 || fall <= rate && first.Since["door"] == last.Since["door"]
+		if !goesOn || first.Counts["till"]["inside"] != 1 {
 			t.Errorf("after kill %d, %v became %v", kill, last, first)
 		}
 		enters += strings.Count(p.stdout.String(), `"enter"`)

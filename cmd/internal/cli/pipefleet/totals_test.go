@@ -23,8 +23,8 @@ func TestTotalsFollowAPipelineThatMoves(t *testing.T) {
 	}
 	s.write("in.jsonl", recording.String())
 	s.write("door.json", `{"lines": [{"name": "door", "points": [[0, 0.5], [1, 0.5]]}]}`)
-	line := fmt.Sprintf("jsonsrc location=%s ! identity sync=true ! zones config=%s state=totals ! jsonsink location=%s",
-		s.path("in.jsonl"), s.path("door.json"), s.path("door.jsonl"))
+	const counting = "jsonsrc location=%s ! identity sync=true ! zones config=%s state=totals ! jsonsink location=%s"
+	line := fmt.Sprintf(counting, s.path("in.jsonl"), s.path("door.json"), s.path("door.jsonl"))
 	workerIn := func(folder string) *process {
 		s.write(folder+"/made", "")
 		p := s.fleet("worker", "--identity", folder, "--slots", "1")
