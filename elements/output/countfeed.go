@@ -36,12 +36,15 @@ func (f *countFeed) count(b *buffers.Buffer) error {
 	if err := f.findSeries(b); err != nil {
 		return err
 	}
-	at := f.timeOf(b).Truncate(time.Millisecond) // as the file has it
+	table := &f.sink.table
+	table.hasNews = table.hasNews || len(b.Events) > 0
 	if b.Flags.Has(buffers.EventsOnly) && f.isCounting {
-		at = f.series.lastFrame
-	} else {
-		f.heardAt = time.Now()
+		// These bear the last frame's time, but may come minutes into an outage, when that frame's rows are final.
+		table.openPeriod(f.series).addEvents(b.Events, f.sink.names)
+		return nil
 	}
+	f.heardAt = time.Now()
+	at := f.timeOf(b).Truncate(time.Millisecond) // as the file has it
 	if !f.isCounting {
 		isNew, err := f.checkIsNew(at)
 		if !isNew {
@@ -49,10 +52,8 @@ func (f *countFeed) count(b *buffers.Buffer) error {
 		}
 		f.isCounting = true
 	}
-	table := &f.sink.table
 	p := table.periodForFrame(f.series, at)
 	p.addFrame(b, at, f.sink.names)
-	table.hasNews = table.hasNews || len(b.Events) > 0
 	if p.start.Sub(at) > clockTolerance && !p.clockWentBack {
 		p.clockWentBack = true
 		const format = "the clock of %s has gone back to %s; until it catches up, all is counted in the row of %s. " +

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/output"
+	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -83,6 +84,48 @@ func TestSilentCamerasGetTheirRowsOnTime(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+// A tillCamera shows someone for ten seconds, is away for seven minutes, and then shows nobody.
+type tillCamera struct{}
+
+func (*tillCamera) Rule() pipeline.Rule {
+	return pipeline.Rule{Gives: buffers.KnownVideo, Adds: pipeline.Detections | pipeline.Tracks, Traits: pipeline.Live}
+}
+
+func (*tillCamera) Run(ctx context.Context, out pipeline.Output) error {
+	began := time.Now()
+	show := func(people ...buffers.Detection) {
+		results := buffers.Results{Detections: people}
+		must(0, out.Push(frame(buffers.Meta{PTS: time.Since(began), Time: time.Now(), Results: results})))
+		time.Sleep(time.Second)
+	}
+	for range 10 {
+		show(buffers.Detection{Label: "person", Track: 1, Box: buffers.Box{X: 20, Y: 10, Width: 10, Height: 20}})
+	}
+	time.Sleep(7 * time.Minute)
+	show()
+	<-ctx.Done()
+	return nil
+}
+
+// With a state, zones gives the exits of an outage five minutes after the last frame.
+func TestAnExitDuringAnOutageLeavesItsPeriodAway(t *testing.T) {
+	for period, want := range map[time.Duration][]string{
+		3 * time.Minute: {"partial,1,0,", "away,,1,9", "partial,0,0,"},
+		4 * time.Minute: {"partial,1,0,", "partial,0,1,9"},
+		time.Hour:       {"partial,1,1,9"},
+	} {
+		inCountBubble(t, func(t *testing.T) {
+			put("shop.json", `{"zones":[{"name":"till","points":[[0,0],[1,0],[1,1],[0,1]]}]}`)
+			zones := &vision.Zones{Config: "shop.json", State: "shop.state"}
+			sink := &output.CountSink{Period: period, TimeZone: "UTC"}
+			stop := runLine(t, must(pipeline.New(pipeline.Chain{&tillCamera{}, zones, sink})))
+			time.Sleep(7*time.Minute + 20*time.Second)
+			stop()
+			wantCounts(t, "status entries exits mean_dwell_seconds", want...)
+		})
+	}
 }
 
 func TestARestartContinuesWhatAKillLeft(t *testing.T) {

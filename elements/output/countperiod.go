@@ -1,6 +1,7 @@
 package output
 
 import (
+	"maps"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -73,7 +74,8 @@ func later(a, b time.Time) time.Time {
 // totals, which may have begun before this run.
 func (p *countPeriod) addFrame(b *buffers.Buffer, at time.Time, names nameCells) {
 	if p.lastFrame.IsZero() && len(b.Counts) > 0 {
-		clear(p.tallies) // they were copied from the period before, and a shape may have been removed since
+		// The empty rows were copied from the period before, and a shape may have been removed since.
+		maps.DeleteFunc(p.tallies, func(_ countKey, counted tally) bool { return counted == tally{} })
 	}
 	p.lastFrame = later(p.lastFrame, later(at, p.start))
 	for shape, counts := range b.Counts {
@@ -91,7 +93,11 @@ func (p *countPeriod) addFrame(b *buffers.Buffer, at time.Time, names nameCells)
 			}
 		}
 	}
-	for _, e := range b.Events {
+	p.addEvents(b.Events, names)
+}
+
+func (p *countPeriod) addEvents(events []buffers.Event, names nameCells) {
+	for _, e := range events {
 		p.addEvent(e, names)
 	}
 }

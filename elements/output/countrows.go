@@ -97,7 +97,7 @@ func (p *countPeriod) cellsFor(key countKey) csvRow {
 	row := csvRow{"name": key.name, "direction": key.direction, "class": key.class}
 	counted := p.tallies[key]
 	switch {
-	case p.isAway() || key.name == "":
+	case key.name == "":
 	case key.direction != "":
 		row["crossings"] = strconv.Itoa(counted.count)
 	default:
@@ -106,6 +106,13 @@ func (p *countPeriod) cellsFor(key countKey) csvRow {
 		row["most_inside"] = strconv.Itoa(p.mostInside[key.name])
 		if counted.exits > 0 {
 			row["mean_dwell_seconds"] = fmt.Sprintf("%.0f", counted.dwell/float64(counted.exits))
+		}
+	}
+	if p.isAway() { // a zero would say that nobody came, but the stays that the outage cut short still have their exits
+		for _, column := range []string{"crossings", "entries", "exits", "most_inside"} {
+			if row[column] == "0" {
+				delete(row, column)
+			}
 		}
 	}
 	return row

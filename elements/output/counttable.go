@@ -57,10 +57,16 @@ func (t *countTable) periodForFrame(s *countSeries, at time.Time) *countPeriod {
 	}
 	s.lastFrame = at
 	t.advance(s, watchedFrom, at)
-	if !slices.Contains(t.open, s) { // its rows are final, so what is left of the period gets more
+	p := t.openPeriod(s)
+	p.watch(watchedFrom, at)
+	return p
+}
+
+// openPeriod returns a series' latest period. If its rows are final, what is left of that period gets more.
+func (t *countTable) openPeriod(s *countSeries) *countPeriod {
+	if !slices.Contains(t.open, s) {
 		t.begin(s, s.latest.start, s.latest.end)
 	}
-	s.latest.watch(watchedFrom, at)
 	return s.latest
 }
 
