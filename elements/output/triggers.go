@@ -17,7 +17,7 @@ type triggers []string
 
 // shapeOfEvent has the types of event that zones gives, and the kind of shape at which each happens.
 var shapeOfEvent = map[string]string{
-	"enter": "zone", "exit": "zone", "loiter": "zone", "crowd": "zone",
+	"enter": "zone", "exit": "zone", "loiter": "zone", "crowd": "zone", "unwatched": "zone",
 	"cross": "line", "wrong_way": "line",
 }
 
@@ -47,6 +47,8 @@ type triggerChecker struct {
 // newEventChecker is for a sink whose triggers are all events.
 func newEventChecker(h *pipeline.Host) triggerChecker {
 	events, complete := h.EventNames()
+	slices.Sort(events)
+	events = slices.Compact(events) // each shape names its types again
 	return triggerChecker{host: h, events: events, hasAllEvents: complete}
 }
 
@@ -117,6 +119,9 @@ func (c triggerChecker) errNoSuchShape(kind, shape string) error {
 func (c triggerChecker) errNoSuchRule(kind string) error {
 	if err := c.host.Require(pipeline.Counts); err != nil {
 		return err
+	}
+	if kind == "unwatched" {
+		return pipeline.Invalidf("on has %q, which only comes at a zone, and with zones state=FILE", kind)
 	}
 	return pipeline.Invalidf("on has %q, but no %s of its sources has a rule that gives that event",
 		kind, shapeOfEvent[kind])

@@ -24,7 +24,7 @@ func (*namingModel) Rule() pipeline.Rule {
 func (*namingModel) Labels() []string { return []string{"person", "car"} }
 
 func (*namingModel) EventNames() []string {
-	return []string{"enter", "enter:till", "enter:yard", "cross", "loiter", "loiter:till", "spill"}
+	return []string{"enter", "enter:till", "enter:yard", "cross", "loiter", "loiter:till", "spill", "enter"}
 }
 
 // An emptySource ends before its first frame.
@@ -63,6 +63,8 @@ func TestATriggerThatCanNeverComeIsRefused(t *testing.T) {
 		"loiter:yard": `no zone named "yard" that gives that event`,
 		"cross:till":  `no line named "till"`,
 		"crowd":       "no zone of its sources has a rule",
+		"unwatched":   "with zones state=FILE",
+		"smoke:hall":  "the choices are cross, enter, enter:till, enter:yard, loiter, loiter:till, spill",
 		"enter:":      "an event is TYPE or TYPE:SHAPE",
 	} {
 		_, err := startAfter(t, &namingModel{}, clipsOn(t, on))
