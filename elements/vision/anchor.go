@@ -16,23 +16,22 @@ type steadyAnchor struct{ x, y steadyCoordinate }
 
 // follow takes the next box, and returns the point.
 func (a *steadyAnchor) follow(b buffers.Box, frame vector, now time.Duration) buffers.Point {
-	x := a.x.follow(extent{float64(b.X), float64(b.Width), now}, 0.5, frame.x)
-	y := a.y.follow(extent{float64(b.Y), float64(b.Height), now}, 1, frame.y)
-	return buffers.Point{X: float32(x), Y: float32(y)}
+	x, y := extentsOf(b, frame)
+	return buffers.Point{X: float32(a.x.follow(x, 0.5, now)), Y: float32(a.y.follow(y, 1, now))}
 }
 
-// An extent is a box along one axis, at some time.
-type extent struct {
-	start, length float64
-	time          time.Duration
+// A pastLength is that of a box along one axis, at some time.
+type pastLength struct {
+	length float64
+	time   time.Duration
 }
 
 // A steadyCoordinate is a steadyAnchor along one axis.
 type steadyCoordinate struct {
-	at      float64
-	recent  []extent
-	trusted extent // the last that was taken as it came
-	doubted int    // how many have come since
+	at, step float64 // step is the last move
+	recent   []pastLength
+	trusted  pastLength // the last that was taken as it came
+	doubted  int        // how many have come since
 }
 
 const (
@@ -44,11 +43,12 @@ const (
 	lengthMemory, fewestLengths = 2 * time.Second, 5
 )
 
-// follow takes the next extent, of a frame with some length, and returns the point a share of the way along it.
-func (c *steadyCoordinate) follow(s extent, share, frameLength float64) float64 {
+// follow takes the next extent, and returns the point a share of the way along it.
+func (c *steadyCoordinate) follow(s extent, share float64, now time.Duration) float64 {
 	at := s.start + share*s.length
-	isClipped := s.start < 1 || s.start+s.length > frameLength-1 // so it shrinks as its object leaves
-	mayDoubt := len(c.recent) > 0 && !isClipped && (c.doubted == 0 || s.time-c.trusted.time <= longestDoubt)
+	// The box of someone who moves through the frame's edge really does shrink or grow.
+	isPassingEdge := s.cut != 0 && math.Abs(c.step) > lengthJump*s.length
+	mayDoubt := len(c.recent) > 0 && !isPassingEdge && (c.doubted == 0 || now-c.trusted.time <= longestDoubt)
 	if mayDoubt && isJump(c.trusted.length, s.length) && isJump(c.usualLength(), s.length) {
 		// Either edge may be the wrong one, or neither. The least move is believed, as that crosses no line.
 		usual := c.usualLength()
@@ -59,13 +59,16 @@ func (c *steadyCoordinate) follow(s extent, share, frameLength float64) float64 
 		}
 		c.doubted++
 	} else {
-		c.trusted = s
+		c.trusted = pastLength{s.length, now}
 		c.doubted = 0
 	}
-	for len(c.recent) >= fewestLengths && s.time-c.recent[0].time > lengthMemory {
+	for len(c.recent) >= fewestLengths && now-c.recent[0].time > lengthMemory {
 		c.recent = c.recent[1:]
 	}
-	c.recent = append(c.recent, s)
+	if len(c.recent) > 0 {
+		c.step = at - c.at
+	}
+	c.recent = append(c.recent, pastLength{s.length, now})
 	c.at = at
 	return at
 }

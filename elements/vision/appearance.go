@@ -102,6 +102,12 @@ func (a *appearance) oddsOf(seen appearance) float64 {
 	return 0
 }
 
+// isSurely reports whether an embedding is so like the object's that it is of no other.
+func (a *appearance) isSurely(embedding []float32) bool {
+	const leastCosine = 0.8
+	return len(embedding) > 0 && len(a.embedding) == len(embedding) && cosine(a.embedding, embedding) >= leastCosine
+}
+
 func cosine(a, b []float32) float64 {
 	var ab, aa, bb float32
 	for i := range a {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/assign"
-	"github.com/weft/weft/elements/vision/internal/kalman"
 	"github.com/weft/weft/internal/boxes/nearby"
 )
 
@@ -44,11 +44,8 @@ func associate(all []*trajectory, sightings []sighting, grid *nearby.Grid) []*tr
 // searchArea returns a box that the object's next detection must touch.
 func (t *trajectory) searchArea() buffers.Box {
 	const deviations, mostSizes = 4, 5
-	if t.isParked() && t.misses > 0 {
-		return t.last
-	}
 	b := t.box()
-	by := float32(min(deviations*t.x.StdDev(), mostSizes*sizeOf(b)))
+	by := float32(min(deviations*t.x.centre.StdDev(), mostSizes*sizeOf(b)))
 	widened := buffers.Box{X: b.X - by, Y: b.Y - by, Width: b.Width + 2*by, Height: b.Height + 2*by}
 	return union(widened, t.last)
 }
@@ -58,12 +55,13 @@ func (t *trajectory) searchArea() buffers.Box {
 func (t *trajectory) oddsOf(s *sighting) float64 {
 	const baseOdds, confirmedOdds = 4.5, 0.75
 	labelOdds, canBe := t.labels.oddsOf(s.Label, overlap(t.box(), s.Box))
-	if !canBe {
+	hasFadedAway := s.isFaint() && t.faint > longestFaint
+	if !canBe || hasFadedAway || !t.couldHaveReached(s) {
 		return 0
 	}
 	odds := baseOdds + labelOdds
-	odds += t.oddsOfPlace(s.Box)
-	odds += t.oddsOfSize(s.Box)
+	odds += t.oddsOfPlace(s)
+	odds += t.oddsOfSize(s)
 	odds += t.oddsOfScore(s)
 	if t.isConfirmed() { // so that a stray box beside an object does not take over its identity
 		odds += confirmedOdds
@@ -74,29 +72,50 @@ func (t *trajectory) oddsOf(s *sighting) float64 {
 	return odds + t.appearance.oddsOf(s.appearance())
 }
 
+// longestFaint is how long faint sightings alone keep a track. Otherwise a coat stand, which always looks a little like
+// a person, would carry on the track of someone who has vanished beside it.
+const longestFaint = 10 * time.Second
+
+// offsetOf returns how far a sighting lies from where the object is expected.
+func (t *trajectory) offsetOf(s *sighting) vector { return vector{t.x.offset(s.x), t.y.offset(s.y)} }
+
+// couldHaveReached tells an object that has been out of sight from another that appears meanwhile. It may have stopped
+// at once, or gone on for up to twice as far as expected, and strayed from that course by about its own size. It has
+// hardly gone back, though: that is where the next in a line appears. If it took over a box that is further off, its
+// jump would count as a crossing of any line between. Only an embedding tells enough to overrule this.
+func (t *trajectory) couldHaveReached(s *sighting) bool {
+	const mostStraying, mostBack = 1.25, 0.6 // sizes
+	if !t.isConfirmed() || !t.wasHidden || t.appearance.isSurely(s.Embedding) {
+		return true
+	}
+	size := sizeOf(t.box())
+	offset := t.offsetOf(s)
+	way := t.velocity().times(t.unseen.Seconds())
+	if way.length() < mostBack*size { // that gives it no course to speak of
+		return offset.length() <= mostStraying*size
+	}
+	course := polygon{way.times(-1), way} // through the expected place, which is 0 here
+	back := -offset.dot(way)/way.length() - way.length()
+	return course.distance(offset) <= mostStraying*size && back <= mostBack*size
+}
+
 // oddsOfPlace goes by the predicted place. An object at rest may also be where it was, however long ago that is.
-func (t *trajectory) oddsOfPlace(b buffers.Box) float64 {
+func (t *trajectory) oddsOfPlace(s *sighting) float64 {
 	const restSpread = 0.25
 	size := sizeOf(t.box())
-	around := func(place vector, spread float64) float64 {
-		deviations := centreOf(b).minus(place).length() / (spread * size)
-		return logDensity(deviations) - 2*math.Log(spread)
+	oddsAt := func(offset vector, spread float64) float64 {
+		return logDensity(offset.length()/(spread*size)) - 2*math.Log(spread)
 	}
-	odds := around(vector{t.x.Position, t.y.Position}, math.Hypot(t.x.StdDev()/size, centreNoise))
+	odds := oddsAt(t.offsetOf(s), math.Hypot(t.x.centre.StdDev()/size, centreNoise))
 	if t.isAtRest() {
-		odds = max(odds, around(centreOf(t.last), restSpread))
+		odds = max(odds, oddsAt(centreOf(s.Box).minus(centreOf(t.last)), restSpread))
 	}
 	return odds
 }
 
-func (t *trajectory) oddsOfSize(b buffers.Box) float64 {
+func (t *trajectory) oddsOfSize(s *sighting) float64 {
 	size := sizeOf(t.box())
-	deviations := func(f *kalman.Filter, measured float32, noise float64) float64 {
-		return (float64(measured) - f.Position) / math.Hypot(f.StdDev(), noise*size)
-	}
-	inWidth := deviations(&t.width, b.Width, widthNoise)
-	inHeight := deviations(&t.height, b.Height, heightNoise)
-	return logDensity(math.Hypot(inWidth, inHeight))
+	return logDensity(math.Hypot(t.x.lengthDeviations(s.x, size), t.y.lengthDeviations(s.y, size)))
 }
 
 // oddsOfScore has the effect of ByteTrack's second round: a low score continues a track only if its box fits closely,

@@ -364,3 +364,111 @@ func TestSomeoneWhoHasGoneExitsThoughThePictureIsStill(t *testing.T) {
 		t.Errorf("the exit came at %v", b.PTS)
 	}
 }
+
+func TestSteadyTrafficIsCountedExactly(t *testing.T) {
+	for _, c := range []struct {
+		rate  int
+		speed float32
+	}{{5, 400}, {15, 600}, {25, 1000}} {
+		random := rand.New(rand.NewPCG(7, 8))
+		var road scene = func(at float32) (cars []buffers.Detection) {
+			for i := range 20 {
+				d := vehicle("car", -90+c.speed*(at-1-1.1*float32(i)), 300)
+				left := max(d.Box.X+4*random.Float32(), 0)
+				right := min(d.Box.X+d.Box.Width-4*random.Float32(), 1000)
+				d.Box.X, d.Box.Width = left, right-left
+				if d.Box.Width > 50 {
+					cars = append(cars, d)
+				}
+			}
+			return cars
+		}
+		got := trackAndCount(t, street, road.frames(c.rate, 26))
+		wantEvents(t, got, slices.Repeat([]string{"cross east"}, 20)...)
+		if tracks := tracksOf(got, func(d buffers.Detection) bool { return true }); slices.Max(tracks) != 20 {
+			t.Errorf("at %d frames a second there were %d tracks", c.rate, slices.Max(tracks))
+		}
+	}
+}
+
+func TestOneWhoVanishesAndOneWhoAppearsCrossNothing(t *testing.T) {
+	atEachRate(t, func(t *testing.T, rate int) {
+		var changing scene = func(at float32) []buffers.Detection {
+			switch {
+			case at < 4:
+				return only(standing(440, 300))
+			case at >= 6:
+				return only(standing(560, 300))
+			}
+			return nil
+		}
+		frames := changing.frames(rate, 9)
+		wantEvents(t, trackAndCount(t, street, frames))
+		if rate > 2 { // at lower rates, two seconds with no frame are no break
+			withBreak := slices.DeleteFunc(frames, func(b *buffers.Buffer) bool { return b.Detections == nil })
+			wantEvents(t, trackAndCount(t, street, withBreak))
+		}
+	})
+}
+
+func TestACoatStandDoesNotCarryOnATrack(t *testing.T) {
+	var vanishing scene = func(at float32) []buffers.Detection {
+		coats := standing(810, 800)
+		coats.Score = 0.3
+		if at < 4 {
+			return only(standing(800, 800))
+		}
+		return only(coats)
+	}
+	wantEvents(t, trackAndCount(t, ruled("bay", `"max_dwell": 20`), vanishing.frames(5, 40)), "enter", "exit")
+}
+
+func TestAWaveringLabelEndsNoVisit(t *testing.T) {
+	var wavering scene = func(at float32) []buffers.Detection {
+		return only(vehicle([]string{"truck", "car", "car", "truck"}[int(at)%4], 800, 800))
+	}
+	wantEvents(t, trackAndCount(t, ruled("bay", `"classes": ["truck"]`), wavering.frames(1, 20)), "enter", "exit")
+}
+
+func TestLegsMayBeLostWhileTheHeadIsCutOff(t *testing.T) {
+	var waiting scene = func(at float32) []buffers.Detection {
+		d := standing(200, 0)
+		d.Box = buffers.Box{X: 155, Width: 90, Height: 530}
+		if int(10*at+0.5)%10 == 9 {
+			d.Box.Height -= 130
+		}
+		return only(d)
+	}
+	wantEvents(t, trackAndCount(t, street, waiting.frames(10, 6)))
+}
+
+func TestTheNextInLineIsNotTheLastComingBack(t *testing.T) {
+	for _, rate := range []int{2, 5, 30} {
+		var betweenShelves scene = func(at float32) []buffers.Detection {
+			inView := float32(math.Mod(float64(at), 2.5))
+			if inView >= 1.5 {
+				return nil
+			}
+			return only(standing(455+60*inView, 300))
+		}
+		got := trackAndCount(t, street, betweenShelves.frames(rate, 15))
+		wantEvents(t, got, slices.Repeat([]string{"cross east"}, 6)...)
+	}
+}
+
+func TestAnEmbeddingKnowsSomeoneWhoComesOutElsewhere(t *testing.T) {
+	for want, later := range map[int][]float32{1: {0.98, 0.2}, 0: {0.2, 0.98}} {
+		var hiding scene = func(at float32) []buffers.Detection {
+			d := standing(440, 300)
+			d.Embedding = []float32{1, 0}
+			if at >= 6 {
+				d = standing(560, 300)
+				d.Embedding = later
+			} else if at >= 4 {
+				return nil
+			}
+			return only(d)
+		}
+		wantEvents(t, trackAndCount(t, street, hiding.frames(5, 9)), slices.Repeat([]string{"cross east"}, want)...)
+	}
+}

@@ -68,6 +68,9 @@ func (i *Interval) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// isWrittenAsZero reports whether the text was "0", which for some properties means none at all.
+func (i Interval) isWrittenAsZero() bool { return i.Frames == math.MaxInt }
+
 // A frameTime is the number and the timestamp of a frame.
 type frameTime struct {
 	frame int64

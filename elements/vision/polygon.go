@@ -11,6 +11,8 @@ type vector struct{ x, y float64 }
 
 func (v vector) minus(w vector) vector { return vector{v.x - w.x, v.y - w.y} }
 
+func (v vector) times(factor float64) vector { return vector{v.x * factor, v.y * factor} }
+
 func (v vector) dot(w vector) float64 { return v.x*w.x + v.y*w.y }
 
 // cross is positive if w points to the right of v.

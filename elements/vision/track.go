@@ -77,6 +77,8 @@ func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	period := t.timer.tick(b)
 	if period == 0 || e.isOutage(period, t.period) {
 		t.forgetAll()
+	} else if isBreak(period, t.period) {
+		t.noteBreak()
 	}
 	t.period = period
 	if b.Flags.Has(buffers.Repeated) && t.hasBegun {

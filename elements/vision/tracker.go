@@ -2,7 +2,6 @@ package vision
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -26,6 +25,7 @@ type tracker struct {
 // A sighting is a detection, as track weighs it.
 type sighting struct {
 	*buffers.Detection
+	x, y                   extent
 	isFollowable, mayStart bool
 	strength               float64 // its score, over the one that starts a track
 	crowding               float64 // from 0 to 1, how much it coincides with another object of its kind
@@ -33,6 +33,9 @@ type sighting struct {
 	pixels  *picture.Picture // of its frame, or nil
 	colours *colourBands     // once they have been needed
 }
+
+// isFaint reports whether the score is far below the one that starts a track.
+func (s *sighting) isFaint() bool { return s.strength < 0.7 }
 
 // appearance reads the pixels only now, since most weak sightings are near no object.
 func (s *sighting) appearance() appearance {
@@ -62,6 +65,10 @@ func (t *tracker) update(sightings []sighting, elapsed time.Duration) []*traject
 	t.now += elapsed
 	for _, known := range t.trajectories {
 		known.predict(elapsed)
+	}
+	for i := range sightings {
+		s := &sightings[i]
+		s.x, s.y = extentsOf(s.Box, vector{float64(t.frame.Width), float64(t.frame.Height)})
 	}
 	grid := gridOf(sightings)
 	setAsideDuplicates(sightings, grid)
@@ -110,7 +117,7 @@ func setAsideDuplicates(sightings []sighting, grid *nearby.Grid) {
 			other := &sightings[j]
 			isBetter := other.Score > s.Score || other.Score == s.Score && j < i
 			isOtherName := other.Label != s.Label && areAlike(other.Label, s.Label)
-			if isBetter && isOtherName && overlap(other.Box, s.Box) >= sameObject {
+			if isBetter && isOtherName && overlap(other.Box, s.Box) > usualIOU {
 				s.isFollowable = false
 			}
 		}
@@ -175,7 +182,7 @@ func (t *tracker) isLost(object *trajectory) bool {
 	case t.maxAge.Time > 0:
 		return object.missing > t.maxAge.Time
 	case t.maxAge.Frames > 0:
-		return object.misses > t.maxAge.Frames || t.maxAge.Frames == math.MaxInt // which is how an Interval reads "0"
+		return object.misses > t.maxAge.Frames || t.maxAge.isWrittenAsZero()
 	case t.hasLeftFrame(object):
 		return object.missing > edgeMemory
 	}
@@ -186,6 +193,13 @@ func (t *tracker) hasLeftFrame(object *trajectory) bool {
 	const leastInFrame = 0.6 // of its box
 	box := object.box()
 	return !object.isAtRest() && area(intersection(box, t.frame)) < leastInFrame*area(box)
+}
+
+// noteBreak takes it that nothing could be seen for a while.
+func (t *tracker) noteBreak() {
+	for _, known := range t.trajectories {
+		known.wasHidden = true
+	}
 }
 
 // halt takes it that the picture has been still for some time.

@@ -2,6 +2,7 @@ package vision
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/buffers"
 )
@@ -50,7 +51,8 @@ func (v labelVotes) oddsOf(label string, overlap float32) (odds float64, canBe b
 	case v.indexOf(label) >= 0 || areAlike(label, usual):
 		return alikeOdds, true
 	}
-	return otherOdds, overlap >= sameObject && label != "person" && usual != "person"
+	isPerson := strings.EqualFold(label, "person") || strings.EqualFold(usual, "person")
+	return otherOdds, overlap >= sameObject && !isPerson
 }
 
 // alikeLabels are the groups within which detectors waver, by the names that COCO, Open Images and VOC have for them.
@@ -62,6 +64,7 @@ var alikeLabels = [][]string{
 
 // groupOf returns a label's place in alikeLabels, or -1.
 func groupOf(label string) int {
+	label = strings.ToLower(label)
 	return slices.IndexFunc(alikeLabels, func(group []string) bool { return slices.Contains(group, label) })
 }
 

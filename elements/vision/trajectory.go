@@ -1,20 +1,18 @@
 package vision
 
 import (
-	"math"
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/elements/vision/internal/kalman"
 )
 
 // A trajectory is one object, as track follows it.
 type trajectory struct {
-	id                  int           // 0 until it is confirmed
-	x, y, width, height kalman.Filter // x and y are the centre
-	labels              labelVotes
-	appearance          appearance
-	strength            float64 // what its sightings have had lately
+	id         int // 0 until it is confirmed
+	x, y       axisFilter
+	labels     labelVotes
+	appearance appearance
+	strength   float64 // what its sightings have had lately
 
 	last      buffers.Box   // as it was last detected
 	doubt     float64       // how many times less exact that box is than a clear one
@@ -22,7 +20,9 @@ type trajectory struct {
 	rested    time.Duration // how long it has been seen there
 
 	hits, misses int           // each in a row
+	wasHidden    bool          // by a miss or a break in the frames, since it was last detected
 	unseen       time.Duration // since it was last detected
+	faint        time.Duration // since it was last detected by more than a faint sighting
 	missing      time.Duration // since the first of the misses
 
 	evidence float64     // that it is real; see enoughEvidence
@@ -35,27 +35,13 @@ type pastPlace struct {
 	time time.Duration
 }
 
-// These are standard deviations, in units of a box's size, and of seconds.
-const (
-	centreNoise = 0.05 // of a detector
-	widthNoise  = 0.1
-	heightNoise = 0.15
-	firstSpeed  = 2.5 // of an object that was seen once
-	firstGrowth = 0.1
-	speedNoise  = 0.3 // how much an object's speed changes in a second
-	growthNoise = 0.05
-)
-
-func sizeOf(b buffers.Box) float64 { return max(math.Sqrt(float64(b.Width)*float64(b.Height)), 1) }
-
 func newTrajectory(s *sighting) *trajectory {
-	centre, size := centreOf(s.Box), sizeOf(s.Box)
+	size := sizeOf(s.Box)
+	if s.x.cut != 0 || s.y.cut != 0 { // it may be a sliver of the object
+		size = max(s.x.length, s.y.length)
+	}
 	t := &trajectory{
-		x:      kalman.New(centre.x, centreNoise*size, firstSpeed*size),
-		y:      kalman.New(centre.y, centreNoise*size, firstSpeed*size),
-		width:  kalman.New(float64(s.Box.Width), widthNoise*size, firstGrowth*size),
-		height: kalman.New(float64(s.Box.Height), heightNoise*size, firstGrowth*size),
-
+		x: newAxisFilter(s.x, widthNoise, size), y: newAxisFilter(s.y, heightNoise, size),
 		strength: s.strength, last: s.Box, doubt: 1, restPlace: s.Box, hits: 1,
 	}
 	t.labels.add(s.Detection)
@@ -65,19 +51,20 @@ func newTrajectory(s *sighting) *trajectory {
 
 func (t *trajectory) isConfirmed() bool { return t.id != 0 }
 
-// box returns where the object is expected.
-func (t *trajectory) box() buffers.Box {
-	width, height := max(t.width.Position, 1), max(t.height.Position, 1)
-	left, top := t.x.Position-width/2, t.y.Position-height/2
-	return buffers.Box{X: float32(left), Y: float32(top), Width: float32(width), Height: float32(height)}
+// box returns where the object is expected. It may reach outside the frame.
+func (t *trajectory) box() (b buffers.Box) {
+	b.X, b.Width = t.x.expected()
+	b.Y, b.Height = t.y.expected()
+	return b
 }
 
+// velocity is in pixels a second.
+func (t *trajectory) velocity() vector { return vector{t.x.centre.Velocity, t.y.centre.Velocity} }
+
 func (t *trajectory) predict(elapsed time.Duration) {
-	dt, size := elapsed.Seconds(), sizeOf(t.box())
-	t.x.Predict(dt, speedNoise*size)
-	t.y.Predict(dt, speedNoise*size)
-	t.width.Predict(dt, growthNoise*size)
-	t.height.Predict(dt, growthNoise*size)
+	size := sizeOf(t.box())
+	t.x.predict(elapsed.Seconds(), size)
+	t.y.predict(elapsed.Seconds(), size)
 	t.unseen += elapsed
 }
 
@@ -94,11 +81,13 @@ func (t *trajectory) hit(s *sighting) {
 	const strengthMemory = 3 * time.Second
 
 	t.doubt = 1 + crowdedDoubt*s.crowding + faintDoubt*max(1-t.fullness(s), 0)
-	centre, noise := centreOf(s.Box), t.doubt*sizeOf(t.box())
-	t.x.Update(centre.x, centreNoise*noise)
-	t.y.Update(centre.y, centreNoise*noise)
-	t.width.Update(float64(s.Box.Width), widthNoise*noise)
-	t.height.Update(float64(s.Box.Height), heightNoise*noise)
+	size := sizeOf(t.box())
+	t.x.update(s.x, t.doubt*size)
+	t.y.update(s.y, t.doubt*size)
+	t.faint += t.unseen
+	if !s.isFaint() {
+		t.faint = 0
+	}
 	t.strength += learningRate(t.unseen, strengthMemory) * (s.strength - t.strength)
 	t.labels.add(s.Detection)
 	if s.crowding < clearView {
@@ -108,6 +97,7 @@ func (t *trajectory) hit(s *sighting) {
 	t.last = s.Box
 	t.hits++
 	t.misses = 0
+	t.wasHidden = false
 	t.unseen = 0
 	t.missing = 0
 }
@@ -136,27 +126,29 @@ func (t *trajectory) noteRest(b buffers.Box) {
 // isAtRest reports whether the object has stopped.
 func (t *trajectory) isAtRest() bool { return t.rested >= time.Second }
 
-// isParked reports whether it has stood for so long that it will not just have moved off while it was missed.
-func (t *trajectory) isParked() bool { return t.rested >= 5*time.Second }
-
 func (t *trajectory) miss(elapsed time.Duration) {
 	t.hits = 0
 	t.misses++
+	t.wasHidden = true
 	if t.misses > 1 {
 		t.missing += elapsed
 	}
 	// A box shrinks as its object goes behind something, and that must not go on.
-	t.width.Velocity = 0
-	t.height.Velocity = 0
-	if t.isParked() {
-		t.x.Velocity = 0
-		t.y.Velocity = 0
+	t.x.length.Velocity = 0
+	t.y.length.Velocity = 0
+	if t.isAtRest() { // and any speed that it seems to have is jitter
+		t.stop()
 	}
+}
+
+func (t *trajectory) stop() {
+	t.x.centre.Velocity, t.x.length.Velocity = 0, 0
+	t.y.centre.Velocity, t.y.length.Velocity = 0, 0
 }
 
 // halt takes it that the picture has been still for some time, in which no model has looked.
 func (t *trajectory) halt(still time.Duration) {
-	t.x.Velocity, t.y.Velocity, t.width.Velocity, t.height.Velocity = 0, 0, 0, 0
+	t.stop()
 	if t.misses > 0 {
 		t.missing += min(still, time.Second) // so it takes a few more looks to give the object up
 		return
@@ -168,8 +160,9 @@ func (t *trajectory) halt(still time.Duration) {
 // shift returns how far the object moves in some time.
 func (t *trajectory) shift(elapsed time.Duration) buffers.Point {
 	const jitterSpeed = 0.1 // what a detector's jitter alone can cause, in sizes a second
-	if math.Hypot(t.x.Velocity, t.y.Velocity) < jitterSpeed*sizeOf(t.box()) {
+	velocity := t.velocity()
+	if velocity.length() < jitterSpeed*sizeOf(t.box()) {
 		return buffers.Point{}
 	}
-	return buffers.Point{X: float32(t.x.Velocity * elapsed.Seconds()), Y: float32(t.y.Velocity * elapsed.Seconds())}
+	return buffers.Point{X: float32(velocity.x * elapsed.Seconds()), Y: float32(velocity.y * elapsed.Seconds())}
 }

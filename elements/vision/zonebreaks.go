@@ -14,7 +14,7 @@ func (s *zoneCounter) advance(b *buffers.Buffer) {
 	s.now += elapsed
 	switch {
 	case wasRunning && elapsed == 0: // the frames have started again
-		s.endTracks(allTracks)
+		s.endAllTracks()
 	case isBreak(elapsed, s.period) && elapsed > longestMemory:
 		report, _ := buffers.Attached[trackReport](b)
 		s.endTracks(func(v *zoneTrack) bool {
@@ -30,18 +30,15 @@ func (s *zoneCounter) advance(b *buffers.Buffer) {
 	s.period = elapsed
 }
 
-// takeOverVisits gives a new track the visits of the nearest one that is awaited in a zone where it stands.
+// takeOverVisits gives a new track the visits of the nearest awaited one that it may be.
 func (s *zoneCounter) takeOverVisits(v *zoneTrack, box buffers.Box) {
 	var former *zoneTrack
-	anchor := s.within(anchorPoint(box))
 	distanceTo := func(other *zoneTrack) float64 { return centreOf(other.box).minus(centreOf(box)).length() }
 	for _, key := range slices.Sorted(maps.Keys(s.tracks)) {
 		other := s.tracks[key]
-		isCandidate := other.isAwaited && areAlike(other.label, v.label)
-		if isCandidate && s.isInZoneOf(other, anchor, s.marginOf(box)) {
-			if former == nil || distanceTo(other) < distanceTo(former) {
-				former = other
-			}
+		isNearest := former == nil || distanceTo(other) < distanceTo(former)
+		if isNearest && s.mayBeBack(other, v.label, box) {
+			former = other
 		}
 	}
 	if former != nil {
@@ -51,10 +48,19 @@ func (s *zoneCounter) takeOverVisits(v *zoneTrack, box buffers.Box) {
 	}
 }
 
-// isInZoneOf reports whether a point is in a zone that a track has entered, or within a margin of it.
-func (s *zoneCounter) isInZoneOf(v *zoneTrack, point vector, margin float64) bool {
+// mayBeBack reports whether a track is awaited, and may be what has appeared in one of its zones. After a long time,
+// that is likelier to be a stranger, unless it is in the very same place.
+func (s *zoneCounter) mayBeBack(v *zoneTrack, label string, box buffers.Box) bool {
+	const samePlace = 0.3 // the least IoU
+	if !v.isAwaited || !areAlike(v.label, label) {
+		return false
+	}
+	if s.resumed-v.seen > longestMemory {
+		return overlap(v.box, box) >= samePlace
+	}
+	anchor := s.within(anchorPoint(box))
 	for name := range v.visits {
-		if zone := s.shapeNamed(name).polygon; zone.contains(point) || zone.distance(point) <= margin {
+		if zone := s.shapeNamed(name).polygon; zone.contains(anchor) || zone.distance(anchor) <= s.marginOf(box) {
 			return true
 		}
 	}

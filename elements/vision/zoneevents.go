@@ -37,10 +37,10 @@ func (s *zoneCounter) step(v *zoneTrack, box buffers.Box, doubt float64, at time
 }
 
 func (s *zoneCounter) stepInZone(v *zoneTrack, zone *placedShape, margin float64) {
-	isIn := zone.holds(v.label, v.anchor)
+	isIn := zone.polygon.contains(v.anchor)
 	visit, hasEntered := v.visits[zone.Name]
 	if !hasEntered {
-		if isIn {
+		if isIn && zone.isFor(v.label) { // from then on, a label that wavers does not end the visit
 			v.visits[zone.Name] = zoneVisit{entered: v.seen, left: v.seen}
 			s.emit(v.zoneEvent(enterEvent, zone.Name))
 		}
@@ -125,7 +125,13 @@ func widenedOver(all, one buffers.Box) buffers.Box {
 	return union(all, one)
 }
 
-func allTracks(*zoneTrack) bool { return true }
+// endAllTracks ends any crowd too.
+func (s *zoneCounter) endAllTracks() {
+	s.endTracks(func(*zoneTrack) bool { return true })
+	for _, total := range s.totals {
+		total.IsCrowded = false
+	}
+}
 
 // endTracks ends the tracks that are gone, in the order of their numbers.
 func (s *zoneCounter) endTracks(isGone func(*zoneTrack) bool) {

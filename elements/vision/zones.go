@@ -2,7 +2,6 @@ package vision
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -39,6 +38,7 @@ type Zones struct {
 	isCounting               bool           // a frame has come, since the start or an outage
 	savedAt                  time.Duration  // by the counter's clock
 	last                     buffers.Buffer // the latest frame, without its planes, and of its results only the counts
+	lastTime                 time.Time      // of that frame; see wallTimeOf
 	hasDetections, hasTracks bool           // so far
 }
 
@@ -157,6 +157,7 @@ func (e *Zones) Process(b *buffers.Buffer, out pipeline.Output) error {
 	s.observe(b)
 	e.last.Format = b.Format
 	e.last.Meta = b.Place()
+	e.lastTime = wallTimeOf(b)
 	if s.isBehind || !s.isSettled() && s.now-e.savedAt >= savePeriod {
 		e.save()
 	}
@@ -180,7 +181,7 @@ func (e *Zones) prepare(b *buffers.Buffer) {
 	s := &e.counter
 	if !e.isCounting && e.shared.state != nil {
 		e.host.WakeAt(time.Time{})
-		*s = restoreZoneCounter(e.shared.state.Get(b.Source), b.Time)
+		*s = restoreZoneCounter(e.shared.state.Get(b.Source), wallTimeOf(b))
 	}
 	e.isCounting = true
 	width, height := b.Format.Upright()
@@ -210,96 +211,9 @@ func (e *Zones) noteTracks(b *buffers.Buffer) {
 
 func (e *Zones) save() {
 	if e.shared.state != nil {
-		e.shared.state.Put(e.last.Source, e.counter.save(e.last.Time))
+		e.shared.state.Put(e.last.Source, e.counter.save(e.lastTime))
 		e.savedAt = e.counter.now
 	}
-}
-
-// Wake implements [pipeline.Waker]. A frame has waited long enough, or else an outage has lasted too long for those
-// who were in a zone to be awaited.
-func (e *Zones) Wake(out pipeline.Output) error {
-	if e.isCounting {
-		return e.pushHeld(out)
-	}
-	e.counter.endTracks(allTracks)
-	return e.pushChanges(out)
-}
-
-func (e *Zones) pushHeld(out pipeline.Output) error {
-	b := e.held
-	if b == nil {
-		return nil
-	}
-	e.held = nil
-	defer b.Release()
-	return out.Push(b)
-}
-
-// interrupt ends all tracks. With a state, their visits stay open, as frames may soon come again.
-func (e *Zones) interrupt() {
-	if e.shared.state == nil {
-		e.counter.endTracks(allTracks)
-		return
-	}
-	if e.isCounting {
-		e.counter.settleLines()
-		e.save()
-	}
-}
-
-// StreamOffline implements [pipeline.StreamWatcher]. Nobody is counted as inside, and any events bear the last frame's
-// time.
-func (e *Zones) StreamOffline(_ buffers.Stream, out pipeline.Output) error {
-	if !e.isCounting {
-		return nil
-	}
-	if err := e.pushHeld(out); err != nil {
-		return err
-	}
-	e.interrupt()
-	e.isCounting = false
-	if !e.counter.isSettled() {
-		e.counter.hideVisits()
-		e.host.WakeAt(time.Now().Add(longestInterruption))
-	}
-	return e.pushChanges(out)
-}
-
-// Flush implements [pipeline.Flusher]. If the last frame has gone, the last events go in a buffer of their own.
-func (e *Zones) Flush(out pipeline.Output) error {
-	s := &e.counter
-	if e.hasDetections && !e.hasTracks && len(s.counts.Counts) > 0 { // a recording may be so with good reason
-		const advice = `so nothing was counted; is "track" missing?`
-		e.host.Log().Warn("no detection of " + e.last.Source + " had a track, " + advice)
-	}
-	before := s.counts
-	e.interrupt()
-	if e.held == nil {
-		return e.pushChanges(out)
-	}
-	s.report(e.held)
-	e.held.Counts = maps.Clone(e.held.Counts)
-	e.held.CountsByClass = maps.Clone(e.held.CountsByClass)
-	for _, shape := range s.shapes {
-		if !shape.isLine && !shape.Ignore { // the frame still shows them inside
-			e.held.Counts[shape.Name] = before.Counts[shape.Name]
-			e.held.CountsByClass[shape.Name] = before.CountsByClass[shape.Name]
-		}
-	}
-	return e.pushHeld(out)
-}
-
-// pushChanges sends the events and counts for which no frame is left, if there are any.
-func (e *Zones) pushChanges(out pipeline.Output) error {
-	if !e.counter.isBehind {
-		return nil
-	}
-	e.save()
-	e.last.Flags = buffers.EventsOnly | buffers.Repeated
-	e.last.Arrived = time.Time{} // it is a new buffer
-	e.last.Events = nil
-	e.counter.report(&e.last)
-	return out.Push(&e.last)
 }
 
 // Close implements [io.Closer].

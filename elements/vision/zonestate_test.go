@@ -84,9 +84,11 @@ func TestAVisitOutlastsARestart(t *testing.T) {
 }
 
 func TestAfterALongStopSomeoneInTheZoneIsNew(t *testing.T) {
-	shop := newShop(t, ruled("bay", `"max_dwell": 60`))
+	shop := newShop(t, ruled("bay", `"max_dwell": 60, "max_inside": 0`))
 	shop.run(waitingAt(700), 0, 5)
-	wantEvents(t, shop.run(waitingAt(700), time.Hour, 5), "exit", "enter")
+	wantEvents(t, shop.run(waitingAt(700), time.Hour, 5), "exit", "enter", "crowd")
+	wantEvents(t, shop.run(waitingAt(900), time.Hour+2*time.Minute, 5), "enter", "exit")
+	wantEvents(t, shop.run(waitingAt(900), time.Hour+4*time.Minute, 5), "loiter")
 }
 
 // An outage is a source whose stream goes offline where a frame is nil.

@@ -74,8 +74,11 @@ func Open[T any](ctx context.Context, name string, log *slog.Logger) (_ *File[T]
 		return nil, fmt.Errorf("the state must be a file, which %s is not", name)
 	}
 	f := &File[T]{name: name, path: name, carrier: carrierOf(ctx), log: log}
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		f.path = target
+	if _, err := os.Lstat(name); err == nil {
+		f.path, err = filepath.EvalSymlinks(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s is a link that leads nowhere: %w", name, err)
+		}
 	}
 	f.draft = fileio.DraftOf(f.path)
 	// The lock is on a file of its own, since each write replaces the other.
@@ -140,11 +143,14 @@ func parse[T any](text string) (d document[T], _ error) {
 		return d, err
 	}
 	err := json.Unmarshal([]byte(text), &d)
+	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case d.Version > version:
 		return d, fmt.Errorf("a later Weft wrote it, in version %d of the format", d.Version)
 	case d.Version < 1:
 		return d, errors.New("it is no state file")
+	case isWrongType:
+		return d, fmt.Errorf("%s cannot be a JSON %.40s", wrong.Field, wrong.Value)
 	}
 	return d, err
 }
@@ -210,7 +216,11 @@ func (f *File[T]) write() error {
 		return fileio.CannotWrite(f.name, err)
 	}
 	f.carrier.put(f.name, text)
-	err = os.WriteFile(f.draft, append(text, '\n'), 0o666)
+	mode := fs.FileMode(0o666)
+	if old, err := os.Stat(f.path); err == nil { // its owner may have hidden it from others
+		mode = old.Mode().Perm() | 0o200
+	}
+	err = os.WriteFile(f.draft, append(text, '\n'), mode)
 	if err == nil {
 		err = fileio.Sync(f.draft)
 	}

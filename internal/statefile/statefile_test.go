@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -47,6 +48,13 @@ func TestAFileIsContinuedThroughALink(t *testing.T) {
 	if got := increase(t.Context(), t, "real"); got != 2 {
 		t.Errorf("got %d", got)
 	}
+	if info, err := os.Stat("real"); err != nil || info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("it is now %v, %v", info, err)
+	}
+	must(t, os.Remove("real"))
+	if _, err := open(t.Context(), "link"); err == nil || !strings.Contains(err.Error(), "leads nowhere") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestWhatCannotBeReadIsRefusedAndKept(t *testing.T) {
@@ -55,7 +63,7 @@ func TestWhatCannotBeReadIsRefusedAndKept(t *testing.T) {
 		`[1]`:                                "no state file",
 		"{\n\"weft_state\": 1,":              "line 2",
 		`{"weft_state": 2, "sources": []}`:   "a later Weft",
-		`{"weft_state": 1, "sources": true}`: "sources",
+		`{"weft_state": 1, "sources": true}`: "sources cannot be a JSON bool",
 	} {
 		name := filepath.Join(t.TempDir(), "state")
 		must(t, os.WriteFile(name, []byte(text), 0o600))

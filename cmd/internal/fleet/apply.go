@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,9 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/weft/weft/internal/statefile"
 )
 
 const (
@@ -100,11 +104,36 @@ func (f *Fleet) match(ctx context.Context, name, line string, heartbeat time.Dur
 		options.StartDelay = now.version.Heartbeat.duration() + changeover
 	}
 	job := pipelineJob{Name: name, Line: line, AttemptsBefore: next.AttemptsBefore, Heartbeat: next.Heartbeat}
-	if now.open {
-		job.States = now.last.States
+	job.States, err = f.statesOf(ctx, name, now)
+	if err != nil {
+		return "", err
 	}
 	_, err = f.client.ExecuteWorkflow(ctx, options, pipelineWorkflow, job)
 	return change, err
+}
+
+// statesOf returns the latest state files of a pipeline that is about to be replaced. One that has sent no heartbeat
+// yet still has them in its input, from the line before it.
+func (f *Fleet) statesOf(ctx context.Context, name string, r record) (statefile.Copies, error) {
+	switch {
+	case !r.open:
+		return nil, nil
+	case r.last.Attempt != 0:
+		return r.last.States, nil
+	}
+	const allEvents = enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT
+	history := f.client.GetWorkflowHistory(ctx, f.pipelineID(name), r.run, false, allEvents)
+	if !history.HasNext() {
+		return nil, errors.New("its workflow has no history")
+	}
+	first, err := history.Next()
+	if err != nil {
+		return nil, err
+	}
+	var job pipelineJob
+	input := first.GetWorkflowExecutionStartedEventAttributes().GetInput()
+	err = converter.GetDefaultDataConverter().FromPayloads(input, &job)
+	return job.States, err
 }
 
 // awaitIndex returns once the next Apply or Status would find every pipeline.

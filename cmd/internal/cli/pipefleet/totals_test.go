@@ -57,6 +57,7 @@ func TestTotalsFollowAPipelineThatMoves(t *testing.T) {
 	fall := fallAfter(func() {
 		s.apply(map[string]string{"door": line + " name=changed"})
 		c.signal(syscall.SIGKILL)
+		s.apply(map[string]string{"door": line + " name=again"}) // before the first change has ever run
 		workerIn("d")
 	})
 	if fall >= 4*time.Second {
