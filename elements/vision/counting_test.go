@@ -385,7 +385,7 @@ func TestSteadyTrafficIsCountedExactly(t *testing.T) {
 		}
 		got := trackAndCount(t, street, road.frames(c.rate, 26))
 		wantEvents(t, got, slices.Repeat([]string{"cross east"}, 20)...)
-		if tracks := tracksOf(got, func(d buffers.Detection) bool { return true }); slices.Max(tracks) != 20 {
+		if tracks := tracksOf(got, func(buffers.Detection) bool { return true }); slices.Max(tracks) != 20 {
 			t.Errorf("at %d frames a second there were %d tracks", c.rate, slices.Max(tracks))
 		}
 	}

@@ -88,8 +88,8 @@ func restoreZoneCounter(saved savedZones, at time.Time) zoneCounter {
 	return s
 }
 
-// wallTimeOf returns the time by which an interruption is measured, or zero for a file with no clock. A live frame's own
-// time would not do: after each start it changes from this machine's clock to the camera's, which may be far off.
+// wallTimeOf returns the time by which an interruption is measured, or zero for a file with no clock. A live frame's
+// own would not do: after each start it changes from this machine's clock to the camera's, which may be far off.
 func wallTimeOf(b *buffers.Buffer) time.Time {
 	if b.Stream.Live() {
 		return b.Arrived
