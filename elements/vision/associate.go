@@ -54,7 +54,7 @@ func (t *trajectory) searchArea() buffers.Box {
 // The weights were fitted to labelled clips; docs/tracking.md says which.
 func (t *trajectory) oddsOf(s *sighting) float64 {
 	const baseOdds, confirmedOdds = 4.5, 0.75
-	labelOdds, canBe := t.labels.oddsOf(s.Label, overlap(t.box(), s.Box))
+	labelOdds, canBe := t.labels.oddsOf(s.Label)
 	hasFadedAway := s.isFaint() && t.faint > longestFaint
 	if !canBe || hasFadedAway || !t.couldHaveReached(s) {
 		return 0

@@ -472,3 +472,18 @@ func TestAnEmbeddingKnowsSomeoneWhoComesOutElsewhere(t *testing.T) {
 		wantEvents(t, trackAndCount(t, street, hiding.frames(5, 9)), slices.Repeat([]string{"cross east"}, want)...)
 	}
 }
+
+func TestAChangeOfStateIsNotOutvoted(t *testing.T) {
+	var falling scene = func(at float32) []buffers.Detection {
+		d := standing(300, 300)
+		d.Label = "standing"
+		if at >= 5 {
+			d.Label = "fallen"
+		}
+		return only(d)
+	}
+	got := trackAndCount(t, street, falling.frames(5, 6))
+	if d := got[len(got)-1].Detections[0]; d.Label != "fallen" || d.Track != 2 {
+		t.Errorf("got %+v", d)
+	}
+}

@@ -35,27 +35,18 @@ func (v labelVotes) indexOf(label string) int {
 	return slices.IndexFunc(v, func(vote labelVote) bool { return vote.label == label })
 }
 
-// sameObject is the IoU above which two boxes are of one object, whatever each is called.
-const sameObject = 0.7
-
-// oddsOf returns what a label adds to the log odds that a detection is of this object, given the IoU of their boxes.
-//
-// Labels that are not known to be alike are joined only on the same box. A person's never is, since what they ride or
-// sit on often has nearly their box.
-func (v labelVotes) oddsOf(label string, overlap float32) (odds float64, canBe bool) {
-	const alikeOdds, otherOdds = -0.7, -3
+// oddsOf returns what a label adds to the log odds that a detection is of this object.
+func (v labelVotes) oddsOf(label string) (odds float64, canBe bool) {
+	const alikeOdds = -0.7
 	usual := v.commonest().label
-	switch {
-	case label == usual:
+	if label == usual {
 		return 0, true
-	case v.indexOf(label) >= 0 || areAlike(label, usual):
-		return alikeOdds, true
 	}
-	isPerson := strings.EqualFold(label, "person") || strings.EqualFold(usual, "person")
-	return otherOdds, overlap >= sameObject && !isPerson
+	return alikeOdds, areAlike(label, usual)
 }
 
 // alikeLabels are the groups within which detectors waver, by the names that COCO, Open Images and VOC have for them.
+// No others are joined, even on the same box: when "standing" turns into "fallen", the commonest label would hide that.
 var alikeLabels = [][]string{
 	{"car", "truck", "bus", "van", "vehicle"},
 	{"bicycle", "motorcycle", "motorbike"},

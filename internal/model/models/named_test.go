@@ -66,6 +66,9 @@ func TestMakersFilesArePulledWithTheirCards(t *testing.T) {
 			if name == "movenet" { // whose reference card names no class
 				want.Labels.Names = []string{"person"}
 			}
+			if name == "yolox-nano" { // whose reference card says nothing of tracks
+				want.TrackThreshold = new(0.5)
+			}
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("got %v, want %v", got, want)
 			}

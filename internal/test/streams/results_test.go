@@ -7,6 +7,7 @@ import (
 	"errors"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/core"
@@ -22,6 +23,9 @@ func fill(v reflect.Value) {
 	switch v.Interface().(type) { // not just any value of these is valid
 	case json.RawMessage:
 		v.SetBytes([]byte("1"))
+		return
+	case time.Time:
+		v.Set(reflect.ValueOf(time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)))
 		return
 	case buffers.Run:
 		v.Set(reflect.ValueOf(buffers.Run{X: 1, Top: 1, Bottom: 2}))
