@@ -129,7 +129,7 @@ func sensorsOf(counts buffers.Results) (sensors []countSensor) {
 	return sensors
 }
 
-// isLine tells a line's counts from a zone's. A line may call one of its two directions "inside".
+// isLine tells a line's counts from a zone's. It goes by their number too, as not all counts come from zones.
 func isLine(counts map[string]int) bool {
 	_, hasInside := counts["inside"]
 	return !hasInside || len(counts) > 1

@@ -21,9 +21,8 @@ type nmsDecoder struct {
 	labels         labels
 	threshold, iou float32
 	feedsTrack     bool
-	weakThreshold  float32 // what scores from here up to threshold is only for track
-	most           int     // how many to find; 0 is no limit
-	isOnePose      bool    // see heads.Candidates
+	most           int  // how many to find; 0 is no limit
+	isOnePose      bool // see heads.Candidates
 	candidates     []candidate
 }
 
@@ -43,15 +42,15 @@ func (s *nmsDecoder) traceBoxes(t *pipeline.Trace, outputs heads.Outputs) error 
 	}
 	s.isOnePose = c.IsOnePose
 	s.threshold = float32(*cmp.Or(s.Threshold, s.model.card.Threshold, new(0.5)))
-	s.weakThreshold = s.threshold
+	weakThreshold := s.threshold // what scores from here up to s.threshold is only for track
 	if s.feedsTrack {
-		s.weakThreshold = min(s.threshold, weakThresholdOf(s.model.card))
+		weakThreshold = min(s.threshold, weakThresholdOf(s.model.card))
 	}
 	threshold := t.Argument(func(b *buffers.Buffer, values []float32) error {
 		part, _, err := cropOf(b)
 		values[0] = s.threshold
 		if part.object == wholeFrame {
-			values[0] = s.weakThreshold
+			values[0] = weakThreshold
 		}
 		return err
 	})

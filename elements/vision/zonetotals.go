@@ -15,7 +15,7 @@ type shapeTotal struct {
 	IsCrowded bool                  `json:"crowded,omitempty"`
 
 	lastCrowded time.Duration
-	visitors    map[string]bool // the labels that have been in a zone, which stay in its counts, as 0
+	inside      map[string]int // by label; one that has been in the zone stays, as 0
 }
 
 type sideCounts struct {
@@ -116,21 +116,19 @@ func (shape *placedShape) zeroCounts() map[string]int {
 	return map[string]int{insideKey: 0}
 }
 
-// countInside returns how many of each label are in a zone.
+// countInside counts how many of each label are in a zone now.
 func (s *zoneCounter) countInside(zone string) map[string]int {
 	total := s.totals[zone]
-	inside := map[string]int{}
-	for label := range total.visitors {
-		inside[label] = 0
+	if total.inside == nil {
+		total.inside = map[string]int{}
+	}
+	for label := range total.inside {
+		total.inside[label] = 0
 	}
 	for _, v := range s.tracks {
 		if _, hasEntered := v.visits[zone]; hasEntered && !s.isAway {
-			inside[v.label]++
+			total.inside[v.label]++
 		}
 	}
-	total.visitors = map[string]bool{}
-	for label := range inside {
-		total.visitors[label] = true
-	}
-	return inside
+	return total.inside
 }

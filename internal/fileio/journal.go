@@ -39,7 +39,7 @@ func OpenJournal(target string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !TryLock(notes) || !stillHasItsName(notes) { // its last holder may have removed it just now
+	if !TryLock(notes) || !IsAt(notes, notes.Name()) { // its last holder may have removed it just now
 		notes.Close()
 		return nil, ErrLocked
 	}
@@ -49,15 +49,6 @@ func OpenJournal(target string) (*Journal, error) {
 		return nil, err
 	}
 	return j, nil
-}
-
-func stillHasItsName(file *os.File) bool {
-	opened, err := file.Stat()
-	if err != nil {
-		return false
-	}
-	named, err := os.Stat(file.Name())
-	return err == nil && os.SameFile(opened, named)
 }
 
 // ReplaceFrom replaces all from an offset to the file's end, and waits until that is on the disk. It makes the file.
