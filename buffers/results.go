@@ -9,8 +9,8 @@ import (
 type Results struct {
 	// Detections is what nms found, best first.
 	Detections []Detection
-	// Ignored is what nms found and is not reported: it stands in an ignore zone, or is past max-detections.
-	// Only redact reads it.
+	// Ignored is what nms found and is not reported: it stands in an ignore zone, is past max-detections, or has a
+	// label that its track has outvoted. Only redact reads it.
 	Ignored []Detection `json:",omitempty"`
 	// Sought is the labels that detectors have looked for in the frame, or [AnyLabel]. It is nil if none has looked.
 	// Buffers share it, so it must not be changed in place.

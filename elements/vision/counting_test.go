@@ -487,3 +487,22 @@ func TestAChangeOfStateIsNotOutvoted(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 }
+
+func TestRedactCoversACarThatItsTrackCallsATruck(t *testing.T) {
+	var frames []*buffers.Buffer
+	for i, label := range []string{"truck", "truck", "car"} {
+		picture := grey(400, 300, 0)
+		picture.SetGray(200, 150, color.Gray{255}) // a detail in the vehicle, which pixelation wipes out
+		b := buffers.FromImage(picture)
+		b.Frame = int64(i)
+		b.PTS = time.Duration(i) * 100 * time.Millisecond
+		b.Detections = only(vehicle(label, 200, 200))
+		b.Sought = []string{buffers.AnyLabel}
+		frames = append(frames, b)
+	}
+	last := pipelinetest.Run(t, frames, &vision.Track{}, &vision.Redact{Classes: []string{"car"}})[2]
+	middle := last.Planes[0].Data[150*last.Planes[0].Stride+200]
+	if last.Detections[0].Label != "truck" || middle > 50 {
+		t.Errorf("the detail in the %s has the level %d", last.Detections[0].Label, middle)
+	}
+}

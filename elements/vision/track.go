@@ -167,7 +167,11 @@ func (e *Track) update(t *trackStream, b *buffers.Buffer) {
 		}
 	}
 	for i, match := range t.matches {
+		asDetected := b.Detections[i]
 		identify(&b.Detections[i], match)
+		if b.Detections[i].Label != asDetected.Label { // redact must still cover it for the label that it came with
+			b.Ignored = append(b.Ignored, asDetected)
+		}
 	}
 	nameParents(b.Detections)
 	t.detections = buffers.Results{Detections: b.Detections}.Clone().Detections
