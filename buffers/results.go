@@ -102,7 +102,8 @@ type Heatmap struct {
 //	crowd             Zone, Inside, Box
 //	unwatched         Zone, Inside
 //	cross, wrong_way  Line, Direction, Track, Label, Box
-//	speech            Start, End
+//	speech            Start, End, and Text if it was transcribed
+//	sound             Label, Score, Start, End
 //	clip              File
 //
 // An element of your own may add events of any other type.
@@ -113,6 +114,10 @@ type Event struct {
 	Direction string `json:"direction,omitempty"`
 	Track     int    `json:"track,omitempty"`
 	Label     string `json:"label,omitempty"`
+	// Score is the highest that the label had.
+	Score float32 `json:"score,omitempty"`
+	// Text is what was said.
+	Text string `json:"text,omitempty"`
 	// Box is where the object was last seen. For a crowd, it is the least box around them all.
 	Box Box `json:"box,omitzero"`
 	// Inside is how many are in the zone.
