@@ -29,8 +29,8 @@ func (c *Call) choose(sources []int) {
 	}
 }
 
-// reserve appends values of the given types, and returns them.
-func (c *Call) reserve(types ...array.Type) []array.Array {
+// Reserve appends values of the given types, and returns them. They last until the call is used again.
+func (c *Call) Reserve(types ...array.Type) []array.Array {
 	first := len(c.values)
 	for _, t := range types {
 		i := len(c.values)
@@ -47,7 +47,7 @@ func (c *Call) reserve(types ...array.Type) []array.Array {
 
 // Run runs a stage's program on Inputs. The outputs last until the call is used again.
 func (c *Call) Run(p *Program) ([]array.Array, error) {
-	outputs := c.reserve(p.Outputs()...)
+	outputs := c.Reserve(p.Outputs()...)
 	if c.Runner != nil {
 		return outputs, c.Runner(p, c.Inputs, outputs)
 	}

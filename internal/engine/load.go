@@ -121,6 +121,9 @@ func Trace(m *graph.Model, inputs []*graph.Node, options Options) ([]*graph.Node
 	if failed := graph.Failed(inputs...); failed != nil {
 		return nil, failed.Err
 	}
+	if graph.AnyCounted(inputs...) {
+		return traceCounted(m, inputs, options)
+	}
 	if err := CheckModel(m, options.Device); err != nil {
 		return nil, err
 	}

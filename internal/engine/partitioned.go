@@ -132,7 +132,7 @@ func (p *partitioned) run(inputs, outputs []array.Array, run runFunc) error {
 	c.values = append(c.values, p.constants...)
 	for _, s := range p.subgraphs {
 		c.choose(s.sources)
-		if err := run(s.program, c.Inputs, c.reserve(s.outputs...)); err != nil {
+		if err := run(s.program, c.Inputs, c.Reserve(s.outputs...)); err != nil {
 			return err
 		}
 	}

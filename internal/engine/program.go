@@ -143,7 +143,7 @@ func (p *Program) Run(inputs, outputs []array.Array) error {
 	for _, i := range p.uncovered {
 		c.values = append(c.values, outputs[i])
 	}
-	c.reserve(p.mainOutputs[len(p.uncovered):]...)
+	c.Reserve(p.mainOutputs[len(p.uncovered):]...)
 	if err := p.main.Run(inputs, c.values[len(inputs):]); err != nil {
 		return err
 	}

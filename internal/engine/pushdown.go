@@ -163,9 +163,9 @@ func (p *thresholdPushdown) selectRows(c *Call, outputs []array.Array) (count in
 	}
 	below := array.As[float32](c.values[p.below].Data)
 	threshold := array.As[float32](c.values[p.threshold].Data)[0]
-	indexes := array.As[int64](c.reserve(p.tailIndexes)[0].Data)
+	indexes := array.As[int64](c.Reserve(p.tailIndexes)[0].Data)
 	c.choose(p.tailSources) // while the indexes are the last value
-	rows := c.reserve(p.tailOutputs...)
+	rows := c.Reserve(p.tailOutputs...)
 	scores := array.As[float32](rows[0].Data)
 
 	for next := 0; next < len(below); {

@@ -170,7 +170,7 @@ func TestASelectionKeepsQuantizedLayersOnTheirKernels(t *testing.T) {
 	if notes := strings.Join(p.Summary().Notes, "\n"); !strings.Contains(notes, "of the model's last layers") {
 		t.Errorf("the last layer is computed for every row: %s", notes)
 	}
-	for _, k := range must(p.main.Profile(c.Inputs, c.reserve(p.mainOutputs...)))(t) {
+	for _, k := range must(p.main.Profile(c.Inputs, c.Reserve(p.mainOutputs...)))(t) {
 		if strings.HasPrefix(k.Name, "reference") {
 			t.Errorf("there is a %s", k.Name)
 		}

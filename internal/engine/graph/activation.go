@@ -23,6 +23,13 @@ func (n *Node) HardSwish() *Node { return n.Mul(n.HardSigmoid(1.0/6, 0.5)) }
 
 // Softmax scales the exponentials along an axis to a sum of 1.
 func (n *Node) Softmax(axis int) *Node {
+	if !n.SizeOf(axis).IsFixed() { // one mask serves both reductions, and leaves zeros in the padding
+		axis = n.Axis(axis)
+		counted := n.extents()[axis]
+		counted.isZeroed = true
+		whole := n.masked(axis, n.lowest()).withExtent(axis, extentOf(Fixed(n.Shape[axis])))
+		return whole.Softmax(axis).withExtent(axis, counted)
+	}
 	e := n.Sub(n.Reduce(op.Max, axis)).Unary(op.Exp)
 	return e.Div(e.Reduce(op.Add, axis))
 }

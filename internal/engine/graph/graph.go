@@ -122,6 +122,8 @@ func (g Graph) Verify() error {
 		switch _, isOwn := inputs[n]; {
 		case n.Err != nil:
 			return n.Err
+		case n.IsCounted():
+			return fmt.Errorf("a %v tensor with counts must be padded before a program can give it", n.Type)
 		case n.IsInput() && !isOwn:
 			return fmt.Errorf("a %v tensor from another trace is used", n.Type)
 		case n.IsRecorded():

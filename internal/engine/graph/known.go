@@ -20,6 +20,9 @@ func ResolvableInput(t array.Type, r Resolver) *Node {
 // inputs, it is computed, and the function is traced again for each other value that it takes. So ask for little:
 // for a count, and not for what is counted.
 func (n *Node) Known() (array.Array, error) {
+	if n.IsCounted() {
+		return array.Array{}, ErrCannotCount
+	}
 	if n.resolver == nil {
 		return n.Value()
 	}

@@ -143,15 +143,24 @@ func (n *Node) Pad(before, after []int, value *Node) *Node {
 // Take picks along an axis, which the axes of indexes replace.
 func (n *Node) Take(axis int, indexes *Node) *Node {
 	axis = n.Axis(axis)
-	list := indexes.Reshape(indexes.Len())
-	taken := Apply(op.Take{Axis: axis}, n, list)
+	taken := n.takeList(axis, indexes.ReshapeTo(Fixed(-1)))
 	if taken.Err != nil {
 		return taken
 	}
-	if value, err := list.Value(); err == nil && !n.IsConst() && list.DType != array.Uint64 {
-		taken = n.pick(axis, value.Ints())
+	sizes := n.Sizes()
+	return taken.ReshapeTo(slices.Concat(sizes[:axis], indexes.Sizes(), sizes[axis+1:])...)
+}
+
+func (n *Node) takeList(axis int, list *Node) *Node {
+	if !n.SizeOf(axis).IsFixed() {
+		return n.takeOne(axis, list)
 	}
-	return taken.Reshape(slices.Concat(n.Shape[:axis], indexes.Shape, n.Shape[axis+1:])...)
+	taken := Apply(op.Take{Axis: axis}, n, list)
+	value, err := list.Value()
+	if taken.Err == nil && err == nil && !n.IsConst() && list.DType != array.Uint64 {
+		return n.pick(axis, value.Ints())
+	}
+	return taken
 }
 
 // pick is Take for known indexes. They are checked now, and become a Slice if they are evenly spaced.

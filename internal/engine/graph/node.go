@@ -29,6 +29,7 @@ type Node struct {
 	resolver Resolver
 	origin   *origin // of a constant that a tape has recorded
 	memo     *memo   // of a constant that remembers what is computed from it
+	counts   *counts // of a counted node
 }
 
 // Input returns a placeholder for a value that is given at run time.
@@ -105,7 +106,7 @@ func (n *Node) Like(v float64) *Node {
 func (n *Node) IsConst() bool { return n.value != nil }
 
 // IsInput reports whether n is a placeholder.
-func (n *Node) IsInput() bool { return n.Op == nil && n.value == nil && n.Err == nil }
+func (n *Node) IsInput() bool { return n.Op == nil && n.value == nil && n.Err == nil && !n.IsCounted() }
 
 // IsBorrowed reports whether n is a constant over memory that it does not own.
 func (n *Node) IsBorrowed() bool { return n.alive != nil }
@@ -150,6 +151,9 @@ func Apply(o op.Op, args ...*Node) *Node {
 	t, err := infer(o, args)
 	if err != nil {
 		return refuse(o, args, err)
+	}
+	if AnyCounted(args...) {
+		return applyCounted(o, args)
 	}
 	if slices.ContainsFunc(args, func(arg *Node) bool { return !arg.IsConst() && !arg.IsWeights() }) {
 		return &Node{Type: t, Op: o, Args: args, resolver: resolverOf(args)}

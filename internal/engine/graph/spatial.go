@@ -63,6 +63,6 @@ func (n *Node) AveragePool(window op.Window, border, counted Border) *Node {
 		border.After[i] -= counted.After[i]
 	}
 	one := sums.Like(1)
-	counts := sum(one.Broadcast(1, n.Size(1), n.Size(2), 1).surround(counted, one), border)
+	counts := sum(one.BroadcastTo(Fixed(1), n.SizeOf(1), n.SizeOf(2), Fixed(1)).surround(counted, one), border)
 	return sums.Div(counts).Cast(n.DType)
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/weft/weft/internal/engine/array"
@@ -31,17 +32,31 @@ func Iota(size int) *Node {
 
 // Range returns the list from start up to limit, delta apart. The three have one element each.
 func Range(start, limit, delta *Node) *Node {
-	wide := func(n *Node) *Node { return n.Reshape().Cast(array.Float64) }
-	steps := wide(limit).Sub(wide(start)).Div(wide(delta))
-	value, err := steps.Known()
+	length, err := rangeLength(start, limit, delta)
 	if err != nil {
 		return Failf("the length of a range: %w", err)
 	}
-	size := math.Ceil(value.Float(0))
-	if !(math.Abs(size) <= math.MaxInt32) {
-		return Failf("a range cannot have %v elements", size)
+	return IotaTo(length).Cast(start.DType).Mul(delta.Reshape()).Add(start.Reshape())
+}
+
+func rangeLength(start, limit, delta *Node) (Size, error) {
+	if AnyCounted(start, limit, delta) {
+		sizes, ok := Stack(0, limit.Sub(start).Reshape(), delta.Reshape()).AsSizes()
+		if !ok || sizes[0].Least() < 0 || !sizes[1].IsFixed() || sizes[1].Least() < 1 || isHuge(sizes[1]) {
+			return Size{}, ErrCannotCount
+		}
+		return sizes[0].Steps(sizes[1].Most()), nil
 	}
-	return Iota(max(int(size), 0)).Cast(start.DType).Mul(delta.Reshape()).Add(start.Reshape())
+	wide := func(n *Node) *Node { return n.Reshape().Cast(array.Float64) }
+	steps, err := wide(limit).Sub(wide(start)).Div(wide(delta)).Known()
+	if err != nil {
+		return Size{}, err
+	}
+	length := math.Ceil(steps.Float(0))
+	if !(math.Abs(length) <= math.MaxInt32) {
+		return Size{}, fmt.Errorf("it cannot be %v", length)
+	}
+	return Fixed(max(int(length), 0)), nil
 }
 
 // Pick gives an axis another size, where element i is the old element index(i).

@@ -90,7 +90,7 @@ func alongAxis(f func(x *graph.Node, axis int) *graph.Node) operator {
 		if !ok || x.Shape[axis+1:].Len() == 1 {
 			return f(x, axis)
 		}
-		return f(x.Reshape(x.Shape[:axis].Len(), x.Shape[axis:].Len()), 1).Reshape(x.Shape...)
+		return f(asMatrix(x, axis), 1).ReshapeTo(x.Sizes()...)
 	}
 }
 

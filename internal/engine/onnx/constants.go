@@ -28,15 +28,21 @@ func constantOfShape(c call) *graph.Node {
 	if value == nil {
 		value = graph.Scalar(array.Float32, 0)
 	}
-	return value.Reshape().Broadcast(c.Ints(0)...)
+	return value.Reshape().BroadcastTo(c.Sizes(0)...)
 }
 
 func shapeOf(c call) *graph.Node {
 	x := c.Arg(0)
-	return graph.Ints(x.Shape...).Between(0, c.int("start", 0), c.int("end", x.Rank()), 1)
+	return graph.SizeList(x.Sizes()...).Between(0, c.int("start", 0), c.int("end", x.Rank()), 1)
 }
 
-func sizeOf(c call) *graph.Node { return graph.Ints(c.Arg(0).Len()).Reshape() }
+func sizeOf(c call) *graph.Node {
+	elements := graph.Ints(1)
+	for _, size := range c.Arg(0).Sizes() {
+		elements = elements.Mul(graph.SizeList(size))
+	}
+	return elements.Reshape()
+}
 
 func arange(c call) *graph.Node { return graph.Range(c.Arg(0), c.Arg(1), c.Arg(2)) }
 
@@ -56,7 +62,7 @@ func diagonals(x *graph.Node) *graph.Node {
 	if x.Rank() < 2 {
 		return graph.Failf("%v is not a matrix", x.Type)
 	}
-	return graph.Iota(x.Size(-1)).Sub(graph.Iota(x.Size(-2)).Unsqueeze(1))
+	return graph.IotaTo(x.SizeOf(-1)).Sub(graph.IotaTo(x.SizeOf(-2)).Unsqueeze(1))
 }
 
 func eyeLike(c call) *graph.Node {

@@ -39,7 +39,7 @@ func reverseSequence(c call) *graph.Node {
 }
 
 func slice(c call) *graph.Node {
-	x, starts, ends, axes := c.Arg(0), c.list("starts", 1), c.list("ends", 2), c.list("axes", 3)
+	x, starts, ends, axes := c.Arg(0), c.sizeList("starts", 1), c.sizeList("ends", 2), c.list("axes", 3)
 	steps := slices.Repeat([]int{1}, len(starts))
 	if c.Has(4) {
 		steps = c.Ints(4)
@@ -51,8 +51,12 @@ func slice(c call) *graph.Node {
 		return c.Failf("the starts %v, ends %v, axes %v and steps %v differ in length", starts, ends, axes, steps)
 	}
 	for i, axis := range axes {
+		start := starts[i]
 		// Unlike in Python, a backward slice from before the first element holds that element.
-		x = x.Between(axis, max(starts[i], -x.Size(axis)), ends[i], steps[i])
+		if start.Most() < -x.Size(axis) {
+			start = graph.Fixed(0)
+		}
+		x = x.BetweenSizes(axis, start, ends[i], steps[i])
 	}
 	return x
 }
@@ -66,7 +70,7 @@ func split(c call) *graph.Node {
 	if len(sizes) != c.Outputs || c.int("num_outputs", c.Outputs) != c.Outputs {
 		return c.Failf("its parts are not as many as its %d outputs", c.Outputs)
 	}
-	return c.Several(x.Split(axis, sizes...)...)
+	return c.Several(x.WithFixed(axis).Split(axis, sizes...)...)
 }
 
 var edges = map[string]graph.Edge{"edge": graph.Repeat, "reflect": graph.Reflect, "wrap": graph.Wrap}
@@ -87,7 +91,7 @@ func pad(c call) *graph.Node {
 		}
 	}
 	if edge := edges[c.choice("mode", "constant", "edge", "reflect", "wrap")]; edge != nil {
-		return x.Extend(before, after, edge)
+		return x.WithFixed(x.AxesFrom(0)...).Extend(before, after, edge)
 	}
 	value := x.Like(c.float("value", 0))
 	if c.Has(2) && c.Arg(2).Len() > 0 {

@@ -70,6 +70,7 @@ func (d *decoder) node(message field, index int, s scope) translate.Node {
 		d.err = fmt.Errorf("%v: %w", &n, d.err)
 	}
 	n.Bundles = n.Bodies != nil || takesBundles(n.Operator)
+	n.Counts = carriesCounts[n.Operator]
 	if operator != nil {
 		n.Translate = func(c *translate.Call) *graph.Node { return operator(call{c, s.opset, attributes}) }
 	}
@@ -187,6 +188,14 @@ func (c call) list(name string, i int) []int {
 		return c.Ints(i)
 	}
 	return c.ints(name)
+}
+
+// sizeList is list, for integers that may come from the shape of a counted value.
+func (c call) sizeList(name string, i int) []graph.Size {
+	if c.Has(i) {
+		return c.Sizes(i)
+	}
+	return graph.FixedSizes(c.ints(name)...)
 }
 
 // choice returns a string attribute, which must be one of the options. The first is the default.

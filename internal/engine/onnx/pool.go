@@ -10,6 +10,9 @@ func maxPool(c call) *graph.Node {
 	if c.Outputs < 2 || y.Err != nil {
 		return y
 	}
+	if y.IsCounted() {
+		return graph.Fail(graph.ErrCannotCount)
+	}
 	return c.Several(y, c.maxima(c.Arg(0), y))
 }
 

@@ -69,7 +69,7 @@ func (c call) dequantized(i, axis int) *graph.Node {
 
 func dynamicQuantizeLinear(c call) *graph.Node {
 	x := c.Arg(0)
-	extreme := func(f op.Binary) *graph.Node { return x.Reshape(-1).Reduce(f, 0).Reshape().Binary(f, x.Like(0)) }
+	extreme := func(f op.Binary) *graph.Node { return x.ReduceAll(f).Binary(f, x.Like(0)) }
 	low, high := extreme(op.Min), extreme(op.Max)
 	scale := low.Equal(high).Where(x.Like(1), high.Sub(low).Div(x.Like(255)))
 	zero := low.Neg().Quantize(graph.Quantization{Scale: scale, Zero: graph.Scalar(array.Uint8, 0)})

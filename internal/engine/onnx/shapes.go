@@ -29,13 +29,13 @@ func reshape(c call) *graph.Node {
 	if !c.Has(1) && !c.given("shape") {
 		return c.Failf("its shape is missing")
 	}
-	shape := c.list("shape", 1)
+	shape := c.sizeList("shape", 1)
 	for axis, size := range shape {
-		if size == 0 && !c.flag("allowzero") {
-			shape[axis] = x.Size(axis)
+		if size.Is(0) && !c.flag("allowzero") {
+			shape[axis] = x.SizeOf(axis)
 		}
 	}
-	return x.Reshape(shape...)
+	return x.ReshapeTo(shape...)
 }
 
 func flatten(c call) *graph.Node {
@@ -44,12 +44,26 @@ func flatten(c call) *graph.Node {
 	if axis < 0 || axis > x.Rank() {
 		return c.Failf("%v has no axis %d", x.Type, axis)
 	}
-	return x.Reshape(x.Shape[:axis].Len(), x.Shape[axis:].Len())
+	return asMatrix(x, axis)
+}
+
+// asMatrix merges the axes before one, and those from it on.
+func asMatrix(x *graph.Node, axis int) *graph.Node {
+	rows, hasRows := graph.Product(x.Sizes()[:axis]...)
+	columns, hasColumns := graph.Product(x.Sizes()[axis:]...)
+	if !hasRows || !hasColumns {
+		return graph.Fail(graph.ErrCannotCount)
+	}
+	return x.ReshapeTo(rows, columns)
 }
 
 func squeeze(c call) *graph.Node {
 	if axes := c.list("axes", 1); len(axes) > 0 {
 		return c.Arg(0).SqueezeAxes(axes...)
+	}
+	mayBeOne := func(size graph.Size) bool { return !size.IsFixed() && size.Least() == 1 }
+	if slices.ContainsFunc(c.Arg(0).Sizes(), mayBeOne) {
+		return graph.Fail(graph.ErrCannotCount)
 	}
 	return c.Arg(0).SqueezeAll()
 }
@@ -88,18 +102,18 @@ func concat(c call) *graph.Node { return graph.Concat(c.required("axis"), c.All(
 
 // expand broadcasts both ways: a size of 1 in the shape keeps the input's.
 func expand(c call) *graph.Node {
-	sizes := c.Ints(1)
+	sizes := c.Sizes(1)
 	x := c.Arg(0).WithRank(len(sizes))
 	if x.Err != nil {
 		return x
 	}
-	shape := slices.Clone(x.Shape)
+	shape := x.Sizes()
 	for i, size := range sizes {
-		if size != 1 {
+		if !size.Is(1) {
 			shape[len(shape)-len(sizes)+i] = size
 		}
 	}
-	return x.Broadcast(shape...)
+	return x.BroadcastTo(shape...)
 }
 
 func tile(c call) *graph.Node { return c.Arg(0).Tile(c.Ints(1)...) }

@@ -28,6 +28,9 @@ func (c call) pool(x *graph.Node, f func(plane) *graph.Node) *graph.Node {
 	if x.Rank() != 5 {
 		return f(c.whole(x))
 	}
+	if x.IsCounted() {
+		return graph.Fail(graph.ErrCannotCount)
+	}
 	flat := f(c.slicesOf(stacked(x)))
 	height, width := flat.Size(2), flat.Size(3)
 	y := f(c.depthOf(columns(flat.Reshape(x.Size(0), x.Size(1), x.Size(2), height, width))))
@@ -36,6 +39,9 @@ func (c call) pool(x *graph.Node, f func(plane) *graph.Node) *graph.Node {
 
 // convVolume makes channels of the slices under the window.
 func (c call) convVolume(x, weights *graph.Node) *graph.Node {
+	if graph.AnyCounted(c.Args...) {
+		return graph.Fail(graph.ErrCannotCount)
+	}
 	depth := c.depthOf(columns(x))
 	w := depth.window(depth.lift(columns(weights)))
 	under := depth.unfold(w, depth.border(w), x.Like(0))

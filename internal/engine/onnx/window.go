@@ -103,6 +103,9 @@ const sameUpper, sameLower = "SAME_UPPER", "SAME_LOWER"
 func (p plane) autoPad() string { return p.choice("auto_pad", "NOTSET", "VALID", sameUpper, sameLower) }
 
 func (p plane) border(w op.Window) graph.Border {
+	if mode := p.autoPad(); mode == sameUpper || mode == sameLower {
+		p.needSizesUnder(w)
+	}
 	switch same := p.x.SameBorder(w); p.autoPad() {
 	case sameUpper:
 		return same
@@ -115,6 +118,15 @@ func (p plane) border(w op.Window) graph.Border {
 	return graph.Border{Before: asPair(pads[:p.axes], 0), After: asPair(pads[p.axes:], 0)}
 }
 
+// needSizesUnder fails if a window strides along a counted axis. It is for a border that then depends on the size.
+func (p plane) needSizesUnder(w op.Window) {
+	for i, stride := range w.Stride {
+		if stride > 1 && !p.x.SizeOf(1+i).IsFixed() {
+			p.Failf("%w", graph.ErrCannotCount)
+		}
+	}
+}
+
 func span(w op.Window, i int) int { return (w.Size[i]-1)*w.Dilation[i] + 1 }
 
 // overhang widens a pool's border for ceil_mode, which keeps a last window that hangs over the end
@@ -123,6 +135,7 @@ func (p plane) overhang(w op.Window, b graph.Border) graph.Border {
 	if !p.flag("ceil_mode") {
 		return b
 	}
+	p.needSizesUnder(w)
 	for i, stride := range w.Stride {
 		end := b.Before[i] + p.x.Size(1+i)
 		room := end + b.After[i] - span(w, i)

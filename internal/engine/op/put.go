@@ -28,7 +28,10 @@ func (p Put) Infer(in []array.Type) (array.Type, error) {
 
 // Eval implements Op.
 func (p Put) Eval(out array.Array, in []array.Array) error {
-	copy(out.Data, in[0].Data)
+	isInPlace := len(out.Data) > 0 && &out.Data[0] == &in[0].Data[0] // as when a cache is appended to
+	if !isInPlace {
+		copy(out.Data, in[0].Data)
+	}
 	outer, size, inner := out.Shape.Around(p.Axis)
 	updates, count, width := &in[2], in[1].Len(), out.DType.Size()
 	for i := range count {

@@ -101,6 +101,14 @@ func (c *Call) Ints(i int) []int {
 	return a.Ints()
 }
 
+// Sizes is Ints, for integers that may come from the shape of a counted value.
+func (c *Call) Sizes(i int) []graph.Size {
+	if sizes, ok := c.Arg(i).AsSizes(); ok {
+		return sizes
+	}
+	return graph.FixedSizes(c.Ints(i)...)
+}
+
 // Int returns the one element of input i, which must be an integer.
 func (c *Call) Int(i int) int {
 	values := c.Ints(i)

@@ -50,6 +50,8 @@ type Node struct {
 	Bodies map[string]*Network
 	// Bundles says that the translation takes or gives bundles.
 	Bundles bool
+	// Counts says that the translation carries counts. No other is given a counted value.
+	Counts bool
 
 	needs []string // its inputs, and what its bodies capture
 }

@@ -41,6 +41,9 @@ func (p *pass) run(node *Node, known values) {
 			c.Failf("its input %d: %w", i, arg.Err)
 		}
 	}
+	if !node.Counts && graph.AnyCounted(c.Args...) {
+		c.Failf("%w", graph.ErrCannotCount)
+	}
 	var first *graph.Node
 	if inherited == nil && c.failure == nil {
 		first = node.Translate(c)
