@@ -86,6 +86,16 @@ func (h *Host) InTurn(s buffers.Stream, work func()) {
 	work()
 }
 
+// InSpareTurn is InTurn for long work that can wait, even if its stream is live. Like a file's, it gets the cores that
+// cameras leave free, and never holds them up.
+func (h *Host) InSpareTurn(work func()) {
+	t := h.newTurn(nil)
+	t.priority = fileWork
+	processScheduler.begin(t, nil)
+	defer processScheduler.end(t)
+	work()
+}
+
 func (h *Host) newTurn(s buffers.Stream) *turn {
 	n := h.node
 	t := &turn{priority: fileWork}

@@ -3,6 +3,7 @@ package audio
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -45,3 +46,6 @@ func (s sound) read(samples []float32, b *buffers.Buffer) ([]float32, error) {
 
 // period returns how long n samples of each channel last.
 func (s sound) period(n int64) time.Duration { return buffers.Fraction{Num: s.Rate, Den: 1}.Period(n) }
+
+// samplesIn returns how many samples of each channel last so long.
+func samplesIn(d time.Duration, rate int) int { return int(math.Round(d.Seconds() * float64(rate))) }

@@ -37,10 +37,17 @@ type VAD struct {
 
 const speechEvent = "speech"
 
-// An utterance is the speech that one source is in the middle of, if any.
-type utterance struct {
+// A stretch is the speech that one source is in the middle of, if any.
+type stretch struct {
 	open, paused bool
 	start, end   time.Duration
+}
+
+// voiceActivity is attached to each window, so that transcribe knows of speech before it has ended.
+type voiceActivity struct {
+	isSpeech   bool // a stretch is long enough to count, and is open or ends with this window
+	start, end time.Duration
+	settled    time.Duration // nothing before this will yet turn out to be speech
 }
 
 // Rule implements [pipeline.Ruled].
@@ -103,13 +110,13 @@ func (e *VAD) model() (model.Description, error) {
 
 // NextFile implements [pipeline.FileFollower].
 func (e *VAD) NextFile(s buffers.Stream, _ pipeline.Output) error {
-	*pipeline.StateIn[utterance](e.host, s) = utterance{}
+	*pipeline.StateIn[stretch](e.host, s) = stretch{}
 	return nil
 }
 
 // addWindow takes the next window. One that is neither speech nor silence continues whichever came last.
 func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
-	u := pipeline.StateOf[utterance](e.host, b)
+	u := pipeline.StateOf[stretch](e.host, b)
 	if b.Flags.Has(buffers.Discontinuous) { // a queue has dropped windows
 		e.finish(u, b)
 	}
@@ -121,13 +128,22 @@ func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
 	if !u.paused {
 		u.end = now
 	}
+	voice := voiceActivity{isSpeech: e.counts(u), start: u.start, end: u.end, settled: now}
 	if _, last := buffers.Attached[lastWindow](b); last || u.paused && now-u.end >= e.MinSilence {
 		e.finish(u, b)
+	} else if voice.isSpeech {
+		voice.settled = u.end
+	} else if u.open {
+		voice.settled = u.start
 	}
+	buffers.Attach(b, voice)
 }
 
-func (e *VAD) finish(u *utterance, b *buffers.Buffer) {
-	if u.open && u.end-u.start >= e.MinSpeech {
+// counts reports whether a stretch is open, and long enough for an event.
+func (e *VAD) counts(u *stretch) bool { return u.open && u.end-u.start >= e.MinSpeech }
+
+func (e *VAD) finish(u *stretch, b *buffers.Buffer) {
+	if e.counts(u) {
 		start, end := u.start.Seconds(), u.end.Seconds()
 		b.Events = append(b.Events, buffers.Event{Type: speechEvent, Start: &start, End: &end})
 	}

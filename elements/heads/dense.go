@@ -61,6 +61,14 @@ func speech(o Outputs) (tensor.Tensor, error) {
 	return tensor.Slice(scores, 0, scores.Size()-1, scores.Size()), err
 }
 
+func nextTokenScores(o Outputs) (tensor.Tensor, error) {
+	logits := o.Tensors[0]
+	if shape := logits.Shape(); len(shape) != 3 || shape[0] != 1 {
+		return logits, fmt.Errorf("it takes the scores of V tokens at T positions, [1, T, V], not %v", logits)
+	}
+	return tensor.Astype(tensor.At(logits, 0, -1), tensor.Float32), nil
+}
+
 func textMap(o Outputs) (tensor.Tensor, error) {
 	x, err := matrix(o, "one map, [1, 1, H, W]")
 	if o.Card.Head.Logits {

@@ -35,6 +35,9 @@ type (
 	Embedder func(Outputs) (tensor.Tensor, error)
 	// A SpeechDetector gives float32 [1], for vad: the probability of speech.
 	SpeechDetector func(Outputs) (tensor.Tensor, error)
+	// A TokenScorer gives float32 [V], for transcribe: a score for each token, of which the highest comes next.
+	// It is given only the decoder's first output.
+	TokenScorer func(Outputs) (tensor.Tensor, error)
 )
 
 func (Detector) reader() string       { return "nms" }
@@ -44,6 +47,7 @@ func (Segmenter) reader() string      { return "segment" }
 func (TextReader) reader() string     { return "readtext" }
 func (Embedder) reader() string       { return "embed" }
 func (SpeechDetector) reader() string { return "vad" }
+func (TokenScorer) reader() string    { return "transcribe" }
 
 // An entry is a head, and what else is known of its models.
 type entry struct {
@@ -102,6 +106,7 @@ var table = struct {
 	"ctc":       {head: TextReader(characterScores)},
 	"embedding": {head: Embedder(vector)},
 	"speech":    {head: SpeechDetector(speech)},
+	"tokens":    {head: TokenScorer(nextTokenScores)},
 }}
 
 // Register lets cards name a head of your own. It panics if the name is empty or taken.

@@ -97,6 +97,10 @@ func (SpeechDetector) check(t tensor.Tensor) error {
 	return checkResult("probability", t, tensor.Float32, exactly(1))
 }
 
+func (TokenScorer) check(t tensor.Tensor) error {
+	return checkResult("scores", t, tensor.Float32, atLeast(2))
+}
+
 func checkResult(name string, t tensor.Tensor, dtype tensor.DType, want ...size) error {
 	if err := t.Err(); err != nil {
 		return fmt.Errorf("its %s: %w", name, err)

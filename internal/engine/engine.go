@@ -20,6 +20,8 @@ type Options struct {
 	Threads int
 	// Tuning, if set, stands in for what "pipe-model tune" has saved.
 	Tuning *tuning.Table
+	// Workspace, if set, is working memory that programs share.
+	Workspace *device.Workspace
 }
 
 // CheckDevice reports whether every device in a list is there.
@@ -65,7 +67,7 @@ func (o Options) forDevices(g graph.Graph) device.Options {
 	if o.Tuning == nil && FLOPs(g) > 0 {
 		o.Tuning = tuning.Load(o.Threads)
 	}
-	return device.Options{Threads: o.Threads, Choose: o.Tuning.Choose}
+	return device.Options{Threads: o.Threads, Choose: o.Tuning.Choose, Workspace: o.Workspace}
 }
 
 type programKey struct {

@@ -17,6 +17,7 @@ import (
 
 // Main runs a command, and exits: with 0, with 2 if it was wrongly written, or with 1 if it failed.
 func Main(root *cobra.Command) {
+	limitGarbage()
 	preloadForONNXRuntime()
 	drain := spoolMessages()
 	code := execute(root)

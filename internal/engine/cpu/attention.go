@@ -26,9 +26,13 @@ func (s *selector) attention(n *graph.Node) *task {
 	if a.mask != nil {
 		t.args = append(t.args, argument{a.mask, forward})
 	}
+	if a.kept != nil {
+		t.args = append(t.args, arguments(dense, a.kept, a.filler)...)
+	}
 	tiling, count := s.tunable(t).Tiling, a.keys.Size(-1)
 	p := &plannedAttention{
 		masked:      a.mask != nil,
+		leavesOut:   a.kept != nil,
 		blockRows:   min(n.Size(-2), max(blockScores/count/kernel.RowGrain, 1)*kernel.RowGrain),
 		keyPanels:   kernel.NewPanels(kernel.Floats, a.keys.Size(-2), count, tiling),
 		valuePanels: kernel.NewPanels(kernel.Floats, count, n.Size(-1), tiling),
@@ -79,7 +83,8 @@ func (b *batchOfMatrices) from(m *memory, head, row int) kernel.Matrix {
 
 type plannedAttention struct {
 	out, queries, keys, values, mask batchOfMatrices
-	masked                           bool
+	masked, leavesOut                bool
+	kept, filler                     value
 	blockRows                        int
 	keyPanels, valuePanels           kernel.Panels
 	score, weigh                     *kernel.Product // queries by keys, and scores by values
@@ -93,6 +98,9 @@ func (p *plannedAttention) place(s *selector, out value, args []value, scale ker
 	p.keys, p.values = newBatch(args[1], heads), newBatch(args[2], heads)
 	if p.masked {
 		p.mask = newBatch(args[3], heads)
+	}
+	if p.leavesOut { // the scratch follows those two
+		p.kept, p.filler = args[len(args)-3], args[len(args)-2]
 	}
 	table := func(inPitch, outPitch int) *kernel.Rows {
 		block := func(pitch int) value {
@@ -124,10 +132,28 @@ func (p *plannedAttention) run(m *memory, scratch []float32, head int) {
 		if p.masked {
 			p.add.Run(scores, scores, p.mask.from(m, head, row), p.blockRows, count)
 		}
+		if p.leavesOut {
+			p.fillLeftOut(m, scores)
+		}
 		p.exponentiate(scores, sums)
 		out := p.out.from(m, head, row)
 		p.weigh.Run(out.Data, scores.Data, nil, packedValues, 0, p.weigh.Parts())
 		p.divide.Run(out, out, sums, p.blockRows, p.valuePanels.Columns)
+	}
+}
+
+// fillLeftOut gives the filler to each run of keys that are not kept.
+func (p *plannedAttention) fillLeftOut(m *memory, scores kernel.Matrix) {
+	kept, filler := m.elements(&p.kept, 1)[:p.keyPanels.Columns], kernel.Matrix{Data: m.floats(&p.filler)}
+	for first := 0; first < len(kept); {
+		end := first + 1
+		for end < len(kept) && kept[end] == kept[first] {
+			end++
+		}
+		if kept[first] == 0 {
+			kernel.Copy(scores.From(0, first, scores.Down, 1), filler, p.blockRows, end-first)
+		}
+		first = end
 	}
 }
 

@@ -14,6 +14,7 @@ type attention struct {
 	queries, keys, values *graph.Node
 	mask                  *graph.Node // or nil
 	scale                 kernel.Activation
+	kept, filler          *graph.Node // or nil: where a key is not kept, its scores are the filler, as for padding
 	scores                *graph.Node // the first product
 }
 
@@ -39,16 +40,30 @@ func (s *selector) matchProductsAroundSoftmax(n *graph.Node) (a attention, ok bo
 		return a, false
 	}
 	a.values = n.Args[1]
-	if a.takeScores(s, x, 2) {
+	uses := 2 // by the softmax
+	if leavesOutKeys(x) && s.uses[x] == uses {
+		a.kept, a.filler = x.Args[0], x.Args[2]
+		x, uses = x.Args[1], 1
+	}
+	if a.takeScores(s, x, uses) {
 		return a, true
 	}
-	for side := 0; side < 2 && x.Is(op.Add) && s.uses[x] == 2; side++ {
+	for side := 0; side < 2 && x.Is(op.Add) && s.uses[x] == uses; side++ {
 		a.mask = x.Args[1-side]
 		if x.Args[side].Len() == x.Len() && a.takeScores(s, x.Args[side], 1) {
 			return a, true
 		}
 	}
 	return a, false
+}
+
+// leavesOutKeys reports whether n puts one value in the place of some whole columns of scores.
+func leavesOutKeys(n *graph.Node) bool {
+	if !n.Is(op.Where{}) {
+		return false
+	}
+	kept, scores, filler := n.Args[0], n.Args[1], n.Args[2]
+	return kept.Len() == n.Size(-1) && kept.Size(-1) == n.Size(-1) && scores.Len() == n.Len() && filler.Len() == 1
 }
 
 // softmaxArgument returns x if n is Softmax(x) along the last axis, and nobody else needs a part of that; or else nil.

@@ -27,10 +27,12 @@ type integer interface {
 func converterOf[T integer]() converter {
 	return converter{
 		load: func(floats kernel.Matrix, memory []byte, start int, strides, extent [2]int) {
-			for row := range extent[rows] {
+			distinct := distinctPart(strides, extent)
+			for row := range distinct[rows] {
 				to, from := floats.Data[row*floats.Down:], array.As[T](memory)[start+row*strides[rows]:]
-				widen(to, from, floats.Across, strides[columns], extent[columns])
+				widen(to, from, floats.Across, strides[columns], distinct[columns])
 			}
+			repeat(floats, distinct, extent)
 		},
 		store: func(floats kernel.Matrix, memory []byte, start int, strides, extent [2]int) {
 			for row := range extent[rows] {
@@ -40,6 +42,26 @@ func converterOf[T integer]() converter {
 				}
 			}
 		},
+	}
+}
+
+// distinctPart returns the extent of an operand without the rows or columns that only repeat its first, as a mask's do.
+func distinctPart(strides, extent [2]int) [2]int {
+	for dimension, stride := range strides {
+		if stride == 0 {
+			extent[dimension] = 1
+		}
+	}
+	return extent
+}
+
+// repeat spreads a matrix's first column, or its first row, over the rest.
+func repeat(m kernel.Matrix, distinct, extent [2]int) {
+	if more := extent[columns] - distinct[columns]; more > 0 {
+		kernel.Copy(m.From(0, 1, m.Down, m.Across), m.From(0, 0, m.Down, 0), distinct[rows], more)
+	}
+	if more := extent[rows] - distinct[rows]; more > 0 {
+		kernel.Copy(m.From(1, 0, m.Down, m.Across), m.From(0, 0, 0, m.Across), more, extent[columns])
 	}
 }
 

@@ -42,6 +42,10 @@ func (s *selector) layer(n *graph.Node) *task {
 			return s.integerProduct(l)
 		case isConv:
 			return s.convolution(l)
+		case l.core.ReadsByteWeights():
+			return s.byteMatMul(l)
+		case isRowByMatrices(l):
+			return s.rowByMatrices(l)
 		default:
 			return s.matMul(l)
 		}

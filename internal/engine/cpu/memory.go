@@ -1,10 +1,7 @@
 package cpu
 
 import (
-	"slices"
-
 	"github.com/weft/weft/internal/engine/array"
-	"github.com/weft/weft/internal/engine/cpu/kernel"
 )
 
 // A memory is all that one run changes. Concurrent runs of a program each have their own.
@@ -24,7 +21,7 @@ const (
 
 func newMemory(p *Program) *memory {
 	m := &memory{bound: len(p.signature.Inputs) + len(p.signature.Outputs), state: map[any]any{}}
-	m.slots = slices.Concat([][]byte{array.Bytes(kernel.Aligned(p.arena / 4))}, make([][]byte, m.bound))
+	m.slots = make([][]byte, firstInputSlot+m.bound)
 	for _, c := range p.constants {
 		m.slots = append(m.slots, c.data)
 	}
@@ -32,8 +29,9 @@ func newMemory(p *Program) *memory {
 	return m
 }
 
-func (m *memory) bind(inputs, outputs []array.Array) {
+func (m *memory) bind(arena []byte, inputs, outputs []array.Array) {
 	m.inputs, m.err = inputs, nil
+	m.slots[arenaSlot] = arena
 	for i := range inputs {
 		m.slots[firstInputSlot+i] = inputs[i].Data
 	}
@@ -45,7 +43,7 @@ func (m *memory) bind(inputs, outputs []array.Array) {
 func (m *memory) unbind() {
 	m.pool.stopWorkers()
 	m.inputs = nil
-	clear(m.slots[firstInputSlot:][:m.bound])
+	clear(m.slots[:firstInputSlot+m.bound])
 }
 
 // bytes returns the memory that a buffer's views count from.

@@ -26,9 +26,14 @@ var (
 // pack returns so many matrices, which fill makes unless they exist.
 // Rest is whatever they depend on beside the weights.
 func pack(kind string, panels kernel.Panels, matrices int, weights, rest []byte, fill func([]float32)) *packed {
+	return packFloats(kind, panels, matrices*panels.Len(), weights, rest, fill)
+}
+
+// packFloats is pack, for weights that take the memory of so many floats.
+func packFloats(kind string, panels kernel.Panels, floats int, weights, rest []byte, fill func([]float32)) *packed {
 	key := packedKey{kind, panels, maphash.Bytes(seed, weights), maphash.Bytes(seed, rest)}
 	p, _ := packedWeights.Get(key, func() (*packed, error) {
-		p := &packed{kernel.Aligned(matrices * panels.Len())}
+		p := &packed{kernel.Aligned(floats)}
 		fill(p.values)
 		return p, nil
 	})

@@ -6,11 +6,13 @@
 package cpu
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/cpu/kernel"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/inuse"
@@ -22,6 +24,7 @@ type Program struct {
 	constants []*constant
 	steps     []step
 	arena     int // bytes
+	workspace *device.Workspace
 	threads   int
 	idle      inuse.Idle[memory]
 }
@@ -44,6 +47,7 @@ func Compile(g graph.Graph, options Options) (*Program, error) {
 	g = widenFactors(g)
 	s := newSchedule(g, selectTasks(g, options))
 	p := &Program{signature: device.SignatureOf(g), threads: options.Threads, constants: s.constants}
+	p.workspace = cmp.Or(options.Workspace, &device.Workspace{})
 	var err error
 	p.arena, err = packArena(s.buffers)
 	if err != nil {
@@ -76,8 +80,13 @@ func (p *Program) run(inputs, outputs []array.Array, times []KernelTime) error {
 		m = newMemory(p)
 	}
 	defer p.idle.Put(m)
+	arena := p.workspace.Take()
+	if arena == nil || len(*arena) < p.arena/4 {
+		arena = new(kernel.Aligned(p.arena / 4))
+	}
+	defer p.workspace.Put(arena)
 	defer m.unbind()
-	m.bind(inputs, outputs)
+	m.bind(array.Bytes(*arena), inputs, outputs)
 	for i := range p.steps {
 		var start time.Time
 		if times != nil {

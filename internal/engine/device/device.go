@@ -7,6 +7,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/inuse"
 )
 
 // A Device says which operations it takes, and compiles graphs of them. It is safe for concurrent use.
@@ -46,11 +47,18 @@ type Options struct {
 	Threads int
 	// Choose overrides the rules of thumb for a layer, named as in KernelTime.Layers. It may be nil.
 	Choose func(layer string) Choice
+	// Workspace, if set, is shared with other programs. Otherwise the program has its own.
+	Workspace *Workspace
 }
+
+// A Workspace is the host memory that runs work in, and that holds nothing between them. Programs that run in turn,
+// such as those for each capacity of one model, need only as much between them as the largest does.
+type Workspace struct{ inuse.Idle[[]float32] }
 
 // A Program is a compiled graph. It is immutable, and safe for concurrent use.
 type Program interface {
-	// Run fills the outputs, which the caller provides, and which overlap no input. All are in the host's memory.
+	// Run fills the outputs, which the caller provides, and which overlap no input but one that they append to
+	// (see [graph.Node.AppendsTo]). All are in the host's memory.
 	Run(inputs, outputs []array.Array) error
 	// Profile is Run, and also times each kernel.
 	Profile(inputs, outputs []array.Array) ([]KernelTime, error)

@@ -216,9 +216,13 @@ func (n *Node) masked(axis int, value *Node) *Node {
 	if !e.isCounted() || e.isZeroed && isZero {
 		return n
 	}
-	run := e.count.Most()
-	places := Table(array.Float32, e.runs*run, func(i int) float64 { return float64(i % run) })
+	places := Table(array.Float32, e.count.Most(), func(i int) float64 { return float64(i) })
 	isReal := places.Less(e.count.Node().Cast(array.Float32))
+	x, along := n.plain(), axis
+	if e.runs > 1 {
+		x, along = x.splitRuns(axis, e), axis+1
+	}
+	x = isReal.Along(x, along).Where(x, value.plain().Reshape())
 	extents[axis].isZeroed = isZero
-	return isReal.Along(n, axis).Where(n.plain(), value.plain().Reshape()).withExtents(extents)
+	return x.Reshape(n.Shape...).withExtents(extents)
 }

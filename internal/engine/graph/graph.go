@@ -101,6 +101,9 @@ func (n *Node) on(args []*Node) *Node {
 	if slices.Equal(args, n.Args) {
 		return n
 	}
+	if n.IsWeights() { // they stay bytes
+		return args[0].DequantizeStored(Quantization{Scale: args[1], Zero: args[2]})
+	}
 	return Apply(n.Op, args...)
 }
 

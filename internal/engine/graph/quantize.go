@@ -122,6 +122,19 @@ func (n *Node) followReshape(from, to array.Shape) *Node {
 	return nil
 }
 
+// ReadsByteWeights reports whether n multiplies a few rows by a large matrix of weights that has one scale, as the last
+// layer of a decoder does. Such weights are best kept as bytes: as floats they would take four times as long to read.
+func (n *Node) ReadsByteWeights() bool {
+	const mostRows, leastColumns, leastWeights = 4, 64, 1 << 18
+	if _, multiplies := n.Op.(op.MatMul); !multiplies || !n.Args[1].IsWeights() {
+		return false
+	}
+	weights, columns := n.Args[1], n.Size(-1)
+	isLarge := columns >= leastColumns && weights.Len() >= leastWeights
+	isOneMatrix := weights.Len() == weights.Size(-2)*columns
+	return isLarge && isOneMatrix && n.Len() <= mostRows*columns && weights.Quantization().IsPerTensor()
+}
+
 // IsIntegerProduct reports whether n is an IntegerConv or an IntegerMatMul.
 func (n *Node) IsIntegerProduct() bool {
 	switch n.Op.(type) {

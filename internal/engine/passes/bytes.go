@@ -161,13 +161,23 @@ func sinkThroughMaxPool(n *graph.Node) *graph.Node {
 }
 
 // lowerQuantize leaves only the Quantize and Dequantize that kernels do: those of uint8 with one scale, and those of
-// the sums of an integer product. Weights that no such product has taken become floats.
-func lowerQuantize(n *graph.Node) *graph.Node {
-	switch {
-	case n.IsWeights():
-		return n.Folded()
-	case n.QuantizesToBytes(), n.DequantizesBytes(), n.IsScaledProduct():
-		return n
+// the sums of an integer product. Weights that no such product has taken become floats, unless they are read as bytes.
+func lowerQuantize(g graph.Graph) graph.Graph {
+	uses, readsAsBytes := g.Uses(), map[*graph.Node]int{}
+	for _, n := range g.Nodes() {
+		if n.ReadsByteWeights() {
+			readsAsBytes[n.Args[1]]++
+		}
 	}
-	return n.InArithmetic()
+	return g.Map(func(old, n *graph.Node) *graph.Node {
+		switch {
+		case n.Op == nil || n.Len() == 0 || readsAsBytes[old] == uses[old]:
+			return n
+		case n.IsWeights():
+			return n.Folded()
+		case n.QuantizesToBytes(), n.DequantizesBytes(), n.IsScaledProduct():
+			return n
+		}
+		return n.InArithmetic()
+	})
 }

@@ -62,9 +62,10 @@ var inOrder = []Pass{
 		Name: "multiply integers", Apply: everywhere(multiplyIntegers), Rounds: true, Only: Integers,
 		Note: "quantised layers are computed in integers",
 	},
-	{Name: "lower quantising", Apply: everywhere(lowerQuantize), Only: Integers},
+	{Name: "lower quantising", Apply: lowerQuantize, Only: Integers},
 	{Name: "lower", Apply: everywhere(lower)},
 	{Name: "share", Apply: share},
+	{Name: "scale the smaller factor", Apply: scaleSmallerFactor, Rounds: true},
 	{
 		Name: "find picks", Apply: everywhere(findPick),
 		Note: "channel shuffles move no data: the next layer reads each channel where it lies",

@@ -28,8 +28,10 @@ func share(g graph.Graph) graph.Graph {
 // sharingKey returns a text that is the same for nodes which compute the same, once their arguments have been shared.
 // Inputs and large constants have none.
 func sharingKey(n *graph.Node) (key string, ok bool) {
-	if value, err := n.Value(); err == nil && len(value.Data) <= smallConstant {
-		return n.String() + string(value.Data), true
+	if n.Bytes() <= smallConstant {
+		if value, err := n.Value(); err == nil {
+			return n.String() + string(value.Data), true
+		}
 	}
 	if n.Op == nil {
 		return "", false

@@ -17,7 +17,7 @@ var families = map[string]string{
 		avdec_vp9 avdec_av1 avdec_mjpeg avdec_mpeg4 avdec_mpeg2video`,
 	"vision": `videoconvert videoscale motiongate preprocess infer nms classify segment readtext embed saliency
 		track zones overlay redact`,
-	"audio": `audioconvert audioresample audiowindow vad`,
+	"audio": `audioconvert audioresample audiowindow transcribe vad`,
 	"output": `jsonsink jsonsrc websink clipsink mqttsink datasetsink cropsink photosink
 		countsink webhooksink`,
 	"opencv": `opencvsrc undistort`,

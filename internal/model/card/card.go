@@ -26,6 +26,11 @@ type Card struct {
 	IOU       *float64           `json:"iou"`
 
 	TrackThreshold *float64 `json:"track_threshold"`
+
+	// A speech recogniser is these three files, which the card stands for.
+	Encoder   string `json:"encoder"`
+	Decoder   string `json:"decoder"`
+	Tokenizer string `json:"tokenizer"`
 }
 
 // Input says how a picture, or sound, becomes the model's input.
@@ -62,6 +67,8 @@ type Head struct {
 	Keypoints  []int     `json:"keypoints"`
 	Masks      bool      `json:"masks"`
 	Angle      bool      `json:"angle"`
+	Start      []int     `json:"start"`
+	End        *int      `json:"end"`
 	// Options is for a head that a user has registered.
 	Options json.RawMessage `json:"options"`
 }

@@ -30,13 +30,16 @@ func Read(path string) (*Card, error) {
 	return c, nil
 }
 
-// LabelsFile returns the path of the file of labels that the card at a path names, or "" if it names none.
-func (c *Card) LabelsFile(path string) string {
-	if c.Labels.file == "" || filepath.IsAbs(c.Labels.file) {
-		return c.Labels.file
+// FileAt returns the path of a file that the card at a path names. It is "" for no name.
+func FileAt(path, name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
 	}
-	return filepath.Join(filepath.Dir(path), c.Labels.file)
+	return filepath.Join(filepath.Dir(path), name)
 }
+
+// LabelsFile returns the path of the file of labels that the card at a path names, or "" if it names none.
+func (c *Card) LabelsFile(path string) string { return FileAt(path, c.Labels.file) }
 
 func (c *Card) readLabels(name string) error {
 	text, err := textfile.Read(name, limit.Card)

@@ -64,25 +64,45 @@ func Named(name string) (Model, bool) {
 	return named[i], true
 }
 
-// Resolve returns the path of a model. A name from [List] is fetched on first use, unless a file has that name.
+// Resolve returns the path of a model's file. A name from [List] is fetched on first use, unless a file has that name.
 // Anything else is a path, and comes back as it is, unless it looks like a slip for a name.
 func Resolve(ctx context.Context, nameOrPath string) (path string, err error) {
+	m, isNamed, err := lookUp(nameOrPath)
+	switch {
+	case !isNamed:
+		return nameOrPath, err
+	case m.isSplit:
+		return "", fmt.Errorf("the model %q is several networks, which the element transcribe runs together", m.Name)
+	}
+	return m.Pull(ctx)
+}
+
+// ResolveCard is Resolve for a speech recogniser, whose card stands for all its files.
+func ResolveCard(ctx context.Context, nameOrPath string) (path string, err error) {
+	m, isNamed, err := lookUp(nameOrPath)
+	switch {
+	case !isNamed:
+		return nameOrPath, err
+	case !m.isSplit:
+		return "", fmt.Errorf("the model %q is no speech recogniser; the element infer runs it", m.Name)
+	}
+	return m.Pull(ctx)
+}
+
+// lookUp reports whether a named model is meant, rather than a file.
+func lookUp(nameOrPath string) (m Model, isNamed bool, err error) {
 	m, ok := Named(nameOrPath)
 	info, err := os.Stat(nameOrPath)
 	if ok && (err != nil || info.IsDir()) {
-		if m.isSplit {
-			const message = `the model %q is several networks, which Weft cannot yet run together; ` +
-				`"pipe-model pull" only fetches them`
-			return "", fmt.Errorf(message, m.Name)
-		}
-		return m.Pull(ctx)
+		return m, true, nil
 	}
 	near := spelling.Nearest(nameOrPath, Names())
 	looksLikePath := strings.ContainsAny(nameOrPath, `./\`)
 	if near != "" && errors.Is(err, fs.ErrNotExist) && !looksLikePath {
-		return "", fmt.Errorf("cannot read the model %s: %w; did you mean %q?", nameOrPath, errors.Unwrap(err), near)
+		const problem = "cannot read the model %s: %w; did you mean %q?"
+		return m, false, fmt.Errorf(problem, nameOrPath, errors.Unwrap(err), near)
 	}
-	return nameOrPath, nil
+	return m, false, nil
 }
 
 // Cached returns the path of a named model, if a sound copy is in the cache. It uses no network.

@@ -171,7 +171,7 @@ var named = []Model{{
 	}},
 }, {
 	Name:    "moonshine-tiny",
-	Summary: "English words in speech; Weft can fetch it, but not yet run it (Moonshine Tiny)",
+	Summary: "English words in speech, for transcribe (Moonshine Tiny)",
 	Licence: "MIT",
 	card:    cardOf("moonshine-tiny"),
 	isSplit: true,

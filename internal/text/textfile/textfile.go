@@ -21,13 +21,15 @@ func Read(path string, most limit.Limit) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	isUTF8 := utf8.Valid(data) // then any replacement character is the file's own, as a tokenizer's vocabulary has
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	// Guessing at a code page would change names without a word.
-	if bad := strings.IndexFunc(text, func(r rune) bool { return r == 0 || r == utf8.RuneError }); bad >= 0 {
+	isBad := func(r rune) bool { return r == 0 || r == utf8.RuneError && !isUTF8 }
+	if bad := strings.IndexFunc(text, isBad); bad >= 0 {
 		line := strings.Count(text[:bad], "\n") + 1
 		return "", fmt.Errorf("%s: line %d is not UTF-8 text; save the file as UTF-8", path, line)
 	}

@@ -1,0 +1,219 @@
+package audio
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/audio/internal/speech"
+	"github.com/weft/weft/elements/internal/model"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/engine/device"
+	"github.com/weft/weft/internal/model/models"
+	"github.com/weft/weft/pipeline"
+)
+
+func init() {
+	pipeline.Register[Transcribe]("transcribe", `Turns speech into text: a speech event for each utterance, with its start and end.
+
+After vad, an utterance is speech up to a pause, and its event takes the place of vad's. With no vad, it is a whole file.
+One that is too long for the model is cut where it is quietest.
+
+	... ! decodebin ! audioconvert ! audioresample ! transcribe model=moonshine-tiny ! jsonsink`)
+}
+
+// Transcribe recognises speech.
+type Transcribe struct {
+	Model   string `doc:"a speech recogniser's card, or a name from \"pipe-model list\"" default:"moonshine-tiny"`
+	Device  string `doc:"where the model runs: cpu, cuda[:N], opencl[:N], or a list in order of preference" default:"cpu"`
+	Threads int    `doc:"how many threads work on each utterance; one gets the most done for each core" default:"1" min:"1" max:"1024"`
+
+	MinSilence time.Duration `doc:"after vad, a shorter pause does not end an utterance" default:"400ms" min:"0" max:"10s"`
+	Margin     time.Duration `doc:"how much sound before and after the speech the model hears too" default:"200ms" min:"0" max:"1s"`
+	MaxLength  time.Duration `doc:"the longest utterance that the model is given" default:"30s" min:"4s" max:"2m"`
+	TokenRate  float64       `doc:"the most tokens for each second of sound; it stops a model that repeats itself" default:"8" min:"1" max:"100"`
+
+	host        *pipeline.Host
+	path        string
+	model       *speech.Model
+	segment     segment
+	splitter    splitter
+	transcriber *transcriber
+	latest      buffers.Meta // where the last buffer was
+	heard       time.Time    // when it came
+	warnOfLag   sync.Once
+}
+
+const (
+	// longestStall is how long a live stream may bring no sound, before its open utterance is taken to have ended.
+	longestStall = 2 * time.Second
+	// stalledPoll is how often such a stream is looked at for text.
+	stalledPoll = 100 * time.Millisecond
+	// longestBacklog bounds the memory of a live stream's utterances that wait for the model.
+	longestBacklog = 15 * time.Minute
+)
+
+func (*Transcribe) needsMono() bool { return true }
+
+func (e *Transcribe) neededRate() int { return e.model.Card.Input.Rate }
+
+// Rule implements [pipeline.Ruled]. It takes more than it can use, so that its own error can name the converters.
+func (*Transcribe) Rule() pipeline.Rule {
+	return pipeline.Rule{Takes: readableSound, Adds: pipeline.Events, Traits: pipeline.PerSource}
+}
+
+// EventNames implements [pipeline.EventNamer].
+func (*Transcribe) EventNames() []string { return []string{speechEvent} }
+
+// Files implements [pipeline.FileUser]: the card, and the files that it names.
+func (e *Transcribe) Files() (files []pipeline.File) {
+	for _, path := range speech.FilesOf(e.Model) {
+		files = append(files, pipeline.File{Path: path})
+	}
+	return files
+}
+
+// Start implements [pipeline.Starter].
+func (e *Transcribe) Start(h *pipeline.Host) (err error) {
+	e.host = h
+	if err := engine.CheckDevice(e.Device); errors.Is(err, device.ErrUnknown) {
+		return pipeline.Invalidf("%w", err)
+	} else if err != nil {
+		return err
+	}
+	e.path, err = models.ResolveCard(h.Context(), e.Model)
+	if err != nil {
+		return err
+	}
+	where := engine.Options{Device: e.Device, Threads: e.Threads}
+	e.model, err = speech.Load(e.path, speech.Options{Options: where, TokensPerSecond: e.TokenRate})
+	if err != nil {
+		return err
+	}
+	e.transcriber = &transcriber{host: h, session: e.model.NewSession(), rate: e.model.Card.Input.Rate}
+	return nil
+}
+
+// Process implements [pipeline.Filter].
+func (e *Transcribe) Process(b *buffers.Buffer, out pipeline.Output) error {
+	isFromVAD := func(event buffers.Event) bool { return event.Type == speechEvent && event.Text == "" }
+	b.Events = slices.DeleteFunc(slices.Clone(b.Events), isFromVAD)
+	if b.Flags.Has(buffers.EventsOnly) {
+		return out.Push(b)
+	}
+	if err := e.listen(b); err != nil {
+		return err
+	}
+	if b.Stream.Live() {
+		e.keepUp()
+	} else {
+		e.transcriber.await(0) // so that a file gives the same lines each time
+	}
+	events, err := e.transcriber.take()
+	b.Events = append(b.Events, events...)
+	return cmp.Or(out.Push(b), err)
+}
+
+// listen takes a buffer's sound, and submits the utterances that it completes.
+func (e *Transcribe) listen(b *buffers.Buffer) (err error) {
+	if !e.segment.continuesWith(b) {
+		if err := e.restart(b); err != nil {
+			return err
+		}
+	}
+	e.latest, e.heard = b.Place(), time.Now()
+	s := &e.splitter
+	s.held, err = e.segment.take(s.held, b)
+	if err != nil {
+		return err
+	}
+	if voice, isAfterVAD := buffers.Attached[voiceActivity](b); isAfterVAD {
+		if voice.isSpeech {
+			s.addSpeech(s.position(voice.start), s.position(voice.end))
+		}
+		s.advance(s.position(voice.settled))
+	} else {
+		s.addSpeech(s.first, s.now())
+	}
+	e.submit()
+	return nil
+}
+
+// restart ends the open utterance, at a gap or a change of format, and begins anew with b.
+func (e *Transcribe) restart(b *buffers.Buffer) error {
+	e.finish()
+	s, err := soundOf(b.Format)
+	if err != nil {
+		return err
+	}
+	if err := checkSound(s, model.Description{Path: e.path, Card: e.model.Card}); err != nil {
+		return err
+	}
+	e.segment.begin(b, s, s)
+	next := splitter{rate: s.Rate, origin: b.PTS}
+	next.margin = next.samples(e.Margin)
+	next.pause = next.samples(e.MinSilence)
+	next.longest = next.samples(e.MaxLength)
+	e.splitter = next
+	return nil
+}
+
+// finish submits the open utterance.
+func (e *Transcribe) finish() {
+	e.splitter.finish()
+	e.submit()
+}
+
+func (e *Transcribe) submit() {
+	for _, u := range e.splitter.take() {
+		e.transcriber.add(u)
+	}
+}
+
+// keepUp is for a live stream, which waits for the model only when memory would otherwise have no bound.
+func (e *Transcribe) keepUp() {
+	if e.transcriber.await(e.splitter.samples(longestBacklog)) {
+		e.warnOfLag.Do(func() {
+			e.host.Log().Warn(fmt.Sprintf("the model is %v of speech behind, so sound is being lost", longestBacklog))
+		})
+	}
+	e.host.WakeAt(e.heard.Add(longestStall))
+}
+
+// Wake implements [pipeline.Waker]. It gives the text for which no buffer has come, as when a camera goes quiet.
+func (e *Transcribe) Wake(out pipeline.Output) error {
+	if time.Since(e.heard) >= longestStall {
+		e.finish()
+	}
+	if e.splitter.isOpen || e.transcriber.isBusy() {
+		e.host.WakeAt(time.Now().Add(stalledPoll))
+	}
+	return e.pushEvents(out)
+}
+
+// NextFile implements [pipeline.FileFollower].
+func (e *Transcribe) NextFile(_ buffers.Stream, out pipeline.Output) error { return e.Flush(out) }
+
+// Flush implements [pipeline.Flusher].
+func (e *Transcribe) Flush(out pipeline.Output) error {
+	e.finish()
+	e.transcriber.await(0)
+	return e.pushEvents(out)
+}
+
+// pushEvents gives the text so far, in a buffer that has no sound.
+func (e *Transcribe) pushEvents(out pipeline.Output) error {
+	events, err := e.transcriber.take()
+	if events == nil {
+		return err
+	}
+	b := buffers.New(e.segment.from.Format, nil)
+	b.Meta = e.latest
+	b.Flags = buffers.EventsOnly | buffers.Repeated
+	b.Events = events
+	return cmp.Or(out.Push(b), err)
+}

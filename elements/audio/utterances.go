@@ -1,0 +1,120 @@
+package audio
+
+import (
+	"slices"
+	"time"
+)
+
+// An utterance is sound to transcribe, and when its speech starts and ends. The samples have a margin around that.
+type utterance struct {
+	samples    []float32
+	start, end time.Duration
+}
+
+// A splitter divides unbroken sound into utterances. It is told where speech is, and keeps only the sound that may yet
+// be part of one. Positions count samples from the start of the sound.
+//
+// Stretches of speech with only a short pause between them are one utterance, as a model gets more words right in a
+// whole phrase. One that grows too long for the model is cut where it is quietest.
+type splitter struct {
+	rate                   int
+	origin                 time.Duration // of the first sample
+	margin, pause, longest int           // in samples
+
+	held  []float32
+	first int // the position of held[0]; all before it has been given or dropped
+
+	isOpen     bool // an utterance has begun
+	start, end int  // of its speech, so far
+	ready      []utterance
+}
+
+func (s *splitter) position(t time.Duration) int { return s.samples(t - s.origin) }
+
+func (s *splitter) samples(d time.Duration) int { return samplesIn(d, s.rate) }
+
+func (s *splitter) time(position int) time.Duration {
+	return s.origin + time.Duration(position)*time.Second/time.Duration(s.rate)
+}
+
+// now returns the position after the latest sample.
+func (s *splitter) now() int { return s.first + len(s.held) }
+
+// addSpeech says that there was speech between two positions, which follow those of the last call.
+func (s *splitter) addSpeech(start, end int) {
+	end = min(end, s.now())
+	if s.isOpen && start-s.end > s.pause {
+		s.close(start)
+	}
+	if end <= s.first { // it has been given
+		return
+	}
+	if !s.isOpen {
+		s.isOpen, s.start = true, max(start, s.first)
+	}
+	s.end = end
+	s.cutDownTo(end)
+}
+
+// advance gives what is complete, and drops what is not needed. Speech that addSpeech has yet to tell of starts at next
+// or later.
+func (s *splitter) advance(next int) {
+	if s.isOpen && next-s.end > s.pause && s.now()-s.end >= s.margin {
+		s.close(next)
+	}
+	if !s.isOpen {
+		s.dropUpTo(next - s.margin)
+	}
+}
+
+// finish gives the open utterance, as no more sound will follow it.
+func (s *splitter) finish() {
+	if s.isOpen {
+		s.close(s.now())
+	}
+}
+
+// close gives the open utterance. Its margin stops where the next may start.
+func (s *splitter) close(next int) {
+	end := min(s.end+s.margin, next, s.now())
+	s.cutDownTo(end)
+	s.give(end)
+	s.isOpen = false
+}
+
+// cutDownTo gives the start of the open utterance, until what is left of it before a position is short enough.
+func (s *splitter) cutDownTo(end int) {
+	s.dropUpTo(s.start - s.margin)
+	for end-s.first > s.longest {
+		// Each part is at least half of the longest, and what follows it is never a mere scrap.
+		from, to := s.longest/2, min(s.longest, end-s.first-s.longest/8)
+		cut := s.first + from + quietest(s.held[from:to], s.samples(wordGap))
+		s.give(cut)
+		s.start = max(s.start, cut)
+	}
+}
+
+// give makes an utterance of the sound before a position, less any silence at its ends.
+func (s *splitter) give(position int) {
+	sound := s.held[:position-s.first]
+	from, to := audiblePart(sound, s.samples(loudnessFrame))
+	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
+	if start < end {
+		sound = sound[max(from-s.margin, 0):min(to+s.margin, len(sound))]
+		s.ready = append(s.ready, utterance{slices.Clone(sound), s.time(start), s.time(end)})
+	}
+	s.dropUpTo(position)
+}
+
+func (s *splitter) dropUpTo(position int) {
+	position = min(max(position, s.first), s.now())
+	s.held = s.held[position-s.first:]
+	s.first = position
+}
+
+// take returns the utterances that are complete, and forgets them.
+func (s *splitter) take() []utterance {
+	ready := s.ready
+	s.ready = nil
+	return ready
+}
