@@ -73,10 +73,10 @@ func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
 		}
 	}
 	var attached []tensor.Tensor
-	for next := 0; next < count; next += p.group.size {
+	for next := 0; next < count; next += p.group.count {
 		p.group = p.groupFrom(part{next, count}, b, incoming)
 		p.group.first.turnTo(b)
-		b.Tensors = p.group.first.tensorsOf(incoming, p.group.size)
+		b.Tensors = p.group.first.tensorsOf(incoming, p.group.count)
 		made, err := p.compute(b, h, count == 1)
 		if err != nil {
 			return err
@@ -93,7 +93,7 @@ func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
 // compute runs the program on one group, and returns the tensors to attach. Those of many parts would exhaust a pool.
 func (p *program) compute(b *buffers.Buffer, h *Host, pooled bool) (attached []tensor.Tensor, err error) {
 	p.incoming = p.incoming[:0]
-	for _, x := range b.Tensors[:len(b.Tensors)/p.group.size] {
+	for _, x := range b.Tensors[:len(b.Tensors)/p.group.count] {
 		p.incoming = append(p.incoming, nodeOf(x).Type)
 	}
 	v, err := p.function.Resolve(&p.call, b, p.group.keyAfter(p.incoming))
@@ -121,7 +121,7 @@ func (p *program) compute(b *buffers.Buffer, h *Host, pooled bool) (attached []t
 		h.Count(b.Stream, uploads, s.Uploads)
 		h.Count(b.Stream, downloads, s.Downloads)
 	}
-	return attached, v.deliver(b, p.group)
+	return attached[:len(attached)/p.group.size*p.group.count], v.deliver(b, p.group)
 }
 
 // deliver lends each result's values to the element that asked for them.
@@ -129,6 +129,9 @@ func (v *variant) deliver(b *buffers.Buffer, g group) error {
 	var over atomic.Bool
 	defer over.Store(true)
 	for _, r := range v.results {
+		if r.place >= g.count {
+			continue
+		}
 		values := make([]tensor.Tensor, r.count)
 		for i := range values {
 			value := v.outputs[r.first+i]

@@ -88,7 +88,7 @@ func (f *fusion) warmUp() (err error) {
 // They are not known if they depend on the data.
 func (p *program) prepare(incoming []array.Type) (attached []array.Type, known bool, err error) {
 	p.incoming = incoming
-	p.group = group{first: part{count: 1}, size: 1}
+	p.group = group{first: part{count: 1}, size: 1, count: 1}
 	v, known, err := p.function.Prepare(p.group.keyAfter(incoming))
 	if err != nil || !known {
 		return nil, false, err
@@ -163,8 +163,10 @@ func (p *program) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buf
 	parts := make([][]tensor.Tensor, p.group.size)
 	for place := range parts {
 		for i, of := range p.incoming {
-			at := place*len(p.incoming) + i
-			value := func(b *buffers.Buffer) (array.Array, error) { return nodeOf(b.Tensors[at]).Value() }
+			each := len(p.incoming)
+			value := func(b *buffers.Buffer) (array.Array, error) {
+				return nodeOf(b.Tensors[p.group.source(place)*each+i]).Value()
+			}
 			parts[place] = append(parts[place], tensorOf(t.input(of, value)))
 		}
 	}

@@ -19,7 +19,8 @@ type Divider interface {
 // A Batcher is a traced element that can take several parts of a frame at once, as a model with a batch axis can.
 // The other elements of its run are then traced once for each of those parts, into the same graph.
 type Batcher interface {
-	// PartsAtOnce returns how many to take next, of so many that are waiting. Each number is compiled once.
+	// PartsAtOnce returns the capacity of the next batch, when so many parts are waiting: at least two. Each capacity is
+	// compiled once. Copies of the last part fill what is left of it, and give no results.
 	PartsAtOnce(waiting int) int
 	// TraceBatch is Trace, for more than one part. It takes the tensors of each, and returns those that it attaches.
 	TraceBatch(t *Trace, parts [][]tensor.Tensor) ([][]tensor.Tensor, error)
@@ -51,7 +52,7 @@ func (p part) turnTo(b *buffers.Buffer) {
 
 // Choose lets a [Divider] trace its parts in more than one way, such as at several widths. It returns what choose gives
 // for the parts that are being traced. That is 0 for the first trace, which is made before there is a buffer.
-// Each value is compiled once, so keep them few.
+// Each value is compiled once, so keep them few. Only the parts for which it is 0 are batched.
 func (t *Trace) Choose(choose func(b *buffers.Buffer) int) int {
 	if t.tracing.rule.Reads != 0 {
 		t.failure = errors.New("only an element that starts from pixels can choose its trace")
@@ -63,12 +64,16 @@ func (t *Trace) Choose(choose func(b *buffers.Buffer) int) int {
 // A group is neighbouring parts of a buffer that one run of a program computes.
 type group struct {
 	first  part
-	size   int
+	size   int // its capacity, for which it is traced
+	count  int // of its parts that are real
 	choice int // see Trace.Choose
 }
 
+// source returns the place whose part fills a place: its own, or for padding, the last that is real.
+func (g group) source(place int) int { return min(place, g.count-1) }
+
 // part returns the one at a place in the group.
-func (g group) part(place int) part { return part{g.first.index + place, g.first.count} }
+func (g group) part(place int) part { return part{g.first.index + g.source(place), g.first.count} }
 
 // keyAfter adds what tells the group's trace from others to the types of a part's tensors.
 func (g group) keyAfter(incoming []array.Type) []array.Type {
@@ -83,9 +88,9 @@ func (p part) tensorsOf(all []tensor.Tensor, parts int) []tensor.Tensor {
 
 // groupFrom returns the next group: as many parts as the run's Batcher takes, of those that trace as the first does.
 func (p *program) groupFrom(first part, b *buffers.Buffer, incoming []tensor.Tensor) group {
-	g := group{first: first, size: 1, choice: p.choiceFor(first, b)}
+	g := group{first: first, size: 1, count: 1, choice: p.choiceFor(first, b)}
 	waiting := first.count - first.index
-	if waiting == 1 {
+	if waiting == 1 || g.choice != 0 {
 		return g
 	}
 	batcher := p.fusion.batcher()
@@ -98,10 +103,13 @@ func (p *program) groupFrom(first part, b *buffers.Buffer, incoming []tensor.Ten
 			slices.EqualFunc(first.tensorsOf(incoming, 1), other.tensorsOf(incoming, 1), haveSameType)
 	}
 	alike := 1
-	for alike < min(waiting, mostInGroup) && tracesAlike(g.part(alike)) {
+	for alike < min(waiting, mostInGroup) && tracesAlike(part{first.index + alike, first.count}) {
 		alike++
 	}
-	g.size = min(max(batcher.PartsAtOnce(alike), 1), alike)
+	if alike > 1 {
+		g.size = min(max(batcher.PartsAtOnce(alike), 1), mostInGroup)
+		g.count = min(g.size, alike)
+	}
 	return g
 }
 

@@ -13,9 +13,10 @@ import (
 type crop struct {
 	from, to buffers.Box
 	// corners, if not nil, is a turned box that is drawn straight, in place of from.
-	corners *buffers.Quad
-	object  int // the detection that it shows, or wholeFrame
-	tiled   bool
+	corners    *buffers.Quad
+	object     int // the detection that it shows, or wholeFrame
+	tiled      bool
+	inputWidth int // of the input that "to" lies in, without any padding
 }
 
 const wholeFrame = -1

@@ -144,7 +144,7 @@ func (e *Infer) Trace(t *pipeline.Trace) (err error) {
 	if e.pictureType.Shape == nil {
 		e.pictureType = graph.Handle(t.Tensors[0]).Node().Type
 	}
-	t.Tensors, err = e.applyWith(e.loadState(t), t.Tensors)
+	t.Tensors, err = e.applyWith(e.loadState(t), []tensor.Tensor{e.withCountedWidth(t, t.Tensors[0])})
 	if err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (e *Infer) applyWith(state map[string]tensor.Tensor, given []tensor.Tensor)
 		return nil, err
 	}
 	for i, port := range e.model.Outputs() {
-		outputs[i] = elementTypeOf(port).dequantize(outputs[i])
+		outputs[i] = elementTypeOf(port).dequantize(withoutCounts(outputs[i]))
 	}
 	return outputs, nil
 }

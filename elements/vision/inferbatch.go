@@ -61,19 +61,21 @@ const (
 	mostValuesOnCPU = 1 << 20
 )
 
-// PartsAtOnce implements [pipeline.Batcher]. An open batch is a power of two, so that few sizes are compiled and
-// nothing is padded: seven crops run as four, two and one.
+// PartsAtOnce implements [pipeline.Batcher]. A fixed batch is one capacity for any number of crops, and so is compiled
+// once. An open one grows in steps on a device, where a run costs more than its padding. On the processor it is a power
+// of two with no padding: seven crops run as four, two and one.
 func (e *Infer) PartsAtOnce(waiting int) int {
 	if fixed := e.fixedBatch(); fixed > 0 {
-		return min(waiting, fixed)
+		return fixed
 	}
-	if waiting == 1 || e.pictureType.Shape == nil || e.whyCropsUnbatched() != nil {
+	if e.pictureType.Shape == nil || e.whyCropsUnbatched() != nil {
 		return 1
 	}
-	most := mostCrops
-	if e.Device == "cpu" {
-		most = min(max(mostValuesOnCPU/e.pictureType.Shape.Len(), 2), most)
+	if e.Device != "cpu" {
+		_, capacity := graph.Capacity(min(waiting, mostCrops))
+		return capacity
 	}
+	most := min(max(mostValuesOnCPU/e.pictureType.Shape.Len(), 2), mostCrops)
 	return 1 << (bits.Len(uint(min(waiting, most))) - 1)
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/nn"
 	"github.com/weft/weft/infer/tensor"
@@ -78,12 +77,16 @@ func modelInputSpec(in card.Input, port infer.Port) (inputSpec, error) {
 	return r, r.checkChannels()
 }
 
-func (r inputSpec) leavesWidthOpen(port infer.Port) bool {
-	axis := len(port.Shape) - 1
+// widthAxis counts from the end.
+func (r inputSpec) widthAxis() int {
 	if r.channelsLast {
-		axis--
+		return -2
 	}
-	return port.Shape[axis] == array.Open
+	return -1
+}
+
+func (r inputSpec) leavesWidthOpen(port infer.Port) bool {
+	return port.Shape[len(port.Shape)+r.widthAxis()] == array.Open
 }
 
 // textMargin, as a share of a line's height, is added around it. A finder's box is tight, and without a margin PP-OCR
@@ -101,18 +104,6 @@ func (r inputSpec) drawnOf(c crop) crop {
 		c.corners = withMargin(c.corners, textMargin*height)
 	}
 	return c
-}
-
-// mostDoublings lets an input of 320 by 48 take a line that is 53 times as long as it is high.
-const mostDoublings = 3
-
-// doublingsFor returns how often the width must double for a crop to be drawn at the input's full height.
-func (r inputSpec) doublingsFor(c crop, frame buffers.Format) (doublings int) {
-	width, height := r.drawnOf(c).shownSize(frame)
-	for doublings < mostDoublings && width*float64(r.Height) > height*float64(r.Width<<doublings) {
-		doublings++
-	}
-	return doublings
 }
 
 func (r inputSpec) isScaled() bool { return len(r.Mean)+len(r.Std) > 0 }

@@ -139,19 +139,22 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 	if err != nil {
 		return err
 	}
+	padded := r
 	if r.mayWiden {
-		usual := r
-		r.Width <<= t.Choose(func(b *buffers.Buffer) int { return usual.doublingsFor(*currentCrop(b), b.Format) })
+		capacity := t.Choose(func(b *buffers.Buffer) int { return r.capacityFor(*currentCrop(b), b.Format) })
+		padded.Width = cmp.Or(capacity, r.Width)
 	}
 	placements := t.Argument(func(b *buffers.Buffer, values []float32) error {
 		c := currentCrop(b)
+		in := r.Input
+		in.Width = r.widthFor(*c, b.Format)
 		drawn := r.drawnOf(*c)
-		drawn.fit(b.Format, r.Input)
+		drawn.fit(b.Format, in)
 		drawn.place(b, values)
-		c.from, c.to = drawn.from, drawn.to
+		c.from, c.to, c.inputWidth = drawn.from, drawn.to, in.Width
 		return nil
 	}, 1, len(op.Placement{}))
-	t.Tensors = []tensor.Tensor{r.apply(t.Picture(), placements)}
+	t.Tensors = []tensor.Tensor{padded.apply(t.Picture(), placements)}
 	return checkLabels(e.host, "region", e.Region)
 }
 
