@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/wire"
 )
 
 // Sparse and four-bit tensors are read into plain arrays.
@@ -28,15 +29,15 @@ func unpack(t array.Type, packed []byte) array.Array {
 }
 
 // sparseTensor reads a SparseTensorProto.
-func (d *decoder) sparseTensor(message field) tensor {
-	t, indexes := d.tensor(d.child(message, 1)), d.tensor(d.child(message, 2))
+func (d *decoder) sparseTensor(message wire.Field) tensor {
+	t, indexes := d.tensor(d.Child(message, 1)), d.tensor(d.Child(message, 2))
 	dense := array.Type{DType: t.DType}
-	for number, f := range d.fields(message) {
+	for number, f := range d.Fields(message) {
 		if number == 3 { // dims
-			dense.Shape = d.integers(dense.Shape, f)
+			dense.Shape = d.Integers(dense.Shape, f)
 		}
 	}
-	if d.err != nil || t.exotic != "" {
+	if d.Err != nil || t.exotic != "" {
 		return t
 	}
 	err := dense.Check()
@@ -47,7 +48,7 @@ func (d *decoder) sparseTensor(message field) tensor {
 		t.Array, err = densify(dense, t.Array, indexes.Array)
 	}
 	if err != nil {
-		d.failf("tensor %q: %w", t.name, err)
+		d.Failf("tensor %q: %w", t.name, err)
 	}
 	return t
 }

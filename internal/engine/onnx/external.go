@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/wire"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -52,27 +53,27 @@ func (e *externalData) count(t array.Type) error {
 }
 
 // weighExternalData refuses a graph whose weights are too large together, before any of them is read.
-func (d *decoder) weighExternalData(graph field) {
+func (d *decoder) weighExternalData(graph wire.Field) {
 	trial := *d.external
-	for number, initializer := range d.fields(graph) {
+	for number, initializer := range d.Fields(graph) {
 		if number != 5 {
 			continue
 		}
 		var t array.Type
 		external := false
-		for number, f := range d.fields(initializer) {
+		for number, f := range d.Fields(initializer) {
 			switch number {
 			case 1: // dims
-				t.Shape = d.integers(t.Shape, f)
+				t.Shape = d.Integers(t.Shape, f)
 			case 2: // data_type
-				t.DType = dtypes[d.integer(f)]
+				t.DType = dtypes[d.Integer(f)]
 			case 14: // data_location
-				external = d.integer(f) == 1
+				external = d.Integer(f) == 1
 			}
 		}
 		if external && t.Check() == nil {
 			if err := trial.count(t); err != nil {
-				d.failf("with its weights in other files, %w", err)
+				d.Failf("with its weights in other files, %w", err)
 			}
 		}
 	}

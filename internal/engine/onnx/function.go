@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/translate"
+	"github.com/weft/weft/internal/engine/wire"
 )
 
 // A function is read again for each call, with that call's attributes. These bound what that may come to, beyond
@@ -18,11 +19,11 @@ const (
 func functionKey(domain, name, overload string) string { return domain + ":" + name + ":" + overload }
 
 // defineFunction notes a FunctionProto.
-func (d *decoder) defineFunction(message field) {
-	name := d.text(d.child(message, 1))
-	key := functionKey(d.domain(d.child(message, 10)), name, d.text(d.child(message, 13)))
+func (d *decoder) defineFunction(message wire.Field) {
+	name := d.Text(d.Child(message, 1))
+	key := functionKey(d.domain(d.Child(message, 10)), name, d.Text(d.Child(message, 13)))
 	if _, taken := d.functions[key]; taken {
-		d.failf("the function %q is defined twice", name)
+		d.Failf("the function %q is defined twice", name)
 	}
 	d.functions[key] = message
 }
@@ -30,18 +31,20 @@ func (d *decoder) defineFunction(message field) {
 // function reads the body of a function, for a call in the scope s.
 func (d *decoder) function(key string, given map[string]attribute, s scope) *translate.Network {
 	if slices.Contains(s.calls, key) {
-		d.failf("the function calls itself")
+		d.Failf("the function calls itself")
 	}
 	s = d.inside(s)
 	s.calls = append(slices.Clip(s.calls), key)
-	d.expanded.bytes += len(d.functions[key].data)
+	d.expanded.bytes += len(d.functions[key].Data)
 	if d.expanded.bytes > mostExpandedBytes {
-		d.failf("the model's functions expand by more than %d bytes", mostExpandedBytes)
+		d.Failf("the model's functions expand by more than %d bytes", mostExpandedBytes)
 	}
 	n := &translate.Network{Closed: true}
-	port := func(f field) translate.Port { return translate.Port{Port: graph.Port{Name: d.text(f)}, Key: d.text(f)} }
-	var nodes, defaults []field
-	for number, f := range d.fields(d.functions[key]) {
+	port := func(f wire.Field) translate.Port {
+		return translate.Port{Port: graph.Port{Name: d.Text(f)}, Key: d.Text(f)}
+	}
+	var nodes, defaults []wire.Field
+	for number, f := range d.Fields(d.functions[key]) {
 		switch number {
 		case 4:
 			n.Inputs = append(n.Inputs, port(f))
@@ -59,7 +62,7 @@ func (d *decoder) function(key string, given map[string]attribute, s scope) *tra
 	}
 	s.attributes = d.attributes(defaults, s)
 	maps.Copy(s.attributes, given)
-	for i := 0; i < len(nodes) && d.err == nil; i++ {
+	for i := 0; i < len(nodes) && d.Err == nil; i++ {
 		n.Nodes = append(n.Nodes, d.node(nodes[i], i, s))
 	}
 	return n
@@ -69,7 +72,7 @@ func (d *decoder) function(key string, given map[string]attribute, s scope) *tra
 func (d *decoder) countExpanded(s scope) {
 	d.expanded.nodes += min(len(s.calls), 1)
 	if d.expanded.nodes > mostExpandedNodes {
-		d.failf("the model's functions expand to more than %d nodes", mostExpandedNodes)
+		d.Failf("the model's functions expand to more than %d nodes", mostExpandedNodes)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/translate"
+	"github.com/weft/weft/internal/engine/wire"
 )
 
 // An attribute holds a single number as a list of one.
@@ -21,26 +22,26 @@ type attribute struct {
 }
 
 // node reads a NodeProto.
-func (d *decoder) node(message field, index int, s scope) translate.Node {
+func (d *decoder) node(message wire.Field, index int, s scope) translate.Node {
 	n := translate.Node{Index: index}
 	var domain, overload string
-	var encoded []field // attributes, which wait until their errors can name the node
-	for number, f := range d.fields(message) {
+	var encoded []wire.Field // attributes, which wait until their errors can name the node
+	for number, f := range d.Fields(message) {
 		switch number {
 		case 1:
-			n.Inputs = append(n.Inputs, d.text(f))
+			n.Inputs = append(n.Inputs, d.Text(f))
 		case 2:
-			n.Outputs = append(n.Outputs, d.text(f))
+			n.Outputs = append(n.Outputs, d.Text(f))
 		case 3:
-			n.Name = d.text(f)
+			n.Name = d.Text(f)
 		case 4:
-			n.Operator = d.text(f)
+			n.Operator = d.Text(f)
 		case 5:
 			encoded = append(encoded, f)
 		case 7:
 			domain = d.domain(f)
 		case 8:
-			overload = d.text(f)
+			overload = d.Text(f)
 		}
 	}
 	d.countExpanded(s)
@@ -49,9 +50,9 @@ func (d *decoder) node(message field, index int, s scope) translate.Node {
 	case domain != "":
 		n.Operator = domain + "." + n.Operator
 	case n.Operator == "":
-		d.failf("it names no operator")
+		d.Failf("it names no operator")
 	case s.opset < 1:
-		d.failf("the model imports no opset for it")
+		d.Failf("the model imports no opset for it")
 	}
 	attributes := d.attributes(encoded, s)
 	operator := operators[n.Operator]
@@ -66,8 +67,8 @@ func (d *decoder) node(message field, index int, s scope) translate.Node {
 	if _, defined := d.functions[key]; defined && operator == nil {
 		operator, n.Bodies = callFunction, map[string]*translate.Network{"body": d.function(key, attributes, s)}
 	}
-	if d.err != nil {
-		d.err = fmt.Errorf("%v: %w", &n, d.err)
+	if d.Err != nil {
+		d.Err = fmt.Errorf("%v: %w", &n, d.Err)
 	}
 	n.Bundles = n.Bodies != nil || takesBundles(n.Operator)
 	n.Counts = carriesCounts[n.Operator]
@@ -78,17 +79,17 @@ func (d *decoder) node(message field, index int, s scope) translate.Node {
 }
 
 // attributes reads AttributeProtos. One that refers to an attribute which the function was not given is left out.
-func (d *decoder) attributes(messages []field, s scope) map[string]attribute {
+func (d *decoder) attributes(messages []wire.Field, s scope) map[string]attribute {
 	attributes := map[string]attribute{}
 	for _, message := range messages {
-		name, reference := d.text(d.child(message, 1)), d.text(d.child(message, 21))
+		name, reference := d.Text(d.Child(message, 1)), d.Text(d.Child(message, 21))
 		if name == "sparse_value" { // Constant's, which is read as dense
 			name = "value"
 		}
 		if reference == "" {
 			attributes[name] = d.attribute(message, s)
 		} else if a, given := s.attributes[reference]; a.body != nil {
-			d.failf("its attribute %q is a graph from outside its function, which is not supported", name)
+			d.Failf("its attribute %q is a graph from outside its function, which is not supported", name)
 		} else if given {
 			attributes[name] = a
 		}
@@ -96,28 +97,28 @@ func (d *decoder) attributes(messages []field, s scope) map[string]attribute {
 	return attributes
 }
 
-func (d *decoder) attribute(message field, s scope) (a attribute) {
+func (d *decoder) attribute(message wire.Field, s scope) (a attribute) {
 	const floatKind, intKind = 1, 2
 	var floats []byte
 	kind := 0
-	for number, f := range d.fields(message) {
+	for number, f := range d.Fields(message) {
 		switch number {
 		case 2, 7: // f, floats
-			floats = d.floats(floats, f)
+			floats = d.Floats(floats, f)
 		case 3, 8: // i, ints
-			a.ints = d.integers(a.ints, f)
+			a.ints = d.Integers(a.ints, f)
 		case 4: // s
-			a.text = d.text(f)
+			a.text = d.Text(f)
 		case 5: // t
 			a.tensor = d.tensor(f).node()
 		case 9: // strings
-			a.texts = append(a.texts, d.text(f))
+			a.texts = append(a.texts, d.Text(f))
 		case 6: // g
 			a.body = d.network(f, d.inside(s))
 		case 22: // sparse_tensor
 			a.tensor = d.sparseTensor(f).node()
 		case 20: // type
-			kind = d.integer(f)
+			kind = d.Integer(f)
 		}
 	}
 	for ; len(floats) >= 4; floats = floats[4:] {

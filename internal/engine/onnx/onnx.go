@@ -9,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/translate"
+	"github.com/weft/weft/internal/engine/wire"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -24,11 +25,12 @@ func Read(data []byte, folder string) (*graph.Model, error) {
 	if err := limit.ModelFile.Check(int64(len(data))); err != nil {
 		return nil, err
 	}
-	d := &decoder{external: &externalData{folder: folder, total: int64(len(data))}}
-	var body field
+	d := newDecoder()
+	d.external = &externalData{folder: folder, total: int64(len(data))}
+	var body wire.Field
 	opsets := map[string]int{}
-	d.functions, d.expanded.bytes = map[string]field{}, -len(data)
-	for number, f := range d.fields(message(data)) {
+	d.functions, d.expanded.bytes = map[string]wire.Field{}, -len(data)
+	for number, f := range d.Fields(wire.Message(data)) {
 		switch number {
 		case 7: // graph
 			body = f
@@ -39,13 +41,13 @@ func Read(data []byte, folder string) (*graph.Model, error) {
 			d.defineFunction(f)
 		}
 	}
-	if body.data == nil || len(opsets) == 0 {
-		d.malformed("it lacks a graph or an opset")
+	if body.Data == nil || len(opsets) == 0 {
+		d.Malformed("it lacks a graph or an opset")
 	}
 	d.weighExternalData(body)
 	network := d.network(body, scope{opset: opsets[""]})
-	if d.err != nil {
-		return nil, d.err
+	if d.Err != nil {
+		return nil, d.Err
 	}
 	model, err := network.Model()
 	if err != nil {
@@ -55,24 +57,24 @@ func Read(data []byte, folder string) (*graph.Model, error) {
 	return model, nil
 }
 
-func (d *decoder) opset(message field) (domain string, version int) {
-	for number, f := range d.fields(message) {
+func (d *decoder) opset(message wire.Field) (domain string, version int) {
+	for number, f := range d.Fields(message) {
 		switch number {
 		case 1:
 			domain = d.domain(f)
 		case 2:
-			version = d.integer(f)
+			version = d.Integer(f)
 		}
 	}
 	if domain == "" && version > latestOpset {
-		d.failf("ONNX opset %d is not supported; export the model with opset %d or lower", version, latestOpset)
+		d.Failf("ONNX opset %d is not supported; export the model with opset %d or lower", version, latestOpset)
 	}
 	return domain, version
 }
 
 // domain gives the standard one as "", whichever of its two names a file uses.
-func (d *decoder) domain(f field) string {
-	if name := d.text(f); name != "ai.onnx" {
+func (d *decoder) domain(f wire.Field) string {
+	if name := d.Text(f); name != "ai.onnx" {
 		return name
 	}
 	return ""
@@ -90,13 +92,13 @@ type scope struct {
 func (d *decoder) inside(s scope) scope {
 	s.depth++
 	if err := limit.GraphNesting.Check(int64(s.depth)); err != nil {
-		d.failf("%w", err)
+		d.Failf("%w", err)
 	}
 	return s
 }
 
 // network reads a GraphProto.
-func (d *decoder) network(message field, s scope) *translate.Network {
+func (d *decoder) network(message wire.Field, s scope) *translate.Network {
 	n := &translate.Network{
 		Format:    fmt.Sprintf("ONNX opset %d", s.opset),
 		Constants: map[string]*graph.Node{},
@@ -105,11 +107,11 @@ func (d *decoder) network(message field, s scope) *translate.Network {
 	}
 	define := func(t tensor) {
 		if n.Constants[t.name] != nil || t.name == "" {
-			d.failf("the initializer %q is unnamed, or defined twice", t.name)
+			d.Failf("the initializer %q is unnamed, or defined twice", t.name)
 		}
 		n.Constants[t.name], n.Exotic[t.name] = t.node(), t.exotic
 	}
-	for number, f := range d.fields(message) {
+	for number, f := range d.Fields(message) {
 		switch number {
 		case 1:
 			n.Nodes = append(n.Nodes, d.node(f, len(n.Nodes), s))
@@ -130,26 +132,26 @@ func (d *decoder) network(message field, s scope) *translate.Network {
 	}
 	for _, port := range n.Inputs {
 		if port.DType == array.Invalid && n.Exotic[port.Key] == "" {
-			d.failf("input %q has no type", port.Name)
+			d.Failf("input %q has no type", port.Name)
 		}
 	}
 	return n
 }
 
 // port reads a ValueInfoProto, and notes its kind if that is exotic.
-func (d *decoder) port(message field, exotic map[string]string) translate.Port {
-	port, kind := graph.Port{Name: d.text(d.child(message, 1)), AnyRank: true}, ""
-	for number, f := range d.fields(d.child(message, 2)) {
+func (d *decoder) port(message wire.Field, exotic map[string]string) translate.Port {
+	port, kind := graph.Port{Name: d.Text(d.Child(message, 1)), AnyRank: true}, ""
+	for number, f := range d.Fields(d.Child(message, 2)) {
 		if number != 1 { // tensor_type
 			if name := containers[int(number)]; name != "" {
 				kind = name
 			}
 			continue
 		}
-		for number, f := range d.fields(f) {
+		for number, f := range d.Fields(f) {
 			switch number {
 			case 1: // elem_type
-				if code := d.integer(f); code != 0 {
+				if code := d.Integer(f); code != 0 {
 					port.DType, kind = elementType(code)
 				}
 			case 2:
@@ -167,16 +169,16 @@ func (d *decoder) port(message field, exotic map[string]string) translate.Port {
 var containers = map[int]string{4: "sequence", 5: "map", 7: "opaque", 8: "sparse", 9: "optional"}
 
 // shape reads a TensorShapeProto.
-func (d *decoder) shape(message field) array.Shape {
+func (d *decoder) shape(message wire.Field) array.Shape {
 	var shape array.Shape
-	for number, dim := range d.fields(message) {
+	for number, dim := range d.Fields(message) {
 		if number != 1 {
 			continue
 		}
 		size := array.Open
-		for number, f := range d.fields(dim) {
+		for number, f := range d.Fields(dim) {
 			if number == 1 { // dim_value, which some exporters make negative for an open size
-				size = max(d.integer(f), array.Open)
+				size = max(d.Integer(f), array.Open)
 			}
 		}
 		shape = append(shape, size)

@@ -7,6 +7,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/translate"
+	"github.com/weft/weft/internal/engine/wire"
 )
 
 // TensorProto.DataType.
@@ -51,15 +52,15 @@ func (t tensor) node() *graph.Node {
 
 // ReadTensor returns the array in a TensorProto, as .pb files hold. It may share the file's bytes.
 func ReadTensor(data []byte) (array.Array, error) {
-	var d decoder
-	t := d.tensor(message(data))
-	if d.err != nil {
-		return array.Array{}, d.err
+	d := newDecoder()
+	t := d.tensor(wire.Message(data))
+	if d.Err != nil {
+		return array.Array{}, d.Err
 	}
 	return t.node().Value()
 }
 
-func (d *decoder) tensor(message field) tensor {
+func (d *decoder) tensor(message wire.Field) tensor {
 	var (
 		t        tensor
 		code     int
@@ -68,31 +69,31 @@ func (d *decoder) tensor(message field) tensor {
 		place    = map[string]string{}
 		external bool
 	)
-	for number, f := range d.fields(message) {
+	for number, f := range d.Fields(message) {
 		switch number {
 		case 1: // dims
-			t.Shape = d.integers(t.Shape, f)
+			t.Shape = d.Integers(t.Shape, f)
 		case 2: // data_type
-			code = d.integer(f)
+			code = d.Integer(f)
 		case 4, 10: // float_data, double_data
-			raw = d.floats(raw, f)
+			raw = d.Floats(raw, f)
 		case 5, 7, 11: // int32_data, int64_data, uint64_data
-			integers = d.integers(integers, f)
+			integers = d.Integers(integers, f)
 		case 8:
-			t.name = d.text(f)
+			t.name = d.Text(f)
 		case 9: // raw_data
-			raw = slices.Clip(d.bytes(f))
+			raw = slices.Clip(d.Bytes(f))
 		case 13: // external_data
-			place[d.text(d.child(f, 1))] = d.text(d.child(f, 2))
+			place[d.Text(d.Child(f, 1))] = d.Text(d.Child(f, 2))
 		case 14: // data_location
-			external = d.integer(f) == 1
+			external = d.Integer(f) == 1
 		}
 	}
 	t.DType, t.nibbles = nibbleTypes[code]
 	if !t.nibbles {
 		t.DType, t.exotic = elementType(code)
 	}
-	if t.exotic != "" || d.err != nil {
+	if t.exotic != "" || d.Err != nil {
 		return t
 	}
 	whole, err := t.Type, t.Check()
@@ -109,7 +110,7 @@ func (d *decoder) tensor(message field) tensor {
 		t.Array, err = array.FromBytes(t.Type, raw)
 	}
 	if err != nil {
-		d.failf("tensor %q: %w", t.name, err)
+		d.Failf("tensor %q: %w", t.name, err)
 	} else if t.nibbles {
 		t.Array = unpack(whole, t.Data)
 	}
