@@ -3,7 +3,13 @@ package tflite
 import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
+	"github.com/weft/weft/internal/engine/tfops"
+	"github.com/weft/weft/internal/engine/translate"
 )
+
+func shared(f func(*translate.Call) *graph.Node) operator {
+	return func(c call) *graph.Node { return f(c.Call) }
+}
 
 func method(f func(*graph.Node) *graph.Node) operator {
 	return func(c call) *graph.Node { return f(c.Arg(0)) }
@@ -42,33 +48,11 @@ func notEqual(c call) *graph.Node { return c.Arg(0).Equal(c.Arg(1)).Not() }
 
 func squaredDifference(c call) *graph.Node { return c.Arg(0).Sub(c.Arg(1)).Square() }
 
-func addN(c call) *graph.Node {
-	sum := c.Arg(0)
-	for _, x := range c.All()[1:] {
-		sum = sum.Add(x)
-	}
-	return sum
-}
-
 func selectElements(c call) *graph.Node { return c.Arg(0).Where(c.Arg(1), c.Arg(2)) }
 
-// selectRows lets a list of conditions choose along the first axis.
-func selectRows(c call) *graph.Node {
-	condition, x := c.Arg(0), c.Arg(1)
-	if condition.Rank() == 1 && x.Rank() > 1 {
-		condition = condition.Along(x, 0)
-	}
-	return condition.Where(x, c.Arg(2))
-}
-
 func batchMatMul(c call) *graph.Node {
-	matrix := func(i int) *graph.Node {
-		if c.options.flag(i) { // adj_x, adj_y
-			return c.Arg(i).SwapAxes(-1, -2)
-		}
-		return c.Arg(i)
-	}
-	return matrix(0).MatMul(matrix(1))
+	const adjX, adjY = 0, 1
+	return tfops.MatMul(c.Call, c.options.flag(adjX), c.options.flag(adjY))
 }
 
 func fullyConnected(c call) *graph.Node {

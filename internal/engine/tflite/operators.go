@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
+	"github.com/weft/weft/internal/engine/tfops"
 )
 
 // An operator translates a node into the graph builder's calls.
@@ -46,7 +47,7 @@ var operators = map[string]operator{
 	"POW":                pairwise(op.Pow),
 	"GREATER":            swapped(op.Less),
 	"GREATER_EQUAL":      swapped(op.LessEqual),
-	"ADD_N":              addN,
+	"ADD_N":              shared(tfops.AddN),
 	"BATCH_MATMUL":       batchMatMul,
 	"CAST":               cast,
 	"DEQUANTIZE":         dequantize,
@@ -55,7 +56,7 @@ var operators = map[string]operator{
 	"FULLY_CONNECTED":    fused(0, fullyConnected),
 	"NOT_EQUAL":          notEqual,
 	"RSQRT":              rsqrt,
-	"SELECT":             selectRows,
+	"SELECT":             shared(tfops.Select),
 	"SELECT_V2":          selectElements,
 	"SQUARED_DIFFERENCE": squaredDifference,
 
@@ -108,26 +109,26 @@ var operators = map[string]operator{
 	"GATHER":           gather,
 	"GATHER_ND":        gatherND,
 	"MIRROR_PAD":       mirrorPad,
-	"PAD":              pad,
-	"PADV2":            pad,
-	"REVERSE_V2":       reverse,
-	"SCATTER_ND":       scatterND,
-	"SLICE":            slice,
-	"SPLIT":            split,
-	"SPLIT_V":          splitV,
+	"PAD":              shared(tfops.Pad),
+	"PADV2":            shared(tfops.Pad),
+	"REVERSE_V2":       shared(tfops.Reverse),
+	"SCATTER_ND":       shared(tfops.ScatterND),
+	"SLICE":            shared(tfops.Slice),
+	"SPLIT":            shared(tfops.Split),
+	"SPLIT_V":          shared(tfops.SplitV),
 	"STRIDED_SLICE":    stridedSlice,
 	"UNPACK":           unpack,
 
 	// spatial.go
 	"AVERAGE_POOL_2D":         fused(5, averagePool),
-	"BATCH_TO_SPACE_ND":       batchToSpace,
+	"BATCH_TO_SPACE_ND":       shared(tfops.BatchToSpace),
 	"CONV_2D":                 fused(3, conv),
 	"DEPTHWISE_CONV_2D":       fused(4, depthwiseConv),
 	"DEPTH_TO_SPACE":          depthToSpace,
 	"MAX_POOL_2D":             fused(5, maxPool),
 	"RESIZE_BILINEAR":         resizeBilinear,
 	"RESIZE_NEAREST_NEIGHBOR": resizeNearest,
-	"SPACE_TO_BATCH_ND":       spaceToBatch,
+	"SPACE_TO_BATCH_ND":       shared(tfops.SpaceToBatch),
 	"SPACE_TO_DEPTH":          spaceToDepth,
 	"TRANSPOSE_CONV":          fused(3, transposeConv),
 
@@ -135,7 +136,7 @@ var operators = map[string]operator{
 	"NON_MAX_SUPPRESSION_V4": nonMaxSuppressionV4,
 	"NON_MAX_SUPPRESSION_V5": nonMaxSuppressionV5,
 	"TOPK_V2":                topK,
-	"WHERE":                  where,
+	"WHERE":                  shared(tfops.Where),
 
 	// mediapipe.go
 	"Convolution2DTransposeBias": transposeConvBias,

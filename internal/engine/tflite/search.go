@@ -13,16 +13,6 @@ func topK(c call) *graph.Node {
 	return c.Several(c.Arg(0).TakeAlong(-1, indexes), indexes.Cast(c.result(1).DType))
 }
 
-// where lists the coordinates of the elements that are not zero.
-func where(c call) *graph.Node {
-	x := c.Arg(0)
-	strides, sizes := make([]int, x.Rank()), make([]int, x.Rank())
-	for axis, size := range x.Shape {
-		strides[axis], sizes[axis] = max(x.Shape[axis+1:].Len(), 1), max(size, 1)
-	}
-	return x.Which().Unsqueeze(1).Div(graph.Ints(strides...)).Mod(graph.Ints(sizes...))
-}
-
 func nonMaxSuppressionV4(c call) *graph.Node {
 	indexes, _, count := c.suppress()
 	return c.Several(indexes, count)

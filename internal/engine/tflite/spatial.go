@@ -84,36 +84,6 @@ func spaceToDepth(c call) *graph.Node {
 	return c.Arg(0).SpaceToDepth([2]int{c.options.int(0), c.options.int(0)})
 }
 
-// inBlocks gives f the input as [N,H,W,C], the block, and the amounts for all four axes.
-func (c call) inBlocks(f func(x *graph.Node, block [2]int, before, after []int) *graph.Node) *graph.Node {
-	x, block := c.Arg(0), c.Ints(1)
-	before, after := c.amounts(2)
-	switch {
-	case len(before) != len(block):
-	case len(block) == 2:
-		return f(x, [2]int(block), []int{0, before[0], before[1], 0}, []int{0, after[0], after[1], 0})
-	case len(block) == 1:
-		return f(x.Unsqueeze(1), [2]int{1, block[0]}, []int{0, 0, before[0], 0}, []int{0, 0, after[0], 0}).Squeeze(1)
-	}
-	return c.Failf("the block %v and the amounts %v are not for one or two axes", block, c.Ints(2))
-}
-
-func spaceToBatch(c call) *graph.Node {
-	return c.inBlocks(func(x *graph.Node, block [2]int, before, after []int) *graph.Node {
-		return x.Pad(before, after, x.Like(0)).SpaceToBatch(block)
-	})
-}
-
-func batchToSpace(c call) *graph.Node {
-	return c.inBlocks(func(x *graph.Node, block [2]int, before, after []int) *graph.Node {
-		x = x.BatchToSpace(block)
-		for axis := 1; axis <= 2; axis++ {
-			x = x.Slice(axis, before[axis], x.Size(axis)-before[axis]-after[axis], 1)
-		}
-		return x
-	})
-}
-
 // An axisResizer gives one axis of x another size.
 type axisResizer func(x *graph.Node, axis, size int, source graph.Source) *graph.Node
 
