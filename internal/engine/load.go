@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -15,21 +16,26 @@ import (
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/onnx"
+	"github.com/weft/weft/internal/engine/tensorflow"
 	"github.com/weft/weft/internal/engine/tflite"
+	"github.com/weft/weft/internal/fileio"
 	"github.com/weft/weft/internal/inuse"
 	"github.com/weft/weft/internal/limit"
 )
 
-// Load reads an ONNX or TFLite file. It goes by the contents, not by the name.
+// Load reads an ONNX or TFLite file, or a frozen TensorFlow graph. It goes by the contents, not by the name.
 // Streams that load the same file share the model, for as long as it is in use.
-func Load(path string) (*graph.Model, error) {
+func Load(path string) (*graph.Model, error) { return LoadCut(path, graph.Cut{}) }
+
+// LoadCut is Load, for the part of a TensorFlow graph between some inputs and outputs.
+func LoadCut(path string, cut graph.Cut) (*graph.Model, error) {
 	data, err := readModel(path)
 	if err != nil {
 		return nil, err
 	}
-	key := modelKey{filepath.Dir(path), len(data), maphash.Bytes(seed, data)}
+	key := modelKey{filepath.Dir(path), len(data), maphash.Bytes(seed, data), fmt.Sprintf("%q", cut)}
 	m, err := loaded.Get(key, func() (*graph.Model, error) {
-		m, err := Read(data, key.folder)
+		m, err := read(data, key.folder, cut)
 		if err == nil {
 			m.Path = path
 		}
@@ -45,6 +51,7 @@ type modelKey struct {
 	folder string
 	size   int
 	hash   uint64
+	cut    string
 }
 
 var (
@@ -56,6 +63,9 @@ func readModel(path string) ([]byte, error) {
 	info, err := os.Stat(path) // before opening, which blocks on a pipe
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the model %s: %w", path, errors.Unwrap(err))
+	}
+	if info.IsDir() && fileio.IsRegular(filepath.Join(path, "saved_model.pb")) {
+		return nil, fmt.Errorf("%s: %w", path, tensorflow.ErrSavedModel)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is a folder or a device, not a model file", path)
@@ -75,33 +85,55 @@ func readModel(path string) ([]byte, error) {
 
 // Read reads a model from the bytes of its file, which it keeps.
 // Weights that lie in other files are looked for in folder.
-func Read(data []byte, folder string) (*graph.Model, error) {
-	starts := func(text string) bool {
-		return bytes.HasPrefix(bytes.TrimSpace(data[:min(len(data), 200)]), []byte(text))
-	}
-	read := func(data []byte) (*graph.Model, error) { return onnx.Read(data, folder) }
-	metadata := onnx.Metadata
-	isTFLite := len(data) >= 8 && string(data[4:8]) == "TFL3"
+func Read(data []byte, folder string) (*graph.Model, error) { return read(data, folder, graph.Cut{}) }
+
+func read(data []byte, folder string, cut graph.Cut) (m *graph.Model, err error) {
+	var metadata func([]byte) (graph.Metadata, error)
 	switch {
-	case len(data) == 0:
-		return nil, errors.New("the model file is empty")
-	case isTFLite:
-		read, metadata = tflite.Read, tflite.Metadata
-	case starts("version https://git-lfs"):
-		return nil, errors.New(`it is a Git LFS pointer, not the model itself; fetch that with "git lfs pull"`)
-	case starts("<"):
-		return nil, errors.New("it is a web page or XML, not an ONNX or TFLite model; download the raw file")
-	case starts("PK\x03\x04"):
-		return nil, errors.New("it is a zip archive, such as a PyTorch checkpoint; export the model to ONNX or TFLite")
+	case len(data) >= 8 && string(data[4:8]) == "TFL3":
+		m, err = tflite.Read(data)
+		metadata = tflite.Metadata
+	case tensorflow.IsGraph(data):
+		return tensorflow.Read(data, cut)
+	default:
+		m, err = onnx.Read(data, folder)
+		if err != nil {
+			return nil, cmp.Or(otherKind(data), err)
+		}
+		metadata = onnx.Metadata
 	}
-	m, err := read(data)
-	if err != nil && !isTFLite && data[0] != onnxFirstByte {
-		return nil, errors.New("it is not an ONNX or TFLite model")
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if !cut.IsZero() {
+		return nil, fmt.Errorf("inputs and outputs can be named only in a TensorFlow graph, and this is %s", m.Format)
 	}
 	m.Metadata = func() (graph.Metadata, error) { return metadata(data) }
 	return m, nil
+}
+
+// otherKind says what a file is that failed to read as ONNX. It returns nil if that is what it seems meant to be.
+func otherKind(data []byte) error {
+	starts := func(text string) bool {
+		return bytes.HasPrefix(bytes.TrimSpace(data[:min(len(data), 200)]), []byte(text))
+	}
+	switch {
+	case len(data) == 0:
+		return errors.New("the model file is empty")
+	case starts("version https://git-lfs"):
+		return errors.New(`it is a Git LFS pointer, not the model itself; fetch that with "git lfs pull"`)
+	case starts("<"):
+		return errors.New("it is a web page or XML, not a model; download the raw file")
+	case starts("PK\x03\x04"):
+		return errors.New("it is a zip archive, such as a PyTorch checkpoint; export the model to ONNX or TFLite")
+	}
+	if err := tensorflow.OtherForm(data); err != nil {
+		return err
+	}
+	if data[0] != onnxFirstByte {
+		return errors.New("it is not an ONNX or TFLite model, nor a frozen TensorFlow graph")
+	}
+	return nil
 }
 
 // onnxFirstByte is the tag of the IR version, which exporters write first.

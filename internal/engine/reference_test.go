@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/weft/weft/internal/engine/onnx"
+	"github.com/weft/weft/internal/engine/tensorflow"
 	"github.com/weft/weft/internal/engine/tflite"
 	"github.com/weft/weft/internal/test/testenv"
 )
@@ -36,7 +37,7 @@ func TestOperatorListIsCurrent(t *testing.T) {
 var preface string
 
 func operatorList() string {
-	sections := map[string][]string{"TFLite": tflite.Operators()}
+	sections := map[string][]string{"TFLite": tflite.Operators(), "TensorFlow": tensorflow.Operators()}
 	for _, name := range onnx.Operators() {
 		title := "ONNX"
 		if dot := strings.LastIndex(name, "."); dot >= 0 {

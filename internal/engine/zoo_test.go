@@ -31,7 +31,7 @@ func runFromZoo(t *testing.T, file string) (got, want []array.Array, kernels []K
 }
 
 func TestLargerModelsGiveTheExpectedTensors(t *testing.T) {
-	for _, file := range []string{"yolov8n.onnx", "deimv2_atto.onnx", "ppocrv4_rec.onnx"} {
+	for _, file := range []string{"yolov8n.onnx", "deimv2_atto.onnx", "ppocrv4_rec.onnx", "FSRCNN_x2.pb"} {
 		t.Run(file, func(t *testing.T) {
 			got, want, _ := runFromZoo(t, file)
 			must(0, enginetest.Compare(got, want, 1e-3))(t)
