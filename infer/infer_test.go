@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/internal/engine/tensorflow/tftest"
 )
 
 // modelPath is a model that gives x0 + 10*x1 for each row.
@@ -137,5 +138,27 @@ func TestErrors(t *testing.T) {
 	}
 	if _, err := infer.Load(filepath.Join(t.TempDir(), "absent.onnx")); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v for a file that is absent", err)
+	}
+}
+
+func TestLoadCutsAFrozenGraph(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "model.pb")
+	floats := tftest.Attributes{"T": array.Float32}
+	file := tftest.Graph{}.Placeholder("x", array.Float32).
+		Node("a", "Neg", "x", floats).Node("b", "Square", "a", floats).Node("c", "Neg", "b", floats)
+	if err := os.WriteFile(path, file, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	model, err := infer.Load(path, infer.Inputs("a"), infer.Outputs("b"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	outputs, err := model.Run(tensor.FromSlice([]float32{3}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := tensor.ToSlice[float32](outputs[0])
+	if err != nil || !slices.Equal(got, []float32{9}) || model.Inputs()[0].Name != "a" {
+		t.Errorf("got %v, %v from %v", got, err, model.Inputs())
 	}
 }

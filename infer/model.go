@@ -30,20 +30,28 @@ type Port struct {
 // String gives the name and type, as in `"input" float32[?,3,352,352]`.
 func (p Port) String() string { return fmt.Sprintf("%q %v%v", p.Name, p.DType, array.Shape(p.Shape)) }
 
-// Load reads an ONNX or TFLite model.
+// Inputs has [Load] take these nodes of a TensorFlow graph for the inputs, in this order, and leave out what comes
+// before them. A name is "node", or "node:1" for a node's second output. The default is the graph's placeholders.
+func Inputs(names ...string) Option { return func(p *Program) { p.cut.Inputs = names } }
+
+// Outputs is like [Inputs], and leaves out what comes after. The default is the nodes that no other uses.
+func Outputs(names ...string) Option { return func(p *Program) { p.cut.Outputs = names } }
+
+// Load reads an ONNX or TFLite model, or a frozen TensorFlow graph.
 func Load(path string, options ...Option) (*Model, error) {
-	file, err := engine.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	m := &Model{file: file}
+	m := &Model{}
 	m.Program = Compile(func(inputs ...tensor.Tensor) ([]tensor.Tensor, error) {
-		outputs, err := engine.Trace(file, nodesOf(inputs), m.options)
+		outputs, err := engine.Trace(m.file, nodesOf(inputs), m.options)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		return tensorsOf(outputs), nil
 	}, options...)
+	file, err := engine.LoadCut(path, m.cut)
+	if err != nil {
+		return nil, err
+	}
+	m.file = file
 	if err := engine.CheckDevice(m.options.Device); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 // A Func is a pure function of tensors.
 type Func func(inputs ...tensor.Tensor) ([]tensor.Tensor, error)
 
-// An Option says where a program runs.
+// An Option says where a program runs, or which part of a model is loaded.
 type Option func(*Program)
 
 // Device names the device. The default is "cpu".
@@ -32,6 +32,7 @@ type Program struct {
 	function Func
 	options  engine.Options
 	routine  *engine.Routine
+	cut      graph.Cut // for Load
 }
 
 // Compile returns the program for a function. The work is done, and any error found, on the first run.

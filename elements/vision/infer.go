@@ -32,7 +32,7 @@ The crops and tiles of one frame are batched without it.
 
 // Infer runs a model.
 type Infer struct {
-	Model   string `doc:"an ONNX or TFLite file, a name from \"pipe-model list\", or names in order of preference, of which the first that can be fetched is used" default:"objects" live:"true"`
+	Model   string `doc:"an ONNX, TFLite or frozen TensorFlow file, a name from \"pipe-model list\", or names in order of preference, of which the first that can be fetched is used" default:"objects" live:"true"`
 	Card    string `doc:"the model's card; if unset, the file beside the model that ends in .json, or else the model's own metadata" live:"true"`
 	Device  string `doc:"where the model runs, with the elements fused to it: cpu, cuda[:N], opencl[:N], ort[:PROVIDER], or a list in order of preference" default:"cpu"`
 	Threads int    `doc:"how many threads work on each frame; one gets the most done for each core" default:"1" min:"1" max:"1024"`
@@ -46,7 +46,7 @@ type Infer struct {
 	batchers  map[string]*batcher // by the type of input, if the batch size is above 1
 	waiting   []job               // for their batches, the oldest first
 	path      string
-	file      *graph.Model // the same for all who load that file
+	file      *graph.Model // the same for all who load that file and cut it alike
 	model     *infer.Model
 	card      *card.Card
 	cardPath  string
@@ -111,18 +111,7 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 	if err != nil {
 		return err
 	}
-	e.model, err = infer.Load(e.path, infer.Device(e.Device), infer.Threads(e.Threads))
-	if err != nil {
-		return err
-	}
-	e.file, err = engine.Load(e.path)
-	if err != nil {
-		return err
-	}
-	if err := engine.CheckModel(e.file, e.Device); err != nil {
-		return fmt.Errorf("%s: %w", e.path, err)
-	}
-	if err := e.readCard(); err != nil {
+	if err := e.load(); err != nil {
 		return err
 	}
 	if err := e.findInput(); err != nil {

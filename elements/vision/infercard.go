@@ -12,21 +12,56 @@ import (
 
 	"github.com/weft/weft/elements/heads"
 	"github.com/weft/weft/infer"
+	"github.com/weft/weft/internal/engine"
+	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/graph"
+	"github.com/weft/weft/internal/engine/tensorflow"
 	"github.com/weft/weft/internal/model/card"
 )
 
+// load reads the card, and then the model, of which the card may name a part.
+func (e *Infer) load() (err error) {
+	cardErr := e.readCard() // it waits, since a model that cannot be read matters more
+	var cut graph.Cut
+	if e.card != nil {
+		cut = e.card.Cut()
+	}
+	e.model, err = infer.Load(e.path,
+		infer.Device(e.Device), infer.Threads(e.Threads), infer.Inputs(cut.Inputs...), infer.Outputs(cut.Outputs...))
+	if err != nil {
+		return err
+	}
+	e.file, err = engine.LoadCut(e.path, cut)
+	if err != nil {
+		return err
+	}
+	if cardErr != nil {
+		return cardErr
+	}
+	if err := engine.CheckModel(e.file, e.Device); err != nil {
+		return fmt.Errorf("%s: %w", e.path, err)
+	}
+	if e.card == nil {
+		return e.implyCard()
+	}
+	return e.fitCard()
+}
+
+// readCard leaves e.card nil if the model has none.
 func (e *Infer) readCard() (err error) {
+	e.card = nil
 	e.cardPath = e.Card
 	if e.Card == "" {
 		e.cardPath = card.Beside(e.path)
 		if _, err := os.Stat(e.cardPath); errors.Is(err, fs.ErrNotExist) {
-			return e.implyCard()
+			return nil
 		}
 	}
 	e.card, err = card.Read(e.cardPath)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+func (e *Infer) fitCard() error {
 	if err := heads.Complete(e.card); err != nil {
 		return fmt.Errorf("%s: %w", e.cardPath, err)
 	}
@@ -67,7 +102,23 @@ func (e *Infer) findInput() error {
 		return e.explainMissing(`which input takes the picture; give the others under "constants"`)
 	}
 	e.input = free[0]
+	e.assumePictureShape()
 	return nil
+}
+
+// assumePictureShape completes the input's shape where a TensorFlow graph leaves out its rank or its channels, as many
+// do. TensorFlow's pictures are [N,H,W,C]. A graph that takes something else fails when it is traced.
+func (e *Infer) assumePictureShape() {
+	if !strings.HasPrefix(e.file.Format, tensorflow.Format) || e.card.Input.Rate != 0 {
+		return
+	}
+	isInput := func(p graph.Port) bool { return p.Name == e.input.Name }
+	if e.file.Inputs[slices.IndexFunc(e.file.Inputs, isInput)].AnyRank {
+		e.input.Shape = []int{array.Open, array.Open, array.Open, array.Open}
+	}
+	if shape := e.input.Shape; len(shape) == 4 && shape[3] == array.Open && !isChannels(shape[1]) {
+		shape[3] = inputSpec{Input: e.card.Input}.channels()
+	}
 }
 
 // cardMismatch is the error for a card that contradicts the model.

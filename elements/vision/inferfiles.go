@@ -13,15 +13,19 @@ import (
 func (e *Infer) Files() (files []pipeline.File) {
 	var paths []string
 	cardPath := e.Card
-	if fileio.IsRegular(e.Model) { // or else it is a name from "pipe-model list"
-		paths = append(paths, e.Model)
+	isFile := fileio.IsRegular(e.Model) // or else it is a name from "pipe-model list"
+	if isFile {
 		cardPath = cmp.Or(e.Card, card.Beside(e.Model))
-		e.file, _ = engine.Load(e.Model) // kept, so that Start finds it loaded
+	}
+	c := peekCard(cardPath)
+	if isFile {
+		paths = append(paths, e.Model)
+		e.file, _ = engine.LoadCut(e.Model, c.Cut()) // kept, so that Start finds it loaded
 	}
 	if e.file != nil {
 		paths = append(paths, e.file.WeightFiles...)
 	}
-	paths = append(paths, cardPath, labelsFileOf(cardPath))
+	paths = append(paths, cardPath, c.LabelsFile(cardPath))
 	for _, path := range paths {
 		if path != "" {
 			files = append(files, pipeline.File{Path: path})
@@ -30,13 +34,14 @@ func (e *Infer) Files() (files []pipeline.File) {
 	return files
 }
 
-func labelsFileOf(cardPath string) string {
+// peekCard reads a card before the element starts. It returns an empty one if it cannot.
+func peekCard(cardPath string) *card.Card {
 	if !fileio.IsRegular(cardPath) { // a pipe can be read only once
-		return ""
+		return &card.Card{}
 	}
 	c, err := card.Read(cardPath)
 	if err != nil {
-		return ""
+		return &card.Card{}
 	}
-	return c.LabelsFile(cardPath)
+	return c
 }

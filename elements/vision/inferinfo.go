@@ -1,11 +1,13 @@
 package vision
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/model/models"
 )
 
@@ -24,7 +26,8 @@ func (e *Infer) InputType() string {
 	if !cached {
 		path = preferred
 	}
-	m, err := infer.Load(path)
+	c := peekCard(cmp.Or(e.Card, card.Beside(path)))
+	m, err := infer.Load(path, infer.Inputs(c.Inputs...), infer.Outputs(c.Outputs...))
 	if err != nil || len(m.Inputs()) == 0 {
 		return ""
 	}

@@ -27,6 +27,9 @@ type Card struct {
 
 	TrackThreshold *float64 `json:"track_threshold"`
 
+	Inputs  []string `json:"inputs"`
+	Outputs []string `json:"outputs"`
+
 	// A speech recogniser is these three files, which the card stands for.
 	Encoder   string `json:"encoder"`
 	Decoder   string `json:"decoder"`

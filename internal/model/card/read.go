@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/limit"
 	"github.com/weft/weft/internal/text/strictjson"
 	"github.com/weft/weft/internal/text/textfile"
@@ -29,6 +30,9 @@ func Read(path string) (*Card, error) {
 	}
 	return c, nil
 }
+
+// Cut returns the nodes that the card names as the model's inputs and outputs.
+func (c *Card) Cut() graph.Cut { return graph.Cut{Inputs: c.Inputs, Outputs: c.Outputs} }
 
 // FileAt returns the path of a file that the card at a path names. It is "" for no name.
 func FileAt(path, name string) string {
