@@ -2,6 +2,7 @@ package heads
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/model/card"
@@ -30,6 +31,7 @@ func (d *decoding) boxes() Candidates {
 
 // ssd moves and stretches each anchor by its row.
 func (d *decoding) ssd() Candidates {
+	d.arrangeByAnchor()
 	offsets, scores := d.boxesAndScores()
 	anchors := d.anchors(extent(offsets, 0))
 	if len(d.Variance) != 2 {
@@ -43,6 +45,29 @@ func (d *decoding) ssd() Candidates {
 	scale := tensor.Exp(tensor.Multiply(columns(offsets, 2, 4), d.Variance[1]))
 	c.Boxes = corners(centre, tensor.Multiply(scale, size))
 	return c
+}
+
+// arrangeByAnchor gives an SSD's outputs a row for each anchor, where they come in another shape. TensorFlow's
+// Object Detection API has offsets of [1,N,1,4]. Models from Caffe flatten both outputs, to [1,4N] and [1,NC].
+func (d *decoding) arrangeByAnchor() {
+	isOutput := func(i *int) bool { return i != nil && *i >= 0 && *i < len(d.outputs) }
+	if !isOutput(d.Boxes) || !isOutput(d.Scores) {
+		return
+	}
+	offsets, scores := d.outputs[*d.Boxes], d.outputs[*d.Scores]
+	rows := extent(offsets, 1) / 4
+	isFlat := func(t tensor.Tensor) bool { return len(t.Shape()) == 2 && extent(t, 0) == 1 }
+	switch {
+	case slices.Equal(offsets.Shape(), []int{1, extent(offsets, 1), 1, 4}):
+		offsets = tensor.Reshape(offsets, extent(offsets, 1), 4)
+	case isFlat(offsets) && isFlat(scores) && rows > 0:
+		offsets = tensor.Reshape(offsets, rows, 4)
+		scores = tensor.Reshape(scores, rows, -1)
+	}
+	if offsets.Err() == nil && scores.Err() == nil {
+		d.outputs = slices.Clone(d.outputs)
+		d.outputs[*d.Boxes], d.outputs[*d.Scores] = offsets, scores
+	}
 }
 
 // anchors returns the centre and size of each, if there are as many as the model has rows.
