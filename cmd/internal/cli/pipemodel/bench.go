@@ -14,7 +14,7 @@ import (
 )
 
 type bench struct {
-	placement
+	runFlags
 	runs      int
 	byKernels bool
 	sizes     shapes
@@ -30,7 +30,7 @@ func benchCommand() *cobra.Command {
 			if b.runs < 1 {
 				return cli.Misuse(fmt.Errorf("--runs is %d, but must be at least 1", b.runs))
 			}
-			model, inputs, err := b.sizes.sample(&b.placement, args[0], args[1:])
+			model, inputs, err := b.sizes.sample(&b.runFlags, args[0], args[1:])
 			if err != nil {
 				return err
 			}

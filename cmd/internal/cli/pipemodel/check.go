@@ -17,13 +17,13 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	var where placement
+	var where runFlags
 	var within tolerance
 	command := &cobra.Command{
 		Use:   "check MODEL DIR",
 		Short: "Run on DIR's input_N, and compare with its output_N",
-		Long: "Runs on DIR's input_N, and compares with its output_N. " +
-			"Each value must be within atol + rtol * |expected|.",
+		Long: "Runs on DIR's input_N, and compares with its output_N. A file may also have the name of its input or " +
+			"output. Each value must be within atol + rtol * |expected|.",
 		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
 			if least := min(within.absolute, within.relative); least < 0 || math.IsNaN(least) {

@@ -14,27 +14,18 @@ import (
 	"github.com/weft/weft/cmd/internal/cli"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/model/models"
 )
 
 // Command returns the command.
 func Command() *cobra.Command {
 	root := &cobra.Command{
 		Use: "pipe-model",
-		Long: "Works with ONNX and TFLite models, outside any pipeline. " +
+		Long: "Works with ONNX and TFLite models and frozen TensorFlow graphs, outside any pipeline. " +
 			`MODEL is a path, or a name from "pipe-model list".`,
 	}
 	root.AddCommand(infoCommand(), runCommand(), checkCommand(), benchCommand(), tuneCommand(), evalCommand())
 	root.AddCommand(listCommand(), pullCommand())
 	return root
-}
-
-func load(nameOrPath string) (*graph.Model, error) {
-	path, err := interruptibly(func(ctx context.Context) (string, error) { return models.Resolve(ctx, nameOrPath) })
-	if err != nil {
-		return nil, err
-	}
-	return engine.Load(path)
 }
 
 // interruptibly lets some work clean up when a signal comes, as a fetch does its partial files.
@@ -54,15 +45,6 @@ type placement struct{ engine.Options }
 func (p *placement) addFlags(command *cobra.Command) {
 	command.Flags().StringVar(&p.Device, "device", "cpu", `where to run; see "pipe-inspect --devices"`)
 	command.Flags().IntVar(&p.Threads, "threads", 1, "how many threads share each inference")
-}
-
-// load refuses a model that cannot run there, before any of its tensors is read.
-func (p *placement) load(nameOrPath string) (*graph.Model, error) {
-	model, err := load(nameOrPath)
-	if err != nil {
-		return nil, err
-	}
-	return model, engine.CheckModel(model, p.Device)
 }
 
 func (p *placement) routine(model *graph.Model) (*engine.Routine, error) {

@@ -18,13 +18,14 @@ import (
 
 func infoCommand() *cobra.Command {
 	var sizes shapes
+	var cut cutFlags
 	var where engine.Options
 	command := &cobra.Command{
 		Use:   "info MODEL",
 		Short: "Show inputs, outputs, operations, FLOPs, and anything unsupported",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			model, err := load(args[0])
+			model, err := cut.load(args[0])
 			if err != nil {
 				return err
 			}
@@ -59,6 +60,7 @@ func infoCommand() *cobra.Command {
 			return out.Flush()
 		},
 	}
+	cut.addFlags(command)
 	command.Flags().Var(&sizes, "shape", shapesUsage)
 	command.Flags().StringVar(&where.Device, "device", "", "show how the model is cut between these devices")
 	return command

@@ -12,7 +12,7 @@ import (
 )
 
 func runCommand() *cobra.Command {
-	var where placement
+	var where runFlags
 	command := &cobra.Command{
 		Use:   "run MODEL IN OUT",
 		Short: "Read input_N.npy (or .pb) from the folder IN, and write output_N.npy to OUT",

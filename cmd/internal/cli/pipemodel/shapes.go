@@ -71,7 +71,7 @@ func declared(port graph.Port) string {
 }
 
 // sample loads a model, and inputs for it: those in the folder, if one is given, and else seeded ones.
-func (s *shapes) sample(where *placement, name string, folder []string) (
+func (s *shapes) sample(where *runFlags, name string, folder []string) (
 	model *graph.Model, inputs []array.Array, err error,
 ) {
 	if len(folder) > 0 && len(*s) > 0 {

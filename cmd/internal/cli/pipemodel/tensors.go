@@ -6,12 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/npy"
 	"github.com/weft/weft/internal/engine/onnx"
+	"github.com/weft/weft/internal/fileio"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -26,7 +29,11 @@ func readTensors(folder, role string, ports []graph.Port) ([]array.Array, error)
 	tensors := make([]array.Array, len(ports))
 	for i, port := range ports {
 		if names[i] == "" {
-			return nil, fmt.Errorf("%s has no %s_%d.npy or .pb for the model's %[2]s %[4]q", folder, role, i, port.Name)
+			names[i] = fileNamedAfter(port, ports, folder)
+		}
+		if names[i] == "" {
+			const missing = "%s has no %s_%d.npy or .pb for the model's %[2]s %[4]q, and no %s"
+			return nil, fmt.Errorf(missing, folder, role, i, port.Name, fileNameOf(port))
 		}
 		path := filepath.Join(folder, names[i])
 		tensors[i], err = readTensor(path)
@@ -60,6 +67,25 @@ func tensorFiles(folder, role string, count int) ([]string, error) {
 		names[i] = name
 	}
 	return names, nil
+}
+
+// fileNameOf returns the name of a port as that of a file: "head/boxes:1" gives head_boxes_1.npy.
+// TensorFlow's "head/boxes:0" is the same as "head/boxes".
+func fileNameOf(port graph.Port) string {
+	return strings.NewReplacer("/", "_", `\`, "_", ":", "_").Replace(strings.TrimSuffix(port.Name, ":0")) + ".npy"
+}
+
+// fileNamedAfter returns the file that has a port's name, or "" if there is none or it could be meant for another.
+func fileNamedAfter(port graph.Port, all []graph.Port, folder string) string {
+	name := fileNameOf(port)
+	isNamesake := func(other graph.Port) bool { return other.Name != port.Name && fileNameOf(other) == name }
+	if tensorFile.MatchString(name) || slices.ContainsFunc(all, isNamesake) {
+		return ""
+	}
+	if !fileio.IsRegular(filepath.Join(folder, name)) {
+		return ""
+	}
+	return name
 }
 
 func readTensor(path string) (array.Array, error) {

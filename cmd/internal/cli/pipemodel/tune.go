@@ -13,7 +13,7 @@ import (
 )
 
 func tuneCommand() *cobra.Command {
-	var where placement
+	var where runFlags
 	var sizes shapes
 	var rounds int
 	command := &cobra.Command{
