@@ -32,9 +32,9 @@ type Transcribe struct {
 	Device  string `doc:"where the model runs: cpu, cuda[:N], opencl[:N], or a list in order of preference" default:"cpu"`
 	Threads int    `doc:"how many threads work on each utterance; one gets the most done for each core" default:"1" min:"1" max:"1024"`
 
-	MinSilence time.Duration `doc:"after vad, a shorter pause does not end an utterance" default:"400ms" min:"0" max:"10s"`
-	Margin     time.Duration `doc:"how much sound before and after the speech the model hears too" default:"200ms" min:"0" max:"1s"`
-	MaxLength  time.Duration `doc:"the longest utterance that the model is given" default:"30s" min:"4s" max:"2m"`
+	MinSilence time.Duration `doc:"after vad, a shorter pause does not end an utterance" default:"600ms" min:"0" max:"10s"`
+	Margin     time.Duration `doc:"how much sound before and after the speech the model hears too" default:"150ms" min:"0" max:"1s"`
+	MaxLength  time.Duration `doc:"the longest utterance that the model is given" default:"24s" min:"4s" max:"2m"`
 	TokenRate  float64       `doc:"the most tokens for each second of sound; it stops a model that repeats itself" default:"8" min:"1" max:"100"`
 
 	host        *pipeline.Host
@@ -94,7 +94,7 @@ func (e *Transcribe) Start(h *pipeline.Host) (err error) {
 	if err != nil {
 		return err
 	}
-	e.transcriber = &transcriber{host: h, session: e.model.NewSession(), rate: e.model.Card.Input.Rate}
+	e.transcriber = &transcriber{host: h, model: e.model, session: e.model.NewSession()}
 	return nil
 }
 
@@ -111,7 +111,7 @@ func (e *Transcribe) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if b.Stream.Live() {
 		e.keepUp()
 	} else {
-		e.transcriber.await(0) // so that a file gives the same lines each time
+		e.transcriber.awaitIdle() // so that a file gives the same lines each time
 	}
 	events, err := e.transcriber.take()
 	b.Events = append(b.Events, events...)
@@ -176,7 +176,8 @@ func (e *Transcribe) submit() {
 
 // keepUp is for a live stream, which waits for the model only when memory would otherwise have no bound.
 func (e *Transcribe) keepUp() {
-	if e.transcriber.await(e.splitter.samples(longestBacklog)) {
+	e.transcriber.prepareFor(e.splitter.openLength())
+	if e.transcriber.awaitRoom(e.splitter.samples(longestBacklog)) {
 		e.warnOfLag.Do(func() {
 			e.host.Log().Warn(fmt.Sprintf("the model is %v of speech behind, so sound is being lost", longestBacklog))
 		})
@@ -201,7 +202,7 @@ func (e *Transcribe) NextFile(_ buffers.Stream, out pipeline.Output) error { ret
 // Flush implements [pipeline.Flusher].
 func (e *Transcribe) Flush(out pipeline.Output) error {
 	e.finish()
-	e.transcriber.await(0)
+	e.transcriber.awaitIdle()
 	return e.pushEvents(out)
 }
 

@@ -18,54 +18,83 @@ import (
 type transcriber struct {
 	host    *pipeline.Host
 	session *speech.Session
-	rate    int
+	model   *speech.Model
+	// prepared is the greatest capacity that prepareFor has asked for.
+	prepared int
 
 	mu      sync.Mutex
-	waiting []utterance // the first is being transcribed
-	samples int         // in those
+	waiting []job // the first is being done
+	samples int   // in those
 	events  []buffers.Event
 	err     error
-	// progress is closed and replaced after each utterance. It is nil while no thread runs.
+	// progress is closed and replaced after each job. It is nil while no thread runs.
 	progress chan struct{}
 }
 
 // shortestRetry is the shortest utterance whose parts are worth trying, if the whole gives no text.
 const shortestRetry = 3 * time.Second
 
-// add puts an utterance in line, and starts a thread if none runs.
-func (t *transcriber) add(u utterance) {
+// A job is an utterance, or if it has no samples, a length to compile the model for.
+type job struct {
+	utterance
+	length int
+}
+
+func (t *transcriber) add(u utterance) { t.enqueue(job{utterance: u}) }
+
+// prepareFor has the model compiled for an utterance while that is still being spoken, so that its text need not wait.
+func (t *transcriber) prepareFor(samples int) {
+	if _, capacity := t.model.Capacity(samples); capacity > t.prepared {
+		t.prepared = capacity
+		t.enqueue(job{length: samples})
+	}
+}
+
+// enqueue puts a job in line, and starts a thread if none runs.
+func (t *transcriber) enqueue(j job) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.err != nil {
 		return
 	}
-	t.waiting = append(t.waiting, u)
-	t.samples += len(u.samples)
+	t.waiting = append(t.waiting, j)
+	t.samples += len(j.samples)
 	if t.progress == nil {
 		t.progress = make(chan struct{})
-		t.host.Go(func() error { return t.run(u) })
+		t.host.Go(func() error {
+			t.run(j)
+			return nil // an error goes to the element, which gives the text before it first
+		})
 	}
 }
 
-// run works until nothing waits. An error goes to the element, which then fails its stream.
-func (t *transcriber) run(u utterance) error {
+// run works until nothing waits.
+func (t *transcriber) run(j job) {
 	for more := true; more; {
-		text, err := t.transcribe(u.samples)
-		u, more = t.complete(text, err)
+		j, more = t.complete(t.do(j))
 	}
-	return nil
+}
+
+func (t *transcriber) do(j job) (text string, err error) {
+	defer panics.Recover(&err)
+	if j.samples != nil {
+		return t.transcribe(j.samples)
+	}
+	t.host.InSpareTurn(func() { err = t.session.Prepare(j.length) })
+	return "", err
 }
 
 // transcribe returns what an utterance says.
 //
 // Now and then a model ends a long one before its first word. The two parts of that are then tried alone.
 func (t *transcriber) transcribe(samples []float32) (string, error) {
+	rate := t.model.Card.Input.Rate
 	text, err := t.decode(samples)
-	if err != nil || text != "" || len(samples) < samplesIn(shortestRetry, t.rate) {
+	if err != nil || text != "" || len(samples) < samplesIn(shortestRetry, rate) {
 		return text, err
 	}
 	quarter := len(samples) / 4
-	cut := quarter + quietest(samples[quarter:3*quarter], samplesIn(wordGap, t.rate))
+	cut := quarter + quietest(samples[quarter:3*quarter], samplesIn(wordGap, rate))
 	first, err := t.decode(samples[:cut])
 	if err != nil {
 		return "", err
@@ -76,7 +105,6 @@ func (t *transcriber) transcribe(samples []float32) (string, error) {
 
 // decode takes a turn for each step, so that it holds a core for no longer than it must.
 func (t *transcriber) decode(samples []float32) (text string, err error) {
-	defer panics.Recover(&err)
 	t.host.InSpareTurn(func() { err = t.session.Begin(samples) })
 	for err == nil && !t.session.Done() {
 		select {
@@ -92,8 +120,8 @@ func (t *transcriber) decode(samples []float32) (text string, err error) {
 	return t.session.Text(), nil
 }
 
-// complete records what became of the first utterance in line, and returns the next if there is one.
-func (t *transcriber) complete(text string, err error) (next utterance, more bool) {
+// complete records what became of the first job in line, and returns the next if there is one.
+func (t *transcriber) complete(text string, err error) (next job, more bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	u := t.waiting[0]
@@ -109,7 +137,7 @@ func (t *transcriber) complete(text string, err error) (next utterance, more boo
 	close(t.progress)
 	if len(t.waiting) == 0 {
 		t.progress = nil
-		return utterance{}, false
+		return job{}, false
 	}
 	t.progress = make(chan struct{})
 	return t.waiting[0], true
@@ -121,18 +149,26 @@ func (t *transcriber) isBusy() bool {
 	return len(t.waiting) > 0
 }
 
-// await returns once at most so many samples wait. It reports whether that took any time.
-func (t *transcriber) await(samples int) (waited bool) {
-	for {
-		t.mu.Lock()
-		progress, isBehind := t.progress, t.samples > samples
+// awaitRoom returns once at most so many samples wait. It reports whether that took any time.
+func (t *transcriber) awaitRoom(samples int) (waited bool) {
+	return t.awaitUntil(func() bool { return t.samples <= samples })
+}
+
+// awaitIdle returns once every job is done.
+func (t *transcriber) awaitIdle() {
+	t.awaitUntil(func() bool { return len(t.waiting) == 0 })
+}
+
+func (t *transcriber) awaitUntil(isDone func() bool) (waited bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for ; !isDone(); waited = true {
+		progress := t.progress
 		t.mu.Unlock()
-		if !isBehind {
-			return waited
-		}
 		<-progress
-		waited = true
+		t.mu.Lock()
 	}
+	return waited
 }
 
 // take returns the events so far, and forgets them. After an error there will be no more.

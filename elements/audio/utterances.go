@@ -40,6 +40,14 @@ func (s *splitter) time(position int) time.Duration {
 // now returns the position after the latest sample.
 func (s *splitter) now() int { return s.first + len(s.held) }
 
+// openLength returns the samples that the open utterance will have at least, or 0 if there is none.
+func (s *splitter) openLength() int {
+	if !s.isOpen {
+		return 0
+	}
+	return min(s.end+s.margin-s.first, s.longest)
+}
+
 // addSpeech says that there was speech between two positions, which follow those of the last call.
 func (s *splitter) addSpeech(start, end int) {
 	end = min(end, s.now())

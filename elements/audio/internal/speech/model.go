@@ -69,7 +69,10 @@ func Load(cardPath string, options Options) (*Model, error) {
 	return loaded.Get(key, func() (*Model, error) {
 		m.options.Workspace = &device.Workspace{}
 		m.tokenizer, err = readTokenizer(tokenizerPath)
-		return m, err
+		if err != nil {
+			return nil, err
+		}
+		return m, m.NewSession().Prepare(0) // so that files which do not fit each other fail now
 	})
 }
 
@@ -136,9 +139,9 @@ func (m *Model) mostTokens(samples int) int {
 // shortest returns the fewest samples that the encoder is given: a tenth of a second, which its windows fit in.
 func (m *Model) shortest() int { return m.Card.Input.Rate / 10 }
 
-// capacity returns the range of lengths that share their programs with so many samples.
+// Capacity returns the range of lengths that share their programs with so many samples.
 // All below about a second do, since padding them costs less than compiling.
-func (m *Model) capacity(samples int) (least, most int) {
+func (m *Model) Capacity(samples int) (least, most int) {
 	least, most = graph.Capacity(max(samples, m.Card.Input.Rate))
 	if least <= m.Card.Input.Rate {
 		least = m.shortest()

@@ -28,11 +28,19 @@ func (m *Model) NewSession() *Session {
 	return &Session{model: m, length: array.New(scalarInt), position: array.New(scalarInt)}
 }
 
+// Prepare compiles what an utterance of some length needs, by starting on so much silence.
+func (s *Session) Prepare(samples int) error {
+	if err := s.Begin(make([]float32, samples)); err != nil {
+		return err
+	}
+	return s.Step()
+}
+
 // Begin encodes an utterance, and finds its first token. Call Step until the text is Done.
 func (s *Session) Begin(samples []float32) error {
 	m := s.model
 	length := max(len(samples), m.shortest())
-	_, capacity := m.capacity(length)
+	_, capacity := m.Capacity(length)
 	padded := slices.Grow(array.As[float32](s.samples.Data)[:0], capacity)[:capacity]
 	clear(padded[copy(padded, samples):])
 	s.samples = array.Of(padded, 1, capacity)

@@ -40,7 +40,7 @@ type grownCache struct {
 var scalarInt = array.Type{DType: array.Int64}
 
 func (m *Model) defineFirstStep(t *engine.Tracer[*Session], s *Session) (*firstStep, error) {
-	least, most := m.capacity(int(s.length.Int(0)))
+	least, most := m.Capacity(int(s.length.Int(0)))
 	length := graph.Count(t.Input(scalarInt, func(s *Session) (array.Array, error) { return s.length, nil }), least, most)
 	samples := t.Input(s.samples.Type, func(s *Session) (array.Array, error) { return s.samples, nil })
 	encoded, err := m.encode(samples.ZeroPadded(1, length))
