@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/weft/weft/elements/heads"
@@ -51,6 +52,9 @@ var loaded inuse.Map[modelKey, Model]
 
 // Load reads a card and its files. Streams that load the same share the model, for as long as it is in use.
 func Load(cardPath string, options Options) (*Model, error) {
+	if extension := filepath.Ext(cardPath); extension == ".onnx" || extension == ".tflite" {
+		return nil, fmt.Errorf("%s is one network; give the card that names it, with the others", cardPath)
+	}
 	c, err := card.Read(cardPath)
 	if err != nil {
 		return nil, err
@@ -69,10 +73,7 @@ func Load(cardPath string, options Options) (*Model, error) {
 	return loaded.Get(key, func() (*Model, error) {
 		m.options.Workspace = &device.Workspace{}
 		m.tokenizer, err = readTokenizer(tokenizerPath)
-		if err != nil {
-			return nil, err
-		}
-		return m, m.NewSession().Prepare(0) // so that files which do not fit each other fail now
+		return m, err
 	})
 }
 

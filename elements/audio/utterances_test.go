@@ -1,0 +1,106 @@
+package audio
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// A phrase is loud sound between two positions.
+type phrase struct{ start, end int }
+
+const testRate = 1000
+
+func newTestSplitter() *splitter {
+	return &splitter{rate: testRate, margin: 150, pause: 600, longest: 8 * testRate}
+}
+
+// randomSpeech returns phrases with pauses between. Each of their samples has a value of its own.
+func randomSpeech(random *rand.Rand) (sound []float32, phrases []phrase) {
+	for range 1 + random.IntN(30) {
+		pause := []int{300, 500, 700, 5000}[random.IntN(4)]
+		sound = append(sound, make([]float32, pause)...)
+		p := phrase{len(sound), len(sound) + 260 + 20*random.IntN(100)}
+		for position := p.start; position < p.end; position++ {
+			sound = append(sound, float32(position*(position%2*2-1)))
+		}
+		phrases = append(phrases, p)
+	}
+	return sound, phrases
+}
+
+// feed gives the sound in pieces, and says where speech is as vad would, if there is one.
+func feed(s *splitter, sound []float32, phrases []phrase, each int) (mostHeld int) {
+	for piece := range slices.Chunk(sound, each) {
+		before := s.now()
+		s.held = append(s.held, piece...)
+		if phrases == nil {
+			s.addSpeech(s.first, s.now())
+		}
+		for _, p := range phrases {
+			if p.start < s.now() && p.end > before {
+				s.addSpeech(p.start, p.end)
+			}
+		}
+		if phrases != nil {
+			s.advance(s.now())
+		}
+		mostHeld = max(mostHeld, len(s.held))
+	}
+	s.finish()
+	return mostHeld
+}
+
+func TestEverySpokenSampleIsGivenOnceAndNoPhraseIsCut(t *testing.T) {
+	isSilent := func(sample float32) bool { return sample == 0 }
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		sound, phrases := randomSpeech(random)
+		s, told, each := newTestSplitter(), phrases, 1+random.IntN(200)
+		if seed%2 == 0 {
+			told = nil
+		}
+		if mostHeld := feed(s, sound, told, each); mostHeld > s.longest+s.pause+each {
+			t.Errorf("seed %d: it held %d samples", seed, mostHeld)
+		}
+		var given []float32
+		for _, u := range s.take() {
+			given = append(given, u.samples...)
+			start, end := s.position(u.start), s.position(u.end)
+			const slack = 20 // a frame of loudness
+			isCut := func(p phrase) bool {
+				return start > p.start+slack && start < p.end-slack || end > p.start+slack && end < p.end-slack
+			}
+			if len(u.samples) > s.longest || start >= end || slices.ContainsFunc(phrases, isCut) {
+				t.Errorf("seed %d: %d samples from %d to %d, of %v", seed, len(u.samples), start, end, phrases)
+			}
+		}
+		if !slices.Equal(slices.DeleteFunc(given, isSilent), slices.DeleteFunc(sound, isSilent)) {
+			t.Errorf("seed %d: speech was lost or repeated", seed)
+		}
+	}
+}
+
+func TestOnlyALongPauseEndsAnUtterance(t *testing.T) {
+	sound := make([]float32, 6000)
+	for i := range sound {
+		sound[i] = float32(i % 2)
+	}
+	s := newTestSplitter()
+	feed(s, sound, []phrase{{1000, 1500}, {2000, 2500}, {3200, 4000}}, 32)
+	var got [][3]int
+	for _, u := range s.take() {
+		got = append(got, [3]int{s.position(u.start), s.position(u.end), len(u.samples)})
+	}
+	if want := [][3]int{{1000, 2500, 1800}, {3200, 4000, 1100}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestSilenceWithAnOffsetIsNoUtterance(t *testing.T) {
+	s := newTestSplitter()
+	feed(s, slices.Repeat([]float32{0.25}, 30*testRate), nil, 100)
+	if got := s.take(); got != nil {
+		t.Errorf("it gave %d utterances", len(got))
+	}
+}
