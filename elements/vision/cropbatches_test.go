@@ -284,3 +284,27 @@ func TestSaliencyOfAFixedBatch(t *testing.T) {
 		}
 	}
 }
+
+// A traceCounter passes its tensors on.
+type traceCounter struct{ traces int }
+
+func (e *traceCounter) Trace(*pipeline.Trace) error {
+	e.traces++
+	return nil
+}
+
+func TestAFixedBatchIsCompiledOnceForAnyNumberOfCrops(t *testing.T) {
+	r := colourReaders["embedding"]
+	m := byColour(4, r.answers...).Output("y0", array.Float32, 4, 2)
+	model := save(t, m, `{"input": {"color": "rgb", "std": 255}, `+r.keys+`}`)
+	counter := &traceCounter{}
+	p := build(t, pipeline.Named("in", &core.AppSrc{}), &vision.Preprocess{Region: []string{"thing"}},
+		&vision.Infer{Model: model}, counter, &vision.Embed{})
+	got, err := feed(t, p, rowOfThings(2), rowOfThings(7), rowOfThings(3))
+	if err != nil || len(got[1].Detections[6].Embedding) != 2 {
+		t.Fatalf("got %v and %v", got, err)
+	}
+	if counter.traces != 1+4 { // for one part before any frame, and then for each place in the batch
+		t.Errorf("it was traced for %d parts", counter.traces)
+	}
+}

@@ -51,9 +51,9 @@ func agree(t fataler, p *Program, g graph.Graph, inputs []array.Array, tolerance
 		if err == nil {
 			err = enginetest.Compare(got, want, tolerance)
 		}
-		m := p.idle.Take()
-		p.idle.Put(m)
-		arena := m.slots[arenaSlot]
+		floats := p.workspace.Take()
+		p.workspace.Put(floats)
+		arena := array.Bytes(*floats)
 		copy(arena, bytes.Repeat([]byte{0xFF}, len(arena)))
 	}
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/enginetest"
 	"github.com/weft/weft/internal/panics"
 )
@@ -45,7 +46,7 @@ func onBothThreads(caller, worker func()) *Program {
 		started.Wait() // so that neither thread takes the other's part
 		[]func(){caller, worker}[first]()
 	}
-	return &Program{threads: 2, steps: []step{{KernelTime: named("under test"), parts: 2, run: run}}}
+	return &Program{workspace: &device.Workspace{}, threads: 2, steps: []step{{KernelTime: named("under test"), parts: 2, run: run}}}
 }
 
 func TestAWorkersPanicIsTheRunsError(t *testing.T) {

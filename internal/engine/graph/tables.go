@@ -54,7 +54,7 @@ func rangeLength(start, limit, delta *Node) (Size, error) {
 	}
 	length := math.Ceil(steps.Float(0))
 	if !(math.Abs(length) <= math.MaxInt32) {
-		return Size{}, fmt.Errorf("it cannot be %v", length)
+		return Size{}, fmt.Errorf("it cannot have %v elements", length)
 	}
 	return Fixed(max(int(length), 0)), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/onnx"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // A randomModel is layers on one float32 input, which has some counted axes.
@@ -95,7 +96,9 @@ func (m *randomModel) ints(values ...int) string {
 	return m.constant(list)
 }
 
-func (m *randomModel) asFloats(x string) string { return m.with("Cast", onnxtest.Attributes{"to": 1}, x) }
+func (m *randomModel) asFloats(x string) string {
+	return m.with("Cast", onnxtest.Attributes{"to": 1}, x)
+}
 
 // read returns the model that gives one value.
 func (m *randomModel) read(output string) (*graph.Model, error) {
@@ -188,6 +191,45 @@ func TestARunWithACountEqualsOneCompiledForThatSize(t *testing.T) {
 	for operator := range onnx.CarriesCounts {
 		if !carriedBy[operator] {
 			t.Errorf("no model carried a count through %s", operator)
+		}
+	}
+}
+
+func TestRealModelsCarryCounts(t *testing.T) {
+	for file, shapes := range map[string][3]array.Shape{
+		"ppocrv4_rec.onnx":            {{1, 3, 48, 129}, {1, 3, 48, 171}, {1, 3, 48, 192}},
+		"moonshine_tiny_encoder.onnx": {{1, 8193}, {1, 9000}, {1, 12288}},
+	} {
+		model, err := engine.Load(testenv.Shared(t, "zoo/"+file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		counted := newCountedRun(shapes[0], shapes[2], func(x *graph.Node) ([]*graph.Node, error) {
+			return engine.Trace(model, []*graph.Node{x}, engine.Options{})
+		})
+		for _, shape := range shapes[:2] {
+			x := enginetest.Values(rand.New(rand.NewPCG(1, 0)), 1, shape...)
+			want, wantErr := engine.ModelRoutine(model, engine.Options{}).Run(&engine.Call{}, []array.Array{x})
+			got, err := counted.run(x, math.NaN())
+			if err != nil || wantErr != nil || !got[0].Equal(want[0].Type) {
+				t.Fatalf("%s: %v, %v", file, err, wantErr)
+			}
+			// The order of a sum moves last bits, which a quantised model's rounding magnifies.
+			var difference, size float64
+			for i := range want[0].Len() {
+				difference += math.Abs(got[0].Float(i) - want[0].Float(i))
+				size += math.Abs(want[0].Float(i))
+			}
+			most := 1e-4
+			if model.Operators["DynamicQuantizeLinear"] > 0 {
+				most = 0.1
+			}
+			if !(difference < most*size) {
+				t.Errorf("%s differs by %.2g of its values, for %v", file, difference/size, shape)
+			}
+		}
+		if counted.traces != 1 {
+			t.Errorf("%s was traced %d times", file, counted.traces)
 		}
 	}
 }

@@ -100,11 +100,11 @@ func TestYAMNetsCardHasTheLabelsOfItsMetadata(t *testing.T) {
 	}
 }
 
-func TestMoonshineIsFetchedWholeButNotRun(t *testing.T) {
+func TestMoonshineIsFetchedWholeAndItsCardStandsForIt(t *testing.T) {
 	t.Setenv("WEFT_CACHE", t.TempDir())
 	t.Setenv("PATH", "")
 	_, err := Resolve(t.Context(), "moonshine-tiny")
-	if err == nil || !strings.Contains(err.Error(), "cannot yet run") {
+	if err == nil || !strings.Contains(err.Error(), "the element transcribe") {
 		t.Errorf("got %v", err)
 	}
 	path := pullFromShared(t, "moonshine-tiny",
