@@ -65,6 +65,7 @@ func (r *reader) addNode(t table) {
 		r.classes = detectedClasses(c.custom)
 	}
 	if operator := operators[n.Operator]; operator != nil {
+		operator = r.admitComplex(&n, operator)
 		n.Translate = c.translation(operator, !slices.Contains(keepRange, n.Operator))
 	}
 	r.Nodes = append(r.Nodes, n)

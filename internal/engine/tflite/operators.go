@@ -138,6 +138,12 @@ var operators = map[string]operator{
 	"TOPK_V2":                topK,
 	"WHERE":                  shared(tfops.Where),
 
+	// complex.go
+	"COMPLEX_ABS": complexAbs,
+	"IMAG":        imaginaryPart,
+	"REAL":        realPart,
+	"RFFT2D":      rfft2D,
+
 	// mediapipe.go
 	"Convolution2DTransposeBias": transposeConvBias,
 	"MaxPoolingWithArgmax2D":     maxPoolWithArgmax,

@@ -397,10 +397,13 @@ func TestOperators(t *testing.T) {
 	}
 }
 
-// QUANTIZE needs scales, and has its own in TestConversions.
+// QUANTIZE needs scales, and has its own in TestConversions. Those on complex values need more than one node, and
+// have theirs in TestSpectraFollowTheDefinition.
 func TestEveryOperatorHasAnExample(t *testing.T) {
+	elsewhere := append([]string{"QUANTIZE", "RFFT2D"}, complexReaders...)
 	for _, name := range Operators() {
-		if name != "QUANTIZE" && !slices.ContainsFunc(examples, func(e example) bool { return e.operator == name }) {
+		isOfIt := func(e example) bool { return e.operator == name }
+		if !slices.Contains(elsewhere, name) && !slices.ContainsFunc(examples, isOfIt) {
 			t.Errorf("%s has none", name)
 		}
 	}

@@ -18,7 +18,7 @@ var (
 		7: array.Int16, 9: array.Int8, 10: array.Float64, 12: array.Uint64, 15: array.Uint32, 16: array.Uint16,
 	}
 	exoticTypes = map[int]string{
-		5: "string", 8: "complex64", 11: "complex128", 13: "resource", 14: "variant", 17: "int4", 18: "bfloat16",
+		5: "string", 8: complex64Kind, 11: "complex128", 13: "resource", 14: "variant", 17: "int4", 18: "bfloat16",
 		19: "int2", 20: "uint4", 21: "float8", 22: "float8",
 	}
 )
