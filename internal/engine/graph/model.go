@@ -56,6 +56,9 @@ type Meaning struct {
 	Width, Height int
 	Mean, Std     []float64
 
+	// Sound has so many samples a second, in each of its channels.
+	Rate, Channels int
+
 	// Boxes hold their left (0), top, right and bottom (3) in the order of Edges, in fractions unless InPixels.
 	Edges    []int
 	InPixels bool
