@@ -96,16 +96,19 @@ func meanings(tensors []table) []graph.Meaning {
 const unionKind, unionValue = 0, 1
 
 func readContent(m *graph.Meaning, content table) {
-	const image, boundingBox = 2, 3             // ContentProperties
+	const image, boundingBox, audio = 2, 3, 4   // ContentProperties
 	const colorSpace, defaultSize = 0, 1        // ImageProperties
 	const width, height = 0, 1                  // ImageSize
 	const index, boxType, coordinates = 0, 1, 2 // BoundingBoxProperties
+	const sampleRate, channels = 0, 1           // AudioProperties
 	const boundaries, pixel = 1, 1              // BoundingBoxType, CoordinateType
 
 	switch t := content.table(unionValue); content.enum(unionKind) {
 	case image:
 		m.Color = map[int]string{1: "rgb", 2: "gray"}[t.enum(colorSpace)]
 		m.Width, m.Height = t.table(defaultSize).int(width), t.table(defaultSize).int(height)
+	case audio:
+		m.Rate, m.Channels = t.int(sampleRate), t.int(channels)
 	case boundingBox:
 		if t.enum(boxType) != boundaries {
 			return

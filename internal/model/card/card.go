@@ -51,6 +51,9 @@ type Input struct {
 	Overlap int `json:"overlap"`
 }
 
+// IsSound reports whether the card describes a model that takes sound.
+func (in *Input) IsSound() bool { return in.Rate != 0 || in.Window != 0 }
+
 // Head says what the outputs mean.
 type Head struct {
 	Type       string    `json:"type"`

@@ -45,6 +45,9 @@ func Implied(m *graph.Model) (*Card, error) {
 func described(m *graph.Model, metadata graph.Metadata) (c *Card, err error) {
 	c = &Card{}
 	if len(m.Inputs) == 1 && len(metadata.Inputs) == 1 {
+		if channels := metadata.Inputs[0].Channels; channels > 1 {
+			return nil, fmt.Errorf("its metadata asks for sound of %d channels, and only one is supported", channels)
+		}
 		c.Input = describedInput(m.Inputs[0], metadata.Inputs[0])
 	}
 	if len(metadata.Outputs) != len(m.Outputs) {
@@ -74,6 +77,9 @@ func described(m *graph.Model, metadata graph.Metadata) (c *Card, err error) {
 }
 
 func describedInput(port graph.Port, m graph.Meaning) Input {
+	if m.Rate > 0 {
+		return describedSound(port, m.Rate)
+	}
 	in := Input{Color: m.Color}
 	if hasOpenSize(port) {
 		in.Width, in.Height = m.Width, m.Height
@@ -85,6 +91,16 @@ func describedInput(port graph.Port, m graph.Meaning) Input {
 		in.Mean, in.Std = m.Mean, m.Std
 	case !port.DType.IsInteger():
 		in.Color = "" // a colour alone would imply a scale
+	}
+	return in
+}
+
+// describedSound has windows overlap by half. A short sound that the edge of one cuts in two is then whole in the next.
+func describedSound(port graph.Port, rate int) Input {
+	in := Input{Rate: rate}
+	if port.Rank() > 0 && slices.Max(port.Shape) > 1 {
+		in.Window = slices.Max(port.Shape)
+		in.Overlap = in.Window / 2
 	}
 	return in
 }

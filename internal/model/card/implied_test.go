@@ -56,6 +56,25 @@ func implied(t *testing.T, m *graph.Model) *card.Card {
 	return c
 }
 
+func TestSoundIsDescribedByItsMetadata(t *testing.T) {
+	hearing := func(channels int, input graph.Port) *graph.Model {
+		m := carrying(graph.Metadata{Inputs: []graph.Meaning{{Rate: 8000, Channels: channels}}})
+		m.Inputs = []graph.Port{input}
+		return m
+	}
+	for want, input := range map[*card.Input]graph.Port{
+		{Rate: 8000, Window: 4000, Overlap: 2000}: port(1, 4000),
+		{Rate: 8000}: port(1, open),
+	} {
+		if got := implied(t, hearing(1, input)).Input; !reflect.DeepEqual(got, *want) {
+			t.Errorf("got %+v, want %+v", got, *want)
+		}
+	}
+	if _, err := card.Implied(hearing(2, port(1, 4000))); err == nil || !strings.Contains(err.Error(), "2 channels") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestUltralyticsHeads(t *testing.T) {
 	const one, two = "stride=32|names={0: 'a'}", "stride=32|names={0: 'a', 1: 'b'}"
 	for _, c := range []struct {

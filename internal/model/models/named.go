@@ -160,7 +160,7 @@ var named = []Model{{
 	}},
 }, {
 	Name:    "yamnet",
-	Summary: "521 kinds of sound; Weft can fetch it, but not yet run it (Google's YAMNet)",
+	Summary: "521 kinds of sound, such as glass, alarms and dogs (Google's YAMNet)",
 	Licence: "Apache-2.0",
 	card:    cardOf("yamnet"),
 	files: []file{{

@@ -85,7 +85,7 @@ func TestLargerYOLOXsDifferOnlyInSize(t *testing.T) {
 	}
 }
 
-func TestYAMNetsCardHasTheLabelsOfItsMetadata(t *testing.T) {
+func TestYAMNetsCardIsWhatItsMetadataImplies(t *testing.T) {
 	path := pullFromShared(t, "yamnet", "zoo/yamnet.tflite")
 	model, err := engine.Load(path)
 	if err != nil {
@@ -95,8 +95,8 @@ func TestYAMNetsCardHasTheLabelsOfItsMetadata(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := readCard(t, path).Labels.Names; len(got) != 521 || !slices.Equal(got, want.Labels.Names) {
-		t.Errorf("got %q", got)
+	if got := readCard(t, path); len(got.Labels.Names) != 521 || got.String() != want.String() {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
