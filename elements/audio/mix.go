@@ -1,5 +1,7 @@
 package audio
 
+import "slices"
+
 // sides says where each channel of the usual surround layouts stands: left, right, centre, or nowhere for the bass.
 var sides = map[int]string{3: "LRC", 4: "LRLR", 5: "LRCLR", 6: "LRC-LR", 7: "LRC-CLR", 8: "LRC-LRLR"}
 
@@ -32,6 +34,11 @@ func weight(in, from, out, to int) float32 {
 		return 1
 	}
 	return 0
+}
+
+// combines reports whether two channels that go in are added up in any that comes out.
+func (m mix) combines(a, b int) bool {
+	return slices.ContainsFunc(m, func(shares []float32) bool { return shares[a] != 0 && shares[b] != 0 })
 }
 
 func (m mix) apply(samples []float32) []float32 {
