@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/activity"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/pipeline"
 )
@@ -102,6 +103,8 @@ func (e *Window) push(out pipeline.Output) error {
 	if end == len(e.held) {
 		buffers.Attach(b, lastWindow{})
 	}
+	overlap := e.segment.to.period(int64(e.cut.overlap))
+	buffers.Attach(b, activity.Window{Origin: e.segment.origin, Overlap: overlap, IsLast: end == len(e.held)})
 	padding := make([]float32, e.cut.size-end)
 	window := slices.Concat(e.held[:end], padding)
 	b.Tensors = []tensor.Tensor{tensor.FromSlice(window, e.cut.shape...)}
