@@ -103,7 +103,7 @@ type Heatmap struct {
 //	unwatched         Zone, Inside
 //	cross, wrong_way  Line, Direction, Track, Label, Box
 //	speech            Start, End, and Text if it was transcribed
-//	sound             Label, Score, Start, End
+//	sound             Label, Score, Start, End, Ongoing
 //	clip              File
 //
 // An element of your own may add events of any other type.
@@ -127,4 +127,7 @@ type Event struct {
 	Start *float64 `json:"start,omitempty"`
 	End   *float64 `json:"end,omitempty"`
 	File  string   `json:"file,omitempty"`
+	// Ongoing says that the sound has not ended. End is then how far it has come, and an event with the same Label and
+	// Start will follow.
+	Ongoing bool `json:"ongoing,omitempty"`
 }

@@ -95,6 +95,7 @@ func resultOf(b *buffers.Buffer) result {
 	for i := range r.Events {
 		e := &r.Events[i]
 		e.Box = rounding.Box(e.Box)
+		e.Score = rounding.Score(e.Score)
 		e.Dwell = roundSeconds(e.Dwell)
 		e.Start = roundSeconds(e.Start)
 		e.End = roundSeconds(e.End)
