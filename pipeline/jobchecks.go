@@ -39,7 +39,7 @@ func resumersAmong(nodes []*node) (sinks []*node, _ error) {
 				n.name, source.name)
 		case !isResumer && (n.isSink() || n.rule.has(MayEnd) || writes):
 			return nil, Invalidf("it cannot resume, as %s would lose what the earlier run gave it; "+
-				"jsonsink, datasetsink, cropsink and photosink can resume", n.name)
+				"jsonsink, datasetsink, cropsink, photosink and subtitlesink can resume", n.name)
 		case holdsToTheEnd:
 			return nil, Invalidf("it cannot resume, as %s may hold a file's buffers until the line ends; "+
 				"that element needs an EndStream, or the trait PerSource", n.name)

@@ -27,12 +27,25 @@ func openOutputFolder(h *pipeline.Host, location string) (*outputFolder, error) 
 	if fileio.IsStandardOutput(location) || err == nil && !info.IsDir() {
 		return nil, pipeline.Invalidf("location must be a folder, and %s is not one", location)
 	}
+	if other := otherWriterOf(h, location); other != "" {
+		return nil, pipeline.Invalidf("%s writes to %s too; give each a folder of its own", other, location)
+	}
+	return newOutputFolder(h, location)
+}
+
+// otherWriterOf names another element that writes to a location, which need not exist, or returns "".
+func otherWriterOf(h *pipeline.Host, location string) string {
 	own := resolved(location)
 	for _, file := range h.Files() {
 		if file.Written && file.User != h.Name() && resolved(file.Path) == own {
-			return nil, pipeline.Invalidf("%s writes to %s too; give each a folder of its own", file.User, location)
+			return file.User
 		}
 	}
+	return ""
+}
+
+// newOutputFolder is for a folder that other elements may write in too.
+func newOutputFolder(h *pipeline.Host, location string) (*outputFolder, error) {
 	if err := os.MkdirAll(location, 0o777); err != nil {
 		return nil, fileio.CannotWrite(location, err)
 	}

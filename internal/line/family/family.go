@@ -19,7 +19,7 @@ var families = map[string]string{
 		track zones overlay redact`,
 	"audio": `audioconvert audioresample audiowindow transcribe vad`,
 	"output": `jsonsink jsonsrc websink clipsink mqttsink datasetsink cropsink photosink
-		countsink webhooksink`,
+		countsink webhooksink subtitlesink`,
 	"opencv": `opencvsrc undistort`,
 }
 
