@@ -28,6 +28,7 @@ type pixelChanges struct {
 
 var (
 	rawVideo = buffers.MustParseCaps(buffers.RawVideo)
+	rawSound = buffers.MustParseCaps(buffers.RawAudio)
 	rawMedia = buffers.MustParseCaps(buffers.RawVideo + ";" + buffers.RawAudio)
 )
 
@@ -78,6 +79,9 @@ func (l lineage) displaced(by *node) lineage {
 // addedResults is those of the node's rule. If that is silent, any are possible, unless the node has no raw frames
 // or sound to find them in.
 func (n *node) addedResults() Results {
+	if n.rule.AddsToSound != 0 && n.takes(rawSound) {
+		return n.rule.Adds | n.rule.AddsToSound
+	}
 	if n.rule.statesResults() || n.rule.has(Decodes) || !n.hasRaw() {
 		return n.rule.Adds
 	}

@@ -19,6 +19,6 @@ const (
 )
 
 // statesResults reports whether the rule says anything of results. If not, the element may add and read any.
-func (r Rule) statesResults() bool { return r.Adds|r.Uses|r.Needs != 0 }
+func (r Rule) statesResults() bool { return r.Adds|r.AddsToSound|r.Uses|r.Needs != 0 }
 
 func (r Rule) readsEvents() bool { return !r.statesResults() || (r.Uses|r.Needs)&Events != 0 }

@@ -29,6 +29,8 @@ type Rule struct {
 	// which the frames must bring at least one kind, or the line is refused. An element that states none of the three
 	// may add and read any; one that has nothing to do with results sets Uses to [NoResults].
 	Adds, Uses, Needs Results
+	// AddsToSound is the results that it adds beside those of Adds, if it is given sound.
+	AddsToSound Results
 
 	// Memory lists the kinds of memory that it can work with, best first. Pools upstream suit it if they can.
 	// A raw frame that comes in any other memory is copied first, which is counted.
