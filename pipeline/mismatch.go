@@ -29,8 +29,12 @@ func (l *link) mismatch(given offer) error {
 			gives = given.tensors.describe()
 		}
 	}
+	fix := suggestFix(given, to.rule)
+	if e, ok := to.element.(SoundTaker); ok && slices.Contains(givenTypes, buffers.RawAudio) && e.TakesSound() {
+		fix = `; add "audioconvert ! audioresample"`
+	}
 	return fmt.Errorf("cannot link %s to %s: %s gives %s, %s takes %s%s",
-		from.name, to.name, from.name, brief(gives), to.name, brief(takes), suggestFix(given, to.rule))
+		from.name, to.name, from.name, brief(gives), to.name, brief(takes), fix)
 }
 
 var mediaType = regexp.MustCompile(`(?:^|; )([^,;]+)`)
@@ -66,6 +70,12 @@ func (t Tensors) describe() string {
 type InputTyper interface {
 	// InputType returns text such as "float32[1,3,352,352]", or "". It may be called before Start.
 	InputType() string
+}
+
+// A SoundTaker knows whether the tensors that it reads are made of sound. Errors then suggest the elements for that.
+type SoundTaker interface {
+	// TakesSound may be called before Start.
+	TakesSound() bool
 }
 
 // wantedTensors says what n reads.

@@ -46,7 +46,12 @@ var converters = []string{"videoscale", "videoconvert"}
 
 // negotiate settles all that can be known before data flows. Each link checks the rest as formats appear: see settle.
 func (p *Pipeline) negotiate() error {
-	for _, n := range p.nodes {
+	for _, n := range slices.Clone(p.nodes) {
+		if n.lacksWindows() {
+			if err := p.addWindows(n); err != nil {
+				return err
+			}
+		}
 		if err := n.makeOffer(); err != nil {
 			return err
 		}

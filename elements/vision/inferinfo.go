@@ -6,6 +6,7 @@ import (
 
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer"
+	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/model/models"
@@ -33,4 +34,16 @@ func (e *Infer) InputType() string {
 	}
 	input := m.Inputs()[0]
 	return input.DType.String() + array.Shape(input.Shape).String()
+}
+
+// TakesSound implements [pipeline.SoundTaker]. It returns false if the model's card is not at hand.
+func (e *Infer) TakesSound() bool {
+	preferred := models.Choices(e.Model)[0]
+	file, err := engine.Load(preferred)
+	if err != nil {
+		named, isNamed := models.Named(preferred)
+		return isNamed && named.TakesSound()
+	}
+	unstarted := Infer{Card: e.Card, path: preferred, file: file}
+	return unstarted.readCard() == nil && unstarted.card.Input.IsSound()
 }
