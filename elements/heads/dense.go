@@ -53,6 +53,15 @@ func classScores(o Outputs) (tensor.Tensor, error) {
 	return nn.Softmax(x, 0), err
 }
 
+// classes is classScores, but takes the logits of a model of sound each by itself: several sounds may be heard at once.
+func classes(o Outputs) (tensor.Tensor, error) {
+	if !o.Card.Input.IsSound() || !o.Card.Head.Logits {
+		return classScores(o)
+	}
+	x, err := vector(o)
+	return nn.Sigmoid(x), err
+}
+
 func speech(o Outputs) (tensor.Tensor, error) {
 	scores, err := classScores(o)
 	if err == nil && scores.Size() > 2 {

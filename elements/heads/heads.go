@@ -101,7 +101,7 @@ var table = struct {
 		iou: neverSuppress, units: "fractions", label: "person", threshold: new(0.25),
 	},
 	"text-map":  {head: TextFinder(textMap), Traits: picks, iou: neverSuppress, label: "text", threshold: new(0.3)},
-	"classes":   {head: Classifier(classScores)},
+	"classes":   {head: Classifier(classes)},
 	"mask":      {head: Segmenter(classMap)},
 	"ctc":       {head: TextReader(characterScores)},
 	"embedding": {head: Embedder(vector)},

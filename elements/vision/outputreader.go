@@ -1,16 +1,17 @@
 package vision
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/weft/weft/elements/heads"
+	"github.com/weft/weft/elements/internal/labellist"
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/model/card"
-	"github.com/weft/weft/internal/text/spelling"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -46,6 +47,32 @@ func (r *outputReader) upstream() (model *Infer, input inputSpec, err error) {
 		return nil, input, models[0].explainMissing("what its outputs mean (head.type)")
 	}
 	return models[0], input, nil
+}
+
+// soundModel is upstream, for a model that is given sound.
+func (r *outputReader) soundModel() (*Infer, error) {
+	models := pipeline.Upstream[*Infer](r.host)
+	if len(models) == 0 {
+		return nil, pipeline.Invalidf(`it needs "infer" before it, to know what the tensors mean`)
+	}
+	otherCard := func(m *Infer) bool { return !reflect.DeepEqual(m.card, models[0].card) }
+	if slices.ContainsFunc(models, otherCard) || pipeline.Upstream[*Preprocess](r.host) != nil {
+		return nil, pipeline.Invalidf("models with different cards or inputs feed it; give each model its own")
+	}
+	if models[0].card.Head.Type == "" {
+		const problem = `no card says what %s gives; a classifier's has "head": {"type": "classes"}`
+		return nil, fmt.Errorf(problem, models[0].path)
+	}
+	return models[0], nil
+}
+
+// soundOutputs is outputs, for a model that is given sound.
+func (r *outputReader) soundOutputs(t *pipeline.Trace) (*Infer, heads.Outputs, error) {
+	model, err := r.soundModel()
+	if err != nil {
+		return nil, heads.Outputs{}, err
+	}
+	return model, heads.Outputs{Tensors: slices.Clone(t.Tensors), Card: *model.card}, nil
 }
 
 // outputs returns the model before the element, and what its head takes.
@@ -107,7 +134,7 @@ func (l labels) of(class int) string {
 func (l labels) check(property string, wanted []string) error {
 	for _, label := range wanted {
 		if len(l) > 0 && !slices.Contains(l, label) {
-			return pipeline.Invalidf("%s: the model has no label %q%s", property, label, spelling.Hint(label, l))
+			return pipeline.Invalidf("%s: the model has no label %q%s", property, label, labellist.Hint(label, l))
 		}
 	}
 	return nil
