@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -214,7 +215,15 @@ func (p *Pipeline) completeTapped(n *node) error {
 	if source == nil || !source.isSource() {
 		return n.blame(Invalidf("no source is named %q", name))
 	}
+	reason := "because " + n.name + " taps " + name
+	if source.givesOnlySound() {
+		sink := p.addDiscard(source, reason)
+		sink.inputs[0].pad = "video_0"
+	}
 	last := source
+	if l := source.videoLink(); l != nil && l.to.pipeline == p {
+		last = l.to
+	}
 	for len(last.outputs) == 1 && last.outputs[0].to.pipeline == p {
 		last = last.outputs[0].to
 	}
@@ -222,7 +231,6 @@ func (p *Pipeline) completeTapped(n *node) error {
 		const advice = `follow it with a demuxer, such as "! qtdemux"`
 		return n.blame(Invalidf("%s gives a file, not its frames; %s", name, advice))
 	}
-	reason := "because " + n.name + " taps " + name
 	if last.outputs == nil && !last.isSink() && (last == source || last.offer.media() != buffers.RawVideo) {
 		last = p.addDiscard(last, reason)
 		source.isOnlyTapped = true
@@ -234,6 +242,32 @@ func (p *Pipeline) completeTapped(n *node) error {
 	return nil
 }
 
+// givesOnlySound reports whether a source that has a pad for video, as rtspsrc has, is linked for its sound alone.
+// It would then not play its video.
+func (n *node) givesOnlySound() bool {
+	return slices.Contains(n.rule.Pads, "video_%u") && n.outputs != nil && n.videoLink() == nil
+}
+
+// videoLink returns the first of the node's links that is not for sound, or nil.
+func (n *node) videoLink() *link {
+	for _, l := range n.outputs {
+		if !strings.HasPrefix(l.pad, "audio") && (l.pad != "" || !l.to.leadsOnlyToSound()) {
+			return l
+		}
+	}
+	return nil
+}
+
+// leadsOnlyToSound reports whether each path from the node has an element that takes sound, and no pictures.
+func (n *node) leadsOnlyToSound() bool {
+	takes := func(media buffers.Caps) bool { return !n.rule.Takes.Intersect(media).IsEmpty() }
+	if takes(rawSound) && !takes(rawVideo) {
+		return true
+	}
+	leadsElsewhere := func(l *link) bool { return !l.to.leadsOnlyToSound() }
+	return n.outputs != nil && !slices.ContainsFunc(n.outputs, leadsElsewhere)
+}
+
 // media returns the media type that is offered first.
 func (o offer) media() string { return o.caps.Fixate(buffers.Format{}).Media }
 
@@ -242,7 +276,7 @@ func (p *Pipeline) addDiscard(last *node, reason string) *node {
 	sink, _ := p.newNode(named{element: &discard{}}) // it has no properties, and no name
 	sink.reason = reason
 	p.nodes = append(p.nodes, sink)
-	_ = connect(end{node: last}, end{node: sink}) // neither is linked
+	_ = connect(end{node: last}, end{node: sink}) // neither is linked, unless it has pads
 	return sink
 }
 

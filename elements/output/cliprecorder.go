@@ -64,6 +64,7 @@ type recorder struct {
 	sawCoded      bool      // a frame of H.264 or H.265 has come
 	sawOtherCodec bool      // a coded frame of another kind has come
 	warned        bool      // a bad frame has been logged
+	missesVideo   bool      // it has been logged that none has come
 
 	frames      []bufferedFrame // in decoding order, from a key frame on
 	bytes       int             // the memory that frames take
@@ -126,6 +127,17 @@ func (r *recorder) reportBadFrame(err error) {
 	if r.wantsFutureFrames() {
 		r.reportFailure(err)
 	}
+}
+
+// warnOfMissingVideo is for a trigger in the source's own sound. A demuxer reads only the tracks that are linked, so
+// the video may never come.
+func (r *recorder) warnOfMissingVideo() {
+	if r.sawCoded || r.sawOtherCodec || r.missesVideo {
+		return
+	}
+	r.missesVideo = true
+	r.sink.host.Log().Warn("no video has come from " + r.source + `, so no clip can start; if only its sound ` +
+		`is linked, name the decodebin d, and add "d.video_0 ! fakesink"`)
 }
 
 // wantsFutureFrames reports whether the post-roll goes on past the frames that have come.

@@ -29,7 +29,7 @@ var ErrNotRecordable = errors.New("it has given no H.264 or H.265, so it cannot 
 // ClipSink records each source's coded video around events. It is a [pipeline.Filter] that may end a chain.
 type ClipSink struct {
 	Location string        `doc:"the name of each clip, in which {source} and {time} are filled in" default:"clips/{source}-{time}.mp4"`
-	On       []string      `doc:"what starts or extends a clip: labels, and events as TYPE or TYPE:SHAPE, such as loiter or enter:till; by default, any detection or event"`
+	On       []string      `doc:"what starts or extends a clip: labels, and events as TYPE or TYPE:SHAPE, such as loiter, enter:till or sound:Glass; by default, any detection or event"`
 	PreRoll  time.Duration `doc:"how much to keep from before the event; a clip starts at the key frame before that" default:"5s" min:"0s" max:"5m"`
 	PostRoll time.Duration `doc:"how long to go on after the last event" default:"10s" min:"0s" max:"24h"`
 	From     string        `doc:"the name of another source to record, such as the same camera's larger stream"`
@@ -157,6 +157,9 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	s.mu.Lock()
 	r := s.recorderFor(b.Stream)
 	needsClip := r.seeRaw(b, triggered)
+	if triggered && b.Source == s.From {
+		r.warnOfMissingVideo()
+	}
 	err := s.checkVideo(r, state.seen.now)
 	if err == nil && s.From == "" && !b.Stream.Live() {
 		err = r.order.check(b)
