@@ -21,10 +21,10 @@ and a file waits rather than lose an event. If any event is not delivered, the r
 // WebhookSink posts events over HTTP. It is a [pipeline.Filter] that may end a chain.
 type WebhookSink struct {
 	URL      string        `doc:"where to post: http://HOST/PATH or https://HOST/PATH" required:"true"`
-	On       []string      `doc:"the events to post, as TYPE or TYPE:SHAPE, such as loiter or enter:till; by default, all"`
+	On       []string      `doc:"the events to post, as TYPE or TYPE:SHAPE, such as loiter, enter:till or sound:Glass; by default, all"`
 	Headers  []string      `doc:"headers to send, each as NAME: VALUE, such as Authorization: Bearer TOKEN"`
 	Snapshot bool          `doc:"add the frame to each post, as a JPEG in base64"`
-	Cooldown time.Duration `doc:"how long after an event to post no other of the same source, type and zone or line, by the stream's time" min:"0s"`
+	Cooldown time.Duration `doc:"how long after an event to post no other of the same source, type and zone, line or sound, by the stream's time" min:"0s"`
 	Retries  *int          `doc:"how many times a post that fails is tried again" default:"5" min:"0" max:"100"`
 	Timeout  time.Duration `doc:"how long one try may take" default:"10s" min:"1ms" max:"5m"`
 	CAFile   string        `doc:"a PEM file of the authorities to trust, in place of the system's" name:"ca-file" file:"read"`

@@ -22,9 +22,14 @@ type Description struct {
 // A Labeller is an element that gives labels, such as infer.
 type Labeller interface{ Labels() []string }
 
-// LabelsBefore returns all the labels that the models before an element can give, or nil if that is not known.
+// LabelsBefore returns all the labels that the models before an element can give to what they see, or nil if that is
+// not known. Those of a model of sound are left out: the element that reads it names its events.
 func LabelsBefore(h *pipeline.Host) (all []string) {
 	for _, labeller := range pipeline.AllUpstream[Labeller](h) {
+		if runner, runs := labeller.(Runner); runs && runner.Describe().Card.Input.IsSound() {
+			all = append([]string{}, all...) // it is known, even if it stays empty
+			continue
+		}
 		labels := labeller.Labels()
 		if len(labels) == 0 {
 			return nil
