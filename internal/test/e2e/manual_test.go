@@ -58,6 +58,18 @@ func (d desk) furnish() {
 		d.write(name, `{"lines": [{"name": "door", "points": [[0.5, 0], [0.5, 1]]}]}`)
 	}
 	d.write("results.jsonl", `{"source":"shop","frame":0,"pts":0,"width":160,"height":120,"detections":[]}`+"\n")
+	d.furnishSounds()
+}
+
+// furnishSounds writes a transcript, a tone, and a stand-in for YAMNet that hears nothing.
+func (d desk) furnishSounds() {
+	d.write("talk.jsonl", `{"source":"mic","frame":0,"events":[{"type":"speech","text":"Hi.","start":0,"end":1}]}`)
+	d.tool("ffmpeg", "-v error -f lavfi -i sine=d=1 night.mp3")
+	d.write("yamnet", string(onnxtest.New(13).Input("x", array.Float32, 1, 4000).
+		Initializer("weights", array.Of(make([]float32, 4000*4), 4000, 4)).
+		Node("MatMul", "x,weights", "y", nil).Output("y", array.Float32, 1, 4).Bytes()))
+	d.write("yamnet.json", `{"input": {"rate": 16000}, "head": {"type": "classes"},
+		"labels": ["Glass", "Bark", "Alarm", "Smoke detector, smoke alarm"]}`)
 }
 
 // A line on a live source would never end, so it runs until a frame has reached each sink, with stand-ins for its
@@ -67,7 +79,7 @@ func TestTheManualsLinesRun(t *testing.T) {
 	testenv.OpenCL(t)
 	room := desk{t, t.TempDir()}
 	room.furnish()
-	camera := testenv.StartMediaMTX(t, room.path("clip.mp4"))
+	camera := testenv.StartMediaMTX(t, room.path("in.mp4"))
 	for name, script := range blocks(t, "sh") {
 		if !regexp.MustCompile(`pipe-launch .* ! `).MatchString(strings.ReplaceAll(script, "\n", " ")) {
 			continue
