@@ -191,6 +191,25 @@ func TestASoundEndsWhenItsSourceGoesOffline(t *testing.T) {
 	}
 }
 
+func TestAChangeOfClassesLosesNoSound(t *testing.T) {
+	infer := &vision.Infer{Model: listener(t, listenerCard)}
+	p := build(t, hearing(soundOf("mic", "bbbb....ba..")), infer, &vision.Classify{})
+	var heard []string
+	each(t, p, func(b *buffers.Buffer) {
+		for _, e := range b.Events {
+			heard = append(heard, describeSound(e))
+		}
+		if b.Frame == 2 && b.Events == nil {
+			if err := p.Set("classify0", "classes", "Alarm, siren"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	if want := []string{"Bark 0-1.25", "Alarm 4.25-5.25"}; !slices.Equal(heard, want) {
+		t.Errorf("got %q, want %q", heard, want)
+	}
+}
+
 func TestLogitsOfSoundAreIndependent(t *testing.T) {
 	card := strings.Replace(listenerCard, `"classes"`, `"classes", "logits": true`, 1)
 	p := build(t, hearing(soundOf("mic", ".")), &vision.Infer{Model: listener(t, card)}, &vision.Classify{TopK: 3})
