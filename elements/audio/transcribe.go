@@ -10,6 +10,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/audio/internal/speech"
+	"github.com/weft/weft/elements/internal/activity"
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/device"
@@ -67,7 +68,7 @@ func (*Transcribe) Rule() pipeline.Rule {
 }
 
 // EventNames implements [pipeline.EventNamer].
-func (*Transcribe) EventNames() []string { return []string{speechEvent} }
+func (*Transcribe) EventNames() []string { return []string{activity.SpeechEvent} }
 
 // Files implements [pipeline.FileUser]: the card, and the files that it names.
 func (e *Transcribe) Files() (files []pipeline.File) {
@@ -100,7 +101,7 @@ func (e *Transcribe) Start(h *pipeline.Host) (err error) {
 
 // Process implements [pipeline.Filter].
 func (e *Transcribe) Process(b *buffers.Buffer, out pipeline.Output) error {
-	isFromVAD := func(event buffers.Event) bool { return event.Type == speechEvent && event.Text == "" }
+	isFromVAD := func(event buffers.Event) bool { return event.Type == activity.SpeechEvent && event.Text == "" }
 	b.Events = slices.DeleteFunc(slices.Clone(b.Events), isFromVAD)
 	if b.Flags.Has(buffers.EventsOnly) {
 		return out.Push(b)

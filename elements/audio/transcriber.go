@@ -9,6 +9,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/audio/internal/speech"
+	"github.com/weft/weft/elements/internal/activity"
 	"github.com/weft/weft/internal/panics"
 	"github.com/weft/weft/pipeline"
 )
@@ -129,7 +130,7 @@ func (t *transcriber) complete(text string, err error) (next job, more bool) {
 	t.samples -= len(u.samples)
 	if text != "" {
 		start, end := u.start.Seconds(), u.end.Seconds()
-		t.events = append(t.events, buffers.Event{Type: speechEvent, Text: text, Start: &start, End: &end})
+		t.events = append(t.events, buffers.Event{Type: activity.SpeechEvent, Text: text, Start: &start, End: &end})
 	}
 	if err != nil {
 		t.err, t.waiting, t.samples = err, nil, 0

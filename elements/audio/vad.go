@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/heads"
+	"github.com/weft/weft/elements/internal/activity"
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/model/card"
@@ -35,17 +36,9 @@ type VAD struct {
 	host *pipeline.Host
 }
 
-const speechEvent = "speech"
-
-// A stretch is the speech that one source is in the middle of, if any.
-type stretch struct {
-	open, paused bool
-	start, end   time.Duration
-}
-
 // voiceActivity is attached to each window, so that transcribe knows of speech before it has ended.
 type voiceActivity struct {
-	isSpeech   bool // a stretch is long enough to count, and is open or ends with this window
+	isSpeech   bool // speech is long enough to count, and is open or ends with this window
 	start, end time.Duration
 	settled    time.Duration // nothing before this will yet turn out to be speech
 }
@@ -56,7 +49,7 @@ func (*VAD) Rule() pipeline.Rule {
 }
 
 // EventNames implements [pipeline.EventNamer].
-func (*VAD) EventNames() []string { return []string{speechEvent} }
+func (*VAD) EventNames() []string { return []string{activity.SpeechEvent} }
 
 // Start implements [pipeline.Starter].
 func (e *VAD) Start(h *pipeline.Host) error {
@@ -74,7 +67,10 @@ func (e *VAD) Trace(t *pipeline.Trace) error {
 	if err != nil {
 		return fmt.Errorf("it cannot read %s: %w", model.Path, err)
 	}
-	threshold := *cmp.Or(e.Threshold, model.Card.Threshold, new(0.5))
+	criteria := activity.Criteria{
+		Threshold: *cmp.Or(e.Threshold, model.Card.Threshold, new(0.5)), Hysteresis: e.Hysteresis,
+		MinDuration: e.MinSpeech, MinSilence: e.MinSilence,
+	}
 	name := strings.TrimSuffix(filepath.Base(model.Path), filepath.Ext(model.Path))
 	t.Result(func(b *buffers.Buffer, values []tensor.Tensor) error {
 		score, err := tensor.ToSlice[float32](values[0])
@@ -82,9 +78,7 @@ func (e *VAD) Trace(t *pipeline.Trace) error {
 			return err
 		}
 		b.Classes = append(b.Classes, buffers.Class{Label: "speech", Score: score[0], Model: name})
-		speech := score[0] >= float32(threshold)
-		silence := score[0] < float32(max(threshold-e.Hysteresis, threshold/2))
-		e.addWindow(b, speech, silence)
+		e.addWindow(b, criteria, score[0])
 		return nil
 	}, probability)
 	return nil
@@ -110,42 +104,34 @@ func (e *VAD) model() (model.Description, error) {
 
 // NextFile implements [pipeline.FileFollower].
 func (e *VAD) NextFile(s buffers.Stream, _ pipeline.Output) error {
-	*pipeline.StateIn[stretch](e.host, s) = stretch{}
+	*pipeline.StateIn[activity.Span](e.host, s) = activity.Span{}
 	return nil
 }
 
-// addWindow takes the next window. One that is neither speech nor silence continues whichever came last.
-func (e *VAD) addWindow(b *buffers.Buffer, speech, silence bool) {
-	u := pipeline.StateOf[stretch](e.host, b)
+// addWindow takes the score of the next window.
+func (e *VAD) addWindow(b *buffers.Buffer, c activity.Criteria, score float32) {
+	speech := pipeline.StateOf[activity.Span](e.host, b)
 	if b.Flags.Has(buffers.Discontinuous) { // a queue has dropped windows
-		e.finish(u, b)
-	}
-	if speech && !u.open {
-		u.open, u.start = true, b.PTS
+		finishSpeech(speech, c, b)
 	}
 	now := b.PTS + b.Duration
-	u.paused = silence || u.paused && !speech
-	if !u.paused {
-		u.end = now
-	}
-	voice := voiceActivity{isSpeech: e.counts(u), start: u.start, end: u.end, settled: now}
-	if _, last := buffers.Attached[lastWindow](b); last || u.paused && now-u.end >= e.MinSilence {
-		e.finish(u, b)
-	} else if voice.isSpeech {
-		voice.settled = u.end
-	} else if u.open {
-		voice.settled = u.start
+	isOver := speech.Add(c, score, b.PTS, now)
+	voice := voiceActivity{isSpeech: speech.Counts(c), start: speech.Start, end: speech.End, settled: now}
+	switch window, _ := buffers.Attached[activity.Window](b); {
+	case isOver || window.IsLast:
+		finishSpeech(speech, c, b)
+	case voice.isSpeech:
+		voice.settled = speech.End
+	case speech.IsOpen:
+		voice.settled = speech.Start
 	}
 	buffers.Attach(b, voice)
 }
 
-// counts reports whether a stretch is open, and long enough for an event.
-func (e *VAD) counts(u *stretch) bool { return u.open && u.end-u.start >= e.MinSpeech }
-
-func (e *VAD) finish(u *stretch, b *buffers.Buffer) {
-	if e.counts(u) {
-		start, end := u.start.Seconds(), u.end.Seconds()
-		b.Events = append(b.Events, buffers.Event{Type: speechEvent, Start: &start, End: &end})
+func finishSpeech(speech *activity.Span, c activity.Criteria, b *buffers.Buffer) {
+	if speech.Counts(c) {
+		start, end := speech.Start.Seconds(), speech.End.Seconds()
+		b.Events = append(b.Events, buffers.Event{Type: activity.SpeechEvent, Start: &start, End: &end})
 	}
-	u.open = false
+	*speech = activity.Span{}
 }

@@ -30,9 +30,6 @@ type Window struct {
 	held    []float32 // the overlap, and then the samples that no window has had
 }
 
-// lastWindow is attached to the window that ends a stream or a file, or comes before a gap.
-type lastWindow struct{}
-
 func (*Window) needsMono() bool { return true }
 
 func (e *Window) neededRate() (rate int) {
@@ -100,9 +97,6 @@ func (e *Window) push(out pipeline.Output) error {
 	end := min(e.cut.size, len(e.held))
 	b := e.segment.give(e.held[e.cut.overlap:end])
 	defer b.Release() // the model's outputs may be attached on the way
-	if end == len(e.held) {
-		buffers.Attach(b, lastWindow{})
-	}
 	overlap := e.segment.to.period(int64(e.cut.overlap))
 	buffers.Attach(b, activity.Window{Origin: e.segment.origin, Overlap: overlap, IsLast: end == len(e.held)})
 	padding := make([]float32, e.cut.size-end)

@@ -72,6 +72,20 @@ func (d desk) furnishSounds() {
 		"labels": ["Glass", "Bark", "Alarm", "Smoke detector, smoke alarm"]}`)
 }
 
+// furnishSpeech puts the real models under their names, with something to hear.
+func (d desk) furnishSpeech() {
+	for name, file := range map[string]string{
+		"silero-vad": "models/silero_vad.onnx", "silero-vad.json": "models/silero_vad.json",
+		"moonshine-tiny": "zoo/moonshine_tiny.json", "moonshine_tokenizer.json": "zoo/moonshine_tokenizer.json",
+		"moonshine_tiny_encoder.onnx":        "zoo/moonshine_tiny_encoder.onnx",
+		"moonshine_tiny_decoder_merged.onnx": "zoo/moonshine_tiny_decoder_merged.onnx",
+		"jfk.wav":                            "media/audio/jfk.wav",
+	} {
+		d.must(os.Symlink(testenv.Shared(d.T, file), d.path(name)))
+	}
+	d.tool("ffmpeg", "-v error -t 3 -i jfk.wav talk.mp3")
+}
+
 // A line on a live source would never end, so it runs until a frame has reached each sink, with stand-ins for its
 // hardware.
 func TestTheManualsLinesRun(t *testing.T) {
@@ -87,11 +101,15 @@ func TestTheManualsLinesRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := desk{t, t.TempDir()}
 			d.must(os.CopyFS(d.folder, os.DirFS(room.folder)))
+			if strings.Contains(script, "transcribe") {
+				d.furnishSpeech()
+			}
 			for _, change := range [][2]string{
-				{`pipe-launch( '?(rtspsrc|udpsrc|v4l2src|funnel))`, "pipe-launch --explain$1"},
+				{`pipe-launch( '?(rtspsrc|udpsrc|v4l2src|pulsesrc|funnel))`, "pipe-launch --explain$1"},
 				{`rtsp://[^\s']+`, camera.URL}, {`port=500\d`, "address=127.0.0.1 port=0"},
 				{`mqtt://broker`, "mqtt://127.0.0.1:1"},
 				{`v4l2src`, "videotestsrc is-live=true"}, {`waylandsink`, "fakesink"},
+				{`pulsesrc`, "gst:audiotestsrc is-live=true"},
 				{`bin/`, ""}, {`export ONNXRUNTIME_LIB=.*`, ""},
 			} {
 				script = regexp.MustCompile(change[0]).ReplaceAllString(script, change[1])
