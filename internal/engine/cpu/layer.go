@@ -42,10 +42,6 @@ func (s *selector) layer(n *graph.Node) *task {
 			return s.integerProduct(l)
 		case isConv:
 			return s.convolution(l)
-		case l.core.ReadsByteWeights():
-			return s.byteMatMul(l)
-		case isRowByMatrices(l):
-			return s.rowByMatrices(l)
 		default:
 			return s.matMul(l)
 		}
@@ -79,6 +75,9 @@ func (s *selector) peel(l layer, uses int) (found []layer) {
 	switch n.Op.(type) {
 	case op.MatMul:
 		if _, attends := s.matchAttention(n); attends && hasPeeled { // that saves more than an epilogue does
+			return nil
+		}
+		if s.rowProduct(n) != nil && hasPeeled { // and so does that
 			return nil
 		}
 		return []layer{l}

@@ -36,17 +36,17 @@ func TestOneQueryReadsItsKeysAndValuesWhereTheyLie(t *testing.T) {
 	})
 }
 
-func TestAFewRowsReadLargeWeightsAsBytes(t *testing.T) {
+func TestOneRowReadsLargeWeightsAsBytes(t *testing.T) {
 	onEachSet(t, func(t *testing.T) {
 		for seed, dtype := range []array.DType{array.Uint8, array.Int8, array.Int8, array.Uint8} {
 			random := rand.New(rand.NewPCG(uint64(seed), 0))
-			rows, depth, columns := 1+seed, 256+seed, 1024+7*seed
+			depth, columns := 256+seed, 1056+7*seed
 			stored := array.New(array.Type{DType: dtype, Shape: array.Shape{depth, columns}})
 			for i := range stored.Data {
 				stored.Data[i] = byte(random.Uint32())
 			}
 			q := graph.Quantization{Scale: graph.Scalar(array.Float32, 0.001), Zero: graph.Scalar(dtype, 100)}
-			values, others := enginetest.Values(random, 1, rows, depth), enginetest.Values(random, 1, rows, columns)
+			values, others := enginetest.Values(random, 1, 1, depth), enginetest.Values(random, 1, 1, columns)
 			x, residual := graph.Input(values.Type), graph.Input(others.Type)
 			y := x.MatMul(graph.Const(stored).DequantizeStored(q))
 			if seed > 1 {

@@ -70,7 +70,7 @@ func (s *selector) choose(n *graph.Node) *task {
 	hasEmpty := slices.ContainsFunc(n.Args, func(arg *graph.Node) bool { return arg.Len() == 0 })
 	if n.DType == array.Float32 && !hasEmpty {
 		kernels = []func(*graph.Node) *task{
-			s.sample, s.shuffle, rearrangement, take, s.attention, s.layer, s.maxPool, s.formula,
+			s.sample, s.shuffle, rearrangement, take, s.attention, s.rowProduct, s.layer, s.maxPool, s.formula,
 		}
 	} else if !hasEmpty {
 		kernels = append(kernels, s.sample, s.layer, s.maxPool, argMax, argSort, s.formula, convertBytes, plainLoop)

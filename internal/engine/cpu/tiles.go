@@ -72,7 +72,8 @@ func newTiles(operands []value, axis, elements int) *tiles {
 			all[1], all[i] = all[i], all[1]
 		}
 	}
-	t.plane, t.outer = [2]dimension{rows: all[1], columns: all[0]}, all[2:len(all)-min(2, len(all)-2)]
+	t.plane = [2]dimension{rows: all[1], columns: all[0]}
+	t.outer = append(t.outer, all[2:len(all)-min(2, len(all)-2)]...) // a copy, so that the program keeps no more
 	short := all[0].size < kernel.ShortestRow && all[1].size > all[0].size
 	if short || axis != noAxis && !slices.Contains(all[0].strides[:], 1) {
 		t.plane[rows], t.plane[columns] = all[0], all[1]

@@ -122,17 +122,15 @@ func (n *Node) followReshape(from, to array.Shape) *Node {
 	return nil
 }
 
-// ReadsByteWeights reports whether n multiplies a few rows by a large matrix of weights that has one scale, as the last
+// ReadsByteWeights reports whether n multiplies one row by a large matrix of weights that has one scale, as the last
 // layer of a decoder does. Such weights are best kept as bytes: as floats they would take four times as long to read.
 func (n *Node) ReadsByteWeights() bool {
-	const mostRows, leastColumns, leastWeights = 4, 64, 1 << 18
-	if _, multiplies := n.Op.(op.MatMul); !multiplies || !n.Args[1].IsWeights() {
+	const leastColumns, leastWeights = 64, 1 << 18
+	if _, multiplies := n.Op.(op.MatMul); !multiplies || !n.Args[1].IsWeights() || n.Len() != n.Size(-1) {
 		return false
 	}
-	weights, columns := n.Args[1], n.Size(-1)
-	isLarge := columns >= leastColumns && weights.Len() >= leastWeights
-	isOneMatrix := weights.Len() == weights.Size(-2)*columns
-	return isLarge && isOneMatrix && n.Len() <= mostRows*columns && weights.Quantization().IsPerTensor()
+	weights := n.Args[1]
+	return n.Len() >= leastColumns && weights.Len() >= leastWeights && weights.Quantization().IsPerTensor()
 }
 
 // IsIntegerProduct reports whether n is an IntegerConv or an IntegerMatMul.

@@ -31,6 +31,8 @@ type cachePorts struct {
 	past, present int
 	// grows is set for attention to the tokens. That to the sound is computed in the first step alone.
 	grows bool
+	// isTransposed is set for the keys of the sound. They are kept with the positions last, as a query reads them.
+	isTransposed bool
 }
 
 // positionAxis is that along which a cache holds tokens, or frames of sound.
@@ -74,7 +76,17 @@ func cacheOf(decoder *graph.Model, input int) (cachePorts, error) {
 	if port.Rank() != 4 || port.Shape[1] == array.Open || port.Shape[3] == array.Open {
 		return cachePorts{}, fmt.Errorf("its input %q is %v, not [?,heads,?,depth]", port.Name, port.Type)
 	}
-	return cachePorts{past: input, present: present, grows: !strings.Contains(name, "encoder.")}, nil
+	cache := cachePorts{past: input, present: present, grows: !strings.Contains(name, "encoder.")}
+	cache.isTransposed = !cache.grows && strings.HasSuffix(name, ".key")
+	return cache, nil
+}
+
+// turned takes a cache from the decoder's layout to that in which it is kept, or back.
+func (c cachePorts) turned(cache *graph.Node) *graph.Node {
+	if c.isTransposed {
+		return cache.SwapAxes(positionAxis, positionAxis+1)
+	}
+	return cache
 }
 
 // emptyCache returns what the first step is given for a cache.

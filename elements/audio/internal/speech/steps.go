@@ -66,7 +66,7 @@ func (m *Model) defineFirstStep(t *engine.Tracer[*Session], s *Session) (*firstS
 		if err != nil {
 			return nil, err
 		}
-		outputs = append(outputs, padded)
+		outputs = append(outputs, cache.turned(padded))
 	}
 	step.next.Define = func(t *engine.Tracer[*Session], s *Session) (*nextStep, error) {
 		return m.defineNextStep(t, s, step)
@@ -87,7 +87,7 @@ func (m *Model) defineNextStep(t *engine.Tracer[*Session], s *Session, first *fi
 		if cache.grows {
 			return state[firstCacheOutput+i].ZeroPadded(positionAxis, positions)
 		}
-		return state[firstCacheOutput+i].ZeroPadded(positionAxis, frames)
+		return cache.turned(state[firstCacheOutput+i]).ZeroPadded(positionAxis, frames)
 	}
 	token, present, err := m.decode(state[tokenOutput], state[encodedOutput].ZeroPadded(1, frames), false, past)
 	if err != nil {

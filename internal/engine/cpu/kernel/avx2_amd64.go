@@ -10,25 +10,25 @@ var avx2Floats = productFamily{8, []productTile{
 	{8, avx2Floats8x1},
 	{6, avx2Floats6x2},
 	{4, avx2Floats4x3},
-}}
+}, productTile{1, avx2Floats1x3}}
 
 var avx2Words = productFamily{8, []productTile{
 	{8, avx2Words8x1},
 	{6, avx2Words6x2},
 	{4, avx2Words4x3},
-}}
+}, productTile{1, avx2Words1x3}}
 
 var avxvnniWords = productFamily{8, []productTile{
 	{8, avxvnniWords8x1},
 	{6, avxvnniWords6x2},
 	{4, avxvnniWords4x3},
-}}
+}, productTile{1, avxvnniWords1x3}}
 
 var avxvnniBytes = productFamily{8, []productTile{
 	{8, avxvnniBytes8x1},
 	{6, avxvnniBytes6x2},
 	{4, avxvnniBytes4x3},
-}}
+}, productTile{1, avxvnniBytes1x3}}
 
 var avx2Window = map[windowShape]func(windowArgs){
 	{1, 1, 1, true, false}:  avx2MaxPoolBy1,
@@ -152,6 +152,9 @@ func avx2Floats6x2(a productArgs)
 func avx2Floats4x3(a productArgs)
 
 //go:noescape
+func avx2Floats1x3(a productArgs)
+
+//go:noescape
 func avx2Words8x1(a productArgs)
 
 //go:noescape
@@ -159,6 +162,9 @@ func avx2Words6x2(a productArgs)
 
 //go:noescape
 func avx2Words4x3(a productArgs)
+
+//go:noescape
+func avx2Words1x3(a productArgs)
 
 //go:noescape
 func avxvnniWords8x1(a productArgs)
@@ -170,6 +176,9 @@ func avxvnniWords6x2(a productArgs)
 func avxvnniWords4x3(a productArgs)
 
 //go:noescape
+func avxvnniWords1x3(a productArgs)
+
+//go:noescape
 func avxvnniBytes8x1(a productArgs)
 
 //go:noescape
@@ -177,6 +186,15 @@ func avxvnniBytes6x2(a productArgs)
 
 //go:noescape
 func avxvnniBytes4x3(a productArgs)
+
+//go:noescape
+func avxvnniBytes1x3(a productArgs)
+
+//go:noescape
+func avx2RowOfFloats(a rowProductArgs)
+
+//go:noescape
+func avx2RowOfBytes(a rowProductArgs)
 
 //go:noescape
 func avx2MaxPoolBy1(a windowArgs)

@@ -2134,6 +2134,288 @@ skip16:
 	VZEROUPPER
 	RET
 
+// func avx2Floats1x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Floats1x3(SB), $808-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_panel_base+72(FP), DX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*4), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	MOVLQSX      4(SI), R8
+	VMOVUPS      192(DX), Y12
+	VMOVUPS      224(DX), Y13
+	VMOVUPS      256(DX), Y14
+	VBROADCASTSS (BX)(R8*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	MOVLQSX      8(SI), R8
+	VMOVUPS      288(DX), Y12
+	VMOVUPS      320(DX), Y13
+	VMOVUPS      352(DX), Y14
+	VBROADCASTSS (BX)(R8*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	MOVLQSX      12(SI), R8
+	VMOVUPS      384(DX), Y12
+	VMOVUPS      416(DX), Y13
+	VMOVUPS      448(DX), Y14
+	VBROADCASTSS (BX)(R8*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+384, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*4), Y15
+	VFMADD231PS  Y12, Y15, Y0
+	VFMADD231PS  Y13, Y15, Y1
+	VFMADD231PS  Y14, Y15, Y2
+	ADDQ         $+4, SI
+	ADDQ         $+96, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ    $+1, DI
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip6
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip6:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip8
+	JMP  activated7
+
+skip8:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip9
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y14, Y2
+	JMP          activated7
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMINPS       Y0, Y15, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMINPS       Y1, Y15, Y1
+	VMAXPS       Y2, Y14, Y2
+	VMINPS       Y2, Y15, Y2
+	JMP          activated7
+
+skip10:
+	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
+	JNE         skip11
+	LEAQ        40(SP), DX
+	ANDQ        $-32, DX
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y2, 128(DX)
+	VMOVUPS     splatc2b16666<>+0(SB), Y14
+	VMOVUPS     splat42b0999a<>+0(SB), Y15
+	VMAXPS      Y0, Y14, Y0
+	VMINPS      Y0, Y15, Y0
+	VMAXPS      Y1, Y14, Y1
+	VMINPS      Y1, Y15, Y1
+	VMAXPS      Y2, Y14, Y2
+	VMINPS      Y2, Y15, Y2
+	VMOVUPS     splat4b40007f<>+0(SB), Y14
+	VMOVUPS     splatbfb8aa3b<>+0(SB), Y15
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 32(DX)
+	VFMSUB213PS Y12, Y15, Y0
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 96(DX)
+	VFMSUB213PS Y12, Y15, Y1
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 160(DX)
+	VFMSUB213PS Y12, Y15, Y2
+	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
+	VMOVUPS     splat3c1e743a<>+0(SB), Y14
+	VMOVUPS     splat3d635b61<>+0(SB), Y15
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y0, Y12
+	VFMADD213PS Y15, Y0, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y1, Y12
+	VFMADD213PS Y15, Y1, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y1
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y2, Y12
+	VFMADD213PS Y15, Y2, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y15
+	VFMADD132PS 32(DX), Y15, Y0
+	VMOVUPS     (DX), Y12
+	VDIVPS      Y0, Y12, Y0
+	VFMADD132PS 96(DX), Y15, Y1
+	VMOVUPS     64(DX), Y12
+	VDIVPS      Y1, Y12, Y1
+	VFMADD132PS 160(DX), Y15, Y2
+	VMOVUPS     128(DX), Y12
+	VDIVPS      Y2, Y12, Y2
+	JMP         activated7
+
+skip11:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip12
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMULPS       Y0, Y14, Y12
+	VBLENDVPS    Y0, Y12, Y0, Y0
+	VMULPS       Y1, Y14, Y12
+	VBLENDVPS    Y1, Y12, Y1, Y1
+	VMULPS       Y2, Y14, Y12
+	VBLENDVPS    Y2, Y12, Y2, Y2
+	JMP          activated7
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y0, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y0, Y0
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y1, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y1, Y1
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y2, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y2, Y2
+	JMP          activated7
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+	JMP          activated7
+
+skip14:
+activated7:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+
+skip15:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip16
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip16:
+	MOVQ     a_out_base+24(FP), DX
+	MOVQ     a_last+144(FP), BX
+	MOVLQSX  4(AX), SI
+	LEAQ     (DX)(SI*4), SI
+	VMOVUPS  Y0, (SI)
+	VMOVUPS  Y1, 32(SI)
+	VMOVUPS  Y2, (SI)(BX*4)
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func avx2Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
 TEXT ·avx2Words8x1(SB), $808-312
@@ -4812,6 +5094,362 @@ skip19:
 done18:
 	ADDQ     $+48, AX
 	SUBQ     $+4, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx2Words1x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avx2Words1x3(SB), $808-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS (DX), Y13
+	VPSUBD  Y13, Y12, Y0
+	VMOVUPS 32(DX), Y13
+	VPSUBD  Y13, Y12, Y1
+	VMOVUPS (DX)(BX*4), Y13
+	VPSUBD  Y13, Y12, Y2
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*2), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y11
+	VMOVUPS      128(DX), Y12
+	VMOVUPS      160(DX), Y13
+	VBROADCASTSS (BX)(R8*2), Y15
+	VPMADDWD     Y11, Y15, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y2, Y2
+	MOVLQSX      4(SI), R8
+	VMOVUPS      192(DX), Y11
+	VMOVUPS      224(DX), Y12
+	VMOVUPS      256(DX), Y13
+	VBROADCASTSS (BX)(R8*2), Y15
+	VPMADDWD     Y11, Y15, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y2, Y2
+	MOVLQSX      8(SI), R8
+	VMOVUPS      288(DX), Y11
+	VMOVUPS      320(DX), Y12
+	VMOVUPS      352(DX), Y13
+	VBROADCASTSS (BX)(R8*2), Y15
+	VPMADDWD     Y11, Y15, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y2, Y2
+	MOVLQSX      12(SI), R8
+	VMOVUPS      384(DX), Y11
+	VMOVUPS      416(DX), Y12
+	VMOVUPS      448(DX), Y13
+	VBROADCASTSS (BX)(R8*2), Y15
+	VPMADDWD     Y11, Y15, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y2, Y2
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+384, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y11
+	VMOVUPS      128(DX), Y12
+	VMOVUPS      160(DX), Y13
+	VBROADCASTSS (BX)(R8*2), Y15
+	VPMADDWD     Y11, Y15, Y14
+	VPADDD       Y14, Y0, Y0
+	VPMADDWD     Y12, Y15, Y14
+	VPMADDWD     Y13, Y15, Y15
+	VPADDD       Y14, Y1, Y1
+	VPADDD       Y15, Y2, Y2
+	ADDQ         $+4, SI
+	ADDQ         $+96, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y14, Y2
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMINPS       Y0, Y15, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMINPS       Y1, Y15, Y1
+	VMAXPS       Y2, Y14, Y2
+	VMINPS       Y2, Y15, Y2
+	JMP          activated8
+
+skip11:
+	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
+	JNE         skip12
+	LEAQ        40(SP), DX
+	ANDQ        $-32, DX
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y2, 128(DX)
+	VMOVUPS     splatc2b16666<>+0(SB), Y14
+	VMOVUPS     splat42b0999a<>+0(SB), Y15
+	VMAXPS      Y0, Y14, Y0
+	VMINPS      Y0, Y15, Y0
+	VMAXPS      Y1, Y14, Y1
+	VMINPS      Y1, Y15, Y1
+	VMAXPS      Y2, Y14, Y2
+	VMINPS      Y2, Y15, Y2
+	VMOVUPS     splat4b40007f<>+0(SB), Y14
+	VMOVUPS     splatbfb8aa3b<>+0(SB), Y15
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 32(DX)
+	VFMSUB213PS Y12, Y15, Y0
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 96(DX)
+	VFMSUB213PS Y12, Y15, Y1
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 160(DX)
+	VFMSUB213PS Y12, Y15, Y2
+	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
+	VMOVUPS     splat3c1e743a<>+0(SB), Y14
+	VMOVUPS     splat3d635b61<>+0(SB), Y15
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y0, Y12
+	VFMADD213PS Y15, Y0, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y1, Y12
+	VFMADD213PS Y15, Y1, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y1
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y2, Y12
+	VFMADD213PS Y15, Y2, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y15
+	VFMADD132PS 32(DX), Y15, Y0
+	VMOVUPS     (DX), Y12
+	VDIVPS      Y0, Y12, Y0
+	VFMADD132PS 96(DX), Y15, Y1
+	VMOVUPS     64(DX), Y12
+	VDIVPS      Y1, Y12, Y1
+	VFMADD132PS 160(DX), Y15, Y2
+	VMOVUPS     128(DX), Y12
+	VDIVPS      Y2, Y12, Y2
+	JMP         activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMULPS       Y0, Y14, Y12
+	VBLENDVPS    Y0, Y12, Y0, Y0
+	VMULPS       Y1, Y14, Y12
+	VBLENDVPS    Y1, Y12, Y1, Y1
+	VMULPS       Y2, Y14, Y12
+	VBLENDVPS    Y2, Y12, Y2, Y2
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y0, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y0, Y0
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y1, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y1, Y1
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y2, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y2, Y2
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
+	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
+	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
+	VMOVUPS      packedOrder<>+0(SB), Y15
+	VMINPS       Y0, Y12, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMINPS       Y1, Y12, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMINPS       Y2, Y12, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y1, Y0, Y0
+	VPADDSW      Y13, Y0, Y0
+	VPACKSSDW    Y2, Y2, Y2
+	VPADDSW      Y13, Y2, Y2
+	VPACKUSWB    Y2, Y0, Y0
+	VPMAXUB      Y14, Y0, Y0
+	VPERMD       Y0, Y15, Y0
+	MOVQ         a_out_base+24(FP), DX
+	MOVQ         a_last+144(FP), BX
+	MOVLQSX      4(AX), SI
+	LEAQ         (DX)(SI*1), SI
+	VMOVQ        X0, (SI)
+	VMOVHPS      X0, 8(SI)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
 	JG       again1
 	VLDMXCSR (SP)
 	VZEROUPPER
@@ -7975,6 +8613,407 @@ done18:
 	VZEROUPPER
 	RET
 
+// func avxvnniWords1x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avxvnniWords1x3(SB), $808-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS (DX), Y13
+	VPSUBD  Y13, Y12, Y0
+	VMOVUPS 32(DX), Y13
+	VPSUBD  Y13, Y12, Y1
+	VMOVUPS (DX)(BX*4), Y13
+	VPSUBD  Y13, Y12, Y2
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*2), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*2), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xd6
+	MOVLQSX      4(SI), R8
+	VMOVUPS      192(DX), Y12
+	VMOVUPS      224(DX), Y13
+	VMOVUPS      256(DX), Y14
+	VBROADCASTSS (BX)(R8*2), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xd6
+	MOVLQSX      8(SI), R8
+	VMOVUPS      288(DX), Y12
+	VMOVUPS      320(DX), Y13
+	VMOVUPS      352(DX), Y14
+	VBROADCASTSS (BX)(R8*2), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xd6
+	MOVLQSX      12(SI), R8
+	VMOVUPS      384(DX), Y12
+	VMOVUPS      416(DX), Y13
+	VMOVUPS      448(DX), Y14
+	VBROADCASTSS (BX)(R8*2), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xd6
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+384, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*2), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x52
+	BYTE         $0xd6
+	ADDQ         $+4, SI
+	ADDQ         $+96, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y14, Y2
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMINPS       Y0, Y15, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMINPS       Y1, Y15, Y1
+	VMAXPS       Y2, Y14, Y2
+	VMINPS       Y2, Y15, Y2
+	JMP          activated8
+
+skip11:
+	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
+	JNE         skip12
+	LEAQ        40(SP), DX
+	ANDQ        $-32, DX
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y2, 128(DX)
+	VMOVUPS     splatc2b16666<>+0(SB), Y14
+	VMOVUPS     splat42b0999a<>+0(SB), Y15
+	VMAXPS      Y0, Y14, Y0
+	VMINPS      Y0, Y15, Y0
+	VMAXPS      Y1, Y14, Y1
+	VMINPS      Y1, Y15, Y1
+	VMAXPS      Y2, Y14, Y2
+	VMINPS      Y2, Y15, Y2
+	VMOVUPS     splat4b40007f<>+0(SB), Y14
+	VMOVUPS     splatbfb8aa3b<>+0(SB), Y15
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 32(DX)
+	VFMSUB213PS Y12, Y15, Y0
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 96(DX)
+	VFMSUB213PS Y12, Y15, Y1
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 160(DX)
+	VFMSUB213PS Y12, Y15, Y2
+	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
+	VMOVUPS     splat3c1e743a<>+0(SB), Y14
+	VMOVUPS     splat3d635b61<>+0(SB), Y15
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y0, Y12
+	VFMADD213PS Y15, Y0, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y1, Y12
+	VFMADD213PS Y15, Y1, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y1
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y2, Y12
+	VFMADD213PS Y15, Y2, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y15
+	VFMADD132PS 32(DX), Y15, Y0
+	VMOVUPS     (DX), Y12
+	VDIVPS      Y0, Y12, Y0
+	VFMADD132PS 96(DX), Y15, Y1
+	VMOVUPS     64(DX), Y12
+	VDIVPS      Y1, Y12, Y1
+	VFMADD132PS 160(DX), Y15, Y2
+	VMOVUPS     128(DX), Y12
+	VDIVPS      Y2, Y12, Y2
+	JMP         activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMULPS       Y0, Y14, Y12
+	VBLENDVPS    Y0, Y12, Y0, Y0
+	VMULPS       Y1, Y14, Y12
+	VBLENDVPS    Y1, Y12, Y1, Y1
+	VMULPS       Y2, Y14, Y12
+	VBLENDVPS    Y2, Y12, Y2, Y2
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y0, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y0, Y0
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y1, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y1, Y1
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y2, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y2, Y2
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
+	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
+	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
+	VMOVUPS      packedOrder<>+0(SB), Y15
+	VMINPS       Y0, Y12, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMINPS       Y1, Y12, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMINPS       Y2, Y12, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y1, Y0, Y0
+	VPADDSW      Y13, Y0, Y0
+	VPACKSSDW    Y2, Y2, Y2
+	VPADDSW      Y13, Y2, Y2
+	VPACKUSWB    Y2, Y0, Y0
+	VPMAXUB      Y14, Y0, Y0
+	VPERMD       Y0, Y15, Y0
+	MOVQ         a_out_base+24(FP), DX
+	MOVQ         a_last+144(FP), BX
+	MOVLQSX      4(AX), SI
+	LEAQ         (DX)(SI*1), SI
+	VMOVQ        X0, (SI)
+	VMOVHPS      X0, 8(SI)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func avxvnniBytes8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX2, FMA3
 TEXT ·avxvnniBytes8x1(SB), $808-312
@@ -11130,6 +12169,532 @@ done18:
 	SUBQ     $+4, a_rows_len+104(FP)
 	JG       again1
 	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avxvnniBytes1x3(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·avxvnniBytes1x3(SB), $808-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS (DX), Y13
+	VPSUBD  Y13, Y12, Y0
+	VMOVUPS 32(DX), Y13
+	VPSUBD  Y13, Y12, Y1
+	VMOVUPS (DX)(BX*4), Y13
+	VPSUBD  Y13, Y12, Y2
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*1), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*1), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xd6
+	MOVLQSX      4(SI), R8
+	VMOVUPS      192(DX), Y12
+	VMOVUPS      224(DX), Y13
+	VMOVUPS      256(DX), Y14
+	VBROADCASTSS (BX)(R8*1), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xd6
+	MOVLQSX      8(SI), R8
+	VMOVUPS      288(DX), Y12
+	VMOVUPS      320(DX), Y13
+	VMOVUPS      352(DX), Y14
+	VBROADCASTSS (BX)(R8*1), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xd6
+	MOVLQSX      12(SI), R8
+	VMOVUPS      384(DX), Y12
+	VMOVUPS      416(DX), Y13
+	VMOVUPS      448(DX), Y14
+	VBROADCASTSS (BX)(R8*1), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xd6
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+384, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      96(DX), Y12
+	VMOVUPS      128(DX), Y13
+	VMOVUPS      160(DX), Y14
+	VBROADCASTSS (BX)(R8*1), Y15
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xc4
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xcd
+	BYTE         $0xc4
+	BYTE         $0xc2
+	BYTE         $0x05
+	BYTE         $0x50
+	BYTE         $0xd6
+	ADDQ         $+4, SI
+	ADDQ         $+96, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Y12
+	VMOVUPS   (BX), Y13
+	VCVTDQ2PS Y0, Y0
+	VMULPS    Y12, Y0, Y0
+	VADDPS    Y13, Y0, Y0
+	VMOVUPS   32(DX), Y12
+	VMOVUPS   32(BX), Y13
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y12, Y1, Y1
+	VADDPS    Y13, Y1, Y1
+	VMOVUPS   (DX)(SI*4), Y12
+	VMOVUPS   (BX)(SI*4), Y13
+	VCVTDQ2PS Y2, Y2
+	VMULPS    Y12, Y2, Y2
+	VADDPS    Y13, Y2, Y2
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMAXPS       Y2, Y14, Y2
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMAXPS       Y0, Y14, Y0
+	VMINPS       Y0, Y15, Y0
+	VMAXPS       Y1, Y14, Y1
+	VMINPS       Y1, Y15, Y1
+	VMAXPS       Y2, Y14, Y2
+	VMINPS       Y2, Y15, Y2
+	JMP          activated8
+
+skip11:
+	CMPQ        a_epilogue_Activation_Function+168(FP), $+3
+	JNE         skip12
+	LEAQ        40(SP), DX
+	ANDQ        $-32, DX
+	VMOVUPS     Y0, (DX)
+	VMOVUPS     Y1, 64(DX)
+	VMOVUPS     Y2, 128(DX)
+	VMOVUPS     splatc2b16666<>+0(SB), Y14
+	VMOVUPS     splat42b0999a<>+0(SB), Y15
+	VMAXPS      Y0, Y14, Y0
+	VMINPS      Y0, Y15, Y0
+	VMAXPS      Y1, Y14, Y1
+	VMINPS      Y1, Y15, Y1
+	VMAXPS      Y2, Y14, Y2
+	VMINPS      Y2, Y15, Y2
+	VMOVUPS     splat4b40007f<>+0(SB), Y14
+	VMOVUPS     splatbfb8aa3b<>+0(SB), Y15
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y0, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 32(DX)
+	VFMSUB213PS Y12, Y15, Y0
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y1, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 96(DX)
+	VFMSUB213PS Y12, Y15, Y1
+	VMOVAPS     Y14, Y13
+	VFMADD231PS Y2, Y15, Y13
+	VSUBPS      Y14, Y13, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VMOVUPS     Y13, 160(DX)
+	VFMSUB213PS Y12, Y15, Y2
+	VMOVUPS     splat3aadf5e7<>+0(SB), Y13
+	VMOVUPS     splat3c1e743a<>+0(SB), Y14
+	VMOVUPS     splat3d635b61<>+0(SB), Y15
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y0, Y12
+	VFMADD213PS Y15, Y0, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y0, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y0
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y1, Y12
+	VFMADD213PS Y15, Y1, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y1, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y1
+	VMOVAPS     Y13, Y12
+	VFMADD213PS Y14, Y2, Y12
+	VFMADD213PS Y15, Y2, Y12
+	VFMADD213PS splat3e75fce1<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f317215<>+0(SB), Y2, Y12
+	VFMADD213PS splat3f800000<>+0(SB), Y12, Y2
+	VMOVUPS     splat3f800000<>+0(SB), Y15
+	VFMADD132PS 32(DX), Y15, Y0
+	VMOVUPS     (DX), Y12
+	VDIVPS      Y0, Y12, Y0
+	VFMADD132PS 96(DX), Y15, Y1
+	VMOVUPS     64(DX), Y12
+	VDIVPS      Y1, Y12, Y1
+	VFMADD132PS 160(DX), Y15, Y2
+	VMOVUPS     128(DX), Y12
+	VDIVPS      Y2, Y12, Y2
+	JMP         activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMULPS       Y0, Y14, Y12
+	VBLENDVPS    Y0, Y12, Y0, Y0
+	VMULPS       Y1, Y14, Y12
+	VBLENDVPS    Y1, Y12, Y1, Y1
+	VMULPS       Y2, Y14, Y12
+	VBLENDVPS    Y2, Y12, Y2, Y2
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y0, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y0, Y0
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y1, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y1, Y1
+	VMOVAPS      Y15, Y12
+	VFMADD231PS  Y2, Y14, Y12
+	VMAXPS       splat00000000<>+0(SB), Y12, Y12
+	VMINPS       splat3f800000<>+0(SB), Y12, Y12
+	VMULPS       Y12, Y2, Y2
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Y14
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Y14
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Y15
+	VFMADD213PS  Y15, Y14, Y0
+	VFMADD213PS  Y15, Y14, Y1
+	VFMADD213PS  Y15, Y14, Y2
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Y12
+	VADDPS  Y12, Y0, Y0
+	VMOVUPS 32(SI), Y12
+	VADDPS  Y12, Y1, Y1
+	VMOVUPS (SI)(BX*4), Y12
+	VADDPS  Y12, Y2, Y2
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 32(SI)
+	VMOVUPS Y2, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS a_epilogue_Narrowing_highest+220(FP), Y12
+	VBROADCASTSS a_epilogue_Narrowing_zeros+224(FP), Y13
+	VBROADCASTSS a_epilogue_Narrowing_lows+228(FP), Y14
+	VMOVUPS      packedOrder<>+0(SB), Y15
+	VMINPS       Y0, Y12, Y0
+	VCVTPS2DQ    Y0, Y0
+	VMINPS       Y1, Y12, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMINPS       Y2, Y12, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y1, Y0, Y0
+	VPADDSW      Y13, Y0, Y0
+	VPACKSSDW    Y2, Y2, Y2
+	VPADDSW      Y13, Y2, Y2
+	VPACKUSWB    Y2, Y0, Y0
+	VPMAXUB      Y14, Y0, Y0
+	VPERMD       Y0, Y15, Y0
+	MOVQ         a_out_base+24(FP), DX
+	MOVQ         a_last+144(FP), BX
+	MOVLQSX      4(AX), SI
+	LEAQ         (DX)(SI*1), SI
+	VMOVQ        X0, (SI)
+	VMOVHPS      X0, 8(SI)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx2RowOfFloats(a struct{out []byte; x []byte; matrix []byte; columns [6]int; xStep int; down int; depth int; lanes int; zeros uint32; scale float32})
+// Requires: AVX, FMA3
+TEXT ·avx2RowOfFloats(SB), $8-160
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_columns_0+72(FP), AX
+	VXORPS   Y0, Y0, Y0
+	MOVQ     a_columns_1+80(FP), CX
+	VXORPS   Y1, Y1, Y1
+	MOVQ     a_columns_2+88(FP), DX
+	VXORPS   Y2, Y2, Y2
+	MOVQ     a_columns_3+96(FP), BX
+	VXORPS   Y3, Y3, Y3
+	MOVQ     a_columns_4+104(FP), SI
+	VXORPS   Y4, Y4, Y4
+	MOVQ     a_columns_5+112(FP), DI
+	VXORPS   Y5, Y5, Y5
+	MOVQ     a_x_base+24(FP), R8
+	MOVQ     a_matrix_base+48(FP), R9
+	MOVQ     a_xStep+120(FP), R10
+	MOVQ     a_down+128(FP), R11
+	MOVQ     a_depth+136(FP), R12
+
+again1:
+	VBROADCASTSS (R8), Y12
+	VFMADD231PS  (R9)(AX*4), Y12, Y0
+	VFMADD231PS  (R9)(CX*4), Y12, Y1
+	VFMADD231PS  (R9)(DX*4), Y12, Y2
+	VFMADD231PS  (R9)(BX*4), Y12, Y3
+	VFMADD231PS  (R9)(SI*4), Y12, Y4
+	VFMADD231PS  (R9)(DI*4), Y12, Y5
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	SUBQ         $+1, R12
+	JG           again1
+	MOVQ         a_out_base+0(FP), R8
+	VMOVUPS      Y0, (R8)(AX*4)
+	VMOVUPS      Y1, (R8)(CX*4)
+	VMOVUPS      Y2, (R8)(DX*4)
+	VMOVUPS      Y3, (R8)(BX*4)
+	VMOVUPS      Y4, (R8)(SI*4)
+	VMOVUPS      Y5, (R8)(DI*4)
+	VLDMXCSR     (SP)
+	VZEROUPPER
+	RET
+
+// func avx2RowOfBytes(a struct{out []byte; x []byte; matrix []byte; columns [6]int; xStep int; down int; depth int; lanes int; zeros uint32; scale float32})
+// Requires: AVX, AVX2, FMA3
+TEXT ·avx2RowOfBytes(SB), $8-160
+	VSTMXCSR     (SP)
+	MOVL         (SP), AX
+	ORL          $0x00008040, AX
+	MOVL         AX, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         a_columns_0+72(FP), AX
+	VXORPS       Y0, Y0, Y0
+	MOVQ         a_columns_1+80(FP), CX
+	VXORPS       Y1, Y1, Y1
+	MOVQ         a_columns_2+88(FP), DX
+	VXORPS       Y2, Y2, Y2
+	MOVQ         a_columns_3+96(FP), BX
+	VXORPS       Y3, Y3, Y3
+	MOVQ         a_columns_4+104(FP), SI
+	VXORPS       Y4, Y4, Y4
+	MOVQ         a_columns_5+112(FP), DI
+	VXORPS       Y5, Y5, Y5
+	VBROADCASTSS a_zeros+152(FP), Y14
+	VPSRLD       $0x18, Y14, Y14
+	MOVQ         a_x_base+24(FP), R8
+	MOVQ         a_matrix_base+48(FP), R9
+	MOVQ         a_xStep+120(FP), R10
+	MOVQ         a_down+128(FP), R11
+	MOVQ         a_depth+136(FP), R12
+
+again1:
+	VBROADCASTSS (R8), Y12
+	VPMOVZXBD    (R9)(AX*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VPMOVZXBD    (R9)(CX*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y1
+	VPMOVZXBD    (R9)(DX*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VPMOVZXBD    (R9)(BX*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y3
+	VPMOVZXBD    (R9)(SI*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y4
+	VPMOVZXBD    (R9)(DI*1), Y13
+	VPSUBD       Y14, Y13, Y13
+	VCVTDQ2PS    Y13, Y13
+	VFMADD231PS  Y13, Y12, Y5
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	SUBQ         $+1, R12
+	JG           again1
+	VBROADCASTSS a_scale+156(FP), Y12
+	VMULPS       Y12, Y0, Y0
+	VMULPS       Y12, Y1, Y1
+	VMULPS       Y12, Y2, Y2
+	VMULPS       Y12, Y3, Y3
+	VMULPS       Y12, Y4, Y4
+	VMULPS       Y12, Y5, Y5
+	MOVQ         a_out_base+0(FP), R8
+	VMOVUPS      Y0, (R8)(AX*4)
+	VMOVUPS      Y1, (R8)(CX*4)
+	VMOVUPS      Y2, (R8)(DX*4)
+	VMOVUPS      Y3, (R8)(BX*4)
+	VMOVUPS      Y4, (R8)(SI*4)
+	VMOVUPS      Y5, (R8)(DI*4)
+	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
 

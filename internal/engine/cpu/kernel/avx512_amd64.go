@@ -11,28 +11,28 @@ var avx512Floats = productFamily{16, []productTile{
 	{8, avx512Floats8x2},
 	{8, avx512Floats8x3},
 	{6, avx512Floats6x4},
-}}
+}, productTile{1, avx512Floats1x4}}
 
 var avx512Words = productFamily{16, []productTile{
 	{8, avx512Words8x1},
 	{8, avx512Words8x2},
 	{8, avx512Words8x3},
 	{6, avx512Words6x4},
-}}
+}, productTile{1, avx512Words1x4}}
 
 var avx512vnniWords = productFamily{16, []productTile{
 	{8, avx512vnniWords8x1},
 	{8, avx512vnniWords8x2},
 	{8, avx512vnniWords8x3},
 	{6, avx512vnniWords6x4},
-}}
+}, productTile{1, avx512vnniWords1x4}}
 
 var avx512vnniBytes = productFamily{16, []productTile{
 	{8, avx512vnniBytes8x1},
 	{8, avx512vnniBytes8x2},
 	{8, avx512vnniBytes8x3},
 	{6, avx512vnniBytes6x4},
-}}
+}, productTile{1, avx512vnniBytes1x4}}
 
 var avx512Window = map[windowShape]func(windowArgs){
 	{1, 1, 1, true, false}:  avx512MaxPoolBy1,
@@ -159,6 +159,9 @@ func avx512Floats8x3(a productArgs)
 func avx512Floats6x4(a productArgs)
 
 //go:noescape
+func avx512Floats1x4(a productArgs)
+
+//go:noescape
 func avx512Words8x1(a productArgs)
 
 //go:noescape
@@ -169,6 +172,9 @@ func avx512Words8x3(a productArgs)
 
 //go:noescape
 func avx512Words6x4(a productArgs)
+
+//go:noescape
+func avx512Words1x4(a productArgs)
 
 //go:noescape
 func avx512vnniWords8x1(a productArgs)
@@ -183,6 +189,9 @@ func avx512vnniWords8x3(a productArgs)
 func avx512vnniWords6x4(a productArgs)
 
 //go:noescape
+func avx512vnniWords1x4(a productArgs)
+
+//go:noescape
 func avx512vnniBytes8x1(a productArgs)
 
 //go:noescape
@@ -193,6 +202,15 @@ func avx512vnniBytes8x3(a productArgs)
 
 //go:noescape
 func avx512vnniBytes6x4(a productArgs)
+
+//go:noescape
+func avx512vnniBytes1x4(a productArgs)
+
+//go:noescape
+func avx512RowOfFloats(a rowProductArgs)
+
+//go:noescape
+func avx512RowOfBytes(a rowProductArgs)
 
 //go:noescape
 func avx512MaxPoolBy1(a windowArgs)

@@ -4058,6 +4058,338 @@ skip16:
 	VZEROUPPER
 	RET
 
+// func avx512Floats1x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Floats1x4(SB), $3656-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_panel_base+72(FP), DX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*4), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z0
+	VFMADD231PS  Z28, Z31, Z1
+	VFMADD231PS  Z29, Z31, Z2
+	VFMADD231PS  Z30, Z31, Z3
+	MOVLQSX      4(SI), R8
+	VMOVUPS      512(DX), Z27
+	VMOVUPS      576(DX), Z28
+	VMOVUPS      640(DX), Z29
+	VMOVUPS      704(DX), Z30
+	VBROADCASTSS (BX)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z0
+	VFMADD231PS  Z28, Z31, Z1
+	VFMADD231PS  Z29, Z31, Z2
+	VFMADD231PS  Z30, Z31, Z3
+	MOVLQSX      8(SI), R8
+	VMOVUPS      768(DX), Z27
+	VMOVUPS      832(DX), Z28
+	VMOVUPS      896(DX), Z29
+	VMOVUPS      960(DX), Z30
+	VBROADCASTSS (BX)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z0
+	VFMADD231PS  Z28, Z31, Z1
+	VFMADD231PS  Z29, Z31, Z2
+	VFMADD231PS  Z30, Z31, Z3
+	MOVLQSX      12(SI), R8
+	VMOVUPS      1024(DX), Z27
+	VMOVUPS      1088(DX), Z28
+	VMOVUPS      1152(DX), Z29
+	VMOVUPS      1216(DX), Z30
+	VBROADCASTSS (BX)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z0
+	VFMADD231PS  Z28, Z31, Z1
+	VFMADD231PS  Z29, Z31, Z2
+	VFMADD231PS  Z30, Z31, Z3
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+1024, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*4), Z31
+	VFMADD231PS  Z27, Z31, Z0
+	VFMADD231PS  Z28, Z31, Z1
+	VFMADD231PS  Z29, Z31, Z2
+	VFMADD231PS  Z30, Z31, Z3
+	ADDQ         $+4, SI
+	ADDQ         $+256, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ    $+1, DI
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip6
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip6:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip8
+	JMP  activated7
+
+skip8:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip9
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMAXPS       Z3, Z30, Z3
+	JMP          activated7
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMINPS       Z0, Z31, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMINPS       Z1, Z31, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMINPS       Z2, Z31, Z2
+	VMAXPS       Z3, Z30, Z3
+	VMINPS       Z3, Z31, Z3
+	JMP          activated7
+
+skip10:
+	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
+	JNE              skip11
+	LEAQ             72(SP), DX
+	ANDQ             $-64, DX
+	VMOVUPS          Z0, (DX)
+	VMOVUPS          Z1, 128(DX)
+	VMOVUPS          Z2, 256(DX)
+	VMOVUPS          Z3, 384(DX)
+	VBROADCASTSS     splatc2b16666<>+0(SB), Z30
+	VBROADCASTSS     splat42b0999a<>+0(SB), Z31
+	VMAXPS           Z0, Z30, Z0
+	VMINPS           Z0, Z31, Z0
+	VMAXPS           Z1, Z30, Z1
+	VMINPS           Z1, Z31, Z1
+	VMAXPS           Z2, Z30, Z2
+	VMINPS           Z2, Z31, Z2
+	VMAXPS           Z3, Z30, Z3
+	VMINPS           Z3, Z31, Z3
+	VBROADCASTSS     splat4b40007f<>+0(SB), Z30
+	VBROADCASTSS     splatbfb8aa3b<>+0(SB), Z31
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z0, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 64(DX)
+	VFMSUB213PS      Z28, Z31, Z0
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z1, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 192(DX)
+	VFMSUB213PS      Z28, Z31, Z1
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z2, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 320(DX)
+	VFMSUB213PS      Z28, Z31, Z2
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z3, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 448(DX)
+	VFMSUB213PS      Z28, Z31, Z3
+	VBROADCASTSS     splat3aadf5e7<>+0(SB), Z29
+	VBROADCASTSS     splat3c1e743a<>+0(SB), Z30
+	VBROADCASTSS     splat3d635b61<>+0(SB), Z31
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z0, Z28
+	VFMADD213PS      Z31, Z0, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z0
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z1, Z28
+	VFMADD213PS      Z31, Z1, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z1
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z2, Z28
+	VFMADD213PS      Z31, Z2, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z2
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z3, Z28
+	VFMADD213PS      Z31, Z3, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z3
+	VBROADCASTSS     splat3f800000<>+0(SB), Z31
+	VFMADD132PS      64(DX), Z31, Z0
+	VMOVUPS          (DX), Z28
+	VDIVPS           Z0, Z28, Z0
+	VFMADD132PS      192(DX), Z31, Z1
+	VMOVUPS          128(DX), Z28
+	VDIVPS           Z1, Z28, Z1
+	VFMADD132PS      320(DX), Z31, Z2
+	VMOVUPS          256(DX), Z28
+	VDIVPS           Z2, Z28, Z2
+	VFMADD132PS      448(DX), Z31, Z3
+	VMOVUPS          384(DX), Z28
+	VDIVPS           Z3, Z28, Z3
+	JMP              activated7
+
+skip11:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip12
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMULPS       Z0, Z30, Z28
+	VPMOVD2M     Z0, K2
+	VBLENDMPS    Z28, Z0, K2, Z0
+	VMULPS       Z1, Z30, Z28
+	VPMOVD2M     Z1, K2
+	VBLENDMPS    Z28, Z1, K2, Z1
+	VMULPS       Z2, Z30, Z28
+	VPMOVD2M     Z2, K2
+	VBLENDMPS    Z28, Z2, K2, Z2
+	VMULPS       Z3, Z30, Z28
+	VPMOVD2M     Z3, K2
+	VBLENDMPS    Z28, Z3, K2, Z3
+	JMP          activated7
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z0, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z0, Z0
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z1, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z1, Z1
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z2, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z2, Z2
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z3, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z3, Z3
+	JMP          activated7
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+	JMP          activated7
+
+skip14:
+activated7:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+
+skip15:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip16
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip16:
+	MOVQ     a_out_base+24(FP), DX
+	MOVQ     a_last+144(FP), BX
+	MOVLQSX  4(AX), SI
+	LEAQ     (DX)(SI*4), SI
+	VMOVUPS  Z0, (SI)
+	VMOVUPS  Z1, 64(SI)
+	VMOVUPS  Z2, 128(SI)
+	VMOVUPS  Z3, (SI)(BX*4)
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func avx512Words8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL
 TEXT ·avx512Words8x1(SB), $3656-312
@@ -9267,6 +9599,425 @@ done18:
 	VZEROUPPER
 	RET
 
+// func avx512Words1x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·avx512Words1x4(SB), $3656-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Z28, Z28, Z28
+	VMOVUPS (DX), Z29
+	VPSUBD  Z29, Z28, Z0
+	VMOVUPS 64(DX), Z29
+	VPSUBD  Z29, Z28, Z1
+	VMOVUPS 128(DX), Z29
+	VPSUBD  Z29, Z28, Z2
+	VMOVUPS (DX)(BX*4), Z29
+	VPSUBD  Z29, Z28, Z3
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*2), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z26
+	VMOVUPS      320(DX), Z27
+	VMOVUPS      384(DX), Z28
+	VMOVUPS      448(DX), Z29
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPMADDWD     Z26, Z31, Z30
+	VPADDD       Z30, Z0, Z0
+	VPMADDWD     Z27, Z31, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z28, Z31, Z30
+	VPMADDWD     Z29, Z31, Z31
+	VPADDD       Z30, Z2, Z2
+	VPADDD       Z31, Z3, Z3
+	MOVLQSX      4(SI), R8
+	VMOVUPS      512(DX), Z26
+	VMOVUPS      576(DX), Z27
+	VMOVUPS      640(DX), Z28
+	VMOVUPS      704(DX), Z29
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPMADDWD     Z26, Z31, Z30
+	VPADDD       Z30, Z0, Z0
+	VPMADDWD     Z27, Z31, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z28, Z31, Z30
+	VPMADDWD     Z29, Z31, Z31
+	VPADDD       Z30, Z2, Z2
+	VPADDD       Z31, Z3, Z3
+	MOVLQSX      8(SI), R8
+	VMOVUPS      768(DX), Z26
+	VMOVUPS      832(DX), Z27
+	VMOVUPS      896(DX), Z28
+	VMOVUPS      960(DX), Z29
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPMADDWD     Z26, Z31, Z30
+	VPADDD       Z30, Z0, Z0
+	VPMADDWD     Z27, Z31, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z28, Z31, Z30
+	VPMADDWD     Z29, Z31, Z31
+	VPADDD       Z30, Z2, Z2
+	VPADDD       Z31, Z3, Z3
+	MOVLQSX      12(SI), R8
+	VMOVUPS      1024(DX), Z26
+	VMOVUPS      1088(DX), Z27
+	VMOVUPS      1152(DX), Z28
+	VMOVUPS      1216(DX), Z29
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPMADDWD     Z26, Z31, Z30
+	VPADDD       Z30, Z0, Z0
+	VPMADDWD     Z27, Z31, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z28, Z31, Z30
+	VPMADDWD     Z29, Z31, Z31
+	VPADDD       Z30, Z2, Z2
+	VPADDD       Z31, Z3, Z3
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+1024, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z26
+	VMOVUPS      320(DX), Z27
+	VMOVUPS      384(DX), Z28
+	VMOVUPS      448(DX), Z29
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPMADDWD     Z26, Z31, Z30
+	VPADDD       Z30, Z0, Z0
+	VPMADDWD     Z27, Z31, Z30
+	VPADDD       Z30, Z1, Z1
+	VPMADDWD     Z28, Z31, Z30
+	VPMADDWD     Z29, Z31, Z31
+	VPADDD       Z30, Z2, Z2
+	VPADDD       Z31, Z3, Z3
+	ADDQ         $+4, SI
+	ADDQ         $+256, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Z28
+	VMOVUPS   (BX), Z29
+	VCVTDQ2PS Z0, Z0
+	VMULPS    Z28, Z0, Z0
+	VADDPS    Z29, Z0, Z0
+	VMOVUPS   64(DX), Z28
+	VMOVUPS   64(BX), Z29
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z28, Z1, Z1
+	VADDPS    Z29, Z1, Z1
+	VMOVUPS   128(DX), Z28
+	VMOVUPS   128(BX), Z29
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z28, Z2, Z2
+	VADDPS    Z29, Z2, Z2
+	VMOVUPS   (DX)(SI*4), Z28
+	VMOVUPS   (BX)(SI*4), Z29
+	VCVTDQ2PS Z3, Z3
+	VMULPS    Z28, Z3, Z3
+	VADDPS    Z29, Z3, Z3
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMAXPS       Z3, Z30, Z3
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMINPS       Z0, Z31, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMINPS       Z1, Z31, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMINPS       Z2, Z31, Z2
+	VMAXPS       Z3, Z30, Z3
+	VMINPS       Z3, Z31, Z3
+	JMP          activated8
+
+skip11:
+	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
+	JNE              skip12
+	LEAQ             72(SP), DX
+	ANDQ             $-64, DX
+	VMOVUPS          Z0, (DX)
+	VMOVUPS          Z1, 128(DX)
+	VMOVUPS          Z2, 256(DX)
+	VMOVUPS          Z3, 384(DX)
+	VBROADCASTSS     splatc2b16666<>+0(SB), Z30
+	VBROADCASTSS     splat42b0999a<>+0(SB), Z31
+	VMAXPS           Z0, Z30, Z0
+	VMINPS           Z0, Z31, Z0
+	VMAXPS           Z1, Z30, Z1
+	VMINPS           Z1, Z31, Z1
+	VMAXPS           Z2, Z30, Z2
+	VMINPS           Z2, Z31, Z2
+	VMAXPS           Z3, Z30, Z3
+	VMINPS           Z3, Z31, Z3
+	VBROADCASTSS     splat4b40007f<>+0(SB), Z30
+	VBROADCASTSS     splatbfb8aa3b<>+0(SB), Z31
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z0, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 64(DX)
+	VFMSUB213PS      Z28, Z31, Z0
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z1, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 192(DX)
+	VFMSUB213PS      Z28, Z31, Z1
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z2, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 320(DX)
+	VFMSUB213PS      Z28, Z31, Z2
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z3, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 448(DX)
+	VFMSUB213PS      Z28, Z31, Z3
+	VBROADCASTSS     splat3aadf5e7<>+0(SB), Z29
+	VBROADCASTSS     splat3c1e743a<>+0(SB), Z30
+	VBROADCASTSS     splat3d635b61<>+0(SB), Z31
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z0, Z28
+	VFMADD213PS      Z31, Z0, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z0
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z1, Z28
+	VFMADD213PS      Z31, Z1, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z1
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z2, Z28
+	VFMADD213PS      Z31, Z2, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z2
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z3, Z28
+	VFMADD213PS      Z31, Z3, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z3
+	VBROADCASTSS     splat3f800000<>+0(SB), Z31
+	VFMADD132PS      64(DX), Z31, Z0
+	VMOVUPS          (DX), Z28
+	VDIVPS           Z0, Z28, Z0
+	VFMADD132PS      192(DX), Z31, Z1
+	VMOVUPS          128(DX), Z28
+	VDIVPS           Z1, Z28, Z1
+	VFMADD132PS      320(DX), Z31, Z2
+	VMOVUPS          256(DX), Z28
+	VDIVPS           Z2, Z28, Z2
+	VFMADD132PS      448(DX), Z31, Z3
+	VMOVUPS          384(DX), Z28
+	VDIVPS           Z3, Z28, Z3
+	JMP              activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMULPS       Z0, Z30, Z28
+	VPMOVD2M     Z0, K2
+	VBLENDMPS    Z28, Z0, K2, Z0
+	VMULPS       Z1, Z30, Z28
+	VPMOVD2M     Z1, K2
+	VBLENDMPS    Z28, Z1, K2, Z1
+	VMULPS       Z2, Z30, Z28
+	VPMOVD2M     Z2, K2
+	VBLENDMPS    Z28, Z2, K2, Z2
+	VMULPS       Z3, Z30, Z28
+	VPMOVD2M     Z3, K2
+	VBLENDMPS    Z28, Z3, K2, Z3
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z0, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z0, Z0
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z1, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z1, Z1
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z2, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z2, Z2
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z3, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z3, Z3
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
+	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
+	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
+	VMOVUPS       packedOrder<>+0(SB), Z31
+	VMINPS        Z0, Z28, Z0
+	VCVTPS2DQ     Z0, Z0
+	VMINPS        Z1, Z28, Z1
+	VCVTPS2DQ     Z1, Z1
+	VMINPS        Z2, Z28, Z2
+	VCVTPS2DQ     Z2, Z2
+	VMINPS        Z3, Z28, Z3
+	VCVTPS2DQ     Z3, Z3
+	VPACKSSDW     Z1, Z0, Z0
+	VPADDSW       Z29, Z0, Z0
+	VPACKSSDW     Z3, Z2, Z2
+	VPADDSW       Z29, Z2, Z2
+	VPACKUSWB     Z2, Z0, Z0
+	VPMAXUB       Z30, Z0, Z0
+	VPERMD        Z0, Z31, Z0
+	MOVQ          a_out_base+24(FP), DX
+	MOVQ          a_last+144(FP), BX
+	MOVLQSX       4(AX), SI
+	LEAQ          (DX)(SI*1), SI
+	VEXTRACTI32X4 $0x00, Z0, (SI)
+	VEXTRACTI32X4 $0x01, Z0, 16(SI)
+	VEXTRACTI32X4 $0x02, Z0, 32(SI)
+	VEXTRACTI32X4 $0x03, Z0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
 // func avx512vnniWords8x1(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, AVX512VNNI
 TEXT ·avx512vnniWords8x1(SB), $3656-312
@@ -14093,6 +14844,405 @@ skip19:
 done18:
 	ADDQ     $+72, AX
 	SUBQ     $+6, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512vnniWords1x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512vnniWords1x4(SB), $3656-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Z28, Z28, Z28
+	VMOVUPS (DX), Z29
+	VPSUBD  Z29, Z28, Z0
+	VMOVUPS 64(DX), Z29
+	VPSUBD  Z29, Z28, Z1
+	VMOVUPS 128(DX), Z29
+	VPSUBD  Z29, Z28, Z2
+	VMOVUPS (DX)(BX*4), Z29
+	VPSUBD  Z29, Z28, Z3
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*2), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPDPWSSD     Z27, Z31, Z0
+	VPDPWSSD     Z28, Z31, Z1
+	VPDPWSSD     Z29, Z31, Z2
+	VPDPWSSD     Z30, Z31, Z3
+	MOVLQSX      4(SI), R8
+	VMOVUPS      512(DX), Z27
+	VMOVUPS      576(DX), Z28
+	VMOVUPS      640(DX), Z29
+	VMOVUPS      704(DX), Z30
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPDPWSSD     Z27, Z31, Z0
+	VPDPWSSD     Z28, Z31, Z1
+	VPDPWSSD     Z29, Z31, Z2
+	VPDPWSSD     Z30, Z31, Z3
+	MOVLQSX      8(SI), R8
+	VMOVUPS      768(DX), Z27
+	VMOVUPS      832(DX), Z28
+	VMOVUPS      896(DX), Z29
+	VMOVUPS      960(DX), Z30
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPDPWSSD     Z27, Z31, Z0
+	VPDPWSSD     Z28, Z31, Z1
+	VPDPWSSD     Z29, Z31, Z2
+	VPDPWSSD     Z30, Z31, Z3
+	MOVLQSX      12(SI), R8
+	VMOVUPS      1024(DX), Z27
+	VMOVUPS      1088(DX), Z28
+	VMOVUPS      1152(DX), Z29
+	VMOVUPS      1216(DX), Z30
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPDPWSSD     Z27, Z31, Z0
+	VPDPWSSD     Z28, Z31, Z1
+	VPDPWSSD     Z29, Z31, Z2
+	VPDPWSSD     Z30, Z31, Z3
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+1024, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*2), Z31
+	VPDPWSSD     Z27, Z31, Z0
+	VPDPWSSD     Z28, Z31, Z1
+	VPDPWSSD     Z29, Z31, Z2
+	VPDPWSSD     Z30, Z31, Z3
+	ADDQ         $+4, SI
+	ADDQ         $+256, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Z28
+	VMOVUPS   (BX), Z29
+	VCVTDQ2PS Z0, Z0
+	VMULPS    Z28, Z0, Z0
+	VADDPS    Z29, Z0, Z0
+	VMOVUPS   64(DX), Z28
+	VMOVUPS   64(BX), Z29
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z28, Z1, Z1
+	VADDPS    Z29, Z1, Z1
+	VMOVUPS   128(DX), Z28
+	VMOVUPS   128(BX), Z29
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z28, Z2, Z2
+	VADDPS    Z29, Z2, Z2
+	VMOVUPS   (DX)(SI*4), Z28
+	VMOVUPS   (BX)(SI*4), Z29
+	VCVTDQ2PS Z3, Z3
+	VMULPS    Z28, Z3, Z3
+	VADDPS    Z29, Z3, Z3
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMAXPS       Z3, Z30, Z3
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMINPS       Z0, Z31, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMINPS       Z1, Z31, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMINPS       Z2, Z31, Z2
+	VMAXPS       Z3, Z30, Z3
+	VMINPS       Z3, Z31, Z3
+	JMP          activated8
+
+skip11:
+	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
+	JNE              skip12
+	LEAQ             72(SP), DX
+	ANDQ             $-64, DX
+	VMOVUPS          Z0, (DX)
+	VMOVUPS          Z1, 128(DX)
+	VMOVUPS          Z2, 256(DX)
+	VMOVUPS          Z3, 384(DX)
+	VBROADCASTSS     splatc2b16666<>+0(SB), Z30
+	VBROADCASTSS     splat42b0999a<>+0(SB), Z31
+	VMAXPS           Z0, Z30, Z0
+	VMINPS           Z0, Z31, Z0
+	VMAXPS           Z1, Z30, Z1
+	VMINPS           Z1, Z31, Z1
+	VMAXPS           Z2, Z30, Z2
+	VMINPS           Z2, Z31, Z2
+	VMAXPS           Z3, Z30, Z3
+	VMINPS           Z3, Z31, Z3
+	VBROADCASTSS     splat4b40007f<>+0(SB), Z30
+	VBROADCASTSS     splatbfb8aa3b<>+0(SB), Z31
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z0, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 64(DX)
+	VFMSUB213PS      Z28, Z31, Z0
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z1, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 192(DX)
+	VFMSUB213PS      Z28, Z31, Z1
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z2, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 320(DX)
+	VFMSUB213PS      Z28, Z31, Z2
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z3, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 448(DX)
+	VFMSUB213PS      Z28, Z31, Z3
+	VBROADCASTSS     splat3aadf5e7<>+0(SB), Z29
+	VBROADCASTSS     splat3c1e743a<>+0(SB), Z30
+	VBROADCASTSS     splat3d635b61<>+0(SB), Z31
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z0, Z28
+	VFMADD213PS      Z31, Z0, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z0
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z1, Z28
+	VFMADD213PS      Z31, Z1, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z1
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z2, Z28
+	VFMADD213PS      Z31, Z2, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z2
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z3, Z28
+	VFMADD213PS      Z31, Z3, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z3
+	VBROADCASTSS     splat3f800000<>+0(SB), Z31
+	VFMADD132PS      64(DX), Z31, Z0
+	VMOVUPS          (DX), Z28
+	VDIVPS           Z0, Z28, Z0
+	VFMADD132PS      192(DX), Z31, Z1
+	VMOVUPS          128(DX), Z28
+	VDIVPS           Z1, Z28, Z1
+	VFMADD132PS      320(DX), Z31, Z2
+	VMOVUPS          256(DX), Z28
+	VDIVPS           Z2, Z28, Z2
+	VFMADD132PS      448(DX), Z31, Z3
+	VMOVUPS          384(DX), Z28
+	VDIVPS           Z3, Z28, Z3
+	JMP              activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMULPS       Z0, Z30, Z28
+	VPMOVD2M     Z0, K2
+	VBLENDMPS    Z28, Z0, K2, Z0
+	VMULPS       Z1, Z30, Z28
+	VPMOVD2M     Z1, K2
+	VBLENDMPS    Z28, Z1, K2, Z1
+	VMULPS       Z2, Z30, Z28
+	VPMOVD2M     Z2, K2
+	VBLENDMPS    Z28, Z2, K2, Z2
+	VMULPS       Z3, Z30, Z28
+	VPMOVD2M     Z3, K2
+	VBLENDMPS    Z28, Z3, K2, Z3
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z0, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z0, Z0
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z1, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z1, Z1
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z2, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z2, Z2
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z3, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z3, Z3
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
+	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
+	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
+	VMOVUPS       packedOrder<>+0(SB), Z31
+	VMINPS        Z0, Z28, Z0
+	VCVTPS2DQ     Z0, Z0
+	VMINPS        Z1, Z28, Z1
+	VCVTPS2DQ     Z1, Z1
+	VMINPS        Z2, Z28, Z2
+	VCVTPS2DQ     Z2, Z2
+	VMINPS        Z3, Z28, Z3
+	VCVTPS2DQ     Z3, Z3
+	VPACKSSDW     Z1, Z0, Z0
+	VPADDSW       Z29, Z0, Z0
+	VPACKSSDW     Z3, Z2, Z2
+	VPADDSW       Z29, Z2, Z2
+	VPACKUSWB     Z2, Z0, Z0
+	VPMAXUB       Z30, Z0, Z0
+	VPERMD        Z0, Z31, Z0
+	MOVQ          a_out_base+24(FP), DX
+	MOVQ          a_last+144(FP), BX
+	MOVLQSX       4(AX), SI
+	LEAQ          (DX)(SI*1), SI
+	VEXTRACTI32X4 $0x00, Z0, (SI)
+	VEXTRACTI32X4 $0x01, Z0, 16(SI)
+	VEXTRACTI32X4 $0x02, Z0, 32(SI)
+	VEXTRACTI32X4 $0x03, Z0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
 	JG       again1
 	VLDMXCSR (SP)
 	VZEROUPPER
@@ -18926,6 +20076,530 @@ done18:
 	SUBQ     $+6, a_rows_len+104(FP)
 	JG       again1
 	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512vnniBytes1x4(a struct{in []byte; out []byte; residual []byte; panel []byte; rows []byte; taps []byte; last int; lanes int; ahead int; epilogue struct{Activation struct{Function int; A float32; B float32}; Rescale struct{Function int; A float32; B float32}; When int; Narrowing struct{on int; lowest float32; highest float32; zeros uint32; lows uint32}; keepsSums int}; scaling struct{Zeros []byte; Scales []byte; Biases []byte}})
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·avx512vnniBytes1x4(SB), $3656-312
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_rows_base+96(FP), AX
+	MOVQ     a_panel_len+80(FP), CX
+	MOVQ     a_panel_base+72(FP), DX
+	LEAQ     (DX)(CX*4), CX
+
+again1:
+	MOVQ    a_scaling_Zeros_base+240(FP), DX
+	MOVQ    a_last+144(FP), BX
+	VXORPS  Z28, Z28, Z28
+	VMOVUPS (DX), Z29
+	VPSUBD  Z29, Z28, Z0
+	VMOVUPS 64(DX), Z29
+	VPSUBD  Z29, Z28, Z1
+	VMOVUPS 128(DX), Z29
+	VPSUBD  Z29, Z28, Z2
+	VMOVUPS (DX)(BX*4), Z29
+	VPSUBD  Z29, Z28, Z3
+	MOVQ    a_in_base+0(FP), DX
+	MOVLQSX (AX), BX
+	LEAQ    (DX)(BX*1), BX
+	MOVQ    a_panel_base+72(FP), DX
+	MOVQ    a_taps_base+120(FP), SI
+	MOVQ    a_taps_len+128(FP), DI
+	SUBQ    $+4, DI
+	JL      done3
+
+again2:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*1), Z31
+	VPDPBUSD     Z27, Z31, Z0
+	VPDPBUSD     Z28, Z31, Z1
+	VPDPBUSD     Z29, Z31, Z2
+	VPDPBUSD     Z30, Z31, Z3
+	MOVLQSX      4(SI), R8
+	VMOVUPS      512(DX), Z27
+	VMOVUPS      576(DX), Z28
+	VMOVUPS      640(DX), Z29
+	VMOVUPS      704(DX), Z30
+	VBROADCASTSS (BX)(R8*1), Z31
+	VPDPBUSD     Z27, Z31, Z0
+	VPDPBUSD     Z28, Z31, Z1
+	VPDPBUSD     Z29, Z31, Z2
+	VPDPBUSD     Z30, Z31, Z3
+	MOVLQSX      8(SI), R8
+	VMOVUPS      768(DX), Z27
+	VMOVUPS      832(DX), Z28
+	VMOVUPS      896(DX), Z29
+	VMOVUPS      960(DX), Z30
+	VBROADCASTSS (BX)(R8*1), Z31
+	VPDPBUSD     Z27, Z31, Z0
+	VPDPBUSD     Z28, Z31, Z1
+	VPDPBUSD     Z29, Z31, Z2
+	VPDPBUSD     Z30, Z31, Z3
+	MOVLQSX      12(SI), R8
+	VMOVUPS      1024(DX), Z27
+	VMOVUPS      1088(DX), Z28
+	VMOVUPS      1152(DX), Z29
+	VMOVUPS      1216(DX), Z30
+	VBROADCASTSS (BX)(R8*1), Z31
+	VPDPBUSD     Z27, Z31, Z0
+	VPDPBUSD     Z28, Z31, Z1
+	VPDPBUSD     Z29, Z31, Z2
+	VPDPBUSD     Z30, Z31, Z3
+	PREFETCHT1   (CX)
+	ADDQ         a_ahead+160(FP), CX
+	ADDQ         $+16, SI
+	ADDQ         $+1024, DX
+	SUBQ         $+4, DI
+	JGE          again2
+
+done3:
+	ADDQ $+4, DI
+	SUBQ $+1, DI
+	JL   done5
+
+again4:
+	MOVLQSX      (SI), R8
+	VMOVUPS      256(DX), Z27
+	VMOVUPS      320(DX), Z28
+	VMOVUPS      384(DX), Z29
+	VMOVUPS      448(DX), Z30
+	VBROADCASTSS (BX)(R8*1), Z31
+	VPDPBUSD     Z27, Z31, Z0
+	VPDPBUSD     Z28, Z31, Z1
+	VPDPBUSD     Z29, Z31, Z2
+	VPDPBUSD     Z30, Z31, Z3
+	ADDQ         $+4, SI
+	ADDQ         $+256, DX
+	SUBQ         $+1, DI
+	JGE          again4
+
+done5:
+	ADDQ      $+1, DI
+	CMPQ      a_epilogue_keepsSums+232(FP), $+0
+	JNE       skip6
+	MOVQ      a_scaling_Scales_base+264(FP), DX
+	MOVQ      a_scaling_Biases_base+288(FP), BX
+	MOVQ      a_last+144(FP), SI
+	VMOVUPS   (DX), Z28
+	VMOVUPS   (BX), Z29
+	VCVTDQ2PS Z0, Z0
+	VMULPS    Z28, Z0, Z0
+	VADDPS    Z29, Z0, Z0
+	VMOVUPS   64(DX), Z28
+	VMOVUPS   64(BX), Z29
+	VCVTDQ2PS Z1, Z1
+	VMULPS    Z28, Z1, Z1
+	VADDPS    Z29, Z1, Z1
+	VMOVUPS   128(DX), Z28
+	VMOVUPS   128(BX), Z29
+	VCVTDQ2PS Z2, Z2
+	VMULPS    Z28, Z2, Z2
+	VADDPS    Z29, Z2, Z2
+	VMOVUPS   (DX)(SI*4), Z28
+	VMOVUPS   (BX)(SI*4), Z29
+	VCVTDQ2PS Z3, Z3
+	VMULPS    Z28, Z3, Z3
+	VADDPS    Z29, Z3, Z3
+
+skip6:
+	CMPQ    a_epilogue_When+200(FP), $+1
+	JNE     skip7
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip7:
+	CMPQ a_epilogue_Activation_Function+168(FP), $+0
+	JNE  skip9
+	JMP  activated8
+
+skip9:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+1
+	JNE          skip10
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMAXPS       Z3, Z30, Z3
+	JMP          activated8
+
+skip10:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+2
+	JNE          skip11
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMAXPS       Z0, Z30, Z0
+	VMINPS       Z0, Z31, Z0
+	VMAXPS       Z1, Z30, Z1
+	VMINPS       Z1, Z31, Z1
+	VMAXPS       Z2, Z30, Z2
+	VMINPS       Z2, Z31, Z2
+	VMAXPS       Z3, Z30, Z3
+	VMINPS       Z3, Z31, Z3
+	JMP          activated8
+
+skip11:
+	CMPQ             a_epilogue_Activation_Function+168(FP), $+3
+	JNE              skip12
+	LEAQ             72(SP), DX
+	ANDQ             $-64, DX
+	VMOVUPS          Z0, (DX)
+	VMOVUPS          Z1, 128(DX)
+	VMOVUPS          Z2, 256(DX)
+	VMOVUPS          Z3, 384(DX)
+	VBROADCASTSS     splatc2b16666<>+0(SB), Z30
+	VBROADCASTSS     splat42b0999a<>+0(SB), Z31
+	VMAXPS           Z0, Z30, Z0
+	VMINPS           Z0, Z31, Z0
+	VMAXPS           Z1, Z30, Z1
+	VMINPS           Z1, Z31, Z1
+	VMAXPS           Z2, Z30, Z2
+	VMINPS           Z2, Z31, Z2
+	VMAXPS           Z3, Z30, Z3
+	VMINPS           Z3, Z31, Z3
+	VBROADCASTSS     splat4b40007f<>+0(SB), Z30
+	VBROADCASTSS     splatbfb8aa3b<>+0(SB), Z31
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z0, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 64(DX)
+	VFMSUB213PS      Z28, Z31, Z0
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z1, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 192(DX)
+	VFMSUB213PS      Z28, Z31, Z1
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z2, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 320(DX)
+	VFMSUB213PS      Z28, Z31, Z2
+	VMOVAPS          Z30, Z29
+	VFMADD231PS      Z3, Z31, Z29
+	VSUBPS           Z30, Z29, Z28
+	VPSLLD           $0x17, Z29, Z29
+	VMOVUPS          Z29, 448(DX)
+	VFMSUB213PS      Z28, Z31, Z3
+	VBROADCASTSS     splat3aadf5e7<>+0(SB), Z29
+	VBROADCASTSS     splat3c1e743a<>+0(SB), Z30
+	VBROADCASTSS     splat3d635b61<>+0(SB), Z31
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z0, Z28
+	VFMADD213PS      Z31, Z0, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z0, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z0
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z1, Z28
+	VFMADD213PS      Z31, Z1, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z1, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z1
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z2, Z28
+	VFMADD213PS      Z31, Z2, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z2, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z2
+	VMOVAPS          Z29, Z28
+	VFMADD213PS      Z30, Z3, Z28
+	VFMADD213PS      Z31, Z3, Z28
+	VFMADD213PS.BCST splat3e75fce1<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f317215<>+0(SB), Z3, Z28
+	VFMADD213PS.BCST splat3f800000<>+0(SB), Z28, Z3
+	VBROADCASTSS     splat3f800000<>+0(SB), Z31
+	VFMADD132PS      64(DX), Z31, Z0
+	VMOVUPS          (DX), Z28
+	VDIVPS           Z0, Z28, Z0
+	VFMADD132PS      192(DX), Z31, Z1
+	VMOVUPS          128(DX), Z28
+	VDIVPS           Z1, Z28, Z1
+	VFMADD132PS      320(DX), Z31, Z2
+	VMOVUPS          256(DX), Z28
+	VDIVPS           Z2, Z28, Z2
+	VFMADD132PS      448(DX), Z31, Z3
+	VMOVUPS          384(DX), Z28
+	VDIVPS           Z3, Z28, Z3
+	JMP              activated8
+
+skip12:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+4
+	JNE          skip13
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMULPS       Z0, Z30, Z28
+	VPMOVD2M     Z0, K2
+	VBLENDMPS    Z28, Z0, K2, Z0
+	VMULPS       Z1, Z30, Z28
+	VPMOVD2M     Z1, K2
+	VBLENDMPS    Z28, Z1, K2, Z1
+	VMULPS       Z2, Z30, Z28
+	VPMOVD2M     Z2, K2
+	VBLENDMPS    Z28, Z2, K2, Z2
+	VMULPS       Z3, Z30, Z28
+	VPMOVD2M     Z3, K2
+	VBLENDMPS    Z28, Z3, K2, Z3
+	JMP          activated8
+
+skip13:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+5
+	JNE          skip14
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z0, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z0, Z0
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z1, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z1, Z1
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z2, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z2, Z2
+	VMOVAPS      Z31, Z28
+	VFMADD231PS  Z3, Z30, Z28
+	VMAXPS.BCST  splat00000000<>+0(SB), Z28, Z28
+	VMINPS.BCST  splat3f800000<>+0(SB), Z28, Z28
+	VMULPS       Z28, Z3, Z3
+	JMP          activated8
+
+skip14:
+	CMPQ         a_epilogue_Activation_Function+168(FP), $+6
+	JNE          skip15
+	VBROADCASTSS a_epilogue_Activation_A+176(FP), Z30
+	VBROADCASTSS a_epilogue_Activation_B+180(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+	JMP          activated8
+
+skip15:
+activated8:
+	CMPQ         a_epilogue_Rescale_Function+184(FP), $+6
+	JNE          skip16
+	VBROADCASTSS a_epilogue_Rescale_A+192(FP), Z30
+	VBROADCASTSS a_epilogue_Rescale_B+196(FP), Z31
+	VFMADD213PS  Z31, Z30, Z0
+	VFMADD213PS  Z31, Z30, Z1
+	VFMADD213PS  Z31, Z30, Z2
+	VFMADD213PS  Z31, Z30, Z3
+
+skip16:
+	CMPQ    a_epilogue_When+200(FP), $+2
+	JNE     skip17
+	MOVQ    a_residual_base+48(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 8(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS (SI), Z28
+	VADDPS  Z28, Z0, Z0
+	VMOVUPS 64(SI), Z28
+	VADDPS  Z28, Z1, Z1
+	VMOVUPS 128(SI), Z28
+	VADDPS  Z28, Z2, Z2
+	VMOVUPS (SI)(BX*4), Z28
+	VADDPS  Z28, Z3, Z3
+
+skip17:
+	CMPQ    a_epilogue_Narrowing_on+208(FP), $+0
+	JNE     skip19
+	MOVQ    a_out_base+24(FP), DX
+	MOVQ    a_last+144(FP), BX
+	MOVLQSX 4(AX), SI
+	LEAQ    (DX)(SI*4), SI
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, (SI)(BX*4)
+	JMP     done18
+
+skip19:
+	VBROADCASTSS  a_epilogue_Narrowing_highest+220(FP), Z28
+	VBROADCASTSS  a_epilogue_Narrowing_zeros+224(FP), Z29
+	VBROADCASTSS  a_epilogue_Narrowing_lows+228(FP), Z30
+	VMOVUPS       packedOrder<>+0(SB), Z31
+	VMINPS        Z0, Z28, Z0
+	VCVTPS2DQ     Z0, Z0
+	VMINPS        Z1, Z28, Z1
+	VCVTPS2DQ     Z1, Z1
+	VMINPS        Z2, Z28, Z2
+	VCVTPS2DQ     Z2, Z2
+	VMINPS        Z3, Z28, Z3
+	VCVTPS2DQ     Z3, Z3
+	VPACKSSDW     Z1, Z0, Z0
+	VPADDSW       Z29, Z0, Z0
+	VPACKSSDW     Z3, Z2, Z2
+	VPADDSW       Z29, Z2, Z2
+	VPACKUSWB     Z2, Z0, Z0
+	VPMAXUB       Z30, Z0, Z0
+	VPERMD        Z0, Z31, Z0
+	MOVQ          a_out_base+24(FP), DX
+	MOVQ          a_last+144(FP), BX
+	MOVLQSX       4(AX), SI
+	LEAQ          (DX)(SI*1), SI
+	VEXTRACTI32X4 $0x00, Z0, (SI)
+	VEXTRACTI32X4 $0x01, Z0, 16(SI)
+	VEXTRACTI32X4 $0x02, Z0, 32(SI)
+	VEXTRACTI32X4 $0x03, Z0, (SI)(BX*1)
+
+done18:
+	ADDQ     $+12, AX
+	SUBQ     $+1, a_rows_len+104(FP)
+	JG       again1
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func avx512RowOfFloats(a struct{out []byte; x []byte; matrix []byte; columns [6]int; xStep int; down int; depth int; lanes int; zeros uint32; scale float32})
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512RowOfFloats(SB), $8-160
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 4(SP)
+	VLDMXCSR 4(SP)
+	MOVQ     a_columns_0+72(FP), AX
+	VXORPS   Z0, Z0, Z0
+	MOVQ     a_columns_1+80(FP), CX
+	VXORPS   Z1, Z1, Z1
+	MOVQ     a_columns_2+88(FP), DX
+	VXORPS   Z2, Z2, Z2
+	MOVQ     a_columns_3+96(FP), BX
+	VXORPS   Z3, Z3, Z3
+	MOVQ     a_columns_4+104(FP), SI
+	VXORPS   Z4, Z4, Z4
+	MOVQ     a_columns_5+112(FP), DI
+	VXORPS   Z5, Z5, Z5
+	MOVQ     a_x_base+24(FP), R8
+	MOVQ     a_matrix_base+48(FP), R9
+	MOVQ     a_xStep+120(FP), R10
+	MOVQ     a_down+128(FP), R11
+	MOVQ     a_depth+136(FP), R12
+
+again1:
+	VBROADCASTSS (R8), Z28
+	VFMADD231PS  (R9)(AX*4), Z28, Z0
+	VFMADD231PS  (R9)(CX*4), Z28, Z1
+	VFMADD231PS  (R9)(DX*4), Z28, Z2
+	VFMADD231PS  (R9)(BX*4), Z28, Z3
+	VFMADD231PS  (R9)(SI*4), Z28, Z4
+	VFMADD231PS  (R9)(DI*4), Z28, Z5
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	SUBQ         $+1, R12
+	JG           again1
+	MOVQ         a_out_base+0(FP), R8
+	VMOVUPS      Z0, (R8)(AX*4)
+	VMOVUPS      Z1, (R8)(CX*4)
+	VMOVUPS      Z2, (R8)(DX*4)
+	VMOVUPS      Z3, (R8)(BX*4)
+	VMOVUPS      Z4, (R8)(SI*4)
+	VMOVUPS      Z5, (R8)(DI*4)
+	VLDMXCSR     (SP)
+	VZEROUPPER
+	RET
+
+// func avx512RowOfBytes(a struct{out []byte; x []byte; matrix []byte; columns [6]int; xStep int; down int; depth int; lanes int; zeros uint32; scale float32})
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·avx512RowOfBytes(SB), $8-160
+	VSTMXCSR     (SP)
+	MOVL         (SP), AX
+	ORL          $0x00008040, AX
+	MOVL         AX, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         a_columns_0+72(FP), AX
+	VXORPS       Z0, Z0, Z0
+	MOVQ         a_columns_1+80(FP), CX
+	VXORPS       Z1, Z1, Z1
+	MOVQ         a_columns_2+88(FP), DX
+	VXORPS       Z2, Z2, Z2
+	MOVQ         a_columns_3+96(FP), BX
+	VXORPS       Z3, Z3, Z3
+	MOVQ         a_columns_4+104(FP), SI
+	VXORPS       Z4, Z4, Z4
+	MOVQ         a_columns_5+112(FP), DI
+	VXORPS       Z5, Z5, Z5
+	VBROADCASTSS a_zeros+152(FP), Z30
+	VPSRLD       $0x18, Z30, Z30
+	MOVQ         a_x_base+24(FP), R8
+	MOVQ         a_matrix_base+48(FP), R9
+	MOVQ         a_xStep+120(FP), R10
+	MOVQ         a_down+128(FP), R11
+	MOVQ         a_depth+136(FP), R12
+
+again1:
+	VBROADCASTSS (R8), Z28
+	VPMOVZXBD    (R9)(AX*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z0
+	VPMOVZXBD    (R9)(CX*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z1
+	VPMOVZXBD    (R9)(DX*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z2
+	VPMOVZXBD    (R9)(BX*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z3
+	VPMOVZXBD    (R9)(SI*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z4
+	VPMOVZXBD    (R9)(DI*1), Z29
+	VPSUBD       Z30, Z29, Z29
+	VCVTDQ2PS    Z29, Z29
+	VFMADD231PS  Z29, Z28, Z5
+	ADDQ         R10, R8
+	ADDQ         R11, R9
+	SUBQ         $+1, R12
+	JG           again1
+	VBROADCASTSS a_scale+156(FP), Z28
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z28, Z5, Z5
+	MOVQ         a_out_base+0(FP), R8
+	VMOVUPS      Z0, (R8)(AX*4)
+	VMOVUPS      Z1, (R8)(CX*4)
+	VMOVUPS      Z2, (R8)(DX*4)
+	VMOVUPS      Z3, (R8)(BX*4)
+	VMOVUPS      Z4, (R8)(SI*4)
+	VMOVUPS      Z5, (R8)(DI*4)
+	VLDMXCSR     (SP)
 	VZEROUPPER
 	RET
 

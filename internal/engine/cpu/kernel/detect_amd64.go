@@ -23,6 +23,9 @@ func detect() []*instructionSet {
 		binary:    avx2Binary,
 		sample:    avx2Sample,
 		transpose: avx2Transpose,
+
+		rowOfFloats: avx2RowOfFloats,
+		rowOfBytes:  avx2RowOfBytes,
 	}
 
 	avxvnni := avx2
@@ -45,6 +48,9 @@ func detect() []*instructionSet {
 		// These two wait for scattered memory, which wider vectors would not hasten.
 		sample:    avx2Sample,
 		transpose: avx2Transpose,
+
+		rowOfFloats: avx512RowOfFloats,
+		rowOfBytes:  avx512RowOfBytes,
 	}
 	if !has.HasAVX512VBMI { // Skylake and Cascade Lake cannot permute bytes across a whole register
 		avx512.convert[LookUp] = avx2Convert[LookUp]

@@ -17,6 +17,9 @@ func detect() []*instructionSet {
 		unary:    neonUnary,
 		binary:   neonBinary,
 		sample:   neonSample,
+
+		rowOfFloats: neonRowOfFloats,
+		rowOfBytes:  neonRowOfBytes,
 	}
 
 	// Linux, macOS and Windows report the dot product extension. A system that does not gets plain NEON.

@@ -10,19 +10,19 @@ var neonFloats = productFamily{8, []productTile{
 	{8, neonFloats8x1},
 	{6, neonFloats6x2},
 	{4, neonFloats4x3},
-}}
+}, productTile{}}
 
 var neonWords = productFamily{8, []productTile{
 	{8, neonWords8x1},
 	{6, neonWords6x2},
 	{4, neonWords4x3},
-}}
+}, productTile{}}
 
 var neondotBytes = productFamily{8, []productTile{
 	{8, neondotBytes8x1},
 	{6, neondotBytes6x2},
 	{4, neondotBytes4x3},
-}}
+}, productTile{}}
 
 var neonWindow = map[windowShape]func(windowArgs){
 	{1, 1, 1, true, false}:  neonMaxPoolBy1,
@@ -162,6 +162,12 @@ func neondotBytes6x2(a productArgs)
 
 //go:noescape
 func neondotBytes4x3(a productArgs)
+
+//go:noescape
+func neonRowOfFloats(a rowProductArgs)
+
+//go:noescape
+func neonRowOfBytes(a rowProductArgs)
 
 //go:noescape
 func neonMaxPoolBy1(a windowArgs)

@@ -7231,6 +7231,222 @@ done12:
 	MSR R25, FPCR
 	RET
 
+TEXT ·neonRowOfFloats(SB), NOSPLIT, $0-160
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_matrix_base+48(FP), R3
+	MOVD a_columns_0+72(FP), R4
+	ADD R4<<2, R3, R4
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F1
+	MOVD a_columns_1+80(FP), R5
+	ADD R5<<2, R3, R5
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F3
+	MOVD a_columns_2+88(FP), R6
+	ADD R6<<2, R3, R6
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F5
+	MOVD a_columns_3+96(FP), R7
+	ADD R7<<2, R3, R7
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F7
+	MOVD a_columns_4+104(FP), R8
+	ADD R8<<2, R3, R8
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F9
+	MOVD a_columns_5+112(FP), R9
+	ADD R9<<2, R3, R9
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F11
+	MOVD a_x_base+24(FP), R10
+	MOVD a_xStep+120(FP), R11
+	MOVD a_down+128(FP), R12
+	MOVD a_depth+136(FP), R13
+again1:
+	FMOVS (R10), F30
+	ADD R11, R10
+	FLDPQ 0(R4), (F12, F13)
+	FLDPQ 0(R5), (F14, F15)
+	FLDPQ 0(R6), (F16, F17)
+	FLDPQ 0(R7), (F18, F19)
+	FLDPQ 0(R8), (F20, F21)
+	FLDPQ 0(R9), (F22, F23)
+	ADD R12, R4
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	WORD $0x4f9e1180 // fmla v0.4s, v12.4s, v30.s[0]
+	WORD $0x4f9e11c2 // fmla v2.4s, v14.4s, v30.s[0]
+	WORD $0x4f9e1204 // fmla v4.4s, v16.4s, v30.s[0]
+	WORD $0x4f9e1246 // fmla v6.4s, v18.4s, v30.s[0]
+	WORD $0x4f9e1288 // fmla v8.4s, v20.4s, v30.s[0]
+	WORD $0x4f9e12ca // fmla v10.4s, v22.4s, v30.s[0]
+	WORD $0x4f9e11a1 // fmla v1.4s, v13.4s, v30.s[0]
+	WORD $0x4f9e11e3 // fmla v3.4s, v15.4s, v30.s[0]
+	WORD $0x4f9e1225 // fmla v5.4s, v17.4s, v30.s[0]
+	WORD $0x4f9e1267 // fmla v7.4s, v19.4s, v30.s[0]
+	WORD $0x4f9e12a9 // fmla v9.4s, v21.4s, v30.s[0]
+	WORD $0x4f9e12eb // fmla v11.4s, v23.4s, v30.s[0]
+	SUBS $1, R13
+	BGT again1
+	MOVD a_out_base+0(FP), R14
+	MOVD a_columns_0+72(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F0, F1), 0(R2)
+	MOVD a_columns_1+80(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F2, F3), 0(R2)
+	MOVD a_columns_2+88(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F4, F5), 0(R2)
+	MOVD a_columns_3+96(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F6, F7), 0(R2)
+	MOVD a_columns_4+104(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F8, F9), 0(R2)
+	MOVD a_columns_5+112(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F10, F11), 0(R2)
+	MSR R25, FPCR
+	RET
+
+TEXT ·neonRowOfBytes(SB), NOSPLIT, $0-160
+	MOVD $constants<>(SB), R26
+	MRS FPCR, R25
+	ORR $0x1000000, R25, R2
+	MSR R2, FPCR
+	MOVD a_matrix_base+48(FP), R3
+	MOVD a_columns_0+72(FP), R4
+	ADD R4<<0, R3, R4
+	FMOVQ 0(R26), F0
+	FMOVQ 0(R26), F1
+	MOVD a_columns_1+80(FP), R5
+	ADD R5<<0, R3, R5
+	FMOVQ 0(R26), F2
+	FMOVQ 0(R26), F3
+	MOVD a_columns_2+88(FP), R6
+	ADD R6<<0, R3, R6
+	FMOVQ 0(R26), F4
+	FMOVQ 0(R26), F5
+	MOVD a_columns_3+96(FP), R7
+	ADD R7<<0, R3, R7
+	FMOVQ 0(R26), F6
+	FMOVQ 0(R26), F7
+	MOVD a_columns_4+104(FP), R8
+	ADD R8<<0, R3, R8
+	FMOVQ 0(R26), F8
+	FMOVQ 0(R26), F9
+	MOVD a_columns_5+112(FP), R9
+	ADD R9<<0, R3, R9
+	FMOVQ 0(R26), F10
+	FMOVQ 0(R26), F11
+	FMOVS a_zeros+152(FP), F31
+	VDUP V31.S[0], V31.S4
+	MOVD a_x_base+24(FP), R10
+	MOVD a_xStep+120(FP), R11
+	MOVD a_down+128(FP), R12
+	MOVD a_depth+136(FP), R13
+again1:
+	FMOVS (R10), F30
+	ADD R11, R10
+	FMOVD (R4), F12
+	FMOVD (R5), F14
+	FMOVD (R6), F16
+	FMOVD (R7), F18
+	FMOVD (R8), F20
+	FMOVD (R9), F22
+	WORD $0x2e3f218c // usubl v12.8h, v12.8b, v31.8b
+	WORD $0x2e3f21ce // usubl v14.8h, v14.8b, v31.8b
+	WORD $0x2e3f2210 // usubl v16.8h, v16.8b, v31.8b
+	WORD $0x2e3f2252 // usubl v18.8h, v18.8b, v31.8b
+	WORD $0x2e3f2294 // usubl v20.8h, v20.8b, v31.8b
+	WORD $0x2e3f22d6 // usubl v22.8h, v22.8b, v31.8b
+	WORD $0x4f10a58d // sxtl2 v13.4s, v12.8h
+	WORD $0x4f10a5cf // sxtl2 v15.4s, v14.8h
+	WORD $0x4f10a611 // sxtl2 v17.4s, v16.8h
+	WORD $0x4f10a653 // sxtl2 v19.4s, v18.8h
+	WORD $0x4f10a695 // sxtl2 v21.4s, v20.8h
+	WORD $0x4f10a6d7 // sxtl2 v23.4s, v22.8h
+	WORD $0x0f10a58c // sxtl v12.4s, v12.4h
+	WORD $0x0f10a5ce // sxtl v14.4s, v14.4h
+	WORD $0x0f10a610 // sxtl v16.4s, v16.4h
+	WORD $0x0f10a652 // sxtl v18.4s, v18.4h
+	WORD $0x0f10a694 // sxtl v20.4s, v20.4h
+	WORD $0x0f10a6d6 // sxtl v22.4s, v22.4h
+	WORD $0x4e21d98c // scvtf v12.4s, v12.4s
+	WORD $0x4e21d9ce // scvtf v14.4s, v14.4s
+	WORD $0x4e21da10 // scvtf v16.4s, v16.4s
+	WORD $0x4e21da52 // scvtf v18.4s, v18.4s
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x4e21dad6 // scvtf v22.4s, v22.4s
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s
+	WORD $0x4e21d9ef // scvtf v15.4s, v15.4s
+	WORD $0x4e21da31 // scvtf v17.4s, v17.4s
+	WORD $0x4e21da73 // scvtf v19.4s, v19.4s
+	WORD $0x4e21dab5 // scvtf v21.4s, v21.4s
+	WORD $0x4e21daf7 // scvtf v23.4s, v23.4s
+	ADD R12, R4
+	ADD R12, R5
+	ADD R12, R6
+	ADD R12, R7
+	ADD R12, R8
+	ADD R12, R9
+	WORD $0x4f9e1180 // fmla v0.4s, v12.4s, v30.s[0]
+	WORD $0x4f9e11c2 // fmla v2.4s, v14.4s, v30.s[0]
+	WORD $0x4f9e1204 // fmla v4.4s, v16.4s, v30.s[0]
+	WORD $0x4f9e1246 // fmla v6.4s, v18.4s, v30.s[0]
+	WORD $0x4f9e1288 // fmla v8.4s, v20.4s, v30.s[0]
+	WORD $0x4f9e12ca // fmla v10.4s, v22.4s, v30.s[0]
+	WORD $0x4f9e11a1 // fmla v1.4s, v13.4s, v30.s[0]
+	WORD $0x4f9e11e3 // fmla v3.4s, v15.4s, v30.s[0]
+	WORD $0x4f9e1225 // fmla v5.4s, v17.4s, v30.s[0]
+	WORD $0x4f9e1267 // fmla v7.4s, v19.4s, v30.s[0]
+	WORD $0x4f9e12a9 // fmla v9.4s, v21.4s, v30.s[0]
+	WORD $0x4f9e12eb // fmla v11.4s, v23.4s, v30.s[0]
+	SUBS $1, R13
+	BGT again1
+	FMOVS a_scale+156(FP), F30
+	VDUP V30.S[0], V30.S4
+	WORD $0x6e3edc00 // fmul v0.4s, v0.4s, v30.4s
+	WORD $0x6e3edc21 // fmul v1.4s, v1.4s, v30.4s
+	WORD $0x6e3edc42 // fmul v2.4s, v2.4s, v30.4s
+	WORD $0x6e3edc63 // fmul v3.4s, v3.4s, v30.4s
+	WORD $0x6e3edc84 // fmul v4.4s, v4.4s, v30.4s
+	WORD $0x6e3edca5 // fmul v5.4s, v5.4s, v30.4s
+	WORD $0x6e3edcc6 // fmul v6.4s, v6.4s, v30.4s
+	WORD $0x6e3edce7 // fmul v7.4s, v7.4s, v30.4s
+	WORD $0x6e3edd08 // fmul v8.4s, v8.4s, v30.4s
+	WORD $0x6e3edd29 // fmul v9.4s, v9.4s, v30.4s
+	WORD $0x6e3edd4a // fmul v10.4s, v10.4s, v30.4s
+	WORD $0x6e3edd6b // fmul v11.4s, v11.4s, v30.4s
+	MOVD a_out_base+0(FP), R14
+	MOVD a_columns_0+72(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F0, F1), 0(R2)
+	MOVD a_columns_1+80(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F2, F3), 0(R2)
+	MOVD a_columns_2+88(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F4, F5), 0(R2)
+	MOVD a_columns_3+96(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F6, F7), 0(R2)
+	MOVD a_columns_4+104(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F8, F9), 0(R2)
+	MOVD a_columns_5+112(FP), R2
+	ADD R2<<2, R14, R2
+	FSTPQ (F10, F11), 0(R2)
+	MSR R25, FPCR
+	RET
+
 TEXT ·neonMaxPoolBy1(SB), NOSPLIT, $0-288
 	MOVD $constants<>(SB), R26
 	MRS FPCR, R25

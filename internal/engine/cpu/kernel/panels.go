@@ -26,13 +26,6 @@ func NewPanels(factors Factors, depth, columns int, tiling Tiling) Panels {
 	return Panels{factors, depth, columns, tiling, family.lanes, len(family.tiles)}
 }
 
-// NewPanel returns the layout of the widest matrix of floats that is one panel: its bias, and then each of its rows.
-func NewPanel(depth int) Panels {
-	p := NewPanels(Floats, depth, 0, 0)
-	p.Columns = p.lanes * p.widest
-	return p
-}
-
 type panel struct {
 	offset, column, vectors int
 	last                    int // the column of its last vector, from its first
@@ -101,12 +94,6 @@ func packCorrection(panel []float32, width int) {
 
 // packVector copies so many columns of a matrix, which it may transpose, to rows of the given width.
 func packVector(to []float32, width int, from []float32, rowStride, columnStride, depth, lanes int) {
-	if lanes == 1 { // a vector kernel would take a masked store for each
-		for k := range depth {
-			to[k*width] = from[k*rowStride]
-		}
-		return
-	}
 	const rowsAtOnce = 2 << 10
 	for k := 0; k < depth; k += rowsAtOnce {
 		out, x := Matrix{to[k*width:], width, 1}, Matrix{from[k*rowStride:], rowStride, columnStride}

@@ -58,6 +58,8 @@ func MultipliesBytes() bool { return active.products[Bytes].tiles != nil }
 type productFamily struct {
 	lanes int
 	tiles []productTile
+	// oneRow, if it has a loop, stands in for the widest tile in a product of one row, which that would repeat.
+	oneRow productTile
 }
 
 // A productTile keeps the sums of so many rows in registers.
@@ -92,7 +94,12 @@ func NewProduct(rows *Rows, taps []int32, panels Panels, e Epilogue) *Product {
 	if len(taps) != panels.Depth || slices.Min(taps) < 0 || !e.fits(panels.Factors != Floats) {
 		panic("kernel: taps or an epilogue that do not fit")
 	}
-	p := &Product{rows: rows, taps: taps, panels: panels, tiles: active.products[panels.Factors].tiles, epilogue: e}
+	family := active.products[panels.Factors]
+	p := &Product{rows: rows, taps: taps, panels: panels, tiles: family.tiles, epilogue: e}
+	if rows.count == 1 && family.oneRow.loop != nil {
+		p.tiles = slices.Clone(p.tiles)
+		p.tiles[len(p.tiles)-1] = family.oneRow
+	}
 	p.reach = int(slices.Max(taps)) + panels.Factors.PerStep()
 	for i := range panels.count() {
 		p.cuts = append(p.cuts, panels.panel(i))

@@ -16,12 +16,14 @@ type instructionSet struct {
 	// products of bytes exactly.
 	products [factorKinds]productFamily
 
-	// lanes is the elements in a vector of the window, fold and convert loops. Rows that are shorter go to narrower.
+	// lanes is the elements in a vector of the window, fold, convert and row loops. Rows that are shorter go to narrower.
 	lanes    int
 	narrower *instructionSet
 	window   func(windowShape) func(windowArgs)
 	fold     []func(mapArgs)        // by Operator
 	convert  []func(conversionArgs) // by ConversionKind
+
+	rowOfFloats, rowOfBytes func(rowProductArgs)
 
 	unary     []func(mapArgs) // by Function
 	binary    []func(mapArgs) // by Operator
@@ -48,6 +50,9 @@ var portable = &instructionSet{
 	unary:    loopsUpTo(Round, portableUnary),
 	binary:   loopsUpTo(Slope, portableBinary),
 	sample:   portableSample,
+
+	rowOfFloats: portableRowOfFloats,
+	rowOfBytes:  portableRowOfBytes,
 }
 
 const portableLanes = 8

@@ -27,14 +27,24 @@ func (d *declarations) table(name, opening string, entries []string, closing str
 }
 
 // products declares a family of products, and has each defined. Tile i is i+1 vectors wide, and has tileRows[i] rows.
-func (d *declarations) products(family string, lanes int, tileRows []int, define func(name string, rows, vectors int)) {
+// The family may also have the widest tile in one row.
+func (d *declarations) products(
+	family string, lanes int, tileRows []int, hasOneRow bool, define func(name string, rows, vectors int),
+) {
+	tile := func(rows, vectors int) string {
+		name := fmt.Sprintf("%s%dx%d", family, rows, vectors)
+		define(name, rows, vectors)
+		return fmt.Sprintf("{%d, %s}", rows, name)
+	}
 	var entries []string
 	for i, rows := range tileRows {
-		name := fmt.Sprintf("%s%dx%d", family, rows, i+1)
-		entries = append(entries, fmt.Sprintf("{%d, %s}", rows, name))
-		define(name, rows, i+1)
+		entries = append(entries, tile(rows, i+1))
 	}
-	d.table(family, fmt.Sprintf("productFamily{%d, []productTile{", lanes), entries, "}}")
+	oneRow := "{}"
+	if hasOneRow {
+		oneRow = tile(1, len(tileRows))
+	}
+	d.table(family, fmt.Sprintf("productFamily{%d, []productTile{", lanes), entries, "}, productTile"+oneRow+"}")
 }
 
 // windows declares an instruction set's table of windows, and has each defined.

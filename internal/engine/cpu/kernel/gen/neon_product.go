@@ -6,7 +6,7 @@ var neonTiles = []int{8, 6, 4}
 // products writes a family for each kind of factor. That of bytes needs SDOT.
 func (g *neon) products() {
 	family := func(set string, f factors) {
-		g.declarations.products(set+string(f), lanes, neonTiles, func(name string, rows, vectors int) {
+		g.declarations.products(set+string(f), lanes, neonTiles, false, func(name string, rows, vectors int) {
 			t := neonProduct{g, f, rows, vectors}
 			g.functionWithLocals(name, "productArgs", t.localBytes(), func() { g.flushingDenormals(t.loop) })
 		})

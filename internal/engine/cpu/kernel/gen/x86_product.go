@@ -9,7 +9,7 @@ import (
 // their products in 16 bits, which saturates.
 func (g *x86) products() {
 	family := func(set string, f factors, vnni bool) {
-		g.declarations.products(set+string(f), g.lanes, g.tileRows, func(name string, rows, vectors int) {
+		g.declarations.products(set+string(f), g.lanes, g.tileRows, true, func(name string, rows, vectors int) {
 			g.function(name, "productArgs", func() { g.flushingDenormals(productTile{g, f, vnni, rows, vectors}.loop) })
 		})
 	}
