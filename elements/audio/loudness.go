@@ -10,6 +10,8 @@ const (
 	loudnessFrame = 20 * time.Millisecond
 	// wordGap is longer than the silence within a word, as before a "t", and shorter than that between phrases.
 	wordGap = 240 * time.Millisecond
+	// longestSilence is as much as a model is given before or after any sound. More would cost time, and words.
+	longestSilence = time.Second
 	// silentPower is 70 dB below full scale: the last few bits of 16, and far below a whisper.
 	silentPower = 1e-7
 )

@@ -102,13 +102,14 @@ func (s *splitter) cutDownTo(end int) {
 	}
 }
 
-// give makes an utterance of the sound before a position, less any silence at its ends.
+// give makes an utterance of the sound before a position, less any long silence at its ends.
 func (s *splitter) give(position int) {
 	sound := s.held[:position-s.first]
 	from, to := audiblePart(sound, s.samples(loudnessFrame))
 	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
 	if start < end {
-		sound = sound[max(from-s.margin, 0):min(to+s.margin, len(sound))]
+		kept := s.samples(longestSilence)
+		sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
 		s.ready = append(s.ready, utterance{slices.Clone(sound), s.time(start), s.time(end)})
 	}
 	s.dropUpTo(position)

@@ -12,7 +12,7 @@ import (
 // 250 MB would take 500.
 
 // ampleGarbage is enough that collecting any less often would save no time worth having.
-const ampleGarbage = 48 << 20
+const ampleGarbage = 32 << 20
 
 // limitGarbage adjusts the collector after each collection, unless the user has set GOGC.
 func limitGarbage() {

@@ -10,7 +10,7 @@ func TestOnlyAHeapOfWeightsGetsLessRoomForGarbage(t *testing.T) {
 	}{
 		{0, 0, 100},
 		{20 * mb, 5 * mb, 100},
-		{240 * mb, 20 * mb, 20},
+		{160 * mb, 20 * mb, 20},
 		{240 * mb, 240 * mb, 100},
 		{4000 * mb, 20 * mb, 10},
 	} {

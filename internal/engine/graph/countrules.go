@@ -36,6 +36,9 @@ func applyCounted(o op.Op, args []*Node) *Node {
 	case op.Pad:
 		return padCounted(o, x, args[1])
 	case op.Reduce:
+		if x.extents()[o.Axis].runs > 1 {
+			return reduceRuns(o, x)
+		}
 		return reduceCounted(o, x, o.Axis, x.neutral(o.With))
 	case op.ArgMax:
 		if x.extents()[o.Axis].runs == 1 {
@@ -170,6 +173,13 @@ func reduceCounted(o op.Op, x *Node, axis int, neutral *Node) *Node {
 	extents, _ := broadcastExtents(x.Rank(), x)
 	extents[axis] = extentOf(Fixed(1))
 	return applyToPlain(o, x.masked(axis, neutral)).withExtents(extents)
+}
+
+// reduceRuns reduces each run of an axis, and then their results. The mask is then as short as a run.
+func reduceRuns(r op.Reduce, x *Node) *Node {
+	e := x.extents()[r.Axis]
+	extents := slices.Replace(x.extents(), r.Axis, r.Axis+1, extentOf(Fixed(e.runs)), extentOf(e.count))
+	return x.reshapeToExtents(extents).Reduce(r.With, r.Axis+1).Squeeze(r.Axis+1).Reduce(r.With, r.Axis)
 }
 
 // matMulCounted zeroes the padding of both sides of the inner axis, as zero times NaN is not zero.
