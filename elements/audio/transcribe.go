@@ -175,8 +175,12 @@ func (e *Transcribe) submit() {
 	}
 }
 
-// keepUp is for a live stream, which waits for the model only when memory would otherwise have no bound.
+// keepUp is for a live stream. It gives the model what work can be done ahead, and waits
+// for the model only when memory would otherwise have no bound.
 func (e *Transcribe) keepUp() {
+	if u, ok := e.splitter.draft(); ok {
+		e.transcriber.draft(u)
+	}
 	e.transcriber.prepareFor(e.splitter.openLength())
 	if e.transcriber.awaitRoom(e.splitter.samples(longestBacklog)) {
 		e.warnOfLag.Do(func() {

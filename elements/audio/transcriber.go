@@ -22,6 +22,9 @@ type transcriber struct {
 	model   *speech.Model
 	// prepared is the greatest capacity that prepareFor has asked for.
 	prepared int
+	// Only the thread uses these: what it transcribed last.
+	latestSamples []float32
+	latestText    string
 
 	mu      sync.Mutex
 	waiting []job // the first is being done
@@ -38,10 +41,19 @@ const shortestRetry = 3 * time.Second
 // A job is an utterance, or if it has no samples, a length to compile the model for.
 type job struct {
 	utterance
-	length int
+	length  int
+	isDraft bool // it gives no event
 }
 
 func (t *transcriber) add(u utterance) { t.enqueue(job{utterance: u}) }
+
+// draft starts on an utterance that may not be over, if there is nothing else to do. If it then comes unchanged, its
+// text is ready. So the model's time passes within the pause, and not after it.
+func (t *transcriber) draft(u utterance) {
+	if !t.isBusy() {
+		t.enqueue(job{utterance: u, isDraft: true})
+	}
+}
 
 // prepareFor has the model compiled for an utterance while that is still being spoken, so that its text need not wait.
 func (t *transcriber) prepareFor(samples int) {
@@ -78,11 +90,15 @@ func (t *transcriber) run(j job) {
 
 func (t *transcriber) do(j job) (text string, err error) {
 	defer panics.Recover(&err)
-	if j.samples != nil {
-		return t.transcribe(j.samples)
+	if j.samples == nil {
+		t.host.InSpareTurn(func() { err = t.session.Prepare(j.length) })
+		return "", err
 	}
-	t.host.InSpareTurn(func() { err = t.session.Prepare(j.length) })
-	return "", err
+	if !slices.Equal(j.samples, t.latestSamples) {
+		t.latestSamples = j.samples
+		t.latestText, err = t.transcribe(j.samples)
+	}
+	return t.latestText, err
 }
 
 // transcribe returns what an utterance says.
@@ -128,7 +144,7 @@ func (t *transcriber) complete(text string, err error) (next job, more bool) {
 	u := t.waiting[0]
 	t.waiting = slices.Delete(t.waiting, 0, 1)
 	t.samples -= len(u.samples)
-	if text != "" {
+	if text != "" && !u.isDraft {
 		start, end := u.start.Seconds(), u.end.Seconds()
 		t.events = append(t.events, buffers.Event{Type: activity.SpeechEvent, Text: text, Start: &start, End: &end})
 	}

@@ -26,6 +26,7 @@ type splitter struct {
 
 	isOpen     bool // an utterance has begun
 	start, end int  // of its speech, so far
+	drafted    int  // the end that it had at the last draft
 	ready      []utterance
 }
 
@@ -102,17 +103,32 @@ func (s *splitter) cutDownTo(end int) {
 	}
 }
 
-// give makes an utterance of the sound before a position, less any long silence at its ends.
+// give completes an utterance at a position.
 func (s *splitter) give(position int) {
+	if u, isAudible := s.upTo(position); isAudible {
+		s.ready = append(s.ready, u)
+	}
+	s.dropUpTo(position)
+}
+
+// upTo makes an utterance of the sound before a position, less any long silence at its ends.
+func (s *splitter) upTo(position int) (u utterance, isAudible bool) {
 	sound := s.held[:position-s.first]
 	from, to := audiblePart(sound, s.samples(loudnessFrame))
 	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
-	if start < end {
-		kept := s.samples(longestSilence)
-		sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
-		s.ready = append(s.ready, utterance{slices.Clone(sound), s.time(start), s.time(end)})
+	kept := s.samples(longestSilence)
+	sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
+	return utterance{slices.Clone(sound), s.time(start), s.time(end)}, start < end
+}
+
+// draft returns what the open utterance will be if the pause after it goes on. It does so once, halfway through that.
+func (s *splitter) draft() (u utterance, ok bool) {
+	isHalfway := s.isOpen && s.now()-s.end >= max(s.pause/2, s.margin)
+	if !isHalfway || s.drafted == s.end || s.end+s.margin-s.first > s.longest {
+		return u, false
 	}
-	s.dropUpTo(position)
+	s.drafted = s.end
+	return s.upTo(s.end + s.margin)
 }
 
 func (s *splitter) dropUpTo(position int) {

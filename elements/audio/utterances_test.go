@@ -104,3 +104,22 @@ func TestSilenceWithAnOffsetIsNoUtterance(t *testing.T) {
 		t.Errorf("it gave %d utterances", len(got))
 	}
 }
+
+func TestADraftIsWhatTheUtteranceTurnsOutToBe(t *testing.T) {
+	s := newTestSplitter()
+	var drafts []utterance
+	for position := range 3000 {
+		s.held = append(s.held, float32(position%7))
+		if position >= 500 && position < 1000 || position >= 1400 && position < 2000 {
+			s.addSpeech(position, position+1)
+		}
+		s.advance(s.now())
+		if u, ok := s.draft(); ok {
+			drafts = append(drafts, u)
+		}
+	}
+	given := s.take()
+	if len(drafts) != 2 || len(given) != 1 || !slices.Equal(drafts[1].samples, given[0].samples) {
+		t.Errorf("%d drafts came before %d utterances, or the last differs", len(drafts), len(given))
+	}
+}
