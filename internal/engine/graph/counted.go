@@ -181,8 +181,10 @@ func extentsOf(sizes []Size) []extent {
 const largestCapacity = 1 << 24
 
 // withExtents wraps a plain node, if one of the extents is counted.
+//
+// The capacities must be its shape. They are not where counts cancel, as when n elements are joined to 20 - n.
 func (n *Node) withExtents(extents []extent) *Node {
-	if n.Err != nil || !slices.ContainsFunc(extents, extent.isCounted) {
+	if n.Err != nil {
 		return n
 	}
 	for axis, e := range extents {
@@ -190,6 +192,9 @@ func (n *Node) withExtents(extents []extent) *Node {
 		if e.isCounted() && !isInRange || e.runs*e.count.Most() != n.Shape[axis] {
 			return Fail(ErrCannotCount)
 		}
+	}
+	if !slices.ContainsFunc(extents, extent.isCounted) {
+		return n
 	}
 	return &Node{Type: n.Type, counts: &counts{plain: n, extents: extents}}
 }

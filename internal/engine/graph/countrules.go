@@ -212,8 +212,5 @@ func slideCounted(o op.Op, w op.Window, args []*Node) *Node {
 		}
 		extents[1+i].count = room.Over(w.Stride[i]).Plus(Fixed(1))
 	}
-	if y.Err == nil && y.Size(1)*y.Size(2) != extents[1].count.Most()*extents[2].count.Most() {
-		return Fail(ErrCannotCount)
-	}
 	return y.withExtents(append(extents, extentOf(Fixed(y.Size(3)))))
 }

@@ -10,7 +10,7 @@ func maxPool(c call) *graph.Node {
 	if c.Outputs < 2 || y.Err != nil {
 		return y
 	}
-	if y.IsCounted() {
+	if c.Arg(0).IsCounted() { // the indexes depend on its sizes
 		return graph.Fail(graph.ErrCannotCount)
 	}
 	return c.Several(y, c.maxima(c.Arg(0), y))
