@@ -33,6 +33,14 @@ func (n *Node) Cast(to array.DType) *Node {
 	return Apply(op.Cast{To: to}, n)
 }
 
+// BeforeCast returns what n is a cast of, or else n.
+func (n *Node) BeforeCast() *Node {
+	if _, isCast := n.plain().Op.(op.Cast); !isCast {
+		return n
+	}
+	return n.plain().Args[0].withExtents(n.extents())
+}
+
 // Add returns n + y.
 func (n *Node) Add(y *Node) *Node { return n.Binary(op.Add, y) }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/engine/op"
 	"github.com/weft/weft/internal/limit"
 )
 
@@ -85,8 +84,5 @@ func (p *pass) widen(n *graph.Node) *graph.Node {
 	if !p.widens || n.DType != array.Float16 {
 		return n
 	}
-	if _, narrowed := n.Op.(op.Cast); narrowed {
-		n = n.Args[0]
-	}
-	return n.Cast(array.Float32)
+	return n.BeforeCast().Cast(array.Float32)
 }
