@@ -109,7 +109,7 @@ func (e *Infer) findInput() error {
 // assumePictureShape completes the input's shape where a TensorFlow graph leaves out its rank or its channels, as many
 // do. TensorFlow's pictures are [N,H,W,C]. A graph that takes something else fails when it is traced.
 func (e *Infer) assumePictureShape() {
-	if !strings.HasPrefix(e.file.Format, tensorflow.Format) || e.card.Input.Rate != 0 {
+	if !strings.HasPrefix(e.file.Format, tensorflow.Format) || e.card.Input.IsSound() {
 		return
 	}
 	isInput := func(p graph.Port) bool { return p.Name == e.input.Name }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer"
-	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/fileio"
 	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/model/models"
 )
@@ -39,11 +39,10 @@ func (e *Infer) InputType() string {
 // TakesSound implements [pipeline.SoundTaker]. It returns false if the model's card is not at hand.
 func (e *Infer) TakesSound() bool {
 	preferred := models.Choices(e.Model)[0]
-	file, err := engine.Load(preferred)
-	if err != nil {
+	if !fileio.IsRegular(preferred) {
 		named, isNamed := models.Named(preferred)
 		return isNamed && named.TakesSound()
 	}
-	unstarted := Infer{Card: e.Card, path: preferred, file: file}
-	return unstarted.readCard() == nil && unstarted.card.Input.IsSound()
+	unstarted := Infer{Card: e.Card, Device: "cpu", path: preferred}
+	return unstarted.load() == nil && unstarted.card.Input.IsSound()
 }
