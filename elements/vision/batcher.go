@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -34,6 +35,7 @@ type batchKey struct {
 	model                    *graph.Model
 	device, input, constants string
 	threads, size            int
+	countsWidth              bool // its inputs are widened lines of text, and each runs alone with its own width
 }
 
 // A batch has its own copy of the inputs, so a stream that is aborted spoils nothing for the others.
@@ -41,6 +43,7 @@ type batch struct {
 	*batcher
 	data   *[]byte
 	frames int
+	width  int              // of its line of text, if the batcher counts that
 	closed chan struct{}    // once no more may join
 	hosts  []*pipeline.Host // of the elements that wait for that
 
@@ -54,9 +57,12 @@ var batchers = struct {
 	byKey map[batchKey]*batcher
 }{byKey: map[batchKey]*batcher{}}
 
+var errOwnWidth = errors.New("each widened line of text has a width of its own")
+
 // joinBatcher returns the batcher for an element's inputs of one type. The caller must leave it.
 func joinBatcher(e *Infer, input array.Type) *batcher {
-	key := batchKey{e.file, e.Device, input.String(), fmt.Sprint(e.card.Constants), e.Threads, e.BatchSize}
+	axis, countsWidth := e.countedAxis(input)
+	key := batchKey{e.file, e.Device, input.String(), fmt.Sprint(e.card.Constants), e.Threads, e.BatchSize, countsWidth}
 	isFixed := e.fixedBatch() > 1
 	if isFixed {
 		key.size = e.fixedBatch()
@@ -65,9 +71,14 @@ func joinBatcher(e *Infer, input array.Type) *batcher {
 	defer batchers.Unlock()
 	b := batchers.byKey[key]
 	if b == nil {
-		program := infer.Compile(e.apply, infer.Device(e.Device), infer.Threads(e.Threads))
-		b = &batcher{key: key, input: input, program: program, isFixed: isFixed}
+		b = &batcher{key: key, input: input, isFixed: isFixed}
+		apply := e.apply
 		b.whyUnbatched = sync.OnceValue(func() error { return e.whyUnbatched(input) })
+		if countsWidth {
+			apply = e.applyToLine(axis)
+			b.whyUnbatched = func() error { return errOwnWidth }
+		}
+		b.program = infer.Compile(apply, infer.Device(e.Device), infer.Threads(e.Threads))
 		b.spare.New = func() any { return new([]byte) }
 		batchers.byKey[key] = b
 	}
@@ -84,12 +95,16 @@ func (b *batcher) leave() {
 	}
 }
 
-func (b *batcher) run(data []byte, frames int) ([]array.Array, error) {
-	input := array.Array{Type: b.input, Data: data}
-	if frames > 1 {
-		input.Shape = slices.Concat([]int{frames}, input.Shape[1:])
+func (b *batch) run() ([]array.Array, error) {
+	input := array.Array{Type: b.input, Data: *b.data}
+	if b.frames > 1 {
+		input.Shape = slices.Concat([]int{b.frames}, input.Shape[1:])
 	}
-	results, err := b.program.Run(constant(input))
+	inputs := []tensor.Tensor{constant(input)}
+	if b.key.countsWidth {
+		inputs = append(inputs, constant(array.Of([]int64{int64(b.width)})))
+	}
+	results, err := b.program.Run(inputs...)
 	if err != nil {
 		return nil, err
 	}
@@ -105,8 +120,8 @@ func (b *batcher) run(data []byte, frames int) ([]array.Array, error) {
 
 func constant(a array.Array) tensor.Tensor { return tensor.Tensor(graph.Const(a).Handle()) }
 
-// submit returns the batch that an input has joined, and its place there.
-func (b *batcher) submit(input []byte, from *pipeline.Host) (joined *batch, place int) {
+// submit returns the batch that an input has joined, and its place there. Only a line of text has a width.
+func (b *batcher) submit(input []byte, width int, from *pipeline.Host) (joined *batch, place int) {
 	alone := b.whyUnbatched() != nil
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -117,6 +132,7 @@ func (b *batcher) submit(input []byte, from *pipeline.Host) (joined *batch, plac
 	place = joined.frames
 	*joined.data = append((*joined.data)[:place*len(input)], input...)
 	joined.hosts = append(joined.hosts, from)
+	joined.width = width
 	joined.frames++
 	if alone || joined.frames == b.key.size {
 		joined.seal()
@@ -148,7 +164,7 @@ func (b *batch) finish(h *pipeline.Host, s buffers.Stream) (ran bool) {
 		if b.whyUnbatched() == nil {
 			b.pad()
 		}
-		run := func() { b.outputs, b.err = b.run(*b.data, b.frames) }
+		run := func() { b.outputs, b.err = b.run() }
 		if b.key.device == "cpu" || b.key.device == "ort" { // any other has processors of its own
 			h.InTurn(s, run)
 		} else {

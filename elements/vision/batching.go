@@ -44,7 +44,15 @@ func (e *Infer) Process(b *buffers.Buffer, out pipeline.Output) error {
 		if err != nil {
 			return err
 		}
-		joined, place := e.batcherFor(input.Type).submit(input.Data, e.host)
+		batcher := e.batcherFor(input.Type)
+		var line crop
+		if batcher.key.countsWidth {
+			line, err = cropAt(b, i, parts)
+			if err != nil {
+				return err
+			}
+		}
+		joined, place := batcher.submit(input.Data, line.inputWidth, e.host)
 		j.slots = append(j.slots, slot{joined, place})
 	}
 	j.frame = b.Retain()
@@ -61,7 +69,8 @@ func (e *Infer) batcherFor(input array.Type) *batcher {
 		const remark = "runs in batches of up to %d frames, with any stream that has the same model; " +
 			"a frame waits at most %v for its batch"
 		e.host.Remark(fmt.Sprintf(remark, b.key.size, e.BatchTimeout))
-	} else if len(e.batchers) == 0 {
+	} else if !b.key.countsWidth && !e.hasWarned {
+		e.hasWarned = true
 		text := fmt.Sprintf("batch-size has no effect, and the model runs frame by frame: %v", why)
 		e.host.Log().Warn(text)
 		e.host.Remark(text)

@@ -26,12 +26,18 @@ type crops []crop
 
 // cropOf returns the crop that a trace's function is called for, and whether it is the frame's last.
 func cropOf(b *buffers.Buffer) (c crop, last bool, err error) {
-	all, _ := buffers.Attached[crops](b)
 	index, count := pipeline.PartOf(b)
+	c, err = cropAt(b, index, count)
+	return c, err == nil && index == count-1, err
+}
+
+// cropAt returns the crop of one of a frame's count parts.
+func cropAt(b *buffers.Buffer, index, count int) (crop, error) {
+	all, _ := buffers.Attached[crops](b)
 	if len(all) != count || all[index].object >= len(b.Detections) {
-		return c, false, errors.New("an element since preprocess has dropped the frame's metadata, or its detections")
+		return crop{}, errors.New("an element since preprocess has dropped the frame's metadata, or its detections")
 	}
-	return all[index], index == count-1, nil
+	return all[index], nil
 }
 
 // shownSize returns the size in which a player shows the crop, which is not that in pixels unless they are square.

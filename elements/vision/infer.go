@@ -44,6 +44,7 @@ type Infer struct {
 
 	host      *pipeline.Host
 	batchers  map[string]*batcher // by the type of input, if the batch size is above 1
+	hasWarned bool                // that the batch size has no effect
 	waiting   []job               // for their batches, the oldest first
 	path      string
 	file      *graph.Model // the same for all who load that file and cut it alike

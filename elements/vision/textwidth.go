@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
@@ -40,26 +41,34 @@ func (r inputSpec) capacityFor(c crop, frame buffers.Format) int {
 	return capacity
 }
 
-// withCountedWidth returns a widened input with the line's own width as its count, and any other input as it is.
+// countedAxis returns the axis of the width, if an input has been widened and the model can carry its count.
 //
-// A model that cannot carry the count, such as one with an LSTM, is shown the fill after the line. Readers are trained
-// on padded lines, and otherwise it would be compiled again for nearly every one.
-func (e *Infer) withCountedWidth(t *pipeline.Trace, input tensor.Tensor) tensor.Tensor {
-	sources := pipeline.Upstream[*Preprocess](e.host)
-	if len(sources) != 1 {
-		return input
-	}
-	r, err := sources[0].inputSpec()
-	x, axis := graph.Handle(input).Node(), r.widthAxis()
-	if err != nil || !r.mayWiden || x.Size(axis) <= r.Width {
-		return input
-	}
-	counted := func(x, width *graph.Node) tensor.Tensor {
-		least, most := graph.Capacity(x.Size(axis))
-		return tensor.Tensor(x.Counted(axis, graph.Count(width, least, most)).Handle())
-	}
+// A model that cannot, such as one with an LSTM, is shown the fill after the line. Readers are trained on padded lines,
+// and otherwise it would be compiled again for nearly every one.
+func (e *Infer) countedAxis(input array.Type) (axis int, isCounted bool) {
 	// These placeholders belong to no call, so a trace that needs the exact width fails.
-	if _, err := e.apply(counted(graph.Input(x.Type), graph.Input(array.Type{DType: array.Int64}))); err != nil {
+	x, width := graph.Input(input), graph.Input(array.Type{DType: array.Float32})
+	for _, source := range pipeline.Upstream[*Preprocess](e.host) {
+		r, err := source.inputSpec()
+		if err == nil && r.mayWiden && x.Size(r.widthAxis()) > r.Width {
+			_, err = e.apply(withCount(x, r.widthAxis(), width))
+			return r.widthAxis(), err == nil
+		}
+	}
+	return 0, false
+}
+
+// withCount makes a capacity of an axis, of which a number says how much is real.
+func withCount(x *graph.Node, axis int, count *graph.Node) tensor.Tensor {
+	least, most := graph.Capacity(x.Size(axis))
+	return tensor.Tensor(x.Counted(axis, graph.Count(count.Cast(array.Int64), least, most)).Handle())
+}
+
+// withCountedWidth returns a widened input with the line's own width as its count, and any other input as it is.
+func (e *Infer) withCountedWidth(t *pipeline.Trace, input tensor.Tensor) tensor.Tensor {
+	x := graph.Handle(input).Node()
+	axis, isCounted := e.countedAxis(x.Type)
+	if !isCounted {
 		return input
 	}
 	width := t.Argument(func(b *buffers.Buffer, values []float32) error {
@@ -67,7 +76,15 @@ func (e *Infer) withCountedWidth(t *pipeline.Trace, input tensor.Tensor) tensor.
 		values[0] = float32(c.inputWidth)
 		return err
 	})
-	return counted(x, graph.Handle(width).Node().Cast(array.Int64))
+	return withCount(x, axis, graph.Handle(width).Node())
+}
+
+// applyToLine returns apply, for a widened input and then the line's own width.
+func (e *Infer) applyToLine(axis int) infer.Func {
+	return func(given ...tensor.Tensor) ([]tensor.Tensor, error) {
+		x, width := graph.Handle(given[0]).Node(), graph.Handle(given[1]).Node()
+		return e.apply(withCount(x, axis, width))
+	}
 }
 
 // withoutCounts fills the padding of an output with zeros. To a text reader's head, those steps are blanks.
