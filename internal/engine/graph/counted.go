@@ -32,7 +32,7 @@ type counts struct {
 	plain   *Node
 	extents []extent // one for each axis
 	values  []Size   // the elements of a few integers that come from a shape
-	storage *Node    // of which plain is the start, if that has room to append
+	storage *Node    // of which plain is the start, if that has zeros to append into
 }
 
 // An extent says which elements of an axis are real: the first so many of each of its runs.
@@ -70,12 +70,18 @@ func (n *Node) Counted(axis int, size Size) *Node {
 }
 
 // ZeroPadded is Counted, for a caller who promises that the rest of the axis holds zeros. That spares masking them.
-// If the rest is longer than the capacity needs, a Concat that fills it writes there: see AppendsTo.
+//
+// If the axis is longer than the capacity, a Concat that fills it writes there: see AppendsTo. Only that Concat may then
+// rely on the zeros, as anything else may run after it.
 func (n *Node) ZeroPadded(axis int, size Size) *Node {
 	x := n.Counted(axis, size)
-	if x.IsCounted() {
-		x.counts.extents[x.Axis(axis)].isZeroed = true
+	if !x.IsCounted() {
+		return x
+	}
+	if n.Size(axis) > size.Most() {
 		x.counts.storage = n
+	} else {
+		x.counts.extents[x.Axis(axis)].isZeroed = true
 	}
 	return x
 }

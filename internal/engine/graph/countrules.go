@@ -131,9 +131,9 @@ func concatCounted(c op.Concat, parts []*Node) *Node {
 		if start.IsFixed() {
 			joined = applyToPlain(c, joined, part).withExtents(extents)
 		} else {
-			extents[c.Axis].isZeroed = joined.extents()[c.Axis].isZeroed && length.IsFixed()
+			room, isZeroed := joined.withRoom(c.Axis, length.Most())
+			extents[c.Axis].isZeroed = isZeroed && length.IsFixed()
 			places := Iota(length.Most()).Add(start.Node())
-			room := joined.withRoom(c.Axis, length.Most())
 			joined = Apply(op.Put{Axis: c.Axis}, room, places, part.plain()).withExtents(extents)
 		}
 		if joined.Err != nil {
@@ -144,13 +144,14 @@ func concatCounted(c op.Concat, parts []*Node) *Node {
 }
 
 // withRoom returns the plain node with so many zeros after an axis. If its storage has just that many, it is that.
-func (n *Node) withRoom(axis, zeros int) *Node {
+// It also reports whether the padding before those holds zeros too.
+func (n *Node) withRoom(axis, zeros int) (room *Node, isZeroed bool) {
 	storage := n.counts.storage
 	if storage != nil && slices.Equal(storage.Shape, n.Shape.With(axis, n.Shape[axis]+zeros)) {
-		return storage.plain()
+		return storage.plain(), true
 	}
 	none := make(array.Shape, n.Rank())
-	return n.plain().Pad(none, none.With(axis, zeros), n.Like(0))
+	return n.plain().Pad(none, none.With(axis, zeros), n.Like(0)), n.extents()[axis].isZeroed
 }
 
 // padCounted fills the padding of a counted axis too, as the border that follows the real elements lies there.
