@@ -3,6 +3,8 @@ package audio
 import (
 	"slices"
 	"time"
+
+	"github.com/weft/weft/buffers"
 )
 
 // An utterance is sound to transcribe, and when its speech starts and ends. The samples have a margin around that.
@@ -35,7 +37,7 @@ func (s *splitter) position(t time.Duration) int { return s.samples(t - s.origin
 func (s *splitter) samples(d time.Duration) int { return samplesIn(d, s.rate) }
 
 func (s *splitter) time(position int) time.Duration {
-	return s.origin + time.Duration(position)*time.Second/time.Duration(s.rate)
+	return s.origin + buffers.Fraction{Num: s.rate, Den: 1}.Period(int64(position))
 }
 
 // now returns the position after the latest sample.

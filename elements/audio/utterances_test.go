@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 )
 
 // A phrase is loud sound between two positions.
@@ -121,5 +122,16 @@ func TestADraftIsWhatTheUtteranceTurnsOutToBe(t *testing.T) {
 	given := s.take()
 	if len(drafts) != 2 || len(given) != 1 || !slices.Equal(drafts[1].samples, given[0].samples) {
 		t.Errorf("%d drafts came before %d utterances, or the last differs", len(drafts), len(given))
+	}
+}
+
+func TestTimesHoldAfterAYearOfUnbrokenSound(t *testing.T) {
+	const rate, year = 16000, 365 * 24 * time.Hour
+	s := &splitter{rate: rate, longest: 8 * rate}
+	s.first = s.position(year)
+	feed(s, slices.Repeat([]float32{0, 1}, rate), nil, rate)
+	u := s.take()[0]
+	if u.start != year || u.end != year+2*time.Second {
+		t.Errorf("it lasts from %v to %v", u.start, u.end)
 	}
 }
