@@ -7,6 +7,9 @@ import (
 	"github.com/weft/weft/buffers"
 )
 
+// shortestUtterance is too short for a word. A model makes words up from less, such as a packet between two lost ones.
+const shortestUtterance = 100 * time.Millisecond
+
 // An utterance is sound to transcribe, and when its speech starts and ends. The samples have a margin around that.
 type utterance struct {
 	samples    []float32
@@ -107,20 +110,21 @@ func (s *splitter) cutDownTo(end int) {
 
 // give completes an utterance at a position.
 func (s *splitter) give(position int) {
-	if u, isAudible := s.upTo(position); isAudible {
+	if u, mayHoldWords := s.upTo(position); mayHoldWords {
 		s.ready = append(s.ready, u)
 	}
 	s.dropUpTo(position)
 }
 
 // upTo makes an utterance of the sound before a position, less any long silence at its ends.
-func (s *splitter) upTo(position int) (u utterance, isAudible bool) {
+func (s *splitter) upTo(position int) (u utterance, mayHoldWords bool) {
 	sound := s.held[:position-s.first]
 	from, to := audiblePart(sound, s.samples(loudnessFrame))
 	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
 	kept := s.samples(longestSilence)
 	sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
-	return utterance{slices.Clone(sound), s.time(start), s.time(end)}, start < end
+	mayHoldWords = start < end && len(sound) >= s.samples(shortestUtterance)
+	return utterance{slices.Clone(sound), s.time(start), s.time(end)}, mayHoldWords
 }
 
 // draft returns what the open utterance will be if the pause after it goes on. It does so once, halfway through that.

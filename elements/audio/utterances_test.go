@@ -135,3 +135,14 @@ func TestTimesHoldAfterAYearOfUnbrokenSound(t *testing.T) {
 		t.Errorf("it lasts from %v to %v", u.start, u.end)
 	}
 }
+
+func TestAScrapOfSoundIsNoUtterance(t *testing.T) {
+	for milliseconds, want := range map[int]int{60: 0, 99: 0, 100: 1} {
+		s := newTestSplitter()
+		sound := slices.Repeat([]float32{0, 1}, milliseconds)[:milliseconds]
+		feed(s, sound, nil, 20)
+		if got := len(s.take()); got != want {
+			t.Errorf("%d ms gave %d utterances, want %d", milliseconds, got, want)
+		}
+	}
+}
