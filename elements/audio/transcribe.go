@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -101,12 +100,11 @@ func (e *Transcribe) Start(h *pipeline.Host) (err error) {
 
 // Process implements [pipeline.Filter].
 func (e *Transcribe) Process(b *buffers.Buffer, out pipeline.Output) error {
-	isFromVAD := func(event buffers.Event) bool { return event.Type == activity.SpeechEvent && event.Text == "" }
-	b.Events = slices.DeleteFunc(slices.Clone(b.Events), isFromVAD)
+	detected := takeDetectedSpeech(b)
 	if b.Flags.Has(buffers.EventsOnly) {
 		return out.Push(b)
 	}
-	if err := e.listen(b); err != nil {
+	if err := e.listen(b, detected); err != nil {
 		return err
 	}
 	if b.Stream.Live() {
@@ -119,8 +117,23 @@ func (e *Transcribe) Process(b *buffers.Buffer, out pipeline.Output) error {
 	return cmp.Or(out.Push(b), err)
 }
 
-// listen takes a buffer's sound, and submits the utterances that it completes.
-func (e *Transcribe) listen(b *buffers.Buffer) (err error) {
+// takeDetectedSpeech removes vad's events from a buffer, and returns them.
+func takeDetectedSpeech(b *buffers.Buffer) (detected []buffers.Event) {
+	var others []buffers.Event
+	for _, event := range b.Events {
+		hasTimes := event.Start != nil && event.End != nil
+		if event.Type == activity.SpeechEvent && event.Text == "" && hasTimes {
+			detected = append(detected, event)
+		} else {
+			others = append(others, event)
+		}
+	}
+	b.Events = others
+	return detected
+}
+
+// listen takes a buffer's sound and vad's events, and submits the utterances that they complete.
+func (e *Transcribe) listen(b *buffers.Buffer, detected []buffers.Event) (err error) {
 	if !e.segment.continuesWith(b) {
 		if err := e.restart(b); err != nil {
 			return err
@@ -133,6 +146,11 @@ func (e *Transcribe) listen(b *buffers.Buffer) (err error) {
 		return err
 	}
 	if voice, isAfterVAD := buffers.Attached[voiceActivity](b); isAfterVAD {
+		// A later audiowindow may have joined many of vad's windows in this buffer. It then has the voiceActivity of
+		// only the last, so only the events tell of speech that ended in the others.
+		for _, event := range detected {
+			s.addSpeech(s.position(seconds(*event.Start)), s.position(seconds(*event.End)))
+		}
 		if voice.isSpeech {
 			s.addSpeech(s.position(voice.start), s.position(voice.end))
 		}
@@ -143,6 +161,8 @@ func (e *Transcribe) listen(b *buffers.Buffer) (err error) {
 	e.submit()
 	return nil
 }
+
+func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
 
 // restart ends the open utterance, at a gap or a change of format, and begins anew with b.
 func (e *Transcribe) restart(b *buffers.Buffer) error {

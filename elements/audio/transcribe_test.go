@@ -124,6 +124,19 @@ func TestAfterVADEachSourceGetsItsOwnText(t *testing.T) {
 	}
 }
 
+func TestLongerWindowsAfterVADLoseNoSpeech(t *testing.T) {
+	line := decoded(testenv.Shared(t, "media/audio/jfk.wav")) + converters + detector(t)
+	utterances := func(between string) (all []string) {
+		heard, err := listen(t, line+between+recogniser(t), 0)
+		check(t, err)
+		for _, e := range eventsIn(heard) {
+			all = append(all, fmt.Sprint(*e.Start, *e.End, e.Text))
+		}
+		return all
+	}
+	equal(t, "utterances", utterances(" ! audiowindow size=16000 overlap=0"), fmt.Sprint(utterances("")))
+}
+
 func TestAMicrophoneIsTranscribedAndLosesNoSound(t *testing.T) {
 	server := testenv.StartPulseAudio(t)
 	clip := ffmpeg(t, "clip.wav", "-ss", "8", "-i", testenv.Shared(t, "media/audio/jfk.wav"), "-af", "adelay=1s")

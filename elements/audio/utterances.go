@@ -60,7 +60,7 @@ func (s *splitter) addSpeech(start, end int) {
 	if s.isOpen && start-s.end > s.pause {
 		s.close(start)
 	}
-	if end <= s.first { // it has been given
+	if end <= max(start, s.first) { // it has been given, or is of other sound, from before a gap
 		return
 	}
 	if !s.isOpen {
