@@ -82,6 +82,9 @@ func (e *Convert) Flush(out pipeline.Output) error {
 	return e.pushSettled(out)
 }
 
+// StreamOffline implements [pipeline.StreamWatcher]. The last sound before an outage must not wait for its end.
+func (e *Convert) StreamOffline(_ buffers.Stream, out pipeline.Output) error { return e.Flush(out) }
+
 // Close implements [io.Closer].
 func (e *Convert) Close() error {
 	for _, b := range e.waiting {

@@ -68,14 +68,18 @@ func (e *Resample) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
 
 // Flush implements [pipeline.Flusher]. Silence after the end brings out the tail.
 func (e *Resample) Flush(out pipeline.Output) error {
-	if e.filter == nil {
+	if e.filter == nil || e.segment.hasEnded {
 		return nil
 	}
+	e.segment.hasEnded = true
 	for c := range e.held {
 		e.held[c] = append(e.held[c], make([]float32, e.filter.reach)...)
 	}
 	return e.push(out)
 }
+
+// StreamOffline implements [pipeline.StreamWatcher]. The last sound before an outage must not wait for its end.
+func (e *Resample) StreamOffline(_ buffers.Stream, out pipeline.Output) error { return e.Flush(out) }
 
 func (e *Resample) restart(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.Flush(out); err != nil {

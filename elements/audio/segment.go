@@ -19,12 +19,14 @@ type segment struct {
 	latest       buffers.Meta // of the last buffer taken
 	frame        int64
 	nextFlags    buffers.Flags // for the next buffer given
+	hasEnded     bool          // its tail has been given, so nothing can continue it
 }
 
 func (s *segment) continuesWith(b *buffers.Buffer) bool {
 	isSameSound := b.Format == s.from.Format && b.FileNumber == s.latest.FileNumber
 	drift := b.PTS - s.origin - s.from.period(s.taken)
-	return isSameSound && !b.Flags.Has(buffers.Discontinuous) && drift.Abs() <= longestJitter
+	isGap := b.Flags.Has(buffers.Discontinuous) || drift.Abs() > longestJitter
+	return isSameSound && !isGap && !s.hasEnded
 }
 
 // begin starts a segment at b. Within a file, the buffers of each count on from those of the last.

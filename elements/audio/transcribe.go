@@ -221,6 +221,15 @@ func (e *Transcribe) Wake(out pipeline.Output) error {
 	return e.pushEvents(out)
 }
 
+// StreamOffline implements [pipeline.StreamWatcher], for a source that relays cameras and is not live itself.
+// A live one must not wait for the model, and Wake gives its text.
+func (e *Transcribe) StreamOffline(s buffers.Stream, out pipeline.Output) error {
+	if s.Live() {
+		return nil
+	}
+	return e.Flush(out)
+}
+
 // NextFile implements [pipeline.FileFollower].
 func (e *Transcribe) NextFile(_ buffers.Stream, out pipeline.Output) error { return e.Flush(out) }
 

@@ -64,11 +64,27 @@ func occupyCores(h *pipeline.Host) (release func()) {
 	return sync.OnceFunc(func() { close(released) })
 }
 
-func TestSoundFlowsWhileTheModelCannotRunAndItsTextComesInAStall(t *testing.T) {
+// jfkSound returns the clip in buffers of a tenth of a second.
+func jfkSound(t *testing.T) []*buffers.Buffer {
+	t.Helper()
 	raw, err := os.ReadFile(ffmpeg(t, "jfk.raw", "-i", testenv.Shared(t, "media/audio/jfk.wav"), "-f", "f32le"))
 	check(t, err)
 	samples := samplesOf([]*buffers.Buffer{buffers.FromBytes(format("F32LE", 16000, 1), raw)})
-	source := &stallingSource{sound: pieces(samples, 16000, 1, 1600), seen: make(chan struct{}, 1)}
+	return pieces(samples, 16000, 1, 1600)
+}
+
+func TestTextDoesNotWaitForARelayedCameraToComeBack(t *testing.T) {
+	sound, sink := jfkSound(t), &keeper{}
+	source := &interruptedSource{before: sound[80:109], after: sound[109:]}
+	source.inOutage = func() { says(t, eventsIn(sink.got), "ask what you can do for your country", 1) }
+	transcribe := &audio.Transcribe{Model: testenv.Shared(t, "zoo/moonshine_tiny.json")}
+	p, err := pipeline.New(pipeline.Chain{source, transcribe, sink})
+	check(t, err)
+	check(t, p.Run(t.Context()))
+}
+
+func TestSoundFlowsWhileTheModelCannotRunAndItsTextComesInAStall(t *testing.T) {
+	source := &stallingSource{sound: jfkSound(t), seen: make(chan struct{}, 1)}
 	transcribe := &audio.Transcribe{Model: testenv.Shared(t, "zoo/moonshine_tiny.json"), MaxLength: 9e9}
 	p, err := pipeline.New(pipeline.Chain{source, transcribe})
 	check(t, err)

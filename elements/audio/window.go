@@ -70,11 +70,15 @@ func (e *Window) Process(b *buffers.Buffer, out pipeline.Output) (err error) {
 
 // Flush implements [pipeline.Flusher].
 func (e *Window) Flush(out pipeline.Output) error {
+	e.segment.hasEnded = true
 	if len(e.held) <= e.cut.overlap {
 		return nil
 	}
 	return e.push(out)
 }
+
+// StreamOffline implements [pipeline.StreamWatcher]. The last sound before an outage must not wait for its end.
+func (e *Window) StreamOffline(_ buffers.Stream, out pipeline.Output) error { return e.Flush(out) }
 
 func (e *Window) restart(b *buffers.Buffer, out pipeline.Output) error {
 	if err := e.Flush(out); err != nil {

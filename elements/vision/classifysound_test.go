@@ -186,7 +186,7 @@ func TestASoundEndsWhenItsSourceGoesOffline(t *testing.T) {
 			}
 		}
 	})
-	if len(heard) == 0 || heard[0] != "Bark 0-0.25" {
+	if len(heard) != 1 || heard[0] != "Bark 0-1" {
 		t.Errorf("got %q", heard)
 	}
 }
