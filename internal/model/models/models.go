@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/weft/weft/internal/cache"
+	"github.com/weft/weft/internal/fileio"
+	"github.com/weft/weft/internal/model/card"
 	"github.com/weft/weft/internal/text/spelling"
 )
 
@@ -69,12 +72,33 @@ func Named(name string) (Model, bool) {
 func Resolve(ctx context.Context, nameOrPath string) (path string, err error) {
 	m, isNamed, err := lookUp(nameOrPath)
 	switch {
+	case err != nil:
+		return "", err
 	case !isNamed:
-		return nameOrPath, err
+		return nameOrPath, refuseCard(nameOrPath)
 	case m.isSplit:
-		return "", fmt.Errorf("the model %q is several networks, which the element transcribe runs together", m.Name)
+		const problem = `the model %q is several networks, which the element transcribe runs together; ` +
+			`to use one alone, give its file, which "pipe-model pull %[1]s" fetches`
+		return "", fmt.Errorf(problem, m.Name)
 	}
 	return m.Pull(ctx)
+}
+
+// refuseCard says what to do if a card is given for a model.
+func refuseCard(path string) error {
+	if !strings.EqualFold(filepath.Ext(path), ".json") || !fileio.IsRegular(path) {
+		return nil
+	}
+	c, err := card.Read(path)
+	switch {
+	case err != nil:
+		return nil //nolint:nilerr // it is no card, so whoever loads it will say what it is
+	case c.Encoder != "":
+		const problem = "%s is the card of several networks, which the element transcribe runs together; " +
+			"to use one alone, give its file, such as %s"
+		return fmt.Errorf(problem, path, card.FileAt(path, c.Encoder))
+	}
+	return fmt.Errorf("%s is a card; give the file of the model that it describes", path)
 }
 
 // ResolveCard is Resolve for a speech recogniser, whose card stands for all its files.

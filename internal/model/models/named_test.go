@@ -100,6 +100,22 @@ func TestYAMNetsCardIsWhatItsMetadataImplies(t *testing.T) {
 	}
 }
 
+func TestACardInPlaceOfAModelIsExplained(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "card.json")
+	for name, words := range map[string]string{
+		"moonshine-tiny": "the element transcribe runs together; to use one alone, give its file, such as",
+		"silero-vad":     "is a card; give the file of the model",
+	} {
+		if err := os.WriteFile(path, cardOf(name), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := Resolve(t.Context(), path)
+		if err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestMoonshineIsFetchedWholeAndItsCardStandsForIt(t *testing.T) {
 	t.Setenv("WEFT_CACHE", t.TempDir())
 	t.Setenv("PATH", "")
