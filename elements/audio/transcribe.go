@@ -45,6 +45,7 @@ type Transcribe struct {
 	transcriber *transcriber
 	latest      buffers.Meta // where the last buffer was
 	heard       time.Time    // when it came
+	isAfterVAD  bool         // some buffer has had a voiceActivity
 	warnOfLag   sync.Once
 }
 
@@ -140,26 +141,36 @@ func (e *Transcribe) listen(b *buffers.Buffer, detected []buffers.Event) (err er
 		}
 	}
 	e.latest, e.heard = b.Place(), time.Now()
-	s := &e.splitter
-	s.held, err = e.segment.take(s.held, b)
+	e.splitter.held, err = e.segment.take(e.splitter.held, b)
 	if err != nil {
 		return err
 	}
-	if voice, isAfterVAD := buffers.Attached[voiceActivity](b); isAfterVAD {
-		// A later audiowindow may have joined many of vad's windows in this buffer. It then has the voiceActivity of
-		// only the last, so only the events tell of speech that ended in the others.
-		for _, event := range detected {
-			s.addSpeech(s.position(seconds(*event.Start)), s.position(seconds(*event.End)))
-		}
-		if voice.isSpeech {
-			s.addSpeech(s.position(voice.start), s.position(voice.end))
-		}
-		s.advance(s.position(voice.settled))
-	} else {
-		s.addSpeech(s.first, s.now())
-	}
+	e.findSpeech(b, detected)
 	e.submit()
 	return nil
+}
+
+// findSpeech tells the splitter where speech is, as of a buffer. With no vad, all of the sound counts as speech.
+func (e *Transcribe) findSpeech(b *buffers.Buffer, detected []buffers.Event) {
+	s := &e.splitter
+	voice, hasVoice := buffers.Attached[voiceActivity](b)
+	e.isAfterVAD = e.isAfterVAD || hasVoice
+	if !e.isAfterVAD {
+		s.addSpeech(s.first, s.now())
+		return
+	}
+	// A later audiowindow may have joined many of vad's windows in one buffer. That has the voiceActivity of only
+	// the last, so only the events tell of speech that ended in the others.
+	for _, event := range detected {
+		s.addSpeech(s.position(seconds(*event.Start)), s.position(seconds(*event.End)))
+	}
+	if !hasVoice { // inference-interval has kept the window from vad
+		return
+	}
+	if voice.isSpeech {
+		s.addSpeech(s.position(voice.start), s.position(voice.end))
+	}
+	s.advance(s.position(voice.settled))
 }
 
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }

@@ -137,6 +137,17 @@ func TestLongerWindowsAfterVADLoseNoSpeech(t *testing.T) {
 	equal(t, "utterances", utterances(" ! audiowindow size=16000 overlap=0"), fmt.Sprint(utterances("")))
 }
 
+func TestWindowsThatVADSkipsAreNotTakenForSpeech(t *testing.T) {
+	skipping := strings.Replace(detector(t), " ! vad", " inference-interval=2 ! vad", 1)
+	line := decoded(testenv.Shared(t, "media/audio/jfk.wav")) + converters + skipping + recogniser(t)
+	all, err := listen(t, line, 0)
+	check(t, err)
+	events := eventsIn(all)
+	if len(events) < 2 {
+		t.Errorf("the pauses did not divide %q", wordsIn(events))
+	}
+}
+
 func TestAMicrophoneIsTranscribedAndLosesNoSound(t *testing.T) {
 	server := testenv.StartPulseAudio(t)
 	clip := ffmpeg(t, "clip.wav", "-ss", "8", "-i", testenv.Shared(t, "media/audio/jfk.wav"), "-af", "adelay=1s")
