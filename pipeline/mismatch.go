@@ -33,6 +33,9 @@ func (l *link) mismatch(given offer) error {
 	if e, ok := to.element.(SoundTaker); ok && slices.Contains(givenTypes, buffers.RawAudio) && e.TakesSound() {
 		fix = `; add "audioconvert ! audioresample"`
 	}
+	if to.kind == "clipsink" && slices.Equal(givenTypes, []string{buffers.RawAudio}) {
+		fix = "; for sound to start a clip, set from to the name of the source to record"
+	}
 	return fmt.Errorf("cannot link %s to %s: %s gives %s, %s takes %s%s",
 		from.name, to.name, from.name, brief(gives), to.name, brief(takes), fix)
 }

@@ -133,6 +133,13 @@ func TestASoundStartsTheClipOfItsCamera(t *testing.T) {
 	}
 }
 
+func TestAClipSinkThatIsGivenOnlySoundAsksWhatToRecord(t *testing.T) {
+	_, err := pipeline.Parse("filesrc location=hall.mp4 ! decodebin" + classifier(t) + " ! clipsink on=sound")
+	if err == nil || !strings.Contains(err.Error(), "set from to the name of the source") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestASoundInAFileStartsAClipIfTheVideoIsLinked(t *testing.T) {
 	folder := t.TempDir()
 	file := "filesrc name=hall location=" + pipeline.Quote(beepingCamera(t)) + " ! decodebin name=d "
