@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -91,6 +92,9 @@ func (e *Transcribe) Start(h *pipeline.Host) (err error) {
 		return err
 	}
 	where := engine.Options{Device: e.Device, Threads: e.Threads}
+	if !strings.Contains(where.Device, device.CPU) { // no GPU looks tokens up, or appends to a cache
+		where.Device += "," + device.CPU
+	}
 	e.model, err = speech.Load(e.path, speech.Options{Options: where, TokensPerSecond: e.TokenRate})
 	if err != nil {
 		return err

@@ -98,6 +98,13 @@ func TestEachFileIsAnUtteranceOfItsOwn(t *testing.T) {
 	says(t, heard["e.flac"], "ask what you can do for your country", 1)
 }
 
+func TestUnclearWordsAreNotTakenForSilence(t *testing.T) {
+	clip := ffmpeg(t, "clip.mp3", "-ss", "3.15", "-t", "1.4", "-i", testenv.Shared(t, "media/audio/jfk.wav"))
+	all, err := listen(t, decoded(clip)+converters+recogniser(t), 0)
+	check(t, err)
+	says(t, eventsIn(all), "ask not", 1)
+}
+
 func TestALongFileIsCutBetweenWords(t *testing.T) {
 	long := ffmpeg(t, "long.wav", "-stream_loop", "1", "-i", testenv.Shared(t, "media/audio/jfk.wav"))
 	all, err := listen(t, decoded(long)+converters+recogniser(t)+" max-length=9s", 0)

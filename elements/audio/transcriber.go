@@ -3,9 +3,7 @@ package audio
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/audio/internal/speech"
@@ -34,9 +32,6 @@ type transcriber struct {
 	// progress is closed and replaced after each job. It is nil while no thread runs.
 	progress chan struct{}
 }
-
-// shortestRetry is the shortest utterance whose parts are worth trying, if the whole gives no text.
-const shortestRetry = 3 * time.Second
 
 // A job is an utterance, or if it has no samples, a length to compile the model for.
 type job struct {
@@ -101,27 +96,8 @@ func (t *transcriber) do(j job) (text string, err error) {
 	return t.latestText, err
 }
 
-// transcribe returns what an utterance says.
-//
-// Now and then a model ends a long one before its first word. The two parts of that are then tried alone.
-func (t *transcriber) transcribe(samples []float32) (string, error) {
-	rate := t.model.Card.Input.Rate
-	text, err := t.decode(samples)
-	if err != nil || text != "" || len(samples) < samplesIn(shortestRetry, rate) {
-		return text, err
-	}
-	quarter := len(samples) / 4
-	cut := quarter + quietest(samples[quarter:3*quarter], samplesIn(wordGap, rate))
-	first, err := t.decode(samples[:cut])
-	if err != nil {
-		return "", err
-	}
-	second, err := t.decode(samples[cut:])
-	return strings.TrimSpace(first + " " + second), err
-}
-
-// decode takes a turn for each step, so that it holds a core for no longer than it must.
-func (t *transcriber) decode(samples []float32) (text string, err error) {
+// transcribe takes a turn for each step, so that it holds a core for no longer than it must.
+func (t *transcriber) transcribe(samples []float32) (text string, err error) {
 	t.host.InSpareTurn(func() { err = t.session.Begin(samples) })
 	for err == nil && !t.session.Done() {
 		select {

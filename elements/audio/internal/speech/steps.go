@@ -2,6 +2,7 @@ package speech
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/weft/weft/elements/heads"
 	"github.com/weft/weft/infer/tensor"
@@ -146,7 +147,22 @@ func (m *Model) decode(
 	for _, cache := range m.ports.caches {
 		present = append(present, outputs[cache.present])
 	}
-	return graph.Handle(scores).Node().ArgMax(0).Reshape(), present, nil
+	candidates := graph.Handle(scores).Node()
+	if isFirst {
+		candidates = m.withoutDoubtfulEnd(candidates)
+	}
+	return candidates.ArgMax(0).Reshape(), present, nil
+}
+
+// withoutDoubtfulEnd keeps a text from ending before its first word, unless the model is sure that nothing was said.
+//
+// For unclear speech, many first words share the probability, and the end may be likelier than any one of them.
+// Moonshine then gives it up to 0.8. For noise, hum and an empty room, it gives over 0.9 nearly always.
+func (m *Model) withoutDoubtfulEnd(scores *graph.Node) *graph.Node {
+	const sure = 0.8
+	isEnd := graph.Iota(scores.Len()).Equal(graph.Ints(*m.Card.Head.End))
+	isDoubtful := scores.Softmax(0).Less(scores.Like(sure))
+	return isDoubtful.Where(isEnd.Where(scores.Like(math.Inf(-1)), scores), scores)
 }
 
 // padCache checks that the decoder has given so many positions, and pads them to a capacity.
