@@ -19,8 +19,8 @@ type Divider interface {
 // A Batcher is a traced element that can take several parts of a frame at once, as a model with a batch axis can.
 // The other elements of its run are then traced once for each of those parts, into the same graph.
 type Batcher interface {
-	// PartsAtOnce returns the capacity of the next batch, when so many parts are waiting: at least two. Each capacity is
-	// compiled once. Copies of the last part fill what is left of it, and give no results.
+	// PartsAtOnce returns the capacity of the next batch, when so many parts are waiting: at least two.
+	// Each is compiled once. Copies of the last part fill what is left of it, and give no results.
 	PartsAtOnce(waiting int) int
 	// TraceBatch is Trace, for more than one part. It takes the tensors of each, and returns those that it attaches.
 	TraceBatch(t *Trace, parts [][]tensor.Tensor) ([][]tensor.Tensor, error)

@@ -19,10 +19,11 @@ import (
 )
 
 func init() {
-	pipeline.Register[Transcribe]("transcribe", `Turns speech into text: a speech event for each utterance, with its start and end.
+	pipeline.Register[Transcribe]("transcribe",
+		`Turns speech into text: a speech event for each utterance, with its start and end.
 
-After vad, an utterance is speech up to a pause, and its event takes the place of vad's. With no vad, it is a whole file.
-One that is too long for the model is cut where it is quietest.
+After vad, an utterance is speech up to a pause, and its event takes the place of vad's. With no vad, it is a whole
+file. One that is too long for the model is cut where it is quietest.
 
 	... ! decodebin ! audioconvert ! audioresample ! transcribe model=moonshine-tiny ! jsonsink`)
 }

@@ -93,7 +93,7 @@ func TestEachFileIsAnUtteranceOfItsOwn(t *testing.T) {
 			heard[filepath.Base(b.File)] = append(heard[filepath.Base(b.File)], b.Events...)
 		}
 	}
-	equal(t, "files with text, and their events", []int{len(heard), len(heard["a.mp3"]), len(heard["e.flac"])}, "[2 1 1]")
+	equal(t, "files, and their events", []int{len(heard), len(heard["a.mp3"]), len(heard["e.flac"])}, "[2 1 1]")
 	says(t, heard["a.mp3"], jfkWords, 1)
 	says(t, heard["e.flac"], "ask what you can do for your country", 1)
 }
@@ -122,7 +122,8 @@ func TestAfterVADEachSourceGetsItsOwnText(t *testing.T) {
 	all, err := listen(t, line, 0)
 	check(t, err)
 	from := func(source string) []buffers.Event {
-		return eventsIn(slices.DeleteFunc(slices.Clone(all), func(b *buffers.Buffer) bool { return b.Source != source }))
+		isOther := func(b *buffers.Buffer) bool { return b.Source != source }
+		return eventsIn(slices.DeleteFunc(slices.Clone(all), isOther))
 	}
 	says(t, from("filesrc0"), jfkWords, 3)
 	says(t, from("filesrc1"), "ask what you can do for your country", 1)
@@ -155,7 +156,7 @@ func TestWindowsThatVADSkipsAreNotTakenForSpeech(t *testing.T) {
 	}
 }
 
-func TestAMicrophoneIsTranscribedAndLosesNoSound(t *testing.T) {
+func TestAMicrophoneIsTranscribed(t *testing.T) {
 	server := testenv.StartPulseAudio(t)
 	clip := ffmpeg(t, "clip.wav", "-ss", "8", "-i", testenv.Shared(t, "media/audio/jfk.wav"), "-af", "adelay=1s")
 	source := fmt.Sprintf("pulsesrc server=%s device=%s", pipeline.Quote(server.Address), server.Monitor)

@@ -27,7 +27,8 @@ func TestOneQueryReadsItsKeysAndValuesWhereTheyLie(t *testing.T) {
 			random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 			heads, count, depth := 1+random.IntN(4), 2+random.IntN(40), 2+random.IntN(40)
 			sharing := []int{1, heads}[random.IntN(2)]
-			query, cache := enginetest.Values(random, 1, heads, 1, depth), enginetest.Values(random, 1, sharing, count, depth)
+			query := enginetest.Values(random, 1, heads, 1, depth)
+			cache := enginetest.Values(random, 1, sharing, count, depth)
 			q, kv := graph.Input(query.Type), graph.Input(cache.Type)
 			y := q.MatMul(kv.SwapAxes(1, 2)).Softmax(-1).MatMul(kv)
 			g := graph.Graph{Inputs: []*graph.Node{q, kv}, Outputs: []*graph.Node{y}}

@@ -46,7 +46,8 @@ func onBothThreads(caller, worker func()) *Program {
 		started.Wait() // so that neither thread takes the other's part
 		[]func(){caller, worker}[first]()
 	}
-	return &Program{workspace: &device.Workspace{}, threads: 2, steps: []step{{KernelTime: named("under test"), parts: 2, run: run}}}
+	steps := []step{{KernelTime: named("under test"), parts: 2, run: run}}
+	return &Program{workspace: &device.Workspace{}, threads: 2, steps: steps}
 }
 
 func TestAWorkersPanicIsTheRunsError(t *testing.T) {

@@ -71,8 +71,8 @@ func (n *Node) Counted(axis int, size Size) *Node {
 
 // ZeroPadded is Counted, for a caller who promises that the rest of the axis holds zeros. That spares masking them.
 //
-// If the axis is longer than the capacity, a Concat that fills it writes there: see AppendsTo. Only that Concat may then
-// rely on the zeros, as anything else may run after it.
+// If the axis is longer than the capacity, a Concat that fills it writes there: see AppendsTo. Only that Concat may
+// then rely on the zeros, as anything else may run after it.
 func (n *Node) ZeroPadded(axis int, size Size) *Node {
 	x := n.Counted(axis, size)
 	if !x.IsCounted() {

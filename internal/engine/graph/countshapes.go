@@ -95,7 +95,9 @@ func (n *Node) reshapeKeepingCounts(shape array.Shape) *Node {
 		if !e.isCounted() {
 			continue
 		}
-		isSameAxis := func(at int) bool { return shape[at] == n.Shape[axis] && shape[:at].Len() == n.Shape[:axis].Len() }
+		isSameAxis := func(at int) bool {
+			return shape[at] == n.Shape[axis] && shape[:at].Len() == n.Shape[:axis].Len()
+		}
 		at := 0
 		for at < len(shape) && !isSameAxis(at) {
 			at++

@@ -176,11 +176,12 @@ func (s Size) Known() (int, error) {
 }
 
 func (s Size) String() string {
-	text := fmt.Sprint(s.constant)
+	var text strings.Builder
+	fmt.Fprint(&text, s.constant)
 	for _, t := range s.terms {
-		text += fmt.Sprintf("%+d*%s", t.factor, t.name)
+		fmt.Fprintf(&text, "%+d*%s", t.factor, t.name)
 	}
-	return text
+	return text.String()
 }
 
 // Product returns the product of sizes. It reports false if more than one is not fixed.

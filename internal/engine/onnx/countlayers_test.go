@@ -183,14 +183,16 @@ func (m *randomModel) reshape(x value) string {
 	case 3:
 		return m.node("Reshape", x.name, m.join(0, m.ints(-1), m.sizeOf(x.name, axis)))
 	}
-	return m.node("Reshape", x.name, m.join(0, before, pick(m, m.ints(-1), m.ints(-1, 2), m.ints(2, -1), m.ints(0, -1))))
+	rest := pick(m, m.ints(-1), m.ints(-1, 2), m.ints(2, -1), m.ints(0, -1))
+	return m.node("Reshape", x.name, m.join(0, before, rest))
 }
 
 // mergedAxes does something along all axes but the first at once, as an export of GroupNorm does.
 func (m *randomModel) mergedAxes(x value) string {
 	merged := m.node("Reshape", x.name, m.ints(0, 1, -1))
 	normalized := m.with("InstanceNormalization", attributes{"epsilon": 0.1}, merged, m.floats(1), m.floats(1))
-	return m.node("Reshape", pick(m, normalized, m.with("Softmax", attributes{"axis": 2}, merged)), m.node("Shape", x.name))
+	y := pick(m, normalized, m.with("Softmax", attributes{"axis": 2}, merged))
+	return m.node("Reshape", y, m.node("Shape", x.name))
 }
 
 // positions adds something that depends on where each element is, and on how many there are.

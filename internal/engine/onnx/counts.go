@@ -23,7 +23,7 @@ var carriesCounts = setOf(
 
 func setOf(lines ...string) map[string]bool {
 	set := map[string]bool{}
-	for _, name := range strings.Fields(strings.Join(lines, " ")) {
+	for name := range strings.FieldsSeq(strings.Join(lines, " ")) {
 		set[name] = true
 	}
 	return set

@@ -157,7 +157,7 @@ func (m *randomModel) check(t *testing.T, seed uint64) (carried bool) {
 			continue
 		}
 		if err != nil || wantErr != nil {
-			t.Errorf("seed %d: %v of %v, from %v to %v: %v, %v", seed, m.operators, shape, m.least, m.most, err, wantErr)
+			t.Errorf("seed %d: %v of %v, in %v to %v: %v, %v", seed, m.operators, shape, m.least, m.most, err, wantErr)
 		}
 	}
 	return counted.traces == 1

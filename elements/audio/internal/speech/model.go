@@ -1,7 +1,7 @@
 // Package speech turns an utterance into text, with an encoder and a decoder that gives one token at a time.
 //
 // Two programs do that. The first takes the samples through the encoder and the decoder's first step. It gives the
-// first token, and the keys and values that attention has computed. The second is one more step, which appends to those.
+// first token, and attention's keys and values. The second is one more step, which appends to those.
 //
 // The number of samples and the number of tokens so far are counts (see [graph.Size]). So each of the two programs is
 // compiled once for each capacity of samples, and never for a step.
@@ -68,7 +68,7 @@ func Load(cardPath string, options Options) (*Model, error) {
 		return nil, err
 	}
 	tokenizerPath := card.FileAt(cardPath, c.Tokenizer)
-	settings := fmt.Sprint(c.Input.Rate, c.Head.Type, c.Head.Start, *c.Head.End, c.Head.Options)
+	settings := fmt.Sprint(c.Input.Rate, c.Head.Type, c.Head.Start, *c.Head.End, string(c.Head.Options))
 	key := modelKey{settings, tokenizerPath, m.encoder, m.decoder, options}
 	return loaded.Get(key, func() (*Model, error) {
 		m.options.Workspace = &device.Workspace{}

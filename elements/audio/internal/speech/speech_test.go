@@ -26,10 +26,11 @@ const (
 func toyFiles(keysThrough string) map[string]string {
 	const open = array.Open
 	ints := func(values ...int64) array.Array { return array.Of(values, len(values)) }
+	window := onnxtest.Attributes{"kernel_shape": []int{toyStride}, "strides": []int{toyStride}}
 	encoder := onnxtest.New(17).Input("samples", array.Float32, open, open).
 		Initializer("axis", ints(1)).
 		Node("Unsqueeze", "samples,axis", "row", nil).
-		Node("MaxPool", "row", "pooled", onnxtest.Attributes{"kernel_shape": []int{toyStride}, "strides": []int{toyStride}}).
+		Node("MaxPool", "row", "pooled", window).
 		Node("Transpose", "pooled", "frames", onnxtest.Attributes{"perm": []int{0, 2, 1}}).
 		Output("frames", array.Float32, open, open, 1)
 	numbers := make([]float32, toyTokens)

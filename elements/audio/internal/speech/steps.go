@@ -42,9 +42,9 @@ var scalarInt = array.Type{DType: array.Int64}
 
 func (m *Model) defineFirstStep(t *engine.Tracer[*Session], s *Session) (*firstStep, error) {
 	least, most := m.Capacity(int(s.length.Int(0)))
-	length := graph.Count(t.Input(scalarInt, func(s *Session) (array.Array, error) { return s.length, nil }), least, most)
+	length := t.Input(scalarInt, func(s *Session) (array.Array, error) { return s.length, nil })
 	samples := t.Input(s.samples.Type, func(s *Session) (array.Array, error) { return s.samples, nil })
-	encoded, err := m.encode(samples.ZeroPadded(1, length))
+	encoded, err := m.encode(samples.ZeroPadded(1, graph.Count(length, least, most)))
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,8 @@ func (m *Model) encode(samples *graph.Node) (*graph.Node, error) {
 		return nil, fmt.Errorf("%s: %w", m.encoder.Path, err)
 	}
 	if outputs[0].Rank() != 3 {
-		return nil, fmt.Errorf("%s gives %v, but an encoder must give [1,frames,depth]", m.encoder.Path, outputs[0].Type)
+		const problem = "%s gives %v, but an encoder must give [1,frames,depth]"
+		return nil, fmt.Errorf(problem, m.encoder.Path, outputs[0].Type)
 	}
 	return outputs[0], nil
 }
@@ -166,7 +167,9 @@ func (m *Model) withoutDoubtfulEnd(scores *graph.Node) *graph.Node {
 }
 
 // padCache checks that the decoder has given so many positions, and pads them to a capacity.
-func (m *Model) padCache(cache cachePorts, present *graph.Node, positions graph.Size, capacity int) (*graph.Node, error) {
+func (m *Model) padCache(
+	cache cachePorts, present *graph.Node, positions graph.Size, capacity int,
+) (*graph.Node, error) {
 	want := emptyCache(m.decoder.Inputs[cache.past]).Shape.With(positionAxis, capacity)
 	padded := present.Padded(want...)
 	if padded.Err != nil || !sameSize(present.SizeOf(positionAxis), positions) {

@@ -56,7 +56,7 @@ func parseTokenizer(text string) (tokenizer, error) {
 		}
 	}
 	if !marksSpaces {
-		return nil, errors.New("model.vocab is not a SentencePiece vocabulary, in which a word starts with " + spaceMark)
+		return nil, errors.New("model.vocab is not a SentencePiece vocabulary, whose words start with " + spaceMark)
 	}
 	for _, added := range file.AddedTokens {
 		t[added.ID] = strings.ReplaceAll(added.Content, spaceMark, " ")

@@ -12,7 +12,8 @@ func TestRowProductAtEveryEdge(t *testing.T) {
 	eachRig(t, func(r *rig) {
 		for columns := 1; columns <= 2*RowStrip+1; columns++ {
 			for _, ofBytes := range []bool{false, true} {
-				p := RowProduct{Depth: 1 + columns%5, Columns: columns, OfBytes: ofBytes, Zero: uint8(7 * columns), Scale: 0.01}
+				p := RowProduct{Depth: 1 + columns%5, Columns: columns, OfBytes: ofBytes}
+				p.Zero, p.Scale = uint8(7*columns), 0.01
 				checkRowProduct(r, p, columns%3, columns+columns%2)
 			}
 		}

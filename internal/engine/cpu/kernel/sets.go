@@ -16,7 +16,7 @@ type instructionSet struct {
 	// products of bytes exactly.
 	products [factorKinds]productFamily
 
-	// lanes is the elements in a vector of the window, fold, convert and row loops. Rows that are shorter go to narrower.
+	// lanes is the elements in a vector of the window, fold, convert and row loops. Shorter rows go to narrower.
 	lanes    int
 	narrower *instructionSet
 	window   func(windowShape) func(windowArgs)
