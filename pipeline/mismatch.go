@@ -30,7 +30,7 @@ func (l *link) mismatch(given offer) error {
 		}
 	}
 	fix := suggestFix(given, to.rule)
-	if e, ok := to.element.(SoundTaker); ok && slices.Contains(givenTypes, buffers.RawAudio) && e.TakesSound() {
+	if slices.Contains(givenTypes, buffers.RawAudio) && to.takesSound() {
 		fix = `; add "audioconvert ! audioresample"`
 	}
 	if to.kind == "clipsink" && slices.Equal(givenTypes, []string{buffers.RawAudio}) {
@@ -137,4 +137,16 @@ func suggestFix(given offer, want Rule) string {
 		}
 	}
 	return ""
+}
+
+// takesSound asks a [SoundTaker]. Once the node has started, Set may be changing its element, so it asks the host's.
+func (n *node) takesSound() bool {
+	var element Element
+	if h := n.host.Load(); h != nil {
+		element = h.element
+	} else {
+		element = n.element
+	}
+	taker, ok := element.(SoundTaker)
+	return ok && taker.TakesSound()
 }

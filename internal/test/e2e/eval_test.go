@@ -121,7 +121,7 @@ func TestEvalRefusals(t *testing.T) {
 		"no photos":     {"eval colours.onnx far/away/labels.json", "give their folder with --photos"},
 		"other classes": {eval + "--card other.json", "the model has Red, Green, blue, and the labels have red, green"},
 		"no names":      {eval + "--card nameless.json", `list them under "labels" in its card`},
-		"not runnable":  {"eval moonshine-tiny annotations/instances_val.json", "cannot yet run"},
+		"a recogniser":  {"eval moonshine-tiny annotations/instances_val.json", "the element transcribe"},
 	})
 	d.wantRefused("pipe-model", 2, map[string]refusal{
 		"threshold": {eval + "--threshold 2", "--threshold is 2"},
