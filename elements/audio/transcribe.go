@@ -56,6 +56,8 @@ const (
 	longestStall = 2 * time.Second
 	// stalledPoll is how often such a stream is looked at for text.
 	stalledPoll = 100 * time.Millisecond
+	// usualUtterance is the length that a live stream is ready for before anyone speaks.
+	usualUtterance = 8 * time.Second
 	// longestBacklog bounds the memory of a live stream's utterances that wait for the model.
 	longestBacklog = 15 * time.Minute
 )
@@ -217,7 +219,7 @@ func (e *Transcribe) keepUp() {
 	if u, ok := e.splitter.draft(); ok {
 		e.transcriber.draft(u)
 	}
-	e.transcriber.prepareFor(e.splitter.openLength())
+	e.transcriber.prepareFor(max(e.splitter.openLength(), e.splitter.samples(usualUtterance)))
 	if e.transcriber.awaitRoom(e.splitter.samples(longestBacklog)) {
 		e.warnOfLag.Do(func() {
 			e.host.Log().Warn(fmt.Sprintf("the model is %v of speech behind, so sound is being lost", longestBacklog))

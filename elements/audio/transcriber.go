@@ -42,20 +42,26 @@ type job struct {
 
 func (t *transcriber) add(u utterance) { t.enqueue(job{utterance: u}) }
 
-// draft starts on an utterance that may not be over, if there is nothing else to do. If it then comes unchanged, its
-// text is ready. So the model's time passes within the pause, and not after it.
+// draft starts on an utterance that may not be over, if no other waits. If it then comes unchanged, its text is ready.
+// So the model's time passes within the pause, and not after it.
 func (t *transcriber) draft(u utterance) {
-	if !t.isBusy() {
+	t.mu.Lock()
+	isFree := t.samples == 0
+	t.mu.Unlock()
+	if isFree {
 		t.enqueue(job{utterance: u, isDraft: true})
 	}
 }
 
-// prepareFor has the model compiled for an utterance while that is still being spoken, so that its text need not wait.
+// prepareFor has the model compiled for utterances of up to some length before they come, so that their text need not
+// wait. Each call starts on one more capacity, if there is nothing else to do.
 func (t *transcriber) prepareFor(samples int) {
-	if _, capacity := t.model.Capacity(samples); capacity > t.prepared {
-		t.prepared = capacity
-		t.enqueue(job{length: samples})
+	if t.prepared >= samples || t.isBusy() {
+		return
 	}
+	next := t.prepared + 1
+	_, t.prepared = t.model.Capacity(next)
+	t.enqueue(job{length: next})
 }
 
 // enqueue puts a job in line, and starts a thread if none runs.

@@ -20,10 +20,11 @@ const (
 
 // argTypes mirrors the structs of package kernel. A slice's element type makes no difference here.
 var argTypes = map[string]string{
-	"rowProductArgs": "out, x, matrix []byte; columns [6]int; xStep, down, depth, lanes int; zeros uint32; scale float32",
-	"productArgs":    "in, out, residual, panel, rows, taps []byte; last, lanes, ahead int; " + endingFields,
-	"windowArgs":     "in, out, weights, tiles, taps []byte; channels, inStep, outStep int; " + endingFields,
-	"mapArgs":        "out, x, y " + matrixType + "; rows, columns int; activation " + activationType,
+	"rowProductArgs": "out, x, matrix []byte; columns [6]int; xStep, down, depth, lanes int; " +
+		"zeros uint32; scale float32",
+	"productArgs": "in, out, residual, panel, rows, taps []byte; last, lanes, ahead int; " + endingFields,
+	"windowArgs":  "in, out, weights, tiles, taps []byte; channels, inStep, outStep int; " + endingFields,
+	"mapArgs":     "out, x, y " + matrixType + "; rows, columns int; activation " + activationType,
 	"conversionArgs": "out, in " + matrixType + "; rows, columns int; table *byte; halvesAway int; " +
 		"scale, zero float32; narrowing " + narrowingType,
 	"sampleArgs": "out, top, bottom [3][]byte; down [3]float32; toRGB [3][4]float32; scale, bias [3]float32; " +
