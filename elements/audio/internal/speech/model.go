@@ -141,10 +141,11 @@ func (m *Model) mostTokens(samples int) int {
 func (m *Model) shortest() int { return m.Card.Input.Rate / 10 }
 
 // Capacity returns the range of lengths that share their programs with so many samples.
-// All below about a second do, since padding them costs less than compiling.
+// All up to about three seconds do, since padding them costs less than compiling.
 func (m *Model) Capacity(samples int) (least, most int) {
-	least, most = graph.Capacity(max(samples, m.Card.Input.Rate))
-	if least <= m.Card.Input.Rate {
+	short := 3 * m.Card.Input.Rate
+	least, most = graph.Capacity(max(samples, short))
+	if least <= short {
 		least = m.shortest()
 	}
 	return least, most
