@@ -2,7 +2,6 @@ package audio
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -85,9 +84,7 @@ func (e *Transcribe) Files() (files []pipeline.File) {
 // Start implements [pipeline.Starter].
 func (e *Transcribe) Start(h *pipeline.Host) (err error) {
 	e.host = h
-	if err := engine.CheckDevice(e.Device); errors.Is(err, device.ErrUnknown) {
-		return pipeline.Invalidf("%w", err)
-	} else if err != nil {
+	if err := model.CheckDevice(e.Device); err != nil {
 		return err
 	}
 	e.path, err = models.ResolveCard(h.Context(), e.Model)

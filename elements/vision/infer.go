@@ -1,7 +1,6 @@
 package vision
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,9 +9,9 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
@@ -103,9 +102,7 @@ func (e *Infer) Start(h *pipeline.Host) (err error) {
 	if err := e.checkUnexplained(); err != nil {
 		return err
 	}
-	if err := engine.CheckDevice(e.Device); errors.Is(err, device.ErrUnknown) {
-		return pipeline.Invalidf("%w", err)
-	} else if err != nil {
+	if err := model.CheckDevice(e.Device); err != nil {
 		return err
 	}
 	e.path, err = e.findModel(h)
