@@ -156,6 +156,9 @@ func (n *Node) SizeOf(axis int) Size {
 	if !n.HasAxis(axis) {
 		return Size{}
 	}
+	if !n.IsCounted() {
+		return Fixed(n.Size(axis))
+	}
 	return n.Sizes()[n.Axis(axis)]
 }
 
