@@ -36,17 +36,18 @@ func (d Domain) String() string {
 type Requirement struct {
 	Domain     Domain // zero is Host|Shared: whatever the CPU can read
 	Format     string // a pixel format
-	Modifier   uint64 // how Format is tiled; zero is plain rows
+	Modifier   uint64 // how Format is tiled, as in Linux's DRM; zero is plain rows, or tiles that the device hides
 	Align      int    // the address of each plane is a multiple of this
 	PitchAlign int    // and so is the stride, of this
 	Padding    int    // bytes past the end of each plane that may be touched
 	MaxPitch   int    // the greatest stride
+	Device     string // in the Device domain, the kind of device, such as "opencl"
 }
 
 func (r Requirement) domain() Domain { return cmp.Or(r.Domain, Host|Shared) }
 
 func (r Requirement) String() string {
-	text := r.domain().String() + " memory"
+	text := cmp.Or(r.Device, r.domain().String()) + " memory"
 	if r.Format != "" {
 		text += fmt.Sprintf(" in %s:%#x", r.Format, r.Modifier)
 	}
@@ -85,11 +86,15 @@ func (r Requirement) and(s Requirement) (Requirement, bool) {
 		PitchAlign: leastCommonMultiple(r.PitchAlign, s.PitchAlign),
 		Padding:    max(r.Padding, s.Padding, 0),
 		MaxPitch:   leastBound(r.MaxPitch, s.MaxPitch),
+		Device:     cmp.Or(r.Device, s.Device),
 	}
-	formatsAgree := r.Format == "" || s.Format == "" || r.Format == s.Format
+	namesAgree := agree(r.Format, s.Format) && agree(r.Device, s.Device)
 	pitchFits := both.MaxPitch == 0 || both.PitchAlign <= both.MaxPitch
-	return both, both.Domain != 0 && r.Modifier == s.Modifier && formatsAgree && pitchFits
+	return both, both.Domain != 0 && r.Modifier == s.Modifier && namesAgree && pitchFits
 }
+
+// agree reports whether two names are the same, or either is left open.
+func agree(a, b string) bool { return a == "" || b == "" || a == b }
 
 // A Party is someone who will touch the memory.
 type Party struct {

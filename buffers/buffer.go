@@ -15,6 +15,7 @@ import (
 type Buffer struct {
 	Format Format
 	// Planes holds the bytes: one plane, or one for each plane of a raw frame's pixel format.
+	// A frame that lies on a device has a [Surface] instead.
 	Planes []Plane
 	Meta
 	// Tensors is a model's inputs after preprocess, and its outputs after infer, for the elements that ask for them.
@@ -54,15 +55,18 @@ func (b *Buffer) Bytes() []byte {
 	return b.Planes[0].Data
 }
 
-// Size returns the bytes in all planes.
+// Size returns the bytes in all planes, or in a surface.
 func (b *Buffer) Size() (size int) {
+	if d := b.deviceFrame(); d != nil {
+		return d.size
+	}
 	for _, plane := range b.Planes {
 		size += len(plane.Data)
 	}
 	return size
 }
 
-// Memory returns what the planes lie in, or nil for Go's heap. The buffer keeps the reference.
+// Memory returns what the planes or the surface lie in, or nil for Go's heap. The buffer keeps the reference.
 func (b *Buffer) Memory() *allocator.Memory { return b.memory }
 
 // Retain returns a buffer that shares b's bytes and has its own copy of the metadata. The caller must release it.

@@ -20,14 +20,14 @@ func knownVideo() Caps {
 // unconverted is attached to a frame whose planes are not in the format that the frame claims.
 type unconverted struct {
 	format Format
-	pixels *byte // so that a new frame which merely inherits this is not taken for unconverted
+	pixels any // so that a new frame which merely inherits this is not taken for unconverted
 }
 
 // DeferConversion gives a raw frame another format, and leaves its planes as they are. That saves a pass over the
 // pixels where every later element only samples them, and so can convert just those that it needs.
 func (b *Buffer) DeferConversion(to Format) {
-	if len(b.Bytes()) > 0 {
-		Attach(b, unconverted{b.StoredFormat(), &b.Bytes()[0]})
+	if pixels := b.pixels(); pixels != nil {
+		Attach(b, unconverted{b.StoredFormat(), pixels})
 	}
 	b.Format = to
 }
@@ -35,8 +35,19 @@ func (b *Buffer) DeferConversion(to Format) {
 // StoredFormat returns the format of a frame's planes. It differs from Format only after [Buffer.DeferConversion].
 func (b *Buffer) StoredFormat() Format {
 	stored, ok := Attached[unconverted](b)
-	if ok && len(b.Bytes()) > 0 && stored.pixels == &b.Bytes()[0] {
+	if ok && stored.pixels == b.pixels() {
 		return stored.format
 	}
 	return b.Format
+}
+
+// pixels returns what tells a frame's pixels from any others, or nil if it has none.
+func (b *Buffer) pixels() any {
+	if d := b.deviceFrame(); d != nil {
+		return d
+	}
+	if len(b.Bytes()) > 0 {
+		return &b.Bytes()[0]
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ import (
 // A snapshot is attached to a frame as it enters an element that is watched.
 type snapshot struct {
 	node           *node
-	pixels         *byte
+	pixels         any // see pixelsOf
 	shape          shape
 	boxes, ignored []buffers.Box
 	written        bool // the element has called MakeWritable since
@@ -30,7 +30,11 @@ type shape struct {
 
 func shapeOf(f buffers.Format) shape { return shape{f.Width, f.Height, f.Orientation} }
 
-func pixelsOf(b *buffers.Buffer) *byte {
+// pixelsOf returns what tells a frame's pixels from any others, or nil if it has none.
+func pixelsOf(b *buffers.Buffer) any {
+	if b.Surface() != nil {
+		return b.Memory().Surface()
+	}
 	if len(b.Bytes()) == 0 {
 		return nil
 	}
@@ -52,6 +56,14 @@ func (n *node) noteEntry(b *buffers.Buffer) {
 			boxes: boxesOf(b.Detections), ignored: boxesOf(b.Ignored),
 		})
 		n.getsSought.Store(b.Sought != nil)
+	}
+}
+
+// noteMove takes a frame that the node has moved from its device to the host. That has changed nothing in it.
+func (n *node) noteMove(b *buffers.Buffer) {
+	if entered, _ := buffers.Attached[snapshot](b); entered.node == n {
+		entered.pixels = pixelsOf(b)
+		buffers.Attach(b, entered)
 	}
 }
 

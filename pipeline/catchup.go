@@ -34,7 +34,7 @@ type lateDrops struct {
 
 // dropsLate reports whether a picture that a decoder pushes must go no further.
 func (l *link) dropsLate(b *buffers.Buffer) bool {
-	if !l.from.rule.has(Decodes) || b.Format.Media != buffers.RawVideo || len(b.Planes) == 0 {
+	if !l.from.rule.has(Decodes) || b.Format.Media != buffers.RawVideo || !b.HasPixels() {
 		return false
 	}
 	s := streamOf(b)

@@ -1,12 +1,8 @@
 package pipeline
 
 import (
-	"sync/atomic"
-
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/infer/tensor"
-	"github.com/weft/weft/internal/engine/array"
-	"github.com/weft/weft/internal/engine/graph"
 )
 
 // followFile tells the later members of a new file, before the first computes on their behalf.
@@ -29,14 +25,27 @@ func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	}
 	processScheduler.enter(&f.demand)
 	defer processScheduler.leave(&f.demand)
-	if b.Flags.Has(buffers.Repeated) {
-		skipTurn(b)
-		b.Tensors = nil
-		at.repeater.repeat(&b.Results)
-		return out.Push(b)
+	isRepeated := b.Flags.Has(buffers.Repeated)
+	if p := f.program.Load(); p.overlaps && !isRepeated || len(out.host.node.flights) > 0 {
+		return p.launch(at, b, out.host)
 	}
+	if isRepeated {
+		skipTurn(b)
+		return at.pushRepeated(b, out)
+	}
+	return at.pushComputed(b, out, func() error { return f.computeInTurn(b, out.host) })
+}
+
+func (at *slot) pushRepeated(b *buffers.Buffer, out Output) error {
+	b.Tensors = nil
+	at.repeater.repeat(&b.Results)
+	return out.Push(b)
+}
+
+// pushComputed pushes a frame once addResults has given it its own results, and remembers those.
+func (at *slot) pushComputed(b *buffers.Buffer, out Output, addResults func() error) error {
 	before := b.Clone()
-	if err := f.computeInTurn(b, out.host); err != nil {
+	if err := addResults(); err != nil {
 		return err
 	}
 	at.repeater.learn(before, &b.Results)
@@ -59,25 +68,32 @@ func (f *fusion) computeInTurn(b *buffers.Buffer, h *Host) error {
 // [Compose] makes, since its caller may be in a turn already.
 func (f *fusion) needsTurn() bool {
 	compiled := f.compiled()
-	isOnDevice := compiled != nil && compiled.Summary().Uploads > 0
+	isOnDevice := compiled != nil && compiled.Summary().IsOnDevice
 	return !isOnDevice && !f.members[0].pipeline.isComposed
 }
 
-func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
-	_, count := PartOf(b)
-	incoming := b.Tensors
-	if !p.fusion.needsTensors() {
-		incoming, count = nil, 1
-		if divider, divides := h.element.(Divider); divides {
-			count = divider.Divide(b)
-		}
+// divide returns the number of a buffer's parts, and the tensors that the run starts from.
+func (p *program) divide(b *buffers.Buffer, h *Host) (count int, incoming []tensor.Tensor) {
+	if p.fusion.needsTensors() {
+		_, count = PartOf(b)
+		return count, b.Tensors
 	}
+	if divider, divides := h.element.(Divider); divides {
+		return divider.Divide(b), nil
+	}
+	return 1, nil
+}
+
+func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
+	count, incoming := p.divide(b, h)
 	var attached []tensor.Tensor
 	for next := 0; next < count; next += p.group.count {
-		p.group = p.groupFrom(part{next, count}, b, incoming)
-		p.group.first.turnTo(b)
-		b.Tensors = p.group.first.tensorsOf(incoming, p.group.count)
-		made, err := p.compute(b, h, count == 1)
+		r, err := p.begin(part{next, count}, b, incoming, h)
+		if err != nil {
+			return err
+		}
+		r.compute()
+		made, err := r.end(b, h)
 		if err != nil {
 			return err
 		}
@@ -88,63 +104,4 @@ func (p *program) computeParts(b *buffers.Buffer, h *Host) error {
 		part{}.turnTo(b)
 	}
 	return p.fusion.finish(b)
-}
-
-// compute runs the program on one group, and returns the tensors to attach. Those of many parts would exhaust a pool.
-func (p *program) compute(b *buffers.Buffer, h *Host, pooled bool) (attached []tensor.Tensor, err error) {
-	p.incoming = p.incoming[:0]
-	for _, x := range b.Tensors[:len(b.Tensors)/p.group.count] {
-		p.incoming = append(p.incoming, nodeOf(x).Type)
-	}
-	v, err := p.function.Resolve(&p.call, b, p.group.keyAfter(p.incoming))
-	if err != nil {
-		return nil, err
-	}
-	for i := v.attached; i < v.counts; i++ {
-		if !pooled {
-			v.outputs[i] = array.New(v.outputs[i].Type)
-			attached = append(attached, tensorOf(graph.Const(v.outputs[i])))
-			continue
-		}
-		memory, err := h.allocate(v.outputs[i].Bytes(), p.mostTensors)
-		if err != nil {
-			return nil, err
-		}
-		b.Hold(memory)
-		v.outputs[i].Data = memory.Bytes()
-		attached = append(attached, tensorOf(graph.Borrowed(v.outputs[i], memory.Alive)))
-	}
-	if err := v.program.Run(p.call.Inputs, v.outputs); err != nil {
-		return nil, err
-	}
-	if s := v.program.Summary(); s.Uploads+s.Downloads > 0 {
-		h.Count(b.Stream, uploads, s.Uploads)
-		h.Count(b.Stream, downloads, s.Downloads)
-	}
-	return attached[:len(attached)/p.group.size*p.group.count], v.deliver(b, p.group)
-}
-
-// deliver lends each result's values to the element that asked for them.
-func (v *variant) deliver(b *buffers.Buffer, g group) error {
-	var over atomic.Bool
-	defer over.Store(true)
-	for _, r := range v.results {
-		if r.place >= g.count {
-			continue
-		}
-		values := make([]tensor.Tensor, r.count)
-		for i := range values {
-			value := v.outputs[r.first+i]
-			if r.selection >= 0 {
-				value.Shape = value.Shape.With(0, int(v.outputs[v.counts+r.selection].Int(0)))
-				value.Data = value.Data[:value.Bytes()]
-			}
-			values[i] = tensorOf(graph.Borrowed(value, func() bool { return !over.Load() }))
-		}
-		g.part(r.place).turnTo(b)
-		if err := r.owner.guard(func() error { return r.use(b, values) }); err != nil {
-			return err
-		}
-	}
-	return nil
 }

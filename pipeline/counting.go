@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"sync"
@@ -38,6 +39,27 @@ func (h *Host) Count(s buffers.Stream, counter string, n int) {
 		counted = h.latest.Load()
 	}
 	h.node.count(counted, counter, int64(n))
+}
+
+// ReportDecoder tells the statistics and the plan what decodes the stream that the element handled last, and why.
+func (h *Host) ReportDecoder(decoder, reason string) {
+	s, n := h.latest.Load(), h.node
+	if s == nil {
+		return
+	}
+	s.tally.mu.Lock()
+	s.tally.totals.Decoder = decoder
+	s.tally.totals.DecoderReason = reason
+	s.tally.mu.Unlock()
+
+	n.pipeline.mu.Lock()
+	defer n.pipeline.mu.Unlock()
+	if n.decoders == nil {
+		n.decoders = map[string]string{}
+	}
+	if _, isListed := n.decoders[s.name]; isListed || len(n.decoders) < openSources {
+		n.decoders[s.name] = fmt.Sprintf("the decoder of %s is %s: %s", s.name, decoder, reason)
+	}
 }
 
 // Progress tells what share of its input a source has read, from 0 to 1.
@@ -108,10 +130,14 @@ func (t *tally) add(counter string, n int64) {
 		t.totals.Copies += n
 	case PacketsLost:
 		t.totals.PacketsLost += n
-	case uploads:
+	case Uploads:
 		t.totals.Uploads += n
-	case downloads:
+	case Downloads:
 		t.totals.Downloads += n
+	case FrameDownloads:
+		t.totals.FrameDownloads += n
+		t.totals.Downloads += n
+		t.totals.Copies += n
 	case Reconnects:
 		t.totals.Reconnects += n
 	}

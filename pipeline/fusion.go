@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/op"
+	"github.com/weft/weft/internal/inuse"
 )
 
 // A fusion is a run of traced elements that computes as one graph. Its first member does the work.
@@ -25,7 +26,8 @@ type fusion struct {
 type program struct {
 	fusion      *fusion
 	function    engine.Function[*buffers.Buffer, *variant]
-	call        engine.Call
+	runs        inuse.Idle[run]
+	overlaps    bool                           // its frames are flights
 	incoming    []array.Type                   // the tensors of one part
 	group       group                          // the parts that it is computing
 	choose      func(*buffers.Buffer) int      // see Trace.Choose
@@ -38,7 +40,6 @@ type program struct {
 type variant struct {
 	results  []result
 	program  *engine.Program
-	outputs  []array.Array
 	attached int // outputs from here on are attached to the buffer; those before are results
 	counts   int // and from here on they are the rows that each selection has kept
 }
@@ -93,10 +94,7 @@ func (p *program) prepare(incoming []array.Type) (attached []array.Type, known b
 	if err != nil || !known {
 		return nil, false, err
 	}
-	for _, output := range v.outputs[v.attached:v.counts] {
-		attached = append(attached, output.Type)
-	}
-	return attached, true, nil
+	return v.program.Outputs()[v.attached:v.counts], true, nil
 }
 
 // trace has each member add its work on the tensors of each part, which it replaces.
@@ -186,12 +184,7 @@ func (p *program) compile(tracer *engine.Tracer[*buffers.Buffer], _ *buffers.Buf
 	if err != nil {
 		return nil, f.last().blame(err)
 	}
-	for i, of := range v.program.Outputs() {
-		v.outputs = append(v.outputs, array.Array{Type: of})
-		if i < v.attached || i >= v.counts {
-			v.outputs[i] = array.New(of)
-		}
-	}
+	p.overlaps = p.overlaps || f.mayOverlap(t, v.program)
 	p.mostTensors = max(p.mostTensors, (v.counts-v.attached)/len(parts))
 	p.latest.Store(v.program)
 	*t = Trace{} // an element's closure may hold it, and the program has its own copy of the weights

@@ -44,12 +44,16 @@ func (n *node) party() []allocator.Party {
 	return []allocator.Party{{Name: n.name, Accepts: n.rule.Memory}}
 }
 
+func (n *node) ignoresPixels() bool {
+	return n.rule.has(Blind|Decodes) || n.traced && n.rule.Reads != 0
+}
+
 // stateReaders settles whose requirements a raw frame must meet as it enters the node, and returns those of all who
 // are sure to read that same frame, here or further down.
 func (n *node) stateReaders() []allocator.Party {
 	n.readers, n.branchReaders = nil, nil
 	switch {
-	case n.rule.has(Blind | Decodes), n.traced && n.rule.Reads != 0: // its memory is not for the frames that come in
+	case n.ignoresPixels(): // its memory is not for the frames that come in
 	case n.fusion != nil: // the first does the work of all
 		for _, member := range n.fusion.members {
 			n.readers = joinParties(n.readers, member.party())
@@ -74,7 +78,7 @@ func (n *node) stateReaders() []allocator.Party {
 // That is as late as can be, so that no frame is copied only to be dropped, but before a tee if it serves several
 // branches.
 func (n *node) needsCopy(b *buffers.Buffer) bool {
-	if b.Format.Media != buffers.RawVideo || b.Size() == 0 {
+	if b.Format.Media != buffers.RawVideo || b.Size() == 0 || b.Surface() != nil {
 		return false
 	}
 	unsuited := firstUnsuited(n.readers, b)
@@ -125,14 +129,25 @@ func meets(b *buffers.Buffer, r allocator.Requirement) bool {
 	})
 }
 
-// processCopy gives the element a copy of a frame, from the pool that suits it and what follows.
-func (h *Host) processCopy(at *slot, b *buffers.Buffer) error {
-	frame, err := h.output().copyFrame(b)
+// moveFrame puts a frame in memory that suits the element and what follows, once its node has found that it must.
+func (o Output) moveFrame(b *buffers.Buffer) error {
+	if err := o.MakeReadable(b); err != nil {
+		return err
+	}
+	if !o.host.node.needsCopy(b) {
+		return nil
+	}
+	return o.replaceWithCopy(b)
+}
+
+func (o Output) replaceWithCopy(b *buffers.Buffer) error {
+	frame, err := o.copyFrame(b)
 	if err != nil {
 		return err
 	}
-	defer frame.Release()
-	return h.process(at, frame)
+	b.Release()
+	*b = *frame
+	return nil
 }
 
 // copyFrame returns a counted copy of a raw frame, with its metadata.

@@ -43,11 +43,13 @@ type node struct {
 	thread, lane  int                   // lanes differ after a junction, where threads take turns
 	remarks       []string              // what it has said of itself for the plan
 	watching      string                // and what it has said last of its sleep
+	decoders      map[string]string     // and of each stream's decoder, by the stream's name
 
 	mu          sync.Mutex // held while it handles a buffer, an event or a wake
 	gate        gate
 	host        atomic.Pointer[Host] // of the element, which is also the first copy of one that is PerSource
 	pristine    reflect.Value        // a PerSource element, as it stood before Start
+	flights     []*flight            // of a fused run that it leads, the oldest first
 	inputsEnded int
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
@@ -139,7 +141,7 @@ func (n *node) receive(b *buffers.Buffer) error {
 // handle gives a buffer to the element, after whatever must come before it.
 func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	p := n.pipeline
-	needsCopy := n.needsCopy(b)
+	mustMove := n.needsHost(b) || n.needsCopy(b)
 	if p.dryRun != nil && n.isSink() {
 		p.dryRun.reached(n)
 		return nil
@@ -152,6 +154,7 @@ func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	if at.ended { // an element's own thread has pushed it after the stream's end
 		return nil
 	}
+	n.landBefore(at, b)
 	n.adoptChanges()
 	n.startStream(at)
 	h, err := n.prepare(at, b)
@@ -160,8 +163,10 @@ func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	}
 	defer n.pause(b)
 	return h.call(at.stream, func() error {
-		if needsCopy {
-			return h.processCopy(at, b)
+		if mustMove {
+			if err := h.output().moveFrame(b); err != nil {
+				return err
+			}
 		}
 		return h.process(at, b)
 	})

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -70,6 +71,7 @@ func (n *node) decisions() (all []string) {
 			all = append(all, "shares that program and its weights with "+twin.name)
 		}
 	}
+	all = append(all, slices.Sorted(maps.Values(n.decoders))...)
 	all = append(all, n.remarks...)
 	if n.watching != "" {
 		all = append(all, n.watching)

@@ -17,9 +17,10 @@ const staleAfter = 16
 
 // pools holds an element's pool for each size that it has allocated lately.
 type pools struct {
-	mu     sync.Mutex
-	bySize map[int]*agingPool
-	turn   int
+	mu       sync.Mutex
+	bySize   map[int]*agingPool
+	turn     int
+	isClosed bool
 }
 
 type agingPool struct {
@@ -39,6 +40,11 @@ func (h *Host) allocate(size, perBuffer int) (*allocator.Memory, error) {
 func (p *pools) get(size, perBuffer int, n *node) (*allocator.Memory, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.isClosed { // a surface that has outlasted its decoder is being downloaded
+		single := allocator.NewPool(n.memory, size, 1)
+		defer single.Close()
+		return single.Get(n.name)
+	}
 	if p.bySize == nil {
 		p.bySize = map[int]*agingPool{}
 	}
@@ -64,4 +70,5 @@ func (p *pools) close() {
 		pool.Close()
 	}
 	p.bySize = nil
+	p.isClosed = true
 }

@@ -33,6 +33,14 @@ const (
 // mostBuffers is finite, so that pools can allow for it.
 func (q Queue) mostBuffers() int { return cmp.Or(q.MaxBuffers, mostCounted) }
 
+// mostOfSize returns how many buffers of a size may wait.
+func (q Queue) mostOfSize(size int) int {
+	if q.MaxBytes == 0 {
+		return q.mostBuffers()
+	}
+	return min(q.mostBuffers(), max(q.MaxBytes/max(size, 1), 1))
+}
+
 // A queue is the boundary between the threads that feed a node and the node's own.
 type queue struct {
 	Queue

@@ -78,7 +78,7 @@ func (n *node) receiveInTurn(b *buffers.Buffer) error {
 
 // looksAt reports whether a buffer is a raw frame whose pixels are used from this node on, for results of its own.
 func (n *node) looksAt(b *buffers.Buffer) bool {
-	isPicture := b.Format.Media == buffers.RawVideo && len(b.Planes) > 0
+	isPicture := b.Format.Media == buffers.RawVideo && b.HasPixels()
 	return isPicture && !b.Flags.Has(buffers.Repeated) && n.useOf(b) >= Sampled
 }
 

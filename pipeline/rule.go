@@ -33,7 +33,8 @@ type Rule struct {
 	AddsToSound Results
 
 	// Memory lists the kinds of memory that it can work with, best first. Pools upstream suit it if they can.
-	// A raw frame that comes in any other memory is copied first, which is counted.
+	// A raw frame that comes in any other memory is copied first, which is counted. One that lies on a device comes as
+	// it is only if this lists its memory: see [Output.MakeReadable].
 	Memory []allocator.Requirement
 	// Holds is how many buffers it may retain at once. Pools allow for that, and for 32 more.
 	Holds int
@@ -80,7 +81,8 @@ const (
 	// PerSource gives each stream that reaches the element its own copy, as the struct stood before Start.
 	// The copy is flushed and closed when its stream ends.
 	PerSource
-	// Blind marks an element that has no need of a raw frame's planes. It gets them only if another element has.
+	// Blind marks an element that has no need of a raw frame's planes. It gets them only if another element has,
+	// and gets a frame that lies on a device as it is.
 	Blind
 	// Relays marks an element that passes each frame on, and has no use for one that is left out further down.
 	Relays

@@ -13,7 +13,9 @@ const (
 	PacketsLost = "packets_lost" // packets that never came, or came too late
 	Reconnects  = "reconnects"   // times that a source has connected again
 
-	uploads, downloads = "uploads", "downloads"
+	Uploads        = "uploads"         // transfers to a device, of frames or tensors
+	Downloads      = "downloads"       // transfers of tensors from a device
+	FrameDownloads = "frame_downloads" // downloads of frames, which the totals also count as downloads and as copies
 )
 
 // Stats is what a pipeline has done so far.
@@ -36,13 +38,18 @@ type Totals struct {
 	// Err is why the source has failed, or nil. It has no secret in it. The totals of all have none.
 	Err error `json:"-"`
 	// Frames is those that reached a sink; with several sinks, the one that got most.
-	Frames      int64 `json:"frames"`
-	Dropped     int64 `json:"dropped"`
-	Copies      int64 `json:"copies"`
-	Uploads     int64 `json:"uploads"`
-	Downloads   int64 `json:"downloads"`
-	PacketsLost int64 `json:"packets_lost"`
-	Reconnects  int64 `json:"reconnects"`
+	Frames         int64 `json:"frames"`
+	Dropped        int64 `json:"dropped"`
+	Copies         int64 `json:"copies"`
+	Uploads        int64 `json:"uploads"`
+	Downloads      int64 `json:"downloads"`
+	FrameDownloads int64 `json:"frame_downloads"`
+	PacketsLost    int64 `json:"packets_lost"`
+	Reconnects     int64 `json:"reconnects"`
+	// Decoder is "software", or the device that decodes the source's video, and DecoderReason says why.
+	// The totals of all have neither.
+	Decoder       string `json:"decoder,omitempty"`
+	DecoderReason string `json:"decoder_reason,omitempty"`
 	// Watching is how the source's decoder finds motion, if it may sleep. The totals of all have none.
 	Watching Watching `json:"watching,omitempty"`
 	// Latency runs from the arrival of a frame's last byte until a sink is done with it.

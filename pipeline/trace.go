@@ -9,7 +9,6 @@ import (
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
-	"github.com/weft/weft/internal/rawframe"
 )
 
 // A Trace is one buffer's way through a run of [Traced] elements, with placeholders for its values.
@@ -20,15 +19,16 @@ type Trace struct {
 	Device  string
 	Threads int
 
-	program    *program
-	tracing    *node // whose Trace method is running
-	place      int   // in the program's group, of the part that it is running for
-	failure    error
-	tracer     *engine.Tracer[*buffers.Buffer]
-	picture    *graph.Node
-	outputs    []*graph.Node
-	selections []engine.Selection
-	results    []result
+	program     *program
+	tracing     *node // whose Trace method is running
+	place       int   // in the program's group, of the part that it is running for
+	failure     error
+	tracer      *engine.Tracer[*buffers.Buffer]
+	picture     *graph.Node
+	outputs     []*graph.Node
+	selections  []engine.Selection
+	results     []result
+	overlapping []*node // those that have called MayOverlap
 }
 
 // A result is some outputs of the graph, from the first on, and who waits for them.
@@ -56,9 +56,9 @@ func (t *Trace) input(of array.Type, value func(*buffers.Buffer) (array.Array, e
 // trace, so a change in either compiles nothing.
 func (t *Trace) Picture() tensor.Tensor {
 	if t.picture == nil {
-		of := array.Type{DType: array.Picture}
+		of, first := array.Type{DType: array.Picture}, t.program.fusion.members[0]
 		t.picture = t.input(of, func(b *buffers.Buffer) (array.Array, error) {
-			p, err := rawframe.Deinterlaced(b)
+			p, err := first.host.Load().pictureOf(b)
 			return array.Array{Type: of, Picture: &p}, err
 		})
 	}
@@ -77,6 +77,11 @@ func (t *Trace) Argument(fill func(b *buffers.Buffer, values []float32) error, s
 		return values, fill(b, array.As[float32](values.Data))
 	}))
 }
+
+// MayOverlap says that nothing which the element gives the run for a frame depends on the results of an earlier one.
+// If all the run's elements say so, and it computes on a GPU, a frame is begun while the one before is still there.
+// Results still come in order. A [Divider] may say so only if every frame has one part.
+func (t *Trace) MayOverlap() { t.overlapping = append(t.overlapping, t.tracing) }
 
 // Result asks for the values of tensors. After the run has computed, use gets them, and may read them until it returns.
 func (t *Trace) Result(use func(b *buffers.Buffer, values []tensor.Tensor) error, tensors ...tensor.Tensor) {

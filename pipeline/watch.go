@@ -115,6 +115,14 @@ func (o Output) NewWatch() *Watch {
 
 // SeesMotion shows a picture to each of the elements, and reports whether any finds that something has moved.
 func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
+	if b.Surface() != nil {
+		w.host.label(b)
+		b = b.Retain() // so that the picture itself stays on its device, which keeps the download for later readers
+		defer b.Release()
+		if err := w.host.output().MakeReadable(b); err != nil {
+			return false, w.host.node.blame(err)
+		}
+	}
 	anyMoved := false
 	for _, check := range w.checks {
 		err := check.owner.guard(func() error {

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/infer"
 	"github.com/weft/weft/infer/tensor"
+	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/pipeline"
@@ -20,7 +22,7 @@ import (
 type batcher struct {
 	key     batchKey
 	users   int // guarded by batchers
-	program *infer.Program
+	routine *engine.Routine
 	input   array.Type // of one frame
 	isFixed bool       // the model takes key.size frames, and no other number
 	// whyUnbatched returns why the model must run frame by frame, or nil.
@@ -78,7 +80,7 @@ func joinBatcher(e *Infer, input array.Type) *batcher {
 			apply = e.applyToLine(axis)
 			b.whyUnbatched = func() error { return errOwnWidth }
 		}
-		b.program = infer.Compile(apply, infer.Device(e.Device), infer.Threads(e.Threads))
+		b.routine = engine.NewRoutine(onNodes(apply), engine.Options{Device: e.Device, Threads: e.Threads})
 		b.spare.New = func() any { return new([]byte) }
 		batchers.byKey[key] = b
 	}
@@ -95,27 +97,35 @@ func (b *batcher) leave() {
 	}
 }
 
-func (b *batch) run() ([]array.Array, error) {
+// onNodes returns a function of tensors in the engine's terms.
+func onNodes(apply infer.Func) func([]*graph.Node) ([]*graph.Node, error) {
+	return func(nodes []*graph.Node) (results []*graph.Node, err error) {
+		var inputs []tensor.Tensor
+		for _, n := range nodes {
+			inputs = append(inputs, tensor.Tensor(n.Handle()))
+		}
+		outputs, err := apply(inputs...)
+		for _, output := range outputs {
+			results = append(results, graph.Handle(output).Node())
+		}
+		return results, err
+	}
+}
+
+// run computes the batch. Its transfers are counted for the stream that has asked for it first.
+func (b *batch) run(h *pipeline.Host, s buffers.Stream) ([]array.Array, error) {
 	input := array.Array{Type: b.input, Data: *b.data}
 	if b.frames > 1 {
 		input.Shape = slices.Concat([]int{b.frames}, input.Shape[1:])
 	}
-	inputs := []tensor.Tensor{constant(input)}
+	inputs := []array.Array{input}
 	if b.key.countsWidth {
-		inputs = append(inputs, constant(array.Of([]int64{int64(b.width)})))
+		inputs = append(inputs, array.Of([]int64{int64(b.width)}))
 	}
-	results, err := b.program.Run(inputs...)
-	if err != nil {
-		return nil, err
-	}
-	outputs := make([]array.Array, len(results))
-	for i, result := range results {
-		outputs[i], err = graph.Handle(result).Node().Value()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return outputs, nil
+	var call engine.Call
+	outputs, err := b.routine.Run(&call, inputs)
+	model.CountTransfers(h, s, call.Transfers)
+	return outputs, err
 }
 
 func constant(a array.Array) tensor.Tensor { return tensor.Tensor(graph.Const(a).Handle()) }
@@ -164,7 +174,7 @@ func (b *batch) finish(h *pipeline.Host, s buffers.Stream) (ran bool) {
 		if b.whyUnbatched() == nil {
 			b.pad()
 		}
-		run := func() { b.outputs, b.err = b.run() }
+		run := func() { b.outputs, b.err = b.run(h, s) }
 		if b.key.device == "cpu" || b.key.device == "ort" { // any other has processors of its own
 			h.InTurn(s, run)
 		} else {

@@ -79,6 +79,7 @@ func (e *Classify) choose(names labels) (isChosen []bool, _ error) {
 
 // Trace implements [pipeline.Traced].
 func (e *Classify) Trace(t *pipeline.Trace) error {
+	t.MayOverlap()
 	outputsOf := e.outputs
 	if e.hearsSound() {
 		outputsOf = e.soundOutputs

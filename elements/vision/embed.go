@@ -29,6 +29,7 @@ const leastLength = 1e-12
 
 // Trace implements [pipeline.Traced].
 func (e *Embed) Trace(t *pipeline.Trace) error {
+	t.MayOverlap()
 	model, outputs, err := e.untiledOutputs(t)
 	if err != nil {
 		return err

@@ -128,6 +128,9 @@ func (e *Infer) Trace(t *pipeline.Trace) (err error) {
 	if err := checkOne(t.Tensors); err != nil {
 		return err
 	}
+	if e.state == nil {
+		t.MayOverlap()
+	}
 	if e.pictureType.Shape == nil {
 		e.pictureType = graph.Handle(t.Tensors[0]).Node().Type
 	}

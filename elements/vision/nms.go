@@ -39,6 +39,7 @@ func (*NMS) Rule() pipeline.Rule {
 
 // Trace implements [pipeline.Traced].
 func (e *NMS) Trace(t *pipeline.Trace) error {
+	t.MayOverlap()
 	model, input, err := e.upstream()
 	if err != nil {
 		return err

@@ -139,6 +139,9 @@ func (e *Preprocess) Trace(t *pipeline.Trace) error {
 	if err != nil {
 		return err
 	}
+	if e.Region == nil && e.Tiles == (Tiles{}) {
+		t.MayOverlap()
+	}
 	padded := r
 	if r.mayWiden {
 		capacity := t.Choose(func(b *buffers.Buffer) int { return r.capacityFor(*currentCrop(b), b.Format) })

@@ -34,6 +34,7 @@ func (*ReadText) Rule() pipeline.Rule {
 
 // Trace implements [pipeline.Traced].
 func (e *ReadText) Trace(t *pipeline.Trace) error {
+	t.MayOverlap()
 	model, outputs, err := e.untiledOutputs(t)
 	if err != nil {
 		return err

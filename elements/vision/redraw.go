@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/convert"
 	"github.com/weft/weft/internal/picture"
@@ -17,6 +18,9 @@ type redrawer struct {
 }
 
 const redrawing = pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing | pipeline.Samples
+
+// anyMemory leaves a frame on its device unless it is to be drawn.
+var anyMemory = []allocator.Requirement{{}, {Domain: allocator.Device}}
 
 // Start implements [pipeline.Starter].
 func (r *redrawer) Start(h *pipeline.Host) error {
@@ -43,10 +47,13 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 	case r.to.Color.Transfer != 0 && !hasSameLight(r.from.Color, r.to.Color):
 		const message = "it cannot make the HDR colorimetry %v from %v; ask for bt709, or for none"
 		return pipeline.Invalidf(message, r.to.Color, r.from)
-	case r.defers || len(b.Planes) == 0:
+	case r.defers || !b.HasPixels() || b.Surface() != nil && out.UseOf(b) < pipeline.Sampled:
 		frame = b
 		frame.DeferConversion(r.to)
 	default:
+		if err := out.MakeReadable(b); err != nil {
+			return err
+		}
 		frame, err = out.NewFrame(r.to)
 		if err != nil {
 			return err

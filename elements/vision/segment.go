@@ -33,6 +33,7 @@ func (*Segment) Rule() pipeline.Rule {
 
 // Trace implements [pipeline.Traced].
 func (e *Segment) Trace(t *pipeline.Trace) error {
+	t.MayOverlap()
 	model, outputs, err := e.untiledOutputs(t)
 	if err != nil {
 		return err

@@ -184,6 +184,8 @@ func (e *Track) sightingsOf(b *buffers.Buffer, hints trackHints) []sighting {
 	// The element is Blind, so the frame has pixels only if they were decoded for something else, such as the model.
 	if view, err := rawframe.Picture(b); err == nil {
 		pixels = &view
+	} else if b.Surface() != nil {
+		e.host.Remark("does not compare the colours of boxes, as frames stay on their device")
 	}
 	sightings := make([]sighting, 0, len(b.Detections)+len(hints.weak))
 	add := func(d *buffers.Detection, isWeak bool) {

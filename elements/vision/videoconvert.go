@@ -22,7 +22,7 @@ type VideoConvert struct{ redrawer }
 func (*VideoConvert) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.KnownVideo, Changes: []string{"format", "colorimetry", "interlace-mode"},
-		Uses: pipeline.NoResults, Traits: redrawing,
+		Uses: pipeline.NoResults, Memory: anyMemory, Traits: redrawing,
 	}
 }
 

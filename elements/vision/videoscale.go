@@ -26,7 +26,7 @@ type VideoScale struct{ redrawer }
 func (*VideoScale) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.KnownVideo, Changes: []string{"width", "height", "pixel-aspect-ratio"},
-		Uses: pipeline.NoResults, Traits: redrawing,
+		Uses: pipeline.NoResults, Memory: anyMemory, Traits: redrawing,
 	}
 }
 

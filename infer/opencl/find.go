@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/internal/engine/device"
@@ -16,7 +17,7 @@ import (
 func init() {
 	kind := driver.NewKind("opencl", find)
 	// Intel's drivers use the host's memory in place only if it starts a page.
-	kind.Memory = []allocator.Requirement{{Align: 4096}, {}}
+	kind.Memory = []allocator.Requirement{{Align: 4096}, {}, {Domain: allocator.Device, Device: "opencl"}}
 	device.Register("opencl", kind)
 }
 
@@ -65,6 +66,7 @@ func describe(cl *library, platform, id handle) *driver.Device {
 		LargestGroup:   info.number(id, deviceLargestGroup),
 		DividesExactly: info.number(id, deviceSingleConfig)&correctlyRoundedDivideSqrt != 0,
 		HasDoubles:     info.number(id, deviceDoubleConfig) != 0,
+		ReadsImages:    info.number(id, deviceImageSupport) != 0,
 	}
 	maker := cl.GetPlatformInfo.text(platform, platformName)
 	description := fmt.Sprintf("%s, %d compute units, %d MiB, driver %s %s",
@@ -78,6 +80,7 @@ func describe(cl *library, platform, id handle) *driver.Device {
 		buildOptions:  buildOptions(target),
 		cachesItself:  maker == "Portable Computing Language",
 		largestBuffer: info.number(id, deviceLargestBuffer),
+		readsVAAPI:    strings.Contains(info.text(id, deviceExtensions), "cl_intel_va_api_media_sharing"),
 	}
 	unified := info.number(id, deviceUnified) != 0
 	return &driver.Device{Driver: p, Target: target, Description: description, Unified: unified}

@@ -63,6 +63,7 @@ const (
 	deviceLargestBuffer, deviceMemory, deviceUnified   = 0x1010, 0x101F, 0x1035
 	deviceName, driverVersion, deviceVersion           = 0x102B, 0x102D, 0x102F
 	deviceSingleConfig, deviceDoubleConfig             = 0x101B, 0x1032
+	deviceImageSupport, deviceExtensions               = 0x1016, 0x1030
 	correctlyRoundedDivideSqrt                         = 1 << 7
 	typeCPU, typeGPU, typeAll                          = 1 << 1, 1 << 2, 0xFFFFFFFF
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/weft/weft/internal/engine/gpu/driver"
+	"github.com/weft/weft/internal/interop"
 )
 
 // A processor is the driver.Driver of one OpenCL device. Its context lasts as long as the process.
@@ -16,6 +17,7 @@ type processor struct {
 	buildOptions               string
 	cachesItself               bool // and compiles every kernel a second time if it is asked for a binary
 	largestBuffer              int
+	readsVAAPI                 bool // in a context that is made for it
 }
 
 // Start implements driver.Driver.
@@ -24,9 +26,19 @@ func (p *processor) Start() error {
 	if _, err := fmt.Sscanf(p.version, "OpenCL %d.%d", &major, &minor); err != nil || major == 1 && minor < 2 {
 		return fmt.Errorf("it needs OpenCL 1.2 or later, but %s has %q", p.name, p.version)
 	}
+	if p.readsVAAPI && interop.FFmpeg != nil { // a camera that is decoded there may come at any time
+		p.context = handle(interop.FFmpeg.SharedContext(uintptr(p.id)))
+	}
 	var s status
-	p.context = p.cl.CreateContext(0, 1, &p.id, 0, 0, &s)
+	if p.context == 0 {
+		p.context = p.cl.CreateContext(0, 1, &p.id, 0, 0, &s)
+	}
 	return s.err("open " + p.name)
+}
+
+// OpenCL implements interop.OpenCLUser.
+func (p *processor) OpenCL() interop.OpenCL {
+	return interop.OpenCL{Device: uintptr(p.id), Context: uintptr(p.context)}
 }
 
 // Allocate implements driver.Driver.

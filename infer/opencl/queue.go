@@ -12,19 +12,26 @@ import (
 	"github.com/weft/weft/internal/engine/gpu/driver"
 )
 
-// A queue is a driver.Queue and a driver.Borrower.
+// A queue is a driver.Queue, a driver.Borrower and a driver.ImageReader.
 type queue struct {
 	*processor
 	caller   dynlib.Caller
 	commands handle
 	launches []gpu.Launch
-	kernels  []handle // one for each launch, as each keeps its arguments
+	kernels  []kernel // one for each launch, as each keeps its arguments
 	planes   []handle // the frames' own memory, during a run
 
 	// The library is given the addresses of these, so they cannot lie on the stack.
 	argument uint64
 	outcome  status
 	events   []handle
+}
+
+// A kernel is the function of one launch.
+type kernel struct {
+	plain       handle
+	forImages   handle // zero if the launch has no ImageKernel
+	readsImages bool   // during this run
 }
 
 // NewQueue implements driver.Kernels.
@@ -35,13 +42,17 @@ func (p *program) NewQueue(launches []gpu.Launch) (driver.Queue, error) {
 	if s != 0 {
 		return nil, s.err("make a queue")
 	}
-	for _, l := range launches {
-		kernel := p.cl.CreateKernel(p.compiled, l.Kernel, &s)
+	q.kernels = make([]kernel, len(launches))
+	for i, l := range launches {
+		k := &q.kernels[i]
+		k.plain = p.cl.CreateKernel(p.compiled, l.Kernel, &s)
+		if s == 0 && l.ImageKernel != "" {
+			k.forImages = p.cl.CreateKernel(p.compiled, l.ImageKernel, &s)
+		}
 		if s != 0 {
 			q.Release()
 			return nil, s.err("find the kernel " + l.Kernel)
 		}
-		q.kernels = append(q.kernels, kernel)
 	}
 	return q, nil
 }
@@ -49,23 +60,30 @@ func (p *program) NewQueue(launches []gpu.Launch) (driver.Queue, error) {
 // Bind implements driver.Queue.
 func (q *queue) Bind(spaces [gpu.Spaces]driver.Buffer) error {
 	for i, l := range q.launches {
-		if s := q.setArguments(q.kernels[i], &l, spaces); s != 0 {
+		k, buffers := q.kernels[i], l.Buffers()
+		s := q.setArguments(k.plain, &l, buffers, spaces)
+		if s == 0 && k.forImages != 0 { // it gets its images in each run
+			s = q.setArguments(k.forImages, &l, buffers[:gpu.Spaces], spaces)
+		}
+		if s != 0 {
 			return s.err("give " + l.Kernel + " its arguments")
 		}
 	}
 	return nil
 }
 
-// setArguments gives a kernel its buffers, and then its offsets.
-func (q *queue) setArguments(kernel handle, l *gpu.Launch, spaces [gpu.Spaces]driver.Buffer) status {
-	buffers := l.Buffers()
+// setArguments gives a kernel the first so many of its buffers, and then its offsets.
+func (q *queue) setArguments(
+	kernel handle, l *gpu.Launch, buffers []gpu.Space, spaces [gpu.Spaces]driver.Buffer,
+) status {
 	for i, space := range buffers {
 		if s := q.setBuffer(kernel, i, handle(spaces[space])); s != 0 {
 			return s
 		}
 	}
+	firstOffset := len(l.Buffers())
 	for i, offset := range l.Offsets {
-		if s := q.set(kernel, len(buffers)+i, unsafe.Sizeof(offset), uint64(offset)); s != 0 {
+		if s := q.set(kernel, firstOffset+i, unsafe.Sizeof(offset), uint64(offset)); s != 0 {
 			return s
 		}
 	}
@@ -117,8 +135,12 @@ func (q *queue) Profile(times []time.Duration) error {
 
 func (q *queue) enqueue(launch int, event *handle) error {
 	const axes, noOffset, noWaits = 1, 0, 0
-	l := &q.launches[launch]
-	s := q.call(q.cl.perRun.EnqueueNDRangeKernel, uintptr(q.commands), uintptr(q.kernels[launch]), axes, noOffset,
+	l, k := &q.launches[launch], &q.kernels[launch]
+	function := k.plain
+	if k.readsImages {
+		function = k.forImages
+	}
+	s := q.call(q.cl.perRun.EnqueueNDRangeKernel, uintptr(q.commands), uintptr(function), axes, noOffset,
 		uintptr(unsafe.Pointer(&l.Items)), uintptr(unsafe.Pointer(&l.GroupSize)),
 		noWaits, 0, uintptr(unsafe.Pointer(event)))
 	if s != 0 {
@@ -134,14 +156,21 @@ func (q *queue) Wait() error {
 		q.call(q.cl.perRun.ReleaseMemObject, uintptr(plane))
 	}
 	q.planes = q.planes[:0]
+	for i := range q.kernels {
+		q.kernels[i].readsImages = false
+	}
 	return s.err("run the kernels")
 }
 
 // Release implements driver.Queue.
 func (q *queue) Release() {
 	_ = q.Wait()
-	for _, kernel := range q.kernels {
-		q.cl.ReleaseKernel(kernel)
+	for _, k := range q.kernels {
+		for _, function := range []handle{k.plain, k.forImages} {
+			if function != 0 {
+				q.cl.ReleaseKernel(function)
+			}
+		}
 	}
 	q.cl.ReleaseCommandQueue(q.commands)
 }

@@ -66,10 +66,31 @@ func (q *queue) Borrow(input int, frame *picture.Picture) error {
 			continue
 		}
 		for channel, samples := range frame.Layout.Samples {
-			if s := q.setBuffer(q.kernels[i], gpu.Spaces+channel, q.planes[first+samples.Plane]); s != 0 {
+			if s := q.setBuffer(q.kernels[i].plain, gpu.Spaces+channel, q.planes[first+samples.Plane]); s != 0 {
 				return s.err("give a kernel the frame")
 			}
 		}
 	}
 	return nil
+}
+
+// ReadImages implements driver.ImageReader.
+func (q *queue) ReadImages(input int, frame *picture.Picture) (bool, error) {
+	images := frame.Surface.Images(q.OpenCL())
+	for i := range q.launches {
+		k := &q.kernels[i]
+		if q.launches[i].Picture != input {
+			continue
+		}
+		if k.forImages == 0 || images == nil { // then it is so for every launch
+			return false, nil
+		}
+		for channel, samples := range frame.Layout.Samples {
+			if s := q.setBuffer(k.forImages, gpu.Spaces+channel, handle(images[samples.Plane])); s != 0 {
+				return false, s.err("give a kernel the frame")
+			}
+		}
+		k.readsImages = true
+	}
+	return true, nil
 }

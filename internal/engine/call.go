@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/inuse"
 )
 
@@ -11,6 +12,8 @@ type Call struct {
 	Inputs []array.Array
 	// Runner, if set, stands in for Program.Run.
 	Runner func(p *Program, inputs, outputs []array.Array) error
+	// Transfers adds up those of the stages that the call has run. It is for the caller to reset.
+	Transfers device.Transfers
 
 	values    []array.Array
 	storage   [][]byte // by value
@@ -51,7 +54,7 @@ func (c *Call) Run(p *Program) ([]array.Array, error) {
 	if c.Runner != nil {
 		return outputs, c.Runner(p, c.Inputs, outputs)
 	}
-	return outputs, p.Run(c.Inputs, outputs)
+	return outputs, p.RunCounted(c.Inputs, outputs, &c.Transfers)
 }
 
 // calls keeps a Call for each run that has been in progress at once.

@@ -103,14 +103,19 @@ func (p *partitioned) describe(part partition.Part, s device.Summary) {
 	}
 	p.summary.Notes = append(p.summary.Notes, text)
 	p.summary.Notes = append(p.summary.Notes, s.Notes...)
-	p.summary.Uploads += s.Uploads
-	p.summary.Downloads += s.Downloads
+	p.summary.IsOnDevice = p.summary.IsOnDevice || s.IsOnDevice
 }
 
 func (p *partitioned) Summary() device.Summary { return p.summary }
 
 func (p *partitioned) Run(inputs, outputs []array.Array) error {
 	return p.run(inputs, outputs, device.Program.Run)
+}
+
+func (p *partitioned) RunCounted(inputs, outputs []array.Array, count *device.Transfers) error {
+	return p.run(inputs, outputs, func(program device.Program, inputs, outputs []array.Array) error {
+		return device.RunCounted(program, inputs, outputs, count)
+	})
 }
 
 func (p *partitioned) Profile(inputs, outputs []array.Array) (all []KernelTime, err error) {

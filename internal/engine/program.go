@@ -128,9 +128,12 @@ func (p *Program) Profile(inputs, outputs []array.Array) ([]KernelTime, error) {
 }
 
 // Run fills the outputs, which the caller provides, and which overlap no input. Once warm, it allocates nothing.
-func (p *Program) Run(inputs, outputs []array.Array) error {
+func (p *Program) Run(inputs, outputs []array.Array) error { return p.RunCounted(inputs, outputs, nil) }
+
+// RunCounted is Run, and adds its transfers to a count, unless that is nil.
+func (p *Program) RunCounted(inputs, outputs []array.Array, count *device.Transfers) error {
 	if p.selections == nil {
-		return p.main.Run(inputs, outputs)
+		return device.RunCounted(p.main, inputs, outputs, count)
 	}
 	if len(outputs) != len(p.outputs) {
 		return fmt.Errorf("the program has %d outputs, not %d", len(p.outputs), len(outputs))
@@ -144,16 +147,16 @@ func (p *Program) Run(inputs, outputs []array.Array) error {
 		c.values = append(c.values, outputs[i])
 	}
 	c.Reserve(p.mainOutputs[len(p.uncovered):]...)
-	if err := p.main.Run(inputs, c.values[len(inputs):]); err != nil {
+	if err := device.RunCounted(p.main, inputs, c.values[len(inputs):], count); err != nil {
 		return err
 	}
 	counts := outputs[len(outputs)-len(p.selections):]
 	for i, s := range p.selections {
-		count, err := s.selectRows(c, outputs[s.first:s.end])
+		rows, err := s.selectRows(c, outputs[s.first:s.end])
 		if err != nil {
 			return err
 		}
-		counts[i].SetInt(0, int64(count))
+		counts[i].SetInt(0, int64(rows))
 	}
 	return nil
 }

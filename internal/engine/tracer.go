@@ -114,6 +114,9 @@ func (t *Tracer[A]) compute(n *graph.Node) (array.Array, error) {
 		if err != nil {
 			return array.Array{}, err
 		}
+		if err := value.Picture.Fetch(); err != nil { // the evaluator works on the host
+			return array.Array{}, err
+		}
 		t.evaluator[in.node] = value
 	}
 	answer, err := t.evaluator.value(n)

@@ -66,14 +66,23 @@ func View[P ~struct {
 	Data   []byte
 	Stride int
 }](d Description, planes []P) (Picture, error) {
+	p, err := d.withoutPlanes()
+	if err != nil {
+		return Picture{}, err
+	}
+	for i := range min(len(planes), len(p.Planes)) {
+		p.Planes[i] = Plane(planes[i])
+	}
+	return p, p.check()
+}
+
+// withoutPlanes returns all of a picture but where its pixels lie.
+func (d Description) withoutPlanes() (Picture, error) {
 	layout, err := d.Layout()
 	if err != nil {
 		return Picture{}, err
 	}
 	p := Picture{Layout: layout, Width: d.Width, Height: d.Height, ToRGB: Identity, Turn: turns[d.Orientation%8]}
-	for i := range min(len(planes), len(p.Planes)) {
-		p.Planes[i] = Plane(planes[i])
-	}
 	switch weights, fullRange := d.Colour(); layout.Model {
 	case YUV:
 		p.ToRGB = weights.ToRGB(fullRange)
@@ -92,5 +101,5 @@ func View[P ~struct {
 	case d.Interlaced:
 		p.FirstField = TopField
 	}
-	return p, p.check()
+	return p, nil
 }

@@ -11,6 +11,7 @@ type Picture struct {
 	Layout        *Layout
 	Width, Height int // as stored
 	Planes        [3]Plane
+	Surface       Surface // in place of the planes' bytes, if they lie on a device; see Fetch
 	ToRGB         Affine
 	ToneMap       ToneMap // follows ToRGB
 	Turn          Turn

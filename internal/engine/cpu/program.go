@@ -75,6 +75,11 @@ func (p *Program) run(inputs, outputs []array.Array, times []KernelTime) error {
 	if err := p.signature.Check(inputs, outputs); err != nil {
 		return err
 	}
+	for _, input := range inputs {
+		if err := input.Picture.Fetch(); err != nil {
+			return err
+		}
+	}
 	m := p.idle.Take()
 	if m == nil {
 		m = newMemory(p)

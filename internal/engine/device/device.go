@@ -58,12 +58,29 @@ type Workspace struct{ inuse.Idle[[]float32] }
 // A Program is a compiled graph. It is immutable, and safe for concurrent use.
 type Program interface {
 	// Run fills the outputs, which the caller provides, and which overlap no input but one that they append to
-	// (see [graph.Node.AppendsTo]). All are in the host's memory.
+	// (see [graph.Node.AppendsTo]). All are in the host's memory, but for a picture's surface.
 	Run(inputs, outputs []array.Array) error
 	// Profile is Run, and also times each kernel.
 	Profile(inputs, outputs []array.Array) ([]KernelTime, error)
 	// Summary describes it for a plan.
 	Summary() Summary
+}
+
+// Transfers counts what has crossed between the host's memory and a device's.
+type Transfers struct{ Uploads, Downloads int }
+
+// A Transferrer is a Program that has some of its work done in a device's own memory.
+type Transferrer interface {
+	// RunCounted is Run, and adds the transfers that it makes to a count, unless that is nil.
+	RunCounted(inputs, outputs []array.Array, count *Transfers) error
+}
+
+// RunCounted is [Transferrer.RunCounted] for any program.
+func RunCounted(p Program, inputs, outputs []array.Array, count *Transfers) error {
+	if transferrer, transfers := p.(Transferrer); transfers {
+		return transferrer.RunCounted(inputs, outputs, count)
+	}
+	return p.Run(inputs, outputs)
 }
 
 // Kernels counts them in words.
@@ -80,8 +97,8 @@ type Summary struct {
 	Text string
 	// Notes say what work is saved.
 	Notes []string
-	// Uploads and Downloads count the transfers to and from the device in each run.
-	Uploads, Downloads int
+	// IsOnDevice says that some of it runs on a device with its own memory and processors.
+	IsOnDevice bool
 }
 
 // KernelTime is one line of a profile.

@@ -20,6 +20,8 @@ const (
 )
 
 // Only addProduct turns contraction on again: see exact.go.
+//
+// image_byte reads an image as if it were bytes, in rows that are picture.ImageStride apart.
 const openCLPreamble = `#pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -30,6 +32,17 @@ const openCLPreamble = `#pragma OPENCL FP_CONTRACT OFF
 #define LOCAL local
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
 #define MAKE(type) (type)
+#ifdef __IMAGE_SUPPORT__
+constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+int image_byte(read_only image2d_t image, int offset) {
+	int order = get_image_channel_order(image);
+	int shift = order == CLK_R ? 0 : order == CLK_RG ? 1 : 2;
+	int x = offset & 0xffff;
+	int lane = x & ((1 << shift) - 1);
+	float4 pixel = read_imagef(image, nearest, (int2)(x >> shift, offset >> 16));
+	return convert_int_rte(255.0f * (lane == 0 ? pixel.x : lane == 1 ? pixel.y : pixel.z));
+}
+#endif
 `
 
 // CUDA has no pragma against contraction, so its driver must pass --fmad=false.

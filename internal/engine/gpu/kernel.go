@@ -22,6 +22,8 @@ type kernel struct {
 	split    split
 	operands []*graph.Node // what is stored of what it reads and writes
 	result   string        // the anchor's value at the point being finished
+
+	readsImages bool // see Launch.ImageKernel
 }
 
 func newKernel(p *planner, g *group, target Target, options device.Options) *kernel {
@@ -80,8 +82,12 @@ func (k *kernel) generate(inputs []*graph.Node) string {
 func (k *kernel) head() string {
 	var parameters, pointers strings.Builder
 	if k.Picture >= 0 {
+		samples := "GLOBAL const uchar *"
+		if k.readsImages {
+			samples = "read_only image2d_t "
+		}
 		for channel := range 3 {
-			fmt.Fprintf(&parameters, ", GLOBAL const uchar *samples%d", channel)
+			fmt.Fprintf(&parameters, ", %ssamples%d", samples, channel)
 		}
 	}
 	for i, n := range k.operands {

@@ -76,7 +76,10 @@ type Launch struct {
 	Kernel           string
 	Items, GroupSize int
 	Picture          int // the input that it samples, or -1
-	Offsets          []uint32
+	// ImageKernel takes Kernel's place for a picture that lies in images, if the target reads those. It has the same
+	// arguments, but an image in place of each channel's memory.
+	ImageKernel string
+	Offsets     []uint32
 }
 
 // Buffers returns the kernel's first arguments, which its Offsets follow. They are the spaces, in their order, and
@@ -115,24 +118,22 @@ func Refuses(n *graph.Node) error {
 
 // Generate takes a graph that the passes have been over, and of which nothing is refused.
 func Generate(g graph.Graph, target Target, options device.Options) (*Plan, error) {
-	p := &planner{Plan: &Plan{Compact: -1}, places: map[*graph.Node]*Place{}}
+	p := &planner{Plan: &Plan{Compact: -1}, places: map[*graph.Node]*Place{}, written: map[string]bool{}}
 	g = prepare(g)
 	p.precisions = passes.Precisions(g)
 	p.placeInputsAndOutputs(g)
 	var kernels []*kernel
-	written := map[string]bool{}
 	p.Source.Preamble = target.Language.preamble()
 	for _, group := range fuse(g) {
 		if p.places[group.root] == nil {
 			p.places[group.root] = &Place{}
 		}
 		k := newKernel(p, group, target, options)
-		text := k.generate(g.Inputs)
-		head := fmt.Sprintf("KERNEL(%d) ", k.GroupSize)
-		k.Kernel = kernelName(k.Name, head+text)
-		if !written[k.Kernel] {
-			written[k.Kernel] = true
-			p.Source.Kernels = append(p.Source.Kernels, Kernel{Name: k.Kernel, Text: head + k.Kernel + text})
+		k.Kernel = p.write(k, g.Inputs)
+		if k.Picture >= 0 && target.ReadsImages {
+			twin := newKernel(p, group, target, options)
+			twin.readsImages = true
+			k.ImageKernel = p.write(twin, g.Inputs)
 		}
 		kernels = append(kernels, k)
 	}
@@ -149,6 +150,18 @@ func Generate(g graph.Graph, target Target, options device.Options) (*Plan, erro
 	return p.Plan, nil
 }
 
+// write adds a kernel's text to the source, unless it is there, and returns its name.
+func (p *planner) write(k *kernel, inputs []*graph.Node) string {
+	text := k.generate(inputs)
+	head := fmt.Sprintf("KERNEL(%d) ", k.GroupSize)
+	name := kernelName(k.Name, head+text)
+	if !p.written[name] {
+		p.written[name] = true
+		p.Source.Kernels = append(p.Source.Kernels, Kernel{Name: name, Text: head + name + text})
+	}
+	return name
+}
+
 // kernelName depends only on the kernel, so that its whole text is the same in any graph, and a cache can share it.
 func kernelName(kind, text string) string {
 	hash := sha256.Sum256([]byte(text))
@@ -159,6 +172,7 @@ type planner struct {
 	*Plan
 	precisions map[*graph.Node]passes.Precision
 	places     map[*graph.Node]*Place // of what is stored
+	written    map[string]bool        // the kernels, by name
 }
 
 // placeInputsAndOutputs packs the inputs together, and the outputs, so that each crosses in one transfer.

@@ -112,9 +112,13 @@ func (k *kernel) neighbours(axis int, position string) neighbours {
 // interpolate returns each channel's value between its four samples.
 func (k *kernel) interpolate(x, y neighbours) string {
 	start := k.converted("int4", "as_int", k.geometry(startVector))
+	reads := "samples0[%s.x], samples1[%[1]s.y], samples2[%[1]s.z]"
+	if k.readsImages {
+		reads = "image_byte(samples0, %s.x), image_byte(samples1, %[1]s.y), image_byte(samples2, %[1]s.z)"
+	}
 	corner := func(x, y string) string {
 		offset := k.perChannel("int4", "%s + %s + %s", start, x, y)
-		samples := k.let("int4", "MAKE(int4)(samples0[%s.x], samples1[%[1]s.y], samples2[%[1]s.z], 0)", offset)
+		samples := k.let("int4", "MAKE(int4)("+reads+", 0)", offset)
 		return k.converted("float4", "convert_float", samples)
 	}
 	blend := func(a, b, share string) string {

@@ -14,6 +14,8 @@ type Target struct {
 	// DividesExactly is true where division and square roots are correctly rounded.
 	DividesExactly bool
 	HasDoubles     bool
+	// ReadsImages is true where a kernel can sample a picture whose planes are OpenCL's images.
+	ReadsImages bool
 }
 
 // A variant is the most lanes in a vector, vectors in a tile, and work-items in a group.

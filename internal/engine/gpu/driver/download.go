@@ -48,6 +48,7 @@ func (r *runner) fetchOutputs(p *program, outputs []array.Array) (end int, err e
 
 func (r *runner) fetch(start, end int) error {
 	if start < end {
+		r.transfers.Downloads++
 		if err := r.queue.Download(r.down.Bytes[start:end], r.work, start); err != nil {
 			return err
 		}

@@ -62,6 +62,13 @@ type Borrower interface {
 	Borrow(input int, frame *picture.Picture) error
 }
 
+// An ImageReader is a Queue of a device that may be able to read a frame which lies on a device.
+type ImageReader interface {
+	// ReadImages has the kernels that sample an input read the frame's surface, until the next Wait.
+	// It reports false if they cannot.
+	ReadImages(input int, frame *picture.Picture) (bool, error)
+}
+
 // Staging is pinned memory.
 type Staging struct {
 	Bytes  []byte

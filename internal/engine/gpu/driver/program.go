@@ -78,7 +78,7 @@ func (l loaded) release() {
 // Summary implements device.Program.
 func (p *program) Summary() device.Summary {
 	d := p.loaded.device
-	s := device.Summary{Uploads: 1, Downloads: 1}
+	s := device.Summary{IsOnDevice: true}
 	s.Text = fmt.Sprintf("%s on %v (%s), %.1f MB of working memory",
 		device.Kernels(len(p.Launches)), d, d.Target.Name, float64(p.WorkBytes)/1e6)
 	if !slices.ContainsFunc(p.Launches, func(l gpu.Launch) bool { return l.Picture >= 0 }) {
@@ -87,19 +87,24 @@ func (p *program) Summary() device.Summary {
 	if d.Unified {
 		s.Notes = []string{"the device reads the frame where it lies; only its description is uploaded"}
 	} else {
-		const note = "the frame is uploaded once, as it was decoded, and the device turns, scales and converts it"
+		const note = "a frame in host memory is uploaded once, as it is, and the device turns, scales and converts it"
 		s.Notes = []string{note}
 	}
 	return s
 }
 
 // Run implements device.Program.
-func (p *program) Run(inputs, outputs []array.Array) error { return p.run(inputs, outputs, nil) }
+func (p *program) Run(inputs, outputs []array.Array) error { return p.run(inputs, outputs, nil, nil) }
+
+// RunCounted implements device.Transferrer.
+func (p *program) RunCounted(inputs, outputs []array.Array, count *device.Transfers) error {
+	return p.run(inputs, outputs, nil, count)
+}
 
 // Profile implements device.Program, by the device's own clock.
 func (p *program) Profile(inputs, outputs []array.Array) ([]device.KernelTime, error) {
 	times := make([]time.Duration, len(p.Launches))
-	err := p.run(inputs, outputs, times)
+	err := p.run(inputs, outputs, times, nil)
 	kernels := make([]device.KernelTime, len(p.Launches))
 	for i, l := range p.Launches {
 		kernels[i] = l.KernelTime
@@ -108,7 +113,7 @@ func (p *program) Profile(inputs, outputs []array.Array) ([]device.KernelTime, e
 	return kernels, err
 }
 
-func (p *program) run(inputs, outputs []array.Array, times []time.Duration) (err error) {
+func (p *program) run(inputs, outputs []array.Array, times []time.Duration, count *device.Transfers) (err error) {
 	if err := p.signature.Check(inputs, outputs); err != nil {
 		return err
 	}
@@ -122,6 +127,10 @@ func (p *program) run(inputs, outputs []array.Array, times []time.Duration) (err
 	if err := r.run(p, inputs, outputs, times); err != nil {
 		r.discard() // its state is unknown
 		return err
+	}
+	if count != nil {
+		count.Uploads += r.transfers.Uploads
+		count.Downloads += r.transfers.Downloads
 	}
 	p.idle.Put(r)
 	return nil

@@ -5,15 +5,17 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/gpu"
 )
 
 // A runner is all that one run changes. Each has a queue of its own,
-// so one stream's transfers overlap another's kernels.
+// so one run's transfers overlap another's kernels.
 type runner struct {
 	*resources
-	sent         int // how much of this run's inputs is on its way
-	expectedRows int // how many rows of a compacted output the first download fetches
+	sent         int              // how much of this run's inputs is on its way
+	expectedRows int              // how many rows of a compacted output the first download fetches
+	transfers    device.Transfers // of this run
 	cleanup      runtime.Cleanup
 }
 
@@ -82,6 +84,7 @@ func (r *resources) growInputs(size int) (err error) {
 // run queues the upload, the kernels and the download, and only then waits.
 // It times the kernels if there are times to fill.
 func (r *runner) run(p *program, inputs, outputs []array.Array, times []time.Duration) error {
+	r.transfers = device.Transfers{}
 	err := r.upload(p, inputs)
 	if err == nil {
 		err = r.launch(times)

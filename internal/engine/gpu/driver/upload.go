@@ -16,6 +16,9 @@ const pieceBytes = 512 << 10
 // upload sends all the inputs, through staging memory. Frames follow the rest,
 // unless the device can read them in place.
 func (r *runner) upload(p *program, inputs []array.Array) error {
+	if err := r.lendSurfaces(inputs); err != nil {
+		return err
+	}
 	size := p.InputBytes
 	for _, input := range inputs {
 		_, size = r.placeFrame(input.Picture, size)
@@ -30,13 +33,36 @@ func (r *runner) upload(p *program, inputs []array.Array) error {
 	if err := r.stageFrames(p, inputs); err != nil {
 		return err
 	}
+	r.transfers.Uploads++ // its pieces count as one
 	return r.send(size)
+}
+
+// lendSurfaces has the kernels read the frames that lie on a device. Any that they cannot comes by way of the host.
+func (r *runner) lendSurfaces(inputs []array.Array) (err error) {
+	reader, readsImages := r.queue.(ImageReader)
+	for i, input := range inputs {
+		frame := input.Picture
+		if frame == nil || frame.Surface == nil {
+			continue
+		}
+		isLent := false
+		if readsImages {
+			isLent, err = reader.ReadImages(i, frame)
+		}
+		if err == nil && !isLent {
+			err = frame.Fetch()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // placeFrame returns where each plane of a frame starts and where the last ends, if they are uploaded from an offset
 // on. A frame that is nil or is read in place takes no room, and its planes start at 0.
 func (r *runner) placeFrame(frame *picture.Picture, offset int) (starts [3]int, end int) {
-	if frame == nil || r.loaded.device.Unified {
+	if frame == nil || frame.Surface != nil || r.loaded.device.Unified {
 		return starts, offset
 	}
 	for i := range frame.Layout.Planes {
@@ -68,7 +94,7 @@ func (r *runner) stageFrames(p *program, inputs []array.Array) error {
 	end := p.InputBytes
 	for i, input := range inputs {
 		frame := input.Picture
-		if frame == nil {
+		if frame == nil || frame.Surface != nil {
 			continue
 		}
 		if r.loaded.device.Unified {
