@@ -14,6 +14,7 @@ import (
 type AVDec[C interface{ caps() buffers.Caps }] struct {
 	MaxThreads int    `doc:"threads to decode on; 0 is one for each core" default:"1" min:"0" max:"64"`
 	Quality    string `doc:"fast leaves out the deblocking filter, which changes the pixels a little" default:"exact" choices:"exact,fast"`
+	Device     string `doc:"where to decode video: cpu, auto, or one of vaapi, cuda, qsv, videotoolbox, drm and vulkan, with an optional :N or :PATH" default:"cpu"`
 
 	decoding decoding
 }
@@ -65,8 +66,9 @@ func (e *AVDec[C]) Rule() pipeline.Rule {
 
 // Start implements [pipeline.Starter].
 func (e *AVDec[C]) Start(h *pipeline.Host) error {
-	e.decoding = newDecoding(h, e.MaxThreads, e.Quality)
-	return nil
+	settings, err := newSettings(h, e.MaxThreads, e.Quality, e.Device)
+	e.decoding = decoding{decoderSettings: settings}
+	return err
 }
 
 // Process implements [pipeline.Filter].

@@ -19,10 +19,12 @@ import (
 type DecodeBin struct {
 	MaxThreads int    `doc:"threads to decode on; 0 is one for each core" default:"1" min:"0" max:"64"`
 	Quality    string `doc:"fast leaves out the deblocking filter, which changes the pixels a little" default:"exact" choices:"exact,fast"`
+	Device     string `doc:"where to decode video: cpu, auto, or one of vaapi, cuda, qsv, videotoolbox, drm and vulkan, with an optional :N or :PATH" default:"cpu"`
 
-	host    *pipeline.Host
-	outlets []outlet
-	files   fileReading
+	host     *pipeline.Host
+	settings decoderSettings
+	outlets  []outlet
+	files    fileReading
 	// For coded frames, by outlet. A file has its own.
 	videos []decoding
 	sounds []soundDecoding
@@ -42,10 +44,14 @@ func (e *DecodeBin) Rule() pipeline.Rule {
 }
 
 // Start implements [pipeline.Starter].
-func (e *DecodeBin) Start(h *pipeline.Host) error {
+func (e *DecodeBin) Start(h *pipeline.Host) (err error) {
+	e.settings, err = newSettings(h, e.MaxThreads, e.Quality, e.Device)
+	if err != nil {
+		return err
+	}
 	e.host, e.outlets = h, outletsOf(h, buffers.KnownVideo, rawSound)
 	for range e.outlets {
-		e.videos = append(e.videos, newDecoding(h, e.MaxThreads, e.Quality))
+		e.videos = append(e.videos, decoding{decoderSettings: e.settings})
 		e.sounds = append(e.sounds, soundDecoding{host: h})
 	}
 	return nil
@@ -135,7 +141,7 @@ func (e *DecodeBin) decodeFile(file *demuxer, b *buffers.Buffer) error {
 		if t.kind == audio {
 			decodings[i] = &soundDecoding{host: e.host}
 		} else {
-			decodings[i] = new(newDecoding(e.host, e.MaxThreads, e.Quality))
+			decodings[i] = &decoding{decoderSettings: e.settings}
 		}
 		defer decodings[i].close()
 		if err := decodings[i].open(file, t, e.outlets[i].Output); err != nil {
@@ -170,6 +176,7 @@ func (d *decoding) open(file *demuxer, t *track, out pipeline.Output) (err error
 	options := d.options(out)
 	options.live = false
 	options.photo = file.photo
+	options.isStill = file.isStill
 	options.fast = options.fast && !file.photo
 	d.format, err = t.format()
 	if err != nil {

@@ -22,8 +22,9 @@ var errCorrupt = errors.New("corrupt data")
 // mostFailures bounds the errors that one packet can bring, lest a decoder repeat one for ever.
 const mostFailures = 64
 
-// A decoder turns packets into pictures, in memory from newFrame wherever it can.
+// A decoder turns packets into pictures: on a device, or else in memory from newFrame wherever it can.
 type decoder struct {
+	parameters  *C.AVCodecParameters
 	context     *C.AVCodecContext
 	frame       *C.AVFrame
 	memory      *frameMemory
@@ -34,6 +35,14 @@ type decoder struct {
 	fieldOrder buffers.FieldOrder
 	options    decoderOptions
 	concealed  string // the sign of damage that was logged for the latest packet, if any
+	isDamaged  bool   // the next packet is known to be damaged, or predicted from one that was
+	isReported bool   // the pipeline knows what the context decodes on
+
+	// These are for going on from one device to the next: see fallback.go.
+	untried    []deviceName
+	passedOver []error // why each of the others is not used
+	replay     replay
+	lost       error // why no decoder is left
 }
 
 type decoderOptions struct {
@@ -43,6 +52,11 @@ type decoderOptions struct {
 	live     bool
 	photo    bool
 	fast     bool
+
+	devices      deviceChoice
+	surfacesHeld surfaceDemand
+	isStill      bool // one picture is not worth a device's session
+	isAside      bool // its pictures are only compared, so the statistics do not tell of it
 }
 
 // A picture is a decoded frame, with what the decoder alone knows of it.
@@ -87,6 +101,8 @@ func (d *decoder) newForKeys() (*decoder, error) {
 	defer C.avcodec_parameters_free(&parameters)
 	o := d.options
 	o.threads, o.fast = 1, true
+	o.devices = deviceChoice{} // or it would take a second session, and a download of each
+	o.isAside = true
 	return openDecoder(parameters, o)
 }
 
@@ -94,29 +110,63 @@ func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, e
 	if err := checkSize(parameters.width, parameters.height); err != nil {
 		return nil, err
 	}
-	name := C.GoString(C.avcodec_get_name(parameters.codec_id))
-	codec := C.avcodec_find_decoder(parameters.codec_id)
-	if codec == nil {
-		return nil, fmt.Errorf("it holds video that this FFmpeg has no decoder for (codec: %s)", name)
+	d := &decoder{parameters: C.avcodec_parameters_alloc(), frame: C.av_frame_alloc(), options: o}
+	if !o.isStill {
+		d.untried = o.devices.names()
 	}
-	c := C.avcodec_alloc_context3(codec)
-	d := &decoder{context: c, frame: C.av_frame_alloc(), memory: provideMemory(c, o.newFrame), options: o}
-	opened := call(func() C.int {
-		if code := C.avcodec_parameters_to_context(c, parameters); code < 0 {
-			return code
-		}
-		o.apply(c)
-		return C.avcodec_open2(c, codec, nil)
-	})
-	if opened.failed() {
+	err := errNoMemory
+	if C.avcodec_parameters_copy(d.parameters, parameters) >= 0 {
+		err = d.openNext()
+	}
+	if err != nil {
 		d.close()
-		if err := opened.oversize(); err != nil {
-			return nil, err
-		}
-		return nil, fmt.Errorf("it has a header that the %s decoder refuses: %v", name, opened)
+		return nil, err
 	}
 	return d, nil
 }
+
+// open gives the decoder a context on a device, or for nil in software, in place of any that it has.
+func (d *decoder) open(a *acceleration) error {
+	codec := C.avcodec_find_decoder(d.parameters.codec_id)
+	if a != nil {
+		codec = a.codec
+	}
+	if codec == nil {
+		return fmt.Errorf("it holds video that this FFmpeg has no decoder for (codec: %s)", d.codec())
+	}
+	c := C.avcodec_alloc_context3(codec)
+	memory := provideMemory(c, d.options.newFrame)
+	memory.acceleration = a
+	opened := call(func() C.int {
+		code := C.avcodec_parameters_to_context(c, d.parameters)
+		d.options.apply(c)
+		if code >= 0 && a != nil {
+			code = a.apply(c)
+		}
+		if code < 0 {
+			return code
+		}
+		return C.avcodec_open2(c, codec, nil)
+	})
+	if opened.failed() {
+		closeContext(c, memory)
+		return cmp.Or(opened.oversize(), fmt.Errorf("it has a header that the %s decoder refuses: %v", d.codec(), opened))
+	}
+	closeContext(d.context, d.memory)
+	d.context, d.memory = c, memory
+	d.isReported = d.options.isAside
+	return nil
+}
+
+func closeContext(c *C.AVCodecContext, memory *frameMemory) {
+	if c != nil {
+		C.avcodec_free_context(&c)
+		memory.close()
+	}
+}
+
+// acceleration returns nil for a decoder in software.
+func (d *decoder) acceleration() *acceleration { return d.memory.acceleration }
 
 func (o decoderOptions) apply(c *C.AVCodecContext) {
 	c.thread_count = C.int(o.threads)
@@ -136,14 +186,16 @@ func (o decoderOptions) apply(c *C.AVCodecContext) {
 }
 
 func (d *decoder) close() {
-	C.av_frame_free(&d.frame)
-	C.avcodec_free_context(&d.context)
-	d.memory.close()
+	frame, parameters := d.frame, d.parameters // cgo takes no pointer into a struct that has Go's pointers
+	C.av_frame_free(&frame)
+	C.avcodec_parameters_free(&parameters)
+	closeContext(d.context, d.memory)
 	d.converter.close()
+	d.replay.free()
 }
 
 // codec returns FFmpeg's name for the codec.
-func (d *decoder) codec() string { return C.GoString(C.avcodec_get_name(d.context.codec_id)) }
+func (d *decoder) codec() string { return C.GoString(C.avcodec_get_name(d.parameters.codec_id)) }
 
 func (d *decoder) codecData() []byte {
 	return bytesAt(d.context.extradata, int(d.context.extradata_size))
@@ -168,14 +220,28 @@ func (d *decoder) recoversAt(intra, key bool) bool {
 func (d *decoder) decode(p packet, serial int64, dts time.Duration, emit func(picture) error) error {
 	// Every decoder carries pts through reordering, whatever its version.
 	p.av.pts, p.av.dts = C.int64_t(serial), C.int64_t(dts)
-	return d.send(p.av, emit)
+	if d.acceleration() != nil && d.options.devices.isAuto {
+		if err := d.replay.keep(p, serial); err != nil {
+			return err
+		}
+	}
+	err := d.sendOrFallBack(p.av, emit)
+	if errors.Is(err, errCorrupt) {
+		d.replay.noteCorrupt(serial)
+	}
+	return err
 }
 
 // drain lends emit the pictures that the decoder still holds. It can decode no more until it is restarted.
-func (d *decoder) drain(emit func(picture) error) error { return d.send(nil, emit) }
+func (d *decoder) drain(emit func(picture) error) error { return d.sendOrFallBack(nil, emit) }
 
 // restart readies a drained decoder for a key frame. It keeps its parameter sets.
 func (d *decoder) restart() {
+	d.replay.restart()
+	d.flush()
+}
+
+func (d *decoder) flush() {
 	C.avcodec_flush_buffers(d.context)
 	// Or H.264 withholds what follows a key frame that is no IDR, if it is drained before that frame is out.
 	d.context.flags2 |= C.AV_CODEC_FLAG2_SHOW_ALL
@@ -188,9 +254,12 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 	var corrupt error
 	d.concealed = ""
 	var step outcome
-	d.options.host.InTurn(nil, func() { // this is where the packet is decoded
-		step = call(func() C.int { return C.avcodec_send_packet(d.context, p) })
-	})
+	decode := func() { step = call(func() C.int { return C.avcodec_send_packet(d.context, p) }) }
+	if d.acceleration() == nil {
+		d.options.host.InTurn(nil, decode)
+	} else { // it needs no core while it waits for its device
+		decode()
+	}
 	for failures := 0; failures < mostFailures; {
 		if isSignOfDamage(step.logged) {
 			d.concealed = step.logged
@@ -199,6 +268,9 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 			return err
 		}
 		if err := step.oversize(); err != nil {
+			return err
+		}
+		if err := d.acceleration().check(step, d.isDamaged); err != nil {
 			return err
 		}
 		switch {
@@ -235,24 +307,48 @@ func (d *decoder) deliver(emit func(picture) error) (err error) {
 	}
 	fieldOrder := frameFieldOrder(frame)
 	d.fieldOrder = cmp.Or(d.fieldOrder, fieldOrder)
-	f := withFields(frameFormat(frame, d.context.codec_id), d.fieldOrder)
-	f.Orientation = d.orientation
-	f.FrameRate = frameRate(d.context.framerate)
 	p := picture{
 		serial:     int64(frame.pts),
 		dts:        time.Duration(frame.pkt_dts),
 		interlaced: fieldOrder != 0,
 		damaged:    frame.decode_error_flags != 0 || frame.flags&C.AV_FRAME_FLAG_CORRUPT != 0,
-		copied:     needsConversion(frame),
 	}
-	if p.copied {
-		p.Buffer, err = d.converter.convert(frame, f, d.memory.newFrame)
-	} else {
-		p.Buffer, err = d.memory.share(frame, f)
+	switch {
+	case isOnDevice(frame):
+		p.Buffer, err = d.takeSurface(frame)
+	case needsConversion(frame):
+		p.copied = true
+		p.Buffer, err = d.converter.convert(frame, d.formatOf(frame, frame.format), d.memory.newFrame)
+	default:
+		p.Buffer, err = d.memory.share(frame, d.formatOf(frame, frame.format))
 	}
 	if err != nil {
 		return err
 	}
 	defer p.Release()
+	if !d.isReported {
+		d.isReported = true
+		d.report()
+	}
+	defer d.replay.noteShown(p.serial)
 	return emit(p)
+}
+
+// formatOf returns the format of a frame, whose pixels are in one of FFmpeg's formats once they are on the host.
+func (d *decoder) formatOf(frame *C.AVFrame, pixels C.int) buffers.Format {
+	f := withFields(frameFormat(frame, pixels, d.context.codec_id), d.fieldOrder)
+	f.Orientation = d.orientation
+	f.FrameRate = frameRate(d.context.framerate)
+	return f
+}
+
+// takeSurface returns a buffer for a hardware frame.
+func (d *decoder) takeSurface(frame *C.AVFrame) (*buffers.Buffer, error) {
+	a := d.acceleration()
+	s, err := newSurface(frame, a.device, d.memory.newFrame)
+	if err != nil {
+		return nil, refusalf("%v cannot be used: %v", a.device, err)
+	}
+	s.format = d.formatOf(frame, s.pixels)
+	return s.lend(a.pool), nil
 }

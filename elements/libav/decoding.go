@@ -39,11 +39,23 @@ func decoderRule(takes buffers.Caps, threads int) pipeline.Rule {
 	}
 }
 
-// decoding is what the decoding elements share: one source's stream, on its way through a decoder.
-type decoding struct {
+// decoderSettings is the properties of a decoding element, once it has started.
+type decoderSettings struct {
 	host    *pipeline.Host
 	threads int
 	fast    bool
+	devices deviceChoice
+}
+
+// newSettings opens any device that the properties name.
+func newSettings(h *pipeline.Host, threads int, quality, device string) (decoderSettings, error) {
+	devices, err := chooseDevice(device)
+	return decoderSettings{host: h, threads: threads, fast: quality == "fast", devices: devices}, err
+}
+
+// decoding is what the decoding elements share: one source's stream, on its way through a decoder.
+type decoding struct {
+	decoderSettings
 	// checksEnd is set where only decoding the last packet can tell whether a file is whole.
 	checksEnd bool
 	// photoCodec is FFmpeg's name for the codec, if the file is a photo.
@@ -60,18 +72,17 @@ type decoding struct {
 	last         *lastFrame     // nil unless the decoder cannot tell that a frame is cut short
 }
 
-func newDecoding(h *pipeline.Host, threads int, quality string) decoding {
-	return decoding{host: h, threads: threads, fast: quality == "fast"}
-}
-
 func (d *decoding) options(out pipeline.Output) decoderOptions {
-	return decoderOptions{host: d.host, newFrame: out.NewFrame, threads: d.threads, live: d.host.Live(), fast: d.fast}
+	return decoderOptions{
+		host: d.host, newFrame: out.NewFrame, threads: d.threads, live: d.host.Live(), fast: d.fast,
+		devices: d.devices, surfacesHeld: out.SurfacesHeld,
+	}
 }
 
 // plan decides what work can be left out, for a decoder that was just opened.
 func (d *decoding) plan(out pipeline.Output) {
 	codec := d.decoder.codec()
-	if d.fast && slices.Contains([]string{"h264", "hevc", "vp8"}, codec) {
+	if d.fast && d.decoder.acceleration() == nil && slices.Contains([]string{"h264", "hevc", "vp8"}, codec) {
 		d.host.Remark("leaves out the deblocking filter (quality=fast), so pixels differ a little")
 	}
 	d.last = nil
@@ -102,7 +113,8 @@ func (d *decoding) process(b *buffers.Buffer, out pipeline.Output) error {
 	if err == nil || !isInputFault(err) || errors.Is(err, context.Canceled) {
 		return err
 	}
-	if d.host.Live() && d.frames.shown > 0 { // one stray packet must not end a stream that works
+	_, isOfDevice := errors.AsType[*deviceError](err)
+	if d.host.Live() && d.frames.shown > 0 && !isOfDevice { // one stray packet must not end a stream that works
 		d.skip(err, d.frames.latest.serial)
 		return nil
 	}
@@ -176,11 +188,18 @@ func (d *decoding) decode(p packet, meta buffers.Meta, out pipeline.Output) erro
 	if d.lazy != nil {
 		return d.lazy.take(p, headers, deps, meta)
 	}
-	err := d.decoder.decode(p, deps.serial, meta.DTS, d.pusher(out))
+	err := d.send(p, deps, meta.DTS, d.pusher(out))
 	if errors.Is(err, errCorrupt) && p.isHeader() {
 		return nil
 	}
 	return d.skipIfCorrupt(err, deps.serial)
+}
+
+// send decodes a packet, with what is known of its damage.
+func (d *decoding) send(p packet, deps dependencies, dts time.Duration, emit func(picture) error) error {
+	withItself := dependencies{serial: deps.serial + 1, oldest: deps.oldest}
+	d.decoder.isDamaged = d.frames.damage.affects(withItself)
+	return d.decoder.decode(p, deps.serial, dts, emit)
 }
 
 // headersOf returns what is known of a packet before it is decoded. Without a parser, that is only its key flag.
@@ -234,6 +253,9 @@ func (d *decoding) push(p picture, out pipeline.Output) error {
 	d.noteDamage(p)
 	if p.copied {
 		d.host.Count(p.Stream, pipeline.Copies, 1)
+	}
+	if err := spill(p.Buffer, d.host); err != nil {
+		return err
 	}
 	return out.Push(p.Buffer)
 }

@@ -7,6 +7,8 @@
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
 #include <libavutil/dovi_meta.h>
+#include <libavutil/hwcontext.h>
+#include <libavutil/hwcontext_drm.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 #include <libswscale/swscale.h>
@@ -16,6 +18,12 @@ int weftRead(void *opaque, uint8_t *buffer, int size);
 int64_t weftSeek(void *opaque, int64_t offset, int whence);
 int weftGetBuffer(AVCodecContext *context, AVFrame *frame, int flags);
 void weftFreeBuffer(void *opaque, uint8_t *data);
+enum AVPixelFormat weftGetFormat(AVCodecContext *context, enum AVPixelFormat *formats);
+
+// The start of AVOpenCLDeviceContext, which is the same from FFmpeg 5.1 to 8. Its own header needs OpenCL's.
+typedef struct {
+	uintptr_t device_id, context;
+} WeftOpenCLDevice;
 
 // The first error that FFmpeg has logged on a thread since Go cleared it.
 typedef struct {

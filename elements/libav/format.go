@@ -101,19 +101,20 @@ func frameFieldOrder(frame *C.AVFrame) buffers.FieldOrder {
 }
 
 // frameFormat returns the shape and colour of a frame, and the pixel format that it has or will be converted to.
-func frameFormat(frame *C.AVFrame, codec C.enum_AVCodecID) buffers.Format {
+// Pixels is FFmpeg's format for it on the host.
+func frameFormat(frame *C.AVFrame, pixels C.int, codec C.enum_AVCodecID) buffers.Format {
 	f := buffers.Format{
 		Media:  buffers.RawVideo,
-		Pixels: pixelFormats[nearestPixels(frame.format)],
-		Width:  int(frame.width),
-		Height: int(frame.height),
+		Pixels: pixelFormats[nearestPixels(pixels)],
+		Width:  int(frame.width) - int(frame.crop_left), // only a hardware frame has yet to be cut there
+		Height: int(frame.height) - int(frame.crop_top),
 
 		PixelAspect: pixelAspect(frame.sample_aspect_ratio),
 	}
 	color := colorOf(frame.colorspace, frame.color_range)
 	switch {
 	case isYUV(f.Pixels):
-		if _, named := withoutRange[frame.format]; named {
+		if _, named := withoutRange[pixels]; named {
 			color.FullRange = true
 		}
 		if codec == C.AV_CODEC_ID_MJPEG {

@@ -249,7 +249,7 @@ func (l *lazy) sendWhile(more func() bool) error {
 		if len(l.sent) > mostPending {
 			l.forget(l.sent[0])
 		}
-		err := l.decoder.decode(f.packet, f.serial, f.dts, l.receive)
+		err := l.send(f.packet, f.deps, f.dts, l.receive)
 		f.free()
 		if f.lacksReferences && errors.Is(err, errCorrupt) {
 			continue

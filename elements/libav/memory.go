@@ -22,8 +22,9 @@ type frameAllocator func(buffers.Format) (*buffers.Buffer, error)
 
 // A frameMemory gives a decoder frames from a pool, and turns what it decodes into buffers.
 type frameMemory struct {
-	newFrame frameAllocator
-	opaque   unsafe.Pointer
+	newFrame     frameAllocator
+	opaque       unsafe.Pointer
+	acceleration *acceleration // nil for a decoder in software
 	// retained is the frames that someone downstream still reads. Some decoders draw the next picture over the last,
 	// unless FFmpeg's own count of references shows another.
 	retained []*C.AVFrame
@@ -33,9 +34,14 @@ type frameMemory struct {
 	err    error                          // why a frame was refused; FFmpeg would blame the data
 }
 
-func provideMemory(c *C.AVCodecContext, newFrame frameAllocator) *frameMemory {
+func newFrameMemory(newFrame frameAllocator) *frameMemory {
 	m := &frameMemory{newFrame: newFrame, pooled: map[*C.uint8_t]*buffers.Buffer{}}
 	m.opaque = newOpaque(m)
+	return m
+}
+
+func provideMemory(c *C.AVCodecContext, newFrame frameAllocator) *frameMemory {
+	m := newFrameMemory(newFrame)
 	c.opaque, c.get_buffer2 = m.opaque, (*[0]byte)(C.weftGetBuffer)
 	return m
 }
@@ -53,6 +59,12 @@ func weftGetBuffer(c *C.AVCodecContext, frame *C.AVFrame, flags C.int) C.int {
 	m := valueOf[*frameMemory](c.opaque)
 	if err := checkSize(frame.width, frame.height); err != nil {
 		return m.refuse(err)
+	}
+	if a := m.acceleration; a != nil {
+		if C.avcodec_default_get_buffer2(c, frame, flags) < 0 {
+			return m.refuse(a.device.failure("it has no surface left"))
+		}
+		return 0
 	}
 	f, fitsPool := paddedFormat(c, frame)
 	if !fitsPool {
@@ -128,8 +140,8 @@ func (m *frameMemory) owner(frame *C.AVFrame) *buffers.Buffer {
 	return m.pooled[frame.buf[0].data]
 }
 
-// share returns a buffer over the shown part of a frame's own planes. The caller must release it.
-func (m *frameMemory) share(frame *C.AVFrame, f buffers.Format) (*buffers.Buffer, error) {
+// planesOf returns the shown part of a frame's own planes.
+func planesOf(frame *C.AVFrame, f buffers.Format) ([]buffers.Plane, error) {
 	layout, err := rawframe.Describe(f).Layout()
 	if err != nil {
 		return nil, err
@@ -143,6 +155,15 @@ func (m *frameMemory) share(frame *C.AVFrame, f buffers.Format) (*buffers.Buffer
 			room = int(around.size) - int(uintptr(unsafe.Pointer(frame.data[i]))-uintptr(unsafe.Pointer(around.data)))
 		}
 		planes[i] = buffers.Plane{Data: bytesAt(frame.data[i], room)[:min(rows*stride, room)], Stride: stride}
+	}
+	return planes, nil
+}
+
+// share returns a buffer over those planes. The caller must release it.
+func (m *frameMemory) share(frame *C.AVFrame, f buffers.Format) (*buffers.Buffer, error) {
+	planes, err := planesOf(frame, f)
+	if err != nil {
+		return nil, err
 	}
 	if owner := m.owner(frame); owner != nil {
 		b := owner.Retain()

@@ -17,6 +17,7 @@ of sound if only that suits it or there is no video. Pixel formats that Weft lac
 which counts as a copy. A corrupt packet is counted as "corrupt" and skipped. A file that is cut short or damaged
 gives all that can be read, and then fails the pipeline with what was lost.
 Frames that nothing downstream needs are not decoded, and are counted as "undecoded".
+With device=auto, it decodes in hardware where it can, and otherwise in software.
 
 	filesrc location=clip.mp4 ! decodebin ! fakesink`)
 
@@ -38,6 +39,14 @@ frames stop.
 	pipeline.Register[AVDecH264]("ffdec_h264", `Decodes H.264 to raw video; the old name of avdec_h264.
 
 	filesrc location=clip.mp4 ! qtdemux ! ffdec_h264 ! fakesink`)
+
+	pipeline.Register[Upload]("upload", `Puts frames in the memory of an OpenCL device, where each model on it reads them.
+
+Before a tee of two models, that makes one transfer a frame of two. Any other element that reads pixels gets them by
+one download. Frames that are on the device already, or that no model will run on, pass as they are. So do interlaced
+ones, and those that the device cannot hold, such as RGB, or I420 of an odd size.
+
+	filesrc location=clip.mp4 ! decodebin ! upload ! preprocess ! infer device=opencl ! nms ! jsonsink`)
 
 	registerDemuxer[QTDemux]("qtdemux", "an MP4 or QuickTime file", "mp4")
 	registerDemuxer[MatroskaDemux]("matroskademux", "a Matroska or WebM file", "mkv")

@@ -32,6 +32,7 @@ type URIDecodeBin struct {
 	IsLive         *bool         `doc:"for http: whether it is a camera, and not a file; by default the path and the reply tell"`
 	MaxThreads     int           `doc:"threads to decode on; 0 is one for each core" default:"1" min:"0" max:"64"`
 	Quality        string        `doc:"fast leaves out the deblocking filter, which changes the pixels a little" default:"exact" choices:"exact,fast"`
+	Device         string        `doc:"where to decode video: cpu, auto, or one of vaapi, cuda, qsv, videotoolbox, drm and vulkan, with an optional :N or :PATH" default:"cpu"`
 }
 
 // Rule implements [pipeline.Ruled].
@@ -42,7 +43,8 @@ func (*URIDecodeBin) Rule() pipeline.Rule {
 // Filter implements [pipeline.Bin]. A struct takes 0 threads for the default, so the cores are counted here.
 func (e *URIDecodeBin) Filter() pipeline.Filter {
 	const mostThreads = 64
-	return &DecodeBin{MaxThreads: cmp.Or(e.MaxThreads, min(runtime.NumCPU(), mostThreads)), Quality: e.Quality}
+	threads := cmp.Or(e.MaxThreads, min(runtime.NumCPU(), mostThreads))
+	return &DecodeBin{MaxThreads: threads, Quality: e.Quality, Device: e.Device}
 }
 
 var (

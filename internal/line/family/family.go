@@ -14,7 +14,7 @@ var families = map[string]string{
 		rtpav1depay rtpjpegdepay rtppcmadepay rtppcmudepay rtpmp4gdepay rtpmp4vdepay rtpmp2tdepay
 		rtph264pay h264parse h265parse`,
 	"libav": `decodebin uridecodebin qtdemux matroskademux tsdemux livedemux ffdec_h264 avdec_h264 avdec_h265 avdec_vp8
-		avdec_vp9 avdec_av1 avdec_mjpeg avdec_mpeg4 avdec_mpeg2video`,
+		avdec_vp9 avdec_av1 avdec_mjpeg avdec_mpeg4 avdec_mpeg2video upload`,
 	"vision": `videoconvert videoscale motiongate preprocess infer nms classify segment readtext embed saliency
 		track zones overlay redact`,
 	"audio": `audioconvert audioresample audiowindow transcribe vad`,

@@ -12,20 +12,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/weft/weft/cmd/internal/cli"
-	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/pipeline"
 )
 
 // Command returns the command, which describes whatever elements are registered.
 func Command() *cobra.Command {
-	var devices bool
+	var devices, checks bool
 	var cameras cameraSearch
 	command := &cobra.Command{
 		Use:     "pipe-inspect [flags] [ELEMENT]",
 		Long:    "Lists the elements that a launch line can use, or shows the properties and formats of one.",
 		Example: cameraExamples,
 		Args: func(command *cobra.Command, args []string) error {
-			if cameras.isWanted {
+			if checks && !devices {
+				return cli.Misuse(errors.New("--check needs --devices"))
+			}
+			if cameras.isWanted || checks {
 				return nil
 			}
 			if command.Flags().Changed("user") || command.Flags().Changed("wait") {
@@ -40,6 +42,9 @@ func Command() *cobra.Command {
 			case cameras.isWanted:
 				err := cameras.run(command.Context(), out, args)
 				return errors.Join(out.Flush(), err)
+			case checks:
+				err := checkDecoders(command.Context(), out, args)
+				return errors.Join(out.Flush(), err)
 			case devices:
 				listDevices(out)
 			case len(args) == 0:
@@ -52,7 +57,9 @@ func Command() *cobra.Command {
 			return out.Flush()
 		},
 	}
-	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models")
+	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models, and the hardware decoders")
+	command.Flags().BoolVar(&checks, "check", false,
+		"with --devices: decode made clips on each hardware decoder, or on those named, and compare with software")
 	cameras.addFlags(command.Flags())
 	command.MarkFlagsMutuallyExclusive("devices", "cameras")
 	return command
@@ -77,16 +84,6 @@ func inspect(out io.Writer, name string) error {
 		err = showForeign(out, name)
 	}
 	return err
-}
-
-func listDevices(out io.Writer) {
-	for _, kind := range device.Names() {
-		found, err := device.Find(kind)
-		if err != nil {
-			found = append(found, fmt.Sprintf("%s\tnot available: %v", kind, err))
-		}
-		fmt.Fprintln(out, strings.Join(found, "\n"))
-	}
 }
 
 func list(out io.Writer) {

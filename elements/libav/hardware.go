@@ -1,0 +1,155 @@
+package libav
+
+// #include "ffmpeg.h"
+import "C"
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"unsafe"
+)
+
+// This file has all that only a real hardware decoder can run: choosing FFmpeg's decoder for a device, and the format
+// of its frames. It follows doc/examples/hw_decode.c in FFmpeg.
+
+// decodersOn yields each of FFmpeg's decoders that can be given a kind of device, with the format of its frames there.
+// They come in FFmpeg's order of preference. Most are the software decoder itself, but not for AV1 or Quick Sync.
+func decodersOn(hardware C.enum_AVHWDeviceType) iter.Seq2[*C.AVCodec, C.enum_AVPixelFormat] {
+	return func(yield func(*C.AVCodec, C.enum_AVPixelFormat) bool) {
+		place := (*unsafe.Pointer)(C.av_mallocz(C.sizeof_uintptr_t)) // FFmpeg keeps a number there, so not in Go's memory
+		defer C.av_free(unsafe.Pointer(place))
+		for codec := C.av_codec_iterate(place); codec != nil; codec = C.av_codec_iterate(place) {
+			config := configFor(codec, hardware)
+			if config != nil && !yield(codec, config.pix_fmt) {
+				return
+			}
+		}
+	}
+}
+
+func configFor(codec *C.AVCodec, hardware C.enum_AVHWDeviceType) *C.AVCodecHWConfig {
+	for i := C.int(0); C.av_codec_is_decoder(codec) != 0; i++ {
+		config := C.avcodec_get_hw_config(codec, i)
+		if config == nil {
+			break
+		}
+		if config.device_type == hardware && config.methods&C.AV_CODEC_HW_CONFIG_METHOD_HW_DEVICE_CTX != 0 {
+			return config
+		}
+	}
+	return nil
+}
+
+// An acceleration is one stream's use of a device.
+type acceleration struct {
+	device *device
+	codec  *C.AVCodec
+	format C.enum_AVPixelFormat // of its surfaces, such as AV_PIX_FMT_VAAPI
+	// surfacesHeld is pipeline.Output.SurfacesHeld.
+	surfacesHeld surfaceDemand
+
+	pool     *surfacePool // the latest
+	wasAsked bool         // the device has been offered the stream, in the present step of decoding
+	refused  string       // a description of the stream, once the device or FFmpeg has refused it
+}
+
+// accelerate returns nil if FFmpeg has no decoder for a codec on the device.
+func (d *device) accelerate(id C.enum_AVCodecID, held surfaceDemand) *acceleration {
+	for codec, format := range decodersOn(d.hardware) {
+		if codec.id == id {
+			return &acceleration{device: d, codec: codec, format: format, surfacesHeld: held, pool: &surfacePool{}}
+		}
+	}
+	return nil
+}
+
+// apply readies a context that has yet to be opened.
+func (a *acceleration) apply(c *C.AVCodecContext) C.int {
+	c.thread_count = 1 // more would only hold surfaces, and report a failure for some later packet
+	c.get_format = (*[0]byte)(C.weftGetFormat)
+	c.hw_device_ctx = a.device.reference()
+	if c.hw_device_ctx == nil {
+		return -C.ENOMEM
+	}
+	return 0
+}
+
+// weftGetFormat is called as a stream starts, restarts or changes, with a list that ends in AV_PIX_FMT_NONE. If the
+// device then refuses the stream, FFmpeg calls it again without the device's format.
+//
+//export weftGetFormat
+func weftGetFormat(c *C.AVCodecContext, formats *C.enum_AVPixelFormat) C.enum_AVPixelFormat {
+	a := valueOf[*frameMemory](c.opaque).acceleration
+	if !slices.Contains(formatList(formats), a.format) {
+		a.refused = describeStream(c)
+		return C.AV_PIX_FMT_NONE
+	}
+	a.wasAsked = true
+	size := C.av_image_get_buffer_size(c.sw_pix_fmt, c.width, c.height, 1)
+	a.pool = &surfacePool{most: min(a.surfacesHeld(int(size), a.device.offers()), a.device.mostLent())}
+	c.extra_hw_frames = C.int(a.pool.most) + 1 // and one that is being downloaded because those are all held
+	return a.format
+}
+
+func formatList(first *C.enum_AVPixelFormat) (formats []C.enum_AVPixelFormat) {
+	for at := first; *at != C.AV_PIX_FMT_NONE; at = (*C.enum_AVPixelFormat)(unsafe.Add(unsafe.Pointer(at), 4)) {
+		formats = append(formats, *at)
+	}
+	return formats
+}
+
+// mostLent bounds the surfaces that a decoder's pool has for the elements downstream.
+func (d *device) mostLent() int {
+	if d.kind == "cuda" { // NVDEC allows 32 in all, and a stream's references may take most of those
+		return 4
+	}
+	return 64
+}
+
+// describeStream gives a text such as "h264 (High, yuv420p) at 1920x1080".
+func describeStream(c *C.AVCodecContext) string {
+	details := C.GoString(C.av_get_pix_fmt_name(c.sw_pix_fmt))
+	if profile := C.avcodec_profile_name(c.codec_id, c.profile); profile != nil {
+		details = C.GoString(profile) + ", " + details
+	}
+	return fmt.Sprintf("%s (%s) at %dx%d", C.GoString(C.avcodec_get_name(c.codec_id)), details, c.width, c.height)
+}
+
+// deviceFailures are the codes with which FFmpeg passes on an error of a driver. Bad data gives others.
+var deviceFailures = []C.int{-C.EIO, -C.ENOMEM, -C.ENODEV, -C.ENOSYS, C.AVERROR_EXTERNAL, C.AVERROR_UNKNOWN}
+
+// check returns the error for a step of decoding that the device has refused or failed in, and otherwise nil.
+// Hardware may also fail on a packet that is damaged, or predicted from one that was. That is not held against it.
+func (a *acceleration) check(step outcome, isDamaged bool) error {
+	if a == nil {
+		return nil
+	}
+	wasAsked := a.wasAsked
+	a.wasAsked = false
+	switch {
+	case a.refused != "" && wasAsked:
+		return refusalf("%v refuses %s: %v", a.device, a.refused, step)
+	case a.refused != "":
+		return refusalf("FFmpeg cannot decode %s on %v", a.refused, a.device)
+	case slices.Contains(deviceFailures, step.code) && !isDamaged:
+		return a.device.failure(step)
+	}
+	return nil
+}
+
+func refusalf(format string, args ...any) error {
+	return &deviceError{text: fmt.Sprintf(format, args...), isRefusal: true}
+}
+
+func (d *device) failure(cause any) error {
+	return &deviceError{text: fmt.Sprintf("%v has failed: %v", d, cause)}
+}
+
+// A deviceError says that a device cannot decode a stream, or can no longer. The stream may be sound.
+type deviceError struct {
+	text      string
+	isRefusal bool
+}
+
+func (e *deviceError) Error() string { return e.text }

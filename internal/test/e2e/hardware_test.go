@@ -1,0 +1,362 @@
+//go:build linux && cgo
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/weft/weft/internal/interop"
+	"github.com/weft/weft/internal/test/mockva"
+	"github.com/weft/weft/internal/test/testenv"
+)
+
+// These tests run FFmpeg's own code for VA-API, on a mock of the driver.
+
+const (
+	withBFrames = "-c:v libx264 -g 10 -sc_threshold 0 -bf 2 -b_strategy 0"
+	asHEVC      = "-c:v libx265 -x265-params log-level=none:keyint=10:pools=none"
+	toPlainI420 = " ! videoconvert ! video/x-raw,format=I420 ! filesink location="
+)
+
+// writeMoving writes clipFrames frames that all differ, and returns the file's path.
+func (d desk) writeMoving(name, size, options string) string {
+	d.Helper()
+	const args = "-v error -f lavfi -i testsrc2=s=%s -frames:v %d -threads 1 %s %s"
+	d.tool("ffmpeg", fmt.Sprintf(args, size, clipFrames, options, name))
+	return d.path(name)
+}
+
+// launchOn prepares a line in which NODE stands for the mock's render node.
+func (d desk) launchOn(gpu *mockva.Mock, line string) *process {
+	p := d.command("pipe-launch --stats stats.json " + strings.ReplaceAll(line, "NODE", gpu.Node()))
+	p.Env = append(p.Env, gpu.Env()...)
+	return p
+}
+
+// wantAsInSoftware checks a file of raw frames against what a chain gives after the software decoder.
+func (d desk) wantAsInSoftware(got, clip, chain string) {
+	d.Helper()
+	d.command("pipe-launch filesrc location=" + clip + " ! decodebin" + chain + "software.yuv").exits(0)
+	if want := d.read("software.yuv"); d.read(got) != want || want == "" {
+		d.Errorf("%s has %d bytes, which are not the %d of software", got, len(d.read(got)), len(want))
+	}
+}
+
+func (d desk) wantNothingLeft(gpu *mockva.Mock) mockva.Report {
+	d.Helper()
+	r := gpu.Report(d)
+	if r.SurfacesLeft != 0 || r.ContextsLeft != 0 || r.Unknown != 0 {
+		d.Errorf("the device reports %+v", r)
+	}
+	return r
+}
+
+func TestHardwareGivesWhatSoftwareDoes(t *testing.T) {
+	const cropped = withBFrames + " -bsf:v h264_metadata=crop_left=16:crop_top=8"
+	for name, options := range map[string]string{
+		"b.mp4": withBFrames, "bare.h264": withBFrames, "cropped.mp4": cropped,
+		"hevc.mp4": asHEVC, "deep.mp4": asHEVC + " -pix_fmt yuv420p10le",
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			gpu := mockva.Device{Clips: []string{d.writeMoving(name, "320x180", options)}}.Start(t)
+			d.launchOn(gpu, "filesrc name=clip location="+name+" ! decodebin device=vaapi:NODE"+toPlainI420+"got.yuv").exits(0)
+			s := d.stats()
+			if got := s.Sources["clip"]; got.Decoder != "vaapi:"+gpu.Node() || got.FrameDownloads != clipFrames {
+				t.Errorf("the statistics are %+v", got)
+			}
+			if r := d.wantNothingLeft(gpu); r.Pictures != clipFrames || r.Downloads != clipFrames {
+				t.Errorf("the device reports %+v", r)
+			}
+			if name != "deep.mp4" {
+				d.wantAsInSoftware("got.yuv", name, toPlainI420)
+				return
+			}
+			// FFmpeg rounds from ten bits differently for each layout of the planes.
+			d.command("pipe-launch filesrc location=deep.mp4 ! decodebin" + toPlainI420 + "software.yuv").exits(0)
+			got, want := d.read("got.yuv"), d.read("software.yuv")
+			for i := range want {
+				if difference := int(got[i]) - int(want[i]); difference < -1 || difference > 1 {
+					t.Fatalf("byte %d is %d, want %d", i, got[i], want[i])
+				}
+			}
+		})
+	}
+}
+
+func TestHardwareFollowsAChangeOfSize(t *testing.T) {
+	d := newDesk(t)
+	clips := []string{d.writeMoving("small.h264", "160x90", withBFrames), d.writeMoving("big.h264", "320x180", withBFrames)}
+	d.write("both.h264", d.read("small.h264")+d.read("big.h264")+d.read("small.h264"))
+	const line = "filesrc name=clip location=both.h264 ! decodebin device=%s:NODE ! queue" + toPlainI420 + "%[1]s.yuv"
+
+	gpu := mockva.Device{Clips: clips}.Start(t)
+	d.launchOn(gpu, fmt.Sprintf(line, "vaapi")).exits(0)
+	d.wantAsInSoftware("vaapi.yuv", "both.h264", toPlainI420)
+	if r := d.wantNothingLeft(gpu); r.Contexts != 3 {
+		t.Errorf("the device reports %+v", r)
+	}
+
+	gpu = mockva.Device{Clips: clips, MaxWidth: 200}.Start(t)
+	d.launchOn(gpu, fmt.Sprintf(line, "auto")).exits(0)
+	d.wantAsInSoftware("auto.yuv", "both.h264", toPlainI420)
+	d.wantIn(d.stats().Sources["clip"].DecoderReason, "refuses h264 (High, yuv420p) at 320x180")
+	if r := d.wantNothingLeft(gpu); r.Pictures != clipFrames {
+		t.Errorf("the device reports %+v", r)
+	}
+}
+
+func TestStreamsThatTheHardwareRefuses(t *testing.T) {
+	for cause, c := range map[string]struct {
+		mockva.Device
+		options string
+	}{
+		"Hardware does not support image size":                       {mockva.Device{MaxWidth: 200}, withBFrames},
+		"No support for codec hevc":                                  {mockva.Device{NoHEVC: true}, asHEVC},
+		"FFmpeg cannot decode h264 (High 4:4:4 Predictive, yuv444p)": {options: withBFrames + " -pix_fmt yuv444p"},
+		"FFmpeg cannot decode ffv1 on vaapi":                         {options: "-c:v ffv1"},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			d := newDesk(t)
+			d.writeMoving("odd.mkv", "320x180", c.options)
+			c.Clips = []string{d.writeMoving("fine.mp4", "160x90", withBFrames)}
+			gpu := c.Start(t)
+			const line = "filesrc name=odd location=odd.mkv ! decodebin device=%s:NODE" + toPlainI420 + "%[1]s.yuv " +
+				"filesrc name=fine location=fine.mp4 ! decodebin device=%[1]s:NODE ! filesink location=/dev/null"
+			d.launchOn(gpu, fmt.Sprintf(line, "auto")).exits(0)
+			d.wantAsInSoftware("auto.yuv", "odd.mkv", toPlainI420)
+			s := d.stats().Sources
+			d.wantIn(s["odd"].Decoder+": "+s["odd"].DecoderReason, "software: device is auto", cause)
+			d.wantIn(s["fine"].Decoder, "vaapi:")
+			if r := d.wantNothingLeft(gpu); r.Displays != 1 {
+				t.Errorf("the streams have opened the device %d times", r.Displays)
+			}
+
+			d.launchOn(gpu, fmt.Sprintf(line, "vaapi")).exits(1, "odd.mkv", cause, "with device=auto")
+			if got := d.stats().Sources["fine"].Frames; got != clipFrames {
+				t.Errorf("the other stream has given %d frames", got)
+			}
+			d.wantNothingLeft(gpu)
+		})
+	}
+}
+
+func TestSessionsRunOut(t *testing.T) {
+	d := newDesk(t)
+	gpu := mockva.Device{Clips: []string{d.writeMoving("b.mp4", "160x90", withBFrames)}, Sessions: 1}.Start(t)
+	// The short queues keep the two decoders in step, so that both are open at once.
+	const branch = " t. ! queue max-size-buffers=1 ! avdec_h264 device=auto:NODE" + toPlainI420
+	d.launchOn(gpu, "filesrc location=b.mp4 ! qtdemux ! tee name=t"+branch+"1.yuv"+branch+"2.yuv").exits(0)
+	d.wantAsInSoftware("1.yuv", "b.mp4", toPlainI420)
+	d.wantAsInSoftware("2.yuv", "b.mp4", toPlainI420)
+	if r := d.wantNothingLeft(gpu); r.Pictures != clipFrames {
+		t.Errorf("the device reports %+v", r)
+	}
+}
+
+func TestAutoLosesNoFrameWhenTheDeviceFails(t *testing.T) {
+	for name, options := range map[string]string{
+		"closed.mp4": withBFrames, "open.mp4": withBFrames + " -x264-params open-gop=1", "hevc.mp4": asHEVC,
+		"once.h264": withBFrames,
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			clip := d.writeMoving(name, "160x90", options)
+			if name == "once.h264" { // only its first key frame keeps the parameter sets
+				const startOfSEI = "\x00\x00\x01\x06"
+				sets, rest, _ := strings.Cut(d.read(name), startOfSEI)
+				if strings.Count(rest, sets) != 2 {
+					t.Fatal("the later key frames have other parameter sets")
+				}
+				d.write(name, sets+startOfSEI+strings.ReplaceAll(rest, sets, ""))
+			}
+			for _, after := range []int{-1, 1, 9, 10, 11, 13, 22, clipFrames - 1} {
+				gpu := mockva.Device{Clips: []string{clip}, FailDecodingAfter: after}.Start(t)
+				line := "filesrc name=clip location=" + name + " ! decodebin device=auto:NODE"
+				d.launchOn(gpu, line+toPlainI420+"got.yuv").exits(0, "another decoder takes over")
+				d.wantIn(d.stats().Sources["clip"].DecoderReason, "has failed: Failed to end picture")
+				d.wantAsInSoftware("got.yuv", name, toPlainI420)
+				d.wantNothingLeft(gpu)
+			}
+		})
+	}
+}
+
+func TestANamedDeviceThatFailsEndsOneStream(t *testing.T) {
+	d := newDesk(t)
+	clips := []string{d.writeMoving("bad.mp4", "320x180", withBFrames), d.writeMoving("good.mp4", "160x90", withBFrames)}
+	for cause, device := range map[string]mockva.Device{
+		"has failed: Failed to end picture": {FailDecodingAfter: 22},
+		"has failed: Failed to read image":  {FailDownloadsAfter: 12},
+	} {
+		device.Clips, device.FailsOnlyWidth = clips, 320
+		gpu := device.Start(t)
+		const chain = " filesrc name=%s location=%[1]s.mp4 ! decodebin device=vaapi:NODE" + toPlainI420 + "%[1]s.yuv"
+		d.launchOn(gpu, fmt.Sprintf(chain, "bad")+fmt.Sprintf(chain, "good")).exits(1, gpu.Node(), cause)
+		d.wantAsInSoftware("good.yuv", "good.mp4", toPlainI420)
+		d.command("pipe-launch filesrc location=bad.mp4 ! decodebin" + toPlainI420 + "whole.yuv").exits(0)
+		if got := d.read("bad.yuv"); got == "" || !strings.HasPrefix(d.read("whole.yuv"), got) {
+			t.Errorf("the %d bytes before the failure are not those of software", len(got))
+		}
+		d.wantNothingLeft(gpu)
+	}
+}
+
+func TestHardwareSkipsAndDownloadsOnlyWhatIsWanted(t *testing.T) {
+	d := newDesk(t)
+	gpu := mockva.Device{Clips: []string{d.writeMoving("b.mp4", "160x90", withBFrames)}}.Start(t)
+	const slow = " ! videorate max-rate=2" + toPlainI420
+	d.launchOn(gpu, "filesrc location=b.mp4 ! decodebin name=decoder device=vaapi:NODE"+slow+"got.yuv").exits(0)
+	s := d.stats()
+	d.wantAsInSoftware("got.yuv", "b.mp4", slow)
+	undecoded := int(s.Elements["decoder"].Counters["undecoded"])
+	if r := d.wantNothingLeft(gpu); r.Downloads != int(s.Frames) || undecoded == 0 || r.Pictures != clipFrames-undecoded {
+		t.Errorf("%d frames came out and %d were not decoded, but the device reports %+v", s.Frames, undecoded, r)
+	}
+}
+
+func TestHardwareSleepsAsSoftwareDoes(t *testing.T) {
+	d := newDesk(t)
+	d.writeDetector()
+	d.tool("ffmpeg", "-v error -filter_complex color=red:s=160x120:r=10:d=12[a];testsrc2=s=160x120:r=10:d=2[b];"+
+		"[a][b]concat -c:v libx264 -g 10 -bf 0 -pix_fmt yuv420p quiet.mp4")
+	gpu := mockva.Device{Clips: []string{d.path("quiet.mp4")}}.Start(t)
+	const line = "filesrc location=quiet.mp4 ! decodebin name=decoder device=%s ! motiongate sleep=true" + detect
+	want := d.launchOn(gpu, fmt.Sprintf(line, "cpu")).exits(0).stdout.String()
+	undecoded := d.stats().Elements["decoder"].Counters["undecoded"]
+	got := d.launchOn(gpu, fmt.Sprintf(line, "vaapi:NODE")).exits(0).stdout.String()
+	s := d.stats()
+	if got != want || undecoded < 50 || s.Elements["decoder"].Counters["undecoded"] != undecoded {
+		t.Errorf("the results differ, or software left %d frames undecoded and this %v", undecoded, s.Elements["decoder"])
+	}
+	if r := d.wantNothingLeft(gpu); r.Downloads > r.Pictures || int64(r.Downloads) != s.FrameDownloads {
+		t.Errorf("%d downloads were counted, and the device reports %+v", s.FrameDownloads, r)
+	}
+}
+
+func TestThePoolOfSurfacesSuitsWhatHoldsThem(t *testing.T) {
+	d := newDesk(t)
+	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2=s=160x90:r=200 -frames:v 200 "+withBFrames+" long.mp4")
+	const ownSurfaces = 20 // which FFmpeg 5.1 gives H.264
+	for queue, want := range map[string]struct {
+		lent   int
+		spills bool
+	}{
+		"identity":                    {lent: 1},
+		"queue max-size-buffers=8":    {lent: 10},
+		"queue max-size-bytes=100000": {lent: 6},
+		"queue":                       {lent: 64, spills: true},
+	} {
+		gpu := mockva.Device{Clips: []string{d.path("long.mp4")}}.Start(t)
+		chain := " ! " + queue + " ! identity sync=true" + toPlainI420
+		d.launchOn(gpu, "filesrc location=long.mp4 ! decodebin device=vaapi:NODE"+chain+"got.yuv").exits(0)
+		s := d.stats()
+		d.wantAsInSoftware("got.yuv", "long.mp4", toPlainI420)
+		r := d.wantNothingLeft(gpu)
+		isFixed := r.LargestPool > 0 // from FFmpeg 7.1 on it grows
+		if isFixed && r.LargestPool != ownSurfaces+want.lent+1 || r.Downloads != 200 || s.FrameDownloads != 200 {
+			t.Errorf("%s: %d downloads were counted, and the device reports %+v", queue, s.FrameDownloads, r)
+		}
+		if spilled := s.Elements["decodebin0"].Counters["spilled"]; spilled > 0 && !want.spills {
+			t.Errorf("%s: %d frames were spilled", queue, spilled)
+		}
+	}
+}
+
+func TestACameraOnHardware(t *testing.T) {
+	d := newDesk(t)
+	d.writeClip()
+	d.writeDetector()
+	gpu := mockva.Device{Clips: []string{d.path("clip.mp4")}, FailDecodingAfter: 25}.Start(t)
+	port := testenv.FreePort(t)
+	line := fmt.Sprintf("udpsrc name=camera address=127.0.0.1 port=%d ! rtph264depay ! avdec_h264 device=auto:NODE", port)
+	receiver := d.launchOn(gpu, line+detect).start()
+	const sender = "pipe-launch filesrc location=clip.mp4 ! qtdemux ! rtph264pay ! udpsink host=127.0.0.1 port=%d"
+	receiver.until("went on in software", func() bool {
+		d.command(fmt.Sprintf(sender, port)).exits(0)
+		return receiver.stderr.has("another decoder takes over")
+	})
+	receiver.signal(syscall.SIGINT).exits(0)
+	if s := d.stats().Sources["camera"]; s.Decoder != "software" || s.FrameDownloads == 0 || s.Frames <= s.FrameDownloads {
+		t.Errorf("the statistics are %+v", s)
+	}
+	d.wantNothingLeft(gpu)
+}
+
+func TestPhotosNeedNoDevice(t *testing.T) {
+	d := newDesk(t)
+	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2 -frames:v 1 photo.png")
+	gpu := mockva.Device{}.Start(t)
+	d.launchOn(gpu, "--explain filesrc location=photo.png ! decodebin device=vaapi:NODE ! fakesink").
+		exits(0).prints("the decoder of filesrc0 is software: it is a photo")
+}
+
+func TestDevicesThatCannotBeOpened(t *testing.T) {
+	d := newDesk(t)
+	d.writeClip()
+	d.write("kept.jsonl", "as it was")
+	const line = "pipe-launch filesrc location=clip.mp4 ! decodebin device=%s ! jsonsink location=kept.jsonl"
+	for device, cause := range map[string]string{
+		"vaapi:99":        "vaapi:/dev/dri/renderD227: there is no such node",
+		"vaapi:/dev/null": "vaapi:/dev/null: there is no driver for it; install",
+		"videotoolbox":    "videotoolbox: it is not in this FFmpeg",
+	} {
+		d.command(fmt.Sprintf(line, device)).exits(1, cause)
+	}
+	for device, cause := range map[string]string{
+		"vappi": `did you mean "vaapi"?`, "opencl": `add "upload"`, "cuda:/dev/null": "a number from 0",
+		"vaapi:": "or a path", "cpu:1": "takes nothing after it",
+	} {
+		d.command(fmt.Sprintf(line, device)).exits(2, cause)
+	}
+
+	d.must(os.WriteFile(d.path("locked"), nil, 0))
+	locked := d.command(fmt.Sprintf(line, "vaapi:"+d.path("locked")))
+	if os.Geteuid() == 0 {
+		d.must(os.Chmod(d.path(".."), 0o755))
+		locked.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	}
+	locked.exits(1, "no permission to open", "group")
+	if got := d.read("kept.jsonl"); got != "as it was" {
+		t.Errorf("the sink's file has become %q", got)
+	}
+}
+
+func TestAutoWorksOnAnyMachine(t *testing.T) {
+	d := newDesk(t)
+	d.writeClip()
+	d.writeDetector()
+	line := " uridecodebin uri=clip.mp4 device=auto" + detect
+	d.wantColours(d.command("pipe-launch"+line).exits(0).stdout.String(), clipFrames)
+	d.command("pipe-launch --explain"+line).exits(0).prints("the decoder of uridecodebin0 is", "device is auto, and")
+	d.command("pipe-inspect --devices").exits(0).prints("For decoding", "vaapi:/dev/dri/", "videotoolbox not available")
+}
+
+func TestTheCheckFindsADecoderThatIsWrong(t *testing.T) {
+	d := newDesk(t)
+	gpu := mockva.Device{}.Start(t) // it knows no clip, so it gives garbage
+	check := d.command("pipe-inspect --devices --check vaapi:" + gpu.Node())
+	check.Env = append(check.Env, gpu.Env()...)
+	check.exits(1, "checks have failed").prints("H.264 FAILED: frame 0 differs")
+}
+
+func TestRealHardwareDecoders(t *testing.T) {
+	d := newDesk(t)
+	var missing []string
+	found := 0
+	for _, decoder := range interop.FFmpeg.List() {
+		if decoder.Err != nil {
+			missing = append(missing, fmt.Sprintf("%s: %v", decoder.Name, decoder.Err))
+			continue
+		}
+		found++
+		d.command("pipe-inspect --devices --check", decoder.Name).exits(0).prints("the same as in software")
+	}
+	if found == 0 {
+		t.Skip("there is no hardware decoder:\n" + strings.Join(missing, "\n"))
+	}
+}
