@@ -24,8 +24,9 @@ type bin struct {
 	unstarted int // ends that have not started
 
 	host     *pipeline.Host
-	built    *C.GstElement // nil until it plays
+	built    *C.GstElement // nil until every end has started
 	handle   cgo.Handle
+	running  signal        // the pipeline has run one of the bin's sources
 	delayed  signal        // an element's latency has changed
 	gates    []C.gulong    // probes that block the muxers' queues until every muxer has all its pads
 	unlinked atomic.Int32  // deferred inlets that have had no buffer
@@ -38,7 +39,8 @@ type bin struct {
 }
 
 func newBin(d *design) *bin {
-	b := &bin{design: d, delayed: make(signal, 1), ended: make(chan struct{}), halted: make(chan struct{})}
+	b := &bin{design: d, ended: make(chan struct{}), halted: make(chan struct{})}
+	b.running, b.delayed = make(signal, 1), make(signal, 1)
 	b.unstarted = max(len(d.inlets)+len(d.outlets), 1) // a bin with no ends is started by its standaloneSink
 	for _, e := range d.inlets {
 		b.in = append(b.in, &inlet{inletSpec: e, bin: b})
@@ -50,7 +52,7 @@ func newBin(d *design) *bin {
 	return b
 }
 
-// ready notes that an end has started. The bin plays after the last, so it writes no file unless the line can run.
+// ready notes that an end has started. The bin opens after the last, so it writes no file unless the line can run.
 func (b *bin) ready(h *pipeline.Host) (err error) {
 	b.unstarted--
 	if b.unstarted > 0 {
@@ -63,7 +65,7 @@ func (b *bin) ready(h *pipeline.Host) (err error) {
 	b.host = h
 	b.handle = cgo.NewHandle(b)
 	C.weft_watch(b.built, C.uintptr_t(b.handle))
-	if err := b.play(); err != nil {
+	if err := b.open(); err != nil {
 		err = b.finish(err)
 		close(b.halted)
 		b.close()
@@ -74,7 +76,13 @@ func (b *bin) ready(h *pipeline.Host) (err error) {
 	return nil
 }
 
-func (b *bin) play() error {
+// waitsForRun reports whether the bin is a live source, which does not play until the pipeline runs it. Sources start
+// before the models load, and nothing reads them meanwhile. A microphone that captured then would overflow its buffer.
+func (b *bin) waitsForRun() bool {
+	return b.traits&pipeline.Live != 0 && len(b.in) == 0 && len(b.out) > 0
+}
+
+func (b *bin) open() error {
 	// Devices open on the way to READY, and only then know their formats.
 	if C.gst_element_set_state(b.built, C.GST_STATE_READY) == C.GST_STATE_CHANGE_FAILURE {
 		return errors.New("GStreamer cannot open it")
@@ -83,11 +91,6 @@ func (b *bin) play() error {
 		if err := o.open(); err != nil {
 			return err
 		}
-		// An appsink may start to play a moment early. If it then filled, it would wait for a reader that has not
-		// started, and hold the lock that the change of state needs.
-		pad := padOf(o.sink, "sink")
-		gate := C.weft_gate(pad)
-		defer C.gst_pad_remove_probe(pad, gate)
 	}
 	for _, in := range b.in {
 		in.open()
@@ -103,7 +106,32 @@ func (b *bin) play() error {
 	if slices.ContainsFunc(b.in, func(in *inlet) bool { return in.host.Live() }) {
 		b.unpace(func(n *node) bool { return n.property("sync") == "" }) // the stream has a pace of its own
 	}
-	if C.gst_element_set_state(b.built, C.GST_STATE_PLAYING) == C.GST_STATE_CHANGE_FAILURE {
+	switch {
+	case !b.waitsForRun():
+		return b.start(C.GST_STATE_PLAYING)
+	case slices.ContainsFunc(b.members, isCaptureDevice):
+		return nil
+	}
+	return b.start(C.GST_STATE_PAUSED) // other sources, such as ximagesrc, open only on the way there
+}
+
+// isCaptureDevice reports whether an element is a microphone or a camera. Those are open in READY, and must wait there:
+// after a second in PAUSED, pulsesrc gives a second of buffers whose timestamps are all zero.
+func isCaptureDevice(n *node) bool {
+	isMicrophone := n.kind.is("Source") && n.kind.is("Audio")
+	return isMicrophone || n.kind.name == "v4l2src" || n.kind.name == "autovideosrc"
+}
+
+// start takes the bin up to PAUSED or PLAYING.
+func (b *bin) start(state C.GstState) error {
+	for _, o := range b.out {
+		// An appsink may start to play a moment early. If it then filled, it would wait for a reader that has not
+		// started, and hold the lock that the change of state needs.
+		pad := padOf(o.sink, "sink")
+		gate := C.weft_gate(pad)
+		defer C.gst_pad_remove_probe(pad, gate)
+	}
+	if C.gst_element_set_state(b.built, state) == C.GST_STATE_CHANGE_FAILURE {
 		return errors.New("GStreamer cannot start it")
 	}
 	return nil
@@ -141,6 +169,9 @@ func (b *bin) sources() (all []*C.GstElement) {
 // supervise passes a stop or an abort on to GStreamer, and halts it at the end, which frees whoever waits in it.
 func (b *bin) supervise() error {
 	defer close(b.halted)
+	if b.waitsForRun() {
+		b.playOnceRun()
+	}
 	var calls sync.WaitGroup // into GStreamer, each of which may block until the bin halts
 	defer calls.Wait()
 	stopping := b.host.Context().Done()
@@ -160,6 +191,19 @@ func (b *bin) supervise() error {
 		case <-b.ended:
 			return b.halt()
 		}
+	}
+}
+
+// playOnceRun waits for the pipeline to run the bin, and then plays it. The bin may fail or be stopped first.
+func (b *bin) playOnceRun() {
+	select {
+	case <-b.running:
+		if err := b.start(C.GST_STATE_PLAYING); err != nil {
+			_ = b.finish(err)
+		}
+	case <-b.host.Context().Done():
+		_ = b.finish(nil) // it has captured nothing, so there is nothing to drain
+	case <-b.ended:
 	}
 }
 

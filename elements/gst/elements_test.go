@@ -17,6 +17,7 @@ import (
 	"github.com/weft/weft/elements/gst"
 	"github.com/weft/weft/internal/picture"
 	"github.com/weft/weft/internal/rawframe"
+	"github.com/weft/weft/internal/test/testenv"
 	"github.com/weft/weft/pipeline"
 	"github.com/weft/weft/pipeline/pipelinetest"
 )
@@ -56,6 +57,68 @@ func TestTraits(t *testing.T) {
 			if got := pipeline.RuleOf(e).Traits; got != want {
 				t.Errorf("%+v has the traits %b, want %b", e, got, want)
 			}
+		}
+	}
+}
+
+// A slowStarter stands for a model that takes a while to load.
+type slowStarter struct{ whenLoaded func() }
+
+func (e *slowStarter) Start(*pipeline.Host) error {
+	time.Sleep(200 * time.Millisecond) // a chance for the source to misbehave; the test passes with any length
+	e.whenLoaded()
+	return nil
+}
+
+func (*slowStarter) Process(b *buffers.Buffer, out pipeline.Output) error { return out.Push(b) }
+
+func TestALiveSourceCapturesOnlyOnceTheLineRuns(t *testing.T) {
+	for _, kind := range []string{"audiotestsrc", "videotestsrc"} {
+		t.Run(kind, func(t *testing.T) { capturesOnlyOnceTheLineRuns(t, kind) })
+	}
+}
+
+func capturesOnlyOnceTheLineRuns(t *testing.T, kind string) {
+	folder := t.TempDir()
+	captured := func() int {
+		files, err := os.ReadDir(folder)
+		if err != nil {
+			t.Error(err)
+		}
+		return len(files)
+	}
+	source := &gst.Source{Line: kind + " is-live=true num-buffers=3 ! tee name=t " +
+		"! multifilesink async=false sync=false location=" + pipeline.Quote(folder+"/%d") + " t. ! queue"}
+	early := 0
+	p, err := pipeline.New(pipeline.Chain{source, &slowStarter{whenLoaded: func() { early = captured() }}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	given := len(frames(t, p))
+	if early != 0 || captured() != 3 || given != 3 {
+		t.Errorf("it captured %d buffers early and %d in all, and gave %d; want 0, 3 and 3", early, captured(), given)
+	}
+}
+
+func TestAMicrophonesClockDoesNotRunWhileTheLineStarts(t *testing.T) {
+	server := testenv.StartPulseAudio(t)
+	line := "pulsesrc num-buffers=10 server=" + pipeline.Quote(server.Address) + " device=" + server.Monitor
+	p, err := pipeline.New(pipeline.Chain{&gst.Source{Line: line}, &slowStarter{whenLoaded: func() {}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := frames(t, p)
+	if last := all[len(all)-1]; last.PTS <= all[0].PTS {
+		t.Errorf("the last of %d buffers is at %v, no later than the first", len(all), last.PTS)
+	}
+}
+
+func TestALiveSourceThatCannotOpenFailsBeforeAnySinkOpens(t *testing.T) {
+	folder := t.TempDir()
+	for _, source := range []string{"v4l2src device=", "pulsesrc server=unix:", "ximagesrc display-name="} {
+		err := parse(t, "%s%s/missing ! identity ! filesink location=%[2]s/out", source, folder).Run(t.Context())
+		if files, _ := os.ReadDir(folder); err == nil || len(files) > 0 {
+			t.Errorf("%s gave the error %v, and the files %v", source, err, files)
 		}
 	}
 }

@@ -59,6 +59,7 @@ func (s *Source) Run(_ context.Context, out pipeline.Output) error {
 	if s.bin.built == nil { // the plan is only being explained, so its sinks have not started
 		return nil
 	}
+	s.bin.running.raise()
 	return s.bin.out[s.outlet].pump(out, s.bin.ended)
 }
 
