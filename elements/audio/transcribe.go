@@ -47,6 +47,7 @@ type Transcribe struct {
 	latest      buffers.Meta // where the last buffer was
 	heard       time.Time    // when it came
 	isAfterVAD  bool         // some buffer has had a voiceActivity
+	overloaded  int          // how many of the segment's samples are beyond loudestSample
 	warnOfLag   sync.Once
 }
 
@@ -59,6 +60,10 @@ const (
 	usualUtterance = 8 * time.Second
 	// longestBacklog bounds the memory of a live stream's utterances that wait for the model.
 	longestBacklog = 15 * time.Minute
+	// loudestSample is 24 dB above full scale. Up to there a model still hears the words; far above, it makes some up.
+	loudestSample = 16
+	// longestOverload is how much of a segment may be louder than that, so that a few damaged samples stop nothing.
+	longestOverload = 20 * time.Millisecond
 )
 
 func (*Transcribe) needsMono() bool { return true }
@@ -145,12 +150,34 @@ func (e *Transcribe) listen(b *buffers.Buffer, detected []buffers.Event) (err er
 		}
 	}
 	e.latest, e.heard = b.Place(), time.Now()
+	before := len(e.splitter.held)
 	e.splitter.held, err = e.segment.take(e.splitter.held, b)
 	if err != nil {
 		return err
 	}
+	if err := e.checkScale(e.splitter.held[before:]); err != nil {
+		e.splitter.isOpen = false // so that the end of the stream does not transcribe it
+		return fmt.Errorf("%s: %w", cmp.Or(b.File, b.Source), err)
+	}
 	e.findSpeech(b, detected)
 	e.submit()
+	return nil
+}
+
+// checkScale refuses floats that have the range of integers, as when a program saves 16-bit samples as a float WAV and
+// does not divide them. To scale them here would be too late: a vad before this has by then missed much of the speech.
+func (e *Transcribe) checkScale(samples []float32) error {
+	for _, sample := range samples {
+		if max(sample, -sample) <= loudestSample {
+			continue
+		}
+		e.overloaded++
+		if e.overloaded > e.splitter.samples(longestOverload) {
+			const problem = `float samples must lie between -1 and 1, but many are far outside, such as %.0f; ` +
+				`if they are scaled to 32768, put "volume volume=0.00003" before audioconvert`
+			return fmt.Errorf(problem, sample)
+		}
+	}
 	return nil
 }
 
@@ -195,6 +222,7 @@ func (e *Transcribe) restart(b *buffers.Buffer) error {
 	next.pause = next.samples(e.MinSilence)
 	next.longest = next.samples(e.MaxLength)
 	e.splitter = next
+	e.overloaded = 0
 	return nil
 }
 

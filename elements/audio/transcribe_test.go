@@ -105,6 +105,37 @@ func TestUnclearWordsAreNotTakenForSilence(t *testing.T) {
 	says(t, eventsIn(all), "ask not", 1)
 }
 
+// floatSpeech returns a float WAV of "ask what you can do for your country", with each sample changed by a formula.
+func floatSpeech(t *testing.T, formula string) string {
+	t.Helper()
+	jfk := testenv.Shared(t, "media/audio/jfk.wav")
+	return ffmpeg(t, "float.wav", "-ss", "8", "-i", jfk, "-af", "aeval='"+formula+"'", "-c:a", "pcm_f32le")
+}
+
+func TestFloatsScaledLikeIntegersAreRefusedAndGiveNoText(t *testing.T) {
+	source := decoded(floatSpeech(t, "val(0)*32768"))
+	for _, between := range []string{"", detector(t)} {
+		results := filepath.Join(t.TempDir(), "results.jsonl")
+		sink := " ! jsonsink location=" + pipeline.Quote(results)
+		p, err := pipeline.Parse(source + converters + between + recogniser(t) + sink)
+		check(t, err)
+		failsWith(t, p.Run(t.Context()), `scaled to 32768, put "volume volume=0.00003"`)
+		equal(t, "speech", speechWritten(t, results), "[]")
+	}
+	all, err := listen(t, source+" ! volume volume=0.00003"+converters+recogniser(t), 0)
+	check(t, err)
+	says(t, eventsIn(all), "ask what you can do for your country", 1)
+}
+
+func TestFloatsMayPeakAboveFullScale(t *testing.T) {
+	const loud, damaged = "val(0)*4", "if(eq(n,20000),30000,val(0))"
+	for _, formula := range []string{loud, damaged} {
+		all, err := listen(t, decoded(floatSpeech(t, formula))+converters+recogniser(t), 0)
+		check(t, err)
+		says(t, eventsIn(all), "ask what you can do for your country", 1)
+	}
+}
+
 func TestALongFileIsCutBetweenWords(t *testing.T) {
 	long := ffmpeg(t, "long.wav", "-stream_loop", "1", "-i", testenv.Shared(t, "media/audio/jfk.wav"))
 	all, err := listen(t, decoded(long)+converters+recogniser(t)+" max-length=9s", 0)
