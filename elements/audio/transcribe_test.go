@@ -105,6 +105,26 @@ func TestUnclearWordsAreNotTakenForSilence(t *testing.T) {
 	says(t, eventsIn(all), "ask not", 1)
 }
 
+func TestABurstOfNoiseGivesNoText(t *testing.T) {
+	for _, burst := range []string{
+		"anoisesrc=d=0.3:r=16000:a=0.9:seed=3,afade=d=0.15:curve=hsin,afade=out:st=0.15:d=0.15:curve=hsin",
+		"anoisesrc=d=0.1:r=16000:a=0.9:seed=7",
+		"anoisesrc=d=0.2:r=16000:a=0.9:seed=8:c=brown",
+		"anoisesrc=d=0.05:r=16000:a=0.9:seed=5,afade=out:d=0.05:curve=qua,adelay=1s,apad=pad_dur=1",
+	} {
+		all, err := listen(t, decoded(ffmpeg(t, "burst.wav", "-f", "lavfi", "-i", burst))+converters+recogniser(t), 0)
+		check(t, err)
+		equal(t, burst, wordsIn(eventsIn(all)), "[]")
+	}
+}
+
+func TestOneShortWordIsNotTakenForNoise(t *testing.T) {
+	clip := ffmpeg(t, "word.wav", "-ss", "5.85", "-t", "0.55", "-i", testenv.Shared(t, "media/audio/jfk.wav"))
+	all, err := listen(t, decoded(clip)+converters+recogniser(t), 0)
+	check(t, err)
+	says(t, eventsIn(all), "country", 0)
+}
+
 // floatSpeech returns a float WAV of "ask what you can do for your country", with each sample changed by a formula.
 func floatSpeech(t *testing.T, formula string) string {
 	t.Helper()

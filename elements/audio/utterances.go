@@ -121,9 +121,10 @@ func (s *splitter) upTo(position int) (u utterance, mayHoldWords bool) {
 	sound := s.held[:position-s.first]
 	from, to := audiblePart(sound, s.samples(loudnessFrame))
 	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
+	isNoise := isBurstOfNoise(sound[from:to], s.rate)
 	kept := s.samples(longestSilence)
 	sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
-	mayHoldWords = start < end && len(sound) >= s.samples(shortestUtterance)
+	mayHoldWords = start < end && len(sound) >= s.samples(shortestUtterance) && !isNoise
 	return utterance{slices.Clone(sound), s.time(start), s.time(end)}, mayHoldWords
 }
 
