@@ -86,7 +86,7 @@ func (d *decoding) plan(out pipeline.Output) {
 		d.host.Remark("leaves out the deblocking filter (quality=fast), so pixels differ a little")
 	}
 	d.last = nil
-	if d.checksEnd && codec == "hevc" && lengthSizeAt(d.decoder.codecData(), 21) == 0 {
+	if d.checksEnd && d.decoder.missesCutFrames() {
 		d.last = d.decoder.newLastFrame()
 	}
 	d.parseHeaders = headerParser(codec, d.decoder.codecData())

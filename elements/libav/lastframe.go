@@ -20,17 +20,31 @@ type lastFrame struct {
 	group    [][]byte // the packets since the latest key frame; for H.265, only the last
 	earlier  [][]byte // the group before, to which the first frames of an open one refer
 	size     int      // of the group
-	settings [][]byte // H.265's parameter sets, the latest last
+	settings [][]byte // the parameter sets of H.264 or H.265, the latest last
 }
 
 var startCode = []byte{0, 0, 1}
 
+// missesCutFrames reports whether the decoder has a byte stream, and would not tell that a frame of it is cut short.
+// Hardware tells of no damage.
+func (d *decoder) missesCutFrames() bool {
+	switch d.codec() {
+	case "hevc":
+		return lengthSizeAt(d.codecData(), 21) == 0
+	case "h264":
+		return lengthSizeAt(d.codecData(), 4) == 0 && d.acceleration() != nil
+	}
+	return false
+}
+
 func (d *decoder) newLastFrame() *lastFrame { return &lastFrame{codec: d.context.codec_id} }
 
 func (l *lastFrame) add(p packet) {
+	if l.codec == C.AV_CODEC_ID_HEVC || l.codec == C.AV_CODEC_ID_H264 {
+		l.keepSettings(p.bytes())
+	}
 	switch {
 	case l.codec == C.AV_CODEC_ID_HEVC:
-		l.keepSettings(p.bytes())
 		l.group = nil
 	case p.isKey():
 		l.earlier, l.group = l.group, nil
@@ -46,12 +60,29 @@ func (l *lastFrame) add(p packet) {
 func (l *lastFrame) keepSettings(data []byte) {
 	const mostSettings = 128 // more than can be in use at once
 	for unit := range units(data, 0) {
-		if kind := unit[0] >> 1 & 63; 32 <= kind && kind <= 34 {
+		if l.isSetting(unit) {
 			unit = slices.Concat(startCode, bytes.TrimRight(unit, "\x00"))
 			l.settings = slices.DeleteFunc(l.settings, func(kept []byte) bool { return bytes.Equal(kept, unit) })
 			l.settings = append(l.settings[max(len(l.settings)-mostSettings, 0):], unit)
 		}
 	}
+}
+
+// isSetting reports whether a NAL unit is a parameter set.
+func (l *lastFrame) isSetting(unit []byte) bool {
+	if l.codec == C.AV_CODEC_ID_H264 {
+		kind := unit[0] & 31
+		return kind == 7 || kind == 8
+	}
+	kind := unit[0] >> 1 & 63
+	return 32 <= kind && kind <= 34
+}
+
+// packets returns the two groups. The first packet gains the parameter sets, which a stream may bring only once.
+func (l *lastFrame) packets() [][]byte {
+	all := slices.Concat(l.earlier, l.group)
+	all[0] = append(slices.Concat(l.settings...), all[0]...)
+	return all
 }
 
 // isCut reports whether the last frame is known to lack its end.
@@ -62,7 +93,7 @@ func (l *lastFrame) isCut() bool {
 	case l.codec == C.AV_CODEC_ID_HEVC:
 		return l.readsPastEnd()
 	}
-	return testDecode(l.codec, slices.Concat(l.earlier, l.group), 1).flawed
+	return testDecode(l.codec, l.packets(), 1).flawed
 }
 
 // followsDamage reports whether one of the latest frames is damaged. It leaves out the start of the earlier group,
@@ -72,7 +103,7 @@ func (l *lastFrame) followsDamage() bool {
 		return false
 	}
 	checked := len(l.earlier)/2 + len(l.group)
-	return testDecode(l.codec, slices.Concat(l.earlier, l.group), checked).flawed
+	return testDecode(l.codec, l.packets(), checked).flawed
 }
 
 // isCutSound is isCut for FLAC, whose frames stand alone and end in a checksum. The decoder ignores a tag after that.

@@ -206,6 +206,16 @@ func TestANamedDeviceThatFailsEndsOneStream(t *testing.T) {
 	}
 }
 
+func TestHardwareTellsThatABareStreamIsCut(t *testing.T) {
+	d := newDesk(t)
+	gpu := mockva.Device{Clips: []string{d.writeMoving("whole.h264", "320x180", withBFrames)}}.Start(t)
+	whole := d.read("whole.h264")
+	d.write("cut.h264", whole[:len(whole)-100])
+	for _, device := range []string{"cpu", "vaapi:NODE"} {
+		d.launchOn(gpu, "filesrc location=cut.h264 ! decodebin device="+device+" ! fakesink").exits(1, "truncated")
+	}
+}
+
 func TestHardwareSkipsAndDownloadsOnlyWhatIsWanted(t *testing.T) {
 	d := newDesk(t)
 	gpu := mockva.Device{Clips: []string{d.writeMoving("b.mp4", "160x90", withBFrames)}}.Start(t)

@@ -307,6 +307,11 @@ VAStatus vaMapBuffer(VADisplay display, VABufferID id, void **data) {
 	return VA_STATUS_SUCCESS;
 }
 
+// FFmpeg calls this one where libva is 2.21 or later.
+VAStatus vaMapBuffer2(VADisplay display, VABufferID id, void **data, uint32_t flags) {
+	return vaMapBuffer(display, id, data);
+}
+
 VAStatus vaUnmapBuffer(VADisplay display, VABufferID id) { return VA_STATUS_SUCCESS; }
 
 VAStatus vaBeginPicture(VADisplay display, VAContextID id, VASurfaceID target) {
