@@ -8,6 +8,7 @@ import (
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/audio/internal/speech"
 	"github.com/weft/weft/elements/internal/activity"
+	"github.com/weft/weft/elements/internal/model"
 	"github.com/weft/weft/internal/panics"
 	"github.com/weft/weft/pipeline"
 )
@@ -91,6 +92,7 @@ func (t *transcriber) run(j job) {
 
 func (t *transcriber) do(j job) (text string, err error) {
 	defer panics.Recover(&err)
+	defer func() { model.CountTransfers(t.host, nil, t.session.TakeTransfers()) }()
 	if j.samples == nil {
 		t.host.InSpareTurn(func() { err = t.session.Prepare(j.length) })
 		return "", err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/engine"
 	"github.com/weft/weft/internal/engine/array"
+	"github.com/weft/weft/internal/engine/device"
 )
 
 // A Session transcribes one stream's utterances, one after another. It owns the cache of keys and values.
@@ -75,7 +76,7 @@ func (s *Session) Step() error {
 		}
 		s.outputs = append(s.outputs, output)
 	}
-	if err := step.program.Run(s.nextCall.Inputs, s.outputs); err != nil {
+	if err := step.program.RunCounted(s.nextCall.Inputs, s.outputs, &s.nextCall.Transfers); err != nil {
 		return err
 	}
 	for i, cache := range step.caches {
@@ -88,6 +89,16 @@ func (s *Session) Step() error {
 	s.position.SetInt(0, s.position.Int(0)+1)
 	s.tokens = append(s.tokens, int(token))
 	return nil
+}
+
+// TakeTransfers returns those to and from a device since it was last called.
+func (s *Session) TakeTransfers() (count device.Transfers) {
+	for _, call := range []*engine.Call{&s.firstCall, &s.nextCall} {
+		count.Uploads += call.Transfers.Uploads
+		count.Downloads += call.Transfers.Downloads
+		call.Transfers = device.Transfers{}
+	}
+	return count
 }
 
 func (s *Session) hasEnded() bool { return s.tokens[len(s.tokens)-1] == *s.model.Card.Head.End }
