@@ -1,6 +1,7 @@
 package buffers
 
 import (
+	"errors"
 	"sync"
 
 	"github.com/weft/weft/allocator"
@@ -19,6 +20,10 @@ type Surface interface {
 	// Download returns a copy of the frame in host memory. The caller must release it.
 	Download() (*Buffer, error)
 }
+
+// ErrCorruptSurface is the cause of a download's error if the device has only then found that it could not decode the
+// frame. The pipeline drops that frame and counts it, and the stream goes on.
+var ErrCorruptSurface = errors.New("the device could not decode the frame")
 
 // A deviceFrame is what all the buffers of one surface share.
 type deviceFrame struct {

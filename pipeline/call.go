@@ -1,9 +1,11 @@
 package pipeline
 
 import (
+	"errors"
 	"sync"
 	"time"
 
+	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/panics"
 )
 
@@ -23,6 +25,10 @@ func (h *Host) call(s *stream, method func() error) error {
 	err := n.guard(method)
 	n.busy.Add(int64(time.Since(start)))
 	h.serving.Store(h.stream.Load())
+	if errors.Is(err, buffers.ErrCorruptSurface) {
+		n.count(s, Corrupt, 1)
+		return nil
+	}
 	if err != nil {
 		h.fail(s, err)
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/weft/weft/buffers"
@@ -119,7 +120,11 @@ func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
 		w.host.label(b)
 		b = b.Retain() // so that the picture itself stays on its device, which keeps the download for later readers
 		defer b.Release()
-		if err := w.host.output().MakeReadable(b); err != nil {
+		err := w.host.output().MakeReadable(b)
+		if errors.Is(err, buffers.ErrCorruptSurface) { // it may have shown anything
+			return true, nil
+		}
+		if err != nil {
 			return false, w.host.node.blame(err)
 		}
 	}

@@ -208,12 +208,19 @@ func (d *decoder) reorderDepth() int { return int(d.context.has_b_frames) }
 func (d *decoder) recoversAt(intra, key bool) bool {
 	switch d.context.codec_id {
 	case C.AV_CODEC_ID_H264:
-		return intra && d.context.refs <= 1
+		return intra && d.context.refs <= 1 && !d.isQuickSync()
 	case C.AV_CODEC_ID_HEVC:
 		return false
 	default:
 		return intra || key
 	}
+}
+
+// isQuickSync reports whether the stream is parsed by Intel's library, and not by FFmpeg. That does not say how many
+// references a picture has, and forgets the parameter sets as it restarts.
+func (d *decoder) isQuickSync() bool {
+	a := d.acceleration()
+	return a != nil && a.device.kind == "qsv"
 }
 
 // decode lends emit each picture that a packet brings out. The serial number comes back with the packet's own.
@@ -253,6 +260,7 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 	d.memory.reclaim()
 	var corrupt error
 	d.concealed = ""
+	isKey := p != nil && packet{p}.isKey()
 	var step outcome
 	decode := func() { step = call(func() C.int { return C.avcodec_send_packet(d.context, p) }) }
 	if d.acceleration() == nil {
@@ -270,7 +278,7 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 		if err := step.oversize(); err != nil {
 			return err
 		}
-		if err := d.acceleration().check(step, d.isDamaged); err != nil {
+		if err := d.acceleration().check(step, isKey, d.isDamaged); err != nil {
 			return err
 		}
 		switch {
@@ -328,7 +336,7 @@ func (d *decoder) deliver(emit func(picture) error) (err error) {
 	defer p.Release()
 	if !d.isReported {
 		d.isReported = true
-		d.report()
+		d.report(isOnDevice(frame))
 	}
 	defer d.replay.noteShown(p.serial)
 	return emit(p)
@@ -350,5 +358,5 @@ func (d *decoder) takeSurface(frame *C.AVFrame) (*buffers.Buffer, error) {
 		return nil, refusalf("%v cannot be used: %v", a.device, err)
 	}
 	s.format = d.formatOf(frame, s.pixels)
-	return s.lend(a.pool), nil
+	return a.pool.lend(s), nil
 }

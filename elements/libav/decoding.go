@@ -18,9 +18,6 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// corruptCounter counts the packets that could not be decoded.
-const corruptCounter = "corrupt"
-
 const (
 	skipWarning   = "skipping a packet that cannot be decoded; any more are only counted"
 	damageWarning = "a frame is damaged, and others may be lost"
@@ -188,18 +185,18 @@ func (d *decoding) decode(p packet, meta buffers.Meta, out pipeline.Output) erro
 	if d.lazy != nil {
 		return d.lazy.take(p, headers, deps, meta)
 	}
-	err := d.send(p, deps, meta.DTS, d.pusher(out))
+	d.decoder.isDamaged = d.isDamaged(deps)
+	err := d.decoder.decode(p, deps.serial, meta.DTS, d.pusher(out))
 	if errors.Is(err, errCorrupt) && p.isHeader() {
 		return nil
 	}
 	return d.skipIfCorrupt(err, deps.serial)
 }
 
-// send decodes a packet, with what is known of its damage.
-func (d *decoding) send(p packet, deps dependencies, dts time.Duration, emit func(picture) error) error {
+// isDamaged reports whether a packet is known to be damaged, or predicted from one that was.
+func (d *decoding) isDamaged(deps dependencies) bool {
 	withItself := dependencies{serial: deps.serial + 1, oldest: deps.oldest}
-	d.decoder.isDamaged = d.frames.damage.affects(withItself)
-	return d.decoder.decode(p, deps.serial, dts, emit)
+	return d.frames.damage.affects(withItself)
 }
 
 // headersOf returns what is known of a packet before it is decoded. Without a parser, that is only its key flag.
@@ -254,8 +251,13 @@ func (d *decoding) push(p picture, out pipeline.Output) error {
 	if p.copied {
 		d.host.Count(p.Stream, pipeline.Copies, 1)
 	}
-	if err := spill(p.Buffer, d.host); err != nil {
-		return err
+	err := spill(p.Buffer, d.host)
+	if errors.Is(err, buffers.ErrCorruptSurface) {
+		d.skip(err, p.serial)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("it has a frame that cannot be downloaded: %w", err)
 	}
 	return out.Push(p.Buffer)
 }
@@ -310,7 +312,7 @@ func (d *decoding) skip(err error, serial int64) {
 	d.frames.fail(serial)
 	d.failure = err
 	d.flawed = max(d.flawed, serial)
-	d.host.Count(nil, corruptCounter, 1)
+	d.host.Count(nil, pipeline.Corrupt, 1)
 	if d.frames.shown > 0 { // it is normal to join a stream where it cannot be decoded yet
 		d.warn(skipWarning, "cause", err)
 	}

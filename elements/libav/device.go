@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/weft/weft/internal/inuse"
@@ -23,6 +24,8 @@ type device struct {
 	deviceName
 	hardware C.enum_AVHWDeviceType
 	context  *C.AVBufferRef
+
+	downloading sync.Mutex // for a kind that cannot do two at once
 }
 
 // A deviceName is like "vaapi:/dev/dri/renderD128", or "cuda:0".

@@ -120,11 +120,11 @@ func (d *decoder) sendAgain(emit func(picture) error) (err error) {
 	return err
 }
 
-// report tells the pipeline what decodes the stream, and why.
-func (d *decoder) report() {
+// report tells the pipeline what decodes the stream, and why, once it is known where the first picture lies.
+func (d *decoder) report(isOnDevice bool) {
 	choice, a := d.options.devices, d.acceleration()
 	name := software
-	if a != nil {
+	if isOnDevice {
 		name = a.device.String()
 	}
 	var reason string
@@ -133,6 +133,8 @@ func (d *decoder) report() {
 		reason = "device is cpu"
 	case d.options.isStill:
 		reason = "it is a photo"
+	case a != nil && !isOnDevice: // as for MPEG-4's Studio profile
+		reason = "FFmpeg has not offered the stream to " + a.device.String()
 	case choice.named != nil:
 		reason = "device names it"
 	case a != nil:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
@@ -17,7 +18,8 @@ import (
 // They come in FFmpeg's order of preference. Most are the software decoder itself, but not for AV1 or Quick Sync.
 func decodersOn(hardware C.enum_AVHWDeviceType) iter.Seq2[*C.AVCodec, C.enum_AVPixelFormat] {
 	return func(yield func(*C.AVCodec, C.enum_AVPixelFormat) bool) {
-		place := (*unsafe.Pointer)(C.av_mallocz(C.sizeof_uintptr_t)) // FFmpeg keeps a number there, so not in Go's memory
+		// FFmpeg keeps a number in this pointer, which Go would take for a bad one.
+		place := (*unsafe.Pointer)(C.av_mallocz(C.sizeof_uintptr_t))
 		defer C.av_free(unsafe.Pointer(place))
 		for codec := C.av_codec_iterate(place); codec != nil; codec = C.av_codec_iterate(place) {
 			config := configFor(codec, hardware)
@@ -58,7 +60,7 @@ type acceleration struct {
 func (d *device) accelerate(id C.enum_AVCodecID, held surfaceDemand) *acceleration {
 	for codec, format := range decodersOn(d.hardware) {
 		if codec.id == id {
-			return &acceleration{device: d, codec: codec, format: format, surfacesHeld: held, pool: &surfacePool{}}
+			return &acceleration{device: d, codec: codec, format: format, surfacesHeld: held, pool: newSurfacePool(0)}
 		}
 	}
 	return nil
@@ -86,10 +88,28 @@ func weftGetFormat(c *C.AVCodecContext, formats *C.enum_AVPixelFormat) C.enum_AV
 		return C.AV_PIX_FMT_NONE
 	}
 	a.wasAsked = true
-	size := C.av_image_get_buffer_size(c.sw_pix_fmt, c.width, c.height, 1)
-	a.pool = &surfacePool{most: min(a.surfacesHeld(int(size), a.device.offers()), a.device.mostLent())}
-	c.extra_hw_frames = C.int(a.pool.most) + 1 // and one that is being downloaded because those are all held
+	// VA-API has no profile for H.264's plain Baseline. Cameras that claim it use only what Constrained Baseline has.
+	const baseline = 66
+	c.hwaccel_flags &^= C.AV_HWACCEL_FLAG_ALLOW_PROFILE_MISMATCH
+	if c.codec_id == C.AV_CODEC_ID_H264 && c.profile == baseline {
+		c.hwaccel_flags |= C.AV_HWACCEL_FLAG_ALLOW_PROFILE_MISMATCH
+	}
+	a.sizePool(c)
 	return a.format
+}
+
+// sizePool asks for surfaces beside the decoder's own, in the pool that FFmpeg is about to make.
+func (a *acceleration) sizePool(c *C.AVCodecContext) {
+	size := C.av_image_get_buffer_size(c.sw_pix_fmt, c.width, c.height, 1)
+	lent := min(a.surfacesHeld(int(size), a.device.offers()), a.device.mostLent())
+	a.pool = a.pool.next(lent)
+	if a.device.kind == "drm" { // its pool grows, unless it is given a size
+		return
+	}
+	c.extra_hw_frames = C.int(lent) + 1 // and one that is being downloaded because those are all held
+	if a.device.kind == "vaapi" && c.strict_std_compliance == C.FF_COMPLIANCE_STRICT {
+		c.extra_hw_frames += c.refs // the pictures that await their turn may fill the decoder's own
+	}
 }
 
 func formatList(first *C.enum_AVPixelFormat) (formats []C.enum_AVPixelFormat) {
@@ -100,11 +120,16 @@ func formatList(first *C.enum_AVPixelFormat) (formats []C.enum_AVPixelFormat) {
 }
 
 // mostLent bounds the surfaces that a decoder's pool has for the elements downstream.
+// NVDEC and a Raspberry Pi allow 32 in all, of which the stream itself may take most. Intel's VA-API allows 127.
 func (d *device) mostLent() int {
-	if d.kind == "cuda" { // NVDEC allows 32 in all, and a stream's references may take most of those
+	switch d.kind {
+	case "cuda":
 		return 4
+	case "drm":
+		return 8
+	default:
+		return 64
 	}
-	return 64
 }
 
 // describeStream gives a text such as "h264 (High, yuv420p) at 1920x1080".
@@ -121,7 +146,7 @@ var deviceFailures = []C.int{-C.EIO, -C.ENOMEM, -C.ENODEV, -C.ENOSYS, C.AVERROR_
 
 // check returns the error for a step of decoding that the device has refused or failed in, and otherwise nil.
 // Hardware may also fail on a packet that is damaged, or predicted from one that was. That is not held against it.
-func (a *acceleration) check(step outcome, isDamaged bool) error {
+func (a *acceleration) check(step outcome, isKey, isDamaged bool) error {
 	if a == nil {
 		return nil
 	}
@@ -132,10 +157,22 @@ func (a *acceleration) check(step outcome, isDamaged bool) error {
 		return refusalf("%v refuses %s: %v", a.device, a.refused, step)
 	case a.refused != "":
 		return refusalf("FFmpeg cannot decode %s on %v", a.refused, a.device)
-	case slices.Contains(deviceFailures, step.code) && !isDamaged:
+	case a.isToBlame(step, isKey) && !isDamaged:
 		return a.device.failure(step)
 	}
 	return nil
+}
+
+// isToBlame tells the failure of a device from bad data.
+func (a *acceleration) isToBlame(step outcome, isKey bool) bool {
+	switch {
+	case !slices.Contains(deviceFailures, step.code), strings.Contains(step.logged, "DPB full"):
+		return false
+	case a.device.kind == "videotoolbox": // it has one code for both, and tells again as the missing picture falls due
+		return isKey && !strings.Contains(step.logged, "No frame decoded")
+	default:
+		return true
+	}
 }
 
 func refusalf(format string, args ...any) error {

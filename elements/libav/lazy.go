@@ -202,6 +202,9 @@ func (l *lazy) jumpTo(key *codedFrame) error {
 	if before < 0 { // it has been sent already
 		return nil
 	}
+	if l.decoder.isQuickSync() && len(key.settings) == 0 {
+		return nil
+	}
 	isReference := func(f *codedFrame) bool { return !f.disposable }
 	if !slices.ContainsFunc(l.held[:before], isReference) { // sendWhile drops those, with no need to restart
 		return nil
@@ -249,7 +252,8 @@ func (l *lazy) sendWhile(more func() bool) error {
 		if len(l.sent) > mostPending {
 			l.forget(l.sent[0])
 		}
-		err := l.send(f.packet, f.deps, f.dts, l.receive)
+		l.decoder.isDamaged = l.isDamaged(f.deps) || f.lacksReferences
+		err := l.decoder.decode(f.packet, f.serial, f.dts, l.receive)
 		f.free()
 		if f.lacksReferences && errors.Is(err, errCorrupt) {
 			continue

@@ -179,7 +179,7 @@ func (m *frameMemory) share(frame *C.AVFrame, f buffers.Format) (*buffers.Buffer
 
 // finish empties a frame that has been downstream.
 func (m *frameMemory) finish(frame *C.AVFrame) {
-	if m.isRetained(frame) {
+	if !isOnDevice(frame) && m.isRetained(frame) {
 		kept := C.av_frame_alloc()
 		C.av_frame_move_ref(kept, frame)
 		m.retained = append(m.retained, kept)

@@ -80,11 +80,31 @@ func (s *surface) Images(in interop.OpenCL) []uintptr {
 	return (*[3]uintptr)(unsafe.Pointer(&frame.data))[:]
 }
 
+// mapsToOpenCL reports whether FFmpeg's mapping would show the surface as it is. From VA-API it takes every surface
+// for NV12, and from DRM every row for as long as the pool is wide.
+func (s *surface) mapsToOpenCL() bool {
+	if !s.isPlain() || s.pixels != C.AV_PIX_FMT_NV12 {
+		return false
+	}
+	if s.device.kind != "drm" {
+		return s.device.kind == "vaapi"
+	}
+	descriptor := drmDescriptorOf(s.frame)
+	for _, layer := range descriptor.layers[:descriptor.nb_layers] {
+		for _, plane := range layer.planes[:layer.nb_planes] {
+			if int(plane.pitch) != int(poolOf(s.frame).width) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // mapToOpenCL returns nil unless a context can read the surface where it lies.
 func (s *surface) mapToOpenCL(in interop.OpenCL) *C.AVFrame {
 	// A surface of VA-API is only a number, which on another display would be another picture.
 	madeFor, _ := sharedContexts.Load(in.Context)
-	if !s.isPlain() || s.device.kind != "drm" && madeFor != s.device {
+	if !s.mapsToOpenCL() || s.device.kind == "vaapi" && madeFor != s.device {
 		return nil
 	}
 	target, err := openCLDevice(in)
@@ -93,8 +113,9 @@ func (s *surface) mapToOpenCL(in interop.OpenCL) *C.AVFrame {
 	}
 	return s.mapOnce(&s.opencl, func(to *C.AVFrame) C.int {
 		var pool *C.AVBufferRef
+		from := s.frame.hw_frames_ctx
 		const flags = C.AV_HWFRAME_MAP_READ | C.AV_HWFRAME_MAP_DIRECT
-		code := C.av_hwframe_ctx_create_derived(&pool, C.AV_PIX_FMT_OPENCL, target.context, s.frame.hw_frames_ctx, flags)
+		code := C.av_hwframe_ctx_create_derived(&pool, C.AV_PIX_FMT_OPENCL, target.context, from, flags)
 		if code < 0 {
 			return code
 		}

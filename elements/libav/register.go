@@ -40,7 +40,7 @@ frames stop.
 
 	filesrc location=clip.mp4 ! qtdemux ! ffdec_h264 ! fakesink`)
 
-	pipeline.Register[Upload]("upload", `Puts frames in the memory of an OpenCL device, where each model on it reads them.
+	pipeline.Register[Upload]("upload", `Puts frames on an OpenCL device, where each model on it reads them.
 
 Before a tee of two models, that makes one transfer a frame of two. Any other element that reads pixels gets them by
 one download. Frames that are on the device already, or that no model will run on, pass as they are. So do interlaced

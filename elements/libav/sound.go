@@ -141,7 +141,7 @@ func (s *soundDecoding) send(p *C.AVPacket, out pipeline.Output) error {
 	for failures := 0; failures < mostFailures && step.code != -C.EAGAIN && step.code != C.AVERROR_EOF; {
 		if step.failed() {
 			s.failure = fmt.Errorf("%w: %v", errCorrupt, step)
-			s.host.Count(nil, corruptCounter, 1)
+			s.host.Count(nil, pipeline.Corrupt, 1)
 			s.failing = s.failing || p != nil && !packet{p}.isHeader()
 			s.failedLate = s.pushed > before
 			failures++

@@ -6,29 +6,13 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/pipeline"
 )
-
-// A surfaceDemand returns how many surfaces of a size the elements downstream may hold.
-type surfaceDemand func(size int, offers []allocator.Requirement) int
-
-// A surfacePool counts the surfaces that are downstream. A decoder's pool is fixed, and it cannot go on once that is
-// empty. So when the elements hold all that were meant for them, further frames go in host memory.
-type surfacePool struct {
-	most int
-	lent atomic.Int32
-}
-
-// spilledCounter counts those frames.
-const spilledCounter = "spilled"
-
-func (p *surfacePool) hasRoom() bool { return int(p.lent.Load()) < p.most }
 
 // A surface is one of FFmpeg's hardware frames. It is a buffers.Surface, and an interop.Images.
 type surface struct {
@@ -38,6 +22,7 @@ type surface struct {
 	pixels       C.int          // FFmpeg's format for a download, which may need converting
 	modifier     uint64
 	newFrame     frameAllocator
+	pool         *surfacePool
 	isOneTooMany bool // for its pool to spare, so that it must not go downstream
 
 	mu             sync.Mutex
@@ -62,7 +47,7 @@ func newSurface(frame *C.AVFrame, on *device, newFrame frameAllocator) (*surface
 	defer C.av_free(unsafe.Pointer(formats))
 	s := &surface{device: on, pixels: C.int(*formats), modifier: modifierOf(frame), newFrame: newFrame}
 	if s.modifier != linear && *formats == poolOf(frame).sw_format {
-		// FFmpeg would copy the tiles as if they were rows. One that can undo them has a pixel format for the tiled frame.
+		// FFmpeg would copy the tiles as if they were rows. A build that can undo them downloads into another format.
 		return nil, fmt.Errorf("its frames are tiled (modifier %#x), and this FFmpeg cannot undo that", s.modifier)
 	}
 	s.frame = C.av_frame_clone(frame)
@@ -78,6 +63,10 @@ func poolOf(frame *C.AVFrame) *C.AVHWFramesContext {
 	return (*C.AVHWFramesContext)(unsafe.Pointer(frame.hw_frames_ctx.data))
 }
 
+func drmDescriptorOf(frame *C.AVFrame) *C.AVDRMFrameDescriptor {
+	return (*C.AVDRMFrameDescriptor)(unsafe.Pointer(frame.data[0]))
+}
+
 // linear is the modifier of plain rows.
 const linear = 0
 
@@ -86,37 +75,13 @@ func modifierOf(frame *C.AVFrame) uint64 {
 	if frame.format != C.AV_PIX_FMT_DRM_PRIME {
 		return linear
 	}
-	descriptor := (*C.AVDRMFrameDescriptor)(unsafe.Pointer(frame.data[0]))
+	descriptor := drmDescriptorOf(frame)
 	for _, object := range descriptor.objects[:descriptor.nb_objects] {
 		if object.format_modifier != linear {
 			return uint64(object.format_modifier)
 		}
 	}
 	return linear
-}
-
-// lend returns a buffer that takes the surface over. It counts against the pool for as long as anyone holds it.
-func (s *surface) lend(pool *surfacePool) *buffers.Buffer {
-	s.isOneTooMany = !pool.hasRoom()
-	pool.lent.Add(1)
-	return buffers.FromSurface(s.format, s, func() {
-		s.free()
-		pool.lent.Add(-1)
-	})
-}
-
-// spill moves a frame to the host if its pool cannot spare its surface.
-func spill(b *buffers.Buffer, h *pipeline.Host) error {
-	if s, isOnDevice := b.Surface().(*surface); !isOnDevice || !s.isOneTooMany {
-		return nil
-	}
-	h.Remark("downloads some frames, as the elements after it hold all the surfaces that it can spare")
-	h.Count(b.Stream, spilledCounter, 1)
-	downloaded, err := b.MoveToHost()
-	if downloaded {
-		h.Count(b.Stream, pipeline.FrameDownloads, 1)
-	}
-	return err
 }
 
 func (s *surface) free() {
@@ -137,7 +102,7 @@ func (d *device) offers() []allocator.Requirement {
 // Offers implements allocator.Surface.
 func (s *surface) Offers() []allocator.Requirement {
 	offers := s.device.offers()
-	if !s.isPlain() {
+	if !s.mapsToOpenCL() {
 		offers = offers[:1]
 	}
 	for i := range offers {
@@ -220,11 +185,30 @@ func (s *surface) transfer(to *C.AVFrame, memory *frameMemory) error {
 		if err := memory.allocate(to, whole); err != nil {
 			return err
 		}
-		to.width, to.height = s.frame.width, s.frame.height
+		to.width, to.height = C.int(whole.Width), C.int(whole.Height)
+	}
+	if s.device.kind == "qsv" { // its downloads share one session
+		s.device.downloading.Lock()
+		defer s.device.downloading.Unlock()
 	}
 	transferred := call(func() C.int { return C.av_hwframe_transfer_data(to, s.frame, 0) })
-	if transferred.failed() {
-		return s.device.failure(transferred)
+	to.width, to.height = s.frame.width, s.frame.height
+	return s.explain(transferred)
+}
+
+// mostFailedSyncs is how many frames in a row a device may blame on the stream.
+const mostFailedSyncs = 16
+
+// explain returns the error for a download, or nil.
+func (s *surface) explain(download outcome) error {
+	hasFailed := download.failed() || s.device.kind == "cuda" && download.logged != "" // FFmpeg only logs that one's
+	if !hasFailed {
+		s.pool.failedSyncs.Store(0)
+		return nil
 	}
-	return nil
+	// Intel's VA-API tells of bad data only when someone waits for the picture.
+	if strings.HasPrefix(download.logged, "Failed to sync surface") && s.pool.failedSyncs.Add(1) <= mostFailedSyncs {
+		return fmt.Errorf("%w: %v", buffers.ErrCorruptSurface, download)
+	}
+	return s.device.failure(download)
 }

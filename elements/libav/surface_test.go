@@ -31,8 +31,8 @@ func TestALinearDRMFrameIsMapped(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.format = buffers.Format{Media: buffers.RawVideo, Pixels: buffers.NV12, Width: 8, Height: 4}
-	pool := &surfacePool{most: 1}
-	b := s.lend(pool)
+	pool := newSurfacePool(1)
+	b := pool.lend(s)
 	downloaded, err := b.MoveToHost()
 	if err != nil || downloaded || len(b.Planes) != 2 {
 		t.Fatalf("got %d planes, by a download: %v; %v", len(b.Planes), downloaded, err)

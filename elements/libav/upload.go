@@ -91,7 +91,7 @@ func (e *Upload) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	frame := s.lend(e.lent)
+	frame := e.lent.lend(s)
 	defer frame.Release()
 	frame.Inherit(b)
 	if frame.Format != b.Format {
@@ -128,7 +128,7 @@ func (e *Upload) prepare(b *buffers.Buffer, out pipeline.Output) error {
 		return e.device.failure(started)
 	}
 	e.shape, e.pool = shape, pool
-	e.lent = &surfacePool{most: out.SurfacesHeld(b.Size(), e.device.offers())}
+	e.lent = newSurfacePool(out.SurfacesHeld(b.Size(), e.device.offers()))
 	return nil
 }
 

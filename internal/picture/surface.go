@@ -10,7 +10,8 @@ type Surface interface {
 }
 
 // ImageStride stands for the stride of a plane that is an image on a device. The offset of a sample then has the row
-// in its high 16 bits, and the byte within that row in its low ones. The widest row, 16,384 pixels of 4 bytes, just fits.
+// in its high 16 bits, and the byte within that row in its low ones.
+// The widest row, 16,384 pixels of 4 bytes, just fits.
 const ImageStride = 1 << 16
 
 // OnDevice returns a view of a frame that lies on a device.

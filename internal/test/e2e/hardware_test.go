@@ -64,7 +64,8 @@ func TestHardwareGivesWhatSoftwareDoes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			gpu := mockva.Device{Clips: []string{d.writeMoving(name, "320x180", options)}}.Start(t)
-			d.launchOn(gpu, "filesrc name=clip location="+name+" ! decodebin device=vaapi:NODE"+toPlainI420+"got.yuv").exits(0)
+			line := "filesrc name=clip location=" + name + " ! decodebin device=vaapi:NODE"
+			d.launchOn(gpu, line+toPlainI420+"got.yuv").exits(0)
 			s := d.stats()
 			if got := s.Sources["clip"]; got.Decoder != "vaapi:"+gpu.Node() || got.FrameDownloads != clipFrames {
 				t.Errorf("the statistics are %+v", got)
@@ -90,7 +91,9 @@ func TestHardwareGivesWhatSoftwareDoes(t *testing.T) {
 
 func TestHardwareFollowsAChangeOfSize(t *testing.T) {
 	d := newDesk(t)
-	clips := []string{d.writeMoving("small.h264", "160x90", withBFrames), d.writeMoving("big.h264", "320x180", withBFrames)}
+	clips := []string{
+		d.writeMoving("small.h264", "160x90", withBFrames), d.writeMoving("big.h264", "320x180", withBFrames),
+	}
 	d.write("both.h264", d.read("small.h264")+d.read("big.h264")+d.read("small.h264"))
 	const line = "filesrc name=clip location=both.h264 ! decodebin device=%s:NODE ! queue" + toPlainI420 + "%[1]s.yuv"
 
@@ -188,7 +191,9 @@ func TestAutoLosesNoFrameWhenTheDeviceFails(t *testing.T) {
 
 func TestANamedDeviceThatFailsEndsOneStream(t *testing.T) {
 	d := newDesk(t)
-	clips := []string{d.writeMoving("bad.mp4", "320x180", withBFrames), d.writeMoving("good.mp4", "160x90", withBFrames)}
+	clips := []string{
+		d.writeMoving("bad.mp4", "320x180", withBFrames), d.writeMoving("good.mp4", "160x90", withBFrames),
+	}
 	for cause, device := range map[string]mockva.Device{
 		"has failed: Failed to end picture": {FailDecodingAfter: 22},
 		"has failed: Failed to read image":  {FailDownloadsAfter: 12},
@@ -216,6 +221,43 @@ func TestHardwareTellsThatABareStreamIsCut(t *testing.T) {
 	}
 }
 
+func TestHardwareTakesPlainBaseline(t *testing.T) {
+	d := newDesk(t)
+	clip := d.writeMoving("plain.h264", "160x90", "-c:v libx264 -profile:v baseline")
+	const constrained, plain = "\x00\x01\x67\x42\xc0", "\x00\x01\x67\x42\x00" // the start of an SPS
+	d.wantIn(fmt.Sprintf("%x", d.read("plain.h264")), fmt.Sprintf("%x", constrained))
+	d.write("plain.h264", strings.ReplaceAll(d.read("plain.h264"), constrained, plain))
+	gpu := mockva.Device{Clips: []string{clip}}.Start(t)
+	d.launchOn(gpu, "filesrc location=plain.h264 ! decodebin device=vaapi:NODE"+toPlainI420+"got.yuv").exits(0)
+	d.wantAsInSoftware("got.yuv", "plain.h264", toPlainI420)
+}
+
+func TestAFrameThatTheDeviceFindsBadIsOnlySkipped(t *testing.T) {
+	d := newDesk(t)
+	clips := []string{d.writeMoving("b.mp4", "160x90", withBFrames)}
+	const line = "filesrc location=b.mp4 ! decodebin device=vaapi:NODE ! filesink name=sink location=/dev/null"
+	gpu := mockva.Device{Clips: clips, FailSyncsEvery: 10}.Start(t)
+	d.launchOn(gpu, line).exits(0)
+	if s := d.stats(); s.Frames != clipFrames-3 || s.Elements["sink"].Counters["corrupt"] != 3 {
+		t.Errorf("the statistics are %+v", s)
+	}
+	d.wantNothingLeft(gpu)
+	d.launchOn(mockva.Device{Clips: clips, FailSyncsEvery: 1}.Start(t), line).exits(1, "has failed: Failed to sync")
+}
+
+// Each jump makes a new pool, which a frame that waits in a queue would keep.
+func TestWaitingFramesKeepFewPools(t *testing.T) {
+	d := newDesk(t)
+	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2=s=160x90:r=200 -frames:v 300 -c:v libx264 -g 20 -bf 0 long.mp4")
+	gpu := mockva.Device{Clips: []string{d.path("long.mp4")}}.Start(t)
+	const slow = " ! videorate max-rate=10 ! queue ! identity sync=true" + toPlainI420
+	d.launchOn(gpu, "filesrc location=long.mp4 ! decodebin device=vaapi:NODE"+slow+"got.yuv").exits(0)
+	d.wantAsInSoftware("got.yuv", "long.mp4", slow)
+	if r := d.wantNothingLeft(gpu); r.Contexts < 10 || r.LargestPool > 0 && r.PeakSurfaces > 4*r.LargestPool {
+		t.Errorf("the device reports %+v", r)
+	}
+}
+
 func TestHardwareSkipsAndDownloadsOnlyWhatIsWanted(t *testing.T) {
 	d := newDesk(t)
 	gpu := mockva.Device{Clips: []string{d.writeMoving("b.mp4", "160x90", withBFrames)}}.Start(t)
@@ -224,7 +266,8 @@ func TestHardwareSkipsAndDownloadsOnlyWhatIsWanted(t *testing.T) {
 	s := d.stats()
 	d.wantAsInSoftware("got.yuv", "b.mp4", slow)
 	undecoded := int(s.Elements["decoder"].Counters["undecoded"])
-	if r := d.wantNothingLeft(gpu); r.Downloads != int(s.Frames) || undecoded == 0 || r.Pictures != clipFrames-undecoded {
+	r := d.wantNothingLeft(gpu)
+	if r.Downloads != int(s.Frames) || undecoded == 0 || r.Pictures != clipFrames-undecoded {
 		t.Errorf("%d frames came out and %d were not decoded, but the device reports %+v", s.Frames, undecoded, r)
 	}
 }
@@ -241,7 +284,7 @@ func TestHardwareSleepsAsSoftwareDoes(t *testing.T) {
 	got := d.launchOn(gpu, fmt.Sprintf(line, "vaapi:NODE")).exits(0).stdout.String()
 	s := d.stats()
 	if got != want || undecoded < 50 || s.Elements["decoder"].Counters["undecoded"] != undecoded {
-		t.Errorf("the results differ, or software left %d frames undecoded and this %v", undecoded, s.Elements["decoder"])
+		t.Errorf("the results differ, or software left %d frames out and this %v", undecoded, s.Elements["decoder"])
 	}
 	if r := d.wantNothingLeft(gpu); r.Downloads > r.Pictures || int64(r.Downloads) != s.FrameDownloads {
 		t.Errorf("%d downloads were counted, and the device reports %+v", s.FrameDownloads, r)
@@ -251,7 +294,7 @@ func TestHardwareSleepsAsSoftwareDoes(t *testing.T) {
 func TestThePoolOfSurfacesSuitsWhatHoldsThem(t *testing.T) {
 	d := newDesk(t)
 	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2=s=160x90:r=200 -frames:v 200 "+withBFrames+" long.mp4")
-	const ownSurfaces = 20 // which FFmpeg 5.1 gives H.264
+	const ownSurfaces = 20 + 4 // what FFmpeg 5.1 gives H.264, and the clip's references
 	for queue, want := range map[string]struct {
 		lent   int
 		spills bool
@@ -283,15 +326,16 @@ func TestACameraOnHardware(t *testing.T) {
 	d.writeDetector()
 	gpu := mockva.Device{Clips: []string{d.path("clip.mp4")}, FailDecodingAfter: 25}.Start(t)
 	port := testenv.FreePort(t)
-	line := fmt.Sprintf("udpsrc name=camera address=127.0.0.1 port=%d ! rtph264depay ! avdec_h264 device=auto:NODE", port)
-	receiver := d.launchOn(gpu, line+detect).start()
+	const line = "udpsrc name=camera address=127.0.0.1 port=%d ! rtph264depay ! avdec_h264 device=auto:NODE"
+	receiver := d.launchOn(gpu, fmt.Sprintf(line, port)+detect).start()
 	const sender = "pipe-launch filesrc location=clip.mp4 ! qtdemux ! rtph264pay ! udpsink host=127.0.0.1 port=%d"
 	receiver.until("went on in software", func() bool {
 		d.command(fmt.Sprintf(sender, port)).exits(0)
 		return receiver.stderr.has("another decoder takes over")
 	})
 	receiver.signal(syscall.SIGINT).exits(0)
-	if s := d.stats().Sources["camera"]; s.Decoder != "software" || s.FrameDownloads == 0 || s.Frames <= s.FrameDownloads {
+	s := d.stats().Sources["camera"]
+	if s.Decoder != "software" || s.FrameDownloads == 0 || s.Frames <= s.FrameDownloads {
 		t.Errorf("the statistics are %+v", s)
 	}
 	d.wantNothingLeft(gpu)

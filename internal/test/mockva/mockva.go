@@ -42,6 +42,8 @@ type Device struct {
 	FailDownloadsAfter int
 	// If set, those two failures hit only streams of this coded width.
 	FailsOnlyWidth int
+	// If set, one call of vaSyncSurface in so many reports a decoding error, as Intel's driver does for bad data.
+	FailSyncsEvery int
 }
 
 // Mock is a Device that child processes can use.
@@ -107,6 +109,7 @@ func (d Device) Start(t testing.TB) *Mock {
 		fmt.Sprint("MOCKVA_FAIL_DECODING_AFTER=", d.FailDecodingAfter),
 		fmt.Sprint("MOCKVA_FAIL_DOWNLOADS_AFTER=", d.FailDownloadsAfter),
 		fmt.Sprint("MOCKVA_FAILS_ONLY_WIDTH=", d.FailsOnlyWidth),
+		fmt.Sprint("MOCKVA_FAIL_SYNCS_EVERY=", d.FailSyncsEvery),
 	}
 	if d.NoHEVC {
 		m.env = append(m.env, "MOCKVA_NO_HEVC=1")

@@ -222,7 +222,8 @@ func TestAFailedRunEndsItsStream(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		first, second := len(b.logs["x"].frames["a"]), len(b.logs["x"].frames["b"])
-		if held := one.held.Load() + other.held.Load(); max(first, second) != 20 || min(first, second) > 4 || held != 0 {
+		held := one.held.Load() + other.held.Load()
+		if max(first, second) != 20 || min(first, second) > 4 || held != 0 {
 			t.Errorf("the streams have given %d and %d frames, and %d are still held", first, second, held)
 		}
 	}

@@ -33,7 +33,8 @@ type cardSurface struct {
 func (c *card) hold(frames []*buffers.Buffer) (surfaces []*buffers.Buffer) {
 	for i, frame := range frames {
 		c.held.Add(1)
-		surfaces = append(surfaces, buffers.FromSurface(frame.Format, cardSurface{c, i, frame}, func() { c.held.Add(-1) }))
+		release := func() { c.held.Add(-1) }
+		surfaces = append(surfaces, buffers.FromSurface(frame.Format, cardSurface{c, i, frame}, release))
 	}
 	return surfaces
 }

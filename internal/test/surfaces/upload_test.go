@@ -78,27 +78,27 @@ func TestTransfersAreOnlyThoseThatAreNeeded(t *testing.T) {
 	const frames = 20
 	model := unnamed(mirror(t))
 	onDevice := model + "opencl"
-	for line, want := range map[string]struct {
+	const x, y = " ! tensorlog name=x", " ! tensorlog name=y"
+	for _, want := range []struct {
+		line               string
 		uploads, downloads int64
 		plan               string
 	}{
-		onDevice + " ! tensorlog name=x": {frames, 0, "reads frames in place, in opencl memory"},
-		"tee name=t ! " + onDevice + " ! tensorlog name=x t. ! " + onDevice + " ! tensorlog name=y": {frames, 0, ""},
-		"videoconvert ! video/x-raw,format=RGB ! " + onDevice + " ! tensorlog name=x":               {frames, 0, ""},
-		onDevice + " inference-interval=4 ! tensorlog name=x":                                       {frames / 4, 0, ""},
-		onDevice + " ! videorate max-rate=5 ! pixellog name=x":                                      {frames, frames / 2, ""},
-		"tee name=t ! " + onDevice + " ! tensorlog name=x t. ! videorate max-rate=2 ! pixellog name=y": {
-			frames, frames / 5, "",
-		},
-		"videorate max-rate=5 ! fakesink":  {frames / 2, 0, ""},
-		model + "cpu ! tensorlog name=x":   {frames, frames, "needs host pixels, so frames are downloaded from opencl"},
-		onDevice + " ! overlay ! fakesink": {frames, frames, ""},
+		{onDevice + x, frames, 0, "reads frames in place, in opencl memory"},
+		{"tee name=t ! " + onDevice + x + " t. ! " + onDevice + y, frames, 0, ""},
+		{"videoconvert ! video/x-raw,format=RGB ! " + onDevice + x, frames, 0, ""},
+		{onDevice + " inference-interval=4" + x, frames / 4, 0, ""},
+		{onDevice + " ! videorate max-rate=5 ! pixellog name=x", frames, frames / 2, ""},
+		{"tee name=t ! " + onDevice + x + " t. ! videorate max-rate=2 ! pixellog name=y", frames, frames / 5, ""},
+		{"videorate max-rate=5 ! fakesink", frames / 2, 0, ""},
+		{model + "cpu" + x, frames, frames, "needs host pixels, so frames are downloaded from opencl"},
+		{onDevice + " ! overlay ! fakesink", frames, frames, ""},
 	} {
-		_, p := mustRun(t, noises(frames), "upload ! "+line)
+		_, p := mustRun(t, noises(frames), "upload ! "+want.line)
 		s := p.Stats()
 		uploads := s.Elements["upload0"].Counters["uploads"]
 		if uploads != want.uploads || s.FrameDownloads != want.downloads || s.Copies != want.downloads {
-			t.Errorf("%s: %d uploads, %d downloads and %d copies, want %v", line, uploads, s.FrameDownloads, s.Copies, want)
+			t.Errorf("%d uploads, %d downloads and %d copies, want %v", uploads, s.FrameDownloads, s.Copies, want)
 		}
 		wantPlan(t, p, want.plan)
 	}

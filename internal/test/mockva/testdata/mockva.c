@@ -378,7 +378,13 @@ VAStatus vaEndPicture(VADisplay display, VAContextID id) {
 	return VA_STATUS_SUCCESS;
 }
 
-VAStatus vaSyncSurface(VADisplay display, VASurfaceID id) { return VA_STATUS_SUCCESS; }
+VAStatus vaSyncSurface(VADisplay display, VASurfaceID id) {
+	static int calls;
+	LOCKED;
+	int every = setting("MOCKVA_FAIL_SYNCS_EVERY");
+	calls++;
+	return every > 0 && calls % every == 0 ? VA_STATUS_ERROR_DECODING_ERROR : VA_STATUS_SUCCESS;
+}
 
 int vaMaxNumImageFormats(VADisplay display) { return 2; }
 
