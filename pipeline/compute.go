@@ -26,8 +26,11 @@ func (f *fusion) process(at *slot, b *buffers.Buffer, out Output) error {
 	processScheduler.enter(&f.demand)
 	defer processScheduler.leave(&f.demand)
 	isRepeated := b.Flags.Has(buffers.Repeated)
-	if p := f.program.Load(); p.overlaps && !isRepeated || len(out.host.node.flights) > 0 {
-		return p.launch(at, b, out.host)
+	p := f.program.Load()
+	overlaps := p.overlaps && !isRepeated
+	followsPending := len(out.host.node.pending) > 0
+	if overlaps || followsPending {
+		return p.submit(at, b, out.host)
 	}
 	if isRepeated {
 		skipTurn(b)

@@ -134,6 +134,9 @@ func (t *tally) add(counter string, n int64) {
 		t.totals.Uploads += n
 	case Downloads:
 		t.totals.Downloads += n
+	case FrameUploads:
+		t.totals.FrameUploads += n
+		t.totals.Uploads += n
 	case FrameDownloads:
 		t.totals.FrameDownloads += n
 		t.totals.Downloads += n

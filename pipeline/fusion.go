@@ -16,6 +16,7 @@ import (
 
 // A fusion is a run of traced elements that computes as one graph. Its first member does the work.
 type fusion struct {
+	number  int // the place of its first member among the pipeline's nodes
 	members []*node
 	program atomic.Pointer[program]
 	demand  modelUse
@@ -27,7 +28,7 @@ type program struct {
 	fusion      *fusion
 	function    engine.Function[*buffers.Buffer, *variant]
 	runs        inuse.Idle[run]
-	overlaps    bool                           // its frames are flights
+	overlaps    bool                           // its frames are left pending; see overlap.go
 	incoming    []array.Type                   // the tensors of one part
 	group       group                          // the parts that it is computing
 	choose      func(*buffers.Buffer) int      // see Trace.Choose
@@ -46,13 +47,13 @@ type variant struct {
 
 // fuse groups the traced elements into maximal runs. One that starts from pixels again may need the results before it.
 func (p *Pipeline) fuse() {
-	for _, n := range p.nodes {
+	for i, n := range p.nodes {
 		if !n.traced || n.rule.has(Unfused) {
 			continue
 		}
 		n.fusion = n.inputs[0].from.fusion
 		if n.fusion == nil || p.NoFuse || n.rule.Reads == 0 {
-			n.fusion = &fusion{}
+			n.fusion = &fusion{number: i}
 			n.fusion.use(n.fusion.newProgram())
 		}
 		n.fusion.members = append(n.fusion.members, n)

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
@@ -49,13 +50,16 @@ type node struct {
 	gate        gate
 	host        atomic.Pointer[Host] // of the element, which is also the first copy of one that is PerSource
 	pristine    reflect.Value        // a PerSource element, as it stood before Start
-	flights     []*flight            // of a fused run that it leads, the oldest first
 	inputsEnded int
 	finished    atomic.Bool // nothing more will come to it
 	failed      atomic.Bool // of a source
 	disabled    firstError  // why a source is not to run
 	trustsLogin atomic.Bool // see TrustLogin
 	hasMetFile  atomic.Bool // see MarkAsFile
+
+	// Of a fused run that it leads, and whose frames overlap. The node's lock guards them.
+	pending         []*pendingFrame // the oldest first
+	deviceBusyUntil time.Time
 
 	opener  opener
 	slotsMu sync.Mutex
@@ -141,8 +145,12 @@ func (n *node) receive(b *buffers.Buffer) error {
 // handle gives a buffer to the element, after whatever must come before it.
 func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	p := n.pipeline
-	mustMove := n.needsHost(b) || n.needsCopy(b)
+	needsHost := n.needsHost(b)
+	mustMove := needsHost || n.needsCopy(b)
 	if p.dryRun != nil && n.isSink() {
+		if needsHost {
+			n.remarkMove(b.Surface())
+		}
 		p.dryRun.reached(n)
 		return nil
 	}
@@ -154,7 +162,7 @@ func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	if at.ended { // an element's own thread has pushed it after the stream's end
 		return nil
 	}
-	n.landBefore(at, b)
+	n.makeRoomFor(at, b)
 	n.adoptChanges()
 	n.startStream(at)
 	h, err := n.prepare(at, b)

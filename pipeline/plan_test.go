@@ -134,8 +134,8 @@ func TestStats(t *testing.T) {
 			return nil
 		}}
 		stats := run(t, build(t, chain{from, slow, end})).Stats()
-		const totals = `"frames":90,"dropped":10,"copies":0,"uploads":0,"downloads":0,"frame_downloads":0,` +
-			`"packets_lost":7,` +
+		const totals = `"frames":90,"dropped":10,"copies":0,"uploads":0,"downloads":0,` +
+			`"frame_uploads":0,"frame_downloads":0,"packets_lost":7,` +
 			`"reconnects":0,"latency_ms":{"p50":9.955,"p99":982.604}`
 		const want = `{` + totals + `,"sources":{"source0":{` + totals + `}},` +
 			`"elements":{"filter0":{"buffers":101,"time_ms":910,"counters":{"dropped":10}},` +

@@ -95,6 +95,7 @@ func (r *run) end(b *buffers.Buffer, h *Host) ([]tensor.Tensor, error) {
 	defer r.program.runs.Put(r)
 	if count := r.call.Transfers; count != (device.Transfers{}) {
 		h.Count(b.Stream, Uploads, count.Uploads)
+		h.Count(b.Stream, FrameUploads, count.FrameUploads)
 		h.Count(b.Stream, Downloads, count.Downloads)
 	}
 	if r.err != nil {

@@ -107,9 +107,9 @@ func (c *changes) take() []func() {
 }
 
 // adoptChanges runs between two buffers, with the node's lock held or, in a source, on its thread.
-// While frames are in flight, a change waits for the last of them to land.
+// While frames are pending on a device, a change waits for the last of them.
 func (n *node) adoptChanges() {
-	if len(n.flights) > 0 {
+	if len(n.pending) > 0 {
 		return
 	}
 	for _, change := range n.changes.take() {

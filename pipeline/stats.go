@@ -14,8 +14,9 @@ const (
 	PacketsLost = "packets_lost" // packets that never came, or came too late
 	Reconnects  = "reconnects"   // times that a source has connected again
 
-	Uploads        = "uploads"         // transfers to a device, of frames or tensors
+	Uploads        = "uploads"         // transfers of tensors to a device
 	Downloads      = "downloads"       // transfers of tensors from a device
+	FrameUploads   = "frame_uploads"   // uploads of frames, which the totals also count as uploads
 	FrameDownloads = "frame_downloads" // downloads of frames, which the totals also count as downloads and as copies
 )
 
@@ -44,6 +45,7 @@ type Totals struct {
 	Copies         int64 `json:"copies"`
 	Uploads        int64 `json:"uploads"`
 	Downloads      int64 `json:"downloads"`
+	FrameUploads   int64 `json:"frame_uploads"`
 	FrameDownloads int64 `json:"frame_downloads"`
 	PacketsLost    int64 `json:"packets_lost"`
 	Reconnects     int64 `json:"reconnects"`

@@ -57,7 +57,7 @@ func (n *node) receiveEvent(e streamEvent) {
 func (n *node) handleEvent(e streamEvent) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.land(0)
+	n.completeAllBut(0)
 	n.adoptChanges()
 	switch e.kind {
 	case streamStart:

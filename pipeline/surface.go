@@ -29,17 +29,14 @@ func (n *node) takesSurface(offers []allocator.Requirement) bool {
 	return err == nil
 }
 
-// needsHost reports whether a frame must leave its device as it enters the node, and if so tells the plan.
+// needsHost reports whether a frame must leave its device as it enters the node.
 func (n *node) needsHost(b *buffers.Buffer) bool {
 	surface := b.Surface()
 	if surface == nil || n.takesSurface(surface.Offers()) {
 		return false
 	}
-	if n.fusion != nil && b.Flags.Has(buffers.Repeated) || n.useOf(b) < Sampled {
-		return false
-	}
-	n.remarkMove(surface)
-	return true
+	skipsModel := n.fusion != nil && b.Flags.Has(buffers.Repeated)
+	return !skipsModel && n.useOf(b) >= Sampled
 }
 
 func (n *node) remarkMove(from buffers.Surface) {
@@ -107,7 +104,7 @@ func (n *node) surfacesHeld(size int, offers []allocator.Requirement) int {
 	case !n.takesSurface(offers):
 		return 0
 	case n.leadsFusion():
-		return n.rule.Holds + mostInFlight
+		return n.rule.Holds + mostPending
 	default:
 		return n.rule.Holds
 	}

@@ -41,6 +41,10 @@ func (p *Pipeline) beginTimeline() *recorder {
 			args := map[string]any{"name": "from " + n.name}
 			t.write(",", traceEvent{Name: "thread_name", Phase: "M", Thread: n.lane, Args: args})
 		}
+		if n.leadsFusion() && !n.fusion.needsTurn() {
+			args := map[string]any{"name": "the device of " + n.name}
+			t.write(",", traceEvent{Name: "thread_name", Phase: "M", Thread: n.deviceLane(), Args: args})
+		}
 	}
 	return t
 }
@@ -74,19 +78,28 @@ func (n *node) pause(b *buffers.Buffer) {
 	if t == nil || n.rule.has(Live) || n.fusion != nil && !n.leadsFusion() {
 		return
 	}
-	start, end := time.Duration(n.resumed.Load()), time.Since(t.began)
+	n.record(n.lane, t.began.Add(time.Duration(n.resumed.Load())), time.Now(), b)
+}
+
+// record writes a stretch of the node's work on a buffer, if there is a timeline.
+func (n *node) record(lane int, start, end time.Time, b *buffers.Buffer) {
+	t := n.pipeline.timeline
+	if t == nil || end.Sub(start) < shortestStretch {
+		return
+	}
 	e := traceEvent{
-		Name: n.name, Phase: "X", Thread: n.lane,
-		Start: float64(start) / 1e3, Duration: float64(end-start) / 1e3,
+		Name: n.name, Phase: "X", Thread: lane,
+		Start: float64(start.Sub(t.began)) / 1e3, Duration: float64(end.Sub(start)) / 1e3,
 		Args: map[string]any{"source": b.Source, "frame": b.Frame},
 	}
 	if n.fusion != nil && n != n.fusion.last() {
 		e.Name += " to " + n.fusion.last().name
 	}
-	if end-start >= shortestStretch {
-		t.write(",", e)
-	}
+	t.write(",", e)
 }
+
+// deviceLane returns the lane for what a fused run computes while its thread goes on. It follows the threads' lanes.
+func (n *node) deviceLane() int { return mostCounted + n.fusion.number }
 
 // shortestStretch leaves out what is only a call passing through.
 const shortestStretch = 2 * time.Microsecond

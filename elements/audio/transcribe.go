@@ -47,7 +47,7 @@ type Transcribe struct {
 	latest      buffers.Meta // where the last buffer was
 	heard       time.Time    // when it came
 	isAfterVAD  bool         // some buffer has had a voiceActivity
-	overloaded  int          // how many of the segment's samples are beyond loudestSample
+	overloaded  int          // by how many the latest samples beyond loudestSample outnumber the others
 	warnOfLag   sync.Once
 }
 
@@ -169,6 +169,7 @@ func (e *Transcribe) listen(b *buffers.Buffer, detected []buffers.Event) (err er
 func (e *Transcribe) checkScale(samples []float32) error {
 	for _, sample := range samples {
 		if max(sample, -sample) <= loudestSample {
+			e.overloaded = max(e.overloaded-1, 0) // so that rare spikes do not add up
 			continue
 		}
 		e.overloaded++

@@ -35,14 +35,14 @@ type decoder struct {
 	fieldOrder buffers.FieldOrder
 	options    decoderOptions
 	concealed  string // the sign of damage that was logged for the latest packet, if any
-	isDamaged  bool   // the next packet is known to be damaged, or predicted from one that was
-	isReported bool   // the pipeline knows what the context decodes on
+	latest     packetFacts
+	isReported bool // the pipeline knows what the context decodes on
 
 	// These are for going on from one device to the next: see fallback.go.
 	untried    []deviceName
 	passedOver []error // why each of the others is not used
 	replay     replay
-	lost       error // why no decoder is left
+	deviceErr  error // why no decoder is left
 }
 
 type decoderOptions struct {
@@ -56,7 +56,7 @@ type decoderOptions struct {
 	devices      deviceChoice
 	surfacesHeld surfaceDemand
 	isStill      bool // one picture is not worth a device's session
-	isAside      bool // its pictures are only compared, so the statistics do not tell of it
+	isUnreported bool // its pictures are only compared, so the statistics do not tell of it
 }
 
 // A picture is a decoded frame, with what the decoder alone knows of it.
@@ -102,7 +102,7 @@ func (d *decoder) newForKeys() (*decoder, error) {
 	o := d.options
 	o.threads, o.fast = 1, true
 	o.devices = deviceChoice{} // or it would take a second session, and a download of each
-	o.isAside = true
+	o.isUnreported = true
 	return openDecoder(parameters, o)
 }
 
@@ -150,11 +150,14 @@ func (d *decoder) open(a *acceleration) error {
 	})
 	if opened.failed() {
 		closeContext(c, memory)
-		return cmp.Or(opened.oversize(), fmt.Errorf("it has a header that the %s decoder refuses: %v", d.codec(), opened))
+		if err := opened.oversize(); err != nil {
+			return err
+		}
+		return fmt.Errorf("it has a header that the %s decoder refuses: %v", d.codec(), opened)
 	}
 	closeContext(d.context, d.memory)
 	d.context, d.memory = c, memory
-	d.isReported = d.options.isAside
+	d.isReported = d.options.isUnreported
 	return nil
 }
 
@@ -223,18 +226,27 @@ func (d *decoder) isQuickSync() bool {
 	return a != nil && a.device.kind == "qsv"
 }
 
-// decode lends emit each picture that a packet brings out. The serial number comes back with the packet's own.
-func (d *decoder) decode(p packet, serial int64, dts time.Duration, emit func(picture) error) error {
+// packetFacts is what a decoder is told of a packet.
+type packetFacts struct {
+	serial      int64 // it comes back with the packet's picture
+	dts         time.Duration
+	hasSettings bool // parameter sets, which later packets need
+	isDamaged   bool // it is known to be, or to be predicted from one that was
+}
+
+// decode lends emit each picture that a packet brings out.
+func (d *decoder) decode(p packet, facts packetFacts, emit func(picture) error) error {
+	d.latest = facts
 	// Every decoder carries pts through reordering, whatever its version.
-	p.av.pts, p.av.dts = C.int64_t(serial), C.int64_t(dts)
+	p.av.pts, p.av.dts = C.int64_t(facts.serial), C.int64_t(facts.dts)
 	if d.acceleration() != nil && d.options.devices.isAuto {
-		if err := d.replay.keep(p, serial); err != nil {
+		if err := d.replay.keep(p, facts); err != nil {
 			return err
 		}
 	}
 	err := d.sendOrFallBack(p.av, emit)
 	if errors.Is(err, errCorrupt) {
-		d.replay.noteCorrupt(serial)
+		d.replay.noteCorrupt(facts.serial)
 	}
 	return err
 }
@@ -267,6 +279,7 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 		d.options.host.InTurn(nil, decode)
 	} else { // it needs no core while it waits for its device
 		decode()
+		d.acceleration().noteSent(step)
 	}
 	for failures := 0; failures < mostFailures; {
 		if isSignOfDamage(step.logged) {
@@ -278,7 +291,7 @@ func (d *decoder) send(p *C.AVPacket, emit func(picture) error) error {
 		if err := step.oversize(); err != nil {
 			return err
 		}
-		if err := d.acceleration().check(step, isKey, d.isDamaged); err != nil {
+		if err := d.acceleration().check(step, isKey, d.latest.isDamaged); err != nil {
 			return err
 		}
 		switch {
@@ -358,5 +371,5 @@ func (d *decoder) takeSurface(frame *C.AVFrame) (*buffers.Buffer, error) {
 		return nil, refusalf("%v cannot be used: %v", a.device, err)
 	}
 	s.format = d.formatOf(frame, s.pixels)
-	return a.pool.lend(s), nil
+	return a.quota.lend(s), nil
 }

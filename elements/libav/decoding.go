@@ -185,18 +185,19 @@ func (d *decoding) decode(p packet, meta buffers.Meta, out pipeline.Output) erro
 	if d.lazy != nil {
 		return d.lazy.take(p, headers, deps, meta)
 	}
-	d.decoder.isDamaged = d.isDamaged(deps)
-	err := d.decoder.decode(p, deps.serial, meta.DTS, d.pusher(out))
+	err := d.decoder.decode(p, d.factsOf(headers, deps, meta.DTS), d.pusher(out))
 	if errors.Is(err, errCorrupt) && p.isHeader() {
 		return nil
 	}
 	return d.skipIfCorrupt(err, deps.serial)
 }
 
-// isDamaged reports whether a packet is known to be damaged, or predicted from one that was.
-func (d *decoding) isDamaged(deps dependencies) bool {
+func (d *decoding) factsOf(headers headerInfo, deps dependencies, dts time.Duration) packetFacts {
 	withItself := dependencies{serial: deps.serial + 1, oldest: deps.oldest}
-	return d.frames.damage.affects(withItself)
+	return packetFacts{
+		serial: deps.serial, dts: dts,
+		hasSettings: len(headers.settings) > 0, isDamaged: d.frames.damage.affects(withItself),
+	}
 }
 
 // headersOf returns what is known of a packet before it is decoded. Without a parser, that is only its key flag.
@@ -251,7 +252,7 @@ func (d *decoding) push(p picture, out pipeline.Output) error {
 	if p.copied {
 		d.host.Count(p.Stream, pipeline.Copies, 1)
 	}
-	err := spill(p.Buffer, d.host)
+	err := spill(p.Buffer, d.host, out)
 	if errors.Is(err, buffers.ErrCorruptSurface) {
 		d.skip(err, p.serial)
 		return nil

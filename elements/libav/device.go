@@ -142,7 +142,7 @@ func (n deviceName) checkNode() error {
 	case err == nil:
 		return file.Close()
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("no permission to open %s; add the user to the group that owns it, often render or video", path)
+		return fmt.Errorf("no permission to open %s; add the user to its group, which is often render", path)
 	case n.kind == "cuda": // its driver makes the file as it starts, and WSL has none
 		return nil
 	case errors.Is(err, fs.ErrNotExist):

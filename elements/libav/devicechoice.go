@@ -117,3 +117,6 @@ func (c deviceChoice) open(name deviceName) (*device, error) {
 	}
 	return o.device, o.err
 }
+
+// giveUp keeps auto from trying a device that has failed again, for the stream's later files.
+func (c deviceChoice) giveUp(name deviceName, failure error) { c.tried[name] = opening{err: failure} }

@@ -11,7 +11,7 @@ import (
 	"github.com/weft/weft/internal/interop"
 )
 
-func init() { interop.FFmpeg = hardwareDecoders{} }
+func init() { interop.Register(hardwareDecoders{}) }
 
 // hardwareDecoders is interop.Decoders.
 type hardwareDecoders struct{}

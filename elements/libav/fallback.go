@@ -10,7 +10,8 @@ import (
 )
 
 // A decoder tries the devices of its choice in turn, and with device=auto, software after them. It goes on to the next
-// when one refuses its stream or fails, whenever that is. No frame is lost, as the next is sent the packets again.
+// when one refuses its stream or fails to decode it. The next is sent the packets again from the last key frame, so no
+// frame is lost, unless that is too far back. A camera then goes on at its next key frame, and a file fails.
 
 // software is the statistics' name for decoding on the CPU.
 const software = "software"
@@ -38,7 +39,7 @@ func (d *decoder) openOn(name deviceName) error {
 	if err != nil {
 		return err
 	}
-	a := device.accelerate(d.parameters.codec_id, d.options.surfacesHeld)
+	a := device.accelerate(d.parameters.codec_id, d.options)
 	if a == nil {
 		return refusalf("FFmpeg cannot decode %s on %v", d.codec(), name)
 	}
@@ -51,18 +52,18 @@ func withAdvice(err error) error {
 
 // sendOrFallBack is send, but goes on to the next decoder if the device fails and the choice allows it.
 func (d *decoder) sendOrFallBack(p *C.AVPacket, emit func(picture) error) error {
-	if d.lost != nil { // what it still holds may never have been drawn
-		return d.lost
+	if d.deviceErr != nil { // what it still holds may never have been drawn
+		return d.deviceErr
 	}
 	err := d.send(p, emit)
 	for {
-		failure, hasFailed := err.(*deviceError) // not one that another element's error wraps
+		failure, hasFailed := err.(*deviceError) //nolint:errorlint // a wrapped one is of a frame that has left
 		if !hasFailed {
 			return err
 		}
-		d.lost = d.replace(failure)
-		if d.lost != nil {
-			return d.lost
+		d.deviceErr = d.replace(failure, emit)
+		if d.deviceErr != nil {
+			return d.deviceErr
 		}
 		err = d.sendAgain(emit)
 		if p == nil && (err == nil || errors.Is(err, errCorrupt)) {
@@ -72,14 +73,24 @@ func (d *decoder) sendOrFallBack(p *C.AVPacket, emit func(picture) error) error 
 }
 
 // replace opens the next decoder in place of one that has failed, or returns why the stream cannot go on.
-func (d *decoder) replace(failure *deviceError) error {
-	switch {
-	case !d.options.devices.isAuto:
+func (d *decoder) replace(failure *deviceError, emit func(picture) error) error {
+	if !d.options.devices.isAuto {
 		return withAdvice(failure)
-	case d.replay.isPartial:
+	}
+	if failure.isRefusal && d.replay.isPartial { // only this decoder can still give the last pictures of that group
+		d.acceleration().refused = ""
+		err := d.send(nil, emit)
+		if err != nil && !isInputFault(err) {
+			return err
+		}
+	}
+	losesFrames := d.replay.skipToKey()
+	if losesFrames && !d.options.live {
 		return fmt.Errorf("%w, and the last key frame is too far back to decode from again", failure)
-	case !failure.isRefusal:
+	}
+	if !failure.isRefusal {
 		d.options.host.Log().Warn("another decoder takes over", "cause", failure)
+		d.options.devices.giveUp(d.acceleration().device.deviceName, failure)
 	}
 	d.passedOver = append(d.passedOver, failure)
 	depth := d.context.has_b_frames
@@ -98,8 +109,8 @@ func (d *decoder) sendAgain(emit func(picture) error) (err error) {
 			d.replay.free()
 		}
 	}()
-	if first := d.replay.first; first != nil && !d.replay.has(first.serial) {
-		err := d.send(first.av, func(picture) error { return nil })
+	if settings := d.replay.settings; settings != nil {
+		err := d.send(settings.av, func(picture) error { return nil })
 		if err != nil && !errors.Is(err, errCorrupt) {
 			return err
 		}
@@ -111,7 +122,9 @@ func (d *decoder) sendAgain(emit func(picture) error) (err error) {
 		}
 		return emit(p)
 	}
-	for p := range d.replay.all() {
+	err = fmt.Errorf("%w: its key frame is too far back", errCorrupt) // if no packet is left
+	// Packets are dropped meanwhile, so they cannot be counted through.
+	for p, found := d.replay.after(0); found; p, found = d.replay.after(p.serial) {
 		err = d.send(p.av, emitNew)
 		if err != nil && !errors.Is(err, errCorrupt) {
 			break
@@ -149,7 +162,7 @@ func (d *decoder) report(isOnDevice bool) {
 func whyNoHardware(passedOver []error) string {
 	var causes []string
 	for _, err := range passedOver {
-		if _, wasOpened := err.(*deviceError); wasOpened {
+		if _, wasOpened := errors.AsType[*deviceError](err); wasOpened {
 			causes = append(causes, err.Error())
 		}
 	}

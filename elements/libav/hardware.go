@@ -51,16 +51,19 @@ type acceleration struct {
 	// surfacesHeld is pipeline.Output.SurfacesHeld.
 	surfacesHeld surfaceDemand
 
-	pool     *surfacePool // the latest
-	wasAsked bool         // the device has been offered the stream, in the present step of decoding
-	refused  string       // a description of the stream, once the device or FFmpeg has refused it
+	quota    *surfaceQuota // of the latest pool
+	wasAsked bool          // the device has been offered the stream, in the present step of decoding
+	excused  int           // failures of damaged packets, since one was last decoded
+	refused  string        // a description of the stream, once the device or FFmpeg has refused it
 }
 
 // accelerate returns nil if FFmpeg has no decoder for a codec on the device.
-func (d *device) accelerate(id C.enum_AVCodecID, held surfaceDemand) *acceleration {
+func (d *device) accelerate(id C.enum_AVCodecID, o decoderOptions) *acceleration {
+	quota := newSurfaceQuota(0)
+	quota.mayFallBack = o.live && o.devices.isAuto
 	for codec, format := range decodersOn(d.hardware) {
 		if codec.id == id {
-			return &acceleration{device: d, codec: codec, format: format, surfacesHeld: held, pool: newSurfacePool(0)}
+			return &acceleration{device: d, codec: codec, format: format, surfacesHeld: o.surfacesHeld, quota: quota}
 		}
 	}
 	return nil
@@ -102,7 +105,7 @@ func weftGetFormat(c *C.AVCodecContext, formats *C.enum_AVPixelFormat) C.enum_AV
 func (a *acceleration) sizePool(c *C.AVCodecContext) {
 	size := C.av_image_get_buffer_size(c.sw_pix_fmt, c.width, c.height, 1)
 	lent := min(a.surfacesHeld(int(size), a.device.offers()), a.device.mostLent())
-	a.pool = a.pool.next(lent)
+	a.quota = a.quota.next(lent)
 	if a.device.kind == "drm" { // its pool grows, unless it is given a size
 		return
 	}
@@ -144,6 +147,16 @@ func describeStream(c *C.AVCodecContext) string {
 // deviceFailures are the codes with which FFmpeg passes on an error of a driver. Bad data gives others.
 var deviceFailures = []C.int{-C.EIO, -C.ENOMEM, -C.ENODEV, -C.ENOSYS, C.AVERROR_EXTERNAL, C.AVERROR_UNKNOWN}
 
+// mostExcused is how many packets in a row may fail for being damaged, lest a lossy link hide a dead device.
+const mostExcused = 32
+
+// noteSent takes what came of sending a packet.
+func (a *acceleration) noteSent(step outcome) {
+	if !step.failed() {
+		a.excused = 0
+	}
+}
+
 // check returns the error for a step of decoding that the device has refused or failed in, and otherwise nil.
 // Hardware may also fail on a packet that is damaged, or predicted from one that was. That is not held against it.
 func (a *acceleration) check(step outcome, isKey, isDamaged bool) error {
@@ -157,10 +170,16 @@ func (a *acceleration) check(step outcome, isKey, isDamaged bool) error {
 		return refusalf("%v refuses %s: %v", a.device, a.refused, step)
 	case a.refused != "":
 		return refusalf("FFmpeg cannot decode %s on %v", a.refused, a.device)
-	case a.isToBlame(step, isKey) && !isDamaged:
+	case a.quota.failure.Load() != nil:
+		return a.quota.failure.Load()
+	case !a.isToBlame(step, isKey):
+		return nil
+	case isDamaged && a.excused < mostExcused:
+		a.excused++
+		return nil
+	default:
 		return a.device.failure(step)
 	}
-	return nil
 }
 
 // isToBlame tells the failure of a device from bad data.
@@ -179,7 +198,7 @@ func refusalf(format string, args ...any) error {
 	return &deviceError{text: fmt.Sprintf(format, args...), isRefusal: true}
 }
 
-func (d *device) failure(cause any) error {
+func (d *device) failure(cause any) *deviceError {
 	return &deviceError{text: fmt.Sprintf("%v has failed: %v", d, cause)}
 }
 

@@ -61,7 +61,7 @@ func (k *keyDecoder) decode(like *decoder, key *codedFrame, see func(*buffers.Bu
 
 func (k *keyDecoder) decodeAlone(p packet, emit func(picture) error) error {
 	defer k.decoder.restart()
-	err := k.decoder.decode(p, 0, noTime, emit)
+	err := k.decoder.decode(p, packetFacts{dts: noTime}, emit)
 	if err == nil {
 		err = k.decoder.drain(emit)
 	}

@@ -252,8 +252,9 @@ func (l *lazy) sendWhile(more func() bool) error {
 		if len(l.sent) > mostPending {
 			l.forget(l.sent[0])
 		}
-		l.decoder.isDamaged = l.isDamaged(f.deps) || f.lacksReferences
-		err := l.decoder.decode(f.packet, f.serial, f.dts, l.receive)
+		facts := l.factsOf(f.headerInfo, f.deps, f.dts)
+		facts.isDamaged = facts.isDamaged || f.lacksReferences
+		err := l.decoder.decode(f.packet, facts, l.receive)
 		f.free()
 		if f.lacksReferences && errors.Is(err, errCorrupt) {
 			continue

@@ -2,10 +2,7 @@
 
 package libav
 
-import (
-	"iter"
-	"slices"
-)
+import "slices"
 
 // A replay keeps the packets that another decoder would need, to go on from where a failed one has stopped. Those are
 // all from the latest key frame whose picture has come out. Pictures come out late, so a later key frame may be among
@@ -13,58 +10,45 @@ import (
 type replay struct {
 	packets []keptPacket
 	bytes   int
-	// isPartial says that a group was too long to keep, so that the packets do not reach back far enough.
+	// isPartial says that a group was too long to keep, so that the packets do not reach back to its key frame.
 	isPartial bool
-	// first is the stream's first key frame, which may be the only one with parameter sets.
-	first *keptPacket
+	// settings is the latest of the earlier packets that had parameter sets, as a stream may bring those only once.
+	settings *packet
 }
 
 type keptPacket struct {
 	packet
-	serial int64
+	packetFacts
 	isDone bool // its picture has come out, or it has been counted as corrupt
 }
 
 // keep borrows the next packet.
-func (r *replay) keep(p packet, serial int64) error {
-	if len(r.packets) >= mostHeld || r.bytes > mostHeldBytes {
-		r.dropBefore(len(r.packets))
+func (r *replay) keep(p packet, facts packetFacts) error {
+	for len(r.packets) >= mostHeld || r.bytes > mostHeldBytes {
+		r.dropBefore(1)
 		r.isPartial = true
 	}
 	kept, err := p.clone()
 	if err != nil {
 		return err
 	}
-	r.packets = append(r.packets, keptPacket{packet: kept, serial: serial})
+	r.packets = append(r.packets, keptPacket{packet: kept, packetFacts: facts})
 	r.bytes += len(p.bytes())
-	if r.first != nil || !p.isKey() {
-		return nil
-	}
-	first, err := p.clone()
-	if err == nil {
-		r.first = &keptPacket{packet: first, serial: serial}
-	}
-	return err
+	return nil
 }
 
-// all yields the packets in order. Those that it has passed may be dropped meanwhile.
-func (r *replay) all() iter.Seq[keptPacket] {
-	return func(yield func(keptPacket) bool) {
-		for i := 0; i < len(r.packets); {
-			p := r.packets[i]
-			if !yield(p) {
-				return
-			}
-			i = r.find(p.serial) + 1
-		}
+// after returns the first packet with a higher serial number.
+func (r *replay) after(serial int64) (p keptPacket, found bool) {
+	i := slices.IndexFunc(r.packets, func(p keptPacket) bool { return p.serial > serial })
+	if i < 0 {
+		return p, false
 	}
+	return r.packets[i], true
 }
 
 func (r *replay) find(serial int64) int {
 	return slices.IndexFunc(r.packets, func(p keptPacket) bool { return p.serial == serial })
 }
-
-func (r *replay) has(serial int64) bool { return r.find(serial) >= 0 }
 
 // isDone reports whether a packet's picture must not be emitted again.
 func (r *replay) isDone(serial int64) bool {
@@ -79,7 +63,7 @@ func (r *replay) noteCorrupt(serial int64) {
 	}
 }
 
-// noteShown takes a packet whose picture has come out.
+// noteShown takes a packet whose picture has come out. If that is a key frame, those before it are dropped.
 func (r *replay) noteShown(serial int64) {
 	i := r.find(serial)
 	if i < 0 {
@@ -92,12 +76,40 @@ func (r *replay) noteShown(serial int64) {
 	}
 }
 
+// skipToKey drops the packets that come before any key frame, if there are too few to decode them.
+// It reports whether that loses a picture.
+func (r *replay) skipToKey() (losesFrames bool) {
+	if !r.isPartial {
+		return false
+	}
+	end := slices.IndexFunc(r.packets, keptPacket.isKey)
+	if end < 0 {
+		end = len(r.packets)
+	}
+	losesFrames = slices.ContainsFunc(r.packets[:end], func(p keptPacket) bool { return !p.isDone })
+	r.dropBefore(end)
+	r.isPartial = false
+	return losesFrames
+}
+
 func (r *replay) dropBefore(end int) {
 	for _, p := range r.packets[:end] {
 		r.bytes -= len(p.bytes())
-		p.free()
+		if p.hasSettings {
+			r.dropSettings()
+			r.settings = &p.packet
+		} else {
+			p.free()
+		}
 	}
 	r.packets = slices.Delete(r.packets, 0, end)
+}
+
+func (r *replay) dropSettings() {
+	if r.settings != nil {
+		r.settings.free()
+		r.settings = nil
+	}
 }
 
 // restart is for a decoder that has been drained, and goes on from a key frame.
@@ -108,8 +120,5 @@ func (r *replay) restart() {
 
 func (r *replay) free() {
 	r.restart()
-	if r.first != nil {
-		r.first.free()
-		r.first = nil
-	}
+	r.dropSettings()
 }

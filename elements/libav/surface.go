@@ -16,14 +16,14 @@ import (
 
 // A surface is one of FFmpeg's hardware frames. It is a buffers.Surface, and an interop.Images.
 type surface struct {
-	frame        *C.AVFrame
-	device       *device
-	format       buffers.Format // of what is shown, once it is on the host
-	pixels       C.int          // FFmpeg's format for a download, which may need converting
-	modifier     uint64
-	newFrame     frameAllocator
-	pool         *surfacePool
-	isOneTooMany bool // for its pool to spare, so that it must not go downstream
+	frame       *C.AVFrame
+	device      *device
+	format      buffers.Format // of what is shown, once it is on the host
+	pixels      C.int          // FFmpeg's format for a download, which may need converting
+	modifier    uint64
+	newFrame    frameAllocator
+	quota       *surfaceQuota
+	isOverQuota bool // so it must not go downstream
 
 	mu             sync.Mutex
 	onHost, opencl mapping
@@ -122,7 +122,7 @@ func (s *surface) isPlain() bool {
 // Map implements buffers.Surface. VA-API and OpenCL map too, but by a hidden copy, or to memory that is slow to read.
 func (s *surface) Map() []buffers.Plane {
 	isVisible := s.device.kind == "drm" || s.device.kind == "videotoolbox"
-	if !isVisible || !s.isPlain() || s.isOneTooMany { // a mapping holds its surface
+	if !isVisible || !s.isPlain() || s.isOverQuota { // a mapping holds its surface
 		return nil
 	}
 	frame := s.mapOnce(&s.onHost, func(to *C.AVFrame) C.int {
@@ -203,12 +203,17 @@ const mostFailedSyncs = 16
 func (s *surface) explain(download outcome) error {
 	hasFailed := download.failed() || s.device.kind == "cuda" && download.logged != "" // FFmpeg only logs that one's
 	if !hasFailed {
-		s.pool.failedSyncs.Store(0)
+		s.quota.failedSyncs.Store(0)
 		return nil
 	}
 	// Intel's VA-API tells of bad data only when someone waits for the picture.
-	if strings.HasPrefix(download.logged, "Failed to sync surface") && s.pool.failedSyncs.Add(1) <= mostFailedSyncs {
+	if strings.HasPrefix(download.logged, "Failed to sync surface") && s.quota.failedSyncs.Add(1) <= mostFailedSyncs {
 		return fmt.Errorf("%w: %v", buffers.ErrCorruptSurface, download)
 	}
-	return s.device.failure(download)
+	failure := s.device.failure(download)
+	if !s.quota.mayFallBack {
+		return failure
+	}
+	s.quota.failure.CompareAndSwap(nil, failure)
+	return fmt.Errorf("%w: %v", buffers.ErrCorruptSurface, download)
 }

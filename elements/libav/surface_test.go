@@ -31,17 +31,17 @@ func TestALinearDRMFrameIsMapped(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.format = buffers.Format{Media: buffers.RawVideo, Pixels: buffers.NV12, Width: 8, Height: 4}
-	pool := newSurfacePool(1)
-	b := pool.lend(s)
+	quota := newSurfaceQuota(1)
+	b := quota.lend(s)
 	downloaded, err := b.MoveToHost()
 	if err != nil || downloaded || len(b.Planes) != 2 {
 		t.Fatalf("got %d planes, by a download: %v; %v", len(b.Planes), downloaded, err)
 	}
-	if got := append(bytes.Clone(b.Planes[0].Data), b.Planes[1].Data...); !bytes.Equal(got, data) || pool.hasRoom() {
+	if got := append(bytes.Clone(b.Planes[0].Data), b.Planes[1].Data...); !bytes.Equal(got, data) || quota.hasRoom() {
 		t.Errorf("got %q, or the mapping does not hold its surface", got)
 	}
 	b.Release()
-	if !pool.hasRoom() {
+	if !quota.hasRoom() {
 		t.Error("the surface is still held")
 	}
 }

@@ -27,7 +27,7 @@ type Upload struct {
 	device *device
 	shape  surfaceShape   // of the latest frame
 	pool   *C.AVBufferRef // for that shape; nil if the device cannot hold it
-	lent   *surfacePool
+	quota  *surfaceQuota
 }
 
 // A surfaceShape is what the surfaces of one pool have in common.
@@ -83,7 +83,7 @@ func (e *Upload) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if e.pool == nil {
 		return out.Push(b)
 	}
-	if !e.lent.hasRoom() {
+	if !e.quota.hasRoom() {
 		e.host.Count(b.Stream, spilledCounter, 1)
 		return out.Push(b)
 	}
@@ -91,13 +91,13 @@ func (e *Upload) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if err != nil {
 		return err
 	}
-	frame := e.lent.lend(s)
+	frame := e.quota.lend(s)
 	defer frame.Release()
 	frame.Inherit(b)
 	if frame.Format != b.Format {
 		frame.DeferConversion(b.Format)
 	}
-	e.host.Count(b.Stream, pipeline.Uploads, 1)
+	e.host.Count(b.Stream, pipeline.FrameUploads, 1)
 	return out.Push(frame)
 }
 
@@ -128,7 +128,7 @@ func (e *Upload) prepare(b *buffers.Buffer, out pipeline.Output) error {
 		return e.device.failure(started)
 	}
 	e.shape, e.pool = shape, pool
-	e.lent = newSurfacePool(out.SurfacesHeld(b.Size(), e.device.offers()))
+	e.quota = newSurfaceQuota(out.SurfacesHeld(b.Size(), e.device.offers()))
 	return nil
 }
 

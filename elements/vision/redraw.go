@@ -40,6 +40,7 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 			r.host.Remark("draws nothing: its work is done in the pass that samples the frame")
 		}
 	}
+	staysOnDevice := b.Surface() != nil && out.UseOf(b) < pipeline.Sampled
 	var frame *buffers.Buffer
 	switch {
 	case r.to == r.from:
@@ -47,7 +48,7 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 	case r.to.Color.Transfer != 0 && !hasSameLight(r.from.Color, r.to.Color):
 		const message = "it cannot make the HDR colorimetry %v from %v; ask for bt709, or for none"
 		return pipeline.Invalidf(message, r.to.Color, r.from)
-	case r.defers || !b.HasPixels() || b.Surface() != nil && out.UseOf(b) < pipeline.Sampled:
+	case r.defers, !b.HasPixels(), staysOnDevice:
 		frame = b
 		frame.DeferConversion(r.to)
 	default:

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/weft/weft/buffers"
-	"github.com/weft/weft/internal/picture"
-	"github.com/weft/weft/internal/rawframe"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -23,9 +21,10 @@ gives. On frames that the model did not see, boxes move on at their objects' spe
 
 // Track gives detections their identity, by a Kalman filter for each object and the likeliest pairing.
 type Track struct {
-	MinHits   int      `doc:"confirm an object once it is detected this many times in a row; 0 goes by time and by its scores" min:"0" live:"true"`
-	MaxAge    Interval `doc:"forget an object that is missed for longer than this time, or in more inferred frames than this number; if unset, 3s, and longer for one at rest" live:"true"`
-	Threshold float64  `doc:"the lowest score that starts a track; lower ones only continue one. At -1 it suits the detector's card" default:"-1" min:"-1" max:"1" live:"true"`
+	MinHits      int      `doc:"confirm an object once it is detected this many times in a row; 0 goes by time and by its scores" min:"0" live:"true"`
+	MaxAge       Interval `doc:"forget an object that is missed for longer than this time, or in more inferred frames than this number; if unset, 3s, and longer for one at rest" live:"true"`
+	Threshold    float64  `doc:"the lowest score that starts a track; lower ones only continue one. At -1 it suits the detector's card" default:"-1" min:"-1" max:"1" live:"true"`
+	IgnoreColors bool     `doc:"do not compare the colours of boxes, for which a frame that lies on a device is downloaded"`
 
 	host *pipeline.Host
 }
@@ -84,7 +83,12 @@ func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if b.Flags.Has(buffers.Repeated) && t.hasBegun {
 		t.repeat(b)
 	} else {
-		e.update(t, b)
+		colours := frameColours{frame: b, out: out, isIgnored: e.IgnoreColors}
+		e.update(t, b, &colours)
+		colours.release()
+		if colours.err != nil {
+			return colours.err
+		}
 	}
 	buffers.Attach(b, t.report)
 	return out.Push(b)
@@ -142,7 +146,7 @@ func (t *trackStream) repeat(b *buffers.Buffer) {
 const standstill = 500 * time.Millisecond
 
 // update matches an inferred frame's detections to the trajectories, and gives each its track.
-func (e *Track) update(t *trackStream, b *buffers.Buffer) {
+func (e *Track) update(t *trackStream, b *buffers.Buffer, colours *frameColours) {
 	if t.still > standstill {
 		t.halt(t.still)
 	}
@@ -155,7 +159,7 @@ func (e *Track) update(t *trackStream, b *buffers.Buffer) {
 	hints := hintsOf(b)
 	reported := len(b.Detections)
 	t.isFiltered = t.isFiltered || reported < hints.reported
-	sightings := e.sightingsOf(b, hints)
+	sightings := e.sightingsOf(b, hints, colours)
 	matches := t.update(sightings, t.moving+t.period)
 	t.moving, t.still, t.repeats = 0, 0, 0
 
@@ -179,14 +183,7 @@ func (e *Track) update(t *trackStream, b *buffers.Buffer) {
 }
 
 // sightingsOf weighs a frame's detections, and then the weak ones, which never start a track.
-func (e *Track) sightingsOf(b *buffers.Buffer, hints trackHints) []sighting {
-	var pixels *picture.Picture
-	// The element is Blind, so the frame has pixels only if they were decoded for something else, such as the model.
-	if view, err := rawframe.Picture(b); err == nil {
-		pixels = &view
-	} else if b.Surface() != nil {
-		e.host.Remark("does not compare the colours of boxes, as frames stay on their device")
-	}
+func (e *Track) sightingsOf(b *buffers.Buffer, hints trackHints, colours *frameColours) []sighting {
 	sightings := make([]sighting, 0, len(b.Detections)+len(hints.weak))
 	add := func(d *buffers.Detection, isWeak bool) {
 		const leastThreshold = 0.01 // so that a strength is finite
@@ -199,7 +196,7 @@ func (e *Track) sightingsOf(b *buffers.Buffer, hints trackHints) []sighting {
 			isFollowable: isFollowable(d),
 			mayStart:     !isWeak && d.Score >= threshold,
 			strength:     float64(max(d.Score, leastThreshold) / max(threshold, leastThreshold)),
-			pixels:       pixels,
+			frame:        colours,
 		})
 	}
 	for i := range b.Detections {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/boxes/nearby"
-	"github.com/weft/weft/internal/picture"
 )
 
 // A tracker follows the objects of one source, from one inferred frame to the next.
@@ -30,8 +29,8 @@ type sighting struct {
 	strength               float64 // its score, over the one that starts a track
 	crowding               float64 // from 0 to 1, how much it coincides with another object of its kind
 
-	pixels  *picture.Picture // of its frame, or nil
-	colours *colourBands     // once they have been needed
+	frame   *frameColours
+	colours *colourBands // once they have been needed
 }
 
 // isFaint reports whether the score is far below the one that starts a track.
@@ -39,8 +38,8 @@ func (s *sighting) isFaint() bool { return s.strength < 0.7 }
 
 // appearance reads the pixels only now, since most weak sightings are near no object.
 func (s *sighting) appearance() appearance {
-	if s.colours == nil && s.pixels != nil {
-		s.colours = coloursOf(s.pixels, s.Box)
+	if s.colours == nil && s.frame.pixels() != nil {
+		s.colours = coloursOf(s.frame.pixels(), s.Box)
 	}
 	return appearance{s.colours, s.Embedding}
 }

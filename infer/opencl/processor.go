@@ -26,8 +26,8 @@ func (p *processor) Start() error {
 	if _, err := fmt.Sscanf(p.version, "OpenCL %d.%d", &major, &minor); err != nil || major == 1 && minor < 2 {
 		return fmt.Errorf("it needs OpenCL 1.2 or later, but %s has %q", p.name, p.version)
 	}
-	if p.readsVAAPI && interop.FFmpeg != nil { // a camera that is decoded there may come at any time
-		p.context = handle(interop.FFmpeg.SharedContext(uintptr(p.id)))
+	if p.readsVAAPI && interop.FFmpeg() != nil { // a camera that is decoded there may come at any time
+		p.context = handle(interop.FFmpeg().SharedContext(uintptr(p.id)))
 	}
 	var s status
 	if p.context == 0 {

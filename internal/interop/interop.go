@@ -33,5 +33,10 @@ type Decoder struct {
 	Err    error    // why it cannot be used
 }
 
-// FFmpeg is set as elements/libav starts. It is nil in a program without that.
-var FFmpeg Decoders
+var registered Decoders
+
+// Register is called from the init of elements/libav.
+func Register(d Decoders) { registered = d }
+
+// FFmpeg returns the decoders, or nil in a program without elements/libav.
+func FFmpeg() Decoders { return registered }

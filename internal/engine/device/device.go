@@ -67,7 +67,15 @@ type Program interface {
 }
 
 // Transfers counts what has crossed between the host's memory and a device's.
-type Transfers struct{ Uploads, Downloads int }
+// An upload that has a frame in it counts under FrameUploads alone.
+type Transfers struct{ Uploads, FrameUploads, Downloads int }
+
+// Add adds another count.
+func (t *Transfers) Add(other Transfers) {
+	t.Uploads += other.Uploads
+	t.FrameUploads += other.FrameUploads
+	t.Downloads += other.Downloads
+}
 
 // A Transferrer is a Program that has some of its work done in a device's own memory.
 type Transferrer interface {

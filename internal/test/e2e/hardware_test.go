@@ -169,13 +169,8 @@ func TestAutoLosesNoFrameWhenTheDeviceFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t)
 			clip := d.writeMoving(name, "160x90", options)
-			if name == "once.h264" { // only its first key frame keeps the parameter sets
-				const startOfSEI = "\x00\x00\x01\x06"
-				sets, rest, _ := strings.Cut(d.read(name), startOfSEI)
-				if strings.Count(rest, sets) != 2 {
-					t.Fatal("the later key frames have other parameter sets")
-				}
-				d.write(name, sets+startOfSEI+strings.ReplaceAll(rest, sets, ""))
+			if name == "once.h264" {
+				d.write(name, d.withSetsOnce(name))
 			}
 			for _, after := range []int{-1, 1, 9, 10, 11, 13, 22, clipFrames - 1} {
 				gpu := mockva.Device{Clips: []string{clip}, FailDecodingAfter: after}.Start(t)
@@ -187,6 +182,53 @@ func TestAutoLosesNoFrameWhenTheDeviceFails(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAutoGoesOnWithTheLatestParameterSets(t *testing.T) {
+	d := newDesk(t)
+	clips := []string{
+		d.writeMoving("small.h264", "160x90", withBFrames), d.writeMoving("big.h264", "320x180", withBFrames),
+	}
+	d.write("both.h264", d.withSetsOnce("small.h264")+d.withSetsOnce("big.h264"))
+	gpu := mockva.Device{Clips: clips, FailDecodingAfter: 28, FailsOnlyWidth: 320}.Start(t)
+	const line = "filesrc location=both.h264 ! decodebin device=auto:NODE" + toPlainI420 + "got.yuv"
+	d.launchOn(gpu, line).exits(0, "takes over")
+	d.wantAsInSoftware("got.yuv", "both.h264", toPlainI420)
+}
+
+// withSetsOnce returns a bare stream in which only the first key frame keeps the parameter sets.
+func (d desk) withSetsOnce(name string) string {
+	const startOfSEI = "\x00\x00\x01\x06"
+	sets, rest, _ := strings.Cut(d.read(name), startOfSEI)
+	if strings.Count(rest, sets) != 2 {
+		d.Fatal("the later key frames have other parameter sets")
+	}
+	return sets + startOfSEI + strings.ReplaceAll(rest, sets, "")
+}
+
+func TestAutoAfterAGroupTooLongToKeep(t *testing.T) {
+	d := newDesk(t)
+	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2=s=32x32 -frames:v 2100 "+
+		"-c:v libx264 -g 9999 -sc_threshold 0 long.h264")
+	clips := []string{d.path("long.h264"), d.writeMoving("big.h264", "320x180", withBFrames)}
+	d.write("both.h264", d.read("long.h264")+d.read("big.h264"))
+	const line = "filesrc location=both.h264 ! decodebin device=auto:NODE" + toPlainI420 + "got.yuv"
+	d.launchOn(mockva.Device{Clips: clips, MaxWidth: 200}.Start(t), line).exits(0)
+	d.wantAsInSoftware("got.yuv", "both.h264", toPlainI420)
+	d.launchOn(mockva.Device{Clips: clips, FailDecodingAfter: 2080}.Start(t), line).exits(1, "too far back")
+}
+
+func TestAFailedDownloadIsNeverASilentLoss(t *testing.T) {
+	d := newDesk(t)
+	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2=s=160x90:r=400 -frames:v 200 "+withBFrames+" long.mp4")
+	gpu := mockva.Device{Clips: []string{d.path("long.mp4")}, FailDownloadsAfter: -1}.Start(t)
+	const line = "filesrc location=long.mp4 ! decodebin device=auto:NODE ! queue ! identity sync=true ! "
+	d.launchOn(gpu, line+"filesink location=/dev/null").exits(1, "has failed")
+	d.launchOn(gpu, line+"fakesink").exits(0) // past the quota too, nothing is downloaded for nobody
+	if s := d.stats(); s.Frames != 200 || s.FrameDownloads != 0 {
+		t.Errorf("the statistics are %+v", s)
+	}
+	d.wantNothingLeft(gpu)
 }
 
 func TestANamedDeviceThatFailsEndsOneStream(t *testing.T) {
@@ -320,25 +362,31 @@ func TestThePoolOfSurfacesSuitsWhatHoldsThem(t *testing.T) {
 	}
 }
 
-func TestACameraOnHardware(t *testing.T) {
-	d := newDesk(t)
-	d.writeClip()
-	d.writeDetector()
-	gpu := mockva.Device{Clips: []string{d.path("clip.mp4")}, FailDecodingAfter: 25}.Start(t)
-	port := testenv.FreePort(t)
-	const line = "udpsrc name=camera address=127.0.0.1 port=%d ! rtph264depay ! avdec_h264 device=auto:NODE"
-	receiver := d.launchOn(gpu, fmt.Sprintf(line, port)+detect).start()
-	const sender = "pipe-launch filesrc location=clip.mp4 ! qtdemux ! rtph264pay ! udpsink host=127.0.0.1 port=%d"
-	receiver.until("went on in software", func() bool {
-		d.command(fmt.Sprintf(sender, port)).exits(0)
-		return receiver.stderr.has("another decoder takes over")
-	})
-	receiver.signal(syscall.SIGINT).exits(0)
-	s := d.stats().Sources["camera"]
-	if s.Decoder != "software" || s.FrameDownloads == 0 || s.Frames <= s.FrameDownloads {
-		t.Errorf("the statistics are %+v", s)
+func TestACameraGoesOnInSoftware(t *testing.T) {
+	for name, device := range map[string]mockva.Device{
+		"decoding fails": {FailDecodingAfter: 25}, "downloads fail": {FailDownloadsAfter: 15},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			d.writeClip()
+			d.writeDetector()
+			device.Clips = []string{d.path("clip.mp4")}
+			gpu, port := device.Start(t), testenv.FreePort(t)
+			const line = "udpsrc name=camera address=127.0.0.1 port=%d ! rtph264depay ! avdec_h264 device=auto:NODE"
+			receiver := d.launchOn(gpu, fmt.Sprintf(line, port)+detect).start()
+			const sender = "pipe-launch filesrc location=clip.mp4 ! qtdemux ! rtph264pay ! udpsink host=127.0.0.1 port="
+			receiver.until("went on in software", func() bool {
+				d.command(fmt.Sprint(sender, port)).exits(0)
+				return receiver.stderr.has("another decoder takes over")
+			})
+			receiver.signal(syscall.SIGINT).exits(0)
+			s := d.stats().Sources["camera"]
+			if s.Decoder != "software" || s.FrameDownloads == 0 || s.Frames <= s.FrameDownloads {
+				t.Errorf("the statistics are %+v", s)
+			}
+			d.wantNothingLeft(gpu)
+		})
 	}
-	d.wantNothingLeft(gpu)
 }
 
 func TestPhotosNeedNoDevice(t *testing.T) {
@@ -402,7 +450,7 @@ func TestRealHardwareDecoders(t *testing.T) {
 	d := newDesk(t)
 	var missing []string
 	found := 0
-	for _, decoder := range interop.FFmpeg.List() {
+	for _, decoder := range interop.FFmpeg().List() {
 		if decoder.Err != nil {
 			missing = append(missing, fmt.Sprintf("%s: %v", decoder.Name, decoder.Err))
 			continue

@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 	pipeline.Register[script]("script", "Pushes the frames that a test gives it.")
 	pipeline.Register[tensorLog]("tensorlog", "Notes tensors, and reads no pixels.")
 	pipeline.Register[pixelLog]("pixellog", "Notes pixels.")
+	pipeline.Register[boxLog]("boxlog", "Notes detections, and reads no pixels.")
 	pipeline.Register[hoarder]("hoarder", "Retains every frame, and reads no pixels.")
 	goleak.VerifyTestMain(m)
 }
@@ -61,6 +62,8 @@ type log struct {
 	frames  map[string][]int64
 	tensors map[string][][]float32
 	pixels  map[string][][]byte
+
+	detections [][]buffers.Detection // of all streams
 }
 
 // isCloseTo allows for the last bits of a tensor, which on the CPU depend on a frame's strides.
@@ -77,7 +80,7 @@ var sinkNames = []string{"x", "y", "z"}
 func newBench(frames map[string][]*buffers.Buffer) *bench {
 	b := &bench{frames: frames, logs: map[string]*log{}}
 	for _, name := range sinkNames {
-		b.logs[name] = &log{map[string][]int64{}, map[string][][]float32{}, map[string][][]byte{}}
+		b.logs[name] = &log{frames: map[string][]int64{}, tensors: map[string][][]float32{}, pixels: map[string][][]byte{}}
 	}
 	return b
 }
@@ -176,6 +179,15 @@ func (l *pixelLog) Consume(b *buffers.Buffer) error {
 		}
 	}
 	l.log.pixels[b.Source] = append(l.log.pixels[b.Source], packed)
+	return nil
+}
+
+type boxLog struct{ logger }
+
+func (*boxLog) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Blind} }
+
+func (l *boxLog) Consume(b *buffers.Buffer) error {
+	l.log.detections = append(l.log.detections, b.Detections)
 	return nil
 }
 

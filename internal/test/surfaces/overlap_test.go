@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/weft/weft/internal/engine/device"
 	"github.com/weft/weft/internal/engine/graph"
 	"github.com/weft/weft/internal/engine/onnx/onnxtest"
+	"github.com/weft/weft/pipeline"
 )
 
 // A gpu computes on the CPU, and lets a test stand in the middle of each run.
@@ -154,7 +156,7 @@ func meter(t *testing.T) string {
 		"head": {"type": "boxes", "scores": 0, "boxes": 1}}`)
 }
 
-// Streams, files, repeated frames and changes by Set all keep their places among frames that are in flight.
+// Streams, files, repeated frames and changes by Set all keep their places among pending frames.
 func TestOverlapChangesNoResult(t *testing.T) {
 	model, name := meter(t), idleGPU()
 	rapid.Check(t, func(t *rapid.T) {
@@ -226,5 +228,34 @@ func TestAFailedRunEndsItsStream(t *testing.T) {
 		if max(first, second) != 20 || min(first, second) > 4 || held != 0 {
 			t.Errorf("the streams have given %d and %d frames, and %d are still held", first, second, held)
 		}
+	}
+}
+
+// A frame that left the queue while the device was full could not be replaced by a newer one.
+func TestACamerasFramesWaitInTheQueueWhileTheDeviceIsFull(t *testing.T) {
+	var p *pipeline.Pipeline
+	var taken int64
+	isRead := make(chan struct{})
+	name := newGPU(func(run int) error {
+		if run == 0 {
+			for p.Stats().Elements["queue0"].Buffers < 10 {
+				time.Sleep(time.Millisecond)
+			}
+			taken = p.Stats().Elements["run"].Buffers
+			close(isRead)
+		}
+		<-isRead
+		return nil
+	})
+	const camera = "videotestsrc is-live=true num-buffers=12 ! video/x-raw,width=64,height=48,framerate=100/1"
+	p = parse(t, camera+" ! preprocess name=run ! infer model="+meter(t)+" device="+name+" ! nms ! fakesink")
+	var timeline strings.Builder
+	p.Timeline = &timeline
+	if err := p.Run(t.Context()); err != nil || taken > 2 {
+		t.Errorf("%d frames had left the queue: %v", taken, err)
+	}
+	text := timeline.String()
+	if !strings.Contains(text, "the device of run") || !strings.Contains(text, "run to nms0") {
+		t.Errorf("the timeline is %s", text)
 	}
 }

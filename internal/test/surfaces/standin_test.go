@@ -34,7 +34,9 @@ func (c *card) hold(frames []*buffers.Buffer) (surfaces []*buffers.Buffer) {
 	for i, frame := range frames {
 		c.held.Add(1)
 		release := func() { c.held.Add(-1) }
-		surfaces = append(surfaces, buffers.FromSurface(frame.Format, cardSurface{c, i, frame}, release))
+		surface := buffers.FromSurface(frame.Format, cardSurface{c, i, frame}, release)
+		surface.Detections = frame.Detections
+		surfaces = append(surfaces, surface)
 	}
 	return surfaces
 }
@@ -91,11 +93,7 @@ func TestAMappedFrameIsNotDrawnOn(t *testing.T) {
 	for _, b := range frames {
 		b.Detections = []buffers.Detection{{Label: "cat", Box: buffers.Box{Width: 20, Height: 20}}}
 	}
-	surfaces := c.hold(frames)
-	for i, b := range surfaces {
-		b.Detections = frames[i].Detections
-	}
-	drawn, _ := mustRun(t, surfaces, "overlay ! pixellog name=x")
+	drawn, _ := mustRun(t, c.hold(frames), "overlay ! pixellog name=x")
 	after, _ := mustRun(t, frames, "pixellog name=x")
 	clean, _ := mustRun(t, noises(2), "pixellog name=x")
 	if !reflect.DeepEqual(after.logs, clean.logs) || reflect.DeepEqual(drawn.logs, clean.logs) {
@@ -120,6 +118,48 @@ func TestADeviceThatFailsEndsOnlyItsStream(t *testing.T) {
 		}
 		if held := bad.held.Load() + good.held.Load(); held != 0 {
 			t.Errorf("%s: %d surfaces are still held", rest, held)
+		}
+	}
+}
+
+// Two people meet and turn back, which only their colours can tell from crossing.
+func TestTracksAreTheSameOnADevice(t *testing.T) {
+	scene := func() (frames []*buffers.Buffer) {
+		for i := range 21 {
+			b := noise(buffers.Format{Pixels: buffers.I420, Width: 200, Height: 60}, 0)
+			gap := float32(8*max(10-i, i-10) + 1)
+			for side, x := range []float32{90 - gap, 90 + gap} {
+				box := buffers.Box{X: x, Y: 10, Width: 20, Height: 40}
+				b.Detections = append(b.Detections, buffers.Detection{Label: "person", Score: 0.9, Box: box})
+				paintBox(b, box, byte(40+170*side))
+			}
+			frames = append(frames, b)
+		}
+		return frames
+	}
+	tracks := func(frames []*buffers.Buffer, track string) (all [][]buffers.Detection, downloads int64) {
+		b, p := mustRun(t, frames, track+" ! boxlog name=x")
+		return b.logs["x"].detections, p.Stats().FrameDownloads
+	}
+	want, _ := tracks(scene(), "track")
+	if got, downloads := tracks((&card{}).hold(scene()), "track"); !reflect.DeepEqual(got, want) || downloads == 0 {
+		t.Errorf("after %d downloads, got %v, want %v", downloads, got, want)
+	}
+	if _, downloads := tracks((&card{}).hold(scene()), "track ignore-colors=true"); downloads != 0 {
+		t.Errorf("there were %d downloads with colours ignored", downloads)
+	}
+	if _, downloads := tracks((&card{}).hold(noises(5)), "track"); downloads != 0 {
+		t.Errorf("there were %d downloads of frames with no box", downloads)
+	}
+}
+
+func paintBox(b *buffers.Buffer, box buffers.Box, level byte) {
+	for i, plane := range b.Planes {
+		shift := min(i, 1)
+		for y := int(box.Y) >> shift; y < int(box.Y+box.Height)>>shift; y++ {
+			for x := int(box.X) >> shift; x < int(box.X+box.Width)>>shift; x++ {
+				plane.Data[y*plane.Stride+x] = level
+			}
 		}
 	}
 }

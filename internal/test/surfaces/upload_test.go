@@ -67,7 +67,7 @@ func TestEachFrameIsDownloadedOnceForAllItsReaders(t *testing.T) {
 			}
 		}
 		s := p.Stats()
-		if uploaded := s.Elements["upload0"].Counters["uploads"]; s.FrameDownloads != uploaded {
+		if uploaded := s.Elements["upload0"].Counters["frame_uploads"]; s.FrameDownloads != uploaded {
 			t.Fatalf("%s: %d frames were uploaded, and %d downloaded", line, uploaded, s.FrameDownloads)
 		}
 	})
@@ -96,7 +96,7 @@ func TestTransfersAreOnlyThoseThatAreNeeded(t *testing.T) {
 	} {
 		_, p := mustRun(t, noises(frames), "upload ! "+want.line)
 		s := p.Stats()
-		uploads := s.Elements["upload0"].Counters["uploads"]
+		uploads := s.Elements["upload0"].Counters["frame_uploads"]
 		if uploads != want.uploads || s.FrameDownloads != want.downloads || s.Copies != want.downloads {
 			t.Errorf("%d uploads, %d downloads and %d copies, want %v", uploads, s.FrameDownloads, s.Copies, want)
 		}
@@ -118,7 +118,7 @@ func TestHoldingTooManySurfaces(t *testing.T) {
 	want, _ := mustRun(t, frames, "pixellog name=x")
 	got, p := mustRun(t, frames, "upload ! hoarder ! pixellog name=x")
 	counted := p.Stats().Elements["upload0"].Counters
-	if !reflect.DeepEqual(got.logs, want.logs) || counted["uploads"] != 1 || counted["spilled"] != 9 {
+	if !reflect.DeepEqual(got.logs, want.logs) || counted["frame_uploads"] != 1 || counted["spilled"] != 9 {
 		t.Errorf("the frames differ, or upload has counted %v", counted)
 	}
 

@@ -57,7 +57,7 @@ func Command() *cobra.Command {
 			return out.Flush()
 		},
 	}
-	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models, and the hardware decoders")
+	command.Flags().BoolVar(&devices, "devices", false, "list the devices that can run models or decode video")
 	command.Flags().BoolVar(&checks, "check", false,
 		"with --devices: decode made clips on each hardware decoder, or on those named, and compare with software")
 	cameras.addFlags(command.Flags())

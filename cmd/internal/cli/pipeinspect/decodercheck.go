@@ -73,10 +73,10 @@ func checkDecoders(ctx context.Context, out io.Writer, names []string) error {
 }
 
 func availableDecoders() (names []string) {
-	if interop.FFmpeg == nil {
+	if interop.FFmpeg() == nil {
 		return nil
 	}
-	for _, d := range interop.FFmpeg.List() {
+	for _, d := range interop.FFmpeg().List() {
 		if d.Err == nil {
 			names = append(names, d.Name)
 		}
@@ -112,9 +112,10 @@ func compareDecoding(ctx context.Context, clip, device string, want []uint32) er
 	return nil
 }
 
-// decodedChecksums returns one for each frame. They are of its colours, since decoders lay their planes out differently.
+// decodedChecksums returns one for each frame. It is of the colours, as decoders lay their planes out differently.
 func decodedChecksums(ctx context.Context, clip, device string) (sums []uint32, err error) {
-	p, err := pipeline.Parse("filesrc location=" + pipeline.Quote(clip) + " ! decodebin device=" + pipeline.Quote(device))
+	line := "filesrc location=" + pipeline.Quote(clip) + " ! decodebin device=" + pipeline.Quote(device)
+	p, err := pipeline.Parse(line)
 	if err != nil {
 		return nil, err
 	}

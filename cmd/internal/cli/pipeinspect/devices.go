@@ -18,11 +18,11 @@ func listDevices(out io.Writer) {
 		}
 		fmt.Fprintln(out, strings.Join(found, "\n"))
 	}
-	if interop.FFmpeg == nil {
+	if interop.FFmpeg() == nil {
 		return
 	}
 	fmt.Fprintln(out, "\nFor decoding (decodebin device=...):")
-	for _, d := range interop.FFmpeg.List() {
+	for _, d := range interop.FFmpeg().List() {
 		if d.Err != nil {
 			fmt.Fprintf(out, "%s\tnot available: %v\n", d.Name, d.Err)
 		} else {

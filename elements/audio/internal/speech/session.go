@@ -94,8 +94,7 @@ func (s *Session) Step() error {
 // TakeTransfers returns those to and from a device since it was last called.
 func (s *Session) TakeTransfers() (count device.Transfers) {
 	for _, call := range []*engine.Call{&s.firstCall, &s.nextCall} {
-		count.Uploads += call.Transfers.Uploads
-		count.Downloads += call.Transfers.Downloads
+		count.Add(call.Transfers)
 		call.Transfers = device.Transfers{}
 	}
 	return count

@@ -85,7 +85,7 @@ func (p *program) Summary() device.Summary {
 		return s
 	}
 	if d.Unified {
-		s.Notes = []string{"the device reads the frame where it lies; only its description is uploaded"}
+		s.Notes = []string{"the device reads a frame in host memory where it lies; only its description is uploaded"}
 	} else {
 		const note = "a frame in host memory is uploaded once, as it is, and the device turns, scales and converts it"
 		s.Notes = []string{note}
@@ -129,8 +129,7 @@ func (p *program) run(inputs, outputs []array.Array, times []time.Duration, coun
 		return err
 	}
 	if count != nil {
-		count.Uploads += r.transfers.Uploads
-		count.Downloads += r.transfers.Downloads
+		count.Add(r.transfers)
 	}
 	p.idle.Put(r)
 	return nil

@@ -33,7 +33,11 @@ func (r *runner) upload(p *program, inputs []array.Array) error {
 	if err := r.stageFrames(p, inputs); err != nil {
 		return err
 	}
-	r.transfers.Uploads++ // its pieces count as one
+	if size > p.InputBytes { // its pieces count as one
+		r.transfers.FrameUploads++
+	} else {
+		r.transfers.Uploads++
+	}
 	return r.send(size)
 }
 
