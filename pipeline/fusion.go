@@ -95,7 +95,7 @@ func (p *program) prepare(incoming []array.Type) (attached []array.Type, known b
 	if err != nil || !known {
 		return nil, false, err
 	}
-	return v.program.Outputs()[v.attached:v.counts], true, nil
+	return slices.Clone(v.program.Outputs()[v.attached:v.counts]), true, nil
 }
 
 // trace has each member add its work on the tensors of each part, which it replaces.

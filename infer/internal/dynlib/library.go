@@ -4,6 +4,7 @@ package dynlib
 
 import (
 	"reflect"
+	"runtime"
 
 	"github.com/ebitengine/purego"
 )
@@ -13,6 +14,8 @@ type Library uintptr
 
 // Open loads a library, by its path or from wherever the system looks for them.
 func Open(name string) (Library, error) {
+	runtime.LockOSThread() // the reason for a failure is kept for each thread, and fetched by a second call
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(name, purego.RTLD_NOW)
 	return Library(handle), err
 }
