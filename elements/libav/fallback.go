@@ -171,3 +171,6 @@ func whyNoHardware(passedOver []error) string {
 	}
 	return strings.Join(causes, "; ")
 }
+
+// acceleration returns nil for a decoder in software.
+func (d *decoder) acceleration() *acceleration { return d.memory.acceleration }

@@ -73,7 +73,8 @@ func TestStats(t *testing.T) {
 	d.command("pipe-launch --stats stats.json" + threeFrames).exits(0)
 	var fields map[string]any
 	d.must(json.Unmarshal([]byte(d.read("stats.json")), &fields))
-	const want = "[copies downloads dropped elements frames latency_ms packets_lost reconnects sources uploads]"
+	const want = "[copies downloads dropped elements frame_downloads frame_uploads frames " +
+		"latency_ms packets_lost reconnects sources uploads]"
 	if got := fmt.Sprint(slices.Sorted(maps.Keys(fields))); got != want {
 		t.Errorf("the keys are %s, want %s", got, want)
 	}

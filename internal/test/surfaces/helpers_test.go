@@ -80,7 +80,9 @@ var sinkNames = []string{"x", "y", "z"}
 func newBench(frames map[string][]*buffers.Buffer) *bench {
 	b := &bench{frames: frames, logs: map[string]*log{}}
 	for _, name := range sinkNames {
-		b.logs[name] = &log{frames: map[string][]int64{}, tensors: map[string][][]float32{}, pixels: map[string][][]byte{}}
+		b.logs[name] = &log{
+			frames: map[string][]int64{}, tensors: map[string][][]float32{}, pixels: map[string][][]byte{},
+		}
 	}
 	return b
 }
