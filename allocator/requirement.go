@@ -44,6 +44,9 @@ type Requirement struct {
 	Device     string // in the Device domain, the kind of device, such as "opencl"
 }
 
+// Anywhere is for a party that takes a frame wherever it lies, and moves it to the host only if it comes to read it.
+var Anywhere = []Requirement{{}, {Domain: Device}}
+
 func (r Requirement) domain() Domain { return cmp.Or(r.Domain, Host|Shared) }
 
 func (r Requirement) String() string {

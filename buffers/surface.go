@@ -21,8 +21,8 @@ type Surface interface {
 	Download() (*Buffer, error)
 }
 
-// ErrCorruptSurface is the cause of a download's error if the device has only then found that it could not decode the
-// frame. The pipeline drops that frame and counts it, and the stream goes on.
+// ErrCorruptSurface is the cause of a download's error if the frame is lost and its stream is not: the device has only
+// then found the data bad, or it has failed and another will take over. The pipeline skips the frame, and counts it.
 var ErrCorruptSurface = errors.New("the device could not decode the frame")
 
 // A deviceFrame is what all the buffers of one surface share.

@@ -11,6 +11,7 @@ import (
 
 // call runs one of the element's methods, for a stream or, if that is nil, for all that the element serves.
 // It times the method, turns a panic into an error, and fails whatever an error is about.
+// The one exception is a frame that its device turns out not to have decoded, which is only skipped.
 // The caller holds the node's lock.
 func (h *Host) call(s *stream, method func() error) error {
 	n := h.node
@@ -26,7 +27,7 @@ func (h *Host) call(s *stream, method func() error) error {
 	n.busy.Add(int64(time.Since(start)))
 	h.serving.Store(h.stream.Load())
 	if errors.Is(err, buffers.ErrCorruptSurface) {
-		n.count(s, Corrupt, 1)
+		h.noteCorrupt(s, err)
 		return nil
 	}
 	if err != nil {

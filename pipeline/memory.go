@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -131,7 +132,14 @@ func meets(b *buffers.Buffer, r allocator.Requirement) bool {
 
 // moveFrame puts a frame in memory that suits the element and what follows, once its node has found that it must.
 func (o Output) moveFrame(b *buffers.Buffer) error {
-	if err := o.MakeReadable(b); err != nil {
+	err := o.host.MakeReadable(b)
+	bringsEvents := len(b.Events) > 0 && o.host.node.rule.readsEvents()
+	if errors.Is(err, buffers.ErrCorruptSurface) && bringsEvents {
+		o.host.noteCorrupt(streamOf(b), err)
+		keepOnlyEvents(b)
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	if !o.host.node.needsCopy(b) {

@@ -139,7 +139,7 @@ func (o Output) NewFrame(f buffers.Format) (*buffers.Buffer, error) {
 // MakeWritable lets the element draw on a raw frame. If someone else holds the pixels, b gets a copy, which is counted.
 // From then on the frame counts as altered, unless the element's rule says [HidesNothing].
 func (o Output) MakeWritable(b *buffers.Buffer) error {
-	if err := o.MakeReadable(b); err != nil {
+	if err := o.host.MakeReadable(b); err != nil {
 		return err
 	}
 	if err := o.host.node.noteWrite(o.host.streamFor(b), b); err != nil {

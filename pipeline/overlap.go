@@ -102,7 +102,7 @@ func (n *node) addPending(f *pendingFrame) {
 	}
 }
 
-// completeReady completes the frames that are ready, unless the next to come has done that.
+// completeReady completes the frames that are ready, unless the next frame's arrival already has.
 func (n *node) completeReady() {
 	n.mu.Lock()
 	defer n.mu.Unlock()

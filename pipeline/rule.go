@@ -34,7 +34,7 @@ type Rule struct {
 
 	// Memory lists the kinds of memory that it can work with, best first. Pools upstream suit it if they can.
 	// A raw frame that comes in any other memory is copied first, which is counted. One that lies on a device comes as
-	// it is only if this lists its memory: see [Output.MakeReadable].
+	// it is only if this lists its memory: see [Host.MakeReadable].
 	Memory []allocator.Requirement
 	// Holds is how many buffers it may retain at once. Pools allow for that, and for 32 more.
 	Holds int

@@ -10,7 +10,7 @@ import (
 const (
 	Dropped     = "dropped"      // buffers discarded to keep up
 	Copies      = "copies"       // full-size passes over a frame or tensor that no element was asked for
-	Corrupt     = "corrupt"      // frames that could not be decoded; the totals leave these out
+	Corrupt     = "corrupt"      // frames that could not be decoded; only an element has this count
 	PacketsLost = "packets_lost" // packets that never came, or came too late
 	Reconnects  = "reconnects"   // times that a source has connected again
 

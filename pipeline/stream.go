@@ -63,11 +63,12 @@ type slot struct {
 
 	isOffline bool // the node has heard of an outage, and has had no buffer from after it
 
-	fileNumber atomic.Int64 // of the latest buffer
-	lane       lane         // the node's queue guards it
-	events     eventLog
-	altered    sync.Once // the node has been found to alter the stream's frames
-	alterErr   error     // what came of that
+	fileNumber      atomic.Int64 // of the latest buffer
+	lane            lane         // the node's queue guards it
+	events          eventLog
+	altered         sync.Once // the node has been found to alter the stream's frames
+	alterErr        error     // what came of that
+	warnedOfCorrupt sync.Once
 
 	// Other threads than the node's use these.
 	mu         sync.Mutex

@@ -58,22 +58,45 @@ func placeOf(s buffers.Surface) string {
 
 // MakeReadable gives planes to a frame that lies on a device, and does nothing to any other. A download is counted.
 // Only an element whose rule lists device memory need call it: the others get their frames on the host.
-func (o Output) MakeReadable(b *buffers.Buffer) error {
+// It may be called from any goroutine.
+func (h *Host) MakeReadable(b *buffers.Buffer) error {
 	surface := b.Surface()
 	if surface == nil {
 		return nil
 	}
-	n := o.host.node
+	n := h.node
 	n.remarkMove(surface)
 	downloaded, err := b.MoveToHost()
 	if err != nil {
 		return fmt.Errorf("it cannot read a frame that lies in %s: %w", placeOf(surface), err)
 	}
 	if downloaded {
-		o.host.Count(b.Stream, FrameDownloads, 1)
+		h.Count(b.Stream, FrameDownloads, 1)
 	}
 	n.noteMove(b)
 	return nil
+}
+
+// noteCorrupt counts a frame whose download has shown that it was not decoded, and warns of a stream's first.
+func (h *Host) noteCorrupt(s *stream, cause error) {
+	h.node.count(s, Corrupt, 1)
+	if s == nil {
+		return
+	}
+	s.slotAt(h.node).warnedOfCorrupt.Do(func() {
+		const warning = "skipping a frame that its device has not decoded; any more are only counted"
+		h.Log().Warn(warning, "source", s.name, "cause", cause)
+	})
+}
+
+// keepOnlyEvents turns such a frame into a buffer that brings its events, so that they are not lost with it.
+func keepOnlyEvents(b *buffers.Buffer) {
+	events := b.Events
+	b.Release()
+	b.Planes = greyPlanes(b.Format)
+	b.Flags |= buffers.EventsOnly | buffers.Repeated
+	b.Results = b.OnlyCounts()
+	b.Events = events
 }
 
 // SurfacesHeld returns the most frames of a size, in bytes, that the elements downstream hold at once while those lie
@@ -145,7 +168,7 @@ func (s sampledSurface) Images(in interop.OpenCL) []uintptr {
 func (s sampledSurface) OnHost() (picture.Picture, error) {
 	moved := s.frame.Retain() // as a second holder, so that the surface keeps the planes
 	defer moved.Release()
-	if err := s.host.output().MakeReadable(moved); err != nil {
+	if err := s.host.MakeReadable(moved); err != nil {
 		return picture.Picture{}, err
 	}
 	return rawframe.Deinterlaced(moved)

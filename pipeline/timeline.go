@@ -98,8 +98,11 @@ func (n *node) record(lane int, start, end time.Time, b *buffers.Buffer) {
 	t.write(",", e)
 }
 
-// deviceLane returns the lane for what a fused run computes while its thread goes on. It follows the threads' lanes.
-func (n *node) deviceLane() int { return mostCounted + n.fusion.number }
+// deviceLane returns the lane for what a fused run computes while its thread goes on.
+func (n *node) deviceLane() int { return firstDeviceLane + n.fusion.number }
+
+// firstDeviceLane is past the lane of any thread.
+const firstDeviceLane = 1_000_000
 
 // shortestStretch leaves out what is only a call passing through.
 const shortestStretch = 2 * time.Microsecond

@@ -120,7 +120,7 @@ func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
 		w.host.label(b)
 		b = b.Retain() // so that the picture itself stays on its device, which keeps the download for later readers
 		defer b.Release()
-		err := w.host.output().MakeReadable(b)
+		err := w.host.MakeReadable(b)
 		if errors.Is(err, buffers.ErrCorruptSurface) { // it may have shown anything
 			return true, nil
 		}

@@ -84,10 +84,10 @@ func (d *decoder) isQuickSync() bool {
 
 // packetFacts is what a decoder is told of a packet.
 type packetFacts struct {
-	serial      int64 // it comes back with the packet's picture
-	dts         time.Duration
-	hasSettings bool // parameter sets, which later packets need
-	isDamaged   bool // it is known to be, or to be predicted from one that was
+	serial    int64 // it comes back with the packet's picture
+	dts       time.Duration
+	settings  string // its parameter sets, which later packets need
+	isDamaged bool   // it is known to be, or to be predicted from one that was
 }
 
 // decode lends emit each picture that a packet brings out.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/weft/weft/allocator"
@@ -79,9 +78,6 @@ func (d *decoding) options(out pipeline.Output) decoderOptions {
 // plan decides what work can be left out, for a decoder that was just opened.
 func (d *decoding) plan(out pipeline.Output) {
 	codec := d.decoder.codec()
-	if d.fast && d.decoder.acceleration() == nil && slices.Contains([]string{"h264", "hevc", "vp8"}, codec) {
-		d.host.Remark("leaves out the deblocking filter (quality=fast), so pixels differ a little")
-	}
 	d.last = nil
 	if d.checksEnd && d.decoder.missesCutFrames() {
 		d.last = d.decoder.newLastFrame()
@@ -196,7 +192,7 @@ func (d *decoding) factsOf(headers headerInfo, deps dependencies, dts time.Durat
 	withItself := dependencies{serial: deps.serial + 1, oldest: deps.oldest}
 	return packetFacts{
 		serial: deps.serial, dts: dts,
-		hasSettings: len(headers.settings) > 0, isDamaged: d.frames.damage.affects(withItself),
+		settings: string(headers.settings), isDamaged: d.frames.damage.affects(withItself),
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/weft/weft/internal/interop"
 )
 
 // A deviceError says that a device cannot decode a stream, or can no longer. The stream may be sound.
@@ -16,6 +18,9 @@ type deviceError struct {
 }
 
 func (e *deviceError) Error() string { return e.text }
+
+// Is lets a check of the device tell what it does not decode from what it decodes wrongly.
+func (e *deviceError) Is(target error) bool { return e.isRefusal && target == interop.ErrRefused }
 
 func refusalf(format string, args ...any) error {
 	return &deviceError{text: fmt.Sprintf(format, args...), isRefusal: true}

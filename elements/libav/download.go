@@ -52,14 +52,14 @@ func (s *surface) transfer(to *C.AVFrame, memory *frameMemory) error {
 	}
 	transferred := call(func() C.int { return C.av_hwframe_transfer_data(to, s.frame, 0) })
 	to.width, to.height = s.frame.width, s.frame.height
-	return s.explain(transferred)
+	return s.checkDownload(transferred)
 }
 
 // mostFailedSyncs is how many frames in a row a device may blame on the stream.
 const mostFailedSyncs = 16
 
-// explain returns the error for a download, or nil.
-func (s *surface) explain(download outcome) error {
+// checkDownload returns the error for a download, or nil, and notes it for the decoder.
+func (s *surface) checkDownload(download outcome) error {
 	hasFailed := download.failed() || s.device.kind == "cuda" && download.logged != "" // FFmpeg only logs that one's
 	if !hasFailed {
 		s.quota.failedSyncs.Store(0)

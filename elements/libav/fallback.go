@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -78,7 +79,7 @@ func (d *decoder) replace(failure *deviceError, emit func(picture) error) error 
 		return withAdvice(failure)
 	}
 	if failure.isRefusal && d.replay.isPartial { // only this decoder can still give the last pictures of that group
-		d.acceleration().refused = ""
+		d.acceleration().refused = "" // or draining it would only repeat the refusal
 		err := d.send(nil, emit)
 		if err != nil && !isInputFault(err) {
 			return err
@@ -109,12 +110,15 @@ func (d *decoder) sendAgain(emit func(picture) error) (err error) {
 			d.replay.free()
 		}
 	}()
-	if settings := d.replay.settings; settings != nil {
-		err := d.send(settings.av, func(picture) error { return nil })
+	for _, p := range d.replay.settings {
+		err := d.send(p.av, func(picture) error { return nil })
 		if err != nil && !errors.Is(err, errCorrupt) {
 			return err
 		}
 		d.flush()
+	}
+	if len(d.replay.packets) == 0 {
+		return fmt.Errorf("%w: its key frame is too far back", errCorrupt)
 	}
 	emitNew := func(p picture) error {
 		if d.replay.isDone(p.serial) {
@@ -122,8 +126,7 @@ func (d *decoder) sendAgain(emit func(picture) error) (err error) {
 		}
 		return emit(p)
 	}
-	err = fmt.Errorf("%w: its key frame is too far back", errCorrupt) // if no packet is left
-	// Packets are dropped meanwhile, so they cannot be counted through.
+	// noteShown drops packets during the loop, so it goes by their serial numbers.
 	for p, found := d.replay.after(0); found; p, found = d.replay.after(p.serial) {
 		err = d.send(p.av, emitNew)
 		if err != nil && !errors.Is(err, errCorrupt) {
@@ -153,16 +156,21 @@ func (d *decoder) report(isOnDevice bool) {
 	case a != nil:
 		reason = "device is auto, and it is the first that takes the stream"
 	default:
-		reason = "device is auto, and " + whyNoHardware(d.passedOver)
+		reason = "device is auto, and " + d.whyNoHardware()
 	}
 	d.options.host.ReportDecoder(name, reason)
+	if d.options.fast && a == nil && slices.Contains([]string{"h264", "hevc", "vp8"}, d.codec()) {
+		d.options.host.Remark("leaves out the deblocking filter (quality=fast), so pixels differ a little")
+	}
 }
 
-// whyNoHardware tells of the devices that were there, and did not serve.
-func whyNoHardware(passedOver []error) string {
+// whyNoHardware tells of the devices that were there, and did not serve. Where auto was given a path, the user expects
+// a device there, so the first that was tried is told of in any case.
+func (d *decoder) whyNoHardware() string {
 	var causes []string
-	for _, err := range passedOver {
-		if _, wasOpened := errors.AsType[*deviceError](err); wasOpened {
+	for i, err := range d.passedOver {
+		_, wasOpened := errors.AsType[*deviceError](err)
+		if wasOpened || i == 0 && isPath(d.options.devices.place) {
 			causes = append(causes, err.Error())
 		}
 	}

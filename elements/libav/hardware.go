@@ -69,7 +69,10 @@ func (d *device) accelerate(id C.enum_AVCodecID, o decoderOptions) *acceleration
 
 // apply readies a context that has yet to be opened.
 func (a *acceleration) apply(c *C.AVCodecContext) C.int {
-	c.thread_count = 1 // more would only hold surfaces, and report a failure for some later packet
+	// More threads would only hold surfaces, and report a failure for some later packet.
+	c.thread_count = 1
+	// A driver would obey quality=fast, and gain nothing by it.
+	c.skip_loop_filter = C.AVDISCARD_DEFAULT
 	c.get_format = (*[0]byte)(C.weftGetFormat)
 	c.hw_device_ctx = a.device.reference()
 	if c.hw_device_ctx == nil {

@@ -42,9 +42,9 @@ frames stop.
 
 	pipeline.Register[Upload]("upload", `Puts frames on an OpenCL device, where each model on it reads them.
 
-Before a tee of two models, that makes one transfer a frame of two. Any other element that reads pixels gets them by
-one download. Frames that are on the device already, or that no model will run on, pass as they are. So do interlaced
-ones, and those that the device cannot hold, such as RGB, or I420 of an odd size.
+Before a tee of two models, that makes one upload a frame instead of two. Any other element that reads pixels gets them
+by one download. Frames that are on the device already, or that no model will run on, pass as they are. So do
+interlaced ones, and those that the device cannot hold, such as RGB, or I420 of an odd size.
 
 	filesrc location=clip.mp4 ! decodebin ! upload ! preprocess ! infer device=opencl ! nms ! jsonsink`)
 

@@ -12,8 +12,9 @@ type replay struct {
 	bytes   int
 	// isPartial says that a group was too long to keep, so that the packets do not reach back to its key frame.
 	isPartial bool
-	// settings is the latest of the earlier packets that had parameter sets, as a stream may bring those only once.
-	settings *packet
+	// settings is the earlier packets that had parameter sets, as a stream may bring each only once. Of those with the
+	// same sets, it has only the latest.
+	settings []keptPacket
 }
 
 type keptPacket struct {
@@ -95,9 +96,8 @@ func (r *replay) skipToKey() (losesFrames bool) {
 func (r *replay) dropBefore(end int) {
 	for _, p := range r.packets[:end] {
 		r.bytes -= len(p.bytes())
-		if p.hasSettings {
-			r.dropSettings()
-			r.settings = &p.packet
+		if p.settings != "" {
+			r.keepSettings(p)
 		} else {
 			p.free()
 		}
@@ -105,11 +105,19 @@ func (r *replay) dropBefore(end int) {
 	r.packets = slices.Delete(r.packets, 0, end)
 }
 
-func (r *replay) dropSettings() {
-	if r.settings != nil {
-		r.settings.free()
-		r.settings = nil
+// mostSettings bounds the different packets with parameter sets that are kept. Cameras have one or two.
+const mostSettings = 16
+
+func (r *replay) keepSettings(p keptPacket) {
+	outdated := slices.IndexFunc(r.settings, func(earlier keptPacket) bool { return earlier.settings == p.settings })
+	if outdated < 0 && len(r.settings) == mostSettings {
+		outdated = 1 // the first has the best chance of being the only one with some set
 	}
+	if outdated >= 0 {
+		r.settings[outdated].free()
+		r.settings = slices.Delete(r.settings, outdated, outdated+1)
+	}
+	r.settings = append(r.settings, p)
 }
 
 // restart is for a decoder that has been drained, and goes on from a key frame.
@@ -120,5 +128,8 @@ func (r *replay) restart() {
 
 func (r *replay) free() {
 	r.restart()
-	r.dropSettings()
+	for _, p := range r.settings {
+		p.free()
+	}
+	r.settings = nil
 }

@@ -27,7 +27,7 @@ type surfaceQuota struct {
 // streamSurfaces is what the successive pools of one stream share.
 type streamSurfaces struct {
 	poolsHeld   atomic.Int32 // those with a surface downstream
-	failedSyncs atomic.Int32 // in a row; see surface.explain
+	failedSyncs atomic.Int32 // in a row; see checkDownload
 
 	// mayFallBack is set for a camera with device=auto. If a download fails, the frame is dropped, and the decoder
 	// finds the cause in failure, and goes on to the next device. A file must lose no frame, so it gets the error.

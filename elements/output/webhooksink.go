@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/pipeline"
 )
@@ -49,6 +50,7 @@ func (s *WebhookSink) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Takes: resultCaps, Needs: pipeline.Events, Traits: pipeline.Blind | pipeline.MayEnd}
 	if s.Snapshot {
 		rule.Takes = buffers.KnownVideo
+		rule.Memory = allocator.Anywhere
 		rule.Traits = pipeline.HidesNothing | pipeline.MayEnd
 	}
 	return rule
@@ -83,7 +85,7 @@ func (s *WebhookSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 	chosen := s.choose(b)
 	var snapshot []byte
 	if s.Snapshot && len(chosen) > 0 && !b.Flags.Has(buffers.EventsOnly) {
-		snapshot = stillOf(b)
+		snapshot = stillOf(s.host, b)
 	}
 	for _, message := range chosen {
 		body, err := json.Marshal(webhookMessage{message, snapshot})

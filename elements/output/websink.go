@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/pipeline"
 )
@@ -38,6 +39,7 @@ type WebSink struct {
 func (s *WebSink) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Takes: buffers.KnownVideo, Uses: pipeline.Counts} // it shows a frame without its boxes too
 	rule.Traits = pipeline.ClocksFiles
+	rule.Memory = allocator.Anywhere
 	if !s.Encode {
 		rule.Tap = &pipeline.Tap{}
 	}
@@ -102,7 +104,7 @@ func (s *WebSink) Consume(b *buffers.Buffer) error {
 		kept := b.Retain()
 		s.host.Go(func() error {
 			defer kept.Release()
-			f.addStill(found, stillOf(kept))
+			f.addStill(found, stillOf(s.host, kept))
 			return nil
 		})
 	}

@@ -6,13 +6,21 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/internal/rawframe"
+	"github.com/weft/weft/pipeline"
 )
 
 // longestStillSide keeps down the cost of encoding.
 const longestStillSide = 960
 
 // stillOf returns a raw frame as a JPEG of what a player would show, or nil if it has no pixels.
-func stillOf(b *buffers.Buffer) []byte {
+// One that lies on a device is downloaded only now.
+func stillOf(h *pipeline.Host, frame *buffers.Buffer) []byte {
+	b := frame.Retain()
+	defer b.Release()
+	if err := h.MakeReadable(b); err != nil {
+		h.Log().Warn("a picture is left out", "source", b.Source, "cause", err)
+		return nil
+	}
 	p, err := rawframe.Picture(b)
 	if err != nil {
 		return nil

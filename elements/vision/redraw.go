@@ -1,7 +1,6 @@
 package vision
 
 import (
-	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/elements/vision/internal/convert"
 	"github.com/weft/weft/internal/picture"
@@ -18,9 +17,6 @@ type redrawer struct {
 }
 
 const redrawing = pipeline.PerSource | pipeline.Relays | pipeline.HidesNothing | pipeline.Samples
-
-// anyMemory leaves a frame on its device unless it is to be drawn.
-var anyMemory = []allocator.Requirement{{}, {Domain: allocator.Device}}
 
 // Start implements [pipeline.Starter].
 func (r *redrawer) Start(h *pipeline.Host) error {
@@ -52,7 +48,7 @@ func (r *redrawer) process(b *buffers.Buffer, out pipeline.Output, choose format
 		frame = b
 		frame.DeferConversion(r.to)
 	default:
-		if err := out.MakeReadable(b); err != nil {
+		if err := r.host.MakeReadable(b); err != nil {
 			return err
 		}
 		frame, err = out.NewFrame(r.to)

@@ -83,7 +83,7 @@ func (e *Track) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if b.Flags.Has(buffers.Repeated) && t.hasBegun {
 		t.repeat(b)
 	} else {
-		colours := frameColours{frame: b, out: out, isIgnored: e.IgnoreColors}
+		colours := frameColours{frame: b, host: e.host, isIgnored: e.IgnoreColors}
 		e.update(t, b, &colours)
 		colours.release()
 		if colours.err != nil {

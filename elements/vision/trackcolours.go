@@ -14,7 +14,7 @@ import (
 // something else, such as the model.
 type frameColours struct {
 	frame     *buffers.Buffer
-	out       pipeline.Output
+	host      *pipeline.Host
 	isIgnored bool
 
 	onHost *buffers.Buffer // the same frame; nil until it is asked for
@@ -28,9 +28,9 @@ func (c *frameColours) pixels() *picture.Picture {
 		return c.view
 	}
 	c.onHost = c.frame.Retain()
-	err := c.out.MakeReadable(c.onHost)
-	if !errors.Is(err, buffers.ErrCorruptSurface) { // such a frame has boxes all the same
-		c.err = err
+	c.err = c.host.MakeReadable(c.onHost)
+	if errors.Is(c.err, buffers.ErrCorruptSurface) { // its boxes are tracked all the same
+		c.err = nil
 	}
 	if view, err := rawframe.Picture(c.onHost); err == nil {
 		c.view = &view

@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/pipeline"
 )
@@ -22,7 +23,7 @@ type VideoConvert struct{ redrawer }
 func (*VideoConvert) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.KnownVideo, Changes: []string{"format", "colorimetry", "interlace-mode"},
-		Uses: pipeline.NoResults, Memory: anyMemory, Traits: redrawing,
+		Uses: pipeline.NoResults, Memory: allocator.Anywhere, Traits: redrawing,
 	}
 }
 

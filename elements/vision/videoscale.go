@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/pipeline"
 )
@@ -26,7 +27,7 @@ type VideoScale struct{ redrawer }
 func (*VideoScale) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.KnownVideo, Changes: []string{"width", "height", "pixel-aspect-ratio"},
-		Uses: pipeline.NoResults, Memory: anyMemory, Traits: redrawing,
+		Uses: pipeline.NoResults, Memory: allocator.Anywhere, Traits: redrawing,
 	}
 }
 

@@ -2,6 +2,8 @@
 // elements/libav needs cgo, and infer/opencl must build without.
 package interop
 
+import "errors"
+
 // OpenCL is a device and a context on it: a cl_device_id and a cl_context.
 type OpenCL struct{ Device, Context uintptr }
 
@@ -32,6 +34,9 @@ type Decoder struct {
 	Codecs []string // those that FFmpeg can give it, by FFmpeg's names; it may still refuse some
 	Err    error    // why it cannot be used
 }
+
+// ErrRefused is in the chain of the error for a stream whose codec, profile or size a decoder does not take.
+var ErrRefused = errors.New("the decoder refuses the stream")
 
 var registered Decoders
 

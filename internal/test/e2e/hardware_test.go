@@ -196,6 +196,18 @@ func TestAutoGoesOnWithTheLatestParameterSets(t *testing.T) {
 	d.wantAsInSoftware("got.yuv", "both.h264", toPlainI420)
 }
 
+func TestAutoGoesOnWhereOnlyThePPSIsRepeated(t *testing.T) {
+	d := newDesk(t)
+	clips := []string{d.writeMoving("a.h264", "160x90", withBFrames)}
+	gpu := mockva.Device{Clips: clips, FailDecodingAfter: 29}.Start(t)
+	const startOfPPS = "\x00\x00\x00\x01\x68"
+	sps, rest, _ := strings.Cut(d.read("a.h264"), startOfPPS)
+	d.write("pps.h264", sps+startOfPPS+strings.ReplaceAll(rest, sps, ""))
+	const line = "filesrc location=pps.h264 ! decodebin device=auto:NODE" + toPlainI420 + "got.yuv"
+	d.launchOn(gpu, line).exits(0, "takes over")
+	d.wantAsInSoftware("got.yuv", "pps.h264", toPlainI420)
+}
+
 // withSetsOnce returns a bare stream in which only the first key frame keeps the parameter sets.
 func (d desk) withSetsOnce(name string) string {
 	const startOfSEI = "\x00\x00\x01\x06"
@@ -279,7 +291,7 @@ func TestAFrameThatTheDeviceFindsBadIsOnlySkipped(t *testing.T) {
 	clips := []string{d.writeMoving("b.mp4", "160x90", withBFrames)}
 	const line = "filesrc location=b.mp4 ! decodebin device=vaapi:NODE ! filesink name=sink location=/dev/null"
 	gpu := mockva.Device{Clips: clips, FailSyncsEvery: 10}.Start(t)
-	d.launchOn(gpu, line).exits(0)
+	d.launchOn(gpu, line).exits(0, "skipping a frame that its device has not decoded", "Failed to sync")
 	if s := d.stats(); s.Frames != clipFrames-3 || s.Elements["sink"].Counters["corrupt"] != 3 {
 		t.Errorf("the statistics are %+v", s)
 	}
@@ -389,6 +401,15 @@ func TestACameraGoesOnInSoftware(t *testing.T) {
 	}
 }
 
+func TestALiveViewThatNobodyWatchesDownloadsNothing(t *testing.T) {
+	d := newDesk(t)
+	gpu := mockva.Device{Clips: []string{d.writeMoving("b.mp4", "160x90", withBFrames)}}.Start(t)
+	d.launchOn(gpu, "filesrc location=b.mp4 ! decodebin device=vaapi:NODE ! websink address=127.0.0.1:0").exits(0)
+	if r := d.wantNothingLeft(gpu); r.Pictures != clipFrames || r.Downloads > 1 { // for its thumbnail
+		t.Errorf("the device reports %+v", r)
+	}
+}
+
 func TestPhotosNeedNoDevice(t *testing.T) {
 	d := newDesk(t)
 	d.tool("ffmpeg", "-v error -f lavfi -i testsrc2 -frames:v 1 photo.png")
@@ -435,15 +456,17 @@ func TestAutoWorksOnAnyMachine(t *testing.T) {
 	line := " uridecodebin uri=clip.mp4 device=auto" + detect
 	d.wantColours(d.command("pipe-launch"+line).exits(0).stdout.String(), clipFrames)
 	d.command("pipe-launch --explain"+line).exits(0).prints("the decoder of uridecodebin0 is", "device is auto, and")
+	d.command("pipe-launch --explain" + strings.Replace(line, "auto", "auto:/dev/dri/typo", 1)).
+		exits(0).prints("vaapi:/dev/dri/typo: there is no such node")
 	d.command("pipe-inspect --devices").exits(0).prints("For decoding", "vaapi:/dev/dri/", "videotoolbox not available")
 }
 
 func TestTheCheckFindsADecoderThatIsWrong(t *testing.T) {
 	d := newDesk(t)
-	gpu := mockva.Device{}.Start(t) // it knows no clip, so it gives garbage
+	gpu := mockva.Device{NoHEVC: true}.Start(t) // it knows no clip, so it gives garbage
 	check := d.command("pipe-inspect --devices --check vaapi:" + gpu.Node())
 	check.Env = append(check.Env, gpu.Env()...)
-	check.exits(1, "checks have failed").prints("H.264 FAILED: frame 0 differs")
+	check.exits(1, "1 of 1 checks have failed").prints("H.264 FAILED: frame 0 differs", "H.265 not supported")
 }
 
 func TestRealHardwareDecoders(t *testing.T) {

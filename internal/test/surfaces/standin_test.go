@@ -3,7 +3,9 @@
 package surfaces
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"sync/atomic"
@@ -19,6 +21,7 @@ type card struct {
 	modifier        uint64
 	isVisible       bool
 	failsFrom       int // the first frame that cannot be downloaded, if not 0
+	corrupts        int // a frame that it has not decoded, if not 0
 	held, downloads atomic.Int32
 }
 
@@ -55,6 +58,9 @@ func (s cardSurface) Map() []buffers.Plane {
 func (s cardSurface) Download() (*buffers.Buffer, error) {
 	if s.failsFrom > 0 && s.number >= s.failsFrom {
 		return nil, errCardFailed
+	}
+	if s.corrupts > 0 && s.number == s.corrupts {
+		return nil, buffers.ErrCorruptSurface
 	}
 	s.downloads.Add(1)
 	return s.host.Retain(), nil
@@ -161,5 +167,22 @@ func paintBox(b *buffers.Buffer, box buffers.Box, level byte) {
 				plane.Data[y*plane.Stride+x] = level
 			}
 		}
+	}
+}
+
+func TestACorruptFrameIsSkippedAndItsEventsAreNot(t *testing.T) {
+	c := &card{corrupts: 2}
+	frames := c.hold(noises(4))
+	frames[2].Events = []buffers.Event{{Type: "cross"}}
+	ctx := context.WithValue(t.Context(), benchKey{}, newBench(map[string][]*buffers.Buffer{"a": frames}))
+	var got []string
+	for b, err := range parse(t, "script name=a ! identity").Frames(ctx) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, fmt.Sprint(b.Frame, len(b.Events), b.Flags.Has(buffers.EventsOnly)))
+	}
+	if want := "0 0 false,1 0 false,2 1 true,3 0 false"; strings.Join(got, ",") != want || c.held.Load() != 0 {
+		t.Errorf("got %q, want %s; %d surfaces are still held", got, want, c.held.Load())
 	}
 }

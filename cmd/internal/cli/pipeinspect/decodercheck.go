@@ -50,14 +50,18 @@ func checkDecoders(ctx context.Context, out io.Writer, names []string) error {
 		clip := filepath.Join(folder, t.name)
 		want, err := t.make(ctx, clip)
 		if err != nil {
-			fmt.Fprintf(out, "software\t%s\tnot checked, as no clip can be made: %v\n", t.name, err)
+			fmt.Fprintf(out, "software\t%s\tnot checked, as GStreamer cannot encode it: %v\n", t.name, err)
 			continue
 		}
 		for _, name := range names {
-			if err := compareDecoding(ctx, clip, name, want); err != nil {
+			err := compareDecoding(ctx, clip, name, want)
+			switch {
+			case errors.Is(err, interop.ErrRefused):
+				fmt.Fprintf(out, "%s\t%s\tnot supported\n", name, t.name)
+			case err != nil:
 				failed++
 				fmt.Fprintf(out, "%s\t%s\tFAILED: %v\n", name, t.name, err)
-			} else {
+			default:
 				passed++
 				fmt.Fprintf(out, "%s\t%s\t%d frames are the same as in software\n", name, t.name, len(want))
 			}
@@ -67,7 +71,7 @@ func checkDecoders(ctx context.Context, out io.Writer, names []string) error {
 	case failed > 0:
 		return fmt.Errorf("%d of %d checks have failed", failed, passed+failed)
 	case passed == 0:
-		return errors.New("nothing was checked; install gstreamer1.0-plugins-ugly, which has x264enc")
+		return errors.New("nothing was checked: no clip was both made and supported")
 	}
 	return nil
 }
