@@ -26,7 +26,7 @@ type unconverted struct {
 // DeferConversion gives a raw frame another format, and leaves its planes as they are. That saves a pass over the
 // pixels where every later element only samples them, and so can convert just those that it needs.
 func (b *Buffer) DeferConversion(to Format) {
-	if pixels := b.pixels(); pixels != nil {
+	if pixels := b.pixels(); pixels != nil && to != b.Format {
 		Attach(b, unconverted{b.StoredFormat(), pixels})
 	}
 	b.Format = to

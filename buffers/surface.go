@@ -91,9 +91,7 @@ func (b *Buffer) MoveToHost() (downloaded bool, err error) {
 	}
 	frame.Format = b.StoredFormat()
 	frame.Inherit(b)
-	if frame.Format != b.Format {
-		frame.DeferConversion(b.Format)
-	}
+	frame.DeferConversion(b.Format)
 	b.Release()
 	*b = *frame
 	return downloaded, nil

@@ -47,11 +47,7 @@ func (h *Host) ReportDecoder(decoder, reason string) {
 	if s == nil {
 		return
 	}
-	s.tally.mu.Lock()
-	s.tally.totals.Decoder = decoder
-	s.tally.totals.DecoderReason = reason
-	s.tally.mu.Unlock()
-
+	s.tally.setDecoder(decoder, reason)
 	n.pipeline.mu.Lock()
 	defer n.pipeline.mu.Unlock()
 	if n.decoders == nil {

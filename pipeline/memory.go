@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -130,24 +129,7 @@ func meets(b *buffers.Buffer, r allocator.Requirement) bool {
 	})
 }
 
-// moveFrame puts a frame in memory that suits the element and what follows, once its node has found that it must.
-func (o Output) moveFrame(b *buffers.Buffer) error {
-	err := o.host.MakeReadable(b)
-	bringsEvents := len(b.Events) > 0 && o.host.node.rule.readsEvents()
-	if errors.Is(err, buffers.ErrCorruptSurface) && bringsEvents {
-		o.host.noteCorrupt(streamOf(b), err)
-		keepOnlyEvents(b)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if !o.host.node.needsCopy(b) {
-		return nil
-	}
-	return o.replaceWithCopy(b)
-}
-
+// replaceWithCopy moves a frame into the pool that suits the element and what follows.
 func (o Output) replaceWithCopy(b *buffers.Buffer) error {
 	frame, err := o.copyFrame(b)
 	if err != nil {
@@ -176,8 +158,6 @@ func (o Output) copyFrame(b *buffers.Buffer) (*buffers.Buffer, error) {
 	}
 	o.host.Count(b.Stream, Copies, 1)
 	frame.Inherit(b)
-	if frame.Format != b.Format {
-		frame.DeferConversion(b.Format)
-	}
+	frame.DeferConversion(b.Format)
 	return frame, nil
 }

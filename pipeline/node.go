@@ -146,7 +146,7 @@ func (n *node) receive(b *buffers.Buffer) error {
 func (n *node) handle(at *slot, b *buffers.Buffer) error {
 	p := n.pipeline
 	needsHost := n.needsHost(b)
-	mustMove := needsHost || n.needsCopy(b)
+	needsCopy := n.needsCopy(b)
 	if p.dryRun != nil && n.isSink() {
 		if needsHost {
 			n.remarkMove(b.Surface())
@@ -170,11 +170,15 @@ func (n *node) handle(at *slot, b *buffers.Buffer) error {
 		return err
 	}
 	defer n.pause(b)
-	return h.call(at.stream, func() error {
-		if mustMove {
-			if err := h.output().moveFrame(b); err != nil {
-				return err
-			}
+	return h.call(at.stream, func() (err error) {
+		if needsHost {
+			needsCopy, err = h.bringToHost(b)
+		}
+		if needsCopy {
+			err = h.output().replaceWithCopy(b)
+		}
+		if err != nil {
+			return err
 		}
 		return h.process(at, b)
 	})

@@ -142,6 +142,13 @@ func (t *tally) setWatching(way Watching) {
 	t.totals.Watching = way
 }
 
+func (t *tally) setDecoder(decoder, reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.totals.Decoder = decoder
+	t.totals.DecoderReason = reason
+}
+
 func (n *node) stats() ElementStats {
 	n.namedMu.Lock()
 	defer n.namedMu.Unlock()

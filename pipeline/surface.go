@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -75,6 +76,21 @@ func (h *Host) MakeReadable(b *buffers.Buffer) error {
 	}
 	n.noteMove(b)
 	return nil
+}
+
+// bringToHost is MakeReadable for a frame that is entering the node. It reports whether the frame then needs a copy.
+func (h *Host) bringToHost(b *buffers.Buffer) (needsCopy bool, err error) {
+	err = h.MakeReadable(b)
+	bringsEvents := len(b.Events) > 0 && h.node.rule.readsEvents()
+	if errors.Is(err, buffers.ErrCorruptSurface) && bringsEvents {
+		h.noteCorrupt(streamOf(b), err)
+		keepOnlyEvents(b)
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return h.node.needsCopy(b), nil
 }
 
 // noteCorrupt counts a frame whose download has shown that it was not decoded, and warns of a stream's first.

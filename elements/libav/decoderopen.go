@@ -24,7 +24,6 @@ type decoderOptions struct {
 	devices      deviceChoice
 	surfacesHeld surfaceDemand
 	isStill      bool // one picture is not worth a device's session
-	isUnreported bool // its pictures are only compared, so the statistics do not tell of it
 }
 
 // newDecoder opens a decoder by FFmpeg's name for the codec.
@@ -60,8 +59,12 @@ func (d *decoder) newForKeys() (*decoder, error) {
 	o := d.options
 	o.threads, o.fast = 1, true
 	o.devices = deviceChoice{} // or it would take a second session, and a download of each
-	o.isUnreported = true
-	return openDecoder(parameters, o)
+	keys, err := openDecoder(parameters, o)
+	if err != nil {
+		return nil, err
+	}
+	keys.isReported = true // the statistics tell of the stream's own decoder
+	return keys, nil
 }
 
 func openDecoder(parameters *C.AVCodecParameters, o decoderOptions) (*decoder, error) {
@@ -115,7 +118,7 @@ func (d *decoder) open(a *acceleration) error {
 	}
 	closeContext(d.context, d.memory)
 	d.context, d.memory = c, memory
-	d.isReported = d.options.isUnreported
+	d.isReported = false
 	return nil
 }
 

@@ -22,21 +22,22 @@ func (hardwareDecoders) List() (list []interop.Decoder) {
 		for _, name := range (deviceName{kind: kind}).candidates() {
 			list = append(list, name.describe())
 		}
-		list = append(list, furtherCards(kind)...)
+		if kind == "cuda" || kind == "vulkan" {
+			list = append(list, furtherCards(kind)...)
+		}
 	}
 	return list
 }
 
 // furtherCards lists the devices after the first, of a kind that only numbers them.
 func furtherCards(kind string) (list []interop.Decoder) {
-	for number := 1; kind == "cuda" || kind == "vulkan"; number++ {
+	for number := 1; ; number++ {
 		card := deviceName{kind, strconv.Itoa(number)}.describe()
 		if card.Err != nil {
-			break
+			return list
 		}
 		list = append(list, card)
 	}
-	return list
 }
 
 func (n deviceName) describe() interop.Decoder {

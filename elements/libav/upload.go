@@ -94,9 +94,7 @@ func (e *Upload) Process(b *buffers.Buffer, out pipeline.Output) error {
 	frame := e.quota.lend(s)
 	defer frame.Release()
 	frame.Inherit(b)
-	if frame.Format != b.Format {
-		frame.DeferConversion(b.Format)
-	}
+	frame.DeferConversion(b.Format)
 	e.host.Count(b.Stream, pipeline.FrameUploads, 1)
 	return out.Push(frame)
 }

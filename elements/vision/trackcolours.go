@@ -17,29 +17,40 @@ type frameColours struct {
 	host      *pipeline.Host
 	isIgnored bool
 
-	onHost *buffers.Buffer // the same frame; nil until it is asked for
-	view   *picture.Picture
-	err    error // of the download
+	wasAsked   bool
+	downloaded *buffers.Buffer // the same frame, if that lies on a device
+	view       *picture.Picture
+	err        error // of the download
 }
 
 // pixels returns nil for a frame that has none.
 func (c *frameColours) pixels() *picture.Picture {
-	if c.isIgnored || c.onHost != nil {
+	if c.isIgnored || c.wasAsked {
 		return c.view
 	}
-	c.onHost = c.frame.Retain()
-	c.err = c.host.MakeReadable(c.onHost)
-	if errors.Is(c.err, buffers.ErrCorruptSurface) { // its boxes are tracked all the same
-		c.err = nil
+	c.wasAsked = true
+	onHost := c.frame
+	if onHost.Surface() != nil {
+		onHost = c.download()
 	}
-	if view, err := rawframe.Picture(c.onHost); err == nil {
+	if view, err := rawframe.Picture(onHost); err == nil {
 		c.view = &view
 	}
 	return c.view
 }
 
+// download leaves the frame itself as it is, since the sightings point into its detections.
+func (c *frameColours) download() *buffers.Buffer {
+	c.downloaded = c.frame.Retain()
+	c.err = c.host.MakeReadable(c.downloaded)
+	if errors.Is(c.err, buffers.ErrCorruptSurface) { // its boxes are tracked all the same
+		c.err = nil
+	}
+	return c.downloaded
+}
+
 func (c *frameColours) release() {
-	if c.onHost != nil {
-		c.onHost.Release()
+	if c.downloaded != nil {
+		c.downloaded.Release()
 	}
 }
