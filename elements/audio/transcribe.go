@@ -187,6 +187,7 @@ func (e *Transcribe) findSpeech(b *buffers.Buffer, detected []buffers.Event) {
 	s := &e.splitter
 	voice, hasVoice := buffers.Attached[voiceActivity](b)
 	e.isAfterVAD = e.isAfterVAD || hasVoice
+	s.isVoiceDetected = e.isAfterVAD
 	if !e.isAfterVAD {
 		s.addSpeech(s.first, s.now())
 		return

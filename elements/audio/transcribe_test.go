@@ -125,6 +125,14 @@ func TestOneShortWordIsNotTakenForNoise(t *testing.T) {
 	says(t, eventsIn(all), "country", 0)
 }
 
+func TestOneWordAmidSilenceIsHeard(t *testing.T) {
+	jfk := testenv.Shared(t, "media/audio/jfk.wav")
+	clip := ffmpeg(t, "word.wav", "-ss", "5.85", "-t", "0.5", "-i", jfk, "-af", "adelay=1s:all=1,apad=pad_dur=1")
+	all, err := listen(t, decoded(clip)+converters+recogniser(t), 0)
+	check(t, err)
+	says(t, eventsIn(all), "country", 0)
+}
+
 // floatSpeech returns a float WAV of "ask what you can do for your country", with each sample changed by a formula.
 func floatSpeech(t *testing.T, formula string) string {
 	t.Helper()

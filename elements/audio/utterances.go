@@ -25,6 +25,8 @@ type splitter struct {
 	rate                   int
 	origin                 time.Duration // of the first sample
 	margin, pause, longest int           // in samples
+	// isVoiceDetected says that a vad tells where speech is. What that has passed is no noise, though it be a whisper.
+	isVoiceDetected bool
 
 	held  []float32
 	first int // the position of held[0]; all before it has been given or dropped
@@ -121,8 +123,8 @@ func (s *splitter) upTo(position int) (u utterance, mayHoldWords bool) {
 	sound := s.held[:position-s.first]
 	from, to := audiblePart(sound, s.samples(loudnessFrame))
 	start, end := max(s.start, s.first+from), min(s.end, s.first+to)
-	isNoise := isBurstOfNoise(sound[from:to], s.rate)
-	kept := s.samples(longestSilence)
+	isNoise := !s.isVoiceDetected && isBurstOfNoise(sound[from:to], s.rate)
+	kept := min(s.samples(longestSilence), (to-from)/2) // a model hears nothing in one word amid much silence
 	sound = sound[max(from-kept, 0):min(to+kept, len(sound))]
 	mayHoldWords = start < end && len(sound) >= s.samples(shortestUtterance) && !isNoise
 	return utterance{slices.Clone(sound), s.time(start), s.time(end)}, mayHoldWords

@@ -146,3 +146,18 @@ func TestAScrapOfSoundIsNoUtterance(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortSoundWithNoPitchIsKeptOnlyIfAVADHasPassedIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	whisper := make([]float32, 6400)
+	for i := range whisper {
+		whisper[i] = random.Float32() - 0.5
+	}
+	for isVoiceDetected, want := range map[bool]int{false: 0, true: 1} {
+		s := &splitter{rate: 16000, longest: 16000, isVoiceDetected: isVoiceDetected}
+		feed(s, whisper, []phrase{{0, len(whisper)}}, len(whisper))
+		if got := len(s.take()); got != want {
+			t.Errorf("with isVoiceDetected %v, there are %d utterances, want %d", isVoiceDetected, got, want)
+		}
+	}
+}
