@@ -17,8 +17,8 @@ type fixedMasks struct {
 	rows   []image.Rectangle // in a frame of that size
 }
 
-func readMasks(h *pipeline.Host, path string) (*fixedMasks, error) {
-	config, err := readZoneConfig(path)
+func readMasks(h *pipeline.Host, value string) (*fixedMasks, error) {
+	config, path, err := readZoneConfig(value)
 	if err != nil {
 		return nil, err
 	}

@@ -32,7 +32,7 @@ type Redact struct {
 	Shape      string        `doc:"what the cover follows: each object's box, or its instance mask where it has one" default:"box" choices:"box,mask"`
 	MaskMargin float64       `doc:"with shape=mask, how far the cover reaches past a mask, as a share of the box's size" default:"0.15" min:"0" max:"10"`
 	Hold       time.Duration `doc:"how long a place stays covered once nothing is detected there" default:"2s" min:"0s"`
-	Masks      string        `doc:"a zones file whose zones are always blacked out; with it, and no classes, no detector is needed" file:"read"`
+	Masks      string        `doc:"a zones file, or its JSON, whose zones are always blacked out; with it, and no classes, no detector is needed" file:"read"`
 
 	host    *pipeline.Host
 	masks   *fixedMasks

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -90,19 +91,27 @@ func (c ZoneConfig) shapesFeeding(h *pipeline.Host, path string) ([]keyedShape, 
 		path, all[0].Source, strings.Join(sources, ", "))
 }
 
-func readZoneConfig(path string) (*ZoneConfig, error) {
-	text, err := textfile.Read(path, zoneFileLimit)
-	if err != nil {
-		return nil, err
+// startOfJSON tells zones that are written out in a property from the name of a file.
+var startOfJSON = regexp.MustCompile(`^\s*\{\s*["}]`)
+
+// readZoneConfig takes a file's path, or the JSON itself. It also returns what errors should call that.
+func readZoneConfig(value string) (c *ZoneConfig, name string, err error) {
+	text, name := value, "the JSON"
+	if !startOfJSON.MatchString(value) {
+		name = value
+		text, err = textfile.Read(value, zoneFileLimit)
 	}
-	var c ZoneConfig
-	if err := strictjson.Unmarshal(text, &c); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err != nil {
+		return nil, "", err
+	}
+	c = &ZoneConfig{}
+	if err := strictjson.Unmarshal(text, c); err != nil {
+		return nil, "", fmt.Errorf("%s: %w", name, err)
 	}
 	if i, err := c.firstFault(); err != nil {
-		return nil, fmt.Errorf("%s: line %d: %w", path, lineOfShape(text, i), err)
+		return nil, "", fmt.Errorf("%s: line %d: %w", name, lineOfShape(text, i), err)
 	}
-	return &c, nil
+	return c, name, nil
 }
 
 // lineOfShape returns where a shape starts in a file that parses.

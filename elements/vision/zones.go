@@ -26,7 +26,7 @@ seconds, and a "max_inside".
 
 // Zones attaches events and counts to each frame.
 type Zones struct {
-	Config string `doc:"the JSON file of zones and lines; setting it again reads it again" required:"true" file:"read" live:"true"`
+	Config string `doc:"the JSON file of zones and lines, or that JSON itself; setting it again reads it again" required:"true" file:"read" live:"true"`
 	State  string `doc:"a file that keeps the totals, and who is in each zone, through a restart" file:"write"`
 
 	host       *pipeline.Host
@@ -85,8 +85,7 @@ func (e *Zones) Start(h *pipeline.Host) (err error) {
 
 // Reload implements [pipeline.Reloader].
 func (e *Zones) Reload(changed pipeline.Element) error {
-	path := changed.(*Zones).Config
-	config, err := readZoneConfig(path)
+	config, path, err := readZoneConfig(changed.(*Zones).Config)
 	if err != nil {
 		return err
 	}

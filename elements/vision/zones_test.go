@@ -151,12 +151,13 @@ func TestZonesChangeWhileRunning(t *testing.T) {
 	step(400, 600, "map[door:map[left:0 right:1] till:map[inside:0]]")
 	write(t, config, []byte("{"))
 	wantError(t, p.Set("zones0", "config", config), "zones.json: line 1")
+	wantError(t, p.Set("zones0", "config", `{"zones": 1}`), "the JSON: line 1")
 	step(800, 800, "map[door:map[left:0 right:1] till:map[inside:1]]")
 	text, _ := json.Marshal(vision.ZoneConfig{
 		Zones: []vision.Shape{{Name: "all", Points: [][]float64{{0, 0}, {1, 0}, {1, 1}, {0, 1}}}},
 		Lines: []vision.Shape{{Name: "door", Points: [][]float64{{0, 0.9}, {1, 0.9}}}},
 	})
-	if err := p.Set("zones0", "config", write(t, config, text)); err != nil {
+	if err := p.Set("zones0", "config", string(text)); err != nil {
 		t.Error(err)
 	}
 	step(800, 800, "map[all:map[inside:1] door:map[left:0 right:1]]")
