@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/weft/weft/internal/fileio"
@@ -21,7 +23,7 @@ import (
 // the same folder. Only the writer's thread touches the lists.
 type clipFolder struct {
 	pattern   clipPattern
-	budget    int64
+	budget    atomic.Int64       // 0 is no limit
 	protected map[fileio.ID]bool // the files that the pipeline itself reads
 	sources   sync.Map           // a clipMatcher for each of its sources, by name
 
@@ -83,15 +85,17 @@ func openClipFolder(location string, budget int64) (*clipFolder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &clipFolder{pattern: pattern, budget: budget, open: map[string]int64{}, protected: map[fileio.ID]bool{}}
-	return f, os.MkdirAll(pattern.fixedFolder(), 0o777)
+	f := &clipFolder{pattern: pattern, open: map[string]int64{}, protected: map[fileio.ID]bool{}}
+	f.budget.Store(budget)
+	err = os.MkdirAll(pattern.fixedFolder(), 0o777)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return f, nil // detection goes on, and each clip tries again
+	}
+	return f, err
 }
 
 // protect keeps files from being deleted, such as an old clip that the line is reading.
 func (f *clipFolder) protect(files []pipeline.File) {
-	if f.budget == 0 {
-		return
-	}
 	for _, file := range files {
 		if id, isFile := fileio.Identify(file.Path, file.Written); isFile {
 			f.protected[id] = true
@@ -123,7 +127,7 @@ func (f *clipFolder) create(source string, now time.Time) (*os.File, error) {
 
 // scan lists its own clips that are there now: earlier runs leave some, and people delete some.
 func (f *clipFolder) scan() {
-	if f.budget == 0 {
+	if f.budget.Load() == 0 {
 		return
 	}
 	known := f.scanned
@@ -175,7 +179,8 @@ func (f *clipFolder) makeRoom(name string, size int64) (err error) {
 	for _, c := range f.finished {
 		total += c.size
 	}
-	for total > f.budget && len(f.finished) > 0 {
+	budget := f.budget.Load()
+	for budget > 0 && total > budget && len(f.finished) > 0 {
 		oldest := f.finished[0]
 		f.finished = f.finished[1:]
 		total -= oldest.size
@@ -214,7 +219,7 @@ func (f *clipFolder) noteClosed(name string, size int64, exists bool) {
 		_ = f.remove(name) // at worst an empty file stays
 		return
 	}
-	if f.budget > 0 {
+	if f.budget.Load() > 0 {
 		f.finished = append(f.finished, storedClip{name: name, size: size})
 	}
 }

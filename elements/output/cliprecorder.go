@@ -357,7 +357,8 @@ func (r *recorder) needsNewFile(s *fmp4.Sample) bool {
 		return true
 	}
 	tooLong := s.Decoded-c.first.Decoded >= longestClip
-	tooLarge := r.sink.MaxBytes > 0 && c.bytes > r.sink.MaxBytes/2
+	budget := r.sink.writer.folder.budget.Load()
+	tooLarge := budget > 0 && c.bytes > budget/2
 	return s.Key && (tooLong || tooLarge)
 }
 

@@ -34,7 +34,7 @@ type ClipSink struct {
 	PostRoll time.Duration `doc:"how long to go on after the last event" default:"10s" min:"0s" max:"24h"`
 	From     string        `doc:"the name of another source to record, such as the same camera's larger stream"`
 	Hours    string        `doc:"when events count, by this machine's clock, such as 22:00-06:00; by default, always"`
-	MaxBytes int64         `doc:"the most that its sources' clips may take up, before the oldest are deleted; 0 is no limit" min:"0"`
+	MaxBytes int64         `doc:"the most that its sources' clips may take up, before the oldest are deleted; 0 is no limit" min:"0" live:"true"`
 
 	host   *pipeline.Host
 	hours  dailyHours
@@ -42,6 +42,16 @@ type ClipSink struct {
 
 	mu    sync.Mutex // guards the recorders, since Tap runs on the sources' threads
 	named *recorder  // of the source that From names
+}
+
+// A ClipPosition is attached to each frame that passes a [ClipSink] while a clip of its source is open.
+// [buffers.Attached] reads it.
+type ClipPosition struct {
+	File string
+	// At is when the frame is shown, by the timestamps in the file.
+	At time.Duration
+	// Failing says that this clip cannot be written, or that the last could not and this one has yet to be.
+	Failing bool
 }
 
 // A clipState is what a ClipSink keeps for one stream.
@@ -115,6 +125,12 @@ func (s *ClipSink) Start(h *pipeline.Host) (err error) {
 	return nil
 }
 
+// Reload implements [pipeline.Reloader]. A new budget holds from the next fragment that is written.
+func (s *ClipSink) Reload(changed pipeline.Element) error {
+	s.writer.folder.budget.Store(changed.(*ClipSink).MaxBytes)
+	return nil
+}
+
 // Tap implements [pipeline.Tapper].
 func (s *ClipSink) Tap(coded *buffers.Buffer) {
 	s.mu.Lock()
@@ -174,10 +190,26 @@ func (s *ClipSink) Process(b *buffers.Buffer, out pipeline.Output) error {
 		state.unannounced = append(state.unannounced, file)
 	}
 	s.announce(state, b)
+	s.attachPosition(r, b)
 	if !b.Stream.Live() {
 		s.writer.waitForDisk()
 	}
 	return out.Push(b)
+}
+
+// attachPosition tells a frame where it is in the open clip, if there is one.
+func (s *ClipSink) attachPosition(r *recorder, b *buffers.Buffer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if r.clip == nil || len(r.frames) == 0 {
+		return
+	}
+	file := r.clip.file
+	buffers.Attach(b, ClipPosition{
+		File:    fileio.FinalName(s.host.Context(), file.name),
+		At:      max(r.timeOf(b)-r.clip.first.Decoded, 0), // a long clip may just have gone on in this file
+		Failing: file.failed.Load() || file.likelyToFail && !file.hasVideo.Load(),
+	})
 }
 
 // isTrigger reports whether an event starts or extends a clip. Another clipsink's clip does so only if On names it.
@@ -188,12 +220,13 @@ func (s *ClipSink) isTrigger(e buffers.Event) bool {
 	return triggers(s.On).includeEvent(e)
 }
 
-// checkVideo fails once a source has given frames for a while, and no video that can be recorded.
+// checkVideo fails if a source gives another codec, or has given frames for a while and no coded video at all.
 func (s *ClipSink) checkVideo(r *recorder, videoSoFar time.Duration) error {
-	if !r.isUnrecordable() || videoSoFar <= encodedWithin || time.Since(r.lastCodedAt) <= encodedWithin {
-		return nil
+	hasWaited := videoSoFar > encodedWithin && time.Since(r.lastCodedAt) > encodedWithin
+	if r.isUnrecordable() && (r.sawOtherCodec || hasWaited) {
+		return errNotRecordable(r.source)
 	}
-	return errNotRecordable(r.source)
+	return nil
 }
 
 func errNotRecordable(source string) error {

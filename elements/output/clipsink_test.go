@@ -402,3 +402,51 @@ func TestBFramesWithoutTimestampsAreNotRecordedOutOfOrder(t *testing.T) {
 		t.Errorf("with h264parse, recorded %v: %v", r.files, r.err)
 	}
 }
+
+func TestFramesSayWhereTheyAreInTheirClip(t *testing.T) {
+	source := footage(t, "a.mp4", "-bf 0")
+	p, err := pipeline.New(decoded(source, crossingsAt(35), briefClips(t)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	positions := map[int64]output.ClipPosition{}
+	for b, err := range p.Frames(t.Context()) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if position, isInClip := buffers.Attached[output.ClipPosition](b); isInClip {
+			positions[b.Frame] = position
+		}
+	}
+	if _, isInClip := positions[60]; isInClip || len(positions) < 10 {
+		t.Fatalf("the positions are %v", positions)
+	}
+	shown := pictures(t, source)
+	for _, frame := range []int64{35, 44} {
+		position := positions[frame]
+		fromThen := fmt.Sprintf("%s -copyts -vf trim=start=%.3f", position.File, position.At.Seconds())
+		if pictures(t, fromThen)[0] != shown[frame] {
+			t.Errorf("frame %d is not at %v", frame, position.At)
+		}
+	}
+}
+
+func TestTheBudgetChangesWhileRunning(t *testing.T) {
+	sink := briefClips(t)
+	p, err := pipeline.New(decoded(footage(t, "a.mp4", ""), crossingsAt(5, 45, 85), pipeline.Named("clips", sink)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for b, err := range p.Frames(t.Context()) {
+		if err == nil && b.Frame == 70 {
+			err = p.Set("clips", "max-bytes", "1")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	left, _ := filepath.Glob(filepath.Join(filepath.Dir(sink.Location), "*"))
+	if len(left) != 1 {
+		t.Errorf("%q are left", left)
+	}
+}
