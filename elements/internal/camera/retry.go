@@ -26,6 +26,7 @@ type outage struct {
 	hasPlayed bool     // ever
 	isPlaying bool     // in the present try
 	causes    []string // as logged
+	latest    string   // the last problem
 	// awaitsVerdict is set while the camera has been sent a login in this try, and has neither taken nor refused it.
 	awaitsVerdict atomic.Bool
 }
@@ -99,12 +100,18 @@ func (c *Camera) recoverFrom(err error) (time.Duration, error) {
 	return 0, nil
 }
 
-// Warn logs a problem of the camera's, once in an outage.
+// Warn logs a problem of the camera's, once in an outage. If it comes back after another, it is logged at level Debug
+// with the attribute "again", so that a program can always show the present one.
 func (c *Camera) Warn(problem string) {
-	if len(c.outage.causes) < mostCauses && !slices.Contains(c.outage.causes, problem) {
+	message := c.URL.Host + ": " + problem
+	switch {
+	case len(c.outage.causes) < mostCauses && !slices.Contains(c.outage.causes, problem):
 		c.outage.causes = append(c.outage.causes, problem)
-		c.host.Log().Warn(c.URL.Host + ": " + problem)
+		c.host.Log().Warn(message)
+	case problem != c.outage.latest:
+		c.host.Log().Debug(message, "again", true)
 	}
+	c.outage.latest = problem
 }
 
 // NotePlaying says that the camera is sending, and over what. Only the first call in a try counts.

@@ -51,9 +51,21 @@ func (c *Camera) certificateError(err error) error {
 	if !ok {
 		return nil
 	}
-	return fmt.Errorf("%s: its certificate is not trusted: %w; if it is the camera's own, set tls-fingerprint=%x",
-		c.URL.Host, bad.Err, sha256.Sum256(bad.UnverifiedCertificates[0].Raw))
+	return untrustedError{c.URL.Host, bad}
 }
+
+// An untrustedError keeps the certificate in its chain, so that a program can offer to trust it.
+type untrustedError struct {
+	host  string
+	cause *tls.CertificateVerificationError
+}
+
+func (e untrustedError) Error() string {
+	return fmt.Sprintf("%s: its certificate is not trusted: %v; if it is the camera's own, set tls-fingerprint=%x",
+		e.host, e.cause.Err, sha256.Sum256(e.cause.UnverifiedCertificates[0].Raw))
+}
+
+func (e untrustedError) Unwrap() error { return e.cause }
 
 // IsUntrusted reports whether a certificate is what failed.
 func IsUntrusted(err error) bool {
