@@ -60,7 +60,7 @@ linters:
           files: ["**/internal/**", "!**/cmd/**", "!**/elements/**", "!$test"]
           deny: [*pipeline, *elements]
         onvif:
-          files: ["**/internal/onvif/**", "!$test"]
+          files: ["**/onvif/**", "!$test"]
           allow: [$gostd, golang.org/x/net, github.com/icholy/digest, github.com/weft/weft/internal/line/secret]
         families:
           files: ["**/elements/**", "!**/elements/all/**", "!$test"]

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/weft/weft/cmd/internal/cli"
-	"github.com/weft/weft/internal/onvif"
+	"github.com/weft/weft/onvif"
 )
 
 const passwordVariable = "CAMERA_PASSWORD"
@@ -38,72 +38,39 @@ func (s *cameraSearch) addFlags(flags *pflag.FlagSet) {
 
 // run lists the cameras at some addresses, or if there are none, on the local network.
 func (s *cameraSearch) run(ctx context.Context, out io.Writer, addresses []string) error {
-	login, err := s.login()
+	password, err := s.password()
 	if err != nil {
 		return cli.Misuse(err)
 	}
 	if s.wait <= 0 {
 		return cli.Misuse(errors.New("--wait must be more than 0"))
 	}
-	targets, named, err := parseAddresses(addresses)
-	if err != nil {
+	cameras, err := onvif.Find(ctx, onvif.Search{Addresses: addresses, User: s.user, Password: password, Wait: s.wait})
+	if errors.Is(err, onvif.ErrAddress) {
 		return cli.Misuse(err)
 	}
-	if len(addresses) == 0 {
-		targets, err = onvif.LocalNetworks()
-		if err != nil {
-			return err
-		}
-	}
-
-	devices, probeErr := onvif.Discover(ctx, targets, s.wait)
-	for _, device := range named {
-		if !slices.ContainsFunc(devices, device.IsSame) {
-			devices = append(devices, device)
-		}
-	}
-	for _, camera := range onvif.Describe(ctx, devices, login) {
+	for _, camera := range cameras {
 		showCamera(out, camera)
 	}
-	if len(devices) == 0 && probeErr == nil {
+	if len(cameras) == 0 && err == nil {
 		fmt.Fprintln(out, "No camera answered. Turn on ONVIF in its settings, or give its IP or http://IP:PORT.")
 	}
-	return probeErr
+	return err
 }
 
-// login returns none unless --user asks for it, even if the password is set: any device on the network can answer.
-func (s *cameraSearch) login() (onvif.Login, error) {
+// password returns none unless --user asks for it, even if it is set: any device on the network can answer.
+func (s *cameraSearch) password() (string, error) {
 	if s.user == "" {
-		return onvif.Login{}, nil
+		return "", nil
 	}
 	if strings.Contains(s.user, ":") {
-		return onvif.Login{}, errors.New("--user takes only the name; put the password in " + passwordVariable)
+		return "", errors.New("--user takes only the name; put the password in " + passwordVariable)
 	}
 	password, isSet := os.LookupEnv(passwordVariable)
 	if !isSet {
-		return onvif.Login{}, errors.New("--user needs the password in the environment variable " + passwordVariable)
+		return "", errors.New("--user needs the password in the environment variable " + passwordVariable)
 	}
-	return onvif.Login{User: s.user, Password: password}, nil
-}
-
-// parseAddresses returns the hosts to probe, and the devices whose URL is given.
-func parseAddresses(addresses []string) (targets []onvif.Target, devices []onvif.Device, err error) {
-	for _, address := range addresses {
-		if strings.Contains(address, "://") {
-			device, err := onvif.ParseDevice(address)
-			if err != nil {
-				return nil, nil, err
-			}
-			devices = append(devices, device)
-			continue
-		}
-		target, err := onvif.ParseTarget(address)
-		if err != nil {
-			return nil, nil, err
-		}
-		targets = append(targets, target)
-	}
-	return targets, devices, nil
+	return password, nil
 }
 
 func showCamera(out io.Writer, camera onvif.Camera) {

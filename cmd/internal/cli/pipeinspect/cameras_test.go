@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weft/weft/internal/onvif/onviftest"
+	"github.com/weft/weft/internal/test/onviftest"
 )
 
 // findCameras always gives an address, since without one the command would probe the real network.

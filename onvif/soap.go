@@ -26,14 +26,14 @@ const (
 type client struct {
 	http   *http.Client
 	device *url.URL
-	login  Login
+	login  credentials
 
 	clockOffset time.Duration // how far the device's clock is ahead of ours
 	hasLoggedIn bool
 	loginErr    error // once this is set, the password is not tried again
 }
 
-func newClient(device *url.URL, login Login) *client {
+func newClient(device *url.URL, login credentials) *client {
 	transport := &http.Transport{ // with no proxy
 		// Cameras sign their own certificates. Nothing is sent here that would not be sent over plain HTTP too.
 		TLSClientConfig:        &tls.Config{InsecureSkipVerify: true},

@@ -13,16 +13,16 @@ import (
 // group is where WS-Discovery's probes go on IPv4.
 var group = netip.MustParseAddrPort("239.255.255.250:3702")
 
-// A Target is where to send a probe.
-type Target struct {
+// A probeTarget is where to send a probe.
+type probeTarget struct {
 	To netip.AddrPort
 	// Via is the interface for a multicast probe, and From is its address. They are zero to let the system choose.
 	Via  *net.Interface
 	From netip.Addr
 }
 
-// LocalNetworks returns a target for the multicast group on each of this machine's networks. It sends nothing.
-func LocalNetworks() ([]Target, error) {
+// localNetworks returns a target for the multicast group on each of this machine's networks. It sends nothing.
+func localNetworks() ([]probeTarget, error) {
 	interfaces, err := net.Interfaces()
 	if err != nil {
 		return nil, err
@@ -33,7 +33,7 @@ func LocalNetworks() ([]Target, error) {
 // multicastTargets has one for each IPv4 address, since a camera answers only an address that it has a route to.
 // Cameras often have a network of their own, which a probe by the default route would miss.
 func multicastTargets(interfaces []net.Interface, addressesOf func(*net.Interface) ([]net.Addr, error)) (
-	targets []Target, err error,
+	targets []probeTarget, err error,
 ) {
 	const needed = net.FlagUp | net.FlagRunning | net.FlagMulticast
 	const unwanted = net.FlagLoopback | net.FlagPointToPoint
@@ -45,7 +45,7 @@ func multicastTargets(interfaces []net.Interface, addressesOf func(*net.Interfac
 		for _, address := range addresses {
 			network, err := netip.ParsePrefix(address.String())
 			if err == nil && network.Addr().Is4() {
-				targets = append(targets, Target{To: group, Via: &via, From: network.Addr()})
+				targets = append(targets, probeTarget{To: group, Via: &via, From: network.Addr()})
 			}
 		}
 	}
@@ -57,13 +57,13 @@ func multicastTargets(interfaces []net.Interface, addressesOf func(*net.Interfac
 
 var errLoginInAddress = errors.New("an address cannot hold a login")
 
-// ParseTarget reads a host, with or without a port.
-func ParseTarget(address string) (Target, error) {
+// parseTarget reads a host, with or without a port.
+func parseTarget(address string) (probeTarget, error) {
 	if strings.Contains(address, "@") {
-		return Target{}, errLoginInAddress
+		return probeTarget{}, errLoginInAddress
 	}
 	if strings.Contains(address, "/") { // it is not quoted, since a stream's URL may hold a password
-		return Target{}, errors.New("an address must be a host, host:port, or the http:// URL of a device service")
+		return probeTarget{}, errors.New("an address must be a host, host:port, or the http:// URL of a device service")
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -71,28 +71,28 @@ func ParseTarget(address string) (Target, error) {
 		port = strconv.Itoa(int(group.Port()))
 	}
 	if host == "" {
-		return Target{}, fmt.Errorf("the address %q has no host", address)
+		return probeTarget{}, fmt.Errorf("the address %q has no host", address)
 	}
 	to, err := net.ResolveUDPAddr("udp", net.JoinHostPort(host, port))
 	if err != nil {
-		return Target{}, err
+		return probeTarget{}, err
 	}
-	return Target{To: netip.AddrPortFrom(to.AddrPort().Addr().Unmap(), to.AddrPort().Port())}, nil
+	return probeTarget{To: netip.AddrPortFrom(to.AddrPort().Addr().Unmap(), to.AddrPort().Port())}, nil
 }
 
-// ParseDevice reads the URL of a device service, for a camera that answers no probe. The path may be left out.
-func ParseDevice(address string) (Device, error) {
+// parseDevice reads the URL of a device service, for a camera that answers no probe. The path may be left out.
+func parseDevice(address string) (deviceInfo, error) {
 	if strings.Contains(address, "@") {
-		return Device{}, errLoginInAddress
+		return deviceInfo{}, errLoginInAddress
 	}
 	service, ok := parseService(address)
 	if !ok {
-		return Device{}, errors.New("a device service must have a URL such as http://192.168.1.64:8000")
+		return deviceInfo{}, errors.New("a device service must have a URL such as http://192.168.1.64:8000")
 	}
 	if service.Path == "" || service.Path == "/" {
 		service.Path = devicePath
 	}
-	return Device{Service: service}, nil
+	return deviceInfo{Service: service}, nil
 }
 
 // devicePath is fixed by the ONVIF Core Specification.

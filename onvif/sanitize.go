@@ -25,7 +25,7 @@ var (
 // A sanitizer makes what a camera says safe to print.
 type sanitizer struct{ secrets *secret.Set }
 
-func newSanitizer(login Login) sanitizer {
+func newSanitizer(login credentials) sanitizer {
 	secrets := &secret.Set{}
 	secrets.Add("password", login.Password)
 	return sanitizer{secrets}
@@ -33,6 +33,7 @@ func newSanitizer(login Login) sanitizer {
 
 func (s sanitizer) camera(c *Camera) {
 	c.Host = printable(c.Host, longestName)
+	c.Service = printable(c.Service, longestURI)
 	c.Name = s.text(c.Name, longestName)
 	c.Hardware = s.text(c.Hardware, longestName)
 	c.Err = s.error(c.Err)

@@ -13,13 +13,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weft/weft/internal/onvif/onviftest"
+	"github.com/weft/weft/internal/test/onviftest"
 )
 
 type replies = map[string]string
 
 var (
-	rightLogin  = Login{onviftest.User, onviftest.Password}
+	rightLogin  = credentials{onviftest.User, onviftest.Password}
 	unsupported = onviftest.Fault("ActionNotSupported", "not supported")
 )
 
@@ -29,10 +29,10 @@ const (
 		"{sub H265 640 360 rtsp://127.0.0.1/2/sub <nil>}]"
 )
 
-func devicesAt(t *testing.T, addresses ...string) (devices []Device) {
+func devicesAt(t *testing.T, addresses ...string) (devices []deviceInfo) {
 	t.Helper()
 	for _, address := range addresses {
-		device, err := ParseDevice(address)
+		device, err := parseDevice(address)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -41,9 +41,9 @@ func devicesAt(t *testing.T, addresses ...string) (devices []Device) {
 	return devices
 }
 
-func ask(t *testing.T, mock *onviftest.Camera, login Login) Camera {
+func ask(t *testing.T, mock *onviftest.Camera, login credentials) Camera {
 	t.Helper()
-	return Describe(t.Context(), devicesAt(t, mock.Start(t).URL), login)[0]
+	return describe(t.Context(), devicesAt(t, mock.Start(t).URL), login)[0]
 }
 
 func serve(t *testing.T, handle http.HandlerFunc) string {
@@ -82,10 +82,10 @@ func TestStreams(t *testing.T) {
 func TestAPasswordIsTriedOnce(t *testing.T) {
 	for _, auth := range []string{"digest", "token", "basic"} {
 		mock := &onviftest.Camera{Auth: auth, Media2: true}
-		if got := ask(t, mock, Login{}); !errors.Is(got.Err, ErrLoginNeeded) || mock.FailedLogins.Load() != 0 {
+		if got := ask(t, mock, credentials{}); !errors.Is(got.Err, ErrLoginNeeded) || mock.FailedLogins.Load() != 0 {
 			t.Errorf("%s, without a login: got %+v", auth, got)
 		}
-		got := ask(t, mock, Login{onviftest.User, "s3cret, but wrong"})
+		got := ask(t, mock, credentials{onviftest.User, "s3cret, but wrong"})
 		if !errors.Is(got.Err, ErrLoginRefused) || mock.FailedLogins.Load() != 1 {
 			t.Fatalf("%s: got %+v, after %d failed logins", auth, got, mock.FailedLogins.Load())
 		}
@@ -106,7 +106,7 @@ func TestAnUnclearRefusalEndsTheTries(t *testing.T) {
 		w.Header().Set("WWW-Authenticate", `Digest realm="cam", nonce="n"`)
 		w.WriteHeader(http.StatusUnauthorized)
 	})
-	if got := Describe(t.Context(), devicesAt(t, address), rightLogin)[0]; got.Err == nil || len(tries) != 1 {
+	if got := describe(t.Context(), devicesAt(t, address), rightLogin)[0]; got.Err == nil || len(tries) != 1 {
 		t.Errorf("got %+v, after %d tries", got, len(tries))
 	}
 }
@@ -126,7 +126,7 @@ func TestBrokenCamerasHideNoOther(t *testing.T) {
 	noXML := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") })
 	good := new(onviftest.Camera).Start(t).URL
 
-	got := Describe(t.Context(), devicesAt(t, redirects, endless, noXML, good), rightLogin)
+	got := describe(t.Context(), devicesAt(t, redirects, endless, noXML, good), rightLogin)
 	for i, want := range []string{"HTTP status 307", "over 4 MiB", "not SOAP", "<nil>"} {
 		if !strings.Contains(fmt.Sprint(got[i].Err), want) {
 			t.Errorf("got %+v, want %s", got[i], want)
@@ -141,7 +141,7 @@ func TestASilentCameraHidesNoOther(t *testing.T) {
 	})
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
-	got := Describe(ctx, devicesAt(t, silent, new(onviftest.Camera).Start(t).URL), Login{})
+	got := describe(ctx, devicesAt(t, silent, new(onviftest.Camera).Start(t).URL), credentials{})
 	if !errors.Is(got[0].Err, errSlow) || fmt.Sprint(got[1].Streams) != mediaStreams {
 		t.Errorf("got %+v", got)
 	}
@@ -185,11 +185,11 @@ func TestDiscover(t *testing.T) {
 		strings.Replace(onviftest.Match("Late", "http://127.0.0.1:83/"), ">ID<", ">urn:uuid:other<", 1),
 		strings.NewReplacer("onvif", "print", "Video", "").Replace(onviftest.Match("Printer", "http://127.0.0.1:84/")),
 	)
-	target, err := ParseTarget(address)
+	target, err := parseTarget(address)
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := Discover(t.Context(), []Target{target, target}, time.Second)
+	got, err := discover(t.Context(), []probeTarget{target, target}, time.Second)
 	const want = "[{http://127.0.0.1/onvif/device_service Bare M1} {http://127.0.0.1:81/b Front door M1} " +
 		"{http://127.0.0.1:82/d Moved M1}]"
 	if err != nil || fmt.Sprint(got) != want {
@@ -198,7 +198,7 @@ func TestDiscover(t *testing.T) {
 }
 
 func TestAFloodHidesNoOtherHost(t *testing.T) {
-	d := discovery{found: map[netip.Addr][]Device{}}
+	d := discovery{found: map[netip.Addr][]deviceInfo{}}
 	for port := range 2 * mostDevices {
 		d.add(netip.MustParseAddr("127.0.0.1"), devicesAt(t, fmt.Sprint("http://127.0.0.1:", port))[0])
 	}
@@ -243,7 +243,7 @@ func TestParseTarget(t *testing.T) {
 	for address, want := range map[string]string{
 		"127.0.0.1": "127.0.0.1:3702", "127.0.0.1:9": "127.0.0.1:9", "::1": "[::1]:3702", "[::1]:9": "[::1]:9",
 	} {
-		if got, err := ParseTarget(address); err != nil || got.To.String() != want {
+		if got, err := parseTarget(address); err != nil || got.To.String() != want {
 			t.Errorf("%s: got %v, %v", address, got.To, err)
 		}
 	}

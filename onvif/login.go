@@ -76,7 +76,7 @@ func refusal(denial reply) error {
 }
 
 func (c *client) digestAuthorization(r request, challenge *digest.Challenge) (string, error) {
-	credentials, err := digest.Digest(challenge, digest.Options{
+	answer, err := digest.Digest(challenge, digest.Options{
 		Method:   http.MethodPost,
 		URI:      r.service.RequestURI(),
 		GetBody:  func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(r.envelope())), nil },
@@ -87,7 +87,7 @@ func (c *client) digestAuthorization(r request, challenge *digest.Challenge) (st
 	if err != nil {
 		return "", err
 	}
-	return credentials.String(), nil
+	return answer.String(), nil
 }
 
 const (
@@ -101,7 +101,7 @@ const (
 )
 
 // usernameToken returns the SOAP header of the WS-Security UsernameToken Profile, with a digest of the password.
-func usernameToken(login Login, now time.Time) string {
+func usernameToken(login credentials, now time.Time) string {
 	nonce := make([]byte, 16)
 	rand.Read(nonce)
 	created := now.UTC().Format(time.RFC3339)

@@ -53,21 +53,21 @@ type probeMatches struct {
 // A probeMatch has three lists, whose items are divided by spaces.
 type probeMatch struct{ Types, Scopes, XAddrs string }
 
-// Discover probes each target, and returns the devices that answer within a time, in the order of their addresses.
+// discover probes each target, and returns the devices that answer within a time, in the order of their addresses.
 // The error tells of the targets that could not be probed, which cost no other.
-func Discover(ctx context.Context, targets []Target, wait time.Duration) ([]Device, error) {
+func discover(ctx context.Context, targets []probeTarget, wait time.Duration) ([]deviceInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	d := &discovery{found: map[netip.Addr][]Device{}}
+	d := &discovery{found: map[netip.Addr][]deviceInfo{}}
 	failures := make([]error, len(targets))
 	var probing sync.WaitGroup
 	for i, target := range targets {
 		probing.Go(func() { failures[i] = d.probe(ctx, target) })
 	}
 	probing.Wait()
-	var devices []Device
+	var devices []deviceInfo
 	for _, host := range slices.SortedFunc(maps.Keys(d.found), netip.Addr.Compare) {
-		slices.SortFunc(d.found[host], func(a, b Device) int { return cmp.Compare(a.Service.Host, b.Service.Host) })
+		slices.SortFunc(d.found[host], func(a, b deviceInfo) int { return cmp.Compare(a.Service.Host, b.Service.Host) })
 		devices = append(devices, d.found[host]...)
 	}
 	return devices, errors.Join(failures...)
@@ -76,12 +76,12 @@ func Discover(ctx context.Context, targets []Target, wait time.Duration) ([]Devi
 // A discovery gathers the answers to all probes.
 type discovery struct {
 	mu    sync.Mutex
-	found map[netip.Addr][]Device
+	found map[netip.Addr][]deviceInfo
 	count int
 }
 
 // probe sends probes to a target, and takes answers until ctx is done.
-func (d *discovery) probe(ctx context.Context, target Target) error {
+func (d *discovery) probe(ctx context.Context, target probeTarget) error {
 	socket, err := openSocket(target)
 	if err != nil {
 		return fmt.Errorf("cannot probe %v: %w", target.To, err)
@@ -108,7 +108,7 @@ func (d *discovery) probe(ctx context.Context, target Target) error {
 	return nil
 }
 
-func openSocket(target Target) (*net.UDPConn, error) {
+func openSocket(target probeTarget) (*net.UDPConn, error) {
 	network := "udp6"
 	if target.To.Addr().Is4() {
 		network = "udp4"
@@ -153,26 +153,26 @@ func (d *discovery) listen(socket *net.UDPConn, ids []string) {
 		host := sender.Addr().Unmap()
 		for _, match := range answer.Matches {
 			if match.isONVIF() {
-				d.add(host, Device{match.serviceAt(host), match.scope("name"), match.scope("hardware")})
+				d.add(host, deviceInfo{match.serviceAt(host), match.scope("name"), match.scope("hardware")})
 			}
 		}
 	}
 }
 
 // add keeps a device once, however often it answers, so that it is asked for a login only once.
-func (d *discovery) add(host netip.Addr, device Device) {
+func (d *discovery) add(host netip.Addr, device deviceInfo) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	known := d.found[host]
-	isKnown := slices.ContainsFunc(known, device.IsSame)
+	isKnown := slices.ContainsFunc(known, device.isSame)
 	if !isKnown && len(known) < mostDevicesPerHost && d.count < mostDevices {
 		d.found[host] = append(known, device)
 		d.count++
 	}
 }
 
-// IsSame reports whether two devices have the same host and port.
-func (d Device) IsSame(other Device) bool {
+// isSame reports whether two devices have the same host and port.
+func (d deviceInfo) isSame(other deviceInfo) bool {
 	return d.Service.Hostname() == other.Service.Hostname() && portOf(d.Service) == portOf(other.Service)
 }
 
