@@ -134,6 +134,7 @@ func (n *node) readRule() error {
 	n.rule = RuleOf(n.element)
 	n.picker = pickerOf(n.element)
 	n.sleeps = isSleeper(n.element)
+	n.isPrompt = isPromptSleeper(n.element)
 	if n.rule.Tap != nil && (!is[Tapper](n.element) || n.rule.has(PerSource)) {
 		return errors.New("its rule has a Tap, so it must be a Tapper, and not PerSource")
 	}

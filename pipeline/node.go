@@ -35,6 +35,7 @@ type node struct {
 	model         *fusion               // the one at which it reserves turns for its frames, if any
 	picker        *picker               // if it is a Picker that leaves any frame out
 	sleeps        bool                  // it is a Sleeper that lets a decoder sleep
+	isPrompt      bool                  // it is a PromptSleeper that wakes only by sizes
 	queue         *queue                // if its rule has one
 	tap           *tap                  // if its rule asks for coded video
 	job           *Job                  // if it is a sink of one

@@ -19,11 +19,21 @@ type Sleeper interface {
 	NewMotionCheck() func(*buffers.Buffer) (moved bool, err error)
 }
 
+// A PromptSleeper is a [Sleeper] that may rule out watching [ByKeyFrames], which makes results late and misses what
+// comes and goes between two key frames. The decoder then stays awake unless it can watch [BySizes].
+type PromptSleeper interface {
+	Sleeper
+	// WakesOnlyBySizes is called once the properties are set. One element that says so decides for all the others.
+	WakesOnlyBySizes() bool
+}
+
 // A stillNeed is what the elements after some point need of a picture that stands still. It flows upstream.
 type stillNeed struct {
 	sleepers []*node
 	reader   *node // one that reads pixels, or needs fresh results, whatever comes before it
 	ungated  *node // a model that no Sleeper comes before, or one that Samples on a branch with no Sleeper
+
+	wakesOnlyBySizes bool // a PromptSleeper says so, even if another Sleeper comes before it
 }
 
 func (s stillNeed) join(other stillNeed) stillNeed {
@@ -34,6 +44,7 @@ func (s stillNeed) join(other stillNeed) stillNeed {
 	}
 	s.reader = cmp.Or(s.reader, other.reader)
 	s.ungated = cmp.Or(s.ungated, other.ungated)
+	s.wakesOnlyBySizes = s.wakesOnlyBySizes || other.wakesOnlyBySizes
 	return s
 }
 
@@ -46,6 +57,7 @@ func (n *node) stateStillNeed() stillNeed {
 	case n.sleeps:
 		need.sleepers = []*node{n}
 		need.ungated = nil
+		need.wakesOnlyBySizes = need.wakesOnlyBySizes || n.isPrompt
 	case n.ownUse() == Read, n.rule.has(Fresh):
 		need.reader = n
 	case n.traced:
@@ -59,6 +71,11 @@ func (n *node) stateStillNeed() stillNeed {
 func isSleeper(e Element) bool {
 	sleeper, ok := e.(Sleeper)
 	return ok && sleeper.NewMotionCheck() != nil
+}
+
+func isPromptSleeper(e Element) bool {
+	sleeper, ok := e.(PromptSleeper)
+	return ok && sleeper.WakesOnlyBySizes()
 }
 
 // A Watching is the way in which a decoder finds out that something moves in a stream.
@@ -78,6 +95,7 @@ const (
 type Watch struct {
 	host   *Host
 	link   *link
+	need   stillNeed
 	checks []motionCheck
 }
 
@@ -105,7 +123,7 @@ func (o Output) NewWatch() *Watch {
 		n.remark("does not sleep, because " + awake.name + " needs the pixels of every frame")
 		return nil
 	}
-	w := &Watch{host: o.host, link: o.link}
+	w := &Watch{host: o.host, link: o.link, need: need}
 	for _, sleeper := range need.sleepers {
 		moved := sleeper.currentElement().(Sleeper).NewMotionCheck()
 		w.checks = append(w.checks, motionCheck{owner: sleeper, moved: moved})
@@ -113,6 +131,9 @@ func (o Output) NewWatch() *Watch {
 	n.pipeline.dryRun.awaitWatching(n)
 	return w
 }
+
+// MayCompareKeyFrames reports whether the decoder may watch [ByKeyFrames]. A [PromptSleeper] can rule that out.
+func (w *Watch) MayCompareKeyFrames() bool { return !w.need.wakesOnlyBySizes }
 
 // SeesMotion shows a picture to each of the elements, and reports whether any finds that something has moved.
 func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {

@@ -45,7 +45,7 @@ const (
 //   - By sizes: each wanted frame goes on at once, with no picture.
 //   - By key frames: each wanted frame is held back until the next key frame has been decoded and compared. If that
 //     is still, they go on with no picture. If not, they are decoded after all.
-//   - By pixels: key frames are too far apart for that, so it does not sleep.
+//   - By pixels: key frames are too far apart for that, or results may not wait for them, so it does not sleep.
 //
 // Either way it now and then decodes a wanted frame, which is a glance, so that the model's results are refreshed.
 type sleep struct {
@@ -189,6 +189,10 @@ func (s *sleep) chooseWay() {
 		s.report(pipeline.ByPixels, fmt.Sprintf(text, longestKeyWait))
 	case s.past.keySpacing == 0: // the next key frame will tell
 		s.wake()
+	case !s.watch.MayCompareKeyFrames():
+		s.wake()
+		const text = "does not sleep: the sizes of coded frames tell too little, and nothing else may wake it"
+		s.report(pipeline.ByPixels, text)
 	default:
 		s.isAsleep = true
 		const text = "sleeps while the picture is still, and compares key frames, as the sizes of coded frames " +

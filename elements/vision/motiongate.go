@@ -18,6 +18,7 @@ that has kept changing for three seconds, such as a clock.
 
 With sleep=true, a decoder of H.264 or H.265 before it sleeps while the picture is still, and the coded stream wakes
 it. Where the sizes of coded frames cannot tell, key frames are compared, and results are late by up to their interval.
+With wake=sizes, the decoder stays awake there instead.
 
 	... ! decodebin ! motiongate sleep=true ! preprocess ! infer ! nms ! jsonsink`)
 }
@@ -27,6 +28,7 @@ type MotionGate struct {
 	Threshold float64       `doc:"the change in brightness, out of 255, that counts anywhere in the thumbnail; noise raises it" default:"12" min:"1" max:"255"`
 	Refresh   time.Duration `doc:"let a frame through this often in any case" default:"3s" min:"1ms"`
 	Sleep     bool          `doc:"let the decoder sleep too, unless something reads the pixels; refresh then slows to once in 30 s"`
+	Wake      string        `doc:"with sizes, the decoder sleeps only while the sizes of coded frames can wake it, so no result is late" default:"any" choices:"any,sizes"`
 
 	host     *pipeline.Host
 	detector motionDetector
@@ -114,6 +116,9 @@ func (e *MotionGate) repeats(b *buffers.Buffer) (bool, error) {
 	e.passed = b.PTS
 	return false, nil
 }
+
+// WakesOnlyBySizes implements [pipeline.PromptSleeper].
+func (e *MotionGate) WakesOnlyBySizes() bool { return e.Wake == "sizes" }
 
 // oldestReference is how long a sleeping decoder's pictures are compared with the same one. Slow movement adds up in
 // that time, until it counts. The sun's shadows should not.
