@@ -135,6 +135,10 @@ func (n *node) readRule() error {
 	n.picker = pickerOf(n.element)
 	n.sleeps = isSleeper(n.element)
 	n.isPrompt = isPromptSleeper(n.element)
+	n.previews = is[Previewer](n.element)
+	if n.previews && (!n.rule.has(Samples) || n.rule.has(PerSource)) {
+		return errors.New("it is a Previewer, so it must have the trait Samples, and not PerSource")
+	}
 	if n.rule.Tap != nil && (!is[Tapper](n.element) || n.rule.has(PerSource)) {
 		return errors.New("its rule has a Tap, so it must be a Tapper, and not PerSource")
 	}

@@ -8,8 +8,8 @@ import (
 
 // An Element is a pointer to a struct that is a [Source], a [Filter], a [Traced] function, a [Sink] or a [Bin].
 // It may also be [Ruled], a [Starter], a [StreamStarter], a [FileFollower], a [StreamWatcher], a [StreamEnder],
-// a [Flusher], a [Waker], a [Picker], a [Sleeper], a [Tapper], a [FileUser], a [Resumer], an [EventNamer] or an
-// [io.Closer].
+// a [Flusher], a [Waker], a [Picker], a [Sleeper], a [Previewer], a [Tapper], a [FileUser], a [Resumer], an
+// [EventNamer] or an [io.Closer].
 // The pipeline never calls two of an element's methods at once, except where a method's own doc says so. It calls Close
 // last, unless the element has a Start that failed. A panic in any of them becomes an error.
 //

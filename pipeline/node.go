@@ -36,6 +36,7 @@ type node struct {
 	picker        *picker               // if it is a Picker that leaves any frame out
 	sleeps        bool                  // it is a Sleeper that lets a decoder sleep
 	isPrompt      bool                  // it is a PromptSleeper that wakes only by sizes
+	previews      bool                  // it is a Previewer
 	queue         *queue                // if its rule has one
 	tap           *tap                  // if its rule asks for coded video
 	job           *Job                  // if it is a sink of one

@@ -31,12 +31,19 @@ func (o Output) Uses() (least, most Use) {
 // UseOf returns the use that one frame will have. It goes by format and metadata, so that a decoder can ask before it
 // decodes. Ask once for each frame, in display order. The answers of the pickers are attached to b, so the frame must
 // be pushed with that metadata.
+//
+// While a [Previewer] wants pictures, a frame that would be Described is Sampled. An element that [Relays] is not told
+// that, so that a gate goes on judging just the frames that its model takes.
 func (o Output) UseOf(b *buffers.Buffer) Use {
 	if least, _ := o.Uses(); least >= Sampled {
 		return least
 	}
-	o.host.label(b)
-	return o.link.target().useOf(b)
+	s := o.host.label(b)
+	use := o.link.target().useOf(b)
+	if use == Described && !o.host.node.rule.has(Relays) && wantPictures(o.link.previewers(), s) {
+		return Sampled
+	}
+	return use
 }
 
 // ownUse is what the element itself does with a frame.

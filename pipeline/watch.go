@@ -29,28 +29,39 @@ type PromptSleeper interface {
 
 // A stillNeed is what the elements after some point need of a picture that stands still. It flows upstream.
 type stillNeed struct {
-	sleepers []*node
-	reader   *node // one that reads pixels, or needs fresh results, whatever comes before it
-	ungated  *node // a model that no Sleeper comes before, or one that Samples on a branch with no Sleeper
+	sleepers   []*node
+	previewers []*node
+	reader     *node // one that reads pixels, or needs fresh results, whatever comes before it
+	ungated    *node // a model that no Sleeper comes before, or one that Samples on a branch with no Sleeper
 
 	wakesOnlyBySizes bool // a PromptSleeper says so, even if another Sleeper comes before it
 }
 
 func (s stillNeed) join(other stillNeed) stillNeed {
-	for _, n := range other.sleepers {
-		if !slices.Contains(s.sleepers, n) {
-			s.sleepers = append(slices.Clip(s.sleepers), n)
-		}
-	}
+	s.sleepers = joinNodes(s.sleepers, other.sleepers...)
+	s.previewers = joinNodes(s.previewers, other.previewers...)
 	s.reader = cmp.Or(s.reader, other.reader)
 	s.ungated = cmp.Or(s.ungated, other.ungated)
 	s.wakesOnlyBySizes = s.wakesOnlyBySizes || other.wakesOnlyBySizes
 	return s
 }
 
+// joinNodes adds those that a list lacks, and never changes it in place.
+func joinNodes(nodes []*node, more ...*node) []*node {
+	for _, n := range more {
+		if !slices.Contains(nodes, n) {
+			nodes = append(slices.Clip(nodes), n)
+		}
+	}
+	return nodes
+}
+
 // stateStillNeed settles a node's part in it.
 func (n *node) stateStillNeed() stillNeed {
 	need := n.below.still
+	if n.previews {
+		need.previewers = joinNodes(need.previewers, n)
+	}
 	switch {
 	case n.rule.has(Decodes):
 		return stillNeed{} // what it is given is no picture
@@ -62,6 +73,7 @@ func (n *node) stateStillNeed() stillNeed {
 		need.reader = n
 	case n.traced:
 		need.ungated = n
+	case n.previews: // it says when it wants pictures
 	case n.rule.has(Samples) && need.sleepers == nil:
 		need.ungated = cmp.Or(need.ungated, n) // a model after it is the better one to name
 	}
@@ -107,7 +119,7 @@ type motionCheck struct {
 }
 
 // NewWatch returns nil unless a decoder may sleep while its picture stands still: every branch that samples pixels
-// has a [Sleeper], which comes before its models, and nothing else reads pixels.
+// has a [Sleeper], which comes before its models, and nothing else reads pixels. A [Previewer] needs no Sleeper.
 func (o Output) NewWatch() *Watch {
 	n := o.host.node
 	if o.link == nil || n.pipeline.NoFuse {
@@ -163,13 +175,19 @@ func (w *Watch) SeesMotion(b *buffers.Buffer) (bool, error) {
 	return anyMoved, nil
 }
 
+// IsPreviewed reports whether a [Previewer] wants the pictures of a frame's stream for now. NeedsPicture then asks for
+// each frame, so the decoder may as well stay awake.
+func (w *Watch) IsPreviewed(b *buffers.Buffer) bool {
+	return w.need.previewers != nil && wantPictures(w.need.previewers, w.host.label(b))
+}
+
 // NeedsPicture takes each frame in display order, with whether the decoder has chosen to decode it, and reports whether
 // it must. The frame must then be pushed with the metadata that this leaves it, as for [Output.UseOf].
 //
 // Branches may take different frames. One that takes a frame in every two seconds may get none in the second for which
 // the decoder is awake, and would then repeat its old results for good. So its next frame is owed a picture.
 func (w *Watch) NeedsPicture(b *buffers.Buffer, isChosen bool) bool {
-	needs := isChosen
+	needs := isChosen || w.IsPreviewed(b)
 	for i := range w.checks {
 		check := &w.checks[i]
 		if w.goesTo(check.owner, b) { // pickers must be asked about every frame, or they would get them out of order
@@ -182,9 +200,10 @@ func (w *Watch) NeedsPicture(b *buffers.Buffer, isChosen bool) bool {
 	return needs
 }
 
-// goesTo reports whether a Sleeper is to judge a frame. One that is alone misses no picture, so nobody is asked.
+// goesTo reports whether a Sleeper is to judge a frame. One that is alone misses no picture, so nobody is asked,
+// unless there is a Previewer, whose branch may take other frames.
 func (w *Watch) goesTo(sleeper *node, b *buffers.Buffer) bool {
-	if len(w.checks) == 1 {
+	if len(w.checks) == 1 && w.need.previewers == nil {
 		return true
 	}
 	w.host.label(b)

@@ -48,6 +48,8 @@ const (
 //   - By pixels: key frames are too far apart for that, or results may not wait for them, so it does not sleep.
 //
 // Either way it now and then decodes a wanted frame, which is a glance, so that the model's results are refreshed.
+//
+// It stays awake while a [pipeline.Previewer] wants pictures, and goes on learning the stream meanwhile.
 type sleep struct {
 	host  *pipeline.Host
 	watch *pipeline.Watch
@@ -57,6 +59,8 @@ type sleep struct {
 	way      pipeline.Watching // empty until it is known
 	glances  bool              // the next wanted frame is to be decoded
 	hasGap   bool              // frames were lost since the last key frame, so their sizes were not seen
+	// isPreviewed is set if an element wanted pictures at the latest frame, whatever they show.
+	isPreviewed bool
 	// isExcused is set if the sizes of other frames could not have shown a change that the latest key frame shows.
 	isExcused bool
 	// sightings counts the pictures since the decoder woke in which something moved, and the glances after them.
@@ -90,6 +94,7 @@ func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
 		s.restart(frame.PTS)
 	}
 	s.now = frame.PTS
+	s.isPreviewed = s.watch.IsPreviewed(frame)
 	s.hasGap = s.hasGap || frame.Flags.Has(buffers.Discontinuous)
 	if f.intra {
 		s.followKey(f)
@@ -97,6 +102,8 @@ func (s *sleep) follow(f *codedFrame, frame *buffers.Buffer) {
 		s.followSize(f)
 	}
 	switch {
+	case s.isPreviewed:
+		s.chooseWay()
 	case s.way == "" && s.now-s.past.began > longestKeyWait+settlingTime:
 		s.report(pipeline.ByPixels, "has not slept so far, as "+whyAwake(f))
 	case !s.isAsleep:
@@ -180,6 +187,9 @@ func (s *sleep) followSize(f *codedFrame) {
 func (s *sleep) chooseWay() {
 	keySpacing := max(s.past.keySpacing, s.now-s.past.lastKey)
 	switch {
+	case s.isPreviewed:
+		s.wake()
+		s.report(pipeline.ByPixels, "does not sleep while an element after it wants pictures, as for a viewer")
 	case s.sizes.canTell() && s.now >= s.past.distrustUntil:
 		s.isAsleep = true
 		s.report(pipeline.BySizes, "sleeps while the picture is still, and the sizes of coded frames wake it")
@@ -235,7 +245,7 @@ func (s *sleep) look(picture *buffers.Buffer) error {
 	stillFor := picture.PTS - max(s.past.lastMotion, s.past.lastWake)
 	if err == nil && !moved && !s.isAsleep && stillFor >= s.timeToSettle() {
 		s.sizes.learnPending()
-		hasSlept := s.way != ""
+		hasSlept := s.way != "" && s.way != pipeline.ByPixels
 		s.chooseWay()
 		if hasSlept && s.compares() && s.past.lastMotion < s.past.lastWake {
 			s.noteFalseWake()

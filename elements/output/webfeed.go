@@ -98,6 +98,13 @@ func (f *feed) getsStills(v *viewer) bool { return v.wantsStills || !f.playable 
 // awaitsStill reports whether a viewer gets stills, and has room for the next.
 func (f *feed) awaitsStill(v *viewer) bool { return f.getsStills(v) && len(v.stills) == 0 }
 
+// sendsStills reports whether any viewer gets stills.
+func (f *feed) sendsStills() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.ContainsFunc(f.viewers, f.getsStills)
+}
+
 func (f *feed) addCoded(b *buffers.Buffer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -142,13 +149,18 @@ func (f *feed) setOffline(offline bool) {
 	}
 }
 
-// addAnnotation reports whether the frame should be encoded, after which addStill must be called.
-func (f *feed) addAnnotation(a *annotation) (encode bool) {
+func (f *feed) addAnnotation(a *annotation) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.setOffline(false)
 	a.At = rounding.To(a.PTS+f.shift.Seconds(), 1e6)
 	f.add(item{annotation: a})
+}
+
+// beginStill reports whether a frame should be encoded, after which addStill must be called.
+func (f *feed) beginStill() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if f.encoding || !slices.ContainsFunc(f.viewers, f.awaitsStill) {
 		return false
 	}
@@ -156,7 +168,7 @@ func (f *feed) addAnnotation(a *annotation) (encode bool) {
 	return true
 }
 
-// addStill takes the JPEG that addAnnotation asked for, or nil if there is none.
+// addStill takes the JPEG that beginStill asked for, or nil if there is none.
 func (f *feed) addStill(a *annotation, still []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/weft/weft/allocator"
 	"github.com/weft/weft/buffers"
@@ -16,7 +17,7 @@ func init() {
 It draws turned boxes, skeletons, instance masks and text too, as overlay does.
 H.264 goes to the browser as it came. Other sources are sent as JPEG, and so are frames that were changed on the way,
 as by redact or a crop; they are encoded only while someone watches. A slow viewer misses frames, and slows nobody.
-A file plays at its own pace.
+A file plays at its own pace. It keeps a decoder from sleeping only while someone is sent JPEG.
 
 	rtspsrc location=rtsp://camera/stream ! decodebin ! preprocess ! infer ! nms ! track ! `+
 		"websink address=127.0.0.1:8080")
@@ -38,7 +39,7 @@ type WebSink struct {
 // Rule implements [pipeline.Ruled].
 func (s *WebSink) Rule() pipeline.Rule {
 	rule := pipeline.Rule{Takes: buffers.KnownVideo, Uses: pipeline.Counts} // it shows a frame without its boxes too
-	rule.Traits = pipeline.ClocksFiles
+	rule.Traits = pipeline.ClocksFiles | pipeline.Samples
 	rule.Memory = allocator.Anywhere
 	if !s.Encode {
 		rule.Tap = &pipeline.Tap{}
@@ -66,14 +67,14 @@ func (s *WebSink) Start(h *pipeline.Host) (err error) {
 // Tap may be the first to hear of it.
 type feedSlot struct {
 	once sync.Once
-	feed *feed
+	feed atomic.Pointer[feed]
 }
 
 // feedOf returns a stream's feed, which the first call adds to the view.
 func (s *WebSink) feedOf(stream buffers.Stream) *feed {
 	slot := pipeline.StateIn[feedSlot](s.host, stream)
-	slot.once.Do(func() { slot.feed = s.View.add(stream.Name()) })
-	return slot.feed
+	slot.once.Do(func() { slot.feed.Store(s.View.add(stream.Name())) })
+	return slot.feed.Load()
 }
 
 // StartStream implements [pipeline.StreamStarter]. A camera is shown even if it never comes up.
@@ -96,11 +97,22 @@ func (s *WebSink) Tap(coded *buffers.Buffer) { s.feedOf(coded.Stream).addCoded(c
 // Untap implements [pipeline.Tapper].
 func (s *WebSink) Untap(stream buffers.Stream) { s.feedOf(stream).stopCoded() }
 
+// WantsPictures implements [pipeline.Previewer]. Viewers of the coded video need none.
+func (s *WebSink) WantsPictures(stream buffers.Stream) bool {
+	f := pipeline.StateIn[feedSlot](s.host, stream).feed.Load()
+	return f != nil && f.sendsStills()
+}
+
 // Consume implements [pipeline.Sink].
 func (s *WebSink) Consume(b *buffers.Buffer) error {
 	f := s.feedOf(b.Stream)
 	found := annotationOf(b)
-	if encode := f.addAnnotation(found); encode {
+	f.addAnnotation(found)
+	if !b.HasPixels() { // it was never decoded
+		return nil
+	}
+	isWanted := f.beginStill()
+	if isWanted {
 		kept := b.Retain()
 		s.host.Go(func() error {
 			defer kept.Release()
@@ -113,7 +125,7 @@ func (s *WebSink) Consume(b *buffers.Buffer) error {
 
 // EndStream implements [pipeline.StreamEnder]. No more of its coded video comes to Tap by now.
 func (s *WebSink) EndStream(stream buffers.Stream, _ pipeline.Output) error {
-	if f := pipeline.StateIn[feedSlot](s.host, stream).feed; f != nil {
+	if f := pipeline.StateIn[feedSlot](s.host, stream).feed.Load(); f != nil {
 		s.View.remove(stream.Name(), f)
 	}
 	return nil

@@ -32,6 +32,10 @@ func stillOf(h *pipeline.Host, frame *buffers.Buffer) []byte {
 	stepX := stepY / aspect
 	columns := max(int(float64(width)/stepX), 1)
 	rows := max(int(float64(height)/stepY), 1)
+	// A videoscale may have left its work to us, so that the planes have another size than the format says.
+	storedWidth, storedHeight := b.StoredFormat().Upright()
+	stepX *= float64(storedWidth) / float64(width)
+	stepY *= float64(storedHeight) / float64(height)
 	var still bytes.Buffer
 	_ = jpeg.Encode(&still, p.Image(columns, rows, stepX, stepY), nil) // it fails only for a size that this cannot have
 	return still.Bytes()

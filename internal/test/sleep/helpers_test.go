@@ -100,6 +100,13 @@ func rate(num, den int) pipeline.Element {
 	return &core.VideoRate{MaxRate: buffers.Fraction{Num: num, Den: den}}
 }
 
+func caps(t testing.TB, text string) pipeline.Element {
+	t.Helper()
+	parsed, err := buffers.ParseCaps(text)
+	must(t, err)
+	return &core.CapsFilter{Caps: parsed}
+}
+
 func detector(interval int) pipeline.Chain {
 	return chain(&vision.Preprocess{}, &vision.Infer{Model: modelPath(), InferenceInterval: interval}, &vision.NMS{})
 }
@@ -131,8 +138,9 @@ type log struct {
 	traits  pipeline.Traits // beside its own
 	offline func()          // is called as a stream goes offline
 
-	mu  sync.Mutex
-	all results
+	mu     sync.Mutex
+	all    results
+	stream buffers.Stream // of the latest frame
 }
 
 // Rule has Records, so that a live source waits for a busy machine.
@@ -152,14 +160,15 @@ func (l *log) Consume(b *buffers.Buffer) error {
 		detections: slices.Clone(b.Detections),
 	}
 	if r.hasPicture {
-		luma := b.Planes[0]
-		for y := range b.Format.Height {
-			r.checksum = crc32.Update(r.checksum, crc32.IEEETable, luma.Data[y*luma.Stride:][:b.Format.Width])
+		luma, stored := b.Planes[0], b.StoredFormat()
+		for y := range stored.Height {
+			r.checksum = crc32.Update(r.checksum, crc32.IEEETable, luma.Data[y*luma.Stride:][:stored.Width])
 		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.all = append(l.all, r)
+	l.stream = b.Stream
 	return nil
 }
 
@@ -168,6 +177,12 @@ func (l *log) StreamOffline(buffers.Stream, pipeline.Output) error {
 		l.offline()
 	}
 	return nil
+}
+
+func (l *log) latestStream() buffers.Stream {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stream
 }
 
 func (l *log) results() results {
