@@ -1,89 +1,131 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/elements/output"
 )
 
-// An app is the cameras, and what they share. Each change is saved before it takes effect.
+// An app is the cameras, and what they share. Each change is checked, then saved, and only then takes effect.
 type app struct {
 	options
-	lock    *os.File
+	labels  []string // the model's, or nil if it has none
+	store   *store.Store
+	saver   *saver
+	sweeper *sweeper
 	view    output.View
-	journal *journal
+
+	stopChores func()
 
 	changing sync.Mutex // held throughout a change, which may wait for a pipeline
-	mu       sync.Mutex
-	cameras  []*camera // never changed in place
+	isClosed bool       // changing guards it
+
+	mu      sync.Mutex
+	cameras []*camera // never changed in place
+	saved   store.Settings
 }
 
-func openApp(o options) (a *app, err error) {
-	a = &app{options: o}
-	a.lock, err = lockFolder(o.data)
+func openApp(o options) (*app, error) {
+	s, err := store.Open(o.data)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := load[settings](a.settingsFile())
-	for _, s := range saved {
-		if fault := s.check(); fault != nil {
-			err = fmt.Errorf("%s: %w", a.settingsFile(), fault)
-		}
-		a.cameras = append(a.cameras, newCamera(a, s))
-	}
-	if err == nil {
-		a.journal, err = openJournal(o.data)
-	}
-	if err != nil {
-		a.lock.Close()
+	a := &app{options: o, store: s, saver: newSaver(s), stopChores: func() {}}
+	a.sweeper = newSweeper(a)
+	if err := a.load(); err != nil {
+		s.Close()
 		return nil, err
 	}
 	return a, nil
 }
 
-func (a *app) settingsFile() string { return filepath.Join(a.data, "settings.json") }
+func (a *app) load() (err error) {
+	a.saved, err = a.store.Settings()
+	if err != nil {
+		return err
+	}
+	cameras, err := a.store.Cameras()
+	for _, saved := range cameras {
+		a.cameras = append(a.cameras, newCamera(a, saved))
+	}
+	return err
+}
 
 // start runs the saved cameras, and adds those of the command line to them.
 func (a *app) start() error {
-	for _, c := range a.list() {
-		c.start()
+	if err := a.change(a.startSaved); err != nil {
+		return err
 	}
-	if a.first.Source != "" && len(a.sources)+len(a.list()) == 0 {
-		return a.add(a.first.Name, a.first.Source)
+	if a.firstSource != "" && len(a.sources) == 0 && !a.settings().HasHadCamera {
+		return a.addFromCommandLine(a.firstName, a.firstSource)
 	}
 	for _, argument := range a.sources {
 		s, err := sourceOf(argument)
 		if err == nil {
-			err = a.add("", s)
+			err = a.addFromCommandLine("", s)
 		}
-		if err != nil && !errors.Is(err, errAlreadyAdded) {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (a *app) startSaved() error {
+	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.noteLogins)
+	for _, c := range a.list() {
+		c.start()
+		c.startAlerts()
+	}
+	return nil
+}
+
+// close finishes each camera's clip, delivers its alerts, and saves what is left.
 func (a *app) close() {
+	_ = a.change(func() error {
+		a.isClosed = true
+		a.forEachAtOnce(func(c *camera) {
+			c.stop()
+			c.stopAlerts(keepSensors)
+		})
+		return nil
+	})
+	a.stopChores()
+	a.saver.finish()
+	a.store.Close()
+}
+
+// change makes one change at a time, and none once the app is closing.
+func (a *app) change(apply func() error) error {
 	a.changing.Lock()
 	defer a.changing.Unlock()
-	var stopping sync.WaitGroup
-	for _, c := range a.list() {
-		stopping.Go(c.stop)
+	if a.isClosed {
+		return errors.New("the app is stopping")
 	}
-	stopping.Wait()
-	a.lock.Close()
+	return apply()
 }
 
 func (a *app) list() []*camera {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.cameras
+}
+
+func (a *app) setList(cameras []*camera) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cameras = cameras
+}
+
+// savedCameras returns the settings of each camera.
+func (a *app) savedCameras() (all []store.Camera) {
+	for _, c := range a.list() {
+		all = append(all, c.settings())
+	}
+	return all
 }
 
 func (a *app) find(id string) (*camera, error) {
@@ -95,81 +137,24 @@ func (a *app) find(id string) (*camera, error) {
 	return nil, errNoCamera
 }
 
-// saveCameras saves a list of cameras, and makes it the app's. The camera whose id is that of changed is saved with
-// those settings in place of its own.
-func (a *app) saveCameras(cameras []*camera, changed settings) error {
-	all := make([]settings, len(cameras))
-	for i, c := range cameras {
-		all[i] = c.settings()
-		if c.id == changed.ID {
-			all[i] = changed
-		}
+// forEachAtOnce is for what may take seconds for each camera.
+func (a *app) forEachAtOnce(do func(*camera)) {
+	var all sync.WaitGroup
+	for _, c := range a.list() {
+		all.Go(func() { do(c) })
 	}
-	if err := save(a.settingsFile(), all); err != nil {
-		return err
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.cameras = cameras
-	return nil
+	all.Wait()
 }
 
-var errAlreadyAdded = badRequest{errors.New("that camera has been added already")}
-
-func (a *app) add(name string, from source) error {
-	a.changing.Lock()
-	defer a.changing.Unlock()
-	s := settings{ID: newID(), Name: cmp.Or(name, from.name()), Source: from}
-	if err := s.check(); err != nil {
-		return badRequest{err}
+// inBackground runs some functions. Calling stop ends their context, and waits for them.
+func inBackground(functions ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for _, run := range functions {
+		running.Go(func() { run(ctx) })
 	}
-	if slices.ContainsFunc(a.list(), func(c *camera) bool { return c.settings().Source == from }) {
-		return errAlreadyAdded
+	return func() {
+		cancel()
+		running.Wait()
 	}
-	if len(a.list()) >= maxCameras {
-		return badRequest{fmt.Errorf("there may be %d cameras", maxCameras)}
-	}
-	c := newCamera(a, s)
-	if err := a.saveCameras(append(slices.Clip(a.list()), c), s); err != nil {
-		return err
-	}
-	c.start()
-	return nil
-}
-
-// remove also deletes the camera's events and clips.
-func (a *app) remove(id string) error {
-	a.changing.Lock()
-	defer a.changing.Unlock()
-	c, err := a.find(id)
-	if err != nil {
-		return err
-	}
-	others := slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c })
-	if err := a.saveCameras(others, settings{}); err != nil {
-		return err
-	}
-	c.stop()
-	// The clips go even if the journal cannot be saved, since a full disk is the likely cause.
-	forgetErr := a.journal.forget(id)
-	removeErr := os.RemoveAll(c.folder)
-	return cmp.Or(forgetErr, removeErr)
-}
-
-func (a *app) setShapes(id string, drawn shapes) error {
-	a.changing.Lock()
-	defer a.changing.Unlock()
-	c, err := a.find(id)
-	if err != nil {
-		return err
-	}
-	s := c.settings()
-	s.shapes = drawn
-	if err := s.check(); err != nil {
-		return badRequest{err}
-	}
-	if err := a.saveCameras(a.list(), s); err != nil {
-		return err
-	}
-	return c.setShapes(drawn)
 }

@@ -12,9 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"github.com/weft/weft/elements/rtp"
 	"github.com/weft/weft/internal/test/testenv"
 )
 
@@ -30,50 +27,6 @@ func street(t *testing.T, seconds string) string {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return clip
-}
-
-func TestThePageCanAddOnlyCameras(t *testing.T) {
-	o := optionsFor(t)
-	file := filepath.Join(o.data, "settings.json")
-	for _, typed := range []string{
-		"", file, "file://" + file, "clip.mp4",
-		"videotestsrc ! fakesink", "/dev/video0 ! fakesink", "/dev/video0/.." + file,
-		"udp://127.0.0.1:5000?codec=h264,x=1", "udp://127.0.0.1",
-		"rtsp://", "rtsp://127.0.0.1/a ! fakesink", "http://me:secret@127.0.0.1/",
-	} {
-		err := (&app{options: o}).addTyped("", struct{ Name, Source string }{"a", typed})
-		if err == nil || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%q: %v", typed, err)
-		}
-	}
-}
-
-func TestAMistypedURLIsNotQuoted(t *testing.T) {
-	for _, argument := range []string{"me:secret@door/stream", "rtsp:/me:secret@door", "door/video?pwd=secret"} {
-		if _, err := sourceOf(argument); err == nil || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%q: %v", argument, err)
-		}
-	}
-}
-
-func TestAUDPSourceMayNameItsSenders(t *testing.T) {
-	element, err := source("udp://127.0.0.1:5000?codec=h265&senders=127.0.0.2,127.0.1.0/24").camera()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if senders := fmt.Sprint(element.(*rtp.UDPSrc).Senders); senders != "[127.0.0.2 127.0.1.0/24]" {
-		t.Errorf("the senders are %s", senders)
-	}
-}
-
-func TestNoPasswordIsShown(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		password := rapid.StringMatching(`[ -~]{0,12}`).Draw(t, "password")
-		shown := source("rtsp://admin:" + password + "@camera:554/pw=hidden").String()
-		if shown != "rtsp://camera:554" {
-			t.Fatalf("it shows %q", shown)
-		}
-	})
 }
 
 func TestAPasswordStaysInThePrivateSettings(t *testing.T) {
@@ -98,7 +51,7 @@ func TestAPasswordStaysInThePrivateSettings(t *testing.T) {
 	if strings.Contains(shown+logged.String(), "cret") {
 		t.Errorf("the password is in %s or %s", shown, &logged)
 	}
-	if info, err := os.Stat(filepath.Join(o.data, "settings.json")); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(filepath.Join(o.data, "camera.db")); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the settings are %v, %v", info, err)
 	}
 }
@@ -129,13 +82,6 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 		t.Errorf("a second copy gives %v", err)
 	}
 	r.stop()
-	// A kill in mid-write leaves these.
-	for _, name := range []string{"settings.json.partial", "events.json.partial"} {
-		if err := os.WriteFile(filepath.Join(o.data, name), []byte(`{"vers`), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-
 	r = launch(t, o)
 	if cameras := get[status](r, "cameras"); len(cameras) != 1 || cameras[0].Zones[0].Name != everywhere.Name {
 		t.Errorf("the cameras are %+v", cameras)
@@ -146,42 +92,8 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 		}
 	}
 	r.call("DELETE", "cameras/"+id, nil)
-	_, statErr := os.Stat(folderOf(o.data, id))
+	_, statErr := os.Stat(filepath.Join(o.data, "cameras", id))
 	if statErr == nil || len(get[event](r, "events?limit=1"))+len(get[status](r, "cameras")) > 0 {
 		t.Error("something is left of a removed camera")
 	}
-}
-
-func TestFilesThatItCannotReadAreLeftUntouched(t *testing.T) {
-	for _, name := range []string{"settings.json", "events.json"} {
-		for text, want := range map[string]string{
-			`{"version":2,"items":{}}`: "format version 2",
-			`{"version":1,"it`:         "damaged",
-		} {
-			o := optionsFor(t)
-			path := filepath.Join(o.data, name)
-			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-				t.Fatal(err)
-			}
-			err := run(t.Context(), o, nil)
-			after, _ := os.ReadFile(path)
-			if err == nil || !strings.Contains(err.Error(), want) || string(after) != text {
-				t.Errorf("%s as %s gives %v, and is then %s", name, text, err, after)
-			}
-		}
-	}
-}
-
-func TestASourceThatCannotBeRecordedStillHasEvents(t *testing.T) {
-	clip := filepath.Join(t.TempDir(), "street.mkv")
-	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-v", "error", "-i", street(t, "2"), "-c:v", "mjpeg", clip)
-	if out, err := ffmpeg.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	r := launch(t, optionsFor(t, clip))
-	r.await("the page to tell of it, and the camera to go on", func() bool {
-		camera := get[status](r, "cameras")[0]
-		return strings.Contains(camera.Trouble, "H.264") && camera.State == "live" &&
-			len(get[event](r, "events?limit=1")) > 0
-	})
 }

@@ -2,17 +2,15 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
-	"os"
-	"path/filepath"
+	"reflect"
+	"strconv"
 	"sync"
 	"time"
 
-	"github.com/weft/weft/elements/libav"
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/elements/output"
-	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -21,175 +19,146 @@ const (
 	firstRetry, lastRetry = 2 * time.Second, 10 * time.Minute
 	// longestDrain is how long a pipeline may take to stop, before it is aborted.
 	longestDrain = 10 * time.Second
-
-	preRoll, postRoll = 2 * time.Second, 5 * time.Second
 )
 
-// A camera keeps one pipeline running.
+// A camera keeps one pipeline running. Whoever starts, stops or changes it is in [app.change].
 type camera struct {
 	app    *app
 	id     string
-	folder string // for its shapes, thumbnails and clips
 	health *health
 	stop   func()
 
-	mu           sync.Mutex
-	current      settings
-	pipeline     *pipeline.Pipeline // nil between runs
-	unrecordable bool               // its video is neither H.264 nor H.265, so it runs without clips
+	mu       sync.Mutex
+	saved    store.Camera
+	pipeline *pipeline.Pipeline // nil between runs
+	outlets  []*outlet
 }
 
-func newCamera(a *app, s settings) *camera {
-	return &camera{
-		app:     a,
-		id:      s.ID,
-		folder:  folderOf(a.data, s.ID),
-		health:  &health{name: s.Name, state: connecting},
-		stop:    func() {},
-		current: s,
-	}
+func newCamera(a *app, saved store.Camera) *camera {
+	c := &camera{app: a, id: saved.ID, saved: saved, stop: func() {}}
+	c.health = &health{camera: c, state: connecting}
+	return c
 }
 
-func (c *camera) settings() settings {
+func (c *camera) settings() store.Camera {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.current
-}
-
-const noClips = "its video is neither H.264 nor H.265, so it has no clips"
-
-func (c *camera) report() report {
-	r := c.health.report()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if r.Trouble == "" && c.unrecordable {
-		r.Trouble = noClips
-	}
-	return r
+	return c.saved
 }
 
 func (c *camera) start() {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	c.stop = func() {
-		cancel()
-		running.Wait()
+	if c.settings().Paused {
+		c.health.reset(paused)
+		return
 	}
-	running.Go(func() {
-		for wait := firstRetry; ctx.Err() == nil; wait = min(2*wait, lastRetry) {
-			began := time.Now()
-			err := c.run(ctx)
-			c.health.goOffline()
-			if errors.Is(err, pipeline.ErrLoginRefused) { // a camera locks out whoever keeps trying a password
-				c.health.setTrouble(err.Error() + "; it is not tried again until it is added anew, or the app restarts")
-				return
-			}
-			if err != nil && ctx.Err() == nil {
-				c.health.setTrouble(err.Error())
-			}
-			if time.Since(began) > time.Minute {
-				wait = firstRetry
-			}
-			select {
-			case <-time.After(wait):
-			case <-ctx.Done():
-			}
-		}
-	})
+	c.health.reset(connecting)
+	c.stop = inBackground(c.keepRunning)
 }
 
-// run drains the pipeline once ctx is done.
-func (c *camera) run(ctx context.Context) error {
-	p, err := c.build()
+func (c *camera) restart() {
+	c.stop()
+	c.start()
+}
+
+// adopt takes settings that have been saved. The picture breaks only if the pipeline must be built anew for them.
+func (c *camera) adopt(changed store.Camera) {
+	old := c.settings()
+	if old.AlertName != changed.AlertName {
+		c.stopAlerts(withdrawSensors)
+		defer c.startAlerts()
+	}
+	c.mu.Lock()
+	c.saved = changed
+	c.mu.Unlock()
+	if old.Paused != changed.Paused || !reflect.DeepEqual(c.app.planOf(old), c.app.planOf(changed)) {
+		c.restart()
+	} else if shapes := c.app.shapesOf(changed); shapes != c.app.shapesOf(old) {
+		c.set(zonesName, "config", shapes)
+	}
+}
+
+func (c *camera) setClipBudget(bytes int64) {
+	c.set(clipsName, "max-bytes", strconv.FormatInt(bytes, 10))
+}
+
+// set changes a property of the running pipeline, to what the next would be built with.
+func (c *camera) set(element, property, value string) {
+	c.mu.Lock()
+	p := c.pipeline
+	c.mu.Unlock()
+	if p != nil && p.Element(element) != nil && p.Set(element, property, value) != nil {
+		p.Stop() // so that it is built anew, if it is not ending anyway
+	}
+}
+
+// keepRunning runs the pipeline again whenever it fails, until ctx is done.
+func (c *camera) keepRunning(ctx context.Context) {
+	hasOtherCodec := false
+	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
+		began := time.Now()
+		err := c.run(ctx, hasOtherCodec)
+		if errors.Is(err, output.ErrNotRecordable) && !hasOtherCodec && ctx.Err() == nil {
+			hasOtherCodec = true
+			c.health.reset(connecting)
+			err = c.run(ctx, hasOtherCodec)
+		}
+		c.health.goOffline()
+		if err != nil && ctx.Err() == nil {
+			c.health.setTrouble(troubleOf(err, c.id))
+		}
+		if errors.Is(err, pipeline.ErrLoginRefused) { // a camera locks out whoever keeps trying a password
+			return
+		}
+		if time.Since(began) > time.Minute {
+			wait = firstRetry
+		}
+		if !pause(ctx, wait) {
+			return
+		}
+	}
+}
+
+func (c *camera) run(ctx context.Context, hasOtherCodec bool) error {
+	p, err := c.build(hasOtherCodec)
 	if err != nil {
 		return err
 	}
+	err = runUntil(ctx, p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pipeline = nil
+	return err
+}
+
+// build holds the lock throughout, so that a change is either built in, or finds the pipeline to set it on.
+func (c *camera) build(hasOtherCodec bool) (*pipeline.Pipeline, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	chain, err := c.chain(c.saved, hasOtherCodec)
+	if err != nil {
+		return nil, err
+	}
+	p, err := pipeline.New(chain)
+	if err != nil {
+		return nil, err
+	}
+	p.Log = slog.New(logListener(c.health.hear))
+	if c.saved.HasPlayed {
+		if err := p.TrustLogin(c.id); err != nil {
+			return nil, err
+		}
+	}
+	c.pipeline = p
+	return p, nil
+}
+
+// runUntil runs a pipeline, and drains it once ctx is done.
+func runUntil(ctx context.Context, p *pipeline.Pipeline) error {
 	draining, abort := context.WithCancel(context.Background())
 	defer abort()
 	defer context.AfterFunc(ctx, func() {
 		p.Stop()
 		time.AfterFunc(longestDrain, abort)
 	})()
-	err = p.Run(draining)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.pipeline = nil
-	if errors.Is(err, output.ErrNotRecordable) {
-		c.unrecordable = true
-		return errors.New(noClips)
-	}
-	return err
-}
-
-func (c *camera) build() (*pipeline.Pipeline, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	source, err := c.current.Source.element()
-	if err != nil {
-		return nil, err
-	}
-	config, err := c.writeShapes()
-	if err != nil {
-		return nil, err
-	}
-	chain := pipeline.Chain{pipeline.Named(c.id, source)}
-	if c.current.Source.isCoded() {
-		chain = append(chain, &libav.DecodeBin{})
-	}
-	chain = append(chain,
-		&vision.Preprocess{},
-		&vision.Infer{Model: c.app.model},
-		&vision.NMS{Classes: c.app.classes},
-		&vision.Track{},
-		pipeline.Named("zones", &vision.Zones{Config: config}),
-		&arrivals{},
-	)
-	if c.current.Source.isCoded() && !c.unrecordable {
-		chain = append(chain, &output.ClipSink{
-			Location: filepath.Join(c.folder, "clips", "{time}.mp4"),
-			On:       []string{"enter", "cross"},
-			PreRoll:  preRoll,
-			PostRoll: postRoll,
-			MaxBytes: c.app.clipBytes,
-		})
-	}
-	chain = append(chain, &eventRecorder{camera: c}, &output.WebSink{View: &c.app.view})
-	c.pipeline, err = pipeline.New(chain)
-	if err != nil {
-		return nil, err
-	}
-	c.pipeline.Log = slog.New(c.health)
-	if _, err := os.Stat(c.playedMark()); err == nil {
-		return c.pipeline, c.pipeline.TrustLogin(c.id)
-	}
-	return c.pipeline, nil
-}
-
-// playedMark names an empty file that is there once the camera has given a frame, so its password is known to be right.
-func (c *camera) playedMark() string { return filepath.Join(c.folder, "played") }
-
-func (c *camera) notePlayed() {
-	_ = os.WriteFile(c.playedMark(), nil, 0o600) // without it, the worst is that a refusal is taken for final
-}
-
-func (c *camera) writeShapes() (path string, err error) {
-	if err := os.MkdirAll(c.folder, 0o700); err != nil {
-		return "", err
-	}
-	text, _ := json.Marshal(c.current.shapes) // they came from JSON
-	path = filepath.Join(c.folder, "zones.json")
-	return path, writeAtomically(path, text)
-}
-
-// setShapes changes the zones and lines without a break in the picture.
-func (c *camera) setShapes(drawn shapes) error {
-	c.mu.Lock()
-	c.current.shapes = drawn
-	config, err := c.writeShapes()
-	p := c.pipeline
-	c.mu.Unlock()
-	if err != nil || p == nil {
-		return err
-	}
-	return p.Set("zones", "config", config)
+	return p.Run(draining)
 }

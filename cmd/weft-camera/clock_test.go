@@ -48,31 +48,25 @@ func (*rtspCamera) OnPlay(*gortsplib.ServerHandlerOnPlayCtx) (*base.Response, er
 // startCamera returns the URL of a camera that plays a clip over and over, and whose clock is off by skew.
 func startCamera(t *testing.T, clip string, skew time.Duration) string {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	camera := &rtspCamera{}
 	server := &gortsplib.Server{Handler: camera, RTSPAddress: fmt.Sprint("127.0.0.1:", testenv.FreePort(t))}
-	must(server.Start())
+	must(t, server.Start())
 	t.Cleanup(server.Close)
 	video := &description.Media{
 		Type: description.MediaTypeVideo, Formats: []format.Format{&format.H264{PayloadTyp: 96, PacketizationMode: 1}},
 	}
 	session := &description.Session{Medias: []*description.Media{video}}
 	camera.stream = &gortsplib.ServerStream{Server: server, Desc: session}
-	must(camera.stream.Initialize())
+	must(t, camera.stream.Initialize())
 	t.Cleanup(camera.stream.Close)
 
 	packets, err := net.ListenPacket("udp4", "127.0.0.1:0")
-	must(err)
+	must(t, err)
 	port := packets.LocalAddr().(*net.UDPAddr).Port
 	ffmpeg := exec.CommandContext(t.Context(), testenv.Tool(t, "ffmpeg"), "-v", "error", "-nostdin", "-re",
 		"-stream_loop", "-1", "-i", clip, "-c", "copy", "-f", "rtp", "-rtpflags", "skip_rtcp",
 		fmt.Sprintf("rtp://127.0.0.1:%d?pkt_size=1200", port))
-	must(ffmpeg.Start())
+	must(t, ffmpeg.Start())
 	var relaying sync.WaitGroup
 	relaying.Go(func() {
 		for {

@@ -33,7 +33,7 @@ func TestEachDefaultDetectorRunsWithItsClasses(t *testing.T) {
 	for model, class := range map[string]string{defaultModel: "truck", "objects": "vehicle"} {
 		o := optionsFor(t, clip)
 		o.model = model
-		chosen := o
+		chosen := &app{options: o}
 		if err := chosen.chooseDetector(t.Context()); err != nil || !slices.Contains(chosen.classes, class) {
 			t.Errorf("%s has the classes %q: %v", model, chosen.classes, err)
 		}

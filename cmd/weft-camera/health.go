@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"log"
 	"log/slog"
 	"math"
@@ -12,40 +11,51 @@ import (
 )
 
 // The states of a camera, as the page reads them.
-const connecting, live, offline = "connecting", "live", "offline"
+const connecting, live, offline, paused = "connecting", "live", "offline", "paused"
 
-// A health is how a camera is doing. It learns that from the frames and their outages, and as a [slog.Handler] from
-// the pipeline's log.
+// A health is how a camera is doing now. It learns that from the frames and their outages, and from the pipeline's log.
 type health struct {
-	name string
+	camera *camera
 
 	mu                sync.Mutex
 	state             string
-	latest            time.Time
-	interval, latency float64 // moving averages, in seconds
-	trouble           string
+	latest            time.Time // when the last frame came
+	interval, latency float64   // moving averages, in seconds
+	trouble           trouble
 	troubled          time.Time
-	counts            map[string]map[string]int
+	logged            string // the last trouble that was
+	sight             sight
+}
+
+// A sight is what the latest frame of a camera that is live tells. It is empty for any other.
+type sight struct {
+	// inside is how many of each label are in each zone, by its id.
+	inside map[string]map[string]int
+	// clip is the one that is being recorded, or "".
+	clip       string
+	lacksClips bool
 }
 
 // A report is a health, as the page reads it.
 type report struct {
-	State     string                    `json:"state"`
-	Trouble   string                    `json:"trouble"`
-	Rate      float64                   `json:"rate"`
-	LatencyMS float64                   `json:"latency_ms"`
-	Counts    map[string]map[string]int `json:"counts"`
+	State string `json:"state"`
+	trouble
+	Rate      float64 `json:"rate"`
+	LatencyMS float64 `json:"latency_ms"`
+	sight     sight
 }
 
-// observe updates the frame rate, the latency and the counts from a frame. The first frame after an outage starts the
-// averages afresh.
-func (h *health) observe(b *buffers.Buffer) {
+// reset forgets all of an earlier pipeline.
+func (h *health) reset(state string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.counts = b.Counts
-	if b.Flags.Has(buffers.EventsOnly) { // it is no frame
-		return
-	}
+	h.state, h.trouble, h.sight = state, trouble{}, sight{}
+}
+
+// observe updates the frame rate and the latency from a frame. The first after an outage starts the averages afresh.
+func (h *health) observe(b *buffers.Buffer, seen sight) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	if h.state == live {
 		gap := time.Since(h.latest)
 		weight := 1 - math.Exp(-max(gap.Seconds(), h.interval))
@@ -54,49 +64,55 @@ func (h *health) observe(b *buffers.Buffer) {
 	} else {
 		h.interval = 0.1
 		h.latency = time.Since(b.Arrived).Seconds()
-		h.trouble = ""
+		h.logged = ""
 	}
-	h.state = live
-	h.latest = time.Now()
+	if b.Arrived.After(h.troubled) { // and is not one of the last from before the trouble
+		h.trouble = trouble{}
+	}
+	h.state, h.latest, h.sight = live, time.Now(), seen
 }
 
 func (h *health) goOffline() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state = offline
+	h.state, h.sight = offline, sight{}
 }
 
+// report has a trouble only for a camera that is not live.
 func (h *health) report() report {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	r := report{State: h.state, Trouble: h.trouble, Counts: h.counts}
-	if h.state == live {
-		r.Rate = 1 / h.interval
-		r.LatencyMS = h.latency * 1000
-		if time.Since(h.troubled) > time.Minute {
-			r.Trouble = ""
-		}
-	} else if h.trouble != "" {
-		r.State = offline
+	switch {
+	case h.state == live:
+		return report{State: live, Rate: 1 / h.interval, LatencyMS: h.latency * 1000, sight: h.sight}
+	case h.trouble.Trouble != "":
+		return report{State: offline, trouble: h.trouble}
 	}
-	return r
+	return report{State: h.state}
 }
 
-// setTrouble logs a trouble, unless it is the last one again. Weft's messages hold no passwords.
-func (h *health) setTrouble(trouble string) {
+// setTrouble also logs it, unless it is the last one again.
+func (h *health) setTrouble(t trouble) {
+	name := h.camera.settings().Name
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if trouble != h.trouble {
-		log.Printf("%s: %s", h.name, trouble)
+	if t.Trouble != h.logged {
+		log.Printf("%s: %s", name, t.Trouble)
 	}
-	h.trouble, h.troubled = trouble, time.Now()
+	h.trouble, h.troubled, h.logged = t, time.Now(), t.Trouble
 }
 
-func (h *health) Handle(_ context.Context, r slog.Record) error {
-	h.setTrouble(r.Message)
-	return nil
+// hear takes a record of the pipeline's log.
+func (h *health) hear(level slog.Level, message string) {
+	t := trouble{Trouble: causeIn(message, h.camera.id)}
+	if level >= slog.LevelWarn {
+		h.setTrouble(t)
+		return
+	}
+	if level == slog.LevelInfo { // the camera plays again, and its first key frame will follow
+		t = trouble{}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.trouble, h.troubled = t, time.Now()
 }
-
-func (*health) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-func (h *health) WithAttrs([]slog.Attr) slog.Handler             { return h }
-func (h *health) WithGroup(string) slog.Handler                  { return h }

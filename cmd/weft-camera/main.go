@@ -1,4 +1,4 @@
-// Camera watches cameras, and serves a page with their live pictures, counts and events.
+// Camera watches cameras, and serves a page with their live pictures, events and history.
 // It uses only Weft's public API.
 //
 //	camera [--listen 127.0.0.1:8080] [--data DIR] [SOURCE...]
@@ -25,9 +25,11 @@ type options struct {
 	data      string
 	model     string
 	classes   []string
-	clipBytes int64
+	clipBytes *int64 // nil unless the flag is given
 	sources   []string
-	first     settings // the camera to add if there is no other
+	// These are of the camera to add to a folder that has never had one.
+	firstName   string
+	firstSource source
 }
 
 func main() {
@@ -54,7 +56,7 @@ func parseFlags() (o options) {
 		o.web.Hosts = strings.Split(names, ",")
 		return nil
 	})
-	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"), "the `folder` for settings, events and clips")
+	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"), "the `folder` for settings, events, counts and clips")
 	flag.StringVar(&o.model, "model", defaultModel,
 		"the `detector`: a file, a name from \"pipe-model list\", or names in order of preference")
 	const classesUsage = "the `labels` to keep, with commas between; " +
@@ -63,7 +65,13 @@ func parseFlags() (o options) {
 		o.classes = strings.Split(labels, ",")
 		return nil
 	})
-	flag.Int64Var(&o.clipBytes, "clip-bytes", 1<<30, "the most `bytes` of clips to keep for each camera")
+	const budgetUsage = "the most that each camera's clips may take, as a `size` such as 10GB; " +
+		"by default what the page has set, or 1GiB"
+	flag.Func("clip-bytes", budgetUsage, func(size string) error {
+		bytes, err := parseBytes(size)
+		o.clipBytes = &bytes
+		return err
+	})
 	flag.BoolFunc("version", "print the version and the commit", func(string) error {
 		fmt.Println("camera version", version())
 		os.Exit(0)
@@ -71,11 +79,11 @@ func parseFlags() (o options) {
 	})
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, "usage: camera [flags] [SOURCE...]\n\n")
-		fmt.Fprint(os.Stderr, "A source is an RTSP or UDP URL, a video device or a file.\n\n")
+		fmt.Fprint(os.Stderr, "A source is a camera's URL, a video device or a file.\n\n")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	o.first.Name, o.first.Source = firstCamera()
+	o.firstName, o.firstSource = firstCamera()
 	o.web.Token = cmp.Or(o.web.Token, os.Getenv("CAMERA_TOKEN"))
 	o.sources = flag.Args()
 	return o

@@ -3,102 +3,97 @@ package main
 import (
 	"embed"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"path"
-	"strconv"
-	"strings"
+	"slices"
 )
 
 //go:embed page
 var page embed.FS
 
-const largestRequest = 256 << 10
-
+// routes are those of docs/camera-api.md.
 func (a *app) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, page, path.Join("page", r.URL.Path))
 	})
 	mux.Handle("GET /live/", &a.view)
-	mux.HandleFunc("GET /api/cameras", func(w http.ResponseWriter, _ *http.Request) {
-		writeJSON(w, a.statuses())
-	})
-	mux.HandleFunc("POST /api/cameras", change(a.addTyped))
-	mux.HandleFunc("PUT /api/cameras/{id}/shapes", change(a.setShapes))
-	mux.HandleFunc("DELETE /api/cameras/{id}", func(w http.ResponseWriter, r *http.Request) {
-		writeOutcome(w, a.remove(r.PathValue("id")))
-	})
-	mux.HandleFunc("GET /api/events", func(w http.ResponseWriter, r *http.Request) {
-		limit, _ := strconv.Atoi(r.FormValue("limit")) // or else none
-		writeJSON(w, a.journal.newest(limit))
-	})
-	mux.HandleFunc("GET /api/events/{id}/{part}", func(w http.ResponseWriter, r *http.Request) {
-		if file := a.journal.fileOf(r.PathValue("id"), r.PathValue("part")); file != "" {
-			http.ServeFile(w, r, file)
-		} else {
-			http.NotFound(w, r)
-		}
-	})
+	a.routeCameras(mux)
+	a.routeShapes(mux)
+	a.routeSettings(mux)
+
+	mux.Handle("GET /api/events", answer(a.searchEvents))
+	mux.Handle("GET /api/events/{id}", answer(a.findEvent))
+	mux.HandleFunc("GET /api/events/{id}/{part}", a.serveEventFile)
+	mux.Handle("GET /api/filters", answer(a.filters))
+
+	mux.Handle("GET /api/counts", answer(a.crossingsSince))
+	mux.Handle("GET /api/history", answer(a.history))
+	mux.HandleFunc("GET /api/history.csv", a.serveCSV)
 	return mux
 }
 
-// A status is all that the page may know of a camera.
-type status struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Source string `json:"source"`
-	shapes
-	report
-}
-
-func (a *app) statuses() []status {
-	all := []status{}
-	for _, c := range a.list() {
-		s := c.settings()
-		all = append(all, status{s.ID, s.Name, s.Source.String(), s.shapes, c.report()})
+func (a *app) routeCameras(mux *http.ServeMux) {
+	type typedCamera struct {
+		Name string `json:"name"`
+		connectionChange
 	}
-	return all
+	mux.Handle("GET /api/cameras", answer(func(*http.Request) ([]status, error) {
+		return a.statuses(), nil
+	}))
+	mux.Handle("POST /api/cameras", actOn(func(_ *http.Request, typed typedCamera) error {
+		return a.addTyped(typed.Name, typed.connectionChange)
+	}))
+	mux.Handle("PATCH /api/cameras/{id}", actOn(func(r *http.Request, patch json.RawMessage) error {
+		return a.patchCamera(r.PathValue("id"), patch)
+	}))
+	mux.Handle("DELETE /api/cameras/{id}", act(func(r *http.Request) error {
+		return a.remove(r.PathValue("id"))
+	}))
+	mux.Handle("POST /api/cameras/{id}/retry", act(func(r *http.Request) error {
+		return a.retry(r.PathValue("id"))
+	}))
+	mux.Handle("POST /api/tests/camera", answerTo(a.tryCamera))
+	mux.Handle("POST /api/discovery", answerTo(discover))
 }
 
-// addTyped adds what was typed into the page, which must be a camera.
-func (a *app) addTyped(_ string, typed struct{ Name, Source string }) error {
-	s := source(strings.TrimSpace(typed.Source))
-	if _, err := s.camera(); err != nil {
-		return badRequest{err}
-	}
-	return a.add(strings.TrimSpace(typed.Name), s)
+func (a *app) routeShapes(mux *http.ServeMux) {
+	mux.Handle("PUT /api/cameras/{id}/shapes", actOn(func(r *http.Request, lists shapeLists) error {
+		return a.replaceShapes(r.PathValue("id"), lists)
+	}))
+	mux.Handle("POST /api/cameras/{id}/shapes", actOn(func(r *http.Request, drawn newShape) error {
+		return a.addShape(r.PathValue("id"), drawn)
+	}))
+	mux.Handle("PATCH /api/cameras/{id}/shapes/{shape}", actOn(func(r *http.Request, patch json.RawMessage) error {
+		return a.patchShape(r.PathValue("id"), r.PathValue("shape"), patch)
+	}))
+	mux.Handle("DELETE /api/cameras/{id}/shapes/{shape}", act(func(r *http.Request) error {
+		return a.deleteShape(r.PathValue("id"), r.PathValue("shape"))
+	}))
+	mux.Handle("POST /api/cameras/{id}/shapes/{shape}/restore", act(func(r *http.Request) error {
+		return a.restoreShape(r.PathValue("id"), r.PathValue("shape"))
+	}))
 }
 
-// change makes a handler of a function that takes the id in a request's path, and its body.
-func change[T any](apply func(id string, body T) error) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var body T
-		if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, largestRequest)).Decode(&body); err != nil {
-			writeOutcome(w, badRequest{err})
-			return
-		}
-		writeOutcome(w, apply(r.PathValue("id"), body))
-	}
+// An appStatus has what every screen should say, in whole sentences.
+type appStatus struct {
+	Problems []string `json:"problems"`
 }
 
-// writeOutcome answers a request for a change with the status that suits its error.
-func writeOutcome(w http.ResponseWriter, err error) {
-	_, isBadRequest := errors.AsType[badRequest](err)
-	switch {
-	case err == nil:
-		w.WriteHeader(http.StatusNoContent)
-	case isBadRequest:
-		http.Error(w, err.Error(), http.StatusBadRequest)
-	case errors.Is(err, errNoCamera):
-		http.Error(w, err.Error(), http.StatusNotFound)
-	default:
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-	}
-}
-
-func writeJSON(w http.ResponseWriter, value any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	_ = json.NewEncoder(w).Encode(value) // the browser has gone
+func (a *app) routeSettings(mux *http.ServeMux) {
+	mux.Handle("GET /api/status", answer(func(*http.Request) (appStatus, error) {
+		return appStatus{append([]string{}, slices.Concat(a.saver.problems(), a.alertProblems())...)}, nil
+	}))
+	mux.Handle("GET /api/settings", answer(func(*http.Request) (shownSettings, error) {
+		return a.shownSettings(), nil
+	}))
+	mux.Handle("PATCH /api/settings", actOn(func(r *http.Request, patch json.RawMessage) error {
+		return a.patchSettings(r.Context(), patch)
+	}))
+	mux.Handle("POST /api/tests/webhook", actOn(func(r *http.Request, patch json.RawMessage) error {
+		return a.testWebhook(r.Context(), patch)
+	}))
+	mux.Handle("POST /api/tests/mqtt", actOn(func(r *http.Request, patch json.RawMessage) error {
+		return a.testMQTT(r.Context(), patch)
+	}))
 }

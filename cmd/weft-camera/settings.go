@@ -1,92 +1,176 @@
 package main
 
 import (
-	"crypto/rand"
-	"errors"
-	"fmt"
+	"context"
+	"math"
+	"reflect"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
 )
 
-const (
-	maxCameras  = 64
-	maxShapes   = 32
-	maxPoints   = 64
-	longestName = 60
-)
-
-// settings is what is kept of a camera.
-type settings struct {
-	// ID names its files and its source element, so that no text of a user's need do so.
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Source source `json:"source"`
-	shapes
-}
-
-// shapes is what the element zones reads.
-type shapes struct {
-	Zones []shape `json:"zones,omitempty"`
-	Lines []shape `json:"lines,omitempty"`
-}
-
-type shape struct {
-	Name   string       `json:"name"`
-	Points [][2]float64 `json:"points"`
-}
-
-// A badRequest is a fault in what the user asked for.
-type badRequest struct{ error }
-
-var (
-	errNoCamera = errors.New("there is no such camera")
-	idPattern   = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-)
-
-func newID() string { return strings.ToLower(rand.Text()[:12]) }
-
-func (s settings) check() error {
-	if !idPattern.MatchString(s.ID) {
-		return fmt.Errorf("%q is no camera's id", s.ID)
+// settings returns those that are in force. The flag --clip-bytes overrides what is saved.
+func (a *app) settings() store.Settings {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s := a.saved
+	if a.clipBytes != nil {
+		s.ClipBytes = *a.clipBytes
 	}
-	if err := checkName(s.Name); err != nil {
+	return s
+}
+
+// saveSettings does not save the flag, which holds for one run.
+func (a *app) saveSettings(s store.Settings) error {
+	if a.clipBytes != nil {
+		s.ClipBytes = a.saved.ClipBytes
+	}
+	if err := a.store.SaveSettings(s); err != nil {
 		return err
 	}
-	return s.shapes.check()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.saved = s
+	return nil
 }
 
-func (s shapes) check() error {
-	all := slices.Concat(s.Zones, s.Lines)
-	if len(all) > maxShapes {
-		return fmt.Errorf("a camera may have %d zones and lines", maxShapes)
+// editableSettings are those that the page may change.
+type editableSettings struct {
+	KeepDays   int           `json:"keep_days"`
+	ClipBudget string        `json:"clip_budget"`
+	Webhook    store.Webhook `json:"webhook"`
+	MQTT       store.MQTT    `json:"mqtt"`
+}
+
+func editableOf(s store.Settings) editableSettings {
+	return editableSettings{s.KeepDays, formatBytes(s.ClipBytes), s.Webhook, s.MQTT}
+}
+
+// shownSettings are what the page may know of them.
+type shownSettings struct {
+	KeepDays        int      `json:"keep_days"`
+	ClipBudget      string   `json:"clip_budget"`
+	ClipBudgetFixed bool     `json:"clip_budget_fixed"`
+	Labels          []string `json:"labels"`
+	DefaultClasses  []string `json:"default_classes"`
+	Webhook         struct {
+		store.Webhook
+		Host      string `json:"host"`
+		HasHeader bool   `json:"has_header"`
+	} `json:"webhook"`
+	MQTT struct {
+		store.MQTT
+		HasPassword bool `json:"has_password"`
+	} `json:"mqtt"`
+}
+
+func (a *app) shownSettings() shownSettings {
+	s := a.settings()
+	shown := shownSettings{
+		KeepDays: s.KeepDays, ClipBudget: formatBytes(s.ClipBytes), ClipBudgetFixed: a.clipBytes != nil,
+		Labels: a.labels, DefaultClasses: a.classes,
 	}
-	outside := func(p [2]float64) bool { return min(p[0], p[1]) < 0 || max(p[0], p[1]) > 1 }
-	for i, one := range all {
-		if err := checkName(one.Name); err != nil {
+	shown.Webhook.Host = serverOf(s.Webhook.URL).Host
+	shown.Webhook.HasHeader = s.Webhook.Header != ""
+	shown.MQTT.HasPassword = s.MQTT.Password != ""
+	s.Webhook.URL, s.Webhook.Header, s.MQTT.Password = "", "", ""
+	shown.Webhook.Webhook, shown.MQTT.MQTT = s.Webhook, s.MQTT
+	return shown
+}
+
+// patched returns the settings with a JSON merge patch of the editable ones applied, and checked.
+// A saved secret is not sent to another server, unless the patch gives it again.
+func (a *app) patched(ctx context.Context, s store.Settings, patch []byte) (store.Settings, error) {
+	before := editableOf(s)
+	edited, err := merge(before, patch)
+	if err != nil {
+		return s, err
+	}
+	if !isSameServer(edited.Webhook.URL, before.Webhook.URL) {
+		before.Webhook.Header = ""
+	}
+	if !isSameServer(edited.MQTT.URL, before.MQTT.URL) {
+		before.MQTT.Password = ""
+	}
+	edited, _ = merge(before, patch) // as above
+
+	if err := checkKeepDays(edited.KeepDays); err != nil {
+		return s, badRequest{err}
+	}
+	s.KeepDays = edited.KeepDays
+	if edited.ClipBudget != before.ClipBudget {
+		if a.clipBytes != nil {
+			return s, refuse("the clip budget is set by --clip-bytes; start the app without that to set it here")
+		}
+		s.ClipBytes, err = parseBytes(edited.ClipBudget)
+		if err != nil {
+			return s, err
+		}
+		if s.ClipBytes > 0 && !strings.ContainsAny(edited.ClipBudget, "bBkKmMgGtT") { // "10" would delete every clip
+			return s, refuse("give the clip budget with its unit, such as 10 GB")
+		}
+	}
+	s.Webhook, s.MQTT = tidyWebhook(edited.Webhook), tidyMQTT(edited.MQTT)
+	return s, checkAlerts(ctx, s)
+}
+
+func (a *app) patchSettings(ctx context.Context, patch []byte) error {
+	return a.change(func() error {
+		old := a.settings()
+		s, err := a.patched(ctx, old, patch)
+		if err != nil {
 			return err
 		}
-		isZone := i < len(s.Zones)
-		switch {
-		case slices.ContainsFunc(all[:i], func(other shape) bool { return other.Name == one.Name }):
-			return fmt.Errorf("the name %q is taken", one.Name)
-		case isZone && (len(one.Points) < 3 || len(one.Points) > maxPoints):
-			return fmt.Errorf("a zone needs from 3 to %d corners", maxPoints)
-		case !isZone && (len(one.Points) != 2 || one.Points[0] == one.Points[1]):
-			return errors.New("a line needs two different ends")
-		case slices.ContainsFunc(one.Points, outside):
-			return errors.New("points must be fractions of the picture, from 0 to 1")
+		keepsAsMuch := s.KeepDays == old.KeepDays && s.ClipBytes == old.ClipBytes
+		if !keepsAsMuch {
+			for _, c := range a.list() { // first, since on a full disk the database needs their room
+				c.deleteClips(retentionOf(c.settings(), s))
+			}
+			defer a.sweeper.wake()
 		}
-	}
-	return nil
+		if err := a.saveSettings(s); err != nil {
+			return err
+		}
+		alertsAreSame := reflect.DeepEqual(s.Webhook, old.Webhook) && reflect.DeepEqual(s.MQTT, old.MQTT)
+		a.forEachAtOnce(func(c *camera) {
+			if s.ClipBytes != old.ClipBytes {
+				c.setClipBudget(s.ClipBytes)
+			}
+			if !alertsAreSame {
+				c.stopAlerts(sensorsAfter(old.MQTT, s.MQTT))
+				c.startAlerts()
+			}
+		})
+		return nil
+	})
 }
 
-func checkName(name string) error {
-	isBlank := strings.TrimSpace(name) == ""
-	if isBlank || utf8.RuneCountInString(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("a name must be one line of 1 to %d characters", longestName)
+// sizePattern leaves out commas, which some write for a decimal point and others between thousands.
+var sizePattern = regexp.MustCompile(`^[\d.]+ ?[a-zA-Z]*$`)
+
+// parseBytes reads a size such as 10GB, 1.5 GiB or 1000000.
+func parseBytes(text string) (int64, error) {
+	text = strings.TrimSpace(text)
+	bytes, err := humanize.ParseBytes(text)
+	if err != nil || bytes > math.MaxInt64 || !sizePattern.MatchString(text) {
+		return 0, refuse("%.40q is not a size such as 500MB or 10GB, nor 0 for no limit", text)
 	}
-	return nil
+	return int64(bytes), nil
+}
+
+// formatBytes writes a size as it was most likely typed: in the units that make the shortest text that is exact.
+func formatBytes(bytes int64) string {
+	if bytes == 0 {
+		return "0"
+	}
+	for _, text := range []string{humanize.Bytes(uint64(bytes)), humanize.IBytes(uint64(bytes))} {
+		if parsed, _ := parseBytes(text); parsed == bytes {
+			return strings.Replace(text, ".0 ", " ", 1)
+		}
+	}
+	return strconv.FormatFloat(float64(bytes)/1e6, 'f', -1, 64) + " MB"
 }

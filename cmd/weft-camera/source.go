@@ -12,95 +12,137 @@ import (
 	"strings"
 
 	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/elements/gst"
 	"github.com/weft/weft/elements/libav"
 	"github.com/weft/weft/elements/rtp"
 	"github.com/weft/weft/pipeline"
 )
 
-// A source is a camera's URL or device, or the absolute path of a file. A URL may hold a password.
+// A source is a camera's [address], a UDP port, a device, or the absolute path of a file.
 type source string
-
-const (
-	credentialsPattern = `[^:/]*(?::.*)?@` // they run to the last @, as in rtspsrc
-	hostPattern        = `(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?`
-)
 
 var (
 	devicePattern = regexp.MustCompile(`^/dev/video\d{1,3}$`)
-	// rtspPattern captures the scheme, and the host with its port.
-	rtspPattern  = regexp.MustCompile(`^(rtsps?://)(?:` + credentialsPattern + `)?(` + hostPattern + `)(?:[/?]\S*)?$`)
-	codecPattern = regexp.MustCompile(`^(H264|H265|VP8|VP9|AV1|JPEG)$`)
+	codecPattern  = regexp.MustCompile(`^(H264|H265|VP8|VP9|AV1|JPEG)$`)
 
 	// It does not quote the source, for the password's sake.
-	errNotCamera = errors.New("a source must be rtsp://[user:password@]host/path, udp://address:port or /dev/videoN")
+	errNotCamera = errors.New("a source must be rtsp://[user:password@]host/path, the same with http, rtmp or srt, " +
+		"udp://address:port or /dev/videoN")
 )
 
-// camera returns the element that reads a camera. It refuses anything else, such as a file.
-func (s source) camera() (pipeline.Element, error) {
-	text := string(s)
-	switch {
-	case devicePattern.MatchString(text):
-		return &gst.Source{Line: "v4l2src device=" + text}, nil
-	case rtspPattern.MatchString(text):
-		return &rtp.RTSPSrc{Location: text}, nil
+// checkIsCamera refuses anything else, such as a file.
+func (s source) checkIsCamera() error {
+	if a, isAddress := parseAddress(string(s)); isAddress {
+		return a.check()
 	}
-	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "udp" || u.User != nil {
-		return nil, errNotCamera
+	if s.isDevice() {
+		return nil
 	}
-	port, err := strconv.ParseUint(u.Port(), 10, 16)
-	codec := strings.ToUpper(cmp.Or(u.Query().Get("codec"), "h264"))
-	if err != nil || port == 0 || !codecPattern.MatchString(codec) {
-		const codecs = "?codec=h265, vp8, vp9, av1 or jpeg"
-		return nil, errors.New("a UDP source must be udp://address:port, with " + codecs + " unless it is H.264")
-	}
-	caps := buffers.MustParseCaps("application/x-rtp,media=video,clock-rate=90000,encoding-name=" + codec)
-	senders := strings.FieldsFunc(u.Query().Get("senders"), func(r rune) bool { return r == ',' })
-	return &rtp.UDPSrc{Address: u.Hostname(), Port: new(int(port)), Caps: caps, Senders: senders}, nil
+	_, err := s.udp()
+	return err
 }
 
-func (s source) isFile() bool {
-	return filepath.IsAbs(string(s)) && !devicePattern.MatchString(string(s))
-}
+func (s source) isDevice() bool { return devicePattern.MatchString(string(s)) }
 
-// isCoded reports whether its element gives packets or coded frames, rather than raw ones.
+func (s source) isFile() bool { return filepath.IsAbs(string(s)) && !s.isDevice() }
+
+// isCoded reports whether it gives packets or coded frames, rather than raw ones.
 func (s source) isCoded() bool {
 	if s.isFile() {
 		_, decodes := (&loop{path: string(s)}).reader().(*libav.DecodeBin)
 		return !decodes
 	}
-	return !devicePattern.MatchString(string(s))
+	return !s.isDevice()
 }
 
-func (s source) element() (pipeline.Element, error) {
-	if s.isFile() {
-		return &loop{path: string(s)}, nil
+func (s source) udp() (*rtp.UDPSrc, error) {
+	u, err := url.Parse(string(s))
+	if err != nil || u.Scheme != "udp" || u.User != nil {
+		return nil, errNotCamera
 	}
-	return s.camera()
+	codec := strings.ToUpper(cmp.Or(u.Query().Get("codec"), "h264"))
+	if u.Port() == "" || !codecPattern.MatchString(codec) {
+		const codecs = "?codec=h265, vp8, vp9, av1 or jpeg"
+		return nil, errors.New("a UDP source must be udp://address:port, with " + codecs + " unless it is H.264")
+	}
+	if !isPort(u.Port()) {
+		return nil, errBadPort
+	}
+	port, _ := strconv.Atoi(u.Port())
+	caps := buffers.MustParseCaps("application/x-rtp,media=video,clock-rate=90000,encoding-name=" + codec)
+	senders := strings.FieldsFunc(u.Query().Get("senders"), func(r rune) bool { return r == ',' })
+	return &rtp.UDPSrc{Address: u.Hostname(), Port: &port, Caps: caps, Senders: senders}, nil
 }
 
-// String leaves out a URL's credentials, and its path too, where some cameras take them.
+// framesOf returns the elements that give a camera's raw frames. The first has the name.
+func framesOf(name string, c store.Connection) (pipeline.Chain, error) {
+	s := source(c.Source)
+	if a, isAddress := parseAddress(c.Source); isAddress {
+		player := &libav.URIDecodeBin{URI: a.withLogin(), UserID: c.User, UserPw: c.Password, IsLive: new(true)}
+		player.TLSFingerprint = c.Fingerprint
+		return pipeline.Chain{pipeline.Named(name, player)}, a.check()
+	}
+	var reader pipeline.Element
+	var err error
+	switch {
+	case s.isFile():
+		reader = &loop{path: c.Source}
+	case s.isDevice():
+		reader = &gst.Source{Line: "v4l2src device=" + c.Source}
+	default:
+		reader, err = s.udp()
+	}
+	chain := pipeline.Chain{pipeline.Named(name, reader)}
+	if s.isCoded() {
+		chain = append(chain, &libav.DecodeBin{})
+	}
+	return chain, err
+}
+
+// withoutLogin is the same for two ways to write one address.
+func (s source) withoutLogin() source {
+	if a, isAddress := parseAddress(string(s)); isAddress {
+		return source(a.origin() + a.rest)
+	}
+	return s
+}
+
+// String leaves out a URL's login, and its path too, where some cameras take that.
 func (s source) String() string {
-	if s.isFile() {
-		return filepath.Base(string(s))
+	if a, isAddress := parseAddress(string(s)); isAddress {
+		return a.origin()
 	}
-	if _, err := s.camera(); err != nil {
-		return "unknown source"
-	}
-	if parts := rtspPattern.FindStringSubmatch(string(s)); parts != nil {
-		return parts[1] + parts[2]
-	}
-	shown, _, _ := strings.Cut(string(s), "?")
+	shown, _, _ := strings.Cut(s.shown(), "?")
 	return shown
 }
 
-// name is for a camera that was given none.
-func (s source) name() string { return fmt.Sprintf("%.*s", longestName, s.String()) }
+// shown has all that tells it from others, and is no secret.
+func (s source) shown() string {
+	if a, isAddress := parseAddress(string(s)); isAddress {
+		return a.origin() + a.shownRest()
+	}
+	if s.isFile() {
+		return filepath.Base(string(s))
+	}
+	if s.checkIsCamera() != nil {
+		return "unknown source"
+	}
+	return string(s)
+}
+
+// name is for a camera that was given none. It leaves room for a number.
+func (s source) name() string {
+	name := s.String()
+	if a, isAddress := parseAddress(string(s)); isAddress {
+		name += strings.TrimRight(a.shownRest(), "/?&;_"+hidden)
+	}
+	return fmt.Sprintf("%.*s", longestName-len(" (64)"), name)
+}
 
 // sourceOf reads an argument of the command line, which alone may name a file.
 func sourceOf(argument string) (source, error) {
-	if _, err := source(argument).camera(); err == nil || strings.Contains(argument, "://") {
+	if err := source(argument).checkIsCamera(); err == nil || strings.Contains(argument, "://") {
 		return source(argument), err
 	}
 	path, err := filepath.Abs(argument)

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"time"
+)
+
+// AllLabels stands for the count of all labels together.
+const AllLabels = ""
+
+// A series is what one shape counts of one label.
+type series struct{ shape, label string }
+
+// A seriesDay names a row of counts.
+type seriesDay struct {
+	series
+	day int64
+}
+
+// dayTallies has some quarters of a day, by their number in it.
+type dayTallies map[int64]Tally
+
+// addToDay adds tallies to a row of counts, and to the totals.
+func addToDay(tx *sql.Tx, row seriesDay, tallies dayTallies) error {
+	stored := make([]byte, quartersADay) // which is an empty day
+	const find = "SELECT quarters FROM counts WHERE shape = ? AND label = ? AND day = ?"
+	err := tx.QueryRow(find, row.shape, row.label, row.day).Scan(&stored)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	var updated []byte
+	var added Tally
+	for quarter := range quartersADay {
+		tally := tallies[quarter]
+		added.Add(tally)
+		stored, err = tally.addStored(stored)
+		if err != nil {
+			return err
+		}
+		updated = appendTally(updated, tally)
+	}
+	_, err = tx.Exec(`
+		REPLACE INTO counts VALUES (?1, ?2, ?3, ?4);
+		INSERT INTO totals VALUES (?1, ?2, ?5, ?6)
+			ON CONFLICT DO UPDATE SET to_left = to_left + ?5, to_right = to_right + ?6`,
+		row.shape, row.label, row.day, updated, added[Left], added[Right])
+	return err
+}
+
+// Tallies returns what a shape counted of a label between each of some times and the next. Those must be in order, and
+// each counts as the start of its [Quarter].
+func (s *Store) Tallies(shape, label string, edges []time.Time) ([]Tally, error) {
+	// Slot i has the quarters before edge i, so the first and the last have those that nobody asked for.
+	slots := make([]Tally, len(edges)+1)
+	ends := make([]int64, len(edges))
+	for i, edge := range edges {
+		ends[i] = quarterAt(edge)
+	}
+	slot := 0
+	read := func(row *sql.Rows) error {
+		var day int64
+		var stored sql.RawBytes
+		err := row.Scan(&day, &stored)
+		for i := int64(0); i < quartersADay && err == nil; i++ {
+			for slot < len(ends) && day*quartersADay+i >= ends[slot] {
+				slot++
+			}
+			stored, err = slots[slot].addStored(stored)
+		}
+		return err
+	}
+	const query = "SELECT day, quarters FROM counts WHERE shape = ? AND label = ? AND day BETWEEN ? AND ? ORDER BY day"
+	err := s.eachRow(read, query, shape, label, ends[0]/quartersADay, ends[len(ends)-1]/quartersADay)
+	return slots[1:len(edges)], err
+}
+
+// Crossings are those of a line, by the side on which they ended.
+type Crossings struct {
+	Left  int64 `json:"left"`
+	Right int64 `json:"right"`
+}
+
+func (s *Store) loadTotals() error {
+	s.pending.totals = map[string]map[string]Crossings{}
+	read := func(row *sql.Rows) error {
+		var of series
+		var total Tally
+		err := row.Scan(&of.shape, &of.label, &total[Left], &total[Right])
+		s.pending.addToTotals(of, total)
+		return err
+	}
+	return s.eachRow(read, "SELECT shape, label, to_left, to_right FROM totals")
+}

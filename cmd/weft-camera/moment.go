@@ -1,0 +1,53 @@
+package main
+
+import (
+	"image"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/weft/weft/buffers"
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
+)
+
+// A moment is the events of one frame.
+type moment struct {
+	events  []store.Event
+	picture *buffers.Buffer // retained, or nil if there is none
+}
+
+// keep sends a moment's alerts, and saves its events with their thumbnails. An event is kept even without one.
+func (c *camera) keep(m moment) {
+	var picture image.Image
+	if m.picture != nil {
+		defer m.picture.Release()
+		picture, _ = m.picture.Image() // the model has read it, so this can
+	}
+	c.alert(m, picture)
+
+	listed := slices.DeleteFunc(m.events, func(e store.Event) bool { return e.Type == store.Exit })
+	for i, e := range listed {
+		if picture == nil {
+			break
+		}
+		thumbnail := thumbnailOf(picture, m.picture.Format.UprightPixelAspect(), e.Box)
+		if err := writePrivately(c.app.store.ThumbnailFile(e), thumbnail); err != nil {
+			listed[i].Unsaved = true
+			c.app.saver.noteFileFailure()
+		}
+	}
+	c.app.store.AddEvents(listed...)
+	c.app.saver.wake()
+}
+
+// writePrivately leaves no part of a file that cannot be written whole.
+func writePrivately(path string, contents []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	err := os.WriteFile(path, contents, 0o600)
+	if err != nil {
+		_ = os.Remove(path) // if it is there
+	}
+	return err
+}
