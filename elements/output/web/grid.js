@@ -17,8 +17,13 @@ function add(source) {
 
 async function refresh() {
 	try {
+		const response = await fetch("sources", { signal: AbortSignal.timeout(5000) });
+		if (response.status === 401) {
+			location.reload(); // the token has changed, and the server shows its sign-in page
+			return;
+		}
 		/** @type {string[]} */
-		const sources = await (await fetch("sources")).json();
+		const sources = await response.json();
 		sources.filter((source) => !figures.has(source)).forEach(add);
 		for (const [source, figure] of figures) {
 			if (!sources.includes(source)) {
@@ -27,8 +32,9 @@ async function refresh() {
 			}
 		}
 		notice.textContent = sources.length ? "" : "Waiting for the first frame…";
-	} catch {
-		notice.textContent = "The pipeline is not running.";
+	} catch (error) {
+		const timedOut = error instanceof DOMException && error.name === "TimeoutError";
+		notice.textContent = timedOut ? "The server does not answer." : "The pipeline is not running.";
 	}
 	setTimeout(refresh, 1000);
 }
