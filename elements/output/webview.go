@@ -21,6 +21,9 @@ var webFiles embed.FS
 //
 //	<script type="module" src="/live/live.js"></script>
 //	<weft-live source="door"></weft-live>
+//
+// With the attribute no-shapes, the element leaves out zones and lines. It sets data-online to "false" while it has no
+// live picture, and data-connected to "false" too if that is because nothing arrives from the server.
 type View struct {
 	mu    sync.Mutex
 	feeds map[string]*feed // by the name that pages ask for
@@ -62,7 +65,8 @@ func (v *View) stream(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	watcher := f.join(r.FormValue("as") == "jpeg")
 	defer f.leave(watcher)
-	_ = watcher.send(ctx, socket) // whatever went wrong, the page connects again
+	wantsHeartbeat := r.FormValue("heartbeat") == "true"
+	_ = watcher.send(ctx, socket, wantsHeartbeat) // whatever went wrong, the page connects again
 }
 
 // add shows a new feed under a name. It takes over from an earlier one, whose stream may not have ended quite yet.

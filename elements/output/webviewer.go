@@ -16,6 +16,9 @@ const (
 	mostQueuedItems = 256
 	// writeTimeout is how long a viewer may take over one message.
 	writeTimeout = 30 * time.Second
+	// heartbeatInterval is how often a viewer hears from the server, even with no frames. That lets a page tell a quiet
+	// source from a network that was cut, which a browser does not report. web/watchdog.js counts on it.
+	heartbeatInterval = time.Second
 )
 
 // A viewer is one browser's place in a feed. web/live.js describes what it is sent.
@@ -55,33 +58,42 @@ func (v *viewer) tellOnline(online bool) {
 }
 
 // send goes on until the socket fails, or ctx is done.
-func (v *viewer) send(ctx context.Context, socket *websocket.Conn) error {
+func (v *viewer) send(ctx context.Context, socket *websocket.Conn, wantsHeartbeat bool) error {
 	for _, i := range v.past {
-		if err := v.write(ctx, socket, i); err != nil {
+		if err := writeMessages(ctx, socket, v.messagesOf(i)); err != nil {
 			return err
 		}
 	}
 	v.past = nil
+	var heartbeat <-chan time.Time
+	if wantsHeartbeat {
+		heartbeat = time.Tick(heartbeatInterval)
+	}
 	for {
-		var next item
+		var messages []any
 		select {
-		case next = <-v.items:
-		case next = <-v.stills:
+		case next := <-v.items:
+			messages = v.messagesOf(next)
+		case next := <-v.stills:
+			messages = v.messagesOf(next)
 		case online := <-v.online:
-			next.online = &online
+			messages = v.messagesOf(item{online: &online})
+		case <-heartbeat:
+			messages = []any{map[string]bool{"heartbeat": true}}
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := v.write(ctx, socket, next); err != nil {
+		if err := writeMessages(ctx, socket, messages); err != nil {
 			return err
 		}
 	}
 }
 
-func (v *viewer) write(ctx context.Context, socket *websocket.Conn, i item) error {
+// writeMessages sends each []byte as a binary message, and anything else as JSON.
+func writeMessages(ctx context.Context, socket *websocket.Conn, messages []any) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	for _, message := range v.messagesOf(i) {
+	for _, message := range messages {
 		data, isBytes := message.([]byte)
 		kind := websocket.MessageBinary
 		if !isBytes {
@@ -95,7 +107,7 @@ func (v *viewer) write(ctx context.Context, socket *websocket.Conn, i item) erro
 	return nil
 }
 
-// messagesOf returns what to send for an item: each []byte as a binary message, and anything else as JSON.
+// messagesOf returns what to send for an item.
 func (v *viewer) messagesOf(i item) []any {
 	switch {
 	case i.online != nil:

@@ -1,4 +1,5 @@
 // Draws what was found in a frame, in the screen's own pixels, so that it is sharp and legible at any size.
+import { drawDirections } from "./directions.js";
 import { drawMask } from "./mask.js";
 import { drawPose } from "./pose.js";
 import { figuresOf } from "./scene.js";
@@ -72,6 +73,9 @@ function drawShape(pen, shape, points) {
 	Object.assign(pen, { strokeStyle: color, fillStyle: `${color}26` });
 	pen.fill();
 	pen.stroke();
+	if (shape.line && shape.directions) {
+		drawDirections(pen, points, shape.directions, color);
+	}
 	tag(pen, shape.name, points[0][0], points[0][1], color);
 }
 

@@ -1,10 +1,15 @@
 // <weft-live source="door"> shows a source, with what was found in each frame drawn in step with it.
+// With the attribute no-shapes, it leaves out zones and lines.
+//
+// While it has no live picture, it sets data-online="false" and shows a notice. If that is because nothing arrives from
+// the server, it also sets data-connected="false", and connects again until something does.
 //
 // Its socket carries JSON and bytes. A {codec} starts a fragmented MP4, and an {online} says that the source has gone
-// offline or come back. Any other JSON is a scene: a line of jsonsink's, with its shapes and its time in the video.
-// A JPEG is the picture of the scene before it.
+// offline or come back. A {heartbeat} comes every second. Any other JSON is a scene: a line of jsonsink's, with its
+// shapes and its time in the video. A JPEG is the picture of the scene before it.
 import { draw } from "./draw.js";
 import { Player } from "./player.js";
+import { Watchdog } from "./watchdog.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 
@@ -27,6 +32,8 @@ class Live extends HTMLElement {
 	#player;
 	/** @type {Scene[]} */
 	#scenes = [];
+	#watchdog = new Watchdog({ onSilent: () => this.#setConnected(false), onDead: () => this.#connect() });
+	#sourceOnline = true; // as the server last said
 	#retry = 0;
 	#failures = 0; // of the browser to play the stream; after a few, it asks for JPEG
 
@@ -52,6 +59,7 @@ class Live extends HTMLElement {
 	/** Hangs up, and calls again if anyone can see the picture. */
 	#connect = () => {
 		clearTimeout(this.#retry);
+		this.#watchdog.stop();
 		if (this.#socket) {
 			this.#socket.onopen = this.#socket.onclose = this.#socket.onmessage = null;
 			this.#socket.close();
@@ -62,27 +70,54 @@ class Live extends HTMLElement {
 		const url = new URL("socket", import.meta.url.replace(/^http/, "ws"));
 		url.searchParams.set("source", this.getAttribute("source") ?? "");
 		url.searchParams.set("as", this.#failures < 3 ? "video" : "jpeg");
+		url.searchParams.set("heartbeat", "true");
 		this.#socket = Object.assign(new WebSocket(url), { binaryType: "arraybuffer" });
-		this.#socket.onmessage = ({ data }) => (typeof data === "string" ? this.#read(JSON.parse(data)) : this.#show(data));
-		this.#socket.onopen = () => this.#setOnline(true);
+		this.#watchdog.start(); // already, since an attempt to connect can hang too
+		this.#socket.onopen = () => {
+			this.#sourceOnline = true;
+			this.#watchdog.reset();
+			this.#setConnected(true);
+		};
+		this.#socket.onmessage = ({ data }) => {
+			this.#heard();
+			if (typeof data === "string") {
+				this.#read(JSON.parse(data));
+			} else {
+				this.#show(data);
+			}
+		};
 		this.#socket.onclose = () => {
-			this.#setOnline(false);
+			this.#watchdog.stop();
+			this.#setConnected(false);
 			this.#retry = setTimeout(this.#connect, 1000);
 		};
 	};
+
+	#heard() {
+		this.#watchdog.reset();
+		if (this.dataset.connected !== "true") {
+			this.#setConnected(true);
+		}
+	}
+
+	/** @param {boolean} connected */
+	#setConnected(connected) {
+		this.dataset.connected = String(connected);
+		this.#showState();
+	}
 
 	#fail() {
 		this.#failures++;
 		this.#connect();
 	}
 
-	/**
-	 * What was found in a source's last frames is not shown while it is offline, nor after that.
-	 * @param {boolean} online
-	 */
-	#setOnline(online) {
+	/** What was found in a source's last frames is not shown while it is offline or out of reach, nor after that. */
+	#showState() {
+		const connected = this.dataset.connected === "true";
+		const online = connected && this.#sourceOnline;
+		const trouble = connected ? "Offline" : "No connection";
 		this.dataset.online = String(online);
-		this.#notice.textContent = online ? "" : "Offline";
+		this.#notice.textContent = online ? "" : trouble;
 		if (!online) {
 			this.#scenes = [];
 			this.#canvas.width = 0; // which clears it
@@ -90,10 +125,14 @@ class Live extends HTMLElement {
 		}
 	}
 
-	/** @param {Scene | {codec: string} | {online: boolean}} message */
+	/** @param {Scene | {codec: string} | {online: boolean} | {heartbeat: true}} message */
 	#read(message) {
+		if ("heartbeat" in message) {
+			return;
+		}
 		if ("online" in message) {
-			this.#setOnline(message.online);
+			this.#sourceOnline = message.online;
+			this.#showState();
 		} else if (!("codec" in message)) {
 			this.#scenes.push(message);
 			this.#scenes.splice(0, this.#scenes.length - keptScenes);
@@ -135,7 +174,8 @@ class Live extends HTMLElement {
 		if (scene && this.dataset.online === "true") {
 			this.style.aspectRatio = `${scene.width * scene.pixelAspect} / ${scene.height}`;
 			const past = this.#scenes.slice(Math.max(index - 100, 0), index + 1);
-			const shapes = this.#scenes.at(-1)?.shapes; // so that a new one shows at once
+			const latestShapes = this.#scenes.at(-1)?.shapes; // so that a new one shows at once
+			const shapes = this.hasAttribute("no-shapes") ? [] : latestShapes;
 			draw(this.#canvas, { ...scene, shapes }, past, still);
 			Object.assign(this.dataset, { at: scene.at, boxes: scene.detections.length });
 		}

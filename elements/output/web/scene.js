@@ -7,7 +7,8 @@
  * @typedef {{size: [height: number, width: number], counts: string}} Mask
  * @typedef {{label: string, class: number, score: number, box: Box, corners?: Point[], track?: number, id?: number,
  *   parent?: {id: number}, classes?: {label: string}[], keypoints?: Keypoint[], mask?: Mask, text?: string}} Detection
- * @typedef {{name: string, points: number[][], line?: boolean, ignore?: boolean}} Shape
+ * @typedef {{left: string, right: string}} Directions
+ * @typedef {{name: string, points: number[][], line?: boolean, ignore?: boolean, directions?: Directions}} Shape
  * @typedef {{at: number, width: number, height: number, pixelAspect: number, detections: Detection[], text?: string,
  *   shapes?: Shape[]}} Scene
  */

@@ -3,6 +3,7 @@
 /**
  * @typedef {import("./scene.js").Box} Box
  * @typedef {import("./scene.js").Figure} Figure
+ * @typedef {import("./scene.js").Point} Point
  * @typedef {Box & {lineHeight: number}} TextLine its letters are less high than its box if it slants
  * @typedef {CanvasRenderingContext2D} Pen
  */
@@ -27,6 +28,22 @@ export const isTextRegion = (figure) => figure.label === "text";
 export function tag(pen, text, x, y, color) {
 	const line = printable(text);
 	write(pen, line, placeFor(pen, line, x, y - tagHeight, tagHeight), color);
+}
+
+/**
+ * Writes just beyond the tip of an arrow, but within the picture.
+ * @param {Pen} pen
+ * @param {string} text
+ * @param {Point} tip
+ * @param {Point} heading of the arrow, with a length of 1
+ * @param {string} color
+ */
+export function tagBeyond(pen, text, tip, heading, color) {
+	const line = printable(text);
+	const { width, height } = placeFor(pen, line, 0, 0, tagHeight);
+	const centerX = tip.x + heading.x * (width / 2 + padding);
+	const centerY = tip.y + heading.y * (height / 2 + padding);
+	write(pen, line, placeFor(pen, line, centerX - width / 2, centerY - height / 2, height), color);
 }
 
 /**
