@@ -7,7 +7,12 @@ BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libavcodec-dev libavf
 	libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
 TEST_PACKAGES := chromium ffmpeg mosquitto pocl-opencl-icd libonnx-testdata python3-jinja2 gstreamer1.0-tools \
 	gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-rtsp weston \
-	pulseaudio pulseaudio-utils libva-dev
+	pulseaudio pulseaudio-utils libva-dev nginx-light
+
+# Ubuntu has no such package, so there the tests in Firefox are skipped.
+ifneq ($(shell grep -sx ID=debian /etc/os-release),)
+TEST_PACKAGES += firefox-esr
+endif
 
 # OpenCV is optional, and slow to compile: these tags leave out the parts of gocv that are not used.
 OPENCV_PACKAGES := g++ libopencv-dev

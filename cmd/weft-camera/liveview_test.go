@@ -20,7 +20,7 @@ import (
 )
 
 // showLive opens websink's page on a black frame of 1280 by 720 with some results, shown at half its size.
-func showLive(b browser, results buffers.Results) {
+func showLive(b browser, results buffers.Results, shapes ...buffers.Shape) {
 	b.Helper()
 	source, view := &core.AppSrc{}, &output.View{}
 	p, err := pipeline.New([]pipeline.Element{source, &output.WebSink{View: view}})
@@ -29,6 +29,7 @@ func showLive(b browser, results buffers.Results) {
 	}
 	frame := buffers.FromImage(image.NewGray(image.Rect(0, 0, 1280, 720)))
 	frame.Results = results
+	buffers.Attach(frame, buffers.Shapes(shapes))
 	server := httptest.NewServer(view)
 	b.Cleanup(server.Close)
 	var running sync.WaitGroup
@@ -128,5 +129,35 @@ func TestTheLiveViewDrawsEachKindOfResult(t *testing.T) {
 		if got := greenAt(b, c.x, c.y); max(got-c.want, c.want-got) > 2 {
 			t.Errorf("%s, at %d, %d, has a green of %d, want %d", what, c.x, c.y, got, c.want)
 		}
+	}
+}
+
+func TestTheLiveViewDrawsDirectionsUnlessToldToDrawNoShapes(t *testing.T) {
+	b := openBrowser(t)
+	names := buffers.Directions{Left: "out to the street", Right: "in"}
+	showLive(b, buffers.Results{Detections: []buffers.Detection{found("dog", 40, 100, 200, 200)}},
+		buffers.Shape{Name: "door", Line: true, Points: [][2]float64{{0.25, 0.5}, {0.75, 0.5}}, Directions: names},
+		buffers.Shape{Name: "gate", Line: true, Points: [][2]float64{{0.8, 0.1}, {0.9, 0.4}}, Directions: names},
+		buffers.Shape{Name: "plain", Line: true, Points: [][2]float64{{0.25, 0.9}, {0.75, 0.9}}})
+	b.screenshot("directions")
+
+	const yellow, bare = 210, 0
+	for what, c := range map[string]struct{ x, y, want int }{
+		"the arrow to the left":       {640, 330, yellow},
+		"the arrow to the right":      {640, 390, yellow},
+		"the long name, on the left":  {690, 266, yellow},
+		"the short name":              {640, 426, yellow},
+		"the ground beside that":      {690, 426, bare},
+		"a line with no names' arrow": {640, 620, bare},
+	} {
+		if got := greenAt(b, c.x, c.y); max(got-c.want, c.want-got) > 2 {
+			t.Errorf("%s, at %d, %d, has a green of %d, want %d", what, c.x, c.y, got, c.want)
+		}
+	}
+
+	evaluate[bool](b, `$("weft-live").toggleAttribute("no-shapes")`)
+	b.sees(`$("weft-live").shadowRoot.lastChild.getContext("2d").getImageData(320, 180, 1, 1).data[1] === 0`)
+	if greenAt(b, 40, 200) == bare {
+		t.Error("the box has gone with the shapes")
 	}
 }
