@@ -107,7 +107,7 @@ func TestAPhoneSignsInToTheLiveView(t *testing.T) {
 	b, view := openBrowser(t), &output.View{}
 	server := serveView(t, view, "127.0.0.1:0", awkwardToken)
 	address := "http://" + server.Addr + "/?camera=2#events"
-	arrived := fmt.Sprintf(`document.title === "Weft" && location.href === %q`, address)
+	arrived := fmt.Sprintf(`customElements.get("weft-live") && location.href === %q`, address)
 	useScheme := func(scheme string) {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		sendCommand(b, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
