@@ -75,12 +75,12 @@ func checkAlerts(ctx context.Context, s store.Settings) error {
 		}
 	}
 	if s.Webhook.URL != "" {
-		if err := runOnce(ctx, webhookChains(&testSource{}, s.Webhook)); err != nil {
+		if err := runOnce(ctx, &testSource{}, webhookSink(s.Webhook)); err != nil {
 			return refuse("the webhook's %v", err)
 		}
 	}
 	if s.MQTT.URL != "" {
-		if err := runOnce(ctx, []pipeline.Chain{{&testSource{}, mqttSink(s.MQTT, "events")}}); err != nil {
+		if err := runOnce(ctx, &testSource{}, mqttSink(s.MQTT, "events")); err != nil {
 			return refuse("for the broker, %v", err)
 		}
 	}
@@ -96,7 +96,7 @@ func (a *app) testWebhook(ctx context.Context, patch []byte) error {
 	if s.Webhook.URL == "" {
 		return refuse("the webhook needs an address")
 	}
-	return asBadGateway(runOnce(ctx, webhookChains(newTestSource(), s.Webhook)))
+	return asBadGateway(runOnce(ctx, newTestSource(), webhookSink(s.Webhook)))
 }
 
 // testMQTT publishes one event, with a patch of the saved settings.
@@ -108,12 +108,12 @@ func (a *app) testMQTT(ctx context.Context, patch []byte) error {
 	if s.MQTT.URL == "" {
 		return refuse("MQTT needs the broker's address")
 	}
-	return asBadGateway(runOnce(ctx, []pipeline.Chain{{newTestSource(), mqttSink(s.MQTT, "events")}}))
+	return asBadGateway(runOnce(ctx, newTestSource(), mqttSink(s.MQTT, "events")))
 }
 
 // runOnce runs a pipeline that ends by itself. It gives up at the first warning, where the sinks would try again.
-func runOnce(ctx context.Context, chains []pipeline.Chain) error {
-	p, err := pipeline.New(chains...)
+func runOnce(ctx context.Context, source, sink pipeline.Element) error {
+	p, err := pipeline.New(pipeline.Chain{source, sink})
 	if err != nil {
 		return errors.New(alertCause(err))
 	}

@@ -3,17 +3,17 @@ package main
 import (
 	"image"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
-	"github.com/weft/weft/elements/core"
 	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/pipeline"
 )
 
-// Each camera's alerts go through pipelines of their own, one for the webhook and one for MQTT. So a server that
-// refuses them stops no camera, and a change to them breaks no picture.
+// Each camera's alerts go through pipelines of their own, one for each sink. So a server that refuses them stops no
+// camera, and a change to them breaks no picture.
 
 // alertTypes are the events that can be sent.
 var alertTypes = append(slices.Clip(listedTypes), store.Exit)
@@ -21,46 +21,44 @@ var alertTypes = append(slices.Clip(listedTypes), store.Exit)
 // What the page calls the two.
 const webhookTitle, mqttTitle = "The webhook", "MQTT"
 
-// webhookChains returns a pipeline that posts a source's events.
-func webhookChains(from pipeline.Element, w store.Webhook) []pipeline.Chain {
+func webhookSink(w store.Webhook) *output.WebhookSink {
 	sink := &output.WebhookSink{
 		URL: w.URL, Snapshot: w.Snapshot, Cooldown: time.Duration(w.Cooldown * float64(time.Second)),
 	}
 	if w.Header != "" {
 		sink.Headers = []string{w.Header}
 	}
-	return []pipeline.Chain{{from, sink}}
+	return sink
 }
 
-// mqttChains returns a pipeline that publishes a source's events and counts.
-func mqttChains(from pipeline.Element, m store.MQTT) []pipeline.Chain {
-	counts := mqttSink(m, "counts")
-	counts.Discovery = m.Discovery
-	return []pipeline.Chain{
-		{from, pipeline.Named("split", &core.Tee{}), counts},
-		{pipeline.Ref("split"), mqttSink(m, "events")},
-	}
-}
-
+// mqttSink publishes "events" or "counts".
 func mqttSink(m store.MQTT, publish string) *output.MQTTSink {
 	return &output.MQTTSink{
 		URL: m.URL, User: m.User, Password: m.Password, Publish: publish, Topic: m.Prefix + "/{source}/" + publish,
+		Discovery: m.Discovery && publish == "counts",
 	}
 }
 
 func (c *camera) startAlerts() {
-	settings, name := c.app.settings(), c.settings().AlertName
+	settings := c.app.settings()
 	var outlets []*outlet
 	if w := settings.Webhook; w.Enabled {
-		o := newOutlet(webhookTitle, w.Events)
-		o.wantsPictures = w.Snapshot
-		o.start(func() []pipeline.Chain { return webhookChains(pipeline.Named(name, &feed{outlet: o}), w) })
-		outlets = append(outlets, o)
+		outlets = append(outlets, &outlet{
+			title: webhookTitle, types: w.Events, wantsPictures: w.Snapshot,
+			newSink: func() pipeline.Element { return webhookSink(w) },
+		})
 	}
 	if m := settings.MQTT; m.Enabled {
-		o := newOutlet(mqttTitle, m.Events)
-		o.start(func() []pipeline.Chain { return mqttChains(pipeline.Named(name, &feed{outlet: o, counted: c}), m) })
-		outlets = append(outlets, o)
+		outlets = append(outlets, &outlet{
+			title: mqttTitle, types: m.Events, followsCamera: true,
+			newSink: func() pipeline.Element { return mqttSink(m, "events") },
+		}, &outlet{
+			title: mqttTitle, followsCamera: true, wantsCounts: true,
+			newSink: func() pipeline.Element { return mqttSink(m, "counts") },
+		})
+	}
+	for _, o := range outlets {
+		o.start(c)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -82,10 +80,12 @@ func sensorsAfter(old, changed store.MQTT) sensorsFate {
 
 // stopAlerts delivers what waits, for a few seconds at most.
 func (c *camera) stopAlerts(sensors sensorsFate) {
+	var stopping sync.WaitGroup
 	for _, o := range c.currentOutlets() {
 		o.withdraws.Store(sensors == withdrawSensors)
-		o.stop()
+		stopping.Go(o.stop)
 	}
+	stopping.Wait()
 }
 
 func (c *camera) currentOutlets() []*outlet {
@@ -102,7 +102,9 @@ func (c *camera) alert(m moment, picture image.Image) {
 	}
 	for _, o := range c.currentOutlets() {
 		b := blankFrame()
-		b.Flags = buffers.EventsOnly
+		if o.followsCamera {
+			b.Flags = buffers.EventsOnly // which is no sign that the camera is live
+		}
 		if o.wantsPictures && picture != nil {
 			b = buffers.FromImage(picture)
 			b.Format.PixelAspect = m.picture.Format.UprightPixelAspect()

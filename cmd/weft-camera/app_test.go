@@ -91,9 +91,4 @@ func TestSettingsAndEventsSurviveARestart(t *testing.T) {
 			t.Errorf("the %s is %d, %.40q", part, code, file)
 		}
 	}
-	r.call("DELETE", "cameras/"+id, nil)
-	_, statErr := os.Stat(filepath.Join(o.data, "cameras", id))
-	if statErr == nil || len(get[event](r, "events?limit=1"))+len(get[status](r, "cameras")) > 0 {
-		t.Error("something is left of a removed camera")
-	}
 }

@@ -19,8 +19,8 @@ import (
 
 // This file has a camera's pipeline. At its longest, that is:
 //
-//	source ! decodebin ! redact ! x264enc ! decodebin ! videorate ! motiongate ! preprocess ! infer ! nms
-//	  ! track ! zones ! arrivals ! clipsink ! recorder ! websink
+//	source ! decodebin ! wholeStart ! redact ! x264enc ! decodebin ! videorate ! motiongate
+//	  ! preprocess ! infer ! nms ! track ! zones ! arrivals ! clipsink ! recorder ! websink
 
 // The names of the elements whose properties change while they run.
 const zonesName, clipsName = "zones", "clips"
@@ -96,6 +96,7 @@ func (c *camera) chain(saved store.Camera, hasOtherCodec bool) (pipeline.Chain, 
 // picturesOf returns the elements that give a camera's raw frames, with its masks blacked out.
 func picturesOf(name string, p plan) (pipeline.Chain, error) {
 	chain, err := framesOf(name, p.connection)
+	chain = append(chain, &wholeStart{})
 	if p.masks != "" {
 		chain = append(chain, &vision.Redact{Masks: p.masks})
 	}

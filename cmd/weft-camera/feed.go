@@ -9,36 +9,41 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// countsPeriod is how often a feed gives the counts. The element mqttsink publishes only those that have changed.
-const countsPeriod = 250 * time.Millisecond
+// feedPeriod is how often a feed looks at its camera. The element mqttsink publishes only what has changed.
+const feedPeriod = 250 * time.Millisecond
 
-// A feed is the source of an outlet's pipeline. It gives the frames with events that wait there.
+// A feed is the source of an outlet's pipeline. It gives the frames with events that wait there, and if the outlet
+// follows its camera, a steady run of frames while that is live.
 type feed struct {
 	outlet *outlet
-	// counted, if set, is the camera whose counts it gives too. The feed is then offline whenever that is.
-	counted *camera
+	camera *camera
 
 	began     time.Time
 	frames    int64
 	isOffline bool
 }
 
-func (*feed) Rule() pipeline.Rule {
+// Rule is not live for an outlet that follows its camera. The feed then says itself when it is offline, and gets no
+// queue, which would keep a buffer that has only events until a frame comes.
+func (f *feed) Rule() pipeline.Rule {
+	if f.outlet.followsCamera {
+		return pipeline.Rule{Gives: buffers.KnownVideo}
+	}
 	return pipeline.Rule{Gives: buffers.KnownVideo, Traits: pipeline.Live}
 }
 
 func (f *feed) Run(ctx context.Context, out pipeline.Output) (err error) {
 	f.began = time.Now()
 	var ticks <-chan time.Time
-	if f.counted != nil {
-		ticks = time.Tick(countsPeriod)
+	if f.outlet.followsCamera {
+		ticks = time.Tick(feedPeriod)
 	}
 	for err == nil {
 		select {
 		case b := <-f.outlet.waiting:
 			err = f.push(b, out)
 		case <-ticks:
-			err = f.pushCounts(out)
+			err = f.follow(out)
 		case <-ctx.Done():
 			return f.finish(out)
 		}
@@ -52,21 +57,33 @@ func (f *feed) push(b *buffers.Buffer, out pipeline.Output) error {
 	return out.Push(b)
 }
 
-func (f *feed) pushCounts(out pipeline.Output) error {
-	now := f.counted.health.report()
-	b := blankFrame()
-	b.Results = f.counted.app.countsOf(f.counted.settings(), now.sight)
-	buffers.Attach(b, buffers.Shapes{}) // so that no counts means no shapes, and their sensors are withdrawn
+// follow tells the sink how the camera is now.
+func (f *feed) follow(out pipeline.Output) error {
+	now := f.camera.health.report()
+	if f.outlet.wantsCounts {
+		if err := f.pushCounts(f.camera.app.countsOf(f.camera.settings(), now.sight), out); err != nil {
+			return err
+		}
+	}
 	wasOffline := f.isOffline
 	f.isOffline = now.State != live
-	if f.isOffline {
-		b.Flags = buffers.EventsOnly
+	if !f.isOffline {
+		return f.push(blankFrame(), out)
 	}
-	err := f.push(b, out)
-	if f.isOffline && !wasOffline {
+	if !wasOffline {
 		out.MarkOffline(out.Stream().Name())
 	}
-	return err
+	return nil
+}
+
+// pushCounts gives them as the element zones does in an outage, in a buffer that is no sign of life.
+func (f *feed) pushCounts(counts buffers.Results, out pipeline.Output) error {
+	b := blankFrame()
+	b.Results = counts
+	b.Flags = buffers.EventsOnly
+	b.Events = []buffers.Event{{Type: "counts"}} // without an event, such a buffer is not delivered
+	buffers.Attach(b, buffers.Shapes{})          // so that having no counts withdraws the sensors
+	return f.push(b, out)
 }
 
 // finish gives what is left.
@@ -76,16 +93,13 @@ func (f *feed) finish(out pipeline.Output) error {
 			return err
 		}
 	}
-	if f.counted == nil {
+	switch {
+	case !f.outlet.wantsCounts:
 		return nil
+	case f.outlet.withdraws.Load():
+		return f.pushCounts(buffers.Results{}, out)
 	}
-	if !f.outlet.withdraws.Load() {
-		return f.pushCounts(out)
-	}
-	b := blankFrame()
-	b.Flags = buffers.EventsOnly
-	buffers.Attach(b, buffers.Shapes{})
-	return f.push(b, out)
+	return f.follow(out)
 }
 
 // countsOf returns a camera's counts as the element zones would, but with the crossings of all time.

@@ -167,12 +167,27 @@ func (r running) camera() status {
 	return get[status](r, "cameras")[0]
 }
 
-func (r running) await(what string, holds func() bool) {
-	r.Helper()
+// comesTrue reports whether a condition does, in a generous time.
+func comesTrue(holds func() bool) bool {
 	for end := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(end) {
-			r.Fatalf("gave up waiting for %s; the cameras are %+v", what, get[status](r, "cameras"))
+			return false
 		}
+	}
+	return true
+}
+
+func await(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	if !comesTrue(holds) {
+		t.Fatal("gave up waiting for", what)
+	}
+}
+
+func (r running) await(what string, holds func() bool) {
+	r.Helper()
+	if !comesTrue(holds) {
+		r.Fatalf("gave up waiting for %s; the cameras are %+v", what, get[status](r, "cameras"))
 	}
 }
 

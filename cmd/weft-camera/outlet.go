@@ -23,11 +23,16 @@ const (
 // An outlet keeps a pipeline running that takes one camera's alerts to one server, and knows whether they arrive.
 type outlet struct {
 	title         string
+	newSink       func() pipeline.Element
 	types         []string // of the events to send
 	wantsPictures bool
-	waiting       chan *buffers.Buffer
-	withdraws     atomic.Bool // the camera's sensors, when it stops
-	stop          func()
+	wantsCounts   bool
+	// followsCamera makes the pipeline's source online and offline with the camera, as MQTT's status must be.
+	followsCamera bool
+
+	waiting   chan *buffers.Buffer
+	withdraws atomic.Bool // the camera's sensors, when it stops
+	stop      func()
 
 	mu              sync.Mutex
 	pipeline        *pipeline.Pipeline
@@ -36,15 +41,13 @@ type outlet struct {
 	delivered, lost int64 // by the pipeline, when it was last asked
 }
 
-func newOutlet(title string, types []string) *outlet {
-	return &outlet{title: title, types: types, waiting: make(chan *buffers.Buffer, mostWaitingFrames)}
-}
-
-// start takes a function that makes the elements afresh.
-func (o *outlet) start(chains func() []pipeline.Chain) {
+func (o *outlet) start(c *camera) {
+	name := c.settings().AlertName
+	o.waiting = make(chan *buffers.Buffer, mostWaitingFrames)
 	o.stop = inBackground(func(ctx context.Context) {
 		for {
-			if err := o.run(ctx, chains()); err != nil {
+			chain := pipeline.Chain{pipeline.Named(name, &feed{outlet: o, camera: c}), o.newSink()}
+			if err := o.run(ctx, chain); err != nil {
 				o.hear(slog.LevelError, alertCause(err))
 			}
 			if !pause(ctx, outletRetry) {
@@ -54,8 +57,8 @@ func (o *outlet) start(chains func() []pipeline.Chain) {
 	})
 }
 
-func (o *outlet) run(ctx context.Context, chains []pipeline.Chain) error {
-	p, err := pipeline.New(chains...)
+func (o *outlet) run(ctx context.Context, chain pipeline.Chain) error {
+	p, err := pipeline.New(chain)
 	if err != nil {
 		return err
 	}

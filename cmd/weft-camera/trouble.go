@@ -28,6 +28,7 @@ func troubleOf(err error, source string) trouble {
 	t := trouble{Trouble: causeIn(err.Error(), source)}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		t.Certificate = fmt.Sprintf("%x", sha256.Sum256(untrusted.UnverifiedCertificates[0].Raw))
+		t.Trouble = "its certificate is not trusted. Most cameras sign their own, which you can choose to trust"
 	}
 	if errors.Is(err, pipeline.ErrLoginRefused) {
 		t.Trouble += ". It is not tried again by itself, since cameras lock out whoever keeps trying"
@@ -36,16 +37,17 @@ func troubleOf(err error, source string) trouble {
 }
 
 var (
-	// elementNames begin a message, as in "v4l2src0: ".
-	elementNames = regexp.MustCompile(`^([a-z][a-z0-9_]*(src|sink|bin|enc|demux|depay|parse)\d+: )+`)
-	// launchAdvice is how Weft's messages end where they say what to write in a launch line.
-	launchAdvice = regexp.MustCompile(`; [^;]*(\w=| ! |\b(set|put|write) \S*[-_=]|counted as).*`)
+	// elementNames say where in a pipeline something failed, as in "v4l2src0: ".
+	elementNames = regexp.MustCompile(`\b[a-z0-9_]*(src|sink|bin|enc|demux|depay|parse|filter)\d+: |a source has failed: `)
+	// launchAdvice is how Weft's messages end where they say what to write in a launch line: with a property and its
+	// value, a link, or a name such as user-id.
+	launchAdvice = regexp.MustCompile(`; [^;]*(\w=| ! |\w-(id|pw|file)\b|counted as).*`)
 )
 
 // causeIn takes one of Weft's messages, and the name of the pipeline's source, which users have never seen.
 func causeIn(message, source string) string {
 	message = withoutAdvice(strings.TrimPrefix(message, source+": "))
-	return strings.ReplaceAll(message, source, "the camera")
+	return strings.ReplaceAll(message, " "+source, " the camera") // and not in a file's path
 }
 
 // withoutAdvice leaves out of one of Weft's messages what only the author of a launch line could use.
