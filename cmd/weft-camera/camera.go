@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"os"
 	"reflect"
 	"strconv"
 	"sync"
@@ -119,6 +120,8 @@ func (c *camera) keepRunning(ctx context.Context) {
 }
 
 func (c *camera) run(ctx context.Context, hasOtherCodec bool) error {
+	// The element clipsink would let all users read the folder. If the disk is full, the saver tells of that.
+	_ = os.MkdirAll(c.app.store.ClipFolder(c.id), 0o700)
 	p, err := c.build(hasOtherCodec)
 	if err != nil {
 		return err

@@ -63,7 +63,7 @@ func (c *counter) countFrame(b *buffers.Buffer) {
 func (c *counter) countTime(b *buffers.Buffer, start, end time.Time) {
 	length := end.UnixMilli() - start.UnixMilli() // so that no fractions are lost over many frames
 	for shape := range b.Counts {
-		c.store.Count(shape, store.AllLabels, start, store.Tally{store.Watched: length})
+		c.store.CountWatched(shape, start, length)
 		for label, n := range c.inside[shape] {
 			if n > 0 {
 				c.store.Count(shape, label, start, store.Tally{store.Occupied: int64(n) * length, store.Peak: int64(n)})

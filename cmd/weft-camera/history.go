@@ -110,11 +110,7 @@ func (a *app) fill(s *series, label string, edges []time.Time) error {
 	if !s.Deleted.IsZero() {
 		until = s.Deleted
 	}
-	all, err := a.store.Tallies(s.Shape, store.AllLabels, edges)
-	tallies := all
-	if err == nil && label != store.AllLabels {
-		tallies, err = a.store.Tallies(s.Shape, label, edges)
-	}
+	tallies, err := a.store.Tallies(s.Shape, label, edges)
 	if err != nil {
 		return err
 	}
@@ -125,7 +121,6 @@ func (a *app) fill(s *series, label string, edges []time.Time) error {
 	var total store.Tally
 	s.Periods = make([]period, len(tallies))
 	for i, t := range tallies {
-		t[store.Watched] = all[i][store.Watched]
 		s.Periods[i] = periodOf(t, wasThere(edges[i], edges[i+1]))
 		total.Add(t)
 	}

@@ -110,7 +110,8 @@ func folderOfALongNight(t *testing.T) options {
 	}})))
 	for quarter := range 100 {
 		if at := midnight.Add(time.Duration(quarter) * store.Quarter); at.Hour() != 11 {
-			s.Count("door", store.AllLabels, at, store.Tally{store.Watched: store.Quarter.Milliseconds(), store.Left: 1})
+			s.CountWatched("door", at, store.Quarter.Milliseconds())
+			s.Count("door", store.AllLabels, at, store.Tally{store.Left: 1})
 		}
 	}
 	must(t, s.Flush())

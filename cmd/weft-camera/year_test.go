@@ -66,7 +66,8 @@ func fillYear(b *testing.B, folder string) {
 
 func countQuarter(s *store.Store, c store.Camera, at time.Time, random *rand.Rand) {
 	for _, shape := range c.Shapes {
-		all := store.Tally{store.Watched: store.Quarter.Milliseconds()}
+		s.CountWatched(shape.ID, at, store.Quarter.Milliseconds())
+		var all store.Tally
 		for _, label := range yearLabels {
 			n := 1 + random.Int64N(20)
 			t := store.Tally{store.Left: n, store.Right: 1 + random.Int64N(20)}

@@ -9,6 +9,10 @@ import (
 // AllLabels stands for the count of all labels together.
 const AllLabels = ""
 
+// watchedLabel is that of the rows which say how long a shape was watched. That holds for every label, so it is kept
+// once, in rows that are quick to read. No model's label has a line break.
+const watchedLabel = "\nwatched"
+
 // A series is what one shape counts of one label.
 type series struct{ shape, label string }
 
@@ -48,15 +52,25 @@ func addToDay(tx *sql.Tx, row seriesDay, tallies dayTallies) error {
 	return err
 }
 
-// Tallies returns what a shape counted of a label between each of some times and the next. Those must be in order, and
-// each counts as the start of its [Quarter].
+// Tallies returns what a shape counted of a label between each of some times and the next, and how long it was watched.
+// The times must be in order, and each counts as the start of its [Quarter].
 func (s *Store) Tallies(shape, label string, edges []time.Time) ([]Tally, error) {
-	// Slot i has the quarters before edge i, so the first and the last have those that nobody asked for.
-	slots := make([]Tally, len(edges)+1)
 	ends := make([]int64, len(edges))
 	for i, edge := range edges {
 		ends[i] = quarterAt(edge)
 	}
+	slots := make([]Tally, len(edges)+1)
+	for _, label := range []string{label, watchedLabel} {
+		if err := s.addToSlots(series{shape, label}, slots, ends); err != nil {
+			return nil, err
+		}
+	}
+	return slots[1:len(edges)], nil
+}
+
+// addToSlots adds each quarter of a series to the first slot that it is before the end of. So the first slot and the
+// last, which has no end, take the quarters that nobody has asked for.
+func (s *Store) addToSlots(of series, slots []Tally, ends []int64) error {
 	slot := 0
 	read := func(row *sql.Rows) error {
 		var day int64
@@ -71,8 +85,7 @@ func (s *Store) Tallies(shape, label string, edges []time.Time) ([]Tally, error)
 		return err
 	}
 	const query = "SELECT day, quarters FROM counts WHERE shape = ? AND label = ? AND day BETWEEN ? AND ? ORDER BY day"
-	err := s.eachRow(read, query, shape, label, ends[0]/quartersADay, ends[len(ends)-1]/quartersADay)
-	return slots[1:len(edges)], err
+	return s.eachRow(read, query, of.shape, of.label, ends[0]/quartersADay, ends[len(ends)-1]/quartersADay)
 }
 
 // Crossings are those of a line, by the side on which they ended.

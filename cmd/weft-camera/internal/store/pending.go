@@ -49,6 +49,9 @@ func (b *batch) write(tx *sql.Tx) error {
 }
 
 func (p *pending) addToTotals(of series, t Tally) {
+	if of.label == watchedLabel {
+		return
+	}
 	if p.totals[of.shape] == nil {
 		p.totals[of.shape] = map[string]Crossings{}
 	}
@@ -92,6 +95,11 @@ func (s *Store) Count(shape, label string, at time.Time, t Tally) {
 	of, quarter := series{shape, label}, quarterAt(at)
 	s.pending.addTally(seriesDay{of, quarter / quartersADay}, quarter%quartersADay, t)
 	s.pending.addToTotals(of, t)
+}
+
+// CountWatched adds to the milliseconds for which a shape's camera has given frames, in the quarter of some moment.
+func (s *Store) CountWatched(shape string, at time.Time, milliseconds int64) {
+	s.Count(shape, watchedLabel, at, Tally{Watched: milliseconds})
 }
 
 // Totals has each label that a shape has ever counted, and [AllLabels], with the crossings of all time.

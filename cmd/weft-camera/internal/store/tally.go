@@ -9,15 +9,18 @@ import (
 
 // The measures of a [Tally]. Times are in milliseconds. Their numbers are stored, so add new ones at the end.
 const (
-	Watched     = iota // how long frames came for; only the tally of all labels has it
-	Left               // crossings to that side of a line
-	Right              // likewise
-	Entered            // visits to a zone that began
-	Stays              // visits that ended
-	Stayed             // how long those took, added up
-	LongestStay        // of those
-	Occupied           // the time that each spent inside, added up
-	Peak               // the most that were inside at once
+	Watched  = iota // how long frames came for; see [Store.CountWatched]
+	Left            // crossings to that side of a line
+	Right           // likewise
+	Entered         // visits to a zone that began
+	Stays           // visits that ended
+	Stayed          // how long those took, added up
+	Occupied        // the time that each spent inside, added up
+
+	// These are not added up. The greater one counts.
+
+	LongestStay // of the visits that ended
+	Peak        // the most that were inside at once
 
 	measures
 )

@@ -39,7 +39,7 @@ CREATE TABLE events (
 
 CREATE INDEX events_by_kind ON events (kind, time);
 
--- In both tables below, the label '' has all labels together.
+-- In both tables below, the label '' has all labels together. One more has the time that was watched: see counts.go.
 
 CREATE TABLE counts (
 	shape    TEXT NOT NULL,
