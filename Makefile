@@ -7,7 +7,7 @@ BUILD_PACKAGES := ca-certificates gcc libc6-dev pkg-config libavcodec-dev libavf
 	libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
 TEST_PACKAGES := chromium ffmpeg mosquitto pocl-opencl-icd libonnx-testdata python3-jinja2 gstreamer1.0-tools \
 	gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly gstreamer1.0-libav gstreamer1.0-rtsp weston \
-	pulseaudio pulseaudio-utils libva-dev nginx-light
+	pulseaudio pulseaudio-utils libva-dev
 
 # Ubuntu has no such package, so there the tests in Firefox are skipped.
 ifneq ($(shell grep -sx ID=debian /etc/os-release),)
@@ -48,7 +48,7 @@ demo: build
 
 # Starts the camera app, on the webcam or else the demo clip. ARGS takes its flags and sources.
 camera: build $(if $(wildcard /dev/video[0-9]),,$(CACHE)/clips/vtest.mp4)
-	@scripts/need gstreamer1.0-plugins-base gstreamer1.0-plugins-good
+	@scripts/need gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly
 	@bin/camera $(ARGS)
 
 # Starts Temporal's development server and two workers on loopback, kills a worker, and shows its cameras move.
@@ -75,6 +75,7 @@ test: test-tools model
 test-tools:
 	@scripts/need $(BUILD_PACKAGES) $(TEST_PACKAGES) $(OPENCV_PACKAGES)
 	@scripts/need-conda "$(CACHE)" mediamtx
+	@scripts/need-conda "$(CACHE)" nginx # Debian's would start a site on port 80
 	@scripts/need-conda "$(CACHE)" temporal:temporalio-cli
 	@scripts/need-conda "$(CACHE)" 'onnxruntime-cpp=1.24.2=*cpu*' ONNXRUNTIME_LIB
 	@[ "$$(uname)" != Linux ] || scripts/need-conda "$(CACHE)" cuda-nvrtc=13.0

@@ -43,7 +43,8 @@ func Tool(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		path, err = exec.LookPath(filepath.Join(cache, "tools", "bin", name))
+		// Some of those are scripts that look for their program beside themselves, and not beside the link.
+		path, err = filepath.EvalSymlinks(filepath.Join(cache, "tools", "bin", name))
 	}
 	if err != nil {
 		Missing(t, name)

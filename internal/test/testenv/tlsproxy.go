@@ -49,10 +49,7 @@ http {
 // It returns the proxy's URL. Its certificate is self-signed, so a client must be told to accept it.
 func StartTLSProxy(t testing.TB, backend string) (url string) {
 	t.Helper()
-	path, err := exec.LookPath("/usr/sbin/nginx") // Debian's is not on a user's path
-	if err != nil {
-		path = Tool(t, "nginx")
-	}
+	path := Tool(t, "nginx")
 	address, folder := fmt.Sprint("127.0.0.1:", FreePort(t)), t.TempDir()
 	writeBrowserCertificate(t, folder)
 	writeFile(t, folder, "nginx.conf", fmt.Appendf(nil, nginxConfig, address, backend))

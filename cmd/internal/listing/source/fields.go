@@ -12,7 +12,13 @@ import (
 // documents are the JSON that users read or write, and the types that give each its shape.
 var documents = []struct{ name, folder, typeName string }{
 	{"camera-event", "cmd/weft-camera", "event"},
-	{"camera-settings", "cmd/weft-camera", "settings"},
+	{"camera-filters", "cmd/weft-camera", "filters"},
+	{"camera-found", "cmd/weft-camera", "foundCamera"},
+	{"camera-history", "cmd/weft-camera", "history"},
+	{"camera-app-settings", "cmd/weft-camera", "shownSettings"},
+	{"camera-app-status", "cmd/weft-camera", "appStatus"},
+	{"camera-settings", "cmd/weft-camera/internal/store", "version1Camera"},
+	{"camera-trial", "cmd/weft-camera", "trialResult"},
 	{"camera-status", "cmd/weft-camera", "status"},
 	{"card", "internal/model/card", "Card"},
 	{"fleet-status", "cmd/internal/fleet", "Status"},
