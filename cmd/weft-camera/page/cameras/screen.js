@@ -1,0 +1,63 @@
+// The live screen: every camera's card, with the latest events beside them.
+import { eventList } from "../events/list.js";
+import { get, poll } from "../lib/api.js";
+import { h, listIn, write } from "../lib/dom.js";
+import { midnight } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { emptyNote } from "../lib/layout.js";
+import { param } from "../lib/route.js";
+import { state, watch } from "../lib/state.js";
+import { cameraCard } from "./card.js";
+
+/** @import {Camera, Crossings} from "../lib/types.js" */
+
+/** @param {AbortSignal} signal */
+export function liveScreen(signal) {
+	/** @type {Crossings | undefined} */
+	let today;
+	const summary = h("span", "summary quiet");
+	const cards = h("div", "cameras");
+	const showCards = listIn(cards, (/** @type {Camera} */ camera) => cameraCard(camera, () => today));
+	const addLink = () => h("a", { className: "button primary add-camera", href: "?view=add" }, icon("add"), "Add camera");
+	const heading = h("header", "heading", h("h1", {}, "Cameras"), summary, addLink());
+	const columns = h("div", "with-side", h("div", {}, heading, cards), recentEvents(signal));
+	const welcome = emptyNote("No cameras yet", "Add one to watch it here, and to count who comes and goes.", addLink());
+
+	function show() {
+		const live = state.cameras.filter((camera) => camera.state === "live");
+		write(summary, state.isReachable ? `${live.length} of ${state.cameras.length} live` : "");
+		showCards(state.cameras);
+		columns.hidden = state.cameras.length === 0;
+		welcome.hidden = !columns.hidden;
+	}
+
+	async function count() {
+		today = await get("counts", { from: midnight().toISOString() });
+		show();
+	}
+
+	watch(show, signal);
+	poll(1, count, signal);
+	return h("div", "live", columns, welcome);
+}
+
+/** @param {AbortSignal} signal */
+function recentEvents(signal) {
+	const scroller = h("div", "scroller");
+	const heading = h(
+		"header",
+		"heading",
+		h("h2", {}, "Recent events"),
+		h("a", { className: "button plain", href: "?view=events" }, "See all"),
+	);
+
+	function isBeingRead() {
+		const isHovered = matchMedia("(hover: hover)").matches && scroller.matches(":hover"); // a tap leaves :hover set
+		const isScrolled = scroller.scrollTop > 0 || scroller.getBoundingClientRect().top < 0;
+		return isHovered || isScrolled || scroller.matches(":focus-within") || param("event") !== "";
+	}
+
+	const whenEmpty = "Nothing yet. Whoever appears, crosses a line or enters a zone is listed here.";
+	scroller.append(eventList({ filter: {}, pageSize: 20, isBeingRead, whenEmpty, signal }));
+	return h("aside", { className: "card recent", ariaLabel: "Recent events" }, heading, scroller);
+}

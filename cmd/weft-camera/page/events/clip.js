@@ -1,0 +1,127 @@
+// An event's video. It opens paused at the moment of the event, with the object's box, the shape and the time of day.
+import { query } from "../lib/api.js";
+import { button, h, write } from "../lib/dom.js";
+import { clockWithSeconds, timeZone } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { shapeOverlay } from "../shapes/overlay.js";
+
+/**
+ * @import {CameraEvent} from "../lib/types.js"
+ * @import {Drawing} from "../shapes/overlay.js"
+ */
+
+// In seconds.
+const leadIn = 2;
+const boxLife = 0.3; // either side of the moment, after which the object has left its box
+
+/** @param {CameraEvent} event */
+export function clipView(event) {
+	const eventAt = event.clip_at ?? 0;
+	const video = h("video", { controls: true, muted: true, playsInline: true, preload: "auto" });
+	const overlay = shapeOverlay();
+	const clock = h("time", "clock");
+	const trouble = h("p", { className: "trouble", role: "status" });
+	const picture = h("div", "picture", video, overlay.element, clock);
+	const play = button("play primary", icon("play"), "Play");
+	const back = button("moment", "Show the moment");
+	const url = `api/events/${event.id}/clip`;
+	const download = h(
+		"a",
+		{ className: "button download", href: url + query({ tz: timeZone }), download: "" },
+		icon("download"),
+		"Download",
+	);
+
+	let isPartial = false; // the video was fetched while its clip still grew
+	let loads = 0;
+	let isLoading = false;
+	let position = eventAt; // where the next load starts
+
+	/** @param {boolean} shouldPlay */
+	function load(shouldPlay) {
+		isPartial = event.clip_state === "recording";
+		isLoading = true;
+		loads++;
+		video.autoplay = shouldPlay;
+		video.src = `${url}${query({ tz: timeZone, load: loads })}#t=${position}`; // a new address, or the browser reuses what it has
+	}
+
+	function show() {
+		const time = isLoading ? position : video.currentTime;
+		write(clock, clockWithSeconds(new Date(Date.parse(event.time) + (time - eventAt) * 1000)));
+		overlay.draw(drawingsOf(event, Math.abs(time - eventAt) < boxLife));
+	}
+
+	video.onloadedmetadata = () => {
+		isLoading = false;
+		picture.style.setProperty("--aspect", `${video.videoWidth} / ${video.videoHeight}`);
+	};
+	video.ontimeupdate = video.onseeked = show;
+	video.onerror = () => {
+		isLoading = false;
+		write(trouble, isPartial ? "" : "This browser cannot play the clip. Download it to watch it in another player.");
+	};
+
+	let hasPlayed = false;
+	video.onplay = () => {
+		hasPlayed = true;
+	};
+	play.onclick = () => {
+		video.currentTime = position = Math.max(eventAt - leadIn, 0);
+		video.play().catch(() => {}); // a failure shows as the video's error
+	};
+	back.onclick = () => {
+		hasPlayed = video.autoplay = false;
+		video.pause();
+		video.currentTime = position = eventAt;
+	};
+
+	/**
+	 * Fetches a growing clip again when all that was fetched has been shown, and once more when it is whole.
+	 * @param {CameraEvent} latest
+	 */
+	function update(latest) {
+		event = latest;
+		const isWhole = event.clip_state !== "recording";
+		const hasRunOut = video.ended || video.error !== null || video.duration < eventAt;
+		if (isPartial && !isLoading && (isWhole || hasRunOut)) {
+			if (hasPlayed && video.readyState > 0) {
+				position = video.currentTime;
+			}
+			load(hasPlayed && (!video.paused || hasRunOut));
+		}
+	}
+
+	function stop() {
+		video.removeAttribute("src");
+		video.load();
+	}
+
+	load(false);
+	show();
+	return { element: h("div", "stack", picture, trouble, h("div", "row", play, back, download)), update, stop };
+}
+
+/**
+ * @param {CameraEvent} event
+ * @param {boolean} withBox
+ */
+function drawingsOf({ points, line, zone, box, width, height, label }, withBox) {
+	/** @type {Drawing[]} */
+	const drawings = [];
+	if (points) {
+		drawings.push({ kind: points.length === 2 ? "line" : "zone", name: line ?? zone ?? "", points, isBare: true });
+	}
+	if (withBox && box && width && height) {
+		const [left, right] = [box.x / width, (box.x + box.width) / width];
+		const [top, bottom] = [box.y / height, (box.y + box.height) / height];
+		const corners = [
+			[left, top],
+			[right, top],
+			[right, bottom],
+			[left, bottom],
+		];
+		drawings.push({ kind: "box", name: label ?? "", points: corners });
+	}
+	return drawings;
+}

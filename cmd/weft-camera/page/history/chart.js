@@ -1,0 +1,66 @@
+// A bar chart whose periods can be chosen by pointing, tapping or the arrow keys, to read their figures.
+import { h, svg } from "../lib/dom.js";
+import { drawBars } from "./bars.js";
+
+/** @import {Plot} from "./bars.js" */
+
+/** @param {(index: number) => string} describe shows a period's figures, and returns them as words */
+export function barChart(describe) {
+	const drawing = svg("svg", { "aria-hidden": "true" });
+	const highlight = svg("rect", { class: "highlight" });
+	const element = h("div", { className: "chart", tabIndex: 0, role: "slider", ariaValueMin: "0" }, drawing);
+	/** @type {Plot | undefined} */
+	let plot;
+	let layout = { left: 0, top: 0, bottom: 0, slot: 0 };
+	let chosen = 0;
+
+	/** @param {number} index */
+	function choose(index) {
+		if (!plot) {
+			return;
+		}
+		chosen = Math.min(Math.max(index, 0), plot.periods.length - 1);
+		const { left, top, bottom, slot } = layout;
+		for (const [name, value] of Object.entries({ x: left + chosen * slot, y: top, width: Math.max(slot, 1), height: bottom - top })) {
+			highlight.setAttribute(name, String(value));
+		}
+		element.ariaValueMax = String(plot.periods.length - 1);
+		element.ariaValueNow = String(chosen);
+		element.ariaValueText = describe(chosen);
+	}
+
+	function redraw() {
+		if (plot && element.clientWidth > 0) {
+			const fontSize = Number.parseFloat(getComputedStyle(element).fontSize);
+			const { parts, ...latest } = drawBars(plot, { width: element.clientWidth, height: element.clientHeight, fontSize });
+			layout = latest;
+			drawing.replaceChildren(highlight, ...parts);
+		}
+		choose(chosen);
+	}
+
+	element.onpointerdown = element.onpointermove = ({ clientX }) => {
+		choose(Math.floor((clientX - element.getBoundingClientRect().left - layout.left) / layout.slot));
+	};
+	element.onkeydown = (event) => {
+		const index = { ArrowLeft: chosen - 1, ArrowDown: chosen - 1, ArrowRight: chosen + 1, ArrowUp: chosen + 1, Home: 0, End: Infinity }[
+			event.key
+		];
+		if (index !== undefined) {
+			event.preventDefault();
+			choose(index);
+		}
+	};
+	new ResizeObserver(redraw).observe(element);
+
+	/**
+	 * @param {Plot} latest
+	 * @param {number} [index] of the period to choose; by default, the same as before
+	 */
+	function show(latest, index = chosen) {
+		plot = latest;
+		chosen = index;
+		redraw();
+	}
+	return { element, show };
+}
