@@ -56,7 +56,9 @@ function deviceRow(device, login, pick) {
 
 	if (device.needs_login) {
 		row.append(
-			loginForm(device, (opened, accepted) => row.replaceWith(deviceRow({ ...opened, name: device.name || opened.name }, accepted, pick))),
+			loginForm(device, (opened, accepted) =>
+				row.replaceWith(deviceRow({ ...opened, name: device.name, hardware: device.hardware }, accepted, pick)),
+			),
 		);
 	} else if (device.trouble) {
 		row.append(h("p", "trouble", sentence(device.trouble)));

@@ -51,8 +51,12 @@ function recentEvents(signal) {
 		h("a", { className: "button plain", href: "?view=events" }, "See all"),
 	);
 
+	let isHovered = false; // unlike :hover, which a tap leaves set
+	scroller.onpointerenter = scroller.onpointerleave = ({ type }) => {
+		isHovered = type === "pointerenter";
+	};
+
 	function isBeingRead() {
-		const isHovered = matchMedia("(hover: hover)").matches && scroller.matches(":hover"); // a tap leaves :hover set
 		const isScrolled = scroller.scrollTop > 0 || scroller.getBoundingClientRect().top < 0;
 		return isHovered || isScrolled || scroller.matches(":focus-within") || param("event") !== "";
 	}

@@ -42,7 +42,6 @@ function fieldsFor(camera, settings) {
 		max_rate: numberField("Frames a second to check", {
 			required: true,
 			max: "60",
-			step: "any",
 			hint: "Fewer use less CPU. 0 checks them all.",
 		}),
 		sleep: selectField(

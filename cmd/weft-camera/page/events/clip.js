@@ -12,6 +12,7 @@ import { shapeOverlay } from "../shapes/overlay.js";
 
 // In seconds.
 const leadIn = 2;
+const shortestStretch = 3; // of a growing clip to wait for, since the picture blinks at each load
 const boxLife = 0.3; // either side of the moment, after which the object has left its box
 
 /** @param {CameraEvent} event */
@@ -33,7 +34,7 @@ export function clipView(event) {
 	);
 
 	let isPartial = false; // the video was fetched while its clip still grew
-	let loads = 0;
+	let loadedAt = 0;
 	let isLoading = false;
 	let position = eventAt; // where the next load starts
 
@@ -41,9 +42,9 @@ export function clipView(event) {
 	function load(shouldPlay) {
 		isPartial = event.clip_state === "recording";
 		isLoading = true;
-		loads++;
+		loadedAt = Date.now();
 		video.autoplay = shouldPlay;
-		video.src = `${url}${query({ tz: timeZone, load: loads })}#t=${position}`; // a new address, or the browser reuses what it has
+		video.src = `${url}${query({ tz: timeZone, at: loadedAt })}#t=${position}`; // a new address, or the browser reuses what it has
 	}
 
 	function show() {
@@ -84,7 +85,8 @@ export function clipView(event) {
 		event = latest;
 		const isWhole = event.clip_state !== "recording";
 		const hasRunOut = video.ended || video.error !== null || video.duration < eventAt;
-		if (isPartial && !isLoading && (isWhole || hasRunOut)) {
+		const hasGrown = Date.now() - loadedAt > shortestStretch * 1000;
+		if (isPartial && !isLoading && (isWhole || (hasRunOut && hasGrown))) {
 			if (hasPlayed && video.readyState > 0) {
 				position = video.currentTime;
 			}

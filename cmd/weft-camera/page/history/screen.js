@@ -38,7 +38,7 @@ export function historyScreen(signal) {
 	 * @param {History} history
 	 */
 	function show({ by, label }, history) {
-		const all = history.series ?? [];
+		const all = (history.series ?? []).toSorted((a, b) => Number(Boolean(a.deleted)) - Number(Boolean(b.deleted)));
 		const edges = history.edges.map((edge) => new Date(edge));
 		showCards(all.map((series) => ({ id: `${series.camera} ${series.shape}`, series, by, edges, label })));
 		empty.hidden = all.length > 0;

@@ -57,12 +57,11 @@ export function seriesCard(item) {
 		const measures = measuresOf(series);
 		const measure = measures[measureIndex];
 		const since = new Date(series.since);
-		const missed =
-			coverageOf(series.total) === "partial" ? ` It did not watch for ${duration(series.total.missed)} of the time shown.` : "";
-		write(name, series.name);
+		const missed = coverageOf(series.total) === "partial" ? ` Not watched for ${duration(series.total.missed)} of the time shown.` : "";
+		write(name, series.deleted ? `${series.name} (deleted ${date(new Date(series.deleted))})` : series.name);
 		write(
 			meaning,
-			`${cameraWith(series.camera)?.name}. Counts ${label || labelList(series.counted)} since ${date(since)}, ${clock(since)}.${missed}`,
+			`${cameraWith(series.camera)?.name}. ${series.deleted ? "Counted" : "Counts"} ${label || labelList(series.counted)} since ${date(since)}, ${clock(since)}.${missed}`,
 		);
 		totals.replaceChildren(...totalsOf(series.total, measures));
 		legend.replaceChildren(...legendOf(series.periods, measure));

@@ -62,7 +62,7 @@ export function checkField(label, hint) {
 }
 
 /**
- * Is for what the server keeps but never shows. Write whether one is saved; read a new one, "" to keep it, or null to forget it.
+ * Is for what the server keeps but never shows. Write whether one is saved; read a new one, "" to forget it, or undefined.
  * @param {string} label
  * @param {InputOptions} options
  */
@@ -74,7 +74,7 @@ export function secretField(label, options = {}) {
 	return {
 		input: text.input,
 		element: h("div", {}, text.element, forget.element),
-		read: () => (forget.read() ? null : text.read()),
+		read: () => (forget.read() ? "" : text.read() || undefined),
 		/** @param {unknown} isSaved */
 		write(isSaved) {
 			text.write("");

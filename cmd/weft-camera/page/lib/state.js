@@ -3,7 +3,9 @@ import { call, get, poll } from "./api.js";
 
 /** @import {Camera} from "./types.js" */
 
-const patience = 3500; // in milliseconds; a network that is cut gives no error, only silence
+// A network that is cut gives no error, only silence. These are in seconds.
+const patience = 3.5; // before the page says so
+const longestWait = 5; // before it asks again
 
 export const state = {
 	isLoaded: false,
@@ -45,9 +47,9 @@ async function refresh() {
 			announce();
 		}
 	}
-	const timer = setTimeout(giveUp, patience);
+	const timer = setTimeout(giveUp, patience * 1000);
 	try {
-		const cameras = await get("cameras");
+		const cameras = await call("GET", "cameras", undefined, longestWait);
 		if (number > answered) {
 			answered = number;
 			Object.assign(state, { cameras, isLoaded: true, isReachable: true });

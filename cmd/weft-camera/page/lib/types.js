@@ -86,6 +86,7 @@
  * @property {string} shape
  * @property {string} name
  * @property {"line" | "zone"} kind
+ * @property {string} [deleted] when its shape was
  * @property {string} since
  * @property {Record<Side, string>} [directions]
  * @property {string[] | null} counted

@@ -108,8 +108,8 @@ function describe(shape) {
 		capitalized(kind),
 		kind === "line" && ways,
 		classes?.join(", "),
-		max_dwell && `stay up to ${duration(max_dwell)}`,
-		max_inside && `at most ${max_inside}`,
+		max_dwell !== undefined && `stay up to ${duration(max_dwell)}`,
+		max_inside !== undefined && `at most ${max_inside}`,
 	];
 	return parts.filter(Boolean).join(" · ");
 }

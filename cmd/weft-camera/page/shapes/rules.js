@@ -26,27 +26,18 @@ export function rulesFor(shape, camera, labels) {
 	const classes = classesField(
 		"Count",
 		known && [...known, ...(shape.classes ?? [])],
-		`All that it looks for: ${labelList(camera.counted)}`,
+		camera.counted ? `As the camera: ${labelList(camera.counted)}` : "All objects",
 	);
 	if (shape.kind === "line") {
 		return lineRules(classes);
 	}
 	const fields = {
 		classes,
-		max_dwell: optional(
-			numberField("Longest stay, in seconds", { step: "any", placeholder: "No limit", hint: "A longer one is an event." }),
-		),
-		max_inside: optional(numberField("Most inside at once", { placeholder: "No limit", hint: "Any more is an event." })),
+		max_dwell: numberField("Longest stay, in seconds", { step: "any", placeholder: "No limit", hint: "A longer one is an event." }),
+		max_inside: numberField("Most inside at once", { placeholder: "No limit", hint: "Any more is an event." }),
 	};
 	return { fields };
 }
-
-/**
- * Makes 0 mean the same as nothing.
- * @param {Field} field
- * @returns {Field}
- */
-const optional = ({ element, read, write }) => ({ element, read: () => read() || null, write: (value) => write(value || null) });
 
 /**
  * @param {Field} classes

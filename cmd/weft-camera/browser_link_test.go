@@ -1,0 +1,112 @@
+//go:build !race
+
+package main
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A slowLink is a proxy between a browser and the app. It notes each request, and can hold answers back.
+type slowLink struct {
+	url string
+
+	mu       sync.Mutex
+	requests []string // each as in "GET /api/cameras"
+	holds    []*heldAnswer
+}
+
+// A heldAnswer is one that the app has given, and that the browser does not get until it is released.
+type heldAnswer struct {
+	request string
+	caught  chan struct{}
+	opened  chan struct{}
+	release func()
+}
+
+func startSlowLink(r running) *slowLink {
+	r.Helper()
+	target, err := url.Parse(r.url)
+	must(r, err)
+	link, proxy := &slowLink{}, httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorLog = log.New(io.Discard, "", 0) // of requests that the browser gives up
+	proxy.ModifyResponse = func(answer *http.Response) error {
+		if held := link.note(answer.Request.Method + " " + answer.Request.URL.Path); held != nil {
+			close(held.caught)
+			select {
+			case <-held.opened:
+			case <-r.Context().Done():
+			}
+		}
+		return nil
+	}
+	server := httptest.NewServer(proxy)
+	r.Cleanup(server.Close)
+	link.url = server.URL
+	return link
+}
+
+// note returns the hold that waits for a request, if one does.
+func (l *slowLink) note(request string) *heldAnswer {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.requests = append(l.requests, request)
+	for i, held := range l.holds {
+		if strings.HasPrefix(request, held.request) {
+			l.holds = slices.Delete(l.holds, i, i+1)
+			return held
+		}
+	}
+	return nil
+}
+
+// hold keeps back the answer to the next request that starts with some text.
+func (l *slowLink) hold(request string) *heldAnswer {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	held := &heldAnswer{request: request, caught: make(chan struct{}), opened: make(chan struct{})}
+	held.release = func() { close(held.opened) }
+	l.holds = append(l.holds, held)
+	return held
+}
+
+func (h *heldAnswer) isCaught() bool {
+	select {
+	case <-h.caught:
+		return true
+	default:
+		return false
+	}
+}
+
+// count returns how many requests have started with some text.
+func (l *slowLink) count(start string) (count int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, request := range l.requests {
+		if strings.HasPrefix(request, start) {
+			count++
+		}
+	}
+	return count
+}
+
+// changes returns the method of each request that was not a GET.
+func (l *slowLink) changes() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var methods []string
+	for _, request := range l.requests {
+		if method, _, _ := strings.Cut(request, " "); method != http.MethodGet {
+			methods = append(methods, method)
+		}
+	}
+	return strings.Join(methods, " ")
+}

@@ -1,0 +1,73 @@
+//go:build !race
+
+package main
+
+import (
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
+)
+
+func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
+	o := optionsFor(t)
+	c, _ := rtpCamera(t, "Shop", lineAcross("Door"), zoneOverPath("Till"))
+	berlinMidnight := time.Date(2025, time.October, 25, 22, 0, 0, 0, time.UTC) // before the clocks went back
+	fillFolder(t, o.data, c, func(s *store.Store) {
+		for hour, quarters := range []int{4, 0, 2, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4} {
+			pastHour(s, c, berlinMidnight.Add(time.Duration(hour)*time.Hour), quarters, 3)
+		}
+	})
+	other, _ := rtpCamera(t, "Yard", lineAcross("Gate"))
+	fillFolder(t, o.data, other)
+	r := launch(t, o)
+	v := onDesktop(t, "about:blank")
+	sendCommand(v.browser, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"})
+	v.do(chromedp.Navigate(r.url + "/?view=history&to=2025-10-26"))
+
+	v.finds(".series", 2)
+	v.reads(".line .totals", "in 282 out 94")
+	v.reads(".line .meaning", "Counts all objects since Oct 1, 2025, 2:00 PM. Not watched for 1 h 30 min")
+	v.reads(".line .legend", "not watched partly watched")
+	v.reads(".zone .totals", "entries 282 most inside 5 average inside 2 longest stay 1 min 35 s mean stay 40 s")
+	v.sees(`["gap", "partial", "bar.left"].map((name) => $(".chart ." + name).getAttribute("d").split("M").length - 1)
+		.join() === "1,1,24"`)
+	v.screenshot("day")
+
+	v.tabTo(".line .chart")
+	v.press(kb.Home)
+	v.reads(".line .readout", "12:00 AM – 1:00 AM in: 12 · out: 4")
+	v.press(kb.ArrowRight)
+	v.reads(".line .readout", "1:00 AM – 2:00 AM not watched")
+	v.press(kb.ArrowRight)
+	v.reads(".line .readout", "in: 6 · out: 2 · not watched for 30 min")
+	v.click(".zone .segments :nth-child(2)")
+	v.hover(".zone .chart", middle)
+	v.reads(".zone .readout", "most inside: 5 · average inside: 2")
+	v.click(".line summary")
+	v.finds(".line tbody tr", 25)
+	v.reads(".line tbody tr:nth-child(2)", "Not watched – –")
+
+	evaluate[bool](v.browser, `fetch($(".csv").href).then(async (answer) => { window.csv = await answer.text() }); true`)
+	v.sees(`window.csv?.split("\n").filter((row) => row.includes("Door")).length >= 25 && !csv.includes("Gate")`)
+
+	v.click("button.previous")
+	v.reads(".line .totals", "in – out –")
+	v.click("button.next")
+	v.reads(".line .totals", "in 282")
+	for unit, period := range map[string]string{".day": "Sun, Oct 26 in: 282", ".week": "Oct 20 – Oct 26 in: 282"} {
+		v.click(unit)
+		v.reads(".line .readout", period)
+	}
+	v.choose(fieldNamed("label"), "person")
+	v.sees(`$(".csv").href.includes("label=person") && !$("[aria-busy]")`)
+	v.reads(".line .totals", "in 282 out 94")
+	v.choose(fieldNamed("camera"), "All cameras")
+	v.finds(".series", 3)
+	v.click(".line .readout a")
+	v.sees(`$(".filters [data-field=from] input")?.value === "2025-10-20T00:00"`)
+}
