@@ -28,6 +28,7 @@ func openBrowser(t *testing.T) browser {
 		chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP camera.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("accept-lang", "en-US"), chromedp.Env("LANGUAGE=en_US"), // for how dates are written
 		chromedp.WSURLReadTimeout(time.Minute))
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(cancel)

@@ -126,6 +126,27 @@ func (v visitor) doubleClick(selector, between string) {
 	v.clickAt(at, 2)
 }
 
+// doubleTap is doubleClick for a finger. Its touches carry their own times, so they are quick on any machine.
+func (v visitor) doubleTap(selector, between string) {
+	v.Helper()
+	at, now := v.locate(selector, middle), float64(time.Now().UnixMilli())/1000
+	tap := func(seconds float64) {
+		sendCommand(v.browser, input.DispatchTouchEvent, input.DispatchTouchEventParams{
+			Type:        input.DispatchTouchEventTypeTouchStart,
+			TouchPoints: []*input.TouchPoint{{X: at.X, Y: at.Y}},
+			Timestamp:   input.TimeSinceEpoch(seconds),
+		})
+		sendCommand(v.browser, input.DispatchTouchEvent, input.DispatchTouchEventParams{
+			Type:        input.DispatchTouchEventTypeTouchEnd,
+			TouchPoints: []*input.TouchPoint{},
+			Timestamp:   input.TimeSinceEpoch(seconds + 0.03),
+		})
+	}
+	tap(now)
+	v.sees(between)
+	tap(now + 0.15)
+}
+
 func (v visitor) hover(selector string, part spot) {
 	v.Helper()
 	at := v.locate(selector, part)

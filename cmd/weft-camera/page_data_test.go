@@ -76,7 +76,7 @@ func zoneOverPath(name string) store.Shape {
 	}}
 }
 
-// pastEvents adds some crossings of a camera's first shape, a minute apart from a time backwards. Every third is a car's.
+// pastEvents adds crossings of a camera's first shape, a minute apart, up to a time. Every third is a car's.
 func pastEvents(c store.Camera, newest time.Time, count int) func(*store.Store) {
 	return func(s *store.Store) {
 		for i := range count {

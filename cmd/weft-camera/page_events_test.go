@@ -34,7 +34,8 @@ func TestEventsAreFilteredByTheAddress(t *testing.T) {
 	v.reads(".results", "No events match")
 	v.do(chromedp.Reload())
 	v.reads(".results", "No events match")
-	v.sees(`$$(".filters select").map((s) => s.selectedOptions[0].text).join() === "Yard,Last 7 days,Any kind,car,Anywhere"`)
+	v.sees(`$$(".filters select").map((s) => s.selectedOptions[0].text).join() ===
+		"Yard,Last 7 days,Any kind,car,Anywhere"`)
 	evaluate[bool](v.browser, "history.back(); true")
 	v.finds(".event", 20)
 
@@ -60,6 +61,7 @@ func TestEventsAreFilteredByTheAddress(t *testing.T) {
 }
 
 func TestNewEventsWaitAndTheirClipsOpenAtTheMoment(t *testing.T) {
+	t.Parallel() // since it mostly waits
 	o := optionsFor(t)
 	c, port := rtpCamera(t, "Street", lineAcross("Door"))
 	fillFolder(t, o.data, c, pastEvents(c, time.Now().Add(-time.Hour), 3))
@@ -90,7 +92,8 @@ func TestNewEventsWaitAndTheirClipsOpenAtTheMoment(t *testing.T) {
 	}
 	event := getOne[moment](r, "events/"+evaluate[string](v.browser, `$(".event").dataset.id`))
 	clockShows := func(seconds string) string {
-		const condition = `$(".clock").textContent === new Date(%d + %s * 1000).toLocaleTimeString([], {timeStyle: "medium"})`
+		const condition = `$(".clock").textContent ===
+			new Date(%d + %s * 1000).toLocaleTimeString([], {timeStyle: "medium"})`
 		return fmt.Sprintf(condition, event.Time.UnixMilli(), seconds)
 	}
 	intoEvent := fmt.Sprintf(`($(".player video").currentTime - %v)`, event.ClipAt)
@@ -100,7 +103,8 @@ func TestNewEventsWaitAndTheirClipsOpenAtTheMoment(t *testing.T) {
 
 	fetched := evaluate[float64](v.browser, `$(".player video").duration || 0`)
 	v.click("button.play")
-	v.sees(fmt.Sprintf(`$(".player video").currentTime > %v + 1 && !$(".player .box") && %s`, fetched, clockShows(intoEvent)))
+	v.sees(fmt.Sprintf(`$(".player video").currentTime > %v + 1 && !$(".player .box")`, fetched))
+	v.sees(clockShows(intoEvent))
 	stopCamera()
 	v.sees(`!$(".player .note").innerText`) // so the clip is whole
 	v.click(".moment")

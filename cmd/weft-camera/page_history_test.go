@@ -22,11 +22,13 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 			pastHour(s, c, berlinMidnight.Add(time.Duration(hour)*time.Hour), quarters, 3)
 		}
 	})
-	other, _ := rtpCamera(t, "Yard", lineAcross("Gate"))
-	fillFolder(t, o.data, other)
+	other, _ := rtpCamera(t, "Yard", lineAcross("Hatch"), lineAcross("Gate"))
+	other.Shapes[0].Deleted = berlinMidnight.Add(time.Hour)
+	fillFolder(t, o.data, other, func(s *store.Store) { pastHour(s, other, berlinMidnight, 4, 1) })
 	r := launch(t, o)
 	v := onDesktop(t, "about:blank")
-	sendCommand(v.browser, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"})
+	berlin := emulation.SetTimezoneOverrideParams{TimezoneID: "Europe/Berlin"}
+	sendCommand(v.browser, emulation.SetTimezoneOverride, berlin)
 	v.do(chromedp.Navigate(r.url + "/?view=history&to=2025-10-26"))
 
 	v.finds(".series", 2)
@@ -52,7 +54,7 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 	v.finds(".line tbody tr", 25)
 	v.reads(".line tbody tr:nth-child(2)", "Not watched – –")
 
-	evaluate[bool](v.browser, `fetch($(".csv").href).then(async (answer) => { window.csv = await answer.text() }); true`)
+	evaluate[bool](v.browser, `fetch($(".csv").href).then(async (file) => { window.csv = await file.text() }); true`)
 	v.sees(`window.csv?.split("\n").filter((row) => row.includes("Door")).length >= 25 && !csv.includes("Gate")`)
 
 	v.click("button.previous")
@@ -67,7 +69,8 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 	v.sees(`$(".csv").href.includes("label=person") && !$("[aria-busy]")`)
 	v.reads(".line .totals", "in 282 out 94")
 	v.choose(fieldNamed("camera"), "All cameras")
-	v.finds(".series", 3)
+	v.finds(".series", 4)
+	v.reads(".series:last-child h2", "Hatch (deleted Oct 26, 2025)")
 	v.click(".line .readout a")
 	v.sees(`$(".filters [data-field=from] input")?.value === "2025-10-20T00:00"`)
 }

@@ -76,11 +76,13 @@ func (v visitor) checkLooks(screen string) {
 func TestEveryScreenFitsADesktopAndAPhoneWithLargeText(t *testing.T) {
 	o := optionsFor(t)
 	c, port := rtpCamera(t, "Front door", lineAcross("Entrance"), zoneOverPath("Forecourt"))
+	c.Classes = []string{"person"}
 	fillFolder(t, o.data, c, func(s *store.Store) {
-		yesterday := time.Now().Truncate(time.Hour).Add(-48 * time.Hour)
-		for hour := range 47 {
-			quarters := min(max(hour-12, 10-hour, 0)*2, 4) // with a gap, and an hour on each side that is half watched
-			people := int64(1 + min(hour%24, 24-hour%24))
+		year, month, day := time.Now().Date()
+		yesterday := time.Date(year, month, day-1, 0, 0, 0, 0, time.Local)
+		for hour := range 24 {
+			quarters := min(max(hour-6, 5-hour, 0)*2, 4) // with a gap, and an hour on each side that is half watched
+			people := int64(1 + min(hour/2, 24-hour))
 			pastHour(s, c, yesterday.Add(time.Duration(hour)*time.Hour), quarters, people)
 		}
 	})
@@ -93,12 +95,12 @@ func TestEveryScreenFitsADesktopAndAPhoneWithLargeText(t *testing.T) {
 	v.checkLooks("live")
 
 	for _, step := range []struct{ screen, click, shows string }{
-		{"shapes", ".edit", ".adder"},
+		{"shapes", ".edit", "weft-live[data-at]"},
 		{"line", ".line .open", ".corner"},
 		{"", ".shape-form .cancel", ".adder"},
 		{"zone", ".zone .open", ".corner"},
 		{"events", "nav [data-views=events]", ".event"},
-		{"player", ".event.cross a", ".player .box"},
+		{"player", ".event.cross a", ".player .picture[style]"},
 		{"", "button.close", "body:not(:has(.player))"},
 		{"", "nav [data-views=history]", ".series"},
 		{"", "button.previous", ".all-series:not([aria-busy])"},

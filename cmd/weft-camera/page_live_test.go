@@ -22,6 +22,7 @@ const (
 )
 
 func TestThePageNeverCallsAStoppedPictureLive(t *testing.T) {
+	t.Parallel() // since it mostly waits
 	o, clip := optionsFor(t), street(t, "2")
 	c, port := rtpCamera(t, "Street", zoneOverPath("Path"))
 	fillFolder(t, o.data, c)
@@ -47,6 +48,7 @@ func TestThePageNeverCallsAStoppedPictureLive(t *testing.T) {
 }
 
 func TestAnOpenPageOutlastsAKillAndARestart(t *testing.T) {
+	t.Parallel() // since it mostly waits
 	o := optionsFor(t)
 	o.web.Address = fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	c, port := rtpCamera(t, "Street", lineAcross("Door"), zoneOverPath("Path"))

@@ -31,8 +31,10 @@ func checkCorners(t *testing.T, shape store.Shape, want ...spot) {
 }
 
 func TestShapesAreDrawnAndEditedByMouseAndByTouch(t *testing.T) {
+	t.Parallel() // since it mostly waits
 	for name, open := range map[string]func(*testing.T, string) visitor{"mouse": onDesktop, "touch": onPhone} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			r, screen := launchOffline(t)
 			v := open(t, r.url+screen)
 			editLine(v, r)
@@ -146,6 +148,18 @@ func TestADoubleClickActsOnce(t *testing.T) {
 	v.finds(".storage", 1)
 	if got, want := link.changes(), "DELETE POST POST PATCH POST DELETE"; got != want {
 		t.Errorf("the page has sent %s, want %s", got, want)
+	}
+}
+
+func TestADoubleTapActsOnce(t *testing.T) {
+	r, screen := launchOffline(t, lineAcross("A"), lineAcross("B"))
+	link := startSlowLink(r)
+	v := onPhone(t, link.url+screen)
+	v.doubleTap(".delete", `$(".undo").checkVisibility() && !$(".delete").ariaDisabled`)
+	v.click(".back")
+	v.finds(".counts li", 1)
+	if got := link.changes(); got != "DELETE" {
+		t.Errorf("the page has sent %s", got)
 	}
 }
 

@@ -3,6 +3,7 @@ import { query } from "../lib/api.js";
 import { h, ifChanged, listIn, write } from "../lib/dom.js";
 import { clock, labelList, midnight, number, sentence } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { state } from "../lib/state.js";
 import { directionArrow, directionName, sides } from "../shapes/directions.js";
 import { shapesOf } from "../shapes/geometry.js";
 
@@ -37,8 +38,8 @@ function countRow({ camera, shape }) {
 		});
 		values.replaceChildren(...parts);
 	});
-	const showInside = ifChanged((/** @type {number | null} */ inside) => {
-		values.replaceChildren(inside === null ? h("span", {}, "Not watching") : h("span", {}, h("strong", {}, number(inside)), " inside"));
+	const showInside = ifChanged((/** @type {number | string} */ inside) => {
+		values.replaceChildren(typeof inside === "string" ? inside : h("span", {}, h("strong", {}, number(inside)), " inside"));
 	});
 
 	/** @param {Count} count */
@@ -55,7 +56,8 @@ function countRow({ camera, shape }) {
 			showCrossings({ line: shape, crossings: today && (today[shape.id] ?? {}) });
 		} else {
 			write(meaning, isLive ? `${labels} · now` : labels);
-			showInside(isLive ? (camera.counts?.[shape.name]?.inside ?? 0) : null);
+			const otherwise = state.isReachable ? "Not watching" : "Unknown";
+			showInside(isLive ? (camera.counts?.[shape.name]?.inside ?? 0) : otherwise);
 		}
 	}
 	return { element, update };

@@ -18,12 +18,13 @@ const boxLife = 0.3; // either side of the moment, after which the object has le
 /** @param {CameraEvent} event */
 export function clipView(event) {
 	const eventAt = event.clip_at ?? 0;
-	const video = h("video", { controls: true, muted: true, playsInline: true, preload: "auto" });
+	const video = h("video", { muted: true, playsInline: true, preload: "auto" });
 	const overlay = shapeOverlay();
 	const clock = h("time", "clock");
 	const trouble = h("p", { className: "trouble", role: "status" });
 	const picture = h("div", "picture", video, overlay.element, clock);
-	const play = button("play primary", icon("play"), "Play");
+	const playText = h("span", {}, "Play");
+	const play = button("play primary", icon("play"), playText);
 	const back = button("moment", "Show the moment");
 	const url = `api/events/${event.id}/clip`;
 	const download = h(
@@ -44,7 +45,7 @@ export function clipView(event) {
 		isLoading = true;
 		loadedAt = Date.now();
 		video.autoplay = shouldPlay;
-		video.src = `${url}${query({ tz: timeZone, at: loadedAt })}#t=${position}`; // a new address, or the browser reuses what it has
+		video.src = url + query({ tz: timeZone, at: loadedAt }); // a new address, or the browser reuses what it has
 	}
 
 	function show() {
@@ -55,6 +56,7 @@ export function clipView(event) {
 
 	video.onloadedmetadata = () => {
 		isLoading = false;
+		video.currentTime = position; // which may have changed meanwhile
 		picture.style.setProperty("--aspect", `${video.videoWidth} / ${video.videoHeight}`);
 	};
 	video.ontimeupdate = video.onseeked = show;
@@ -63,18 +65,28 @@ export function clipView(event) {
 		write(trouble, isPartial ? "" : "This browser cannot play the clip. Download it to watch it in another player.");
 	};
 
-	let hasPlayed = false;
-	video.onplay = () => {
-		hasPlayed = true;
-	};
-	play.onclick = () => {
-		video.currentTime = position = Math.max(eventAt - leadIn, 0);
-		video.play().catch(() => {}); // a failure shows as the video's error
-	};
-	back.onclick = () => {
-		hasPlayed = video.autoplay = false;
-		video.pause();
-		video.currentTime = position = eventAt;
+	/**
+	 * The browser's controls would hide the object, so they show only once the user has left the moment.
+	 * @param {boolean} shouldPlay
+	 */
+	function start(shouldPlay) {
+		position = shouldPlay ? Math.max(eventAt - leadIn, 0) : eventAt;
+		Object.assign(video, { controls: shouldPlay, autoplay: shouldPlay, currentTime: position });
+		write(playText, shouldPlay ? "Play again" : "Play");
+		if (shouldPlay) {
+			video.play().catch(() => {}); // a failure shows as the video's error
+		} else {
+			video.pause();
+		}
+	}
+
+	play.onclick = () => start(true);
+	back.onclick = () => start(false);
+	video.onclick = (click) => {
+		if (!video.controls) {
+			click.preventDefault(); // or the controls take it too, and pause
+			start(true);
+		}
 	};
 
 	/**
@@ -83,6 +95,7 @@ export function clipView(event) {
 	 */
 	function update(latest) {
 		event = latest;
+		const hasPlayed = video.controls;
 		const isWhole = event.clip_state !== "recording";
 		const hasRunOut = video.ended || video.error !== null || video.duration < eventAt;
 		const hasGrown = Date.now() - loadedAt > shortestStretch * 1000;

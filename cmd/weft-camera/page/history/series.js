@@ -57,7 +57,9 @@ export function seriesCard(item) {
 		const measures = measuresOf(series);
 		const measure = measures[measureIndex];
 		const since = new Date(series.since);
-		const missed = coverageOf(series.total) === "partial" ? ` Not watched for ${duration(series.total.missed)} of the time shown.` : "";
+		const missed = ["partial", "gap"].includes(coverageOf(series.total))
+			? ` Not watched for ${duration(series.total.missed)} of the time shown.`
+			: "";
 		write(name, series.deleted ? `${series.name} (deleted ${date(new Date(series.deleted))})` : series.name);
 		write(
 			meaning,
