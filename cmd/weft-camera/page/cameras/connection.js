@@ -37,6 +37,7 @@ export function connectionFields(camera) {
 		if (!fields.source.input.reportValidity()) {
 			return "";
 		}
+		outcome.textContent = "Connecting… This can take 20 seconds.";
 		const tested = form.changes();
 		const result = await call("POST", "tests/camera", { ...tested, camera: camera?.id });
 		if (JSON.stringify(tested) !== JSON.stringify(form.changes())) {
@@ -49,6 +50,7 @@ export function connectionFields(camera) {
 		}
 		await paint(canvas, result.picture);
 		canvas.hidden = false;
+		canvas.scrollIntoView({ block: "nearest" });
 		return `It works. The picture is ${result.width} × ${result.height}.`;
 	}
 

@@ -29,6 +29,7 @@ export function discoveryPanel(pick) {
 
 	onSubmit(form, outcome, async () => {
 		devices.replaceChildren();
+		outcome.textContent = "Looking…";
 		const found = await discover(where.changes());
 		devices.append(...found.map((device) => deviceRow(device, { user: "", password: "" }, pick)));
 		return found.length === 0 ? "No camera answered. ONVIF may be switched off in the camera's own settings." : "";

@@ -4,7 +4,7 @@ import { messageOf } from "./format.js";
 
 /** @typedef {() => Promise<string | undefined> | Promise<void>} Work it may return words that say that it went well */
 
-/** Makes the place where an action says how it went. */
+/** Makes the place where an action says how it went. One that takes long may write there meanwhile. */
 export const outcomeLine = () => h("p", { className: "outcome", role: "status" });
 
 /**
@@ -18,12 +18,13 @@ export async function run(trigger, outcome, work) {
 	}
 	trigger.ariaDisabled = "true"; // unlike disabled, this lets it keep the focus
 	outcome.textContent = "";
+	outcome.className = "outcome waiting";
 	try {
 		outcome.textContent = (await work()) ?? "";
-		outcome.classList.remove("trouble");
+		outcome.className = "outcome";
 	} catch (error) {
 		outcome.textContent = messageOf(error);
-		outcome.classList.add("trouble");
+		outcome.className = "outcome trouble";
 		outcome.scrollIntoView({ block: "nearest" });
 	} finally {
 		trigger.ariaDisabled = null;

@@ -67,6 +67,7 @@ function alertForm({ key, title, about, fields, valuesOf }, settings) {
 	);
 
 	onClick(test, outcome, async () => {
+		outcome.textContent = "Sending…";
 		const changes = tracked.changes();
 		await call("POST", `tests/${key}`, changes);
 		return Object.keys(changes).length > 0 ? "The test was delivered. Save to keep these settings." : "The test was delivered.";
