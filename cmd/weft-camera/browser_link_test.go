@@ -38,7 +38,8 @@ func startSlowLink(r running) *slowLink {
 	link, proxy := &slowLink{}, httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // of requests that the browser gives up
 	proxy.ModifyResponse = func(answer *http.Response) error {
-		if held := link.note(answer.Request.Method + " " + answer.Request.URL.Path); held != nil {
+		held := link.note(answer.Request.Method + " " + answer.Request.URL.Path)
+		if held != nil {
 			close(held.caught)
 			select {
 			case <-held.opened:

@@ -19,7 +19,7 @@ const widestBar = 36;
  * @param {boolean} isSeconds
  */
 function gridValues(highest, isSeconds) {
-	const unit = (isSeconds && [86400, 3600, 60].find((seconds) => highest >= 2 * seconds)) || 1;
+	const unit = (isSeconds && [86400, 3600, 60].find((seconds) => highest > seconds)) || 1;
 	const rough = Math.max(highest / unit / 4, 1);
 	const power = 10 ** Math.floor(Math.log10(rough));
 	const step = unit * power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
