@@ -82,6 +82,7 @@ func TestNewEventsWaitAndTheirClipsOpenAtTheMoment(t *testing.T) {
 	live.sees(`/[1-9]/.test($(".counts .values").innerText) && $(".counts small").innerText.endsWith("since midnight")`)
 	live.do(chromedp.Navigate("about:blank"))
 
+	v.screenshot("new-events")
 	v.click(".reveal")
 	v.reads(".event .clip", "Still recording")
 	v.sees(`$(".event img").naturalWidth > 0`)
