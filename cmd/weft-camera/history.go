@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
 )
@@ -73,12 +75,13 @@ func (a *app) history(r *http.Request) (history, error) {
 		const advice = "choose a shorter time, longer periods, or one camera"
 		return history{}, refuse("that is over %d periods, for all its shapes together; %s", mostPeriods, advice)
 	}
+	label := r.FormValue("label")
+	var filling errgroup.Group
+	filling.SetLimit(2) // one adds up while the other reads
 	for i := range h.Series {
-		if err := a.fill(&h.Series[i], r.FormValue("label"), edges); err != nil {
-			return history{}, err
-		}
+		filling.Go(func() error { return a.fill(&h.Series[i], label, edges) })
 	}
-	return h, nil
+	return h, filling.Wait()
 }
 
 // hasHistory leaves out masks, and a deleted shape that counted nothing or was not there in those periods.

@@ -20,6 +20,7 @@ import (
 // nginxConfig runs one process that writes only in its own folder. The location block is what users need.
 const nginxConfig = `daemon off;
 master_process off;
+user root; # or else it looks for a group that Debian lacks; it changes to no user, as it has no workers
 pid nginx.pid;
 events {}
 http {

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"errors"
+	"math"
 	"time"
 )
 
@@ -38,7 +39,7 @@ func addToDay(tx *sql.Tx, row seriesDay, tallies dayTallies) error {
 	for quarter := range quartersADay {
 		tally := tallies[quarter]
 		added.Add(tally)
-		stored, err = tally.addStored(stored)
+		stored, err = tally.addStored(stored, 1)
 		if err != nil {
 			return err
 		}
@@ -55,11 +56,13 @@ func addToDay(tx *sql.Tx, row seriesDay, tallies dayTallies) error {
 // Tallies returns what a shape counted of a label between each of some times and the next, and how long it was watched.
 // The times must be in order, and each counts as the start of its [Quarter].
 func (s *Store) Tallies(shape, label string, edges []time.Time) ([]Tally, error) {
-	ends := make([]int64, len(edges))
-	for i, edge := range edges {
-		ends[i] = quarterAt(edge)
+	// A slot ends at each edge, and one more never does. The first and the last take what nobody has asked for.
+	var ends []int64
+	for _, edge := range edges {
+		ends = append(ends, quarterAt(edge))
 	}
-	slots := make([]Tally, len(edges)+1)
+	ends = append(ends, math.MaxInt64)
+	slots := make([]Tally, len(ends))
 	for _, label := range []string{label, watchedLabel} {
 		if err := s.addToSlots(series{shape, label}, slots, ends); err != nil {
 			return nil, err
@@ -68,24 +71,41 @@ func (s *Store) Tallies(shape, label string, edges []time.Time) ([]Tally, error)
 	return slots[1:len(edges)], nil
 }
 
-// addToSlots adds each quarter of a series to the first slot that it is before the end of. So the first slot and the
-// last, which has no end, take the quarters that nobody has asked for.
+// addToSlots adds each quarter of a series to the first slot that it is before the end of.
 func (s *Store) addToSlots(of series, slots []Tally, ends []int64) error {
+	lastAskedFor := ends[len(ends)-2]
+	days, err := s.storedDays(of, ends[0]/quartersADay, lastAskedFor/quartersADay)
 	slot := 0
-	read := func(row *sql.Rows) error {
-		var day int64
-		var stored sql.RawBytes
-		err := row.Scan(&day, &stored)
-		for i := int64(0); i < quartersADay && err == nil; i++ {
-			for slot < len(ends) && day*quartersADay+i >= ends[slot] {
+	for _, day := range days {
+		quarter, dayEnd := day.number*quartersADay, (day.number+1)*quartersADay
+		for quarter < dayEnd && err == nil {
+			for quarter >= ends[slot] {
 				slot++
 			}
-			stored, err = slots[slot].addStored(stored)
+			runEnd := min(dayEnd, ends[slot])
+			day.tallies, err = slots[slot].addStored(day.tallies, runEnd-quarter)
+			quarter = runEnd
 		}
+	}
+	return err
+}
+
+type storedDay struct {
+	number  int64
+	tallies []byte
+}
+
+// storedDays returns rows as they are, so that others may use the database while those are added up.
+func (s *Store) storedDays(of series, first, last int64) (days []storedDay, err error) {
+	read := func(row *sql.Rows) error {
+		var day storedDay
+		err := row.Scan(&day.number, &day.tallies)
+		days = append(days, day)
 		return err
 	}
 	const query = "SELECT day, quarters FROM counts WHERE shape = ? AND label = ? AND day BETWEEN ? AND ? ORDER BY day"
-	return s.eachRow(read, query, of.shape, of.label, ends[0]/quartersADay, ends[len(ends)-1]/quartersADay)
+	err = s.eachRow(read, query, of.shape, of.label, first, last)
+	return days, err
 }
 
 // Crossings are those of a line, by the side on which they ended.

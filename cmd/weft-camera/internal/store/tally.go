@@ -73,20 +73,22 @@ func appendTally(data []byte, t Tally) []byte {
 
 var errBadTally = errors.New("the database is damaged: a day of counts cannot be read")
 
-// addStored adds the first tally of some stored ones, and returns the rest.
-func (t *Tally) addStored(data []byte) (rest []byte, err error) {
-	present, size := binary.Uvarint(data)
-	if size <= 0 || present >= 1<<measures {
-		return nil, errBadTally
-	}
-	data = data[size:]
-	for ; present != 0; present &= present - 1 { // which clears its lowest bit
-		value, size := binary.Uvarint(data)
-		if size <= 0 {
+// addStored adds the first few of some stored tallies, and returns the rest. A history spends most of its time here.
+func (t *Tally) addStored(data []byte, count int64) (rest []byte, err error) {
+	for range count {
+		present, size := binary.Uvarint(data)
+		if size <= 0 || present >= 1<<measures {
 			return nil, errBadTally
 		}
-		t.add(bits.TrailingZeros64(present), int64(value))
 		data = data[size:]
+		for ; present != 0; present &= present - 1 { // which clears its lowest bit
+			value, size := binary.Uvarint(data)
+			if size <= 0 {
+				return nil, errBadTally
+			}
+			t.add(bits.TrailingZeros64(present), int64(value))
+			data = data[size:]
+		}
 	}
 	return data, nil
 }
