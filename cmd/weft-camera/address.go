@@ -89,7 +89,7 @@ const hidden = "…"
 var (
 	// pathPart captures the separator before a part of a path, and the part.
 	pathPart = regexp.MustCompile(`([/?&;_])([^/?&;_]*)`)
-	// streamWords are those with which cameras and recorders name a stream, as in "Channels", "subtype=1" or "ch01.264".
+	// streamWords are those with which cameras name a stream, as in "Channels", "subtype=1" or "ch01.264".
 	streamWords = regexp.MustCompile(`(?i)^(?:(?:amp|av|axis|c|cam|camera|ch|channels?|chn|cgi|h26[45]|hevc|id|input|` +
 		`isapi|live|main|media|mjpe?g|onvif|play|preview|profile|realmonitor|s|sdp|smp|stream|streaming|sub|subtype|` +
 		`track|unicast|video)(?:=?\d{1,4}[=.-])?[=.-]?)+\d{0,4}$`)

@@ -51,7 +51,8 @@ func TestTheWebhookIsTestedAndGetsEvents(t *testing.T) {
 	nobody := fmt.Sprint("http://127.0.0.1:", testenv.FreePort(t))
 	r.refused("POST", "tests/webhook", object{"url": nobody}, http.StatusBadGateway, "connection refused")
 	r.refused("PATCH", "settings", object{"webhook": object{"url": "door"}}, http.StatusBadRequest, "http://")
-	r.refused("PATCH", "settings", object{"webhook": object{"enabled": true}}, http.StatusBadRequest, "needs an address")
+	nowhere := object{"enabled": true}
+	r.refused("PATCH", "settings", object{"webhook": nowhere}, http.StatusBadRequest, "needs an address")
 	hook["header"] = "X-Key: hush, hush"
 	r.change("POST", "tests/webhook", hook)
 	if p := <-posts; p.Type != "test" {
@@ -150,7 +151,8 @@ func TestMQTTGetsEventsCountsAndSensors(t *testing.T) {
 
 	r.change("PATCH", "cameras/"+id, object{"paused": true, "name": "Renamed"})
 	counts := r.camera().Counts["Gate"]
-	has("weft/yard/counts", fmt.Sprintf(`{"Gate":{"in":%d,"out":%d},"street":{"inside":0}}`, counts["left"], counts["right"]))
+	const nobodyInside = `{"Gate":{"in":%d,"out":%d},"street":{"inside":0}}`
+	has("weft/yard/counts", fmt.Sprintf(nobodyInside, counts["left"], counts["right"]))
 	has("weft/yard/status", "offline")
 	r.change("DELETE", "cameras/"+id, nil)
 	r.await("the sensors to be withdrawn", func() bool { return sensors() == "" })

@@ -87,18 +87,6 @@ func (h *heldAnswer) isCaught() bool {
 	}
 }
 
-// count returns how many requests have started with some text.
-func (l *slowLink) count(start string) (count int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, request := range l.requests {
-		if strings.HasPrefix(request, start) {
-			count++
-		}
-	}
-	return count
-}
-
 // changes returns the method of each request that was not a GET.
 func (l *slowLink) changes() string {
 	l.mu.Lock()

@@ -153,10 +153,10 @@ func (v visitor) hover(selector string, part spot) {
 	v.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at.X, at.Y))
 }
 
-// drag goes from one part of an element to another.
-func (v visitor) drag(selector string, from, to spot) {
+// drag goes from one part of the shape editor's picture to another.
+func (v visitor) drag(from, to spot) {
 	v.Helper()
-	end, start := v.locate(selector, to), v.locate(selector, from)
+	end, start := v.locate(".surface", to), v.locate(".surface", from)
 	if !v.hasTouch {
 		v.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMousePressed, start.X, start.Y, chromedp.ButtonLeft),
 			chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, end.X, end.Y, chromedp.ButtonLeft),

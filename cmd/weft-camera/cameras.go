@@ -55,7 +55,7 @@ func (a *app) addFromCommandLine(name string, from source) error {
 		if err != nil {
 			return err
 		}
-		// On a full disk it runs all the same. Its next change saves it, and so does its first frame once there is room.
+		// On a full disk it runs all the same. Once there is room, [app.noteLogins] or a change saves it.
 		if err := a.saveNew(c); err != nil && !store.IsDiskFull(err) {
 			return err
 		}

@@ -137,6 +137,7 @@ func zoneConfigOf(shapes []store.Shape, convert func(store.Shape) vision.Shape) 
 // asZonesCountsIt names a shape by its id, and its directions by their sides. So renaming ends nobody's visit.
 func asZonesCountsIt(s store.Shape) vision.Shape {
 	return vision.Shape{
-		Name: s.ID, Points: s.Points, Classes: s.Classes, OneWay: s.OneWay, MaxDwell: s.MaxDwell, MaxInside: s.MaxInside,
+		Name: s.ID, Points: s.Points, Classes: s.Classes,
+		OneWay: s.OneWay, MaxDwell: s.MaxDwell, MaxInside: s.MaxInside,
 	}
 }

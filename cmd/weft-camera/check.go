@@ -58,7 +58,7 @@ func checkOptions(o store.Options) error {
 	case o.Sleep != store.SleepPrompt && o.Sleep != store.SleepDeep && o.Sleep != store.SleepNever:
 		return errors.New(`sleep must be "prompt", "deep" or "never"`)
 	case !alertNamePattern.MatchString(o.AlertName):
-		return errors.New("the name in alerts must be up to 60 letters, digits, - and _, and begin with a letter or digit")
+		return errors.New("the name in alerts must be up to 60 letters and digits, with - or _ between words")
 	case o.KeepDays != nil && checkKeepDays(*o.KeepDays) != nil:
 		return checkKeepDays(*o.KeepDays)
 	}

@@ -28,7 +28,7 @@ func ffmpeg(t *testing.T, arguments ...string) []byte {
 	return out
 }
 
-// pictureAt stops the camera, so that an event's clip is whole, and returns the frame at which it says that it happened.
+// pictureAt stops the camera, so that an event's clip is whole, and returns the frame at its moment.
 func (r running) pictureAt(t *testing.T, e event) image.Image {
 	t.Helper()
 	r.change("PATCH", "cameras/"+e.Camera, object{"paused": true})
@@ -92,7 +92,8 @@ func TestAMaskHidesItsPartEverywhere(t *testing.T) {
 		"trial": decodeJPEG(t, ask[trialResult](r, "POST", "tests/camera", object{"camera": id}).Picture),
 		"clip":  r.pictureAt(t, e),
 	} {
-		if masked, bare := brightnessAt(picture, 0.25, 0.9), brightnessAt(picture, 0.75, 0.9); masked > 10 || bare < 30 {
+		masked, bare := brightnessAt(picture, 0.25, 0.9), brightnessAt(picture, 0.75, 0.9)
+		if masked > 10 || bare < 30 {
 			t.Errorf("the %s has a brightness of %d under the mask, and %d beside it", what, masked, bare)
 		}
 	}

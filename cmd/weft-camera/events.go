@@ -16,7 +16,7 @@ import (
 // mostEvents is how many one answer may have.
 const mostEvents = 1000
 
-// An event is one as the page reads it. Its zone or line has today's name, and it has a Clip only if that can be played.
+// An event is one as the page reads it. Its zone or line has today's name, and it has a Clip only if that plays.
 type event struct {
 	store.Event
 	DirectionName string `json:"direction_name,omitempty"`

@@ -74,7 +74,9 @@ func TestAReleasedFolderOpensOnAFullDisk(t *testing.T) {
 	must(t, os.CopyFS(o.data, os.DirFS(filepath.Join(testenv.Root(), "api/fixtures/camera"))))
 	disk := spawnOnFullDisk(t, o)
 	disk.awaitFullDisk()
-	disk.await("someone to appear", func() bool { return len(get[event](disk.running, "events?limit=1&type=appear")) > 0 })
+	disk.await("someone to appear", func() bool {
+		return len(get[event](disk.running, "events?limit=1&type=appear")) > 0
+	})
 	database := filepath.Join(disk.path, "camera.db")
 	if _, err := os.Stat(database); err == nil {
 		t.Error("there is a database")

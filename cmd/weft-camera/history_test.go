@@ -88,7 +88,8 @@ func TestTimeIsCountedInItsQuarterAndNotInAnOutage(t *testing.T) {
 	must(t, s.Flush())
 	got, err := s.Tallies("hall", store.AllLabels, []time.Time{edge.Add(-store.Quarter), edge, edge.Add(store.Quarter)})
 	want := []store.Tally{
-		{store.Watched: 3000, store.Occupied: 2000, store.Peak: 2}, {store.Watched: 2000, store.Occupied: 1500, store.Peak: 2},
+		{store.Watched: 3000, store.Occupied: 2000, store.Peak: 2},
+		{store.Watched: 2000, store.Occupied: 1500, store.Peak: 2},
 	}
 	if err != nil || fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v, want %v: %v", got, want, err)
@@ -148,7 +149,8 @@ func TestADayOf25HoursAddsUpAndShowsItsGap(t *testing.T) {
 			t.Errorf("row %d is %s, want %s", row, got, want)
 		}
 	}
-	if got := header.Get("Content-Disposition"); !strings.Contains(got, "=Door_2 2025-10-26 to 2025-10-26 by hour.csv") {
+	const name = "=Door_2 2025-10-26 to 2025-10-26 by hour.csv"
+	if got := header.Get("Content-Disposition"); !strings.Contains(got, name) {
 		t.Errorf("it is named by %s", got)
 	}
 

@@ -179,3 +179,17 @@ func TestFirefoxPlaysTheLiveViewThroughATLSProxy(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestTheLiveViewShowsACameraLeaveAndReturn(t *testing.T) {
+	b, clip, port := openBrowser(t), street(t, "2"), testenv.FreePort(t)
+	r := launch(t, optionsFor(t, fmt.Sprint("udp://127.0.0.1:", port)))
+	const live = `$("weft-live")?.dataset`
+	b.do(chromedp.Navigate(r.url + "/live/"))
+	kill := sendRTP(t, clip, port)
+	b.sees(live + ".boxes > 0")
+	kill()
+	b.sees(live + `.online === "false" && ` + live + `.boxes === "0"`)
+	b.sees(`$("weft-live").shadowRoot.querySelector("p").innerText === "Offline"`)
+	sendRTP(t, clip, port)
+	b.sees(live + `.online === "true" && ` + live + ".boxes > 0")
+}

@@ -56,7 +56,8 @@ func parseFlags() (o options) {
 		o.web.Hosts = strings.Split(names, ",")
 		return nil
 	})
-	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"), "the `folder` for settings, events, counts and clips")
+	flag.StringVar(&o.data, "data", filepath.Join(config, "weft-camera"),
+		"the `folder` for settings, events, counts and clips")
 	flag.StringVar(&o.model, "model", defaultModel,
 		"the `detector`: a file, a name from \"pipe-model list\", or names in order of preference")
 	const classesUsage = "the `labels` to keep, with commas between; " +

@@ -45,7 +45,7 @@ func TestShapesAreDrawnAndEditedByMouseAndByTouch(t *testing.T) {
 
 func editLine(v visitor, r running) {
 	v.click(".adder.line")
-	v.drag(".surface", spot{0.2, 0.5}, spot{0.8, 0.5})
+	v.drag(spot{0.2, 0.5}, spot{0.8, 0.5})
 	v.fill(fieldNamed("name"), "<b>Door</b>")
 	v.choose(fieldNamed("one_way"), "Only in")
 	v.saveShape()
@@ -54,7 +54,7 @@ func editLine(v visitor, r running) {
 	v.sees(fmt.Sprintf(isAbove, "in"))
 
 	v.click(".shape-list .open")
-	v.drag(".surface", spot{0.8, 0.5}, spot{0.9, 0.6})
+	v.drag(spot{0.8, 0.5}, spot{0.9, 0.6})
 	v.click("button.swap")
 	v.saveShape()
 	v.sees(fmt.Sprintf(isAbove, "out (wrong way)"))
@@ -72,7 +72,7 @@ func editZone(v visitor, r running) {
 	}
 	v.click(".shape-form [type=submit]")
 	v.finds(".shape-form .outcome.trouble", 1) // since its corners are in a row
-	v.drag(".surface", spot{0.5, 0.2}, spot{0.5, 0.9})
+	v.drag(spot{0.5, 0.2}, spot{0.5, 0.9})
 	v.fill(fieldNamed("max_dwell"), "90")
 	v.fill(fieldNamed("max_inside"), "3")
 	v.click(".classes summary")
@@ -199,7 +199,7 @@ func TestTwoBrowsersDoNotUndoEachOther(t *testing.T) {
 		v.click(".open")
 	}
 	first.fill(fieldNamed("name"), "Gate")
-	second.drag(".surface", spot{0.6, 0.1}, spot{0.4, 0.2})
+	second.drag(spot{0.6, 0.1}, spot{0.4, 0.2})
 	for _, v := range both {
 		v.saveShape()
 		v.click(".back")

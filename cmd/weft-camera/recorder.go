@@ -43,7 +43,11 @@ func newRecorder(c *camera, hasClips bool) *recorder {
 
 // Rule has the trait Samples, which lets the decoder sleep.
 func (*recorder) Rule() pipeline.Rule {
-	return pipeline.Rule{Takes: buffers.KnownVideo, Holds: maxUnwritten + 3, Traits: pipeline.Samples | pipeline.HidesNothing}
+	return pipeline.Rule{
+		Takes:  buffers.KnownVideo,
+		Holds:  maxUnwritten + 3, // with the latest picture, one that is being written, and one that waits for room
+		Traits: pipeline.Samples | pipeline.HidesNothing,
+	}
 }
 
 func (r *recorder) Start(*pipeline.Host) error {
@@ -107,7 +111,8 @@ func (r *recorder) dropPicture() {
 }
 
 // eventsOf returns a frame's events as they are kept. In the pipeline, a zone or line has its id for a name.
-func (r *recorder) eventsOf(b *buffers.Buffer, saved store.Camera, position output.ClipPosition) (events []store.Event) {
+func (r *recorder) eventsOf(b *buffers.Buffer, saved store.Camera, position output.ClipPosition) []store.Event {
+	var events []store.Event
 	for _, seen := range b.Events {
 		if !slices.Contains(alertTypes, seen.Type) {
 			continue

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log"
 	"sync"
 	"time"
@@ -97,7 +98,8 @@ func (s *saver) problems() (problems []string) {
 		return []string{"The disk is full: clips, thumbnails, events, counts and changes are not being saved. " +
 			"Free some room, or lower the clip budget in Settings. " + meanwhile}
 	case s.err != nil:
-		problems = []string{"Events and counts are not being saved (" + s.err.Error() + "). Check the disk. " + meanwhile}
+		const text = "Events and counts are not being saved (%v). Check the disk. %s"
+		problems = []string{fmt.Sprintf(text, s.err, meanwhile)}
 	}
 	if time.Since(s.fileFailed) < fileFailureShown {
 		problems = append(problems, "Some clips or thumbnails are not being saved. The disk may be nearly full.")

@@ -109,8 +109,8 @@ func (a *app) replaceShapes(camera string, lists shapeLists) error {
 }
 
 // withListed adds shapes of one kind to a camera. Each takes the place of the earlier one that has its name.
-func withListed(c store.Camera, kind store.Kind, listed []json.RawMessage, earlier []store.Shape) (store.Camera, error) {
-	for _, text := range listed {
+func withListed(c store.Camera, kind store.Kind, list []json.RawMessage, earlier []store.Shape) (store.Camera, error) {
+	for _, text := range list {
 		var drawing store.Drawing
 		if err := json.Unmarshal(text, &drawing); err != nil {
 			return c, explainJSON(err)

@@ -20,7 +20,8 @@ func TestThePageCanAddOnlyCameras(t *testing.T) {
 		"videotestsrc ! fakesink", "/dev/video0 ! fakesink", "/dev/video0/.." + file,
 		"udp://127.0.0.1:5000?codec=h264,x=1", "udp://127.0.0.1", "udp://127.0.0.1:99999",
 		"rtsp://", "rtsp://127.0.0.1/a ! fakesink", "ftp://me:secret@127.0.0.1/", "http://me:1/secret@127.0.0.1/",
-		"rtsp://me:secret@127.0.0.1:99999/", "rtsp://127.0.0.1:0/", "rtsp://127.0.0.1/secret#1", "rtsp://127.0.0.1/secret%",
+		"rtsp://me:secret@127.0.0.1:99999/", "rtsp://127.0.0.1:0/",
+		"rtsp://127.0.0.1/secret#1", "rtsp://127.0.0.1/secret%",
 	} {
 		status, answer := r.call("POST", "cameras", object{"source": typed})
 		if status != http.StatusBadRequest || strings.Contains(answer, "secret") {
@@ -76,8 +77,9 @@ func TestNoPasswordIsShown(t *testing.T) {
 		password := rapid.StringMatching(`[ -~]{0,12}`).Draw(t, "password")
 		key := rapid.StringMatching(`(pw|password|token)=[a-zA-Z0-9]{1,12}`).Draw(t, "key")
 		s := source("rtsp://admin:" + password + "@camera:554/" + key)
-		if shown := s.String() + " " + s.name() + " " + s.shown(); shown != strings.Repeat(" rtsp://camera:554", 3)[1:]+"/…" {
-			t.Fatalf("it shows %q", shown)
+		const host = "rtsp://camera:554"
+		if s.String() != host || s.name() != host || s.shown() != host+"/…" {
+			t.Fatalf("it shows %q, %q and %q", s, s.name(), s.shown())
 		}
 	})
 }

@@ -48,7 +48,9 @@ func (a *app) statusOf(c store.Camera, now report) status {
 	from := source(c.Source)
 	s := status{
 		ID: c.ID, Options: c.Options, Source: from.String(), Address: from.shown(), Fingerprint: c.Fingerprint,
-		Zones: a.shapeStatuses(c, store.Zone), Lines: a.shapeStatuses(c, store.Line), Masks: a.shapeStatuses(c, store.Mask),
+		Zones:  a.shapeStatuses(c, store.Zone),
+		Lines:  a.shapeStatuses(c, store.Line),
+		Masks:  a.shapeStatuses(c, store.Mask),
 		report: now, Notice: a.noticeOf(c, now.sight), Counted: a.soughtBy(c), Counts: map[string]map[string]int{},
 	}
 	if user, password := loginOf(c.Connection); password != "" || c.User != "" { // a URL's name alone may be a key

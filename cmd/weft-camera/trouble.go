@@ -38,7 +38,8 @@ func troubleOf(err error, source string) trouble {
 
 var (
 	// elementNames say where in a pipeline something failed, as in "v4l2src0: ".
-	elementNames = regexp.MustCompile(`\b[a-z0-9_]*(src|sink|bin|enc|demux|depay|parse|filter)\d+: |a source has failed: `)
+	elementNames = regexp.MustCompile(
+		`\b[a-z0-9_]*(src|sink|bin|enc|demux|depay|parse|filter)\d+: |a source has failed: `)
 	// launchAdvice is how Weft's messages end where they say what to write in a launch line: with a property and its
 	// value, a link, or a name such as user-id.
 	launchAdvice = regexp.MustCompile(`; [^;]*(\w=| ! |\w-(id|pw|file)\b|counted as).*`)

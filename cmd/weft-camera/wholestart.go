@@ -18,6 +18,8 @@ type wholeStart struct {
 	outage       time.Time // when the last was noticed
 }
 
+var _ pipeline.StreamWatcher = (*wholeStart)(nil)
+
 func (*wholeStart) Rule() pipeline.Rule {
 	return pipeline.Rule{Uses: pipeline.NoResults, Traits: pipeline.Blind | pipeline.Relays | pipeline.HidesNothing}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
 )
 
-var yearFolder = flag.String("year", "", "a `folder` in which BenchmarkAYear keeps its data, to run it again or look at")
+var yearFolder = flag.String("year", "", "a `folder` in which BenchmarkAYear keeps its data, for the next run")
 
 const yearCameras, yearEvents = 16, 1_000_000
 
@@ -118,7 +118,8 @@ func BenchmarkAYear(b *testing.B) {
 
 	r := launch(b, o)
 	now := time.Now()
-	year := "&tz=Asia/Kathmandu&from=" + now.AddDate(-1, 0, 0).Format(time.DateOnly) + "&to=" + now.Format(time.DateOnly)
+	first := now.AddDate(-1, 0, 0).Format(time.DateOnly)
+	year := "&tz=Asia/Kathmandu&from=" + first + "&to=" + now.Format(time.DateOnly)
 	spring := now.AddDate(0, -9, 0).UTC().Format(time.RFC3339)
 	for _, query := range []string{
 		"cameras", "filters", "counts?from=" + now.Add(-24*time.Hour).UTC().Format(time.RFC3339),

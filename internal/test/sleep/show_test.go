@@ -104,7 +104,7 @@ func (w *show) playUpTo(frame int) results {
 }
 
 func (w *show) join(query string) *websocket.Conn {
-	socket, _, err := websocket.Dial(w.ctx, w.url+query, nil) //nolint:bodyclose // the socket owns it
+	socket, _, err := websocket.Dial(w.ctx, w.url+query, nil)
 	must(w.t, err)
 	socket.SetReadLimit(-1)
 	w.t.Cleanup(func() { _ = socket.CloseNow() })

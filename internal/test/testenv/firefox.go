@@ -62,7 +62,7 @@ func StartFirefox(t testing.TB) *Firefox {
 func (f *Firefox) connect(url string) {
 	f.t.Helper()
 	for end := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		socket, _, err := websocket.Dial(f.t.Context(), url, nil) //nolint:bodyclose // the socket owns it
+		socket, _, err := websocket.Dial(f.t.Context(), url, nil)
 		if err == nil {
 			socket.SetReadLimit(-1)
 			f.socket = socket

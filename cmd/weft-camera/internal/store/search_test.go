@@ -25,7 +25,8 @@ func TestPagesOfASearchHaveEachEventOnce(t *testing.T) {
 	moment := rapid.Map(rapid.IntRange(0, 20), func(n int) time.Time { return noon.Add(time.Duration(n)) })
 	all := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) store.Event {
 		return store.Event{
-			ID: store.NewID(), Camera: word.Draw(t, "camera"), Shape: word.Draw(t, "shape"), Time: moment.Draw(t, "time"),
+			ID: store.NewID(), Camera: word.Draw(t, "camera"), Shape: word.Draw(t, "shape"),
+			Time:  moment.Draw(t, "time"),
 			Event: buffers.Event{Type: word.Draw(t, "type"), Label: word.Draw(t, "label")},
 		}
 	}), 300, 300).Example(1)
@@ -42,7 +43,8 @@ func TestPagesOfASearchHaveEachEventOnce(t *testing.T) {
 		}
 		fits := func(wanted, value string) bool { return wanted == "" || wanted == value }
 		want := slices.DeleteFunc(slices.Clone(all), func(e store.Event) bool {
-			isOfKind := fits(f.Camera, e.Camera) && fits(f.Type, e.Type) && fits(f.Label, e.Label) && fits(f.Shape, e.Shape)
+			isOfKind := fits(f.Camera, e.Camera) && fits(f.Type, e.Type) &&
+				fits(f.Label, e.Label) && fits(f.Shape, e.Shape)
 			return !isOfKind || e.Time.Before(f.From) || !e.Time.Before(f.To)
 		})
 		var got []store.Event

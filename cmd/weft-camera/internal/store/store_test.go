@@ -124,7 +124,7 @@ func TestOldEventsGoAndTheirCountsStay(t *testing.T) {
 
 func TestADatabaseThatCannotBeReadIsLeftUntouched(t *testing.T) {
 	for want, spoil := range map[string]func(path string) error{
-		"cannot be read": func(path string) error { return os.WriteFile(path, []byte(strings.Repeat("no", 999)), 0o600) },
+		"cannot be read": func(path string) error { return os.WriteFile(path, []byte("not SQLite"), 0o600) },
 		"has no version": func(path string) error { return os.Truncate(path, 0) },
 		"format version 99": func(path string) error {
 			db, err := sql.Open("sqlite", path)

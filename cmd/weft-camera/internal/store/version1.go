@@ -53,7 +53,7 @@ func (s *Store) importVersion1(tx *sql.Tx) error {
 	var converted []Camera
 	for _, old := range cameras {
 		if !IsID(old.ID) || slices.ContainsFunc(converted, func(c Camera) bool { return c.ID == old.ID }) {
-			return fmt.Errorf("settings.json is damaged; mend or remove it: %q is no id, or two cameras have it", old.ID)
+			return fmt.Errorf("settings.json is damaged; mend or remove it: the id %q is bad, or used twice", old.ID)
 		}
 		c := old.convert(converted)
 		converted = append(converted, c)

@@ -49,7 +49,8 @@ func TestAReleasedFolderIsReadOnceAndKeepsAllForEver(t *testing.T) {
 }
 
 func TestANewFolderKeepsEventsForAMonth(t *testing.T) {
-	if settings, err := open(t, t.TempDir()).Settings(); err != nil || settings.KeepDays != 30 || settings.HasHadCamera {
+	settings, err := open(t, t.TempDir()).Settings()
+	if err != nil || settings.KeepDays != 30 || settings.HasHadCamera {
 		t.Errorf("the settings are %+v: %v", settings, err)
 	}
 }
