@@ -117,15 +117,9 @@ func runOnce(ctx context.Context, source, sink pipeline.Element) error {
 	if err != nil {
 		return errors.New(alertCause(err))
 	}
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, longestAlertTest, errors.New("the server does not answer"))
+	isWarning := func(level slog.Level, _ string) bool { return level >= slog.LevelWarn }
+	ctx, cancel := untilFailure(ctx, p, longestAlertTest, errors.New("the server does not answer"), isWarning)
 	defer cancel()
-	p.Log = slog.New(logListener(func(level slog.Level, message string) {
-		if level >= slog.LevelWarn {
-			giveUp(errors.New(message))
-		}
-	}))
 	err = p.Run(ctx)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)

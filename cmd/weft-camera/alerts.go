@@ -16,7 +16,7 @@ import (
 // camera, and a change to them breaks no picture.
 
 // alertTypes are the events that can be sent.
-var alertTypes = append(slices.Clip(listedTypes), store.Exit)
+var alertTypes = append(store.ListedTypes(), store.Exit)
 
 // What the page calls the two.
 const webhookTitle, mqttTitle = "The webhook", "MQTT"
@@ -39,78 +39,88 @@ func mqttSink(m store.MQTT, publish string) *output.MQTTSink {
 	}
 }
 
-func (c *camera) startAlerts() {
-	settings := c.app.settings()
-	var outlets []*outlet
+// newSenders returns those that some settings ask for.
+func newSenders(settings store.Settings) (senders []*alertSender) {
 	if w := settings.Webhook; w.Enabled {
-		outlets = append(outlets, &outlet{
+		senders = append(senders, &alertSender{
 			title: webhookTitle, types: w.Events, wantsPictures: w.Snapshot,
 			newSink: func() pipeline.Element { return webhookSink(w) },
 		})
 	}
 	if m := settings.MQTT; m.Enabled {
-		outlets = append(outlets, &outlet{
+		senders = append(senders, &alertSender{
 			title: mqttTitle, types: m.Events, followsCamera: true,
 			newSink: func() pipeline.Element { return mqttSink(m, "events") },
-		}, &outlet{
+		}, &alertSender{
 			title: mqttTitle, followsCamera: true, wantsCounts: true,
 			newSink: func() pipeline.Element { return mqttSink(m, "counts") },
 		})
 	}
-	for _, o := range outlets {
-		o.start(c)
+	for _, s := range senders {
+		s.waiting = make(chan *buffers.Buffer, mostWaitingFrames)
 	}
+	return senders
+}
+
+func (c *camera) startAlerts() { c.restartAlerts(keepSensors, webhookTitle, mqttTitle) }
+
+// restartAlerts replaces the senders that have some titles. The new ones take events at once, and send them when
+// the old ones have finished.
+func (c *camera) restartAlerts(how ending, titles ...string) {
+	isKept := func(s *alertSender) bool { return !slices.Contains(titles, s.title) }
+	isReplaced := func(s *alertSender) bool { return !isKept(s) }
+	old := c.currentSenders()
+	added := slices.DeleteFunc(newSenders(c.app.settings()), isKept)
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.outlets = outlets
-}
-
-// A sensorsFate is what becomes of a camera's sensors in Home Assistant when its alerts stop.
-type sensorsFate bool
-
-const keepSensors, withdrawSensors sensorsFate = false, true
-
-// sensorsAfter withdraws those that a change would leave behind for good.
-func sensorsAfter(old, changed store.MQTT) sensorsFate {
-	if changed.Discovery && changed.Prefix == old.Prefix && changed.URL == old.URL {
-		return keepSensors
+	c.senders = append(slices.DeleteFunc(slices.Clone(old), isReplaced), added...)
+	c.mu.Unlock()
+	stopSenders(how, slices.DeleteFunc(slices.Clone(old), isKept))
+	for _, s := range added {
+		s.start(c)
 	}
-	return withdrawSensors
 }
 
-// stopAlerts delivers what waits, for a few seconds at most.
-func (c *camera) stopAlerts(sensors sensorsFate) {
+// An ending says what becomes of a camera's sensors in Home Assistant, when its alerts stop.
+type ending int
+
+const (
+	keepSensors ending = iota
+	withdrawSensors
+)
+
+// stopSenders delivers what waits, for a few seconds at most.
+func stopSenders(how ending, senders []*alertSender) {
 	var stopping sync.WaitGroup
-	for _, o := range c.currentOutlets() {
-		o.withdraws.Store(sensors == withdrawSensors)
-		stopping.Go(o.stop)
+	for _, s := range senders {
+		s.withdraws.Store(how == withdrawSensors)
+		stopping.Go(s.stop)
 	}
 	stopping.Wait()
 }
 
-func (c *camera) currentOutlets() []*outlet {
+func (c *camera) currentSenders() []*alertSender {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.outlets
+	return c.senders
 }
 
-// alert sends a moment's events, with the names that users have given. The picture may be nil.
-func (c *camera) alert(m moment, picture image.Image) {
+// alert sends a frame's events, with the names that users have given. The picture may be nil.
+func (c *camera) alert(m frameEvents, picture image.Image) {
 	saved := c.settings()
 	if saved.Muted {
 		return
 	}
-	for _, o := range c.currentOutlets() {
+	for _, s := range c.currentSenders() {
 		b := blankFrame()
-		if o.followsCamera {
+		if s.followsCamera {
 			b.Flags = buffers.EventsOnly // which is no sign that the camera is live
 		}
-		if o.wantsPictures && picture != nil {
+		if s.wantsPictures && picture != nil {
 			b = buffers.FromImage(picture)
 			b.Format.PixelAspect = m.picture.Format.UprightPixelAspect()
 		}
 		for _, e := range m.events {
-			if slices.Contains(o.types, e.Type) {
+			if slices.Contains(s.types, e.Type) {
 				shape, _ := saved.Shape(e.Shape)
 				e.Direction = shape.DirectionTo(e.Direction)
 				b.Events = append(b.Events, e.Event)
@@ -118,7 +128,7 @@ func (c *camera) alert(m moment, picture image.Image) {
 			}
 		}
 		if len(b.Events) > 0 {
-			o.offer(b)
+			s.offer(b)
 		}
 	}
 }
@@ -130,10 +140,10 @@ func blankFrame() *buffers.Buffer { return buffers.FromImage(image.NewRGBA(image
 func (a *app) alertProblems() (problems []string) {
 	var failing []string
 	for _, c := range a.list() {
-		for _, o := range c.currentOutlets() {
-			if cause := o.failure(); cause != "" && !slices.Contains(failing, o.title) {
-				failing = append(failing, o.title)
-				problems = append(problems, o.title+" is not getting alerts: "+cause+".")
+		for _, s := range c.currentSenders() {
+			if cause := s.failure(); cause != "" && !slices.Contains(failing, s.title) {
+				failing = append(failing, s.title)
+				problems = append(problems, s.title+" is not getting alerts: "+cause+".")
 			}
 		}
 	}

@@ -75,6 +75,10 @@ func TestTheWebhookIsTestedAndGetsEvents(t *testing.T) {
 
 	isBroken.Store(true)
 	r.await("the page to tell of it", func() bool { return strings.Contains(r.problems(), "403") })
+	r.change("PATCH", "settings", object{"mqtt": object{"prefix": "home"}})
+	if r.problems() == "" {
+		t.Error("a change to MQTT has started the webhook afresh")
+	}
 	isBroken.Store(false)
 	r.await("the page to stop telling", func() bool { return r.problems() == "" })
 

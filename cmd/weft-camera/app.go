@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"sync"
 
@@ -17,6 +16,8 @@ type app struct {
 	saver   *saver
 	sweeper *sweeper
 	view    output.View
+	// wentLive is woken by each camera that does.
+	wentLive wakeup
 
 	stopChores func()
 
@@ -33,7 +34,7 @@ func openApp(o options) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &app{options: o, store: s, saver: newSaver(s), stopChores: func() {}}
+	a := &app{options: o, store: s, saver: newSaver(s), wentLive: newWakeup(), stopChores: func() {}}
 	a.sweeper = newSweeper(a)
 	if err := a.load(); err != nil {
 		s.Close()
@@ -56,8 +57,10 @@ func (a *app) load() (err error) {
 
 // start runs the saved cameras, and adds those of the command line to them.
 func (a *app) start() error {
-	if err := a.change(a.startSaved); err != nil {
-		return err
+	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.saveLogins)
+	for _, c := range a.list() {
+		c.start()
+		c.startAlerts()
 	}
 	if a.firstSource != "" && len(a.sources) == 0 && !a.settings().HasHadCamera {
 		return a.addFromCommandLine(a.firstName, a.firstSource)
@@ -74,22 +77,13 @@ func (a *app) start() error {
 	return nil
 }
 
-func (a *app) startSaved() error {
-	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.noteLogins)
-	for _, c := range a.list() {
-		c.start()
-		c.startAlerts()
-	}
-	return nil
-}
-
 // close finishes each camera's clip, delivers its alerts, and saves what is left.
 func (a *app) close() {
 	_ = a.change(func() error {
 		a.isClosed = true
 		a.forEachAtOnce(func(c *camera) {
 			c.stop()
-			c.stopAlerts(keepSensors)
+			stopSenders(keepSensors, c.currentSenders())
 		})
 		return nil
 	})
@@ -144,17 +138,4 @@ func (a *app) forEachAtOnce(do func(*camera)) {
 		all.Go(func() { do(c) })
 	}
 	all.Wait()
-}
-
-// inBackground runs some functions. Calling stop ends their context, and waits for them.
-func inBackground(functions ...func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	for _, run := range functions {
-		running.Go(func() { run(ctx) })
-	}
-	return func() {
-		cancel()
-		running.Wait()
-	}
 }

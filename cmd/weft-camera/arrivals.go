@@ -8,9 +8,6 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// listedTypes are the events that are kept, each with a thumbnail and a clip.
-var listedTypes = []string{store.Appear, store.Enter, store.Cross, store.WrongWay, store.Loiter, store.Crowd}
-
 // arrivals is an element that gives each new person an "appear" event. It does so only while the camera has no zones or
 // lines, so that the list of events is of use from the start.
 type arrivals struct {
@@ -30,7 +27,7 @@ func (*arrivals) Rule() pipeline.Rule { return pipeline.Rule{Traits: pipeline.Bl
 
 // EventNames also has those of zones, which names only the events of the rules that its shapes start with.
 // The element clipsink would take the others for misspelt, though a shape may be given such a rule at any time.
-func (*arrivals) EventNames() []string { return listedTypes }
+func (*arrivals) EventNames() []string { return store.ListedTypes() }
 
 func (a *arrivals) Process(b *buffers.Buffer, out pipeline.Output) error {
 	known := a.lastTrack

@@ -6,12 +6,10 @@ import (
 	"log/slog"
 	"os"
 	"reflect"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
-	"github.com/weft/weft/elements/output"
 	"github.com/weft/weft/pipeline"
 )
 
@@ -32,7 +30,7 @@ type camera struct {
 	mu       sync.Mutex
 	saved    store.Camera
 	pipeline *pipeline.Pipeline // nil between runs
-	outlets  []*outlet
+	senders  []*alertSender
 }
 
 func newCamera(a *app, saved store.Camera) *camera {
@@ -64,10 +62,6 @@ func (c *camera) restart() {
 // adopt takes settings that have been saved. The picture breaks only if the pipeline must be built anew for them.
 func (c *camera) adopt(changed store.Camera) {
 	old := c.settings()
-	if old.AlertName != changed.AlertName {
-		c.stopAlerts(withdrawSensors)
-		defer c.startAlerts()
-	}
 	c.mu.Lock()
 	c.saved = changed
 	c.mu.Unlock()
@@ -76,10 +70,9 @@ func (c *camera) adopt(changed store.Camera) {
 	} else if shapes := c.app.shapesOf(changed); shapes != c.app.shapesOf(old) {
 		c.set(zonesName, "config", shapes)
 	}
-}
-
-func (c *camera) setClipBudget(bytes int64) {
-	c.set(clipsName, "max-bytes", strconv.FormatInt(bytes, 10))
+	if old.AlertName != changed.AlertName {
+		c.restartAlerts(withdrawSensors, webhookTitle, mqttTitle)
+	}
 }
 
 // set changes a property of the running pipeline, to what the next would be built with.
@@ -94,14 +87,13 @@ func (c *camera) set(element, property, value string) {
 
 // keepRunning runs the pipeline again whenever it fails, until ctx is done.
 func (c *camera) keepRunning(ctx context.Context) {
-	hasOtherCodec := false
+	var found fallbacks
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		began := time.Now()
-		err := c.run(ctx, hasOtherCodec)
-		if errors.Is(err, output.ErrNotRecordable) && !hasOtherCodec && ctx.Err() == nil {
-			hasOtherCodec = true
+		err := c.run(ctx, found)
+		for ctx.Err() == nil && found.learnFrom(err) {
 			c.health.reset(connecting)
-			err = c.run(ctx, hasOtherCodec)
+			err = c.run(ctx, found)
 		}
 		c.health.goOffline()
 		if err != nil && ctx.Err() == nil {
@@ -119,10 +111,10 @@ func (c *camera) keepRunning(ctx context.Context) {
 	}
 }
 
-func (c *camera) run(ctx context.Context, hasOtherCodec bool) error {
+func (c *camera) run(ctx context.Context, found fallbacks) error {
 	// The element clipsink would let all users read the folder. If the disk is full, the saver tells of that.
 	_ = os.MkdirAll(c.app.store.ClipFolder(c.id), 0o700)
-	p, err := c.build(hasOtherCodec)
+	p, err := c.build(found)
 	if err != nil {
 		return err
 	}
@@ -134,10 +126,10 @@ func (c *camera) run(ctx context.Context, hasOtherCodec bool) error {
 }
 
 // build holds the lock throughout, so that a change is either built in, or finds the pipeline to set it on.
-func (c *camera) build(hasOtherCodec bool) (*pipeline.Pipeline, error) {
+func (c *camera) build(found fallbacks) (*pipeline.Pipeline, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	chain, err := c.chain(c.saved, hasOtherCodec)
+	chain, err := c.chain(c.saved, found)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +137,7 @@ func (c *camera) build(hasOtherCodec bool) (*pipeline.Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Log = slog.New(logListener(c.health.hear))
+	p.Log = slog.New(logListener(c.health.onLog))
 	if c.saved.HasPlayed {
 		if err := p.TrustLogin(c.id); err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"reflect"
 	"slices"
@@ -25,7 +24,7 @@ func (a *app) addTyped(name string, typed connectionChange) error {
 	return a.change(func() error {
 		c, err := a.checkNew(strings.TrimSpace(name), connection)
 		if err == nil {
-			err = a.saveNew(c)
+			err = a.saveCamera(c)
 		}
 		if err == nil {
 			a.add(c)
@@ -34,34 +33,48 @@ func (a *app) addTyped(name string, typed connectionChange) error {
 	})
 }
 
-// addFromCommandLine adds a source unless it is there. One whose password has never worked takes the one given now.
+// addFromCommandLine adds a source unless it is there. An argument that was given before undoes nothing that the page
+// has changed since, and one with another login replaces the saved one.
 func (a *app) addFromCommandLine(name string, from source) error {
-	connection := store.Connection{Source: string(from)}
-	for _, saved := range a.savedCameras() {
-		switch {
-		case source(saved.Source).withoutLogin() != from.withoutLogin():
-		case saved.HasPlayed || saved.Source == string(from) || from == from.withoutLogin():
-			return nil
-		default:
-			return a.changeCamera(saved.ID, func(c store.Camera) (store.Camera, error) {
-				connection.Fingerprint = c.Fingerprint
-				c.Connection = connection
-				return c, nil
-			})
-		}
-	}
+	argument := string(from)
 	return a.change(func() error {
-		c, err := a.checkNew(name, connection)
+		wasGiven := func(c store.Camera) bool { return c.Argument == argument }
+		if slices.ContainsFunc(a.savedCameras(), wasGiven) {
+			return nil
+		}
+		for _, c := range a.list() {
+			if saved := c.settings(); source(saved.Source).withoutLogin() == from.withoutLogin() {
+				saved = withArgument(saved, from)
+				c.adopt(saved)
+				return unlessDiskFull(a.store.SaveCamera(saved))
+			}
+		}
+		c, err := a.checkNew(name, store.Connection{Source: argument})
 		if err != nil {
 			return err
 		}
-		// On a full disk it runs all the same. Once there is room, [app.noteLogins] or a change saves it.
-		if err := a.saveNew(c); err != nil && !store.IsDiskFull(err) {
-			return err
-		}
+		c.Argument = argument
 		a.add(c)
-		return nil
+		return unlessDiskFull(a.saveCamera(c))
 	})
+}
+
+// withArgument gives a camera the login in an argument that names it, if that has one.
+func withArgument(c store.Camera, from source) store.Camera {
+	c.Argument = string(from)
+	if a, _ := parseAddress(c.Argument); a.login != "" && c.Source != c.Argument {
+		c.Connection = store.Connection{Source: c.Argument, Fingerprint: c.Fingerprint}
+		c.HasPlayed = false
+	}
+	return c
+}
+
+// unlessDiskFull lets a camera run that cannot be saved. [app.saveLogins] does that once there is room.
+func unlessDiskFull(err error) error {
+	if store.IsDiskFull(err) {
+		return nil
+	}
+	return err
 }
 
 func (a *app) checkNew(name string, connection store.Connection) (store.Camera, error) {
@@ -84,7 +97,8 @@ func freeName(name string, cameras []store.Camera) string {
 	return free
 }
 
-func (a *app) saveNew(c store.Camera) error {
+// saveCamera also notes that the folder has had one.
+func (a *app) saveCamera(c store.Camera) error {
 	if settings := a.settings(); !settings.HasHadCamera {
 		settings.HasHadCamera = true
 		if err := a.saveSettings(settings); err != nil {
@@ -109,18 +123,15 @@ func (a *app) remove(id string) error {
 			return err
 		}
 		c.stop()
-		// The files go first, since on a full disk the database needs their room.
-		err = os.RemoveAll(a.store.CameraFolder(id))
-		if err == nil {
-			err = a.store.RemoveCamera(c.settings())
-		}
+		deleteFiles := func() error { return os.RemoveAll(a.store.CameraFolder(id)) }
+		err = makingRoom(func() error { return a.store.RemoveCamera(c.settings()) }, deleteFiles)
 		if err != nil {
 			c.start()
 			return err
 		}
 		a.setList(slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c }))
-		c.stopAlerts(withdrawSensors)
-		return nil
+		stopSenders(withdrawSensors, c.currentSenders())
+		return deleteFiles()
 	})
 }
 
@@ -169,51 +180,44 @@ func (a *app) changeCamera(id string, edit func(store.Camera) (store.Camera, err
 			return err
 		}
 		changed.HasPlayed = old.HasPlayed && changed.Connection == old.Connection
-		keepsAsLong := reflect.DeepEqual(changed.KeepDays, old.KeepDays)
-		if !keepsAsLong {
-			c.deleteClips(retentionOf(changed, a.settings())) // first, since on a full disk the database needs room
+		save := func() error { return a.saveCamera(changed) }
+		if reflect.DeepEqual(changed.KeepDays, old.KeepDays) {
+			err = save()
+		} else {
+			keep := retentionOf(changed, a.settings())
+			err = makingRoom(save, func() error { return c.deleteFiles(context.Background(), keep) })
 			defer a.sweeper.wake()
 		}
-		if err := a.store.SaveCamera(changed); err != nil {
-			return err
+		if err == nil {
+			c.adopt(changed)
 		}
-		c.adopt(changed)
-		return nil
+		return err
 	})
 }
 
-// noteLogins saves that a camera has played, so that after a restart a refusal of its password is not taken for final.
-func (a *app) noteLogins(ctx context.Context) {
-	for pause(ctx, time.Second) {
-		_ = a.change(func() error { // it fails only when the app is stopping
-			for _, c := range a.list() {
-				a.noteLogin(c)
+// saveLogins saves that a camera has played, so that after a restart a refusal of its password is not taken for final.
+// A camera wakes it by going live.
+func (a *app) saveLogins(ctx context.Context) {
+	const retry = 10 * time.Second
+	for a.wentLive.wait(ctx, retry) {
+		for _, c := range a.list() {
+			if !c.settings().HasPlayed && c.health.report().State == live {
+				// If this fails it is tried again, and the saver tells of the disk.
+				_ = a.change(func() error { return a.saveLogin(c) })
 			}
-			return nil
-		})
+		}
 	}
 }
 
-func (a *app) noteLogin(c *camera) {
+func (a *app) saveLogin(c *camera) error {
+	if c.health.report().State != live { // a change has come first
+		return nil
+	}
 	saved := c.settings()
-	if saved.HasPlayed || c.health.report().State != live {
-		return
-	}
 	saved.HasPlayed = true
-	switch err := a.saveNew(saved); {
-	case err == nil:
-		c.adopt(saved)
-	case !store.IsDiskFull(err): // of which the saver tells
-		log.Printf("%s: %v", saved.Name, err)
+	if err := a.saveCamera(saved); err != nil {
+		return err
 	}
-}
-
-// pause waits, and reports whether ctx is still not done.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-time.After(length):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	c.adopt(saved)
+	return nil
 }

@@ -14,6 +14,9 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
+	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/internal/test/mockcamera"
 	"github.com/weft/weft/internal/test/onviftest"
 	"github.com/weft/weft/internal/test/testenv"
@@ -185,6 +188,13 @@ func TestTheCommandLineAddsACameraOnce(t *testing.T) {
 	if cameras := get[status](r, "cameras"); len(cameras) != 1 {
 		t.Errorf("there are %d", len(cameras))
 	}
+
+	// The same argument again undoes nothing that the page has changed.
+	r.change("PATCH", "cameras/"+r.camera().ID, object{"source": silentCamera(t)})
+	r.stop()
+	if cameras := get[status](launch(t, o), "cameras"); len(cameras) != 1 || cameras[0].HasPassword {
+		t.Errorf("the cameras are %+v", cameras)
+	}
 }
 
 func TestTwoChannelsOfOneRecorderLookDifferent(t *testing.T) {
@@ -210,5 +220,30 @@ func TestARemovedCamerasFilesAreGone(t *testing.T) {
 	_, err := os.Stat(filepath.Join(o.data, "cameras", id))
 	if err == nil || len(get[event](r, "events?limit=1"))+len(get[status](r, "cameras")) > 0 {
 		t.Error("something is left")
+	}
+}
+
+func TestAnyNameGivesANameForAlerts(t *testing.T) {
+	for name, want := range map[string]string{
+		"Front door": "front-door", "🅿️ Car park ☀️": "car-park", "1️⃣ दरवाज़ा": "1-दरवाज़ा", "+/#": "camera",
+	} {
+		if got := store.NewCamera(name, nil).AlertName; got != want {
+			t.Errorf("%s gives %+q", name, got)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		c := store.NewCamera(rapid.String().Draw(t, "name"), nil)
+		if second := store.NewCamera(c.Name, []store.Camera{c}); !alertNamePattern.MatchString(second.AlertName) {
+			t.Fatalf("it gives %+q", second.AlertName)
+		}
+	})
+}
+
+func TestATrialSaysAtOnceWhyItFails(t *testing.T) {
+	t.Parallel()
+	nobody := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
+	tried := ask[trialResult](launch(t, optionsFor(t)), "POST", "tests/camera", object{"source": "rtsp://" + nobody})
+	if tried.Trouble != nobody+": connection refused" {
+		t.Errorf("it says %q", tried.Trouble)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -51,15 +52,32 @@ func (a *app) planOf(c store.Camera) plan {
 	return plan{c.Connection, masksOf(c), a.soughtBy(c), c.MaxRate, c.Sleep}
 }
 
-// chain returns the camera's elements. hasOtherCodec says that its video has turned out to be neither H.264 nor H.265.
-func (c *camera) chain(saved store.Camera, hasOtherCodec bool) (pipeline.Chain, error) {
+// fallbacks are what a camera's pipeline has turned out to need, by failing without them.
+type fallbacks struct {
+	encodes bool // as its video is neither H.264 nor H.265
+	// forgetsVisits does without the file in which zones keeps who is inside, as on a full disk.
+	forgetsVisits bool
+}
+
+// learnFrom reports whether there is a new fallback for a pipeline's error.
+func (f *fallbacks) learnFrom(err error) bool {
+	before := *f
+	if failure, ok := errors.AsType[*pipeline.Error](err); ok && failure.Element == zonesName {
+		f.forgetsVisits = true
+	}
+	f.encodes = f.encodes || errors.Is(err, output.ErrNotRecordable)
+	return *f != before
+}
+
+// chain returns the camera's elements.
+func (c *camera) chain(saved store.Camera, found fallbacks) (pipeline.Chain, error) {
 	p := c.app.planOf(saved)
 	chain, err := picturesOf(c.id, p)
 	if err != nil {
 		return nil, err
 	}
 	// Clips are cut from the video that was last decoded. So where the camera's own will not do, it is encoded anew.
-	needsEncoder := hasOtherCodec || p.masks != "" || !source(saved.Source).isCoded()
+	needsEncoder := found.encodes || p.masks != "" || !source(saved.Source).isCoded()
 	hasClips := !needsEncoder || hasEncoder()
 	if needsEncoder && hasClips {
 		chain = append(chain, &gst.Filter{Line: encoder}, &libav.DecodeBin{})
@@ -73,18 +91,22 @@ func (c *camera) chain(saved store.Camera, hasOtherCodec bool) (pipeline.Chain, 
 	case store.SleepDeep:
 		chain = append(chain, &vision.MotionGate{Sleep: true})
 	}
+	zones := &vision.Zones{Config: c.app.shapesOf(saved)}
+	if !found.forgetsVisits { // so that a car which is parked through a restart or an outage does not enter twice
+		zones.State = filepath.Join(c.app.store.CameraFolder(c.id), "visits.state")
+	}
 	chain = append(chain,
 		&vision.Preprocess{},
 		&vision.Infer{Model: c.app.model},
 		&vision.NMS{Classes: p.classes},
 		&vision.Track{},
-		pipeline.Named(zonesName, &vision.Zones{Config: c.app.shapesOf(saved)}),
+		pipeline.Named(zonesName, zones),
 		newArrivals(p.classes),
 	)
 	if hasClips {
 		chain = append(chain, pipeline.Named(clipsName, &output.ClipSink{
 			Location: filepath.Join(c.app.store.ClipFolder(c.id), "{time}.mp4"),
-			On:       listedTypes,
+			On:       store.ListedTypes(),
 			PreRoll:  preRoll,
 			PostRoll: postRoll,
 			MaxBytes: c.app.settings().ClipBytes,

@@ -39,7 +39,7 @@ func (a *app) checkCamera(old, c store.Camera) error {
 	for _, other := range a.savedCameras() {
 		switch {
 		case other.ID == c.ID:
-		case other.Connection == c.Connection && c.Connection != old.Connection:
+		case isSameConnection(other.Connection, c.Connection) && c.Connection != old.Connection:
 			return refuse("that camera has been added already")
 		case other.AlertName == c.AlertName:
 			return refuse("%s has that name in alerts already", other.Name)
@@ -59,8 +59,11 @@ func checkOptions(o store.Options) error {
 		return errors.New(`sleep must be "prompt", "deep" or "never"`)
 	case !alertNamePattern.MatchString(o.AlertName):
 		return errors.New("the name in alerts must be up to 60 letters and digits, with - or _ between words")
-	case o.KeepDays != nil && checkKeepDays(*o.KeepDays) != nil:
-		return checkKeepDays(*o.KeepDays)
+	}
+	if o.KeepDays != nil {
+		if err := checkKeepDays(*o.KeepDays); err != nil {
+			return err
+		}
 	}
 	return checkName(o.Name)
 }

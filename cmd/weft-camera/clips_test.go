@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"database/sql"
 	"fmt"
 	"image"
 	"image/color"
@@ -147,7 +148,7 @@ func TestBudgetsAndAgesApplyAtOnce(t *testing.T) {
 		t.Errorf("the clip is named by %s", got)
 	}
 
-	for _, budget := range []string{"10", "1,5 GB", "-1GB", "lots", "99999999EB"} {
+	for _, budget := range []string{"10", "10B", "0.5", "1,5 GB", "-1GB", "lots", "99999999EB"} {
 		r.refused("PATCH", "settings", object{"clip_budget": budget}, http.StatusBadRequest, "such as")
 	}
 	r.change("PATCH", "settings", object{"clip_budget": "4.5kB"})
@@ -184,4 +185,22 @@ func TestABusyCameraKeepsToANewBudget(t *testing.T) {
 	r.await("its first clip to make room", func() bool {
 		return getOne[event](r, "events/"+first.ID).ClipState == clipDeleted
 	})
+}
+
+func TestAChangeThatCannotBeSavedDeletesNothing(t *testing.T) {
+	t.Parallel()
+	o, cameras := folderOfTenDays(t)
+	r := launch(t, o)
+	db, err := sql.Open("sqlite", filepath.Join(o.data, "camera.db"))
+	must(t, err)
+	defer db.Close()
+	const refusal = " BEGIN SELECT RAISE(ABORT, 'broken'); END;"
+	_, err = db.Exec("PRAGMA busy_timeout = 5000; CREATE TRIGGER a BEFORE INSERT ON settings" + refusal +
+		"CREATE TRIGGER b BEFORE DELETE ON events" + refusal)
+	must(t, err)
+	r.refused("PATCH", "settings", object{"clip_budget": "1kB"}, http.StatusInternalServerError, "broken")
+	r.refused("DELETE", "cameras/"+cameras[0].ID, nil, http.StatusInternalServerError, "broken")
+	if clips, _ := filepath.Glob(filepath.Join(o.data, "cameras", "*", "clips", "*")); len(clips) != 20 {
+		t.Errorf("%d clips are left", len(clips))
+	}
 }

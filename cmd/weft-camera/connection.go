@@ -110,3 +110,11 @@ func loginOf(c store.Connection) (user, password string) {
 	}
 	return c.User, c.Password
 }
+
+// isSameConnection reports whether two reach one stream with one login, however those are written.
+func isSameConnection(a, b store.Connection) bool {
+	aUser, aPassword := loginOf(a)
+	bUser, bPassword := loginOf(b)
+	isSameStream := source(a.Source).withoutLogin() == source(b.Source).withoutLogin()
+	return isSameStream && aUser == bUser && aPassword == bPassword
+}

@@ -66,8 +66,8 @@ func (t csvTable) addSeries(camera string, s series, label string) {
 		if p == (period{}) {
 			continue
 		}
-		isGap := p == period{Missed: p.Missed}
-		count := func(n int64) string { return cellOf(float64(n), !isGap) }
+		isGap := p.Watched == 0 && p.Left+p.Right+p.Entered == 0
+		count := func(n int64) string { return cellOf(float64(n), !isGap || n > 0) }
 		shared = append(shared[:0], camera, shape, counts, t.times[i], t.times[i+1], t.zones[i],
 			cellOf(p.Watched, true), cellOf(p.Missed, true))
 		if s.Kind == store.Line {

@@ -63,9 +63,10 @@ func (a *app) eventOf(stored store.Event) event {
 		shape, _ := c.settings().Shape(e.Shape)
 		e.Event.Event = named(stored.Event, shape)
 		e.DirectionName = shape.DirectionTo(e.Direction)
-		recording = c.health.report().sight.clip
+		recording = c.health.report().scene.clip
 	}
-	isPlayable := a.clipFile(stored) != ""
+	file, exists := a.clipFile(stored)
+	isPlayable := file != ""
 	switch {
 	case e.Unsaved && !isPlayable:
 		e.ClipState = clipUnsaved
@@ -75,6 +76,8 @@ func (a *app) eventOf(stored store.Event) event {
 		e.ClipState = clipRecording
 	case isPlayable:
 		e.ClipState = clipReady
+	case exists: // and ends too soon, as after a kill
+		e.ClipState = clipUnsaved
 	default:
 		e.ClipState = clipDeleted
 	}
@@ -84,30 +87,34 @@ func (a *app) eventOf(stored store.Event) event {
 	return e
 }
 
-// clipFile returns "" if there is none, or it does not yet reach the event.
-func (a *app) clipFile(e store.Event) string {
-	path := filepath.Join(a.store.ClipFolder(e.Camera), filepath.Base(e.Clip))
-	// Some file systems keep times only to two seconds, and so do some ways to copy a folder.
+// clipFile returns the path of an event's clip, or "" if that does not exist or does not reach the event.
+func (a *app) clipFile(e store.Event) (path string, exists bool) {
+	path = filepath.Join(a.store.ClipFolder(e.Camera), filepath.Base(e.Clip))
 	info, err := os.Stat(path)
-	if err != nil || info.IsDir() || info.Size() == 0 || info.ModTime().Before(e.Time.Add(-2*time.Second)) {
-		return ""
+	if err != nil || info.IsDir() {
+		return "", false
 	}
-	return path
+	const slack = 2 * time.Second // some file systems keep times only that finely
+	if info.Size() == 0 || info.ModTime().Before(e.Time.Add(-slack)) {
+		return "", true
+	}
+	return path, true
 }
 
 // serveEventFile answers with an event's "thumbnail" or "clip".
 func (a *app) serveEventFile(w http.ResponseWriter, r *http.Request) {
 	e, err := a.store.Event(r.PathValue("id"))
 	zone, zoneErr := parseZone(r.FormValue("tz"))
+	clip, _ := a.clipFile(e)
 	switch part := r.PathValue("part"); {
 	case err != nil || zoneErr != nil:
 		writeError(w, cmp.Or(err, zoneErr))
 	case part == "thumbnail":
 		http.ServeFile(w, r, a.store.ThumbnailFile(e))
-	case part == "clip" && a.clipFile(e) != "":
+	case part == "clip" && clip != "":
 		nameDownload(w, "inline", a.nameOf(e.Camera)+" "+e.Time.In(zone).Format("2006-01-02 15-04-05")+".mp4")
 		w.Header().Set("Cache-Control", "no-cache") // it may still grow
-		http.ServeFile(w, r, a.clipFile(e))
+		http.ServeFile(w, r, clip)
 	default:
 		http.NotFound(w, r)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestOnAFullDiskCountingGoesOnAndIsSavedLater(t *testing.T) {
 	r = disk.running
 	before := crossingsOf(r.camera())
 	disk.awaitFullDisk()
-	r.await("a crossing", func() bool { return crossingsOf(r.camera()) > before })
+	r.await("a few crossings", func() bool { return crossingsOf(r.camera()) > before+2 })
 	r.refused("PATCH", door, object{"name": "gate"}, http.StatusInsufficientStorage, "disk is full")
 	if c := r.camera(); c.State != live || c.Lines[0].Name != "door" {
 		t.Errorf("the camera is %+v", c)
@@ -62,8 +63,8 @@ func TestOnAFullDiskCountingGoesOnAndIsSavedLater(t *testing.T) {
 		return int(total.Left+total.Right) >= crossed
 	})
 	events := get[event](r, "events?limit=1000&type=cross")
-	if first := events[len(events)-1-before]; !first.Unsaved {
-		t.Errorf("the first event on the full disk is %+v", first)
+	if !slices.ContainsFunc(events, func(e event) bool { return e.ClipState == clipUnsaved }) {
+		t.Errorf("no event says that its clip is unsaved: %+v", events)
 	}
 	r.change("PATCH", door, object{"name": "gate"})
 }
@@ -77,6 +78,7 @@ func TestAReleasedFolderOpensOnAFullDisk(t *testing.T) {
 	disk.await("someone to appear", func() bool {
 		return len(get[event](disk.running, "events?limit=1&type=appear")) > 0
 	})
+	disk.refused("PATCH", "cameras/"+disk.camera().ID, object{"name": "Hall"}, http.StatusInsufficientStorage, "full")
 	database := filepath.Join(disk.path, "camera.db")
 	if _, err := os.Stat(database); err == nil {
 		t.Error("there is a database")
@@ -91,4 +93,16 @@ func TestAReleasedFolderOpensOnAFullDisk(t *testing.T) {
 	if len(cameras) != 2 || len(old) != 1 {
 		t.Errorf("there are %d cameras, and %d old events", len(cameras), len(old))
 	}
+}
+
+func TestLoweringALimitMakesRoomOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	o, cameras := folderOfTenDays(t)
+	disk := spawnOnFullDisk(t, o)
+	disk.awaitFullDisk()
+	disk.change("PATCH", "settings", object{"keep_days": 1})
+	disk.change("DELETE", "cameras/"+cameras[0].ID, nil)
+	disk.await("all to be well", func() bool {
+		return disk.problems() == "" && len(get[event](disk.running, "events?limit=9")) == 1
+	})
 }

@@ -23,12 +23,12 @@ type health struct {
 	interval, latency float64   // moving averages, in seconds
 	trouble           trouble
 	troubled          time.Time
-	logged            string // the last trouble that was
-	sight             sight
+	logged            string // the last trouble that was logged
+	scene             scene
 }
 
-// A sight is what the latest frame of a camera that is live tells. It is empty for any other.
-type sight struct {
+// A scene is what the latest frame of a camera that is live tells. It is empty for any other.
+type scene struct {
 	// inside is how many of each label are in each zone, by its id.
 	inside map[string]map[string]int
 	// clip is the one that is being recorded, or "".
@@ -42,18 +42,18 @@ type report struct {
 	trouble
 	Rate      float64 `json:"rate"`
 	LatencyMS float64 `json:"latency_ms"`
-	sight     sight
+	scene     scene
 }
 
 // reset forgets all of an earlier pipeline.
 func (h *health) reset(state string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state, h.trouble, h.sight = state, trouble{}, sight{}
+	h.state, h.trouble, h.scene = state, trouble{}, scene{}
 }
 
 // observe updates the frame rate and the latency from a frame. The first after an outage starts the averages afresh.
-func (h *health) observe(b *buffers.Buffer, seen sight) {
+func (h *health) observe(b *buffers.Buffer, seen scene) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.state == live {
@@ -65,17 +65,18 @@ func (h *health) observe(b *buffers.Buffer, seen sight) {
 		h.interval = 0.1
 		h.latency = time.Since(b.Arrived).Seconds()
 		h.logged = ""
+		h.camera.app.wentLive.wake()
 	}
 	if b.Arrived.After(h.troubled) { // and is not one of the last from before the trouble
 		h.trouble = trouble{}
 	}
-	h.state, h.latest, h.sight = live, time.Now(), seen
+	h.state, h.latest, h.scene = live, time.Now(), seen
 }
 
 func (h *health) goOffline() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state, h.sight = offline, sight{}
+	h.state, h.scene = offline, scene{}
 }
 
 // report has a trouble only for a camera that is not live.
@@ -84,7 +85,7 @@ func (h *health) report() report {
 	defer h.mu.Unlock()
 	switch {
 	case h.state == live:
-		return report{State: live, Rate: 1 / h.interval, LatencyMS: h.latency * 1000, sight: h.sight}
+		return report{State: live, Rate: 1 / h.interval, LatencyMS: h.latency * 1000, scene: h.scene}
 	case h.trouble.Trouble != "":
 		return report{State: offline, trouble: h.trouble}
 	}
@@ -102,8 +103,8 @@ func (h *health) setTrouble(t trouble) {
 	h.trouble, h.troubled, h.logged = t, time.Now(), t.Trouble
 }
 
-// hear takes a record of the pipeline's log.
-func (h *health) hear(level slog.Level, message string) {
+// onLog takes a record of the pipeline's log.
+func (h *health) onLog(level slog.Level, message string) {
 	t := trouble{Trouble: causeIn(message, h.camera.id)}
 	if level >= slog.LevelWarn {
 		h.setTrouble(t)

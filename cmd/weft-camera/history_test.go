@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ func TestCountsOutlastARenameADeletionAndAKill(t *testing.T) {
 		t.Errorf("people are %+v, of %+v", people, total)
 	}
 	if half := r.recently("shape=half").Total; half.Average == 0 || float64(half.Peak) < half.Average ||
-		half.Stays != half.Entered || half.MeanStay > half.LongestStay {
+		half.Stays > half.Entered || half.MeanStay > half.LongestStay {
 		t.Errorf("the zone is %+v", half)
 	}
 	e := get[event](r, "events?limit=1&shape=door")[0]
@@ -163,5 +164,29 @@ func TestADayOf25HoursAddsUpAndShowsItsGap(t *testing.T) {
 		"by=week&from=2000-01-01&to=2999-01-01":           "10 years",
 	} {
 		r.refused("GET", "history?"+query, nil, http.StatusBadRequest, words)
+	}
+}
+
+func TestThoseWhoStayThroughARestartEnterOnce(t *testing.T) {
+	t.Parallel()
+	still := filepath.Join(t.TempDir(), "still.mp4")
+	ffmpeg(t, "-i", street(t, "1"), "-vf", "trim=end_frame=1,loop=24:1,setpts=N/12.5/TB", "-g", "12", "-bf", "0", still)
+	o := optionsFor(t, still)
+	r := launch(t, o)
+	id := r.camera().ID
+	r.change("PATCH", "cameras/"+id, object{"sleep": "never"})
+	r.draw(id, "zone", "street", wholePicture)
+	watchAWhile := func() period {
+		r.awaitState(live)
+		time.Sleep(time.Second)
+		r.stop()
+		r = launch(t, o)
+		return r.recently("shape=street").Total
+	}
+	r.await("someone inside", func() bool { return r.camera().Counts["street"]["inside"] > 0 })
+	before := watchAWhile()
+	r.change("PATCH", "cameras/"+id, object{"max_rate": 5})
+	if after := watchAWhile(); after.Entered != before.Entered || after.Stays != 0 || after.Watched <= before.Watched {
+		t.Errorf("the zone was %+v, and is %+v", before, after)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -104,12 +105,19 @@ func run(ctx context.Context, o options, ready func(address string)) error {
 	if err != nil {
 		return err
 	}
-	server, err := o.web.Serve(a.routes())
+	// The address is claimed before any camera starts, and requests wait until all have.
+	routes, started := a.routes(), make(chan struct{})
+	server, err := o.web.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		<-started
+		routes.ServeHTTP(w, r)
+	}))
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	if err := a.start(); err != nil {
+	err = a.start()
+	close(started)
+	if err != nil {
 		return err
 	}
 	if o.web.Token != "" {

@@ -27,7 +27,7 @@ type recorder struct {
 	clip      string // the latest to have begun
 	clipBegan time.Duration
 
-	unwritten chan moment
+	unwritten chan frameEvents
 	writing   sync.WaitGroup
 }
 
@@ -51,7 +51,7 @@ func (*recorder) Rule() pipeline.Rule {
 }
 
 func (r *recorder) Start(*pipeline.Host) error {
-	r.unwritten = make(chan moment, maxUnwritten)
+	r.unwritten = make(chan frameEvents, maxUnwritten)
 	r.writing.Go(func() {
 		for m := range r.unwritten {
 			r.camera.keep(m)
@@ -66,7 +66,7 @@ func (r *recorder) Process(b *buffers.Buffer, out pipeline.Output) error {
 	r.counter.countEvents(b)
 	if !b.Flags.Has(buffers.EventsOnly) {
 		r.counter.countFrame(b)
-		seen := sight{inside: r.counter.inside, lacksClips: !r.hasClips}
+		seen := scene{inside: r.counter.inside, lacksClips: !r.hasClips}
 		if position.File != "" {
 			seen.clip = r.clip
 		}
@@ -74,7 +74,7 @@ func (r *recorder) Process(b *buffers.Buffer, out pipeline.Output) error {
 		r.keepPicture(b)
 	}
 	if events := r.eventsOf(b, saved, position); len(events) > 0 {
-		m := moment{events: events}
+		m := frameEvents{events: events}
 		if r.picture != nil {
 			m.picture = r.picture.Retain()
 		}
@@ -158,7 +158,6 @@ func nameShapes(b *buffers.Buffer, saved store.Camera) {
 func (r *recorder) StreamOffline(buffers.Stream, pipeline.Output) error {
 	r.camera.health.goOffline()
 	r.counter.interrupt()
-	r.dropPicture()
 	return nil
 }
 

@@ -23,7 +23,7 @@ const (
 // A saver flushes the store, and knows what is not being saved.
 type saver struct {
 	store *store.Store
-	alarm
+	wakeup
 
 	mu         sync.Mutex
 	err        error     // of the last flush
@@ -32,18 +32,23 @@ type saver struct {
 }
 
 func newSaver(s *store.Store) *saver {
-	return &saver{store: s, alarm: newAlarm(), savedUntil: time.Now()}
+	return &saver{store: s, wakeup: newWakeup(), savedUntil: time.Now()}
 }
 
 func (s *saver) run(ctx context.Context) {
-	for isWorking := s.save(s.store.CheckWritable); ; {
-		switch {
-		case isWorking && s.wait(ctx, watchedDelay) && pause(ctx, eventDelay):
+	for {
+		// At the start, and after a failure, it must find out whether there is room even if nothing waits.
+		for !s.save(s.store.CheckWritable) {
+			if !pause(ctx, retryDelay) {
+				return
+			}
+		}
+		for isWorking := true; isWorking; {
+			if !s.wait(ctx, watchedDelay) {
+				return
+			}
+			time.Sleep(eventDelay)
 			isWorking = s.save(s.store.Flush)
-		case !isWorking && pause(ctx, retryDelay):
-			isWorking = s.save(s.store.CheckWritable)
-		default:
-			return
 		}
 	}
 }
@@ -105,26 +110,4 @@ func (s *saver) problems() (problems []string) {
 		problems = append(problems, "Some clips or thumbnails are not being saved. The disk may be nearly full.")
 	}
 	return problems
-}
-
-// An alarm wakes a goroutine that does a chore now and then.
-type alarm chan struct{}
-
-func newAlarm() alarm { return make(alarm, 1) }
-
-func (a alarm) wake() {
-	select {
-	case a <- struct{}{}:
-	default: // it has been woken already
-	}
-}
-
-// wait returns when it is woken, or after some time. It reports whether ctx is still not done.
-func (a alarm) wait(ctx context.Context, longest time.Duration) bool {
-	select {
-	case <-a:
-	case <-time.After(longest):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

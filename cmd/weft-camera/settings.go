@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"math"
 	"reflect"
 	"regexp"
@@ -96,7 +97,7 @@ func (a *app) patched(ctx context.Context, s store.Settings, patch []byte) (stor
 	if !isSameServer(edited.MQTT.URL, before.MQTT.URL) {
 		before.MQTT.Password = ""
 	}
-	edited, _ = merge(before, patch) // as above
+	edited, _ = merge(before, patch) // again, now that the secrets which must not go along are gone
 
 	if err := checkKeepDays(edited.KeepDays); err != nil {
 		return s, badRequest{err}
@@ -110,7 +111,7 @@ func (a *app) patched(ctx context.Context, s store.Settings, patch []byte) (stor
 		if err != nil {
 			return s, err
 		}
-		if s.ClipBytes > 0 && !strings.ContainsAny(edited.ClipBudget, "bBkKmMgGtT") { // "10" would delete every clip
+		if s.ClipBytes > 0 && !strings.ContainsAny(edited.ClipBudget, "kKmMgGtT") { // "10" would delete every clip
 			return s, refuse("give the clip budget with its unit, such as 10 GB")
 		}
 	}
@@ -125,28 +126,43 @@ func (a *app) patchSettings(ctx context.Context, patch []byte) error {
 		if err != nil {
 			return err
 		}
-		keepsAsMuch := s.KeepDays == old.KeepDays && s.ClipBytes == old.ClipBytes
-		if !keepsAsMuch {
-			for _, c := range a.list() { // first, since on a full disk the database needs their room
-				c.deleteClips(retentionOf(c.settings(), s))
-			}
+		save := func() error { return a.saveSettings(s) }
+		if s.KeepDays == old.KeepDays && s.ClipBytes == old.ClipBytes {
+			err = save()
+		} else {
+			err = makingRoom(save, func() error { return a.deleteFiles(ctx, s) })
 			defer a.sweeper.wake()
 		}
-		if err := a.saveSettings(s); err != nil {
-			return err
+		if err == nil {
+			a.forEachAtOnce(func(c *camera) { c.adoptSettings(old, s) })
 		}
-		alertsAreSame := reflect.DeepEqual(s.Webhook, old.Webhook) && reflect.DeepEqual(s.MQTT, old.MQTT)
-		a.forEachAtOnce(func(c *camera) {
-			if s.ClipBytes != old.ClipBytes {
-				c.setClipBudget(s.ClipBytes)
-			}
-			if !alertsAreSame {
-				c.stopAlerts(sensorsAfter(old.MQTT, s.MQTT))
-				c.startAlerts()
-			}
-		})
-		return nil
+		return err
 	})
+}
+
+// deleteFiles deletes those of each camera that some settings would not keep.
+func (a *app) deleteFiles(ctx context.Context, s store.Settings) (err error) {
+	for _, c := range a.list() {
+		err = errors.Join(err, c.deleteFiles(ctx, retentionOf(c.settings(), s)))
+	}
+	return err
+}
+
+func (c *camera) adoptSettings(old, s store.Settings) {
+	if s.ClipBytes != old.ClipBytes {
+		c.set(clipsName, "max-bytes", strconv.FormatInt(s.ClipBytes, 10))
+		c.deleteClips(retentionOf(c.settings(), s))
+	}
+	if !reflect.DeepEqual(s.Webhook, old.Webhook) {
+		c.restartAlerts(keepSensors, webhookTitle)
+	}
+	if m := s.MQTT; !reflect.DeepEqual(m, old.MQTT) {
+		how := withdrawSensors // which would otherwise be left behind for good
+		if m.Enabled && m.Discovery && m.Prefix == old.MQTT.Prefix && m.URL == old.MQTT.URL {
+			how = keepSensors
+		}
+		c.restartAlerts(how, mqttTitle)
+	}
 }
 
 // sizePattern leaves out commas, which some write for a decimal point and others between thousands.
@@ -156,7 +172,8 @@ var sizePattern = regexp.MustCompile(`^[\d.]+ ?[a-zA-Z]*$`)
 func parseBytes(text string) (int64, error) {
 	text = strings.TrimSpace(text)
 	bytes, err := humanize.ParseBytes(text)
-	if err != nil || bytes > math.MaxInt64 || !sizePattern.MatchString(text) {
+	isRoundedToNoLimit := bytes == 0 && strings.ContainsAny(text, "123456789")
+	if err != nil || bytes > math.MaxInt64 || isRoundedToNoLimit || !sizePattern.MatchString(text) {
 		return 0, refuse("%.40q is not a size such as 500MB or 10GB, nor 0 for no limit", text)
 	}
 	return int64(bytes), nil

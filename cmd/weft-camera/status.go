@@ -51,13 +51,13 @@ func (a *app) statusOf(c store.Camera, now report) status {
 		Zones:  a.shapeStatuses(c, store.Zone),
 		Lines:  a.shapeStatuses(c, store.Line),
 		Masks:  a.shapeStatuses(c, store.Mask),
-		report: now, Notice: a.noticeOf(c, now.sight), Counted: a.soughtBy(c), Counts: map[string]map[string]int{},
+		report: now, Notice: a.noticeOf(c, now.scene), Counted: a.soughtBy(c), Counts: map[string]map[string]int{},
 	}
 	if user, password := loginOf(c.Connection); password != "" || c.User != "" { // a URL's name alone may be a key
 		s.User, s.HasPassword = user, password != ""
 	}
 	for _, zone := range s.Zones {
-		s.Counts[zone.Name] = map[string]int{"inside": now.sight.inside[zone.ID][store.AllLabels]}
+		s.Counts[zone.Name] = map[string]int{"inside": now.scene.inside[zone.ID][store.AllLabels]}
 	}
 	for _, line := range s.Lines {
 		total := a.store.Totals(line.ID)[store.AllLabels]
@@ -77,7 +77,7 @@ func (a *app) shapeStatuses(c store.Camera, kind store.Kind) (all []shapeStatus)
 	return all
 }
 
-func (a *app) noticeOf(c store.Camera, now sight) string {
+func (a *app) noticeOf(c store.Camera, now scene) string {
 	switch {
 	case now.lacksClips:
 		return "it has no clips, as its video must be encoded for them; " +

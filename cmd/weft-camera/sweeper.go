@@ -36,16 +36,16 @@ func retentionOf(c store.Camera, settings store.Settings) retention {
 // While a clip is being written, the element clipsink keeps to the budget itself.
 type sweeper struct {
 	app *app
-	alarm
+	wakeup
 }
 
-func newSweeper(a *app) *sweeper { return &sweeper{a, newAlarm()} }
+func newSweeper(a *app) *sweeper { return &sweeper{a, newWakeup()} }
 
 func (s *sweeper) run(ctx context.Context) {
 	for {
 		for _, c := range s.app.list() {
-			if ctx.Err() == nil {
-				c.sweep(ctx)
+			if err := c.sweep(ctx); err != nil && ctx.Err() == nil {
+				log.Printf("%s: old events cannot be deleted: %v", c.settings().Name, err)
 			}
 		}
 		if !s.wait(ctx, time.Hour) {
@@ -54,52 +54,70 @@ func (s *sweeper) run(ctx context.Context) {
 	}
 }
 
-// sweep takes the files first, since on a full disk the database needs their room.
-func (c *camera) sweep(ctx context.Context) {
-	saved := c.settings()
-	keep := retentionOf(saved, c.app.settings())
-	c.deleteClips(keep)
-	if keep.oldest.IsZero() {
-		return
+// makingRoom saves a change that will delete files. If the disk is too full for that, it deletes them first.
+func makingRoom(save, deleteFiles func() error) error {
+	err := save()
+	if !store.IsDiskFull(err) {
+		return err
 	}
-	folder := c.app.store.CameraFolder(c.id)
-	for _, thumbnail := range filesIn(folder, thumbnailName) {
-		if thumbnail.ModTime().Before(keep.oldest) {
-			deleteFile(folder, thumbnail)
-		}
+	if err := deleteFiles(); err != nil {
+		return err
 	}
-	if err := c.app.store.DeleteEvents(ctx, c.id, keep.oldest); err != nil && ctx.Err() == nil {
-		log.Printf("%s: old events cannot be deleted: %v", saved.Name, err)
-	}
+	return save()
 }
 
-// Only files that the app has named are deleted, so to rename one is to keep it.
-var (
-	thumbnailName = regexp.MustCompile(`^[a-z2-7]{12}\.jpg$`)
-	clipName      = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d(-\d+)?\.mp4$`)
-)
+func (c *camera) sweep(ctx context.Context) error {
+	keep := retentionOf(c.settings(), c.app.settings())
+	if err := c.deleteFiles(ctx, keep); err != nil {
+		return err
+	}
+	return c.app.store.DeleteEvents(ctx, c.id, keep.oldest)
+}
+
+// deleteFiles deletes the clips and thumbnails that are past a retention. Their events stay.
+func (c *camera) deleteFiles(ctx context.Context, keep retention) error {
+	c.deleteClips(keep)
+	if keep.oldest.IsZero() {
+		return nil
+	}
+	old := store.Filter{Camera: c.id, To: keep.oldest}
+	for ctx.Err() == nil {
+		events, err := c.app.store.Events(old, mostEvents)
+		if err != nil || len(events) == 0 {
+			return err
+		}
+		for _, e := range events {
+			deleteFile(c.app.store.ThumbnailFile(e))
+		}
+		old.Before = events[len(events)-1].Cursor
+	}
+	return ctx.Err()
+}
+
+// clipName fits the names that clipsink gives. Only such files are deleted, so to rename a clip is to keep it.
+var clipName = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d(-\d+)?\.mp4$`)
 
 // deleteClips deletes those that are too old, and then the oldest until the rest are within the budget.
 func (c *camera) deleteClips(keep retention) {
 	folder := c.app.store.ClipFolder(c.id)
-	clips := filesIn(folder, clipName)
-	recording := c.health.report().sight.clip
+	clips := clipsIn(folder)
+	recording := c.health.report().scene.clip
 	slices.SortFunc(clips, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64 // of this clip and all newer ones
 	for _, clip := range clips {
 		total += clip.Size()
 		isOverBudget := keep.clipBytes > 0 && total > keep.clipBytes
 		if clip.Name() != recording && (isOverBudget || clip.ModTime().Before(keep.oldest)) {
-			deleteFile(folder, clip)
+			deleteFile(filepath.Join(folder, clip.Name()))
 		}
 	}
 }
 
-// filesIn lists those files of a folder whose names fit a pattern. A folder that is not there has none.
-func filesIn(folder string, names *regexp.Regexp) (files []fs.FileInfo) {
+// clipsIn finds none in a folder that is not there.
+func clipsIn(folder string) (files []fs.FileInfo) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if !names.MatchString(entry.Name()) {
+		if !clipName.MatchString(entry.Name()) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
@@ -109,8 +127,8 @@ func filesIn(folder string, names *regexp.Regexp) (files []fs.FileInfo) {
 	return files
 }
 
-func deleteFile(folder string, file fs.FileInfo) {
-	if err := os.Remove(filepath.Join(folder, file.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func deleteFile(path string) {
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		log.Print(err)
 	}
 }

@@ -14,7 +14,7 @@ import (
 // longestTrial allows for a camera that must be asked over TCP after UDP, and has key frames far apart.
 const longestTrial = 18 * time.Second
 
-// A trialRequest asks for a picture from a camera that is not saved, or is not yet saved so.
+// A trialRequest asks for a picture from a new camera, or from one with changes that are not saved yet.
 type trialRequest struct {
 	// Camera is the id of the one whose settings fill in the rest, if it has been added.
 	Camera string `json:"camera"`
@@ -61,15 +61,9 @@ func firstPicture(ctx context.Context, name string, camera plan) (trialResult, e
 		return trialResult{}, err
 	}
 	errNoPicture := errors.New("no picture has come")
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	ctx, cancel := context.WithTimeoutCause(ctx, longestTrial, errNoPicture)
+	isFailedTry := func(_ slog.Level, message string) bool { return strings.Contains(message, tryingAgain) }
+	ctx, cancel := untilFailure(ctx, p, longestTrial, errNoPicture, isFailedTry)
 	defer cancel()
-	p.Log = slog.New(logListener(func(_ slog.Level, message string) {
-		if cause, _, isFailedTry := strings.Cut(message, "; trying again"); isFailedTry {
-			giveUp(errors.New(cause))
-		}
-	}))
 
 	for frame, err := range p.Frames(ctx) {
 		if ctx.Err() != nil {
@@ -87,4 +81,24 @@ func firstPicture(ctx context.Context, name string, camera plan) (trialResult, e
 		return trialResult{Picture: preview, Width: size.X, Height: size.Y}, nil
 	}
 	return trialResult{}, errNoPicture
+}
+
+// tryingAgain is in the warning of a source whose camera has failed a try.
+const tryingAgain = "; trying again"
+
+// untilFailure returns a context for a pipeline that is a test, and so must not try again as it otherwise would.
+// That ends at the first log record which tells of a failure, or after some time. Its cause says which.
+func untilFailure(
+	ctx context.Context, p *pipeline.Pipeline, longest time.Duration, timeout error,
+	isFailure func(slog.Level, string) bool,
+) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeoutCause(ctx, longest, timeout)
+	ctx, giveUp := context.WithCancelCause(ctx)
+	p.Log = slog.New(logListener(func(level slog.Level, message string) {
+		if isFailure(level, message) {
+			cause, _, _ := strings.Cut(message, tryingAgain)
+			giveUp(errors.New(cause))
+		}
+	}))
+	return ctx, cancel
 }

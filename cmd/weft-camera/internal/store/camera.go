@@ -18,6 +18,8 @@ type Camera struct {
 	Connection
 	// HasPlayed says that the camera has taken its present login.
 	HasPlayed bool `json:"has_played"`
+	// Argument is the source as the command line last gave it, if it did. The page may have changed it since.
+	Argument string `json:"argument,omitempty"`
 	// Shapes has the deleted ones too.
 	Shapes []Shape `json:"-"`
 }
@@ -63,8 +65,9 @@ const (
 )
 
 var (
-	idPattern      = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
-	wordSeparators = regexp.MustCompile(`[^\pL\pN\pM]+`)
+	idPattern = regexp.MustCompile(`^[a-z0-9]{1,32}$`)
+	// word has the accents and vowel signs that follow letters, and not the marks that follow an emoji.
+	word = regexp.MustCompile(`(?:\pL\pM*|\p{Nd})+`)
 )
 
 // IsID reports whether text can be an id. Those are safe as the names of files.
@@ -72,7 +75,7 @@ func IsID(text string) bool { return idPattern.MatchString(text) }
 
 // NewCamera returns a camera with the default options, and an alert name that none of the others has.
 func NewCamera(name string, others []Camera) Camera {
-	words := wordSeparators.ReplaceAllString(strings.ToLower(name), "-")
+	words := strings.Join(word.FindAllString(strings.ToLower(name), -1), "-")
 	stem := cmp.Or(strings.Trim(fmt.Sprintf("%.50s", words), "-"), "camera")
 	c := Camera{ID: NewID(), Options: Options{Name: name, AlertName: stem, MaxRate: 10, Sleep: SleepPrompt}}
 	hasSameName := func(other Camera) bool { return other.AlertName == c.AlertName }
@@ -150,17 +153,23 @@ func saveCamera(tx *sql.Tx, c Camera) error {
 
 // RemoveCamera deletes a camera that has stopped, with its shapes, events and counts. It leaves its files.
 func (s *Store) RemoveCamera(c Camera) error {
-	s.forgetPending(c)
 	if err := s.DeleteEvents(context.Background(), c.ID, endOfTime); err != nil {
 		return err
 	}
-	return s.write(func(tx *sql.Tx) error {
+	s.mu.Lock() // until what waits is forgotten too, so that no flush writes it
+	defer s.mu.Unlock()
+	err := s.writeLocked(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`
 			DELETE FROM counts WHERE shape IN (SELECT id FROM shapes WHERE camera = ?1);
 			DELETE FROM totals WHERE shape IN (SELECT id FROM shapes WHERE camera = ?1);
 			DELETE FROM shapes WHERE camera = ?1;
+			DELETE FROM events WHERE kind IN (SELECT id FROM event_kinds WHERE camera = ?1);
 			DELETE FROM event_kinds WHERE camera = ?1;
 			DELETE FROM cameras WHERE id = ?1`, c.ID)
 		return err
 	})
+	if err == nil {
+		s.pending.forget(c)
+	}
+	return err
 }

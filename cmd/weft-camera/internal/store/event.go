@@ -20,6 +20,9 @@ const (
 	Crowd    = "crowd"
 )
 
+// ListedTypes returns those of the events that are kept, each with a thumbnail and a clip.
+func ListedTypes() []string { return []string{Appear, Enter, Cross, WrongWay, Loiter, Crowd} }
+
 // An Event is something that a camera saw. Its zone or line has the name that it had then, and its direction is a side.
 type Event struct {
 	ID     string `json:"id"`
@@ -84,9 +87,13 @@ func insertEvents(tx *sql.Tx, events []Event) error {
 	return nil
 }
 
-// DeleteEvents deletes a camera's events from before a time. It takes a few at once, so that searches go on meanwhile.
+// DeleteEvents deletes a camera's events from before a time, if that is set.
+// It takes a few at once, so that searches go on meanwhile.
 func (s *Store) DeleteEvents(ctx context.Context, camera string, before time.Time) error {
 	const atOnce = 250
+	if before.IsZero() {
+		return nil
+	}
 	for ctx.Err() == nil {
 		var deleted int64
 		err := s.write(func(tx *sql.Tx) error {

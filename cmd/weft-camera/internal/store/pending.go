@@ -137,10 +137,7 @@ func (s *Store) CheckWritable() error {
 	})
 }
 
-func (s *Store) forgetPending(c Camera) {
-	s.mu.Lock() // so that no flush has them
-	defer s.mu.Unlock()
-	p := &s.pending
+func (p *pending) forget(c Camera) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.events = slices.DeleteFunc(p.events, func(e Event) bool { return e.Camera == c.ID })

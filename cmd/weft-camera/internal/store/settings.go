@@ -37,12 +37,11 @@ type MQTT struct {
 }
 
 func defaultSettings() Settings {
-	events := []string{Appear, Enter, Cross, WrongWay, Loiter, Crowd}
 	return Settings{
 		KeepDays:  30,
 		ClipBytes: 1 << 30,
-		Webhook:   Webhook{Events: events},
-		MQTT:      MQTT{Events: events, Prefix: "weft", Discovery: true},
+		Webhook:   Webhook{Events: ListedTypes()},
+		MQTT:      MQTT{Events: ListedTypes(), Prefix: "weft", Discovery: true},
 	}
 }
 

@@ -89,10 +89,19 @@ func (s *Store) ThumbnailFile(e Event) string {
 // NewID returns an id for a camera, a shape or an event.
 func NewID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// write runs a function in a transaction.
+// write runs a function in a transaction. It fails unless the change is then on the disk.
 func (s *Store) write(change func(*sql.Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.writeLocked(change)
+}
+
+func (s *Store) writeLocked(change func(*sql.Tx) error) error {
+	if s.inMemory {
+		if err := s.moveToDisk(); err != nil {
+			return err
+		}
+	}
 	return transact(s.db, change)
 }
 

@@ -77,7 +77,8 @@ func (old version1Camera) convert(others []Camera) Camera {
 	c := NewCamera(old.Name, others)
 	c.ID = old.ID
 	c.Source = old.Source
-	c.MaxRate = 0 // it has looked at every frame
+	c.Argument = old.Source // as it may have been
+	c.MaxRate = 0           // it has looked at every frame
 	add := func(kind Kind, shapes []version1Shape) {
 		for _, shape := range shapes {
 			drawing := Drawing{Name: shape.Name, Points: shape.Points}

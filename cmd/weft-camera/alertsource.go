@@ -9,13 +9,13 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// feedPeriod is how often a feed looks at its camera. The element mqttsink publishes only what has changed.
-const feedPeriod = 250 * time.Millisecond
+// followPeriod is how often an alertSource looks at its camera. The element mqttsink publishes only what has changed.
+const followPeriod = 250 * time.Millisecond
 
-// A feed is the source of an outlet's pipeline. It gives the frames with events that wait there, and if the outlet
-// follows its camera, a steady run of frames while that is live.
-type feed struct {
-	outlet *outlet
+// An alertSource begins the pipeline of an [alertSender]. It gives the frames with events that wait there. If the
+// sender follows its camera, it also gives a steady run of frames while that is live.
+type alertSource struct {
+	sender *alertSender
 	camera *camera
 
 	began     time.Time
@@ -23,52 +23,52 @@ type feed struct {
 	isOffline bool
 }
 
-// Rule is not live for an outlet that follows its camera. The feed then says itself when it is offline, and gets no
+// Rule is not live for a sender that follows its camera. The source then says itself when it is offline, and gets no
 // queue, which would keep a buffer that has only events until a frame comes.
-func (f *feed) Rule() pipeline.Rule {
-	if f.outlet.followsCamera {
+func (s *alertSource) Rule() pipeline.Rule {
+	if s.sender.followsCamera {
 		return pipeline.Rule{Gives: buffers.KnownVideo}
 	}
 	return pipeline.Rule{Gives: buffers.KnownVideo, Traits: pipeline.Live}
 }
 
-func (f *feed) Run(ctx context.Context, out pipeline.Output) (err error) {
-	f.began = time.Now()
+func (s *alertSource) Run(ctx context.Context, out pipeline.Output) (err error) {
+	s.began = time.Now()
 	var ticks <-chan time.Time
-	if f.outlet.followsCamera {
-		ticks = time.Tick(feedPeriod)
+	if s.sender.followsCamera {
+		ticks = time.Tick(followPeriod)
 	}
 	for err == nil {
 		select {
-		case b := <-f.outlet.waiting:
-			err = f.push(b, out)
+		case b := <-s.sender.waiting:
+			err = s.push(b, out)
 		case <-ticks:
-			err = f.follow(out)
+			err = s.follow(out)
 		case <-ctx.Done():
-			return f.finish(out)
+			return s.finish(out)
 		}
 	}
 	return err
 }
 
-func (f *feed) push(b *buffers.Buffer, out pipeline.Output) error {
-	b.Frame, b.PTS = f.frames, time.Since(f.began)
-	f.frames++
+func (s *alertSource) push(b *buffers.Buffer, out pipeline.Output) error {
+	b.Frame, b.PTS = s.frames, time.Since(s.began)
+	s.frames++
 	return out.Push(b)
 }
 
 // follow tells the sink how the camera is now.
-func (f *feed) follow(out pipeline.Output) error {
-	now := f.camera.health.report()
-	if f.outlet.wantsCounts {
-		if err := f.pushCounts(f.camera.app.countsOf(f.camera.settings(), now.sight), out); err != nil {
+func (s *alertSource) follow(out pipeline.Output) error {
+	now := s.camera.health.report()
+	if s.sender.wantsCounts {
+		if err := s.pushCounts(s.camera.app.countsOf(s.camera.settings(), now.scene), out); err != nil {
 			return err
 		}
 	}
-	wasOffline := f.isOffline
-	f.isOffline = now.State != live
-	if !f.isOffline {
-		return f.push(blankFrame(), out)
+	wasOffline := s.isOffline
+	s.isOffline = now.State != live
+	if !s.isOffline {
+		return s.push(blankFrame(), out)
 	}
 	if !wasOffline {
 		out.MarkOffline(out.Stream().Name())
@@ -77,33 +77,37 @@ func (f *feed) follow(out pipeline.Output) error {
 }
 
 // pushCounts gives them as the element zones does in an outage, in a buffer that is no sign of life.
-func (f *feed) pushCounts(counts buffers.Results, out pipeline.Output) error {
+func (s *alertSource) pushCounts(counts buffers.Results, out pipeline.Output) error {
 	b := blankFrame()
 	b.Results = counts
 	b.Flags = buffers.EventsOnly
 	b.Events = []buffers.Event{{Type: "counts"}} // without an event, such a buffer is not delivered
 	buffers.Attach(b, buffers.Shapes{})          // so that having no counts withdraws the sensors
-	return f.push(b, out)
+	return s.push(b, out)
 }
 
 // finish gives what is left.
-func (f *feed) finish(out pipeline.Output) error {
-	for len(f.outlet.waiting) > 0 {
-		if err := f.push(<-f.outlet.waiting, out); err != nil {
+func (s *alertSource) finish(out pipeline.Output) error {
+	for len(s.sender.waiting) > 0 {
+		if err := s.push(<-s.sender.waiting, out); err != nil {
 			return err
 		}
 	}
 	switch {
-	case !f.outlet.wantsCounts:
+	case !s.sender.wantsCounts:
 		return nil
-	case f.outlet.withdraws.Load():
-		return f.pushCounts(buffers.Results{}, out)
+	case !s.sender.withdraws.Load():
+		return s.follow(out)
 	}
-	return f.follow(out)
+	// The broker retains the last counts, which must not say for good that someone is inside.
+	if err := s.pushCounts(s.camera.app.countsOf(s.camera.settings(), scene{}), out); err != nil {
+		return err
+	}
+	return s.pushCounts(buffers.Results{}, out)
 }
 
 // countsOf returns a camera's counts as the element zones would, but with the crossings of all time.
-func (a *app) countsOf(c store.Camera, now sight) buffers.Results {
+func (a *app) countsOf(c store.Camera, now scene) buffers.Results {
 	r := buffers.Results{
 		Counts:        map[string]map[string]int{},
 		CountsByClass: map[string]map[string]map[string]int{},

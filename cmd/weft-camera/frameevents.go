@@ -10,18 +10,18 @@ import (
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
 )
 
-// A moment is the events of one frame.
-type moment struct {
+// frameEvents are the events of one frame.
+type frameEvents struct {
 	events  []store.Event
 	picture *buffers.Buffer // retained, or nil if there is none
 }
 
-// keep sends a moment's alerts, and saves its events with their thumbnails. An event is kept even without one.
-func (c *camera) keep(m moment) {
+// keep sends a frame's alerts, and saves its events with their thumbnails. An event is kept even without one.
+func (c *camera) keep(m frameEvents) {
 	var picture image.Image
 	if m.picture != nil {
 		defer m.picture.Release()
-		picture, _ = m.picture.Image() // the model has read it, so this can
+		picture, _ = m.picture.Image() // it fails only for a format that the model would have refused
 	}
 	c.alert(m, picture)
 
