@@ -90,9 +90,10 @@ var (
 	// pathPart captures the separator before a part of a path, and the part.
 	pathPart = regexp.MustCompile(`([/?&;_])([^/?&;_]*)`)
 	// streamWords are those with which cameras name a stream, as in "Channels", "subtype=1" or "ch01.264".
-	streamWords = regexp.MustCompile(`(?i)^(?:(?:amp|av|axis|c|cam|camera|ch|channels?|chn|cgi|h26[45]|hevc|id|input|` +
+	streamWords = regexp.MustCompile(`(?i)^(?:(?:amp|av|axis|c|d|cam|camera|ch|channels?|chn|cgi|h26[45]|hevc|id|input|` +
 		`isapi|live|main|media|mjpe?g|onvif|play|preview|profile|realmonitor|s|sdp|smp|stream|streaming|sub|subtype|` +
 		`track|unicast|video)(?:=?\d{1,4}[=.-])?[=.-]?)+\d{0,4}$`)
+	plainWord   = regexp.MustCompile(`^[a-zA-Z]{3,12}$`)
 	smallNumber = regexp.MustCompile(`^\d{0,4}$`)
 )
 
@@ -101,6 +102,7 @@ var (
 //
 //	/cam/realmonitor?channel=2&subtype=1             stays whole
 //	/user=admin&password=1234&channel=2&stream=0.sdp becomes /…&channel=2&stream=0.sdp
+//	/garden                                          becomes /g…
 func (a address) shownRest() string {
 	var shown strings.Builder
 	followsHidden := false
@@ -110,6 +112,8 @@ func (a address) shownRest() string {
 		switch {
 		case isShown:
 			shown.WriteString(separator + part)
+		case shown.Len() == 0 && plainWord.MatchString(part): // as a relay names its streams
+			shown.WriteString(separator + part[:1] + hidden)
 		case !followsHidden:
 			shown.WriteString(separator + hidden)
 		}

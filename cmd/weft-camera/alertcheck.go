@@ -32,6 +32,9 @@ func tidyWebhook(w store.Webhook) store.Webhook {
 
 func tidyMQTT(m store.MQTT) store.MQTT {
 	m.URL, m.User = strings.TrimSpace(m.URL), strings.TrimSpace(m.User)
+	if m.URL != "" && !strings.Contains(m.URL, "://") {
+		m.URL = "mqtt://" + m.URL
+	}
 	m.Prefix = strings.Trim(m.Prefix, " /")
 	m.Events = append([]string{}, m.Events...)
 	return m

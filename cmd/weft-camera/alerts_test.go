@@ -137,7 +137,7 @@ func TestMQTTGetsEventsCountsAndSensors(t *testing.T) {
 		return all
 	}
 
-	settings := object{"enabled": true, "url": "mqtt://" + broker.Address, "user": "me", "password": "wrong"}
+	settings := object{"enabled": true, "url": broker.Address, "user": "me", "password": "wrong"}
 	r.refused("POST", "tests/mqtt", settings, http.StatusBadGateway, "refuse")
 	r.change("PATCH", "settings", object{"mqtt": settings})
 	r.await("the page to tell of it", func() bool { return strings.Contains(r.problems(), "MQTT") })

@@ -96,11 +96,13 @@ func (c *camera) keepRunning(ctx context.Context) {
 			err = c.run(ctx, found)
 		}
 		c.health.goOffline()
+		if errors.Is(err, pipeline.ErrLoginRefused) {
+			const final = ". It is not tried again by itself, since cameras lock out whoever keeps trying"
+			c.health.setTrouble(trouble{Trouble: troubleOf(err, c.id).Trouble + final})
+			return
+		}
 		if err != nil && ctx.Err() == nil {
 			c.health.setTrouble(troubleOf(err, c.id))
-		}
-		if errors.Is(err, pipeline.ErrLoginRefused) { // a camera locks out whoever keeps trying a password
-			return
 		}
 		if time.Since(began) > time.Minute {
 			wait = firstRetry

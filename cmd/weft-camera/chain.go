@@ -46,10 +46,11 @@ type plan struct {
 	classes    []string
 	maxRate    int
 	sleep      store.Sleep
+	encodes    bool
 }
 
 func (a *app) planOf(c store.Camera) plan {
-	return plan{c.Connection, masksOf(c), a.soughtBy(c), c.MaxRate, c.Sleep}
+	return plan{c.Connection, masksOf(c), a.soughtBy(c), c.MaxRate, c.Sleep, c.Encode}
 }
 
 // fallbacks are what a camera's pipeline has turned out to need, by failing without them.
@@ -77,7 +78,7 @@ func (c *camera) chain(saved store.Camera, found fallbacks) (pipeline.Chain, err
 		return nil, err
 	}
 	// Clips are cut from the video that was last decoded. So where the camera's own will not do, it is encoded anew.
-	needsEncoder := found.encodes || p.masks != "" || !source(saved.Source).isCoded()
+	needsEncoder := found.encodes || p.encodes || p.masks != "" || !source(saved.Source).isCoded()
 	hasClips := !needsEncoder || hasEncoder()
 	if needsEncoder && hasClips {
 		chain = append(chain, &gst.Filter{Line: encoder}, &libav.DecodeBin{})

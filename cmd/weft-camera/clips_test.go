@@ -51,6 +51,7 @@ func TestEveryKindOfVideoHasClipsThatShowTheEvent(t *testing.T) {
 	h264 := street(t, "3")
 	for name, options := range map[string]string{
 		"h264.mp4":     "-c copy",
+		"h265.mp4":     "-c:v libx265 -preset ultrafast -x265-params log-level=none",
 		"mjpeg.mkv":    "-c:v mjpeg -q:v 3 -s 641x361",
 		"a-webcam.avi": "-c:v rawvideo -pix_fmt yuyv422",
 	} {
@@ -59,6 +60,7 @@ func TestEveryKindOfVideoHasClipsThatShowTheEvent(t *testing.T) {
 			ffmpeg(t, append(append([]string{"-i", h264}, strings.Fields(options)...), path)...)
 			o := optionsFor(t, path)
 			r := launch(t, o)
+			r.change("PATCH", "cameras/"+r.camera().ID, object{"encode": name == "h265.mp4"})
 			r.draw(r.camera().ID, "line", "door", acrossStreet)
 			e := r.awaitClip("type=cross")
 			if e.ClipState != clipRecording && e.ClipState != clipReady || len(e.Points) != 2 {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +59,7 @@ func (t csvTable) row(shared []string, own ...string) {
 // addSeries has no rows for the time before a shape was drawn, or for the future. A gap's counts are empty, and not 0.
 func (t csvTable) addSeries(camera string, s series, label string) {
 	camera, shape := asText(camera), asText(s.Name)
-	counts := asText(cmp.Or(label, strings.Join(s.Counted, ", "), "everything"))
+	counts := asText(cmp.Or(label, s.contents()))
 	drawing := store.Drawing{Directions: s.Directions}
 	left, right := asText(drawing.DirectionTo("left")), asText(drawing.DirectionTo("right"))
 	shared := make([]string, 0, len(csvColumns))
@@ -78,6 +79,19 @@ func (t csvTable) addSeries(camera string, s series, label string) {
 				cellOf(p.MeanStay, p.Stays > 0), cellOf(p.LongestStay, p.Stays > 0))
 		}
 	}
+}
+
+// contents says what is in a series' figures. That is more than it counts now, if its classes have changed.
+func (s series) contents() string {
+	if s.Counted == nil {
+		return "everything"
+	}
+	text := strings.Join(s.Counted, ", ")
+	isCounted := func(label string) bool { return slices.Contains(s.Counted, label) }
+	if earlier := slices.DeleteFunc(slices.Clone(s.Labels), isCounted); len(earlier) > 0 {
+		text += " (earlier also " + strings.Join(earlier, ", ") + ")"
+	}
+	return text
 }
 
 func cellOf(number float64, isKnown bool) string {

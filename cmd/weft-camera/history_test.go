@@ -190,3 +190,10 @@ func TestThoseWhoStayThroughARestartEnterOnce(t *testing.T) {
 		t.Errorf("the zone was %+v, and is %+v", before, after)
 	}
 }
+
+func TestTheCSVSaysWhatASeriesCountedEarlier(t *testing.T) {
+	s := series{Counted: []string{"person", "car"}, Labels: []string{"cat", "dog", "person"}}
+	if got := s.contents(); got != "person, car (earlier also cat, dog)" {
+		t.Errorf("it says %q", got)
+	}
+}

@@ -94,7 +94,7 @@ func (a *app) patched(ctx context.Context, s store.Settings, patch []byte) (stor
 	if !isSameServer(edited.Webhook.URL, before.Webhook.URL) {
 		before.Webhook.Header = ""
 	}
-	if !isSameServer(edited.MQTT.URL, before.MQTT.URL) {
+	if !isSameServer(tidyMQTT(edited.MQTT).URL, before.MQTT.URL) {
 		before.MQTT.Password = ""
 	}
 	edited, _ = merge(before, patch) // again, now that the secrets which must not go along are gone

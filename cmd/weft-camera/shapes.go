@@ -34,16 +34,10 @@ func (a *app) addShape(camera string, drawn newShape) error {
 				return c, refuse("a shape of %s has that id", other.Name)
 			}
 		}
-		shape := store.Shape{ID: drawn.ID, Kind: drawn.Kind, Since: time.Now(), Drawing: trimmed(drawn.Drawing)}
-		return c.WithShape(shape), nil
+		shape := store.Shape{ID: drawn.ID, Kind: drawn.Kind, Since: time.Now(), Drawing: drawn.Drawing}
+		shape.Name = strings.TrimSpace(shape.Name)
+		return c.WithShape(shape.WithDirections()), nil
 	})
-}
-
-func trimmed(d store.Drawing) store.Drawing {
-	d.Name = strings.TrimSpace(d.Name)
-	d.Directions.Left = strings.TrimSpace(d.Directions.Left)
-	d.Directions.Right = strings.TrimSpace(d.Directions.Right)
-	return d
 }
 
 func (a *app) changeShape(camera, id string, edit func(*store.Shape) error) error {
@@ -64,7 +58,9 @@ func (a *app) patchShape(camera, id string, patch []byte) error {
 			return errNoShape
 		}
 		patched, err := merge(s.Drawing, patch)
-		s.Drawing = trimmed(patched)
+		s.Drawing = patched
+		s.Name = strings.TrimSpace(s.Name)
+		*s = s.WithDirections()
 		return err
 	})
 }
@@ -126,7 +122,7 @@ func withListed(c store.Camera, kind store.Kind, list []json.RawMessage, earlier
 		if err != nil {
 			return c, err
 		}
-		c = c.WithShape(shape)
+		c = c.WithShape(shape.WithDirections())
 	}
 	return c, nil
 }

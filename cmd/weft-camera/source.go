@@ -27,8 +27,8 @@ var (
 	codecPattern  = regexp.MustCompile(`^(H264|H265|VP8|VP9|AV1|JPEG)$`)
 
 	// It does not quote the source, for the password's sake.
-	errNotCamera = errors.New("a source must be rtsp://[user:password@]host/path, the same with http, rtmp or srt, " +
-		"udp://address:port or /dev/videoN")
+	errNotCamera = errors.New("an address must begin with rtsp://, http://, rtmp://, srt:// or udp://, " +
+		"and have no spaces; or be a webcam, such as /dev/video0")
 )
 
 // checkIsCamera refuses anything else, such as a file.
@@ -135,7 +135,7 @@ func (s source) shown() string {
 func (s source) name() string {
 	name := s.String()
 	if a, isAddress := parseAddress(string(s)); isAddress {
-		name += strings.TrimRight(a.shownRest(), "/?&;_"+hidden)
+		name += strings.TrimSuffix(strings.TrimSuffix(a.shownRest(), "/"+hidden), "/")
 	}
 	return fmt.Sprintf("%.*s", longestName-len(" (64)"), name)
 }

@@ -30,9 +30,6 @@ func troubleOf(err error, source string) trouble {
 		t.Certificate = fmt.Sprintf("%x", sha256.Sum256(untrusted.UnverifiedCertificates[0].Raw))
 		t.Trouble = "its certificate is not trusted. Most cameras sign their own, which you can choose to trust"
 	}
-	if errors.Is(err, pipeline.ErrLoginRefused) {
-		t.Trouble += ". It is not tried again by itself, since cameras lock out whoever keeps trying"
-	}
 	return t
 }
 

@@ -43,6 +43,8 @@ type Options struct {
 	// MaxRate is the most frames a second that the detector sees. 0 is all.
 	MaxRate int   `json:"max_rate"`
 	Sleep   Sleep `json:"sleep"`
+	// Encode makes H.264 of its video, even if that could be recorded as it is. Not every browser plays H.265.
+	Encode bool `json:"encode"`
 	// KeepDays, if set, is used in place of that of the [Settings].
 	KeepDays *int `json:"keep_days"`
 	// AlertName is what MQTT topics and webhooks call the camera. It stays when the camera is renamed.

@@ -2,6 +2,8 @@ package store
 
 import (
 	"cmp"
+	"math"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/buffers"
@@ -52,4 +54,31 @@ func (d Drawing) DirectionTo(side string) string {
 		return cmp.Or(d.Directions.Right, side)
 	}
 	return side
+}
+
+// WithDirections returns the shape with a name for each direction, if it is a line. One that has none is named for
+// the way that it goes on the screen, so that nobody takes the side "left" for the left of the picture.
+func (s Shape) WithDirections() Shape {
+	s.Directions.Left = strings.TrimSpace(s.Directions.Left)
+	s.Directions.Right = strings.TrimSpace(s.Directions.Right)
+	if s.Kind == Line && len(s.Points) == 2 && len(s.Points[0]) == 2 && len(s.Points[1]) == 2 {
+		from, to := s.Points[0], s.Points[1]
+		s.Directions.Left = cmp.Or(s.Directions.Left, wayToTheLeft(from, to))
+		s.Directions.Right = cmp.Or(s.Directions.Right, wayToTheLeft(to, from))
+	}
+	return s
+}
+
+// wayToTheLeft names the way across a line to its left side, as seen from one point towards another.
+func wayToTheLeft(from, to []float64) string {
+	across, down := to[0]-from[0], to[1]-from[1]
+	switch {
+	case across > math.Abs(down):
+		return "up"
+	case across < -math.Abs(down):
+		return "down"
+	case down > 0:
+		return "rightward"
+	}
+	return "leftward"
 }

@@ -80,9 +80,9 @@ func (old version1Camera) convert(others []Camera) Camera {
 	c.Argument = old.Source // as it may have been
 	c.MaxRate = 0           // it has looked at every frame
 	add := func(kind Kind, shapes []version1Shape) {
-		for _, shape := range shapes {
-			drawing := Drawing{Name: shape.Name, Points: shape.Points}
-			c.Shapes = append(c.Shapes, Shape{ID: NewID(), Kind: kind, Since: time.Now(), Drawing: drawing})
+		for _, s := range shapes {
+			shape := Shape{ID: NewID(), Kind: kind, Since: time.Now(), Drawing: Drawing{Name: s.Name, Points: s.Points}}
+			c.Shapes = append(c.Shapes, shape.WithDirections())
 		}
 	}
 	add(Zone, old.Zones)
