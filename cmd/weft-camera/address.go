@@ -90,9 +90,9 @@ var (
 	// pathPart captures the separator before a part of a path, and the part.
 	pathPart = regexp.MustCompile(`([/?&;_])([^/?&;_]*)`)
 	// streamWords are those with which cameras name a stream, as in "Channels", "subtype=1" or "ch01.264".
-	streamWords = regexp.MustCompile(`(?i)^(?:(?:amp|av|axis|c|d|cam|camera|ch|channels?|chn|cgi|h26[45]|hevc|id|input|` +
-		`isapi|live|main|media|mjpe?g|onvif|play|preview|profile|realmonitor|s|sdp|smp|stream|streaming|sub|subtype|` +
-		`track|unicast|video)(?:=?\d{1,4}[=.-])?[=.-]?)+\d{0,4}$`)
+	streamWords = regexp.MustCompile(`(?i)^(?:(?:amp|av|axis|c|cam|camera|ch|channels?|chn|cgi|d|h26[45]|hevc|id|` +
+		`input|isapi|live|main|media|mjpe?g|onvif|play|preview|profile|realmonitor|s|sdp|smp|stream|streaming|sub|` +
+		`subtype|track|unicast|video)(?:=?\d{1,4}[=.-])?[=.-]?)+\d{0,4}$`)
 	plainWord   = regexp.MustCompile(`^[a-zA-Z]{3,12}$`)
 	smallNumber = regexp.MustCompile(`^\d{0,4}$`)
 )

@@ -201,7 +201,8 @@ func TestTwoChannelsOfOneRecorderLookDifferent(t *testing.T) {
 	t.Parallel()
 	host := fmt.Sprint("rtsp://127.0.0.1:", testenv.FreePort(t))
 	var names []string
-	r := launch(t, optionsFor(t, host+"/Streaming/Channels/101", host+"/Streaming/Channels/201", host+"/a1b2c3", host+"/d4e5f6"))
+	channel := host + "/Streaming/Channels/"
+	r := launch(t, optionsFor(t, channel+"101", channel+"201", host+"/a1b2c3", host+"/d4e5f6"))
 	for _, c := range get[status](r, "cameras") {
 		names = append(names, strings.TrimPrefix(c.Name, host))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/elements/vision"
+	"github.com/weft/weft/internal/test/mockcamera"
 	"github.com/weft/weft/internal/test/testenv"
 )
 
@@ -204,5 +205,39 @@ func TestAChangeThatCannotBeSavedDeletesNothing(t *testing.T) {
 	r.refused("DELETE", "cameras/"+cameras[0].ID, nil, http.StatusInternalServerError, "broken")
 	if clips, _ := filepath.Glob(filepath.Join(o.data, "cameras", "*", "clips", "*")); len(clips) != 20 {
 		t.Errorf("%d clips are left", len(clips))
+	}
+}
+
+func TestAMotionJPEGCameraIsEncodedThroughAnOutage(t *testing.T) {
+	t.Parallel()
+	camera := startMock(t, mockcamera.Config{Protocol: mockcamera.MJPEG})
+	o := optionsFor(t, camera.URL())
+	r := launch(t, o)
+	r.draw(r.camera().ID, "zone", "hall", wholePicture)
+	r.awaitState(live)
+	camera.Die()
+	r.awaitState(offline)
+	camera.Return()
+	r.awaitState(live)
+	if c := r.camera(); c.Notice != "" || c.Trouble != "" {
+		t.Errorf("it is %+v", c)
+	}
+	time.Sleep(time.Second) // for a frame from before the outage to pass, and one from after it
+	r.stop()
+	if total := launch(t, o).recently("shape=hall").Total; total.Missed < 5 {
+		t.Errorf("the outage is no gap: %+v", total)
+	}
+}
+
+func TestWithNoEncoderAWebcamSaysThatItHasNoClips(t *testing.T) {
+	t.Parallel()
+	webcam := filepath.Join(t.TempDir(), "webcam.avi")
+	ffmpeg(t, "-i", street(t, "1"), "-c:v", "rawvideo", "-pix_fmt", "yuyv422", webcam)
+	nowhere := t.TempDir()
+	r := spawn(t, optionsFor(t, webcam),
+		"env", "GST_PLUGIN_SYSTEM_PATH_1_0="+nowhere, "GST_REGISTRY_1_0="+filepath.Join(nowhere, "registry"))
+	r.await("an event", func() bool { return len(get[event](r, "events?limit=1")) > 0 })
+	if e := get[event](r, "events?limit=1")[0]; e.ClipState != clipImpossible || r.camera().Notice == "" {
+		t.Errorf("the event is %+v, of %+v", e, r.camera())
 	}
 }

@@ -26,6 +26,7 @@ type recorder struct {
 	picture   *buffers.Buffer
 	clip      string // the latest to have begun
 	clipBegan time.Duration
+	outage    time.Time // when the last was noticed
 
 	unwritten chan frameEvents
 	writing   sync.WaitGroup
@@ -64,7 +65,8 @@ func (r *recorder) Process(b *buffers.Buffer, out pipeline.Output) error {
 	saved := r.camera.settings()
 	position := r.followClip(b)
 	r.counter.countEvents(b)
-	if !b.Flags.Has(buffers.EventsOnly) {
+	isStale := b.Arrived.Before(r.outage) // as an encoder or a decoder has kept it all through that
+	if !b.Flags.Has(buffers.EventsOnly) && !isStale {
 		r.counter.countFrame(b)
 		seen := scene{inside: r.counter.inside, lacksClips: !r.hasClips}
 		if position.File != "" {
@@ -158,6 +160,7 @@ func nameShapes(b *buffers.Buffer, saved store.Camera) {
 func (r *recorder) StreamOffline(buffers.Stream, pipeline.Output) error {
 	r.camera.health.goOffline()
 	r.counter.interrupt()
+	r.outage = time.Now()
 	return nil
 }
 

@@ -2,6 +2,8 @@ package store_test
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 type failer interface {
@@ -144,5 +147,33 @@ func TestADatabaseThatCannotBeReadIsLeftUntouched(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || string(before) != string(after) {
 			t.Errorf("got %v, want %q and the same file", err, want)
 		}
+	}
+}
+
+func TestTheFirstDatabaseStillOpens(t *testing.T) {
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, os.DirFS(filepath.Join(testenv.Root(), "api/fixtures/camera-2"))))
+	s := open(t, folder)
+	settings, settingsErr := s.Settings()
+	cameras, camerasErr := s.Cameras()
+	events, eventsErr := s.Events(store.Filter{Shape: "door", Label: "person"}, 9)
+	hall, hallErr := s.Tallies("hall", "person", []time.Time{noon, noon.Add(store.Quarter)})
+	must(t, errors.Join(settingsErr, camerasErr, eventsErr, hallErr))
+
+	c, e := cameras[0], events[0]
+	door, mask := c.ShapesOf(store.Line)[0], c.ShapesOf(store.Mask)[0]
+	got := fmt.Sprintln(settings.KeepDays, settings.MQTT.URL, c.Name, c.Connection, c.AlertName, c.Paused) +
+		fmt.Sprintln(door.Name, door.Directions, door.OneWay, mask.Points, c.Shapes[1].IsDeleted()) +
+		fmt.Sprintln(e.ID, e.Time.Equal(noon), e.Box, e.Clip, e.ClipAt, s.Totals("door")["person"])
+	const want = `0 mqtt://127.0.0.1 Front door {rtsp://127.0.0.1:1/stream admin hush } front-door true
+Door {out in} right [[0 0] [0.2 0] [0.2 0.2]] true
+i2kjmzeedwt3 true {1 2 3 4} 2030-01-02_12-00-00.mp4 2.5 {3 500}
+`
+	wantHall := store.Tally{
+		store.Watched: 7000, store.Entered: 1, store.Stays: 2, store.Stayed: 3000, store.Occupied: 4000,
+		store.LongestStay: 2500, store.Peak: 6,
+	}
+	if got != want || hall[0] != wantHall {
+		t.Errorf("it has\n%s%v", got, hall)
 	}
 }
