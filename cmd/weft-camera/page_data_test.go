@@ -16,7 +16,7 @@ import (
 type savedCamera struct {
 	ID, Name, State, User, Fingerprint, Sleep string
 	Classes                                   []string
-	Muted                                     bool
+	Muted, Encode                             bool
 	MaxRate                                   int  `json:"max_rate"`
 	HasPassword                               bool `json:"has_password"`
 	Lines, Zones, Masks                       []store.Shape

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -41,9 +42,37 @@ func TestLoweringALimitAsksFirst(t *testing.T) {
 	v.fill(fieldNamed("clip_budget"), "2 GB")
 	v.click(".storage [type=submit]")
 	v.reads(".storage .outcome", "Saved")
-	v.fill(fieldNamed("clip_budget"), "plenty")
-	v.click(".storage [type=submit]")
-	v.finds(".storage .outcome.trouble", 1)
+	for _, size := range []string{"plenty", "10", "1,5 GB"} {
+		v.fill(fieldNamed("clip_budget"), size)
+		v.click(".storage [type=submit]")
+		v.reads(".storage .outcome.trouble", "with its unit")
+	}
+
+	v.click("nav a")
+	v.click(".setup")
+	v.fill(fieldNamed("keep_days"), "5") // which is more than when the form opened
+	r.change("PATCH", "cameras/"+c.ID, object{"keep_days": 90})
+	v.click(".camera-settings [type=submit]")
+	v.reads(".confirm", "Delete events older than 5 days?")
+}
+
+func TestWhatIsTypedDuringASlowSaveStays(t *testing.T) {
+	r, _ := launchOffline(t)
+	link := startSlowLink(r)
+	v := onDesktop(t, link.url+"/?view=settings")
+	for form, name := range map[string]string{".storage ": "keep_days", ".webhook ": "cooldown"} {
+		field := form + fieldNamed(name)
+		v.fill(field, "40")
+		held := link.hold("PATCH")
+		v.click(form + "[type=submit]")
+		r.await("a save", held.isCaught)
+		v.fill(field, "50")
+		held.release()
+		v.reads(form+".outcome", "not saved yet")
+		v.click(form + "[type=submit]")
+		v.reads(form+".outcome", "Saved.")
+		v.sees(fmt.Sprintf(`$(%q).value === "50"`, field))
+	}
 }
 
 func TestAlertsAreTestedAndSaved(t *testing.T) {

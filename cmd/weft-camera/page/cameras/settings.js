@@ -1,6 +1,6 @@
 // The screen of one camera's settings.
 import { onClick, onSubmit, outcomeLine, submitButton } from "../lib/actions.js";
-import { load } from "../lib/api.js";
+import { get, load } from "../lib/api.js";
 import { classesField } from "../lib/classes-field.js";
 import { confirm } from "../lib/confirm.js";
 import { button, h } from "../lib/dom.js";
@@ -53,6 +53,7 @@ function fieldsFor(camera, settings) {
 			],
 			"Sleep saves CPU. With “Always”, results may be 5 s late, and a very short visit may be missed.",
 		),
+		encode: checkField("Encode as H.264", "Its new clips then play in every browser. It costs CPU."),
 		keep_days: numberField("Days to keep its events", { placeholder: `As in Settings: ${usualDays}`, hint: "0 keeps them for ever." }),
 		alert_name: textField("Name in alerts", {
 			...verbatim,
@@ -84,7 +85,7 @@ function cameraForm(camera, settings, signal) {
 		"stack camera-settings",
 		section("Camera", fields.name, connection),
 		section("Detection", fields.classes, fields.max_rate, fields.sleep),
-		section("Events and alerts", fields.keep_days, fields.alert_name, fields.muted),
+		section("Events and alerts", fields.keep_days, fields.encode, fields.alert_name, fields.muted),
 		outcome,
 		h("footer", "row end", remove, h("a", { className: "button", href: "?" }, "Cancel"), submitButton("Save")),
 	);
@@ -98,7 +99,7 @@ function cameraForm(camera, settings, signal) {
 
 	onSubmit(form, outcome, async () => {
 		const changes = { ...tracked.changes(), ...connection.changes() };
-		if (await confirmKeepDays(camera.keep_days ?? settings.keep_days, fields.keep_days.read() ?? settings.keep_days)) {
+		if (!("keep_days" in changes) || (await confirmOwnKeepDays(camera.id, changes.keep_days))) {
 			await change("PATCH", path, changes);
 			leave();
 		}
@@ -111,4 +112,16 @@ function cameraForm(camera, settings, signal) {
 		}
 	});
 	return form;
+}
+
+/**
+ * Compares with what is saved now, since another browser may have raised a limit after this form was filled.
+ * @param {string} cameraID
+ * @param {number | null} days null for as many as Settings has
+ */
+async function confirmOwnKeepDays(cameraID, days) {
+	/** @type {[Camera[], Settings]} */
+	const [cameras, settings] = await Promise.all([get("cameras"), get("settings")]);
+	const saved = cameras.find(({ id }) => id === cameraID);
+	return confirmKeepDays(saved?.keep_days ?? settings.keep_days, days ?? settings.keep_days);
 }

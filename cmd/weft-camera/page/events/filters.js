@@ -2,7 +2,7 @@
 import { get, poll } from "../lib/api.js";
 import { h, ifChanged } from "../lib/dom.js";
 import { selectField, textField } from "../lib/fields.js";
-import { track } from "../lib/form.js";
+import { nameFields } from "../lib/form.js";
 import { localText, midnight } from "../lib/format.js";
 import { addressWith, go, param, replace } from "../lib/route.js";
 import { cameraWith, state, watch } from "../lib/state.js";
@@ -48,7 +48,7 @@ export function filterPanel(signal) {
 	const from = timeField("From", "from");
 	const to = timeField("Until", "to");
 	const clear = h("a", { className: "button plain clear", href: "?view=events" }, "Clear filters");
-	track({ ...selects, from, to });
+	nameFields({ ...selects, from, to });
 
 	for (const [name, { input }] of Object.entries(selects)) {
 		input.onchange = () => go(addressWith({ [name]: input.value }));

@@ -17,9 +17,11 @@ export function confirm({ title, text, detail, action, isHarmless }) {
 	yes.onclick = () => dialog.close("yes");
 	document.body.append(dialog);
 	dialog.showModal();
-	addEventListener("popstate", () => dialog.close(), { once: true });
+	const dismiss = () => dialog.close();
+	addEventListener("popstate", dismiss);
 	return new Promise((resolve) => {
 		dialog.onclose = () => {
+			removeEventListener("popstate", dismiss);
 			dialog.remove();
 			resolve(dialog.returnValue === "yes");
 		};

@@ -44,6 +44,7 @@
  * @property {string[] | null} classes
  * @property {number} max_rate
  * @property {"prompt" | "deep" | "never"} sleep
+ * @property {boolean} encode
  * @property {string} fingerprint
  * @property {number | null} keep_days
  * @property {string} alert_name
@@ -74,7 +75,8 @@
  * @property {number} [clip_at] how far into the clip it happened
  * @property {"ready" | "recording" | "deleted" | "unsaved" | "impossible"} clip_state
  *
- * @typedef {{labels: string[] | null, shapes: {id: string, camera: string, name: string, kind: Kind, deleted: boolean}[] | null}} Filters
+ * @typedef {{id: string, camera: string, name: string, kind: Kind, deleted: boolean}} ListedShape
+ * @typedef {{labels: string[] | null, shapes: ListedShape[] | null}} Filters
  */
 
 /**

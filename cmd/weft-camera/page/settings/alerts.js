@@ -4,7 +4,7 @@ import { onClick, onSubmit, outcomeLine, submitButton } from "../lib/actions.js"
 import { call, get } from "../lib/api.js";
 import { button, h } from "../lib/dom.js";
 import { checkField, checksField, numberField, secretField, textField, verbatim } from "../lib/fields.js";
-import { track } from "../lib/form.js";
+import { savedInPart, track } from "../lib/form.js";
 
 /**
  * @import {Field} from "../lib/fields.js"
@@ -73,8 +73,12 @@ function alertForm({ key, title, about, fields, valuesOf }, settings) {
 		return Object.keys(changes).length > 0 ? "The test was delivered. Save to keep these settings." : "The test was delivered.";
 	});
 	onSubmit(form, outcome, async () => {
+		const submitted = tracked.values();
 		await call("PATCH", "settings", { [key]: tracked.changes() });
-		tracked.fill(valuesOf(await get("settings")));
+		tracked.fill(valuesOf(await get("settings")), submitted);
+		if (tracked.hasChanges()) {
+			return savedInPart;
+		}
 		return fields.enabled.read() ? "Saved." : "Saved. It is switched off, so nothing is sent.";
 	});
 	return form;

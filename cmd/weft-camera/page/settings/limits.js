@@ -24,7 +24,18 @@ export async function confirmClipBudget(before, after) {
 	return !isLowered(bytesOf(before), bytesOf(after)) || confirm({ title, text, action: "Delete and save" });
 }
 
-/** @param {string} size such as "10 GB" or "500MiB"; the server checks it */
+/**
+ * Refuses what the server would, so that nobody is asked to agree to it.
+ * @param {string} size
+ */
+export function checkClipBudget(size) {
+	const hasUnit = /^\d*\.?\d+ ?[kmgt]i?b?$/i.test(size);
+	if (!hasUnit && size !== "0") {
+		throw new Error("give the room for clips as a size with its unit, such as 500 MB or 1.5 GB, or as 0 for no limit");
+	}
+}
+
+/** @param {string} size such as "10 GB" or "500MiB" */
 function bytesOf(size) {
 	const [, prefix = "", binary] = /([kmgtp])(i?)/.exec(size.toLowerCase()) ?? [];
 	const power = prefix ? "kmgtp".indexOf(prefix) + 1 : 0;

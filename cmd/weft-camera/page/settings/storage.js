@@ -3,8 +3,8 @@ import { onSubmit, outcomeLine, submitButton } from "../lib/actions.js";
 import { call, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { numberField, textField } from "../lib/fields.js";
-import { track } from "../lib/form.js";
-import { confirmClipBudget, confirmKeepDays } from "./limits.js";
+import { savedInPart, track } from "../lib/form.js";
+import { checkClipBudget, confirmClipBudget, confirmKeepDays } from "./limits.js";
 
 /** @param {import("../lib/types.js").Settings} settings */
 export function storageForm(settings) {
@@ -29,7 +29,11 @@ export function storageForm(settings) {
 	const form = h("form", "card stack storage", about, h("div", "pair", days.element, budget.element), outcome, footer);
 
 	onSubmit(form, outcome, async () => {
+		const submitted = fields.values();
 		const changes = fields.changes();
+		if ("clip_budget" in changes) {
+			checkClipBudget(changes.clip_budget);
+		}
 		const saved = await get("settings"); // another browser may have raised a limit since this form was filled
 		const wanted = { ...saved, ...changes };
 		const isAgreed =
@@ -38,8 +42,8 @@ export function storageForm(settings) {
 			return "";
 		}
 		await call("PATCH", "settings", changes);
-		fields.fill(await get("settings"));
-		return "Saved.";
+		fields.fill(await get("settings"), submitted);
+		return fields.hasChanges() ? savedInPart : "Saved.";
 	});
 	return form;
 }
