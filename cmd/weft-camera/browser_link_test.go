@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -14,13 +15,14 @@ import (
 	"sync"
 )
 
-// A slowLink is a proxy between a browser and the app. It notes each request, and can hold answers back.
+// A slowLink is a proxy between a browser and the app. It notes each request, and can hold or lose answers.
 type slowLink struct {
 	url string
 
 	mu       sync.Mutex
 	requests []string // each as in "GET /api/cameras"
 	holds    []*heldAnswer
+	lostPath string
 }
 
 // A heldAnswer is one that the app has given, and that the browser does not get until it is released.
@@ -38,6 +40,9 @@ func startSlowLink(r running) *slowLink {
 	link, proxy := &slowLink{}, httputil.NewSingleHostReverseProxy(target)
 	proxy.ErrorLog = log.New(io.Discard, "", 0) // of requests that the browser gives up
 	proxy.ModifyResponse = func(answer *http.Response) error {
+		if link.loses(answer.Request.URL.Path) {
+			return errors.New("lost")
+		}
 		held := link.note(answer.Request.Method + " " + answer.Request.URL.Path)
 		if held != nil {
 			close(held.caught)
@@ -66,6 +71,19 @@ func (l *slowLink) note(request string) *heldAnswer {
 		}
 	}
 	return nil
+}
+
+// lose makes all requests for a path fail, until it is called with another or with "".
+func (l *slowLink) lose(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lostPath = path
+}
+
+func (l *slowLink) loses(path string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return path == l.lostPath
 }
 
 // hold keeps back the answer to the next request that starts with some text.

@@ -1,13 +1,15 @@
 // An event's video. It opens paused at the moment of the event, with the object's box, the shape and the time of day.
 import { query } from "../lib/api.js";
-import { button, h, write } from "../lib/dom.js";
+import { button, h, ifChanged, write } from "../lib/dom.js";
 import { clockWithSeconds, timeZone } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { shapeOverlay } from "../shapes/overlay.js";
+import { failureNote, isOutOfReach } from "./failure.js";
 
 /**
  * @import {CameraEvent} from "../lib/types.js"
  * @import {Drawing} from "../shapes/overlay.js"
+ * @import {Failure} from "./failure.js"
  */
 
 // In seconds.
@@ -21,8 +23,8 @@ export function clipView(event) {
 	const video = h("video", { muted: true, playsInline: true, preload: "auto" });
 	const overlay = shapeOverlay();
 	const clock = h("time", "clock");
-	const trouble = h("p", { className: "trouble", role: "status" });
 	const picture = h("div", "picture", video, overlay.element, clock);
+	const stage = h("div", {}, picture);
 	const playText = h("span", {}, "Play");
 	const play = button("play primary", icon("play"), playText);
 	const back = button("moment", "Show the moment");
@@ -37,6 +39,7 @@ export function clipView(event) {
 	let isPartial = false; // the video was fetched while its clip still grew
 	let loadedAt = 0;
 	let isLoading = false;
+	let hasRetried = false;
 	let position = eventAt; // where the next load starts
 
 	/** @param {boolean} shouldPlay */
@@ -54,16 +57,45 @@ export function clipView(event) {
 		overlay.draw(drawingsOf(event, Math.abs(time - eventAt) < boxLife));
 	}
 
+	const showFailure = ifChanged((/** @type {Failure | null} */ failure) => {
+		stage.querySelector(".failure")?.remove();
+		if (failure) {
+			stage.append(failureNote(event, failure));
+		}
+		picture.hidden = back.hidden = failure !== null;
+		play.hidden = failure === "codec";
+	});
+
+	/** Blames the browser only if it fails twice on a clip that the server is giving out. */
+	async function onError() {
+		isLoading = false;
+		if (isPartial && video.readyState > 0) {
+			return; // it has reached the end of what was written, and update fetches more
+		}
+		const failed = video.src;
+		const isNetwork = await isOutOfReach(video);
+		if (video.src !== failed) {
+			return;
+		}
+		if (isNetwork) {
+			hasRetried = false;
+			showFailure("network");
+		} else if (hasRetried) {
+			showFailure("codec");
+		} else {
+			hasRetried = true;
+			load(video.autoplay);
+		}
+	}
+
 	video.onloadedmetadata = () => {
+		showFailure(null);
 		isLoading = false;
 		video.currentTime = position; // which may have changed meanwhile
 		picture.style.setProperty("--aspect", `${video.videoWidth} / ${video.videoHeight}`);
 	};
 	video.ontimeupdate = video.onseeked = show;
-	video.onerror = () => {
-		isLoading = false;
-		write(trouble, isPartial ? "" : "This browser cannot play the clip. Download it to watch it in another player.");
-	};
+	video.onerror = onError;
 
 	/**
 	 * The browser's controls would hide the object, so they show only once the user has left the moment.
@@ -73,7 +105,9 @@ export function clipView(event) {
 		position = shouldPlay ? Math.max(eventAt - leadIn, 0) : eventAt;
 		Object.assign(video, { controls: shouldPlay, autoplay: shouldPlay, currentTime: position });
 		write(playText, shouldPlay ? "Play again" : "Play");
-		if (shouldPlay) {
+		if (video.error) {
+			load(shouldPlay);
+		} else if (shouldPlay) {
 			video.play().catch(() => {}); // a failure shows as the video's error
 		} else {
 			video.pause();
@@ -114,7 +148,7 @@ export function clipView(event) {
 
 	load(false);
 	show();
-	return { element: h("div", "stack", picture, trouble, h("div", "row", play, back, download)), update, stop };
+	return { element: h("div", "stack", stage, h("div", "row", play, back, download)), update, stop };
 }
 
 /**
