@@ -23,6 +23,7 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 		}
 	})
 	other, _ := rtpCamera(t, "Yard", lineAcross("Hatch"), lineAcross("Gate"))
+	other.Classes = []string{"dog"}
 	other.Shapes[0].Deleted = berlinMidnight.Add(time.Hour)
 	fillFolder(t, o.data, other, func(s *store.Store) { pastHour(s, other, berlinMidnight, 4, 1) })
 	r := launch(t, o)
@@ -73,4 +74,26 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 	v.reads(".series:last-child h2", "Hatch (deleted Oct 26, 2025)")
 	v.click(".line .readout a")
 	v.sees(`$(".filters [data-field=from] input")?.value === "2025-10-20T00:00"`)
+
+	showsDates := func(dates string) {
+		v.sees(`$$(".dates input").map(({value}) => value).join(" ") === "` + dates + `" && !$("[aria-busy]")`)
+	}
+	v.do(chromedp.Navigate(r.url + "/?view=history&by=day&from=2025-10-24&to=2025-10-28&camera=" + other.ID))
+	v.reads(".series:last-child .meaning", "Counted dog (earlier also person) since")
+	v.click(".hour")
+	showsDates("2025-10-24 2025-10-28")
+	v.click(".day")
+	v.reads(".line .readout", "Sun, Oct 26")
+	v.clickOn(".line .chart", spot{0.3, 0.5})
+	v.hover(".line .chart", spot{0.9, 0.1}) // on the way to the button
+	v.click(".hour")
+	showsDates("2025-10-25 2025-10-25")
+
+	r.change("DELETE", "cameras/"+other.ID, nil)
+	v.reads(".history", "This camera is gone")
+	v.finds(".series, .csv", 0)
+	v.screenshot("gone")
+	r.change("DELETE", "cameras/"+c.ID, nil)
+	v.click(".history .add-camera")
+	v.finds(".adding", 1)
 }

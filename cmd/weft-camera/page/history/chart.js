@@ -4,8 +4,11 @@ import { drawBars } from "./bars.js";
 
 /** @import {Plot} from "./bars.js" */
 
-/** @param {(index: number) => string} describe shows a period's figures, and returns them as words */
-export function barChart(describe) {
+/**
+ * @param {(index: number) => string} describe shows a period's figures, and returns them as words
+ * @param {(index: number) => void} onPick is called when it is the user who chooses a period
+ */
+export function barChart(describe, onPick) {
 	const drawing = svg("svg", { "aria-hidden": "true" });
 	const highlight = svg("rect", { class: "highlight" });
 	const element = h("div", { className: "chart", tabIndex: 0, role: "slider", ariaValueMin: "0" }, drawing);
@@ -13,6 +16,8 @@ export function barChart(describe) {
 	let plot;
 	let layout = { left: 0, top: 0, bottom: 0, slot: 0 };
 	let chosen = 0;
+	/** The one that was clicked, which is chosen again when the pointer leaves. @type {number | undefined} */
+	let clicked;
 
 	/** @param {number} index */
 	function choose(index) {
@@ -39,16 +44,27 @@ export function barChart(describe) {
 		choose(chosen);
 	}
 
+	/** @param {number} index */
+	function pick(index) {
+		choose(index);
+		onPick(chosen);
+	}
+
 	element.onpointerdown = element.onpointermove = ({ clientX }) => {
-		choose(Math.floor((clientX - element.getBoundingClientRect().left - layout.left) / layout.slot));
+		pick(Math.floor((clientX - element.getBoundingClientRect().left - layout.left) / layout.slot));
 	};
+	element.onpointerup = () => {
+		clicked = chosen;
+	};
+	element.onpointerleave = () => pick(clicked ?? chosen);
 	element.onkeydown = (event) => {
 		const index = { ArrowLeft: chosen - 1, ArrowDown: chosen - 1, ArrowRight: chosen + 1, ArrowUp: chosen + 1, Home: 0, End: Infinity }[
 			event.key
 		];
 		if (index !== undefined) {
 			event.preventDefault();
-			choose(index);
+			clicked = undefined;
+			pick(index);
 		}
 	};
 	new ResizeObserver(redraw).observe(element);
@@ -57,9 +73,12 @@ export function barChart(describe) {
 	 * @param {Plot} latest
 	 * @param {number} [index] of the period to choose; by default, the same as before
 	 */
-	function show(latest, index = chosen) {
+	function show(latest, index) {
 		plot = latest;
-		chosen = index;
+		if (index !== undefined) {
+			chosen = index;
+			clicked = undefined;
+		}
 		redraw();
 	}
 	return { element, show };

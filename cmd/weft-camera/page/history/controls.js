@@ -1,30 +1,33 @@
 // The controls that choose what the history shows. Their values live in the address.
 import { button, h, ifChanged } from "../lib/dom.js";
 import { selectField, textField } from "../lib/fields.js";
-import { track } from "../lib/form.js";
+import { nameFields } from "../lib/form.js";
 import { capitalized } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { addressWith, go, param, replace } from "../lib/route.js";
 import { cameraWith, state } from "../lib/state.js";
-import { isDay, neighbour, rangeInAddress, today, units } from "./range.js";
+import { datesOnSwitch, isDay, neighbour, rangeInAddress, today, units } from "./range.js";
 
 /** @import {Choices} from "../lib/fields.js" */
 
 /** Returns the ID of the camera to show, or "all". Unless the address names one, it is the first that counts something. */
 export function cameraInAddress() {
-	if (param("camera") === "all") {
-		return "all";
+	if (param("camera")) {
+		return param("camera");
 	}
 	const counting = state.cameras.find(({ lines, zones }) => lines?.length || zones?.length);
-	return (cameraWith(param("camera")) ?? counting ?? state.cameras[0])?.id ?? "all";
+	return (counting ?? state.cameras[0])?.id ?? "all";
 }
 
-export function historyControls() {
+export const isCameraGone = () => cameraInAddress() !== "all" && !cameraWith(cameraInAddress());
+
+/** @param {() => import("./range.js").Days | undefined} picked returns the days of the bar that the user has picked */
+export function historyControls(picked) {
 	const camera = selectField("Camera");
 	const label = selectField("Object");
 	const from = textField("From", { type: "date" });
 	const to = textField("To", { type: "date" });
-	track({ camera, label, from, to });
+	nameFields({ camera, label, from, to });
 	const previous = button("previous repeats", icon("previous"));
 	const next = button("next repeats", icon("next"));
 	const now = button("now", "Today");
@@ -33,7 +36,7 @@ export function historyControls() {
 
 	const unitButtons = units.map((by) => {
 		const choice = button(by, capitalized(by));
-		choice.onclick = () => go(addressWith({ by, from: "", to: param("to") < today() ? param("to") : "" }));
+		choice.onclick = () => go(addressWith({ by, ...datesOnSwitch(by, picked()) }));
 		return choice;
 	});
 	camera.input.onchange = () => go(addressWith({ camera: camera.input.value, label: "" }));
@@ -73,6 +76,9 @@ export function historyControls() {
 	/** @param {string[]} labels those that the shown shapes have counted */
 	function update(labels) {
 		const cameras = state.cameras.map(({ id, name }) => [id, name]);
+		if (isCameraGone()) {
+			cameras.push([cameraInAddress(), "A removed camera"]);
+		}
 		const objects = [...new Set([...labels, param("label")])].filter(Boolean).sort();
 		camera.offer(/** @type {Choices} */ ([...cameras, ["all", "All cameras"]]));
 		camera.write(cameraInAddress());

@@ -1,7 +1,6 @@
 // What is shown of a line or a zone, and how much of each period was watched.
 import { duration, number } from "../lib/format.js";
-import { cameraWith } from "../lib/state.js";
-import { directionName, sides } from "../shapes/directions.js";
+import { sides } from "../shapes/directions.js";
 
 /**
  * @import {Figure, Period, Series} from "../lib/types.js"
@@ -15,10 +14,9 @@ const negligibleMiss = 30; // seconds, such as a restart takes
  * @param {Series} series
  * @returns {Measure[]}
  */
-export function measuresOf({ kind, camera, shape, directions }) {
+export function measuresOf({ kind, directions }) {
 	if (kind === "line") {
-		const points = cameraWith(camera)?.lines?.find(({ id }) => id === shape)?.points;
-		const columns = sides.map((key) => ({ key, name: directionName({ points, directions }, key), format: number }));
+		const columns = sides.map((key) => ({ key, name: directions?.[key] ?? "", format: number }));
 		return [{ name: "Crossings", columns }];
 	}
 	return [

@@ -5,6 +5,7 @@ import { param } from "../lib/route.js";
 /**
  * @typedef {"hour" | "day" | "week"} Unit
  * @typedef {{by: Unit, from: string, to: string}} Range both of its dates are included
+ * @typedef {{from: string, to: string}} Days
  */
 
 /** @type {Unit[]} */
@@ -12,8 +13,18 @@ export const units = ["hour", "day", "week"];
 
 const usualDays = { hour: 1, day: 14, week: 12 * 7 };
 const dayMilliseconds = 24 * 3600 * 1000;
+const mostDaysByHour = 31; // that a switch to hours keeps
 
-export const today = () => localText(new Date()).slice(0, 10);
+/** @param {Date} time */
+const dayOf = (time) => localText(time).slice(0, 10);
+
+export const today = () => dayOf(new Date());
+
+/** @type {(start: Date, end: Date) => Days} */
+export const daysOf = (start, end) => ({ from: dayOf(start), to: dayOf(new Date(end.getTime() - 1)) });
+
+/** @param {Days} days */
+const lengthOf = ({ from, to }) => (Date.parse(to) - Date.parse(from)) / dayMilliseconds + 1;
 
 /**
  * Counts in UTC, where all days are equally long.
@@ -38,12 +49,32 @@ export function rangeInAddress() {
 }
 
 /**
+ * Returns the dates for the address on a switch to another unit. A smaller one opens the picked bar, as a day into its
+ * hours. Or else the chosen dates stay, if they suit the unit, or at least the last of them. Empty ones are the usual.
+ * @param {Unit} by
+ * @param {Days} [picked] those of the bar that the user has picked
+ * @returns {Days}
+ */
+export function datesOnSwitch(by, picked) {
+	const range = rangeInAddress();
+	if (picked && units.indexOf(by) < units.indexOf(range.by)) {
+		return picked;
+	}
+	const days = lengthOf(range);
+	const suits = { hour: days <= mostDaysByHour, day: days > 1, week: days > 7 };
+	if (isDay(param("from")) && suits[by]) {
+		return { from: range.from, to: range.to };
+	}
+	return { from: "", to: param("to") < today() ? param("to") : "" };
+}
+
+/**
  * Returns the dates of an equally long range just before or after.
  * @param {Range} range
  * @param {-1 | 1} way
  */
 export function neighbour({ from, to }, way) {
-	const days = (Date.parse(to) - Date.parse(from)) / dayMilliseconds + 1;
+	const days = lengthOf({ from, to });
 	return { from: addDays(from, way * days), to: addDays(to, way * days) };
 }
 

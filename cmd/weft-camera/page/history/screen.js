@@ -3,14 +3,18 @@ import { get, poll, query } from "../lib/api.js";
 import { h, ifChanged, listIn, write } from "../lib/dom.js";
 import { messageOf, timeZone } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { emptyNote } from "../lib/layout.js";
+import { emptyNote, noCameras } from "../lib/layout.js";
 import { param } from "../lib/route.js";
-import { watch } from "../lib/state.js";
-import { cameraInAddress, historyControls } from "./controls.js";
-import { rangeInAddress } from "./range.js";
+import { state, watch } from "../lib/state.js";
+import { cameraInAddress, historyControls, isCameraGone } from "./controls.js";
+import { daysOf, rangeInAddress } from "./range.js";
 import { seriesCard } from "./series.js";
 
-/** @import {History} from "../lib/types.js" */
+/**
+ * @import {History} from "../lib/types.js"
+ * @import {Days} from "./range.js"
+ * @import {Item} from "./series.js"
+ */
 
 /** Returns what the address asks for, as the server takes it. */
 function requestInAddress() {
@@ -20,14 +24,23 @@ function requestInAddress() {
 
 /** @param {AbortSignal} signal */
 export function historyScreen(signal) {
-	const controls = historyControls();
+	/** Those of the bar that the user last picked, in any chart. @type {Days | undefined} */
+	let picked;
+	/** @type {(start: Date, end: Date) => void} */
+	function onPick(start, end) {
+		picked = daysOf(start, end);
+	}
+	const controls = historyControls(() => picked);
 	const csv = h("a", { className: "button csv", download: "" }, icon("download"), "CSV");
 	const trouble = h("p", { className: "trouble", role: "status" });
 	const cards = h("div", "all-series");
-	const showCards = listIn(cards, seriesCard);
+	const showCards = listIn(cards, (/** @type {Item} */ item) => seriesCard(item, onPick));
 	const draw = h("a", "button primary", "Draw a line or zone");
 	const empty = emptyNote("Nothing is counted yet", "Draw a line to count who crosses it, or a zone to see how full it gets.", draw);
 	empty.hidden = true;
+	const results = h("div", "stack", trouble, cards, empty);
+	const gone = emptyNote("This camera is gone", "It has been removed, with its history. Choose another one above.");
+	const welcome = noCameras();
 	/** @type {string[]} */
 	let labels = [];
 	let closer = new AbortController();
@@ -50,6 +63,7 @@ export function historyScreen(signal) {
 		closer.abort();
 		closer = new AbortController();
 		const { signal: superseded } = closer;
+		picked = undefined;
 		csv.href = `api/history.csv${query(request)}`;
 		draw.setAttribute("href", request.camera ? query({ view: "shapes", camera: request.camera }) : "?");
 		cards.ariaBusy = "true";
@@ -73,12 +87,17 @@ export function historyScreen(signal) {
 
 	watch(() => {
 		controls.update(labels);
+		const hasCameras = state.cameras.length > 0;
+		welcome.hidden = hasCameras;
+		controls.element.hidden = !hasCameras;
+		gone.hidden = !hasCameras || !isCameraGone();
+		results.hidden = csv.hidden = !hasCameras || isCameraGone();
 		follow(requestInAddress());
 	}, signal);
 	return h(
 		"div",
 		"history",
 		h("header", "heading", h("h1", {}, "History"), csv),
-		h("div", "stack", controls.element, trouble, cards, empty),
+		h("div", "stack", controls.element, results, gone, welcome),
 	);
 }

@@ -16,8 +16,11 @@ import { figureTable } from "./table.js";
  * @typedef {{id: string, series: Series, by: Unit, edges: Date[], label: string}} Item
  */
 
-/** @param {Item} item */
-export function seriesCard(item) {
+/**
+ * @param {Item} item
+ * @param {(start: Date, end: Date) => void} onPick is told of each period that the user chooses
+ */
+export function seriesCard(item, onPick) {
 	const name = h("span");
 	const meaning = h("p", "meaning quiet");
 	const totals = h("dl", "totals");
@@ -25,7 +28,7 @@ export function seriesCard(item) {
 	const when = h("b");
 	const figures = h("span");
 	const eventsLink = h("a", "button plain", "See events");
-	const chart = barChart(describe);
+	const chart = barChart(describe, (index) => onPick(item.edges[index], item.edges[index + 1]));
 	const table = figureTable();
 	let measureIndex = 0;
 	let span = "";
@@ -56,15 +59,8 @@ export function seriesCard(item) {
 		const { series, by, edges, label } = item;
 		const measures = measuresOf(series);
 		const measure = measures[measureIndex];
-		const since = new Date(series.since);
-		const missed = ["partial", "gap"].includes(coverageOf(series.total))
-			? ` Not watched for ${duration(series.total.missed)} of the time shown.`
-			: "";
 		write(name, series.deleted ? `${series.name} (deleted ${date(new Date(series.deleted))})` : series.name);
-		write(
-			meaning,
-			`${cameraWith(series.camera)?.name}. ${series.deleted ? "Counted" : "Counts"} ${label || labelList(series.counted)} since ${date(since)}, ${clock(since)}.${missed}`,
-		);
+		write(meaning, meaningOf(series, label));
 		totals.replaceChildren(...totalsOf(series.total, measures));
 		legend.replaceChildren(...legendOf(series.periods, measure));
 		switches.forEach((choice, index) => {
@@ -94,6 +90,31 @@ export function seriesCard(item) {
 		table.element,
 	);
 	return { element, update };
+}
+
+/**
+ * Says what a series' figures are of, as in "Shop. Counts person since Oct 1, 2025, 2:00 PM."
+ * @param {Series} series
+ * @param {string} label the only one that is shown, or ""
+ */
+function meaningOf(series, label) {
+	const camera = cameraWith(series.camera)?.name;
+	const verb = series.deleted ? "Counted" : "Counts";
+	const since = new Date(series.since);
+	const meaning = `${camera}. ${verb} ${label || contentsOf(series)} since ${date(since)}, ${clock(since)}.`;
+	if (["partial", "gap"].includes(coverageOf(series.total))) {
+		return `${meaning} Not watched for ${duration(series.total.missed)} of the time shown.`;
+	}
+	return meaning;
+}
+
+/**
+ * Names what is in a series' figures. That is more than it counts now, if its classes have changed.
+ * @param {Series} series
+ */
+function contentsOf({ counted, labels }) {
+	const earlier = (labels ?? []).filter((label) => counted?.length && !counted.includes(label));
+	return earlier.length > 0 ? `${labelList(counted)} (earlier also ${labelList(earlier)})` : labelList(counted);
 }
 
 /**
