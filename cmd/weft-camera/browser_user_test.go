@@ -198,6 +198,11 @@ func (v visitor) press(keys string, options ...chromedp.KeyOption) {
 	v.do(chromedp.KeyEvent(keys, options...))
 }
 
+func (v visitor) goBack() {
+	v.Helper()
+	evaluate[bool](v.browser, "history.back(); true")
+}
+
 // tabTo presses Tab until an element has the focus.
 func (v visitor) tabTo(selector string) {
 	v.Helper()

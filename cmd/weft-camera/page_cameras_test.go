@@ -37,7 +37,7 @@ func TestACameraIsTestedTrustedAddedAndChanged(t *testing.T) {
 	}
 	v.click(".adding [type=submit]")
 	v.reads(".camera .title", "<i>Street</i> Live")
-	v.sees(`$("weft-live").dataset.boxes > 0`)
+	v.sees(`$("weft-live")?.dataset.boxes > 0`)
 
 	v.click(".setup")
 	v.click(fieldNamed("fingerprint")) // which takes the trust back
@@ -63,7 +63,7 @@ func TestACameraIsTestedTrustedAddedAndChanged(t *testing.T) {
 	v.click(".camera-settings [type=submit]")
 	v.reads(".camera .address", "rtsp://127.0.0.1")
 	v.click("button.pause")
-	v.sees(`$(".badge").innerText === "Live" && $("weft-live").dataset.at > 0`)
+	v.sees(`$(".badge").innerText === "Live" && $("weft-live")?.dataset.at > 0`)
 }
 
 func TestARefusedLoginIsTriedAgainOnRequest(t *testing.T) {

@@ -36,7 +36,7 @@ func TestEventsAreFilteredByTheAddress(t *testing.T) {
 	v.reads(".results", "No events match")
 	v.sees(`$$(".filters select").map((s) => s.selectedOptions[0].text).join() ===
 		"Yard,Last 7 days,Any kind,car,Anywhere"`)
-	evaluate[bool](v.browser, "history.back(); true")
+	v.goBack()
 	v.finds(".event", 20)
 
 	v.click(".clear")
@@ -79,7 +79,8 @@ func TestNewEventsWaitAndTheirClipsOpenAtTheMoment(t *testing.T) {
 	live.screenshot("held")
 	live.hover("h1", middle)
 	live.sees(`$$(".event").length > 3 && $(".reveal").hidden`)
-	live.sees(`/[1-9]/.test($(".counts .values").innerText) && $(".counts small").innerText.endsWith("since midnight")`)
+	live.sees(`/[1-9]/.test($(".counts .values").innerText)`)
+	live.reads(".counts small", "Since midnight · now counts")
 	live.do(chromedp.Navigate("about:blank"))
 
 	v.screenshot("new-events")

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	showsLiveVideo = `$(".badge")?.innerText === "Live" && $("weft-live").dataset.boxes > 0 && !$(".cover").innerText &&
+	showsLiveVideo = `$(".badge")?.innerText === "Live" && $("weft-live")?.dataset.boxes > 0 && !$(".cover").innerText &&
 		/[1-9]\d* inside/.test($(".counts .zone").innerText) && !$(".camera .trouble").innerText &&
 		!$("#connection").innerText`
 	claimsNothingLive = `!/\blive\b|inside|fps/i.test($(".with-side > div").innerText)`
@@ -72,6 +72,19 @@ func TestAnOpenPageOutlastsAKillAndARestart(t *testing.T) {
 	v.do(chromedp.Navigate(r.url + "/?event=" + crossing.ID))
 	v.reads(".player h2", "Person crossed Door")
 	v.sees(`$(".player video")?.readyState > 1`)
+}
+
+func TestOnlyCamerasNearSightAreStreamed(t *testing.T) {
+	o := optionsFor(t)
+	for i := range 8 {
+		c, _ := rtpCamera(t, fmt.Sprint("Camera ", i))
+		fillFolder(t, o.data, c)
+	}
+	v := onPhone(t, launch(t, o).url)
+	const first, last = `$(".camera:first-child weft-live")`, `$(".camera:last-child weft-live")`
+	v.sees(first + " && !" + last)
+	v.locate(".camera:last-child", middle)
+	v.sees(last + " && !" + first)
 }
 
 func TestAChangedTokenLeadsToSigningInAndBack(t *testing.T) {

@@ -54,6 +54,7 @@ class Live extends HTMLElement {
 	disconnectedCallback() {
 		document.removeEventListener("visibilitychange", this.#connect);
 		this.#connect();
+		this.#setConnected(false); // so that its last frame does not pass for live if it is put back
 	}
 
 	/** Hangs up, and calls again if anyone can see the picture. */

@@ -4,7 +4,7 @@ import { h, ifChanged, listIn, write } from "../lib/dom.js";
 import { clock, labelList, midnight, number, sentence } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { state } from "../lib/state.js";
-import { directionArrow, directionName, sides } from "../shapes/directions.js";
+import { directionArrow, sides } from "../shapes/directions.js";
 import { shapesOf } from "../shapes/geometry.js";
 
 /**
@@ -34,7 +34,7 @@ function countRow({ camera, shape }) {
 	const showCrossings = ifChanged((/** @type {{line: Shape, crossings?: Crossings[string]}} */ { line, crossings }) => {
 		const parts = sides.map((side) => {
 			const total = crossings ? number(crossings[side] ?? 0) : "–";
-			return h("span", side, directionArrow(line.points, side), h("strong", {}, total), ` ${directionName(line, side)}`);
+			return h("span", side, directionArrow(line.points, side), h("strong", {}, total), ` ${line.directions?.[side]}`);
 		});
 		values.replaceChildren(...parts);
 	});
@@ -52,7 +52,8 @@ function countRow({ camera, shape }) {
 			write(meaning, `Not counting. ${sentence(shape.fault)}`);
 		} else if (shape.kind === "line") {
 			const since = new Date(shape.since);
-			write(meaning, `${labels} · ${since > midnight() ? `since ${clock(since)}` : "since midnight"}`);
+			const period = since > midnight() ? `Since ${clock(since)}` : "Since midnight";
+			write(meaning, `${period} · now counts ${labels}`); // its classes may have been others earlier today
 			showCrossings({ line: shape, crossings: today && (today[shape.id] ?? {}) });
 		} else {
 			write(meaning, isLive ? `${labels} · now` : labels);

@@ -3,8 +3,7 @@ import { eventList } from "../events/list.js";
 import { get, poll } from "../lib/api.js";
 import { h, listIn, write } from "../lib/dom.js";
 import { midnight } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
-import { emptyNote } from "../lib/layout.js";
+import { addCameraLink, noCameras } from "../lib/layout.js";
 import { param } from "../lib/route.js";
 import { state, watch } from "../lib/state.js";
 import { cameraCard } from "./card.js";
@@ -18,10 +17,9 @@ export function liveScreen(signal) {
 	const summary = h("span", "summary quiet");
 	const cards = h("div", "cameras");
 	const showCards = listIn(cards, (/** @type {Camera} */ camera) => cameraCard(camera, () => today));
-	const addLink = () => h("a", { className: "button primary add-camera", href: "?view=add" }, icon("add"), "Add camera");
-	const heading = h("header", "heading", h("h1", {}, "Cameras"), summary, addLink());
+	const heading = h("header", "heading", h("h1", {}, "Cameras"), summary, addCameraLink());
 	const columns = h("div", "with-side", h("div", {}, heading, cards), recentEvents(signal));
-	const welcome = emptyNote("No cameras yet", "Add one to watch it here, and to count who comes and goes.", addLink());
+	const welcome = noCameras();
 
 	function show() {
 		const live = state.cameras.filter((camera) => camera.state === "live");
