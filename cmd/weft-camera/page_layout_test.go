@@ -20,6 +20,7 @@ const layoutFaults = `(() => {
 	const faults = [], root = $("dialog[open]") ?? document.body;
 	const name = (element) => element.outerHTML.slice(0, 90);
 	const shown = (selector) => [...root.querySelectorAll(selector)].filter((element) => element.checkVisibility());
+	const layerOf = (element) => element.closest(".floating, .shape-form footer"); // these float over the rest
 	if (document.documentElement.scrollWidth > %d) faults.push("it scrolls sideways");
 	for (const element of shown("h1, h2, p, li, a, button:not(.corner), label, .card")) {
 		const isOutside = element.getBoundingClientRect().right > %[1]d;
@@ -30,7 +31,7 @@ const layoutFaults = `(() => {
 	for (const [index, target] of targets.entries()) {
 		const a = target.getBoundingClientRect();
 		if (Math.min(a.width, a.height) < 43.9) faults.push("too small: " + name(target));
-		for (const other of targets.slice(0, index).filter((other) => !other.matches(".reveal"))) {
+		for (const other of targets.slice(0, index).filter((other) => layerOf(other) === layerOf(target))) {
 			const b = other.getBoundingClientRect();
 			const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
 			const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);

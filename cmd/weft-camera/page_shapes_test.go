@@ -63,6 +63,12 @@ func editLine(v visitor, r running) {
 	if line.Directions.Left != "out" || line.Directions.Right != "in" || line.OneWay != "right" {
 		v.Errorf("after a swap, the line is %+v", line)
 	}
+
+	v.click(".shape-list .open")
+	v.fill(".directions input", "")
+	v.sees(`$(".directions input").placeholder === "up"`)
+	v.saveShape()
+	v.sees(fmt.Sprintf(isAbove, "up (wrong way)"))
 }
 
 func editZone(v visitor, r running) {
@@ -105,8 +111,10 @@ func TestAMaskIsDrawnDeletedAndRestoredByKeyboard(t *testing.T) {
 
 	v.tabTo(".open")
 	v.press(kb.Enter)
-	v.tabTo(".corner")
+	v.sees(`document.activeElement.matches(".corner:first-child")`)
 	v.press(kb.ArrowDown + kb.Escape)
+	v.tabTo(".confirm .agree")
+	v.press(kb.Enter)
 	v.tabTo(".delete")
 	v.press(kb.Enter)
 	v.sees(`document.activeElement.matches(".undo")`)

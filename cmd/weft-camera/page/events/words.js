@@ -1,6 +1,5 @@
 // What events are called.
 import { capitalized, duration } from "../lib/format.js";
-import { directionName } from "../shapes/directions.js";
 
 /** @import {CameraEvent} from "../lib/types.js" */
 
@@ -28,9 +27,10 @@ export function titleOf(event) {
 	const who = capitalized(event.label || "something");
 	const line = event.line || "a line";
 	const zone = event.zone || "a zone";
+	const way = event.direction_name ? ` (${event.direction_name})` : "";
 	switch (event.type) {
 		case "cross":
-			return `${who} crossed ${line}${wayOf(event)}`;
+			return `${who} crossed ${line}${way}`;
 		case "wrong_way":
 			return `${who} crossed ${line} the wrong way`;
 		case "enter":
@@ -42,11 +42,4 @@ export function titleOf(event) {
 		default:
 			return `${who} appeared`;
 	}
-}
-
-/** @param {CameraEvent} event */
-function wayOf({ direction, direction_name, points }) {
-	const isNamed = direction_name && direction_name !== direction;
-	const name = isNamed ? direction_name : direction && points && directionName({ points }, direction);
-	return name ? ` (${name})` : "";
 }

@@ -43,13 +43,24 @@ export function returnTo(address) {
 	}
 }
 
+/**
+ * Returns the link to another screen that a click follows in this tab, if any.
+ * @param {MouseEvent} event
+ */
+export function followedLink(event) {
+	const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+	if (wantsNewTab || event.defaultPrevented || !(event.target instanceof Element)) {
+		return null;
+	}
+	return event.target.closest('a[href^="?"]');
+}
+
 /** Makes links such as href="?view=events" change the screen without loading the page again. */
 export function followLinks() {
 	addEventListener("popstate", announce);
 	addEventListener("click", (event) => {
-		const address = event.target instanceof Element && event.target.closest('a[href^="?"]')?.getAttribute("href");
-		const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-		if (address && !wantsNewTab && !event.defaultPrevented) {
+		const address = followedLink(event)?.getAttribute("href");
+		if (address) {
 			event.preventDefault();
 			go(address);
 		}

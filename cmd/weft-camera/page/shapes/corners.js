@@ -5,6 +5,7 @@ import { clamped, distance, fewestCorners, middleOf, mostCorners, placeFor, star
 /** @import {Kind, Point} from "../lib/types.js" */
 
 const reach = 22; // in pixels, within which a press takes hold of a corner
+const tapSlack = 10; // in pixels, which a finger may move in a tap
 
 /** @type {Record<string, Point | undefined>} */
 const arrowKeys = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -26,9 +27,12 @@ export function cornersField(kind, isNew, onChange) {
 	let chosen = 0;
 	/** While a corner is held, how far it is from the pointer, so that it does not jump. @type {Point | undefined} */
 	let grip;
+	/** Where a finger came down, until it turns out to tap or to scroll. @type {Point | undefined} */
+	let touched;
 
 	const handles = () => [...surface.querySelectorAll("button")];
 	const canAdd = () => !isLine && points.length < mostCorners;
+	const isDrawingLine = () => isLine && points.length < 2;
 	const canRemove = () => points.length > fewestCorners(kind);
 
 	function show() {
@@ -45,6 +49,7 @@ export function cornersField(kind, isNew, onChange) {
 			handle.ariaLabel = `${isLine ? "End" : "Corner"} ${index + 1}: ${Math.round(x)}% across, ${Math.round(y)}% down`;
 			handle.classList.toggle("chosen", index === chosen);
 		});
+		surface.classList.toggle("drawing-line", isDrawingLine());
 		place.hidden = points.length >= fewestCorners(kind);
 		add.hidden = remove.hidden = isLine || !place.hidden;
 		add.disabled = !canAdd();
@@ -113,8 +118,28 @@ export function cornersField(kind, isNew, onChange) {
 	/** @type {(a: Point, b: Point) => number} */
 	const pixelsBetween = (a, b) => distance([0, 0], [(a[0] - b[0]) * surface.clientWidth, (a[1] - b[1]) * surface.clientHeight]);
 
-	// A press takes hold of the nearest corner, or else adds one. A third press starts a new line again.
+	/**
+	 * Adds a corner, and returns whether it could. A third one starts a new line again.
+	 * @param {Point} point
+	 */
+	function addAt(point) {
+		if (isLine && isNew) {
+			const kept = points.length === 1 ? points : [];
+			set([...kept, point], kept.length);
+			return true;
+		}
+		if (canAdd()) {
+			const index = isNew ? points.length : placeFor(points, point);
+			set(points.toSpliced(index, 0, point), index);
+			return true;
+		}
+		return false;
+	}
+
+	// A press takes hold of the nearest corner, or else adds one. A finger may mean to scroll, so it adds one only as
+	// it lifts, unless a line is waiting to be dragged out.
 	surface.onpointerdown = (event) => {
+		touched = undefined;
 		if (!event.isPrimary || event.button !== 0) {
 			return;
 		}
@@ -123,14 +148,14 @@ export function cornersField(kind, isNew, onChange) {
 		const nearest = gaps.indexOf(Math.min(...gaps));
 		if (gaps[nearest] <= reach) {
 			set(points, nearest);
-		} else if (isLine && isNew) {
-			const kept = points.length === 1 ? points : [];
-			set([...kept, point], kept.length);
-		} else if (canAdd()) {
-			const index = isNew ? points.length : placeFor(points, point);
-			set(points.toSpliced(index, 0, point), index);
-		} else {
+		} else if (event.pointerType !== "mouse" && !isDrawingLine()) {
+			touched = point;
 			return;
+		} else {
+			const isAdded = addAt(point);
+			if (!isAdded) {
+				return;
+			}
 		}
 		grip = [points[chosen][0] - point[0], points[chosen][1] - point[1]];
 		surface.setPointerCapture(event.pointerId);
@@ -149,9 +174,18 @@ export function cornersField(kind, isNew, onChange) {
 			set([points[0], point], 1);
 		}
 	};
-	surface.onpointerup = surface.onpointercancel = () => {
+
+	function letGo() {
 		grip = undefined;
+		touched = undefined;
+	}
+	surface.onpointerup = (event) => {
+		if (touched && pixelsBetween(touched, pointOf(event)) <= tapSlack) {
+			addAt(touched);
+		}
+		letGo();
 	};
+	surface.onpointercancel = letGo; // as when the browser starts to scroll
 	surface.onmousedown = (event) => event.preventDefault(); // which would take the focus from the corner
 
 	place.onclick = () => set(startingCorners(kind), 0);
@@ -161,6 +195,7 @@ export function cornersField(kind, isNew, onChange) {
 	return {
 		element: surface,
 		tools: h("div", "row corner-tools", place, add, remove),
+		focus: () => handles()[0]?.focus({ preventScroll: true }),
 		read: () => points,
 		/** @param {Point[]} saved */
 		write(saved) {

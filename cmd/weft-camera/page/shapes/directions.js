@@ -7,8 +7,6 @@ import { icon } from "../lib/icons.js";
 /** @type {Side[]} */
 export const sides = ["left", "right"];
 
-const ways = ["right", "down-right", "down", "down-left", "left", "up-left", "up", "up-right"];
-
 /**
  * Returns the angle of the way across a line to one side, in radians clockwise from rightwards.
  * @param {Point[]} ends
@@ -17,29 +15,29 @@ const ways = ["right", "down-right", "down", "down-left", "left", "up-left", "up
 export const angleTo = ([[x1, y1], [x2, y2]], side) => Math.atan2(y2 - y1, x2 - x1) + (side === "left" ? -Math.PI : Math.PI) / 2;
 
 /**
- * Returns an index into ways. It takes the picture to be 16:9, which is near enough for eight ways.
+ * Returns the name that the server gives a direction whose name is left empty.
  * @param {Point[]} ends
  * @param {Side} side
  */
-function wayTo(ends, side) {
-	const onScreen = ends.map(([x, y]) => [x * 16, y * 9]);
-	return (Math.round(angleTo(onScreen, side) / (Math.PI / 4)) + 8) % 8;
+export function defaultName(ends, side) {
+	const [from, to] = side === "left" ? ends : ends.toReversed();
+	const across = to[0] - from[0];
+	const down = to[1] - from[1];
+	if (Math.abs(across) > Math.abs(down)) {
+		return across > 0 ? "up" : "down";
+	}
+	return down > 0 ? "rightward" : "leftward";
 }
 
 /**
- * Returns the name that the user gave a direction, or else the way that it points.
- * @param {{points?: Point[], directions?: Record<Side, string>}} line
- * @param {Side} side
- */
-export const directionName = ({ points, directions }, side) =>
-	directions?.[side] || (points?.length === 2 ? ways[wayTo(points, side)] : side);
-
-/**
+ * Makes an arrow that points one of eight ways. It takes the picture to be 16:9, which is near enough for that.
  * @param {Point[]} ends
  * @param {Side} side
  */
 export function directionArrow(ends, side) {
+	const onScreen = ends.map(([x, y]) => [x * 16, y * 9]);
+	const eighths = Math.round(angleTo(onScreen, side) / (Math.PI / 4));
 	const arrow = icon("arrow");
-	arrow.style.rotate = `${wayTo(ends, side) * 45}deg`;
+	arrow.style.rotate = `${eighths * 45}deg`;
 	return arrow;
 }

@@ -1,5 +1,6 @@
 // The form for one shape, new or saved. Nothing reaches the server before Save.
 import { onSubmit, outcomeLine, submitButton } from "../lib/actions.js";
+import { confirm } from "../lib/confirm.js";
 import { button, h } from "../lib/dom.js";
 import { textField } from "../lib/fields.js";
 import { track } from "../lib/form.js";
@@ -92,18 +93,44 @@ export function shapeEditor({ shape, camera, labels, onChange, close }) {
 		close();
 	}
 
+	/** Returns whether the editor may close without saving. */
+	async function confirmDiscard() {
+		const text = `What you have changed in this ${kind} is not saved.`;
+		return !fields.hasChanges() || confirm({ title: "Discard your changes?", text, action: "Discard" });
+	}
+
+	async function askToClose() {
+		if (await confirmDiscard()) {
+			close();
+		}
+	}
+
+	/** @param {KeyboardEvent} event */
+	function onKey(event) {
+		if (event.key !== "Escape") {
+			return;
+		}
+		event.preventDefault(); // or it would also dismiss the question
+		const openList = form.querySelector("details[open]");
+		if (openList) {
+			openList.removeAttribute("open");
+			openList.querySelector("summary")?.focus();
+		} else {
+			askToClose();
+		}
+	}
+
 	form.addEventListener("input", changed);
 	onSubmit(form, outcome, save);
 	cancel.onclick = close;
-	form.onkeydown = corners.element.onkeydown = (event) => {
-		if (event.key === "Escape") {
-			close();
-		}
-	};
+	form.onkeydown = corners.element.onkeydown = onKey;
 	return {
 		form,
 		surface: corners.element,
-		focus: () => title.focus({ preventScroll: true }),
+		focus: () => (isNew ? title.focus({ preventScroll: true }) : corners.focus()),
+		hasChanges: fields.hasChanges,
+		confirmDiscard,
+		askToClose,
 		/** @returns {Shape} */
 		draft: () => ({ ...shape, ...fields.values() }),
 	};

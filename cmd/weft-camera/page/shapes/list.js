@@ -4,7 +4,8 @@ import { button, h, listIn, write } from "../lib/dom.js";
 import { capitalized, duration, sentence } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { change } from "../lib/state.js";
-import { directionName, sides } from "./directions.js";
+import { deletedShapes } from "./deleted.js";
+import { sides } from "./directions.js";
 import { mostShapes } from "./geometry.js";
 
 /**
@@ -31,6 +32,8 @@ export function shapeList(cameraID, edit) {
 	const showRows = listIn(list, shapeRow);
 	const full = h("p", "quiet", `A camera can have ${mostShapes} shapes. Delete one to add another.`);
 	const title = h("h2", { tabIndex: -1 }, "Shapes");
+	const focus = () => title.focus({ preventScroll: true });
+	const deleted = deletedShapes(cameraID, focus);
 	const adders = kinds.map((kind) => {
 		const adder = button(`adder ${kind}`, icon(kind), h("span", {}, h("b", {}, `Draw a ${kind}`), h("small", {}, purposes[kind])));
 		adder.onclick = () => edit(kind);
@@ -87,14 +90,15 @@ export function shapeList(cameraID, edit) {
 		}
 		const listed = [...known.values()].filter(({ id }) => present.has(id) || deletedHere.has(id));
 		showRows(listed.map((shape) => ({ ...shape, isDeleted: !present.has(shape.id) })));
+		deleted.update(listed.map(({ id }) => id));
 		full.hidden = shapes.length < mostShapes;
 		for (const adder of adders) {
 			adder.disabled = !full.hidden;
 		}
 	}
 
-	const element = h("section", "card stack", title, list, outcome, h("div", "adders", ...adders), full);
-	return { element, update, focus: () => title.focus({ preventScroll: true }) };
+	const element = h("section", "card stack", title, list, outcome, h("div", "adders", ...adders), full, deleted.element);
+	return { element, update, focus };
 }
 
 /** @param {Shape} shape */
@@ -102,8 +106,8 @@ function describe(shape) {
 	if (shape.fault) {
 		return sentence(shape.fault);
 	}
-	const { kind, one_way, classes, max_dwell, max_inside } = shape;
-	const ways = one_way ? `only ${directionName(shape, one_way)}` : sides.map((side) => directionName(shape, side)).join(" / ");
+	const { kind, directions, one_way, classes, max_dwell, max_inside } = shape;
+	const ways = one_way ? `only ${directions?.[one_way]}` : sides.map((side) => directions?.[side]).join(" / ");
 	const parts = [
 		capitalized(kind),
 		kind === "line" && ways,

@@ -1,6 +1,6 @@
 // Draws shapes over a picture, in the screen's own pixels, so that strokes and names keep their size.
 import { ifChanged, svg } from "../lib/dom.js";
-import { angleTo, directionName, sides } from "./directions.js";
+import { angleTo, defaultName, sides } from "./directions.js";
 import { middleOf } from "./geometry.js";
 
 /**
@@ -67,21 +67,59 @@ function drawShape(drawing, size) {
  * @param {Size} size
  */
 function drawDirection(line, ends, side, size) {
-	const [x, y] = middleOf(ends);
 	const angle = angleTo(ends, side);
-	const d = `M6 0H${arrowLength}m-7 -6l7 6l-7 6`;
-	const transform = `translate(${x} ${y}) rotate(${(angle * 180) / Math.PI})`;
 	const isForbidden = Boolean(line.one_way) && line.one_way !== side;
-	const name = directionName(line, side) + (isForbidden ? " (wrong way)" : "");
-	const reach = arrowLength + 6;
-	const beyondTip = [x + Math.cos(angle) * (reach + (name.length * letterWidth) / 2), y + Math.sin(angle) * (reach + 6)];
+	const way = line.directions?.[side] || defaultName(line.points, side); // only a draft's can be empty
+	const name = isForbidden ? `${way} (wrong way)` : way;
+	const { start, centre } = placeDirection(name, middleOf(ends), angle, size);
+	const d = `M6 0H${arrowLength}m-7 -6l7 6l-7 6`;
+	const transform = `translate(${start.join(" ")}) rotate(${(angle * 180) / Math.PI})`;
 	return svg(
 		"g",
 		{ class: isForbidden ? "direction forbidden" : "direction" },
 		svg("path", { class: "halo", d, transform }),
 		svg("path", { class: "outline", d, transform }),
-		label(name, beyondTip, size),
+		label(name, centre, size),
 	);
+}
+
+/**
+ * Returns the start of a direction's arrow, and the centre of its name, which is beyond the tip. The picture's edge may
+ * push a name back to where it seems to be the other arrow's. Then both step aside along the line, the name further.
+ * @param {string} name
+ * @param {Point} middle of the line, in pixels
+ * @param {number} angle of the arrow
+ * @param {Size} size
+ */
+function placeDirection(name, [x, y], angle, size) {
+	const cos = Math.cos(angle);
+	const sin = Math.sin(angle);
+	const halfWidth = (name.length * letterWidth) / 2;
+	const reach = arrowLength + 6;
+	const wanted = [x + cos * (reach + halfWidth), y + sin * (reach + 6)];
+	const inside = keptInside(name, wanted, size);
+	const pushedBack = (wanted[0] - inside[0]) * cos + (wanted[1] - inside[1]) * sin;
+	if (pushedBack < 4) {
+		return { start: [x, y], centre: inside };
+	}
+	const along = [-sin, cos];
+	const toCentre = (size.width / 2 - x) * along[0] + (size.height / 2 - y) * along[1];
+	const clearance = Math.abs(along[0]) * (halfWidth + 14) + Math.abs(along[1]) * 18;
+	const sign = toCentre < 0 ? -1 : 1;
+	/** @type {(point: Point, pixels: number) => Point} */
+	const aside = (point, pixels) => point.map((value, axis) => value + along[axis] * sign * pixels);
+	return { start: aside([x, y], arrowLength), centre: aside(inside, arrowLength + clearance) };
+}
+
+/**
+ * Returns the nearest centre at which all of a text is on the picture.
+ * @param {string} text
+ * @param {Point} centre in pixels
+ * @param {Size} size
+ */
+function keptInside(text, [x, y], { width, height }) {
+	const margin = Math.min((text.length * letterWidth) / 2 + 6, width / 2);
+	return [Math.min(Math.max(x, margin), width - margin), Math.min(Math.max(y, 12), height - 12)];
 }
 
 /**
@@ -89,7 +127,7 @@ function drawDirection(line, ends, side, size) {
  * @param {Point} centre in pixels
  * @param {Size} size
  */
-function label(text, [x, y], { width, height }) {
-	const margin = Math.min((text.length * letterWidth) / 2 + 6, width / 2);
-	return svg("text", { x: Math.min(Math.max(x, margin), width - margin), y: Math.min(Math.max(y, 12), height - 12) }, text);
+function label(text, centre, size) {
+	const [x, y] = keptInside(text, centre, size);
+	return svg("text", { x, y }, text);
 }

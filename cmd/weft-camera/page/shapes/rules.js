@@ -2,9 +2,9 @@
 import { classesField } from "../lib/classes-field.js";
 import { button, h } from "../lib/dom.js";
 import { numberField, selectField, textField } from "../lib/fields.js";
-import { labelList } from "../lib/format.js";
+import { capitalized, labelList } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { directionArrow, directionName, sides } from "./directions.js";
+import { defaultName, directionArrow, sides } from "./directions.js";
 
 /**
  * @import {Field} from "../lib/fields.js"
@@ -62,13 +62,14 @@ function lineRules(classes) {
 	function follow(points) {
 		const isDrawn = points.length === 2;
 		for (const side of sides) {
-			const way = directionName({ points }, side);
-			const caption = isDrawn ? [directionArrow(points, side), `Going ${way}`] : [side === "left" ? "One way" : "The other"];
+			const undrawn = side === "left" ? "one way" : "the other";
+			const way = isDrawn ? defaultName(points, side) : undrawn;
+			const caption = isDrawn ? [directionArrow(points, side), capitalized(way)] : [capitalized(way)];
 			names[side].element.firstElementChild?.replaceChildren(...caption);
-			names[side].input.placeholder = way;
+			names[side].input.placeholder = isDrawn ? way : "";
 		}
 		/** @type {(side: Side) => [string, string]} */
-		const only = (side) => [side, `Only ${directionName({ points, directions: typed() }, side)}`];
+		const only = (side) => [side, `Only ${names[side].read() || names[side].input.placeholder || "one way"}`];
 		oneWay.offer([["", "Both ways"], ...sides.map(only)]);
 	}
 	follow([]);
@@ -81,7 +82,7 @@ function lineRules(classes) {
 			h("legend", {}, "Names of its directions"),
 			h("div", "directions", names.left.element, names.right.element, swap),
 		),
-		read: () => (names.left.read() || names.right.read() ? typed() : null),
+		read: typed,
 		write(saved) {
 			names.left.write(saved?.left);
 			names.right.write(saved?.right);

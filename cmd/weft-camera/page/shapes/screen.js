@@ -4,7 +4,7 @@ import { livePicture } from "../cameras/picture.js";
 import { load } from "../lib/api.js";
 import { h, write } from "../lib/dom.js";
 import { noSuchCamera, subheading } from "../lib/layout.js";
-import { addressWith, param, replace } from "../lib/route.js";
+import { addressWith, followedLink, go, param, returnTo } from "../lib/route.js";
 import { cameraWith, watch } from "../lib/state.js";
 import { newShape, shapeEditor } from "./editor.js";
 import { shapesOf } from "./geometry.js";
@@ -29,8 +29,8 @@ export function shapesScreen(signal) {
  */
 function workspace(camera, labels, signal) {
 	/** @param {string} shape */
-	const edit = (shape) => replace(addressWith({ shape }));
-	const picture = livePicture(camera);
+	const edit = (shape) => go(addressWith({ shape }));
+	const picture = livePicture(camera, "There is no live picture to draw on.");
 	const list = shapeList(camera.id, edit);
 	const name = h("span");
 	const heading = subheading(name);
@@ -41,6 +41,7 @@ function workspace(camera, labels, signal) {
 	/** @type {ReturnType<typeof shapeEditor> | undefined} */
 	let editor;
 	let edited = "";
+	let isClosing = false; // the address changes a moment later
 
 	function draw() {
 		const draft = editor?.draft();
@@ -51,13 +52,15 @@ function workspace(camera, labels, signal) {
 	/** @param {string} wanted a shape's ID, a kind, or "" for none */
 	function open(wanted) {
 		edited = wanted;
+		isClosing = false;
 		editor?.form.remove();
 		editor?.surface.remove();
 		const kind = kinds.find((each) => each === wanted);
 		const shape = kind ? newShape(kind, camera) : shapesOf(camera).find(({ id }) => id === wanted);
 		function close() {
-			if (!signal.aborted && editor === opened) {
-				edit("");
+			if (!signal.aborted && editor === opened && !isClosing) {
+				isClosing = true;
+				returnTo(addressWith({ shape: "" }));
 			}
 		}
 		const opened = shape && shapeEditor({ shape, camera, labels, onChange: draw, close });
@@ -78,6 +81,37 @@ function workspace(camera, labels, signal) {
 		}
 	};
 
+	/**
+	 * While a shape is edited, the heading's Back closes the editor, and any other link asks before it drops changes.
+	 * @param {MouseEvent} event
+	 */
+	async function onLink(event) {
+		const link = followedLink(event);
+		if (!link || !editor) {
+			return;
+		}
+		event.preventDefault();
+		if (heading.contains(link)) {
+			editor.askToClose();
+		} else if (await editor.confirmDiscard()) {
+			go(link.getAttribute("href") ?? "?");
+		}
+	}
+	addEventListener("click", onLink, { capture: true, signal });
+
+	/** The browser's Back cannot be held up. So if it would drop changes, it is undone while the user is asked. */
+	function followAddress() {
+		if (param("shape") === edited) {
+			return;
+		}
+		if (editor?.hasChanges() && !isClosing) {
+			edit(edited);
+			editor.askToClose();
+		} else {
+			open(param("shape"));
+		}
+	}
+
 	watch(() => {
 		const latest = cameraWith(camera.id);
 		if (!latest) {
@@ -88,9 +122,7 @@ function workspace(camera, labels, signal) {
 		write(name, camera.name);
 		picture.update(camera);
 		list.update(shapesOf(camera));
-		if (param("shape") !== edited) {
-			open(param("shape"));
-		}
+		followAddress();
 		draw();
 	}, signal);
 	return element;
