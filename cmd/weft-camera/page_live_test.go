@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	showsLiveVideo = `$(".badge")?.innerText === "Live" && $("weft-live")?.dataset.boxes > 0 && !$(".cover").innerText &&
-		/[1-9]\d* inside/.test($(".counts .zone").innerText) && !$(".camera .trouble").innerText &&
-		!$("#connection").innerText`
+	showsLiveVideo = `$(".badge")?.innerText === "Live" && $("weft-live")?.dataset.boxes > 0 &&
+		!$(".cover").innerText && /[1-9]\d* inside/.test($(".counts .zone").innerText) &&
+		!$(".camera .trouble").innerText && !$("#connection").innerText`
 	claimsNothingLive = `!/\blive\b|inside|fps/i.test($(".with-side > div").innerText)`
 )
 

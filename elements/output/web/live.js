@@ -23,7 +23,11 @@ style.replaceSync(`
 	:host([data-online="false"]) p { display: grid }`);
 
 class Live extends HTMLElement {
-	#video = Object.assign(document.createElement("video"), { muted: true, playsInline: true, disableRemotePlayback: true });
+	#video = Object.assign(document.createElement("video"), {
+		muted: true,
+		playsInline: true,
+		disableRemotePlayback: true,
+	});
 	#canvas = document.createElement("canvas");
 	#notice = Object.assign(document.createElement("p"), { part: "notice", role: "status" });
 	/** @type {WebSocket | undefined} */

@@ -14,8 +14,9 @@
  */
 
 /**
- * A detection as it is to be drawn, with its places in the page's pixels. It repeats its parent if it is only that one's
- * pose or mask, such as a person who was found again in a person's crop. The parent's box and label then serve for both.
+ * A detection as it is to be drawn, with its places in the page's pixels. It repeats its parent if it is only
+ * that one's pose or mask, such as a person who was found again in a person's crop. The parent's box and label
+ * then serve for both.
  * @typedef {Detection & {color: string, repeatsParent: boolean}} Figure
  */
 

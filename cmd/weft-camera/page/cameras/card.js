@@ -32,7 +32,12 @@ export function cameraCard(camera, today) {
 	const trust = button("trust", "Trust certificate");
 	const pause = button("pause plain");
 	const remedies = h("div", "row", retry, trust);
-	const edit = h("a", { className: "button plain edit", href: query({ view: "shapes", camera: camera.id }) }, icon("zone"), "Shapes");
+	const edit = h(
+		"a",
+		{ className: "button plain edit", href: query({ view: "shapes", camera: camera.id }) },
+		icon("zone"),
+		"Shapes",
+	);
 	const settings = h(
 		"a",
 		{ className: "button plain setup", href: query({ view: "camera", camera: camera.id }) },
@@ -48,7 +53,9 @@ export function cameraCard(camera, today) {
 			await change("PATCH", path, { fingerprint });
 		}
 	});
-	const showPaused = ifChanged((isPaused) => pause.replaceChildren(icon(isPaused ? "play" : "pause"), isPaused ? "Resume" : "Pause"));
+	const showPaused = ifChanged((isPaused) =>
+		pause.replaceChildren(icon(isPaused ? "play" : "pause"), isPaused ? "Resume" : "Pause"),
+	);
 
 	const about = h("div", {}, h("div", "title", name, picture.badge), address);
 	const element = h(
@@ -67,7 +74,10 @@ export function cameraCard(camera, today) {
 		element.ariaLabel = camera.name;
 		write(name, camera.name);
 		write(address, camera.address);
-		write(figures, isLive ? `${camera.rate.toFixed(camera.rate < 5 ? 1 : 0)} fps · ${Math.round(camera.latency_ms)} ms` : "");
+		write(
+			figures,
+			isLive ? `${camera.rate.toFixed(camera.rate < 5 ? 1 : 0)} fps · ${Math.round(camera.latency_ms)} ms` : "",
+		);
 		write(trouble, hasTrouble ? sentence(camera.trouble) : "");
 		write(notice, sentence(camera.notice ?? ""));
 		remedies.hidden = !hasTrouble && !(state.isReachable && camera.state === "offline");

@@ -4,7 +4,9 @@ import { confirm } from "../lib/confirm.js";
 export const confirmTrust = (fingerprint) =>
 	confirm({
 		title: "Trust this certificate?",
-		text: "Most cameras sign their own certificate, so nobody else vouches for it. Only the one with this SHA-256 fingerprint will be accepted:",
+		text:
+			"Most cameras sign their own certificate, so nobody else vouches for it. " +
+			"Only the one with this SHA-256 fingerprint will be accepted:",
 		detail: fingerprint.toUpperCase().match(/../g)?.join(" "),
 		action: "Trust",
 		isHarmless: true,

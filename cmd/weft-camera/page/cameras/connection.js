@@ -12,13 +12,24 @@ export function connectionFields(camera) {
 		? "Parts that may be secret are shown as “…”. To change the address, type all of it."
 		: "An rtsp, http, rtmp or srt address, udp://0.0.0.0:5000 for RTP, or a webcam such as /dev/video0.";
 	const fields = {
-		source: textField("Address", { ...verbatim, required: true, inputMode: "url", placeholder: "rtsp://192.168.1.20/stream", hint }),
+		source: textField("Address", {
+			...verbatim,
+			required: true,
+			inputMode: "url",
+			placeholder: "rtsp://192.168.1.20/stream",
+			hint,
+		}),
 		user: textField("User name", verbatim),
 		password: secretField("Password"),
 		fingerprint: fingerprintField(),
 	};
 	const form = track(fields);
-	form.fill({ source: camera?.address, user: camera?.user, password: camera?.has_password, fingerprint: camera?.fingerprint });
+	form.fill({
+		source: camera?.address,
+		user: camera?.user,
+		password: camera?.has_password,
+		fingerprint: camera?.fingerprint,
+	});
 
 	const test = button("test", "Test");
 	const trust = button("trust", "Trust certificate");

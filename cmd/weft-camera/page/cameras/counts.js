@@ -39,7 +39,9 @@ function countRow({ camera, shape }) {
 		values.replaceChildren(...parts);
 	});
 	const showInside = ifChanged((/** @type {number | string} */ inside) => {
-		values.replaceChildren(typeof inside === "string" ? inside : h("span", {}, h("strong", {}, number(inside)), " inside"));
+		values.replaceChildren(
+			typeof inside === "string" ? inside : h("span", {}, h("strong", {}, number(inside)), " inside"),
+		);
 	});
 
 	/** @param {Count} count */

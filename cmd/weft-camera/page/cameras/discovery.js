@@ -25,7 +25,13 @@ export function discoveryPanel(pick) {
 	const where = track({ address });
 	const outcome = outcomeLine();
 	const devices = h("ul", "devices");
-	const form = h("form", "stack", address.element, h("div", "row", h("button", { type: "submit" }, "Find cameras")), outcome);
+	const form = h(
+		"form",
+		"stack",
+		address.element,
+		h("div", "row", h("button", { type: "submit" }, "Find cameras")),
+		outcome,
+	);
 
 	onSubmit(form, outcome, async () => {
 		devices.replaceChildren();
@@ -36,7 +42,13 @@ export function discoveryPanel(pick) {
 	});
 
 	const about = h("p", "quiet", "Most network cameras can tell their own addresses, by ONVIF.");
-	return h("section", "card stack discovery", h("div", {}, h("h2", {}, "Don't know the address?"), about), form, devices);
+	return h(
+		"section",
+		"card stack discovery",
+		h("div", {}, h("h2", {}, "Don't know the address?"), about),
+		form,
+		devices,
+	);
 }
 
 /**
@@ -50,10 +62,20 @@ function deviceRow(device, login, pick) {
 		const use = button("use", "Use");
 		use.ariaLabel = `Use ${profile}`;
 		use.onclick = () => pick({ ...login, name: device.name ?? "", source });
-		return h("div", "stream", h("span", {}, h("b", {}, profile), h("small", {}, `${encoding} · ${width} × ${height}`)), use);
+		return h(
+			"div",
+			"stream",
+			h("span", {}, h("b", {}, profile), h("small", {}, `${encoding} · ${width} × ${height}`)),
+			use,
+		);
 	});
 	const details = [device.name && device.host, device.hardware].filter(Boolean).join(" · ");
-	const row = h("li", "stack", h("div", {}, h("h3", {}, device.name || device.host), h("small", {}, details)), ...streams);
+	const row = h(
+		"li",
+		"stack",
+		h("div", {}, h("h3", {}, device.name || device.host), h("small", {}, details)),
+		...streams,
+	);
 
 	if (device.needs_login) {
 		row.append(
@@ -83,7 +105,9 @@ function loginForm(device, done) {
 		const login = /** @type {Login} */ (fields.values());
 		const [opened] = await discover({ address: device.service, ...login });
 		if (!opened?.streams?.length) {
-			throw new Error(opened?.trouble || (opened?.needs_login ? "the camera refused this login" : "the camera lists no streams"));
+			throw new Error(
+				opened?.trouble || (opened?.needs_login ? "the camera refused this login" : "the camera lists no streams"),
+			);
 		}
 		done(opened, login);
 	});

@@ -54,7 +54,10 @@ function fieldsFor(camera, settings) {
 			"Sleep saves CPU. With “Always”, results may be 5 s late, and a very short visit may be missed.",
 		),
 		encode: checkField("Encode as H.264", "Its new clips then play in every browser. It costs CPU."),
-		keep_days: numberField("Days to keep its events", { placeholder: `As in Settings: ${usualDays}`, hint: "0 keeps them for ever." }),
+		keep_days: numberField("Days to keep its events", {
+			placeholder: `As in Settings: ${usualDays}`,
+			hint: "0 keeps them for ever.",
+		}),
 		alert_name: textField("Name in alerts", {
 			...verbatim,
 			required: true,
@@ -79,7 +82,8 @@ function cameraForm(camera, settings, signal) {
 	const remove = button("remove danger", "Remove camera");
 
 	/** @type {(title: string, ...parts: {element: HTMLElement}[]) => HTMLElement} */
-	const section = (title, ...parts) => h("section", "card stack", h("h2", {}, title), ...parts.map(({ element }) => element));
+	const section = (title, ...parts) =>
+		h("section", "card stack", h("h2", {}, title), ...parts.map(({ element }) => element));
 	const form = h(
 		"form",
 		"stack camera-settings",
@@ -105,7 +109,8 @@ function cameraForm(camera, settings, signal) {
 		}
 	});
 	onClick(remove, outcome, async () => {
-		const text = "Its shapes, counts, events and clips are deleted too, for good. To keep them, pause the camera instead.";
+		const text =
+			"Its shapes, counts, events and clips are deleted too, for good. To keep them, pause the camera instead.";
 		if (await confirm({ title: `Remove ${camera.name}?`, text, action: "Remove" })) {
 			await change("DELETE", path);
 			leave();

@@ -34,10 +34,23 @@ export function failureNote(event, failure) {
 		network: "The clip could not be loaded. Play tries again.",
 		codec: "This browser cannot play the clip. Download it to watch it in another player.",
 	};
-	const note = h("div", "stack failure", thumbnailOf(event), h("p", { className: "trouble", role: "alert" }, words[failure]));
+	const note = h(
+		"div",
+		"stack failure",
+		thumbnailOf(event),
+		h("p", { className: "trouble", role: "alert" }, words[failure]),
+	);
 	if (failure === "codec") {
 		const link = h("a", { href: query({ view: "camera", camera: event.camera }) }, "the camera's settings");
-		note.append(h("p", "quiet", "Many browsers lack H.265. For new clips that play everywhere, tick “Encode as H.264” in ", link, "."));
+		note.append(
+			h(
+				"p",
+				"quiet",
+				"Many browsers lack H.265. For new clips that play everywhere, tick “Encode as H.264” in ",
+				link,
+				".",
+			),
+		);
 	}
 	return note;
 }

@@ -23,7 +23,9 @@ const ranges = new Map([
 
 /** Returns the address's filters as the server takes them. */
 export function filterInAddress() {
-	const filter = Object.fromEntries(["camera", "type", "label", "shape", "from", "to"].map((name) => [name, param(name)]));
+	const filter = Object.fromEntries(
+		["camera", "type", "label", "shape", "from", "to"].map((name) => [name, param(name)]),
+	);
 	const range = ranges.get(param("range"));
 	if (range) {
 		filter.from = midnight(range.from).toISOString();

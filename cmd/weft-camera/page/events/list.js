@@ -64,7 +64,9 @@ export function eventList({ filter, pageSize, isBeingRead, whenEmpty, signal }) 
 
 	/** Follows the clips that were being recorded when their events dropped off the first page. */
 	async function renewRecordings() {
-		const recording = shown.filter((event) => event.clip_state === "recording" && !newest.some(({ id }) => id === event.id));
+		const recording = shown.filter(
+			(event) => event.clip_state === "recording" && !newest.some(({ id }) => id === event.id),
+		);
 		if (recording.length > 0) {
 			const to = new Date(Date.parse(recording[0].time) + 1).toISOString();
 			renew(await fetchEvents({ from: recording[recording.length - 1].time, to, limit: 1000 }));

@@ -33,7 +33,11 @@ function openPlayer(id, signal) {
 	const close = button("close plain", icon("close"));
 	const stage = h("div");
 	const note = h("p", { className: "note quiet", role: "status" }, "Loading…");
-	const dialog = h("dialog", "player", h("div", "stack", h("header", {}, h("div", {}, title, about), close), stage, note));
+	const dialog = h(
+		"dialog",
+		"player",
+		h("div", "stack", h("header", {}, h("div", {}, title, about), close), stage, note),
+	);
 	dialog.setAttribute("aria-labelledby", title.id);
 	close.ariaLabel = "Close";
 	/** @type {ReturnType<typeof clipView> | undefined} */
@@ -43,7 +47,10 @@ function openPlayer(id, signal) {
 	function show(event) {
 		const time = new Date(event.time);
 		write(title, titleOf(event));
-		write(about, [cameraWith(event.camera)?.name, `${date(time)}, ${clockWithSeconds(time)}`].filter(Boolean).join(" · "));
+		write(
+			about,
+			[cameraWith(event.camera)?.name, `${date(time)}, ${clockWithSeconds(time)}`].filter(Boolean).join(" · "),
+		);
 		write(note, clipStates[event.clip_state].long);
 		if (event.clip && !clip) {
 			clip = clipView(event);

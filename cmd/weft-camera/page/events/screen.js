@@ -15,8 +15,15 @@ export function eventsScreen(signal) {
 		closer.abort();
 		closer = new AbortController();
 		const whenEmpty = Object.values(filter).some(Boolean) ? "No events match these filters." : "No events yet.";
-		results.replaceChildren(eventList({ filter, pageSize: 50, isBeingRead: () => true, whenEmpty, signal: closer.signal }));
+		results.replaceChildren(
+			eventList({ filter, pageSize: 50, isBeingRead: () => true, whenEmpty, signal: closer.signal }),
+		);
 	});
 	watch(() => show(filterInAddress()), signal);
-	return h("div", "medium", h("header", "heading", h("h1", {}, "Events")), h("div", "with-filters", filterPanel(signal), results));
+	return h(
+		"div",
+		"medium",
+		h("header", "heading", h("h1", {}, "Events")),
+		h("div", "with-filters", filterPanel(signal), results),
+	);
 }

@@ -18,8 +18,14 @@ export const clipStates = {
 	ready: { short: "Clip", long: "" },
 	recording: { short: "Still recording", long: "This clip is still being recorded. The rest follows as it comes." },
 	deleted: { short: "Clip deleted to make room", long: "This clip was deleted to make room for newer ones." },
-	unsaved: { short: "Clip could not be saved", long: "This clip could not be saved, because the disk was full or failing." },
-	impossible: { short: "No clip possible", long: "There is no clip, because this camera's video could not be recorded." },
+	unsaved: {
+		short: "Clip could not be saved",
+		long: "This clip could not be saved, because the disk was full or failing.",
+	},
+	impossible: {
+		short: "No clip possible",
+		long: "There is no clip, because this camera's video could not be recorded.",
+	},
 };
 
 /** @param {CameraEvent} event */

@@ -12,6 +12,21 @@ import { timeLabels } from "./range.js";
  */
 
 const widestBar = 36;
+const mostGridSteps = 4;
+const timeUnits = [86400, 3600, 60]; // a day, an hour and a minute
+
+/**
+ * Returns the first of 1, 2, 5, 10, 20, 50 and so on that is at least some value.
+ * @param {number} value
+ */
+function roundedUp(value) {
+	for (let power = 1; ; power *= 10) {
+		const round = [power, 2 * power, 5 * power].find((candidate) => candidate >= value);
+		if (round) {
+			return round;
+		}
+	}
+}
 
 /**
  * Returns round values for the grid lines, from 0 to at least the highest value.
@@ -19,11 +34,14 @@ const widestBar = 36;
  * @param {boolean} isSeconds
  */
 function gridValues(highest, isSeconds) {
-	const unit = (isSeconds && [86400, 3600, 60].find((seconds) => highest > seconds)) || 1;
-	const rough = Math.max(highest / unit / 4, 1);
-	const power = 10 ** Math.floor(Math.log10(rough));
-	const step = unit * power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-	return Array.from({ length: Math.max(Math.ceil(highest / step), 1) + 1 }, (_, index) => index * step);
+	const timeUnit = timeUnits.find((seconds) => highest > seconds) ?? 1;
+	const unit = isSeconds ? timeUnit : 1;
+	const step = unit * roundedUp(highest / unit / mostGridSteps);
+	const values = [0];
+	do {
+		values.push(values.length * step);
+	} while (values[values.length - 1] < highest);
+	return values;
 }
 
 /** @type {(x: number, y: number, width: number, height: number) => string} */
@@ -66,15 +84,22 @@ export function drawBars({ by, edges, periods, measure }, { width, height, fontS
 
 	const gridLines = grid.flatMap((value) => {
 		const y = Math.round(bottom - heightOf(value)) + 0.5;
-		return [svg("path", { class: "grid", d: `M${left} ${y}H${width}` }), svg("text", { class: "value", x: left - 8, y }, format(value))];
+		return [
+			svg("path", { class: "grid", d: `M${left} ${y}H${width}` }),
+			svg("text", { class: "value", x: left - 8, y }, format(value)),
+		];
 	});
 
 	const labelWidth = fontSize * 4.6;
-	const labels = timeLabels(by, edges.slice(0, -1), Math.floor((width - left) / labelWidth)).flatMap(({ index, text }) => {
-		const x = left + (index + 0.5) * slot;
-		const halfWidth = text.length * fontSize * 0.31;
-		return x + halfWidth > width ? [] : [svg("text", { class: "time", x: Math.max(x, halfWidth), y: height - 4 }, text)];
-	});
+	const labels = timeLabels(by, edges.slice(0, -1), Math.floor((width - left) / labelWidth)).flatMap(
+		({ index, text }) => {
+			const x = left + (index + 0.5) * slot;
+			const halfWidth = text.length * fontSize * 0.31;
+			return x + halfWidth > width
+				? []
+				: [svg("text", { class: "time", x: Math.max(x, halfWidth), y: height - 4 }, text)];
+		},
+	);
 
 	const coverage = [band("gap", top, bottom - top), band("whole", bottom + 1, 2), band("partial", bottom + 1, 6)];
 	return { parts: [...gridLines, ...coverage, ...bars, ...labels], left, top, bottom, slot };

@@ -26,7 +26,8 @@ export function barChart(describe, onPick) {
 		}
 		chosen = Math.min(Math.max(index, 0), plot.periods.length - 1);
 		const { left, top, bottom, slot } = layout;
-		for (const [name, value] of Object.entries({ x: left + chosen * slot, y: top, width: Math.max(slot, 1), height: bottom - top })) {
+		const area = { x: left + chosen * slot, y: top, width: Math.max(slot, 1), height: bottom - top };
+		for (const [name, value] of Object.entries(area)) {
 			highlight.setAttribute(name, String(value));
 		}
 		element.ariaValueMax = String(plot.periods.length - 1);
@@ -37,7 +38,8 @@ export function barChart(describe, onPick) {
 	function redraw() {
 		if (plot && element.clientWidth > 0) {
 			const fontSize = Number.parseFloat(getComputedStyle(element).fontSize);
-			const { parts, ...latest } = drawBars(plot, { width: element.clientWidth, height: element.clientHeight, fontSize });
+			const room = { width: element.clientWidth, height: element.clientHeight, fontSize };
+			const { parts, ...latest } = drawBars(plot, room);
 			layout = latest;
 			drawing.replaceChildren(highlight, ...parts);
 		}
@@ -58,9 +60,16 @@ export function barChart(describe, onPick) {
 	};
 	element.onpointerleave = () => pick(clicked ?? chosen);
 	element.onkeydown = (event) => {
-		const index = { ArrowLeft: chosen - 1, ArrowDown: chosen - 1, ArrowRight: chosen + 1, ArrowUp: chosen + 1, Home: 0, End: Infinity }[
-			event.key
-		];
+		/** @type {Record<string, number | undefined>} */
+		const targets = {
+			ArrowLeft: chosen - 1,
+			ArrowDown: chosen - 1,
+			ArrowRight: chosen + 1,
+			ArrowUp: chosen + 1,
+			Home: 0,
+			End: Infinity,
+		};
+		const index = targets[event.key];
 		if (index !== undefined) {
 			event.preventDefault();
 			clicked = undefined;

@@ -10,7 +10,7 @@ import { datesOnSwitch, isDay, neighbour, rangeInAddress, today, units } from ".
 
 /** @import {Choices} from "../lib/fields.js" */
 
-/** Returns the ID of the camera to show, or "all". Unless the address names one, it is the first that counts something. */
+/** Returns the ID of the camera to show, or "all". By default it is the first that counts something. */
 export function cameraInAddress() {
 	if (param("camera")) {
 		return param("camera");
@@ -50,7 +50,9 @@ export function historyControls(picked) {
 		field.input.onchange = () => {
 			if (isDay(from.read()) && isDay(to.read())) {
 				const isInOrder = from.read() <= to.read();
-				replace(addressWith(isInOrder ? { from: from.read(), to: to.read() } : { from: field.read(), to: field.read() }));
+				replace(
+					addressWith(isInOrder ? { from: from.read(), to: to.read() } : { from: field.read(), to: field.read() }),
+				);
 			}
 		};
 		field.input.onblur = showDates;

@@ -53,7 +53,12 @@ export function coverageOf({ watched, missed, left, right, entered }) {
 
 /** @param {Period} period */
 export function coverageNote(period) {
-	const notes = { whole: "", partial: `not watched for ${duration(period.missed)}`, gap: "not watched", none: "no data" };
+	const notes = {
+		whole: "",
+		partial: `not watched for ${duration(period.missed)}`,
+		gap: "not watched",
+		none: "no data",
+	};
 	return notes[coverageOf(period)];
 }
 

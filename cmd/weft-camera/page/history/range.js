@@ -101,14 +101,21 @@ export function timeLabels(by, starts, most) {
 	const spacing = Math.ceil(starts.length / Math.max(most, 1));
 	const all = starts.map((start, index) => ({ start, index }));
 	if (by !== "hour") {
-		return all.filter(({ index }) => index % spacing === 0).map(({ start, index }) => ({ index, text: dayAndMonth(start) }));
+		return all
+			.filter(({ index }) => index % spacing === 0)
+			.map(({ start, index }) => ({ index, text: dayAndMonth(start) }));
 	}
 	const hours = [1, 2, 3, 4, 6, 12, 24].find((step) => step >= spacing) ?? 24;
 	const days = Math.ceil(spacing / 24);
 	const hasManyDays = starts.length > 25;
 	// When the clocks go back, an hour comes twice.
-	const onSteps = all.filter(({ start, index }) => start.getHours() % hours === 0 && start.getHours() !== starts[index - 1]?.getHours());
+	const onSteps = all.filter(
+		({ start, index }) => start.getHours() % hours === 0 && start.getHours() !== starts[index - 1]?.getHours(),
+	);
 	return onSteps
 		.filter((_, place) => place % days === 0)
-		.map(({ start, index }) => ({ index, text: hasManyDays && start.getHours() === 0 ? dayAndMonth(start) : hour(start) }));
+		.map(({ start, index }) => ({
+			index,
+			text: hasManyDays && start.getHours() === 0 ? dayAndMonth(start) : hour(start),
+		}));
 }

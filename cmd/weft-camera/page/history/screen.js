@@ -36,7 +36,11 @@ export function historyScreen(signal) {
 	const cards = h("div", "all-series");
 	const showCards = listIn(cards, (/** @type {Item} */ item) => seriesCard(item, onPick));
 	const draw = h("a", "button primary", "Draw a line or zone");
-	const empty = emptyNote("Nothing is counted yet", "Draw a line to count who crosses it, or a zone to see how full it gets.", draw);
+	const empty = emptyNote(
+		"Nothing is counted yet",
+		"Draw a line to count who crosses it, or a zone to see how full it gets.",
+		draw,
+	);
 	empty.hidden = true;
 	const results = h("div", "stack", trouble, cards, empty);
 	const gone = emptyNote("This camera is gone", "It has been removed, with its history. Choose another one above.");

@@ -11,7 +11,7 @@ import { figureTable } from "./table.js";
 
 /**
  * @import {Period, Series} from "../lib/types.js"
- * @import {Measure} from "./figures.js"
+ * @import {Column, Measure} from "./figures.js"
  * @import {Unit} from "./range.js"
  * @typedef {{id: string, series: Series, by: Unit, edges: Date[], label: string}} Item
  */
@@ -47,11 +47,14 @@ export function seriesCard(item, onPick) {
 		const { series, by, edges, label } = item;
 		const period = series.periods[index];
 		const { columns } = measuresOf(series)[measureIndex];
-		const values = hasFigures(period) ? columns.map((column) => `${column.name}: ${figureText(period, column)}`) : [];
+		const withName = (/** @type {Column} */ column) => `${column.name}: ${figureText(period, column)}`;
+		const values = hasFigures(period) ? columns.map(withName) : [];
 		write(when, periodName(by, edges[index], edges[index + 1]));
 		write(figures, [...values, coverageNote(period)].filter(Boolean).join(" · "));
-		const [from, to] = [edges[index].toISOString(), edges[index + 1].toISOString()];
-		eventsLink.setAttribute("href", query({ view: "events", camera: series.camera, shape: series.shape, label, from, to }));
+		const from = edges[index].toISOString();
+		const to = edges[index + 1].toISOString();
+		const { camera, shape } = series;
+		eventsLink.setAttribute("href", query({ view: "events", camera, shape, label, from, to }));
 		return `${when.textContent}: ${figures.textContent}`;
 	}
 
@@ -59,7 +62,8 @@ export function seriesCard(item, onPick) {
 		const { series, by, edges, label } = item;
 		const measures = measuresOf(series);
 		const measure = measures[measureIndex];
-		write(name, series.deleted ? `${series.name} (deleted ${date(new Date(series.deleted))})` : series.name);
+		const deletion = series.deleted ? ` (deleted ${date(new Date(series.deleted))})` : "";
+		write(name, series.name + deletion);
 		write(meaning, meaningOf(series, label));
 		totals.replaceChildren(...totalsOf(series.total, measures));
 		legend.replaceChildren(...legendOf(series.periods, measure));
@@ -79,12 +83,13 @@ export function seriesCard(item, onPick) {
 		item = latest;
 		show();
 	});
+	const segments = h("div", { className: "segments", role: "group", ariaLabel: "What the chart shows" }, ...switches);
 	const element = h(
 		"article",
 		`card stack series ${item.series.kind}`,
 		h("header", {}, h("h2", {}, icon(item.series.kind), name), meaning),
 		totals,
-		switches.length > 1 && h("div", { className: "segments", role: "group", ariaLabel: "What the chart shows" }, ...switches),
+		switches.length > 1 && segments,
 		h("div", "plot", chart.element, legend),
 		h("div", "readout", h("p", {}, when, figures), eventsLink),
 		table.element,

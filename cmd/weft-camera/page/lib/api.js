@@ -39,7 +39,10 @@ export async function call(method, path, body, seconds = 30) {
 	}
 	if (!response.ok) {
 		const isFromProxy = !response.headers.get("Content-Type")?.startsWith("text/plain");
-		throw new Refusal(isFromProxy ? `the server does not answer (HTTP ${response.status})` : text.trim(), response.status);
+		throw new Refusal(
+			isFromProxy ? `the server does not answer (HTTP ${response.status})` : text.trim(),
+			response.status,
+		);
 	}
 	return text ? JSON.parse(text) : undefined;
 }

@@ -20,7 +20,12 @@ export function classesField(label, labels, otherwise) {
 	const showChosen = () => write(chosen, checks.read().join(", ") || otherwise);
 	checks.element.onchange = showChosen;
 	return {
-		element: h("div", "field classes", h("span", {}, label), h("details", {}, h("summary", {}, chosen), checks.element)),
+		element: h(
+			"div",
+			"field classes",
+			h("span", {}, label),
+			h("details", {}, h("summary", {}, chosen), checks.element),
+		),
 		read: () => orNull(checks.read()),
 		write(values) {
 			checks.write(values);
@@ -37,7 +42,11 @@ export function classesField(label, labels, otherwise) {
 function typedClassesField(label, otherwise) {
 	const text = textField(label, { placeholder: otherwise, hint: "The model's labels, with commas between them." });
 	const typed = () => text.read().split(/\s*,\s*/);
-	return { element: text.element, read: () => orNull(typed().filter(Boolean)), write: (values) => text.write(values?.join(", ")) };
+	return {
+		element: text.element,
+		read: () => orNull(typed().filter(Boolean)),
+		write: (values) => text.write(values?.join(", ")),
+	};
 }
 
 /** @param {string[]} list */

@@ -11,7 +11,14 @@ export function confirm({ title, text, detail, action, isHarmless }) {
 	const dialog = h(
 		"dialog",
 		{ className: "confirm", role: "alertdialog", ariaLabel: title },
-		h("div", "stack", h("h2", {}, title), h("p", {}, text), detail && h("code", {}, detail), h("footer", "row end", no, yes)),
+		h(
+			"div",
+			"stack",
+			h("h2", {}, title),
+			h("p", {}, text),
+			detail && h("code", {}, detail),
+			h("footer", "row end", no, yes),
+		),
 	);
 	no.onclick = () => dialog.close();
 	yes.onclick = () => dialog.close("yes");

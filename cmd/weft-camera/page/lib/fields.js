@@ -15,7 +15,8 @@ export const verbatim = { autocapitalize: "off", spellcheck: false };
  * @param {HTMLElement} control
  * @param {string} [hint]
  */
-const labelled = (label, control, hint) => h("label", "field", h("span", {}, label), control, hint && h("small", {}, hint));
+const labelled = (label, control, hint) =>
+	h("label", "field", h("span", {}, label), control, hint && h("small", {}, hint));
 
 /**
  * @param {string} label
@@ -62,7 +63,8 @@ export function checkField(label, hint) {
 }
 
 /**
- * Is for what the server keeps but never shows. Write whether one is saved; read a new one, "" to forget it, or undefined.
+ * Is for what the server keeps but never shows.
+ * Write whether one is saved; read a new one, "" to forget it, or undefined.
  * @param {string} label
  * @param {InputOptions} options
  */

@@ -23,7 +23,8 @@ export function duration(seconds) {
 	const minutes = Math.round(seconds / 60);
 	const hours = Math.round(seconds / 3600);
 	/** @type {(count: number, unit: string, rest: number, restUnit: string) => string} */
-	const pair = (count, unit, rest, restUnit) => `${Math.floor(count)}\u00a0${unit}${rest ? ` ${rest}\u00a0${restUnit}` : ""}`;
+	const pair = (count, unit, rest, restUnit) =>
+		`${Math.floor(count)}\u00a0${unit}${rest ? ` ${rest}\u00a0${restUnit}` : ""}`;
 	if (whole < 60) {
 		return `${seconds < 10 ? number(Math.round(seconds * 10) / 10) : whole}\u00a0s`;
 	}
@@ -46,7 +47,8 @@ export function midnight(days = 0) {
  * Returns a time as a date or datetime-local input holds it, such as "2027-01-31T14:05".
  * @param {Date} time
  */
-export const localText = (time) => new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+export const localText = (time) =>
+	new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 
 /** @param {Intl.DateTimeFormatOptions} options */
 const formatter = (options) => new Intl.DateTimeFormat([], options).format;

@@ -20,4 +20,8 @@ const paths = {
 
 /** @param {keyof typeof paths} name */
 export const icon = (name) =>
-	svg("svg", { class: `icon icon-${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: paths[name] }));
+	svg(
+		"svg",
+		{ class: `icon icon-${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" },
+		svg("path", { d: paths[name] }),
+	);

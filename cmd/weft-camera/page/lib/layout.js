@@ -22,11 +22,18 @@ export const subheading = (title) =>
  * @param {string} text
  * @param {Child} [action]
  */
-export const emptyNote = (title, text, action) => h("div", "card empty", h("h2", {}, title), h("p", "quiet", text), action);
+export const emptyNote = (title, text, action) =>
+	h("div", "card empty", h("h2", {}, title), h("p", "quiet", text), action);
 
 export const noSuchCamera = () =>
-	emptyNote("This camera is gone", "It has been removed.", h("a", { className: "button", href: "?" }, "Show all cameras"));
+	emptyNote(
+		"This camera is gone",
+		"It has been removed.",
+		h("a", { className: "button", href: "?" }, "Show all cameras"),
+	);
 
-export const addCameraLink = () => h("a", { className: "button primary add-camera", href: "?view=add" }, icon("add"), "Add camera");
+export const addCameraLink = () =>
+	h("a", { className: "button primary add-camera", href: "?view=add" }, icon("add"), "Add camera");
 
-export const noCameras = () => emptyNote("No cameras yet", "Add one to watch it, and to count who comes and goes.", addCameraLink());
+export const noCameras = () =>
+	emptyNote("No cameras yet", "Add one to watch it, and to count who comes and goes.", addCameraLink());

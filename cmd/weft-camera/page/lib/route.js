@@ -9,7 +9,8 @@ export const param = (name) => new URLSearchParams(location.search).get(name) ??
  * Returns the present address with some changes. An empty value removes its name.
  * @param {Record<string, string>} changes
  */
-export const addressWith = (changes) => query({ ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
+export const addressWith = (changes) =>
+	query({ ...Object.fromEntries(new URLSearchParams(location.search)), ...changes });
 
 /** @param {string} address such as "?view=events" */
 const urlOf = (address) => (address === "?" ? location.pathname : address);

@@ -106,8 +106,10 @@
  * @property {boolean} clip_budget_fixed
  * @property {string[] | null} labels the model's
  * @property {string[] | null} default_classes
- * @property {{enabled: boolean, host: string, has_header: boolean, events: string[], snapshot: boolean, cooldown: number}} webhook
- * @property {{enabled: boolean, url: string, user: string, has_password: boolean, prefix: string, events: string[], discovery: boolean}} mqtt
+ * @property {{enabled: boolean, host: string, has_header: boolean, events: string[], snapshot: boolean,
+ *   cooldown: number}} webhook
+ * @property {{enabled: boolean, url: string, user: string, has_password: boolean, prefix: string,
+ *   events: string[], discovery: boolean}} mqtt
  */
 
 /**

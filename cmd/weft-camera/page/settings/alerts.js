@@ -15,7 +15,11 @@ const eventsField = () => checksField("Send when something", [...eventKinds, ["e
 
 /** @param {Settings} settings */
 export function webhookForm(settings) {
-	const url = textField("Address", { ...verbatim, inputMode: "url", hint: "It may hold a secret, so it is not shown again." });
+	const url = textField("Address", {
+		...verbatim,
+		inputMode: "url",
+		hint: "It may hold a secret, so it is not shown again.",
+	});
 	const fields = {
 		enabled: checkField("Send alerts to a webhook"),
 		url,
@@ -29,7 +33,10 @@ export function webhookForm(settings) {
 		url.input.placeholder = webhook.host ? `Saved, at ${webhook.host}` : "https://example.com/hook";
 		return { ...webhook, header: webhook.has_header };
 	}
-	return alertForm({ key: "webhook", title: "Webhook", about: "Each alert is posted as JSON.", fields, valuesOf }, settings);
+	return alertForm(
+		{ key: "webhook", title: "Webhook", about: "Each alert is posted as JSON.", fields, valuesOf },
+		settings,
+	);
 }
 
 /** @param {Settings} settings */
@@ -45,11 +52,19 @@ export function mqttForm(settings) {
 	};
 	/** @param {Settings} latest */
 	const valuesOf = ({ mqtt }) => ({ ...mqtt, password: mqtt.has_password });
-	return alertForm({ key: "mqtt", title: "MQTT", about: "For Home Assistant, Node-RED and the like.", fields, valuesOf }, settings);
+	return alertForm(
+		{ key: "mqtt", title: "MQTT", about: "For Home Assistant, Node-RED and the like.", fields, valuesOf },
+		settings,
+	);
 }
 
 /**
- * @param {{key: string, title: string, about: string, fields: Record<string, Field>, valuesOf: (settings: Settings) => object}} kind
+ * @param {object} kind
+ * @param {string} kind.key in the settings
+ * @param {string} kind.title
+ * @param {string} kind.about
+ * @param {Record<string, Field>} kind.fields
+ * @param {(settings: Settings) => object} kind.valuesOf
  * @param {Settings} settings
  */
 function alertForm({ key, title, about, fields, valuesOf }, settings) {
@@ -70,7 +85,9 @@ function alertForm({ key, title, about, fields, valuesOf }, settings) {
 		outcome.textContent = "Sending…";
 		const changes = tracked.changes();
 		await call("POST", `tests/${key}`, changes);
-		return Object.keys(changes).length > 0 ? "The test was delivered. Save to keep these settings." : "The test was delivered.";
+		return Object.keys(changes).length > 0
+			? "The test was delivered. Save to keep these settings."
+			: "The test was delivered.";
 	});
 	onSubmit(form, outcome, async () => {
 		const submitted = tracked.values();

@@ -20,7 +20,8 @@ export async function confirmKeepDays(before, after) {
  */
 export async function confirmClipBudget(before, after) {
 	const title = `Keep only ${after} of clips?`;
-	const text = "Where a camera has more, its oldest clips are deleted now, and cannot be brought back. Their events stay.";
+	const text =
+		"Where a camera has more, its oldest clips are deleted now, and cannot be brought back. Their events stay.";
 	return !isLowered(bytesOf(before), bytesOf(after)) || confirm({ title, text, action: "Delete and save" });
 }
 

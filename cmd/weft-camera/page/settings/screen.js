@@ -7,6 +7,8 @@ import { storageForm } from "./storage.js";
 /** @param {AbortSignal} signal */
 export function settingsScreen(signal) {
 	const forms = h("div", "stack");
-	load("settings", signal, (settings) => forms.append(storageForm(settings), webhookForm(settings), mqttForm(settings)));
+	load("settings", signal, (settings) =>
+		forms.append(storageForm(settings), webhookForm(settings), mqttForm(settings)),
+	);
 	return h("div", "narrow", h("header", "heading", h("h1", {}, "Settings")), forms);
 }

@@ -37,7 +37,8 @@ export function storageForm(settings) {
 		const saved = await get("settings"); // another browser may have raised a limit since this form was filled
 		const wanted = { ...saved, ...changes };
 		const isAgreed =
-			(await confirmKeepDays(saved.keep_days, wanted.keep_days)) && (await confirmClipBudget(saved.clip_budget, wanted.clip_budget));
+			(await confirmKeepDays(saved.keep_days, wanted.keep_days)) &&
+			(await confirmClipBudget(saved.clip_budget, wanted.clip_budget));
 		if (!isAgreed) {
 			return "";
 		}

@@ -18,7 +18,11 @@ const arrowKeys = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Ar
  */
 export function cornersField(kind, isNew, onChange) {
 	const isLine = kind === "line";
-	const surface = h("div", { className: "surface", role: "group", ariaLabel: "Corners. Arrow keys move one, and Delete removes it." });
+	const surface = h("div", {
+		className: "surface",
+		role: "group",
+		ariaLabel: "Corners. Arrow keys move one, and Delete removes it.",
+	});
 	const place = button("place", "Place it for me");
 	const add = button("add-corner", "Add corner");
 	const remove = button("remove-corner", "Remove corner");
@@ -116,7 +120,8 @@ export function cornersField(kind, isNew, onChange) {
 	}
 
 	/** @type {(a: Point, b: Point) => number} */
-	const pixelsBetween = (a, b) => distance([0, 0], [(a[0] - b[0]) * surface.clientWidth, (a[1] - b[1]) * surface.clientHeight]);
+	const pixelsBetween = (a, b) =>
+		distance([0, 0], [(a[0] - b[0]) * surface.clientWidth, (a[1] - b[1]) * surface.clientHeight]);
 
 	/**
 	 * Adds a corner, and returns whether it could. A third one starts a new line again.

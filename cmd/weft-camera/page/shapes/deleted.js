@@ -15,7 +15,13 @@ export function deletedShapes(cameraID, onRestored) {
 	const list = h("ul");
 	const showRows = listIn(list, deletedRow);
 	const outcome = outcomeLine();
-	const element = h("details", { className: "deleted-shapes", hidden: true }, h("summary", {}, "Deleted"), list, outcome);
+	const element = h(
+		"details",
+		{ className: "deleted-shapes", hidden: true },
+		h("summary", {}, "Deleted"),
+		list,
+		outcome,
+	);
 	/** @type {string[]} */
 	let listedElsewhere = [];
 

@@ -12,7 +12,8 @@ export const sides = ["left", "right"];
  * @param {Point[]} ends
  * @param {Side} side
  */
-export const angleTo = ([[x1, y1], [x2, y2]], side) => Math.atan2(y2 - y1, x2 - x1) + (side === "left" ? -Math.PI : Math.PI) / 2;
+export const angleTo = ([[x1, y1], [x2, y2]], side) =>
+	Math.atan2(y2 - y1, x2 - x1) + (side === "left" ? -Math.PI : Math.PI) / 2;
 
 /**
  * Returns the name that the server gives a direction whose name is left empty.

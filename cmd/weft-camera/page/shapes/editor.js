@@ -14,7 +14,10 @@ import { rulesFor } from "./rules.js";
 
 const hints = {
 	line: { drawing: "Drag across the ground where people pass, or tap each end.", editing: "Drag an end to move it." },
-	zone: { drawing: "Tap each corner in turn, on the ground.", editing: "Drag a corner to move it. Tap the picture to add one." },
+	zone: {
+		drawing: "Tap each corner in turn, on the ground.",
+		editing: "Drag a corner to move it. Tap the picture to add one.",
+	},
 	mask: {
 		drawing: "Tap each corner of what must not be seen. From now on it is black in the picture, clips and alerts.",
 		editing: "Drag a corner to move it. Tap the picture to add one.",
@@ -28,7 +31,9 @@ const hints = {
  * @returns {Shape}
  */
 export function newShape(kind, camera) {
-	const id = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+	const id = Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join(
+		"",
+	);
 	const taken = shapesOf(camera).map(({ name }) => name);
 	let number = 1;
 	while (taken.includes(`${capitalized(kind)} ${number}`)) {
@@ -58,7 +63,12 @@ export function shapeEditor({ shape, camera, labels, onChange, close }) {
 
 	const outcome = outcomeLine();
 	const cancel = button("cancel", "Cancel");
-	const hint = h("p", "quiet", hints[kind][isNew ? "drawing" : "editing"], h("span", "for-keyboard", " Arrow keys move the chosen one."));
+	const hint = h(
+		"p",
+		"quiet",
+		hints[kind][isNew ? "drawing" : "editing"],
+		h("span", "for-keyboard", " Arrow keys move the chosen one."),
+	);
 	const title = h("h2", { tabIndex: -1 }, `${isNew ? "New" : "Edit"} ${kind}`);
 	const form = h(
 		"form",
@@ -80,7 +90,9 @@ export function shapeEditor({ shape, camera, labels, onChange, close }) {
 
 	async function save() {
 		if (corners.read().length < fewestCorners(kind)) {
-			throw new Error(kind === "line" ? "draw the line on the picture first" : "mark at least three corners on the picture first");
+			throw new Error(
+				kind === "line" ? "draw the line on the picture first" : "mark at least three corners on the picture first",
+			);
 		}
 		// A new shape is on the server already if the answer to an earlier Save was lost.
 		const isSaved = !isNew || shapesOf(cameraWith(camera.id) ?? camera).some((other) => other.id === id);

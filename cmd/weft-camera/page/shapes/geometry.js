@@ -28,7 +28,8 @@ export const clamped = (point) => point.map((share) => Number(Math.min(Math.max(
 export const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
 
 /** @param {Point[]} points */
-export const middleOf = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+export const middleOf = (points) =>
+	[0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 /**
  * Returns the index at which a new corner lengthens a polygon's outline least.

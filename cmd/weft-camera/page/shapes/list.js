@@ -16,7 +16,11 @@ import { mostShapes } from "./geometry.js";
 /** @type {Kind[]} */
 export const kinds = ["line", "zone", "mask"];
 
-const purposes = { line: "Counts who crosses, each way", zone: "Counts who is inside, and how long", mask: "Blacks out a private area" };
+const purposes = {
+	line: "Counts who crosses, each way",
+	zone: "Counts who is inside, and how long",
+	mask: "Blacks out a private area",
+};
 
 /**
  * @param {string} cameraID
@@ -35,7 +39,11 @@ export function shapeList(cameraID, edit) {
 	const focus = () => title.focus({ preventScroll: true });
 	const deleted = deletedShapes(cameraID, focus);
 	const adders = kinds.map((kind) => {
-		const adder = button(`adder ${kind}`, icon(kind), h("span", {}, h("b", {}, `Draw a ${kind}`), h("small", {}, purposes[kind])));
+		const adder = button(
+			`adder ${kind}`,
+			icon(kind),
+			h("span", {}, h("b", {}, `Draw a ${kind}`), h("small", {}, purposes[kind])),
+		);
 		adder.onclick = () => edit(kind);
 		return adder;
 	});
@@ -97,7 +105,16 @@ export function shapeList(cameraID, edit) {
 		}
 	}
 
-	const element = h("section", "card stack", title, list, outcome, h("div", "adders", ...adders), full, deleted.element);
+	const element = h(
+		"section",
+		"card stack",
+		title,
+		list,
+		outcome,
+		h("div", "adders", ...adders),
+		full,
+		deleted.element,
+	);
 	return { element, update, focus };
 }
 

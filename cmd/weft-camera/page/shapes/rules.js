@@ -33,7 +33,11 @@ export function rulesFor(shape, camera, labels) {
 	}
 	const fields = {
 		classes,
-		max_dwell: numberField("Longest stay, in seconds", { step: "any", placeholder: "No limit", hint: "A longer one is an event." }),
+		max_dwell: numberField("Longest stay, in seconds", {
+			step: "any",
+			placeholder: "No limit",
+			hint: "A longer one is an event.",
+		}),
 		max_inside: numberField("Most inside at once", { placeholder: "No limit", hint: "Any more is an event." }),
 	};
 	return { fields };
