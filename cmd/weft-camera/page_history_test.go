@@ -62,10 +62,10 @@ func TestTheHistoryShowsCountsAndGapsOnADayOf25Hours(t *testing.T) {
 	v.reads(".line .totals", "in – out –")
 	v.click("button.next")
 	v.reads(".line .totals", "in 282")
-	for unit, period := range map[string]string{".day": "Sun, Oct 26 in: 282", ".week": "Oct 20 – Oct 26 in: 282"} {
-		v.click(unit)
-		v.reads(".line .readout", period)
-	}
+	v.click(".day")
+	v.reads(".line .readout", "Sun, Oct 26 in: 282")
+	v.click(".week")
+	v.reads(".line .readout", "Oct 20 – Oct 26 in: 282")
 	v.choose(fieldNamed("label"), "person")
 	v.sees(`$(".csv").href.includes("label=person") && !$("[aria-busy]")`)
 	v.reads(".line .totals", "in 282 out 94")
