@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // A Store is an open data folder. It is safe for concurrent use.
@@ -69,6 +70,8 @@ func (s *Store) Close() {
 		_ = s.db.Close() // each transaction has been committed
 	}
 	if s.lock != nil {
+		// A process that is being started holds a copy of it for a moment, so to close it is not enough.
+		_ = syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN)
 		_ = s.lock.Close()
 	}
 }
