@@ -1,22 +1,15 @@
 package main
 
 import (
-	"embed"
 	"encoding/json"
 	"net/http"
-	"path"
 	"slices"
 )
-
-//go:embed page
-var page embed.FS
 
 // routes are those of docs/camera-api.md.
 func (a *app) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFileFS(w, r, page, path.Join("page", r.URL.Path))
-	})
+	mux.HandleFunc("GET /", servePage)
 	mux.Handle("GET /live/", &a.view)
 	a.routeCameras(mux)
 	a.routeShapes(mux)

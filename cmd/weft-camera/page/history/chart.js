@@ -15,6 +15,8 @@ export function barChart(describe, onPick) {
 	/** @type {Plot | undefined} */
 	let plot;
 	let layout = { left: 0, top: 0, bottom: 0, slot: 0 };
+	/** It has none until it comes near the window, since the browser lays out no card before that. */
+	let hasSize = false;
 	let chosen = 0;
 	/** The one that was clicked, which is chosen again when the pointer leaves. @type {number | undefined} */
 	let clicked;
@@ -36,7 +38,7 @@ export function barChart(describe, onPick) {
 	}
 
 	function redraw() {
-		if (plot && element.clientWidth > 0) {
+		if (plot && hasSize) {
 			const fontSize = Number.parseFloat(getComputedStyle(element).fontSize);
 			const room = { width: element.clientWidth, height: element.clientHeight, fontSize };
 			const { parts, ...latest } = drawBars(plot, room);
@@ -76,7 +78,10 @@ export function barChart(describe, onPick) {
 			pick(index);
 		}
 	};
-	new ResizeObserver(redraw).observe(element);
+	new ResizeObserver(([{ contentRect }]) => {
+		hasSize = contentRect.width > 0;
+		redraw();
+	}).observe(element);
 
 	/**
 	 * @param {Plot} latest
