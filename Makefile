@@ -66,7 +66,7 @@ $(CACHE)/clips/vtest.mp4:
 
 # Every package runs under the race detector. A few have tests that cannot, and run without it too. Vetting is left to lint.
 test: test-tools model
-	go test -vet=off ./elements/libav ./elements/vision ./cmd/weft-camera
+	go test -vet=off ./cmd/weft-camera ./elements/libav ./elements/vision
 	go test -vet=off -tags purego ./internal/engine/cpu/...
 	go test -vet=off -tags $(OPENCV_TAGS) ./elements/opencv ./examples/opencv
 	$(TEST_ARM64)

@@ -62,37 +62,59 @@ func newSenders(settings store.Settings) (senders []*alertSender) {
 	return senders
 }
 
-func (c *camera) startAlerts() { c.restartAlerts(keepSensors, webhookTitle, mqttTitle) }
+func (c *camera) startAlerts() { c.restartAlerts(noCleanup, webhookTitle, mqttTitle) }
 
 // restartAlerts replaces the senders that have some titles. The new ones take events at once, and send them when
 // the old ones have finished.
-func (c *camera) restartAlerts(how ending, titles ...string) {
-	isKept := func(s *alertSender) bool { return !slices.Contains(titles, s.title) }
-	isReplaced := func(s *alertSender) bool { return !isKept(s) }
-	old := c.currentSenders()
-	added := slices.DeleteFunc(newSenders(c.app.settings()), isKept)
+func (c *camera) restartAlerts(undo cleanup, titles ...string) {
+	var kept, replaced, added []*alertSender
+	for _, s := range c.currentSenders() {
+		if slices.Contains(titles, s.title) {
+			replaced = append(replaced, s)
+		} else {
+			kept = append(kept, s)
+		}
+	}
+	for _, s := range newSenders(c.app.settings()) {
+		if slices.Contains(titles, s.title) {
+			added = append(added, s)
+		}
+	}
 	c.mu.Lock()
-	c.senders = append(slices.DeleteFunc(slices.Clone(old), isReplaced), added...)
+	c.senders = slices.Concat(kept, added)
 	c.mu.Unlock()
-	stopSenders(how, slices.DeleteFunc(slices.Clone(old), isKept))
+	stopSenders(undo, replaced)
 	for _, s := range added {
 		s.start(c)
 	}
 }
 
-// An ending says what becomes of a camera's sensors in Home Assistant, when its alerts stop.
-type ending int
+// A cleanup is what a camera's alerts undo, as they stop, of that which the broker retains.
+type cleanup int32
 
 const (
-	keepSensors ending = iota
+	noCleanup cleanup = iota
+	// withdrawSensors removes them from Home Assistant.
 	withdrawSensors
+	// abandonTopics also empties the zones, whose counts would otherwise say for good that someone is inside.
+	abandonTopics
 )
 
+func cleanupFor(old, changed store.MQTT) cleanup {
+	switch {
+	case !changed.Enabled || changed.URL != old.URL || changed.Prefix != old.Prefix:
+		return abandonTopics
+	case old.Discovery && !changed.Discovery:
+		return withdrawSensors
+	}
+	return noCleanup
+}
+
 // stopSenders delivers what waits, for a few seconds at most.
-func stopSenders(how ending, senders []*alertSender) {
+func stopSenders(undo cleanup, senders []*alertSender) {
 	var stopping sync.WaitGroup
 	for _, s := range senders {
-		s.withdraws.Store(how == withdrawSensors)
+		s.cleanup.Store(int32(undo))
 		stopping.Go(s.stop)
 	}
 	stopping.Wait()

@@ -30,9 +30,9 @@ type alertSender struct {
 	// followsCamera makes the pipeline's source online and offline with the camera, as MQTT's status must be.
 	followsCamera bool
 
-	waiting   chan *buffers.Buffer
-	withdraws atomic.Bool // the camera's sensors, as it stops
-	stop      func()
+	waiting chan *buffers.Buffer
+	cleanup atomic.Int32 // to make as it stops
+	stop    func()
 
 	mu              sync.Mutex
 	pipeline        *pipeline.Pipeline

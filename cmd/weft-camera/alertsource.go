@@ -93,15 +93,17 @@ func (s *alertSource) finish(out pipeline.Output) error {
 			return err
 		}
 	}
-	switch {
-	case !s.sender.wantsCounts:
+	if !s.sender.wantsCounts {
 		return nil
-	case !s.sender.withdraws.Load():
-		return s.follow(out)
 	}
-	// The broker retains the last counts, which must not say for good that someone is inside.
-	if err := s.pushCounts(s.camera.app.countsOf(s.camera.settings(), scene{}), out); err != nil {
-		return err
+	switch cleanup(s.sender.cleanup.Load()) {
+	case noCleanup:
+		return s.follow(out)
+	case abandonTopics:
+		nobodyInside := s.camera.app.countsOf(s.camera.settings(), scene{})
+		if err := s.pushCounts(nobodyInside, out); err != nil {
+			return err
+		}
 	}
 	return s.pushCounts(buffers.Results{}, out)
 }

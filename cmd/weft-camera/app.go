@@ -16,8 +16,6 @@ type app struct {
 	saver   *saver
 	sweeper *sweeper
 	view    output.View
-	// wentLive is woken by each camera that does.
-	wentLive wakeup
 
 	stopChores func()
 
@@ -34,7 +32,7 @@ func openApp(o options) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &app{options: o, store: s, saver: newSaver(s), wentLive: newWakeup(), stopChores: func() {}}
+	a := &app{options: o, store: s, saver: newSaver(s), stopChores: func() {}}
 	a.sweeper = newSweeper(a)
 	if err := a.load(); err != nil {
 		s.Close()
@@ -57,7 +55,7 @@ func (a *app) load() (err error) {
 
 // start runs the saved cameras, and adds those of the command line to them.
 func (a *app) start() error {
-	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.saveLogins)
+	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.notePlaying)
 	for _, c := range a.list() {
 		c.start()
 		c.startAlerts()
@@ -83,7 +81,7 @@ func (a *app) close() {
 		a.isClosed = true
 		a.forEachAtOnce(func(c *camera) {
 			c.stop()
-			stopSenders(keepSensors, c.currentSenders())
+			stopSenders(noCleanup, c.currentSenders())
 		})
 		return nil
 	})

@@ -20,7 +20,7 @@ const (
 	longestDrain = 10 * time.Second
 )
 
-// A camera keeps one pipeline running. Whoever starts, stops or changes it is in [app.change].
+// A camera keeps one pipeline running. Once the app has started, only [app.change] starts, stops or changes it.
 type camera struct {
 	app    *app
 	id     string
@@ -71,7 +71,7 @@ func (c *camera) adopt(changed store.Camera) {
 		c.set(zonesName, "config", shapes)
 	}
 	if old.AlertName != changed.AlertName {
-		c.restartAlerts(withdrawSensors, webhookTitle, mqttTitle)
+		c.restartAlerts(abandonTopics, webhookTitle, mqttTitle)
 	}
 }
 
@@ -91,7 +91,7 @@ func (c *camera) keepRunning(ctx context.Context) {
 	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
 		began := time.Now()
 		err := c.run(ctx, found)
-		for ctx.Err() == nil && found.learnFrom(err) {
+		for ctx.Err() == nil && c.fallBack(&found, err) {
 			c.health.reset(connecting)
 			err = c.run(ctx, found)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"reflect"
 	"slices"
@@ -36,7 +37,7 @@ func (a *app) addTyped(name string, typed connectionChange) error {
 // addFromCommandLine adds a source unless it is there. An argument that was given before undoes nothing that the page
 // has changed since, and one with another login replaces the saved one.
 func (a *app) addFromCommandLine(name string, from source) error {
-	argument := string(from)
+	argument := store.DigestOf(string(from))
 	return a.change(func() error {
 		wasGiven := func(c store.Camera) bool { return c.Argument == argument }
 		if slices.ContainsFunc(a.savedCameras(), wasGiven) {
@@ -49,7 +50,7 @@ func (a *app) addFromCommandLine(name string, from source) error {
 				return unlessDiskFull(a.store.SaveCamera(saved))
 			}
 		}
-		c, err := a.checkNew(name, store.Connection{Source: argument})
+		c, err := a.checkNew(name, store.Connection{Source: string(from)})
 		if err != nil {
 			return err
 		}
@@ -59,17 +60,19 @@ func (a *app) addFromCommandLine(name string, from source) error {
 	})
 }
 
-// withArgument gives a camera the login in an argument that names it, if that has one.
+// withArgument gives a camera the login in an argument that names it, if that has one. A login that was typed into the
+// page, and has worked, stays.
 func withArgument(c store.Camera, from source) store.Camera {
-	c.Argument = string(from)
-	if a, _ := parseAddress(c.Argument); a.login != "" && c.Source != c.Argument {
-		c.Connection = store.Connection{Source: c.Argument, Fingerprint: c.Fingerprint}
+	worksAsTyped := c.Argument == "" && c.HasPlayed
+	if a, _ := parseAddress(string(from)); a.login != "" && c.Source != string(from) && !worksAsTyped {
+		c.Connection = store.Connection{Source: string(from), Fingerprint: c.Fingerprint}
 		c.HasPlayed = false
 	}
+	c.Argument = store.DigestOf(string(from))
 	return c
 }
 
-// unlessDiskFull lets a camera run that cannot be saved. [app.saveLogins] does that once there is room.
+// unlessDiskFull lets a camera run that cannot be saved. [app.notePlaying] does that once there is room.
 func unlessDiskFull(err error) error {
 	if store.IsDiskFull(err) {
 		return nil
@@ -123,15 +126,20 @@ func (a *app) remove(id string) error {
 			return err
 		}
 		c.stop()
-		deleteFiles := func() error { return os.RemoveAll(a.store.CameraFolder(id)) }
+		deleteFiles := func() {
+			if err := os.RemoveAll(a.store.CameraFolder(id)); err != nil {
+				log.Print(err)
+			}
+		}
 		err = makingRoom(func() error { return a.store.RemoveCamera(c.settings()) }, deleteFiles)
 		if err != nil {
 			c.start()
 			return err
 		}
 		a.setList(slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c }))
-		stopSenders(withdrawSensors, c.currentSenders())
-		return deleteFiles()
+		stopSenders(abandonTopics, c.currentSenders())
+		deleteFiles()
+		return nil
 	})
 }
 
@@ -185,7 +193,7 @@ func (a *app) changeCamera(id string, edit func(store.Camera) (store.Camera, err
 			err = save()
 		} else {
 			keep := retentionOf(changed, a.settings())
-			err = makingRoom(save, func() error { return c.deleteFiles(context.Background(), keep) })
+			err = makingRoom(save, func() { c.deleteFiles(keep) })
 			defer a.sweeper.wake()
 		}
 		if err == nil {
@@ -195,21 +203,19 @@ func (a *app) changeCamera(id string, edit func(store.Camera) (store.Camera, err
 	})
 }
 
-// saveLogins saves that a camera has played, so that after a restart a refusal of its password is not taken for final.
-// A camera wakes it by going live.
-func (a *app) saveLogins(ctx context.Context) {
-	const retry = 10 * time.Second
-	for a.wentLive.wait(ctx, retry) {
+// notePlaying saves that a camera has played, so that after a restart a refusal of its password is not taken for final.
+func (a *app) notePlaying(ctx context.Context) {
+	for pause(ctx, time.Second) {
 		for _, c := range a.list() {
 			if !c.settings().HasPlayed && c.health.report().State == live {
 				// If this fails it is tried again, and the saver tells of the disk.
-				_ = a.change(func() error { return a.saveLogin(c) })
+				_ = a.change(func() error { return a.notePlayed(c) })
 			}
 		}
 	}
 }
 
-func (a *app) saveLogin(c *camera) error {
+func (a *app) notePlayed(c *camera) error {
 	if c.health.report().State != live { // a change has come first
 		return nil
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"log"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -20,8 +21,8 @@ import (
 
 // This file has a camera's pipeline. At its longest, that is:
 //
-//	source ! decodebin ! wholeStart ! redact ! x264enc ! decodebin ! videorate ! motiongate
-//	  ! preprocess ! infer ! nms ! track ! zones ! arrivals ! clipsink ! recorder ! websink
+//	source ! decodebin ! wholeStart ! redact ! x264enc ! decodebin ! wholeStart ! videorate
+//	  ! motiongate ! preprocess ! infer ! nms ! track ! zones ! arrivals ! clipsink ! recorder ! websink
 
 // The names of the elements whose properties change while they run.
 const zonesName, clipsName = "zones", "clips"
@@ -60,14 +61,24 @@ type fallbacks struct {
 	forgetsVisits bool
 }
 
-// learnFrom reports whether there is a new fallback for a pipeline's error.
-func (f *fallbacks) learnFrom(err error) bool {
-	before := *f
-	if failure, ok := errors.AsType[*pipeline.Error](err); ok && failure.Element == zonesName {
+// fallBack reports whether there is a new fallback for a pipeline's error.
+func (c *camera) fallBack(f *fallbacks, err error) bool {
+	failure, _ := errors.AsType[*pipeline.Error](err)
+	switch {
+	case !f.encodes && errors.Is(err, output.ErrNotRecordable):
+		f.encodes = true
+	case !f.forgetsVisits && failure != nil && failure.Element == zonesName:
 		f.forgetsVisits = true
+		log.Printf("%s: who is in its zones is forgotten in an outage, for now: %v", c.settings().Name, failure.Err)
+		deleteFile(c.visitsFile()) // which is damaged, or would go stale
+	default:
+		return false
 	}
-	f.encodes = f.encodes || errors.Is(err, output.ErrNotRecordable)
-	return *f != before
+	return true
+}
+
+func (c *camera) visitsFile() string {
+	return filepath.Join(c.app.store.CameraFolder(c.id), "visits.state")
 }
 
 // chain returns the camera's elements.
@@ -81,7 +92,7 @@ func (c *camera) chain(saved store.Camera, found fallbacks) (pipeline.Chain, err
 	needsEncoder := found.encodes || p.encodes || p.masks != "" || !source(saved.Source).isCoded()
 	hasClips := !needsEncoder || hasEncoder()
 	if needsEncoder && hasClips {
-		chain = append(chain, &gst.Filter{Line: encoder}, &libav.DecodeBin{})
+		chain = append(chain, &gst.Filter{Line: encoder}, &libav.DecodeBin{}, &wholeStart{})
 	}
 	if p.maxRate > 0 {
 		chain = append(chain, &core.VideoRate{MaxRate: buffers.Fraction{Num: p.maxRate, Den: 1}})
@@ -94,7 +105,7 @@ func (c *camera) chain(saved store.Camera, found fallbacks) (pipeline.Chain, err
 	}
 	zones := &vision.Zones{Config: c.app.shapesOf(saved)}
 	if !found.forgetsVisits { // so that a car which is parked through a restart or an outage does not enter twice
-		zones.State = filepath.Join(c.app.store.CameraFolder(c.id), "visits.state")
+		zones.State = c.visitsFile()
 	}
 	chain = append(chain,
 		&vision.Preprocess{},

@@ -6,9 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/weft/weft/internal/test/testenv"
 )
@@ -48,8 +48,8 @@ func TestOnAFullDiskCountingGoesOnAndIsSavedLater(t *testing.T) {
 
 	disk := spawnOnFullDisk(t, o)
 	r = disk.running
-	before := crossingsOf(r.camera())
 	disk.awaitFullDisk()
+	before, full := crossingsOf(r.camera()), time.Now()
 	r.await("a few crossings", func() bool { return crossingsOf(r.camera()) > before+2 })
 	r.refused("PATCH", door, object{"name": "gate"}, http.StatusInsufficientStorage, "disk is full")
 	if c := r.camera(); c.State != live || c.Lines[0].Name != "door" {
@@ -62,9 +62,9 @@ func TestOnAFullDiskCountingGoesOnAndIsSavedLater(t *testing.T) {
 		total := r.recently("shape=door").Total
 		return int(total.Left+total.Right) >= crossed
 	})
-	events := get[event](r, "events?limit=1000&type=cross")
-	if !slices.ContainsFunc(events, func(e event) bool { return e.ClipState == clipUnsaved }) {
-		t.Errorf("no event says that its clip is unsaved: %+v", events)
+	events := get[event](r, "events?limit=1000&type=cross&from="+full.Format(time.RFC3339Nano))
+	if first := events[len(events)-1]; !first.Unsaved || first.ClipState == clipDeleted {
+		t.Errorf("the first event on the full disk is %+v", first)
 	}
 	r.change("PATCH", door, object{"name": "gate"})
 }

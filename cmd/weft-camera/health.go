@@ -65,7 +65,6 @@ func (h *health) observe(b *buffers.Buffer, seen scene) {
 		h.interval = 0.1
 		h.latency = time.Since(b.Arrived).Seconds()
 		h.logged = ""
-		h.camera.app.wentLive.wake()
 	}
 	if b.Arrived.After(h.troubled) { // and is not one of the last from before the trouble
 		h.trouble = trouble{}

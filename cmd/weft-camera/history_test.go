@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/buffers"
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
+	"github.com/weft/weft/internal/test/testenv"
 )
 
 // recently is a history of one series.
@@ -167,11 +168,37 @@ func TestADayOf25HoursAddsUpAndShowsItsGap(t *testing.T) {
 	}
 }
 
+// stillStreet is a clip of people who stand still.
+func stillStreet(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "still.mp4")
+	ffmpeg(t, "-i", street(t, "1"), "-vf", "trim=end_frame=1,loop=24:1,setpts=N/12.5/TB", "-g", "12", "-bf", "0", path)
+	return path
+}
+
+func TestThoseWhoStayThroughAnOutageEnterOnce(t *testing.T) {
+	t.Parallel()
+	server := testenv.StartMediaMTX(t, stillStreet(t))
+	o := optionsFor(t, server.URL)
+	r := launch(t, o)
+	id := r.camera().ID
+	r.change("PATCH", "cameras/"+id, object{"sleep": "never", "encode": true, "max_rate": 0})
+	r.draw(id, "zone", "street", wholePicture)
+	r.await("someone inside", func() bool { return r.camera().Counts["street"]["inside"] > 0 })
+	server.Stop()
+	r.awaitState(offline)
+	server.Start()
+	r.awaitState(live)
+	time.Sleep(4 * time.Second) // after which those who are not seen again have left
+	r.stop()
+	if total := launch(t, o).recently("shape=street").Total; total.Stays > total.Entered/4 || total.Missed < 5 {
+		t.Errorf("the zone is %+v", total)
+	}
+}
+
 func TestThoseWhoStayThroughARestartEnterOnce(t *testing.T) {
 	t.Parallel()
-	still := filepath.Join(t.TempDir(), "still.mp4")
-	ffmpeg(t, "-i", street(t, "1"), "-vf", "trim=end_frame=1,loop=24:1,setpts=N/12.5/TB", "-g", "12", "-bf", "0", still)
-	o := optionsFor(t, still)
+	o := optionsFor(t, stillStreet(t))
 	r := launch(t, o)
 	id := r.camera().ID
 	r.change("PATCH", "cameras/"+id, object{"sleep": "never"})

@@ -26,7 +26,6 @@ type recorder struct {
 	picture   *buffers.Buffer
 	clip      string // the latest to have begun
 	clipBegan time.Duration
-	outage    time.Time // when the last was noticed
 
 	unwritten chan frameEvents
 	writing   sync.WaitGroup
@@ -65,8 +64,7 @@ func (r *recorder) Process(b *buffers.Buffer, out pipeline.Output) error {
 	saved := r.camera.settings()
 	position := r.followClip(b)
 	r.counter.countEvents(b)
-	isStale := b.Arrived.Before(r.outage) // as an encoder or a decoder has kept it all through that
-	if !b.Flags.Has(buffers.EventsOnly) && !isStale {
+	if !b.Flags.Has(buffers.EventsOnly) {
 		r.counter.countFrame(b)
 		seen := scene{inside: r.counter.inside, lacksClips: !r.hasClips}
 		if position.File != "" {
@@ -122,7 +120,7 @@ func (r *recorder) eventsOf(b *buffers.Buffer, saved store.Camera, position outp
 		shape, _ := saved.Shape(seen.Zone + seen.Line)
 		e := store.Event{
 			ID: store.NewID(), Camera: saved.ID, Time: b.Arrived, Event: named(seen, shape),
-			Shape: shape.ID, Points: shape.Points, Unsaved: position.Failing,
+			Shape: shape.ID, Points: shape.Points, Unsaved: position.Failing || r.camera.app.saver.isFailing(),
 		}
 		e.Width, e.Height = b.Format.Upright()
 		if position.File != "" {
@@ -160,7 +158,6 @@ func nameShapes(b *buffers.Buffer, saved store.Camera) {
 func (r *recorder) StreamOffline(buffers.Stream, pipeline.Output) error {
 	r.camera.health.goOffline()
 	r.counter.interrupt()
-	r.outage = time.Now()
 	return nil
 }
 

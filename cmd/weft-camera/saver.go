@@ -86,6 +86,12 @@ func (s *saver) noteFileFailure() {
 	s.fileFailed = time.Now()
 }
 
+func (s *saver) isFailing() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err != nil
+}
+
 // until returns the time up to which the stored counts are whole.
 func (s *saver) until() time.Time {
 	s.mu.Lock()

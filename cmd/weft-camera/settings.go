@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"math"
 	"reflect"
 	"regexp"
@@ -130,7 +129,7 @@ func (a *app) patchSettings(ctx context.Context, patch []byte) error {
 		if s.KeepDays == old.KeepDays && s.ClipBytes == old.ClipBytes {
 			err = save()
 		} else {
-			err = makingRoom(save, func() error { return a.deleteFiles(ctx, s) })
+			err = makingRoom(save, func() { a.deleteFiles(s) })
 			defer a.sweeper.wake()
 		}
 		if err == nil {
@@ -141,11 +140,10 @@ func (a *app) patchSettings(ctx context.Context, patch []byte) error {
 }
 
 // deleteFiles deletes those of each camera that some settings would not keep.
-func (a *app) deleteFiles(ctx context.Context, s store.Settings) (err error) {
+func (a *app) deleteFiles(s store.Settings) {
 	for _, c := range a.list() {
-		err = errors.Join(err, c.deleteFiles(ctx, retentionOf(c.settings(), s)))
+		c.deleteFiles(retentionOf(c.settings(), s))
 	}
-	return err
 }
 
 func (c *camera) adoptSettings(old, s store.Settings) {
@@ -154,14 +152,10 @@ func (c *camera) adoptSettings(old, s store.Settings) {
 		c.deleteClips(retentionOf(c.settings(), s))
 	}
 	if !reflect.DeepEqual(s.Webhook, old.Webhook) {
-		c.restartAlerts(keepSensors, webhookTitle)
+		c.restartAlerts(noCleanup, webhookTitle)
 	}
-	if m := s.MQTT; !reflect.DeepEqual(m, old.MQTT) {
-		how := withdrawSensors // which would otherwise be left behind for good
-		if m.Enabled && m.Discovery && m.Prefix == old.MQTT.Prefix && m.URL == old.MQTT.URL {
-			how = keepSensors
-		}
-		c.restartAlerts(how, mqttTitle)
+	if !reflect.DeepEqual(s.MQTT, old.MQTT) {
+		c.restartAlerts(cleanupFor(old.MQTT, s.MQTT), mqttTitle)
 	}
 }
 

@@ -58,9 +58,8 @@ func (a *app) patchShape(camera, id string, patch []byte) error {
 			return errNoShape
 		}
 		patched, err := merge(s.Drawing, patch)
-		s.Drawing = patched
-		s.Name = strings.TrimSpace(s.Name)
-		*s = s.WithDirections()
+		patched.Name = strings.TrimSpace(patched.Name)
+		*s = s.Redrawn(patched)
 		return err
 	})
 }
@@ -117,12 +116,11 @@ func withListed(c store.Camera, kind store.Kind, list []json.RawMessage, earlier
 			earlier = slices.Delete(earlier, at, at+1)
 		}
 		patch, _ := json.Marshal(drawing) // which leaves out what a drawing does not have, and the rules that are unset
-		var err error
-		shape.Drawing, err = merge(shape.Drawing, patch)
+		merged, err := merge(shape.Drawing, patch)
 		if err != nil {
 			return c, err
 		}
-		c = c.WithShape(shape.WithDirections())
+		c = c.WithShape(shape.Redrawn(merged))
 	}
 	return c, nil
 }

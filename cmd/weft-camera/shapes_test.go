@@ -74,7 +74,7 @@ func TestChangesAtOnceUndoNoOther(t *testing.T) {
 	if gate := c.Lines[0]; len(c.Zones) != 0 || gate.ID != "door" || gate.OneWay != "left" || gate.Points[1][0] != 1 {
 		t.Errorf("it is %+v", c)
 	}
-	r.change("PATCH", door, object{"one_way": nil, "points": [][2]float64{{0, 0.5}, {1, 0.6}}, "directions": nil})
+	r.change("PATCH", door, object{"one_way": nil, "points": [][2]float64{{0, 0.5}, {1, 0.6}}})
 	gate := r.camera().Lines[0]
 	if gate.OneWay != "" || gate.Directions.Left != "up" || gate.Directions.Right != "down" {
 		t.Errorf("the line is %+v", gate)

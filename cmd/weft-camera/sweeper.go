@@ -44,6 +44,9 @@ func newSweeper(a *app) *sweeper { return &sweeper{a, newWakeup()} }
 func (s *sweeper) run(ctx context.Context) {
 	for {
 		for _, c := range s.app.list() {
+			if ctx.Err() != nil {
+				return
+			}
 			if err := c.sweep(ctx); err != nil && ctx.Err() == nil {
 				log.Printf("%s: old events cannot be deleted: %v", c.settings().Name, err)
 			}
@@ -55,52 +58,46 @@ func (s *sweeper) run(ctx context.Context) {
 }
 
 // makingRoom saves a change that will delete files. If the disk is too full for that, it deletes them first.
-func makingRoom(save, deleteFiles func() error) error {
+func makingRoom(save func() error, deleteFiles func()) error {
 	err := save()
-	if !store.IsDiskFull(err) {
-		return err
+	if store.IsDiskFull(err) {
+		deleteFiles()
+		err = save()
 	}
-	if err := deleteFiles(); err != nil {
-		return err
-	}
-	return save()
+	return err
 }
 
 func (c *camera) sweep(ctx context.Context) error {
 	keep := retentionOf(c.settings(), c.app.settings())
-	if err := c.deleteFiles(ctx, keep); err != nil {
-		return err
-	}
+	c.deleteFiles(keep)
 	return c.app.store.DeleteEvents(ctx, c.id, keep.oldest)
 }
 
-// deleteFiles deletes the clips and thumbnails that are past a retention. Their events stay.
-func (c *camera) deleteFiles(ctx context.Context, keep retention) error {
+// Only files that the app has named are deleted, so to rename a clip is to keep it.
+var (
+	thumbnailName = regexp.MustCompile(`^[a-z2-7]{12}\.jpg$`)
+	clipName      = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d(-\d+)?\.mp4$`)
+)
+
+// deleteFiles deletes the clips and thumbnails that are past a retention. It goes by the files and not by the events,
+// since a kill can leave a file that has none.
+func (c *camera) deleteFiles(keep retention) {
 	c.deleteClips(keep)
 	if keep.oldest.IsZero() {
-		return nil
+		return
 	}
-	old := store.Filter{Camera: c.id, To: keep.oldest}
-	for ctx.Err() == nil {
-		events, err := c.app.store.Events(old, mostEvents)
-		if err != nil || len(events) == 0 {
-			return err
+	folder := c.app.store.CameraFolder(c.id)
+	for _, thumbnail := range filesIn(folder, thumbnailName) {
+		if thumbnail.ModTime().Before(keep.oldest) {
+			deleteFile(filepath.Join(folder, thumbnail.Name()))
 		}
-		for _, e := range events {
-			deleteFile(c.app.store.ThumbnailFile(e))
-		}
-		old.Before = events[len(events)-1].Cursor
 	}
-	return ctx.Err()
 }
-
-// clipName fits the names that clipsink gives. Only such files are deleted, so to rename a clip is to keep it.
-var clipName = regexp.MustCompile(`^\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d(-\d+)?\.mp4$`)
 
 // deleteClips deletes those that are too old, and then the oldest until the rest are within the budget.
 func (c *camera) deleteClips(keep retention) {
 	folder := c.app.store.ClipFolder(c.id)
-	clips := clipsIn(folder)
+	clips := filesIn(folder, clipName)
 	recording := c.health.report().scene.clip
 	slices.SortFunc(clips, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64 // of this clip and all newer ones
@@ -113,11 +110,11 @@ func (c *camera) deleteClips(keep retention) {
 	}
 }
 
-// clipsIn finds none in a folder that is not there.
-func clipsIn(folder string) (files []fs.FileInfo) {
+// filesIn lists those whose names fit a pattern. A folder that is not there has none.
+func filesIn(folder string, names *regexp.Regexp) (files []fs.FileInfo) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if !clipName.MatchString(entry.Name()) {
+		if !names.MatchString(entry.Name()) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {

@@ -12,6 +12,9 @@ const longestWaitForWhole = 10 * time.Second
 
 // wholeStart is an element that drops damaged frames at the start, and after an outage, until a whole one comes.
 // A stream that is joined between key frames begins with smears. They would give false events, and no clip has them.
+//
+// It also drops the last frames from before an outage, which a decoder or an encoder gives up only when new ones come.
+// They would make the outage look like time that was watched.
 type wholeStart struct {
 	hasBegun     bool
 	firstDropped time.Time
@@ -25,7 +28,7 @@ func (*wholeStart) Rule() pipeline.Rule {
 }
 
 func (w *wholeStart) Process(b *buffers.Buffer, out pipeline.Output) error {
-	if b.Arrived.Before(w.outage) { // the decoder has kept it all through that
+	if b.Arrived.Before(w.outage) {
 		return nil
 	}
 	if !w.hasBegun && b.Flags.Has(buffers.Damaged) {

@@ -12,31 +12,31 @@ import (
 	"github.com/weft/weft/pipeline"
 )
 
-// A thumbnailer keeps the latest picture, as a user's own element would.
-type thumbnailer struct {
+// Thumbnails keeps the latest picture, as a user's own element would.
+type Thumbnails struct {
 	mu     sync.Mutex
 	latest *buffers.Buffer
 }
 
-func (*thumbnailer) Rule() pipeline.Rule {
+func (*Thumbnails) Rule() pipeline.Rule {
 	return pipeline.Rule{
 		Takes: buffers.KnownVideo, Uses: pipeline.NoResults, Holds: 2, Traits: pipeline.Samples | pipeline.HidesNothing,
 	}
 }
 
-func (e *thumbnailer) Process(b *buffers.Buffer, out pipeline.Output) error {
+func (e *Thumbnails) Process(b *buffers.Buffer, out pipeline.Output) error {
 	if b.HasPixels() {
 		e.keep(b.Retain())
 	}
 	return out.Push(b)
 }
 
-func (e *thumbnailer) Close() error {
+func (e *Thumbnails) Close() error {
 	e.keep(nil)
 	return nil
 }
 
-func (e *thumbnailer) keep(b *buffers.Buffer) {
+func (e *Thumbnails) keep(b *buffers.Buffer) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.latest != nil {
@@ -46,7 +46,7 @@ func (e *thumbnailer) keep(b *buffers.Buffer) {
 }
 
 // picture may be called from any goroutine, once a frame has come.
-func (e *thumbnailer) picture() (img image.Image, frame int, err error) {
+func (e *Thumbnails) picture() (img image.Image, frame int, err error) {
 	e.mu.Lock()
 	b := e.latest.Retain()
 	e.mu.Unlock()
@@ -69,7 +69,7 @@ func TestAThumbnailerLetsItSleep(t *testing.T) {
 		"converted":  {scene: quiet, before: chain(&vision.VideoConvert{}, caps(t, "video/x-raw,format=BGR"))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, thumbnails := newShow(t, c.scene), &thumbnailer{}
+			w, thumbnails := newShow(t, c.scene), &Thumbnails{}
 			w.start(c.before, gated(), &vision.Track{}, thumbnails)
 			pictureAt := func(now int) (frame int) {
 				w.sendUpTo(now + 1)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"regexp"
@@ -18,7 +19,7 @@ type Camera struct {
 	Connection
 	// HasPlayed says that the camera has taken its present login.
 	HasPlayed bool `json:"has_played"`
-	// Argument is the source as the command line last gave it, if it did. The page may have changed it since.
+	// Argument is the [DigestOf] the source as the command line last gave it, if it did.
 	Argument string `json:"argument,omitempty"`
 	// Shapes has the deleted ones too.
 	Shapes []Shape `json:"-"`
@@ -74,6 +75,9 @@ var (
 
 // IsID reports whether text can be an id. Those are safe as the names of files.
 func IsID(text string) bool { return idPattern.MatchString(text) }
+
+// DigestOf recognises a source again, without keeping a password that may since have been changed.
+func DigestOf(source string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(source))) }
 
 // NewCamera returns a camera with the default options, and an alert name that none of the others has.
 func NewCamera(name string, others []Camera) Camera {

@@ -69,6 +69,18 @@ func (s Shape) WithDirections() Shape {
 	return s
 }
 
+// Redrawn returns the shape with another drawing. Directions that were named for the way that they went are named
+// anew, unless the drawing renames them.
+func (s Shape) Redrawn(d Drawing) Shape {
+	unnamed := s
+	unnamed.Directions = buffers.Directions{}
+	if d.Directions == s.Directions && s.Directions == unnamed.WithDirections().Directions {
+		d.Directions = buffers.Directions{}
+	}
+	s.Drawing = d
+	return s.WithDirections()
+}
+
 // wayToTheLeft names the way across a line to its left side, as seen from one point towards another.
 func wayToTheLeft(from, to []float64) string {
 	across, down := to[0]-from[0], to[1]-from[1]

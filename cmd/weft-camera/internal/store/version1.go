@@ -77,8 +77,8 @@ func (old version1Camera) convert(others []Camera) Camera {
 	c := NewCamera(old.Name, others)
 	c.ID = old.ID
 	c.Source = old.Source
-	c.Argument = old.Source // as it may have been
-	c.MaxRate = 0           // it has looked at every frame
+	c.Argument = DigestOf(old.Source) // as it may have come from the command line
+	c.MaxRate = 0                     // it has looked at every frame
 	add := func(kind Kind, shapes []version1Shape) {
 		for _, s := range shapes {
 			shape := Shape{ID: NewID(), Kind: kind, Since: time.Now(), Drawing: Drawing{Name: s.Name, Points: s.Points}}
