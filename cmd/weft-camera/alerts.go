@@ -127,31 +127,33 @@ func (c *camera) currentSenders() []*alertSender {
 }
 
 // alert sends a frame's events, with the names that users have given. The picture may be nil.
-func (c *camera) alert(m frameEvents, picture image.Image) {
+func (c *camera) alert(m frameEvents, picture func() image.Image) {
 	saved := c.settings()
 	if saved.Muted {
 		return
 	}
 	for _, s := range c.currentSenders() {
-		b := blankFrame()
-		if s.followsCamera {
-			b.Flags = buffers.EventsOnly // which is no sign that the camera is live
-		}
-		if s.wantsPictures && picture != nil {
-			b = buffers.FromImage(picture)
-			b.Format.PixelAspect = m.picture.Format.UprightPixelAspect()
-		}
+		var events []buffers.Event
 		for _, e := range m.events {
 			if slices.Contains(s.types, e.Type) {
 				shape, _ := saved.Shape(e.Shape)
 				e.Direction = shape.DirectionTo(e.Direction)
-				b.Events = append(b.Events, e.Event)
-				b.Time = e.Time
+				events = append(events, e.Event)
 			}
 		}
-		if len(b.Events) > 0 {
-			s.offer(b)
+		if events == nil {
+			continue
 		}
+		b := blankFrame()
+		if s.followsCamera {
+			b.Flags = buffers.EventsOnly // which is no sign that the camera is live
+		}
+		if s.wantsPictures && picture() != nil {
+			b = buffers.FromImage(picture())
+			b.Format.PixelAspect = m.picture.Format.UprightPixelAspect()
+		}
+		b.Events, b.Time = events, m.events[0].Time
+		s.offer(b)
 	}
 }
 

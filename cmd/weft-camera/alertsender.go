@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log"
 	"log/slog"
 	"sync"
@@ -120,9 +119,4 @@ func (s *alertSender) followCounters() {
 }
 
 // alertCause puts the error of a sink in words for the page.
-func alertCause(err error) string {
-	if failure, ok := errors.AsType[*pipeline.Error](err); ok {
-		err = failure.Err
-	}
-	return withoutAdvice(err.Error())
-}
+func alertCause(err error) string { return withoutAdvice(withoutElement(err).Error()) }

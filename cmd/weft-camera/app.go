@@ -14,7 +14,7 @@ type app struct {
 	labels  []string // the model's, or nil if it has none
 	store   *store.Store
 	saver   *saver
-	sweeper *sweeper
+	sweeper wakeup
 	view    output.View
 
 	stopChores func()
@@ -32,8 +32,7 @@ func openApp(o options) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &app{options: o, store: s, saver: newSaver(s), stopChores: func() {}}
-	a.sweeper = newSweeper(a)
+	a := &app{options: o, store: s, saver: newSaver(s), sweeper: newWakeup(), stopChores: func() {}}
 	if err := a.load(); err != nil {
 		s.Close()
 		return nil, err
@@ -55,7 +54,7 @@ func (a *app) load() (err error) {
 
 // start runs the saved cameras, and adds those of the command line to them.
 func (a *app) start() error {
-	a.stopChores = inBackground(a.saver.run, a.sweeper.run, a.notePlaying)
+	a.stopChores = inBackground(a.saver.run, a.keepSweeping, a.notePlaying)
 	for _, c := range a.list() {
 		c.start()
 		c.startAlerts()

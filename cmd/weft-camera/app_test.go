@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,13 +18,8 @@ import (
 func street(t *testing.T, seconds string) string {
 	t.Helper()
 	clip := filepath.Join(t.TempDir(), "street.mp4")
-	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-v", "error", "-t", seconds,
-		"-i", testenv.Shared(t, "media/video/street-1080p.mp4"),
-		"-vf", "fps=12.5,scale=640:360",
+	ffmpeg(t, "-t", seconds, "-i", testenv.Shared(t, "media/video/street-1080p.mp4"), "-vf", "fps=12.5,scale=640:360",
 		"-c:v", "libx264", "-preset", "ultrafast", "-g", "12", "-x264-params", "repeat-headers=1", clip)
-	if out, err := ffmpeg.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
 	return clip
 }
 

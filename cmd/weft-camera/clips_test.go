@@ -9,7 +9,6 @@ import (
 	"image/png"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,17 +17,7 @@ import (
 	"github.com/weft/weft/cmd/weft-camera/internal/store"
 	"github.com/weft/weft/elements/vision"
 	"github.com/weft/weft/internal/test/mockcamera"
-	"github.com/weft/weft/internal/test/testenv"
 )
-
-func ffmpeg(t *testing.T, arguments ...string) []byte {
-	t.Helper()
-	command := exec.Command(testenv.Tool(t, "ffmpeg"), append([]string{"-v", "error", "-nostdin"}, arguments...)...)
-	command.Stderr = t.Output()
-	out, err := command.Output()
-	must(t, err)
-	return out
-}
 
 // pictureAt stops the camera, so that an event's clip is whole, and returns the frame at its moment.
 func (r running) pictureAt(t *testing.T, e event) image.Image {

@@ -105,19 +105,27 @@ func (a *app) clipFile(e store.Event) (path string, exists bool) {
 func (a *app) serveEventFile(w http.ResponseWriter, r *http.Request) {
 	e, err := a.store.Event(r.PathValue("id"))
 	zone, zoneErr := parseZone(r.FormValue("tz"))
-	clip, _ := a.clipFile(e)
 	switch part := r.PathValue("part"); {
 	case err != nil || zoneErr != nil:
 		writeError(w, cmp.Or(err, zoneErr))
 	case part == "thumbnail":
 		http.ServeFile(w, r, a.store.ThumbnailFile(e))
-	case part == "clip" && clip != "":
-		nameDownload(w, "inline", a.nameOf(e.Camera)+" "+e.Time.In(zone).Format("2006-01-02 15-04-05")+".mp4")
-		w.Header().Set("Cache-Control", "no-cache") // it may still grow
-		http.ServeFile(w, r, clip)
+	case part == "clip":
+		a.serveClip(w, r, e, zone)
 	default:
 		http.NotFound(w, r)
 	}
+}
+
+func (a *app) serveClip(w http.ResponseWriter, r *http.Request, e store.Event, zone *time.Location) {
+	clip, _ := a.clipFile(e)
+	if clip == "" {
+		http.NotFound(w, r)
+		return
+	}
+	nameDownload(w, "inline", a.nameOf(e.Camera)+" "+e.Time.In(zone).Format("2006-01-02 15-04-05")+".mp4")
+	w.Header().Set("Cache-Control", "no-cache") // it may still grow
+	http.ServeFile(w, r, clip)
 }
 
 // nameOf returns a camera's name, for a download.

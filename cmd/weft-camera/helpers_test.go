@@ -103,6 +103,15 @@ func must(t testing.TB, err error) {
 	}
 }
 
+func ffmpeg(t *testing.T, arguments ...string) []byte {
+	t.Helper()
+	command := exec.Command(testenv.Tool(t, "ffmpeg"), append([]string{"-v", "error", "-nostdin"}, arguments...)...)
+	command.Stderr = t.Output()
+	out, err := command.Output()
+	must(t, err)
+	return out
+}
+
 // An object is some JSON.
 type object = map[string]any
 

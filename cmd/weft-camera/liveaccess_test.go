@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -53,11 +52,8 @@ func (fixedBox) Process(b *buffers.Buffer, out pipeline.Output) error {
 func viewOfCars(t *testing.T) *output.View {
 	t.Helper()
 	clip := filepath.Join(t.TempDir(), "cars.mp4")
-	ffmpeg := exec.Command(testenv.Tool(t, "ffmpeg"), "-v", "error", "-stream_loop", "5",
-		"-i", testenv.Shared(t, "media/video/car-detection.mp4"), "-an", "-c", "copy", clip)
-	if out, err := ffmpeg.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	cars := testenv.Shared(t, "media/video/car-detection.mp4")
+	ffmpeg(t, "-stream_loop", "5", "-i", cars, "-an", "-c", "copy", clip)
 	view := &output.View{}
 	p, err := pipeline.New([]pipeline.Element{
 		&core.FileSrc{Location: clip}, &libav.DecodeBin{}, &fixedBox{}, &output.WebSink{View: view},

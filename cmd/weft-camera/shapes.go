@@ -82,8 +82,8 @@ func (a *app) restoreShape(camera, id string) error {
 
 // shapeLists are all of a camera's zones and lines.
 type shapeLists struct {
-	Zones []json.RawMessage `json:"zones"`
-	Lines []json.RawMessage `json:"lines"`
+	Zones []store.Drawing `json:"zones"`
+	Lines []store.Drawing `json:"lines"`
 }
 
 // replaceShapes deletes the zones and lines that are not listed. One whose name stays keeps its history, and each rule
@@ -104,18 +104,14 @@ func (a *app) replaceShapes(camera string, lists shapeLists) error {
 }
 
 // withListed adds shapes of one kind to a camera. Each takes the place of the earlier one that has its name.
-func withListed(c store.Camera, kind store.Kind, list []json.RawMessage, earlier []store.Shape) (store.Camera, error) {
-	for _, text := range list {
-		var drawing store.Drawing
-		if err := json.Unmarshal(text, &drawing); err != nil {
-			return c, explainJSON(err)
-		}
+func withListed(c store.Camera, kind store.Kind, list []store.Drawing, earlier []store.Shape) (store.Camera, error) {
+	for _, drawing := range list {
 		shape := store.Shape{ID: store.NewID(), Kind: kind, Since: time.Now()}
 		if at := slices.IndexFunc(earlier, func(s store.Shape) bool { return s.Name == drawing.Name }); at >= 0 {
 			shape = earlier[at]
 			earlier = slices.Delete(earlier, at, at+1)
 		}
-		patch, _ := json.Marshal(drawing) // which leaves out what a drawing does not have, and the rules that are unset
+		patch, _ := json.Marshal(drawing) // which leaves out the rules that are unset
 		merged, err := merge(shape.Drawing, patch)
 		if err != nil {
 			return c, err

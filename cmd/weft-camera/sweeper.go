@@ -32,18 +32,11 @@ func retentionOf(c store.Camera, settings store.Settings) retention {
 	return r
 }
 
-// A sweeper deletes what is past each camera's retention: at the start, every hour, and when it is woken.
+// keepSweeping deletes what is past each camera's retention: at the start, every hour, and when a.sweeper is woken.
 // While a clip is being written, the element clipsink keeps to the budget itself.
-type sweeper struct {
-	app *app
-	wakeup
-}
-
-func newSweeper(a *app) *sweeper { return &sweeper{a, newWakeup()} }
-
-func (s *sweeper) run(ctx context.Context) {
+func (a *app) keepSweeping(ctx context.Context) {
 	for {
-		for _, c := range s.app.list() {
+		for _, c := range a.list() {
 			if ctx.Err() != nil {
 				return
 			}
@@ -51,7 +44,7 @@ func (s *sweeper) run(ctx context.Context) {
 				log.Printf("%s: old events cannot be deleted: %v", c.settings().Name, err)
 			}
 		}
-		if !s.wait(ctx, time.Hour) {
+		if !a.sweeper.wait(ctx, time.Hour) {
 			return
 		}
 	}

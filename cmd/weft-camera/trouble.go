@@ -22,15 +22,20 @@ type trouble struct {
 
 // troubleOf takes the error of a pipeline, and the name of its source.
 func troubleOf(err error, source string) trouble {
-	if failure, ok := errors.AsType[*pipeline.Error](err); ok {
-		err = failure.Err
-	}
-	t := trouble{Trouble: causeIn(err.Error(), source)}
+	t := trouble{Trouble: causeIn(withoutElement(err).Error(), source)}
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		t.Certificate = fmt.Sprintf("%x", sha256.Sum256(untrusted.UnverifiedCertificates[0].Raw))
 		t.Trouble = "its certificate is not trusted. Most cameras sign their own, which you can choose to trust"
 	}
 	return t
+}
+
+// withoutElement returns what went wrong in a pipeline, and not in which of its elements.
+func withoutElement(err error) error {
+	if failure, ok := errors.AsType[*pipeline.Error](err); ok {
+		return failure.Err
+	}
+	return err
 }
 
 var (

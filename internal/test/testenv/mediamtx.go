@@ -2,12 +2,6 @@ package testenv
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -59,32 +53,12 @@ func StartMediaMTX(t testing.TB, clip string) *MediaMTX {
 	m.SecureURL = fmt.Sprintf("rtsps://127.0.0.1:%d/camera", rtsps)
 	m.RTMPURL = fmt.Sprintf("rtmp://127.0.0.1:%d/camera", rtmp)
 	m.SRTURL = fmt.Sprintf("srt://127.0.0.1:%d?streamid=read:camera", srt)
-	m.write("mediamtx.yml", fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1, rtsps, srtp, srtp+1, rtmp, srt))
-	m.writeCertificate()
+	config := fmt.Appendf(nil, mediaMTXConfig, rtsp, rtp, rtp+1, rtsps, srtp, srtp+1, rtmp, srt)
+	writeFile(t, m.folder, "mediamtx.yml", config)
+	m.Fingerprint = writeCertificate(t, m.folder)
 	t.Cleanup(m.Stop)
 	m.Start()
 	return m
-}
-
-func (m *MediaMTX) write(name string, contents []byte) {
-	m.t.Helper()
-	if err := os.WriteFile(filepath.Join(m.folder, name), contents, 0o666); err != nil {
-		m.t.Fatal(err)
-	}
-}
-
-func (m *MediaMTX) writeCertificate() {
-	m.t.Helper()
-	public, private, _ := ed25519.GenerateKey(nil)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
-	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	if err := errors.Join(certificateErr, keyErr); err != nil {
-		m.t.Fatal(err)
-	}
-	m.Fingerprint = fmt.Sprintf("%x", sha256.Sum256(certificate))
-	m.write("certificate.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
-	m.write("key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 }
 
 // Start brings a stopped server back at the same URL, and returns once the clip can be played.

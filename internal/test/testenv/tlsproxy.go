@@ -1,20 +1,9 @@
 package testenv
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"errors"
 	"fmt"
-	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
-	"time"
 )
 
 // nginxConfig runs one process that writes only in its own folder. The location block is what users need.
@@ -52,37 +41,8 @@ func StartTLSProxy(t testing.TB, backend string) (url string) {
 	t.Helper()
 	path := Tool(t, "nginx")
 	address, folder := fmt.Sprint("127.0.0.1:", FreePort(t)), t.TempDir()
-	writeBrowserCertificate(t, folder)
+	writeCertificate(t, folder)
 	writeFile(t, folder, "nginx.conf", fmt.Appendf(nil, nginxConfig, address, backend))
 	startListener(t, exec.Command(path, "-p", folder, "-c", "nginx.conf", "-e", "stderr"), address)
 	return "https://" + address
-}
-
-// writeBrowserCertificate writes certificate.pem and key.pem. Browsers take ECDSA, but not Ed25519.
-func writeBrowserCertificate(t testing.TB, folder string) {
-	t.Helper()
-	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "Weft's tests"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().Add(time.Hour),
-	}
-	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
-	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
-	if err := errors.Join(certificateErr, keyErr); err != nil {
-		t.Fatal(err)
-	}
-	writeFile(t, folder, "certificate.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
-	writeFile(t, folder, "key.pem", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
-}
-
-func writeFile(t testing.TB, folder, name string, contents []byte) {
-	t.Helper()
-	if err := os.WriteFile(filepath.Join(folder, name), contents, 0o600); err != nil {
-		t.Fatal(err)
-	}
 }
