@@ -54,6 +54,7 @@ func (a *app) load() (err error) {
 
 // start runs the saved cameras, and adds those of the command line to them.
 func (a *app) start() error {
+	a.finishRemovals()
 	a.stopChores = inBackground(a.saver.run, a.keepSweeping, a.notePlaying)
 	for _, c := range a.list() {
 		c.start()

@@ -121,6 +121,9 @@ func (c *camera) run(ctx context.Context, found fallbacks) error {
 		return err
 	}
 	err = runUntil(ctx, p)
+	if isOfZones(err) {
+		deleteFile(c.visitsFile()) // which is damaged, or could not be brought up to date
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pipeline = nil

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -116,31 +114,6 @@ func (a *app) add(saved store.Camera) {
 	a.setList(append(slices.Clip(a.list()), c))
 	c.start()
 	c.startAlerts()
-}
-
-// remove also deletes the camera's events, counts and clips.
-func (a *app) remove(id string) error {
-	return a.change(func() error {
-		c, err := a.find(id)
-		if err != nil {
-			return err
-		}
-		c.stop()
-		deleteFiles := func() {
-			if err := os.RemoveAll(a.store.CameraFolder(id)); err != nil {
-				log.Print(err)
-			}
-		}
-		err = makingRoom(func() error { return a.store.RemoveCamera(c.settings()) }, deleteFiles)
-		if err != nil {
-			c.start()
-			return err
-		}
-		a.setList(slices.DeleteFunc(slices.Clone(a.list()), func(other *camera) bool { return other == c }))
-		stopSenders(abandonTopics, c.currentSenders())
-		deleteFiles()
-		return nil
-	})
 }
 
 // retry connects again now, even with a password that was refused. It leaves a camera that is live alone.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -246,5 +247,18 @@ func TestATrialSaysAtOnceWhyItFails(t *testing.T) {
 	tried := ask[trialResult](launch(t, optionsFor(t)), "POST", "tests/camera", object{"source": "rtsp://" + nobody})
 	if tried.Trouble != nobody+": connection refused" {
 		t.Errorf("it says %q", tried.Trouble)
+	}
+}
+
+func TestARemovalThatAKillHasCutShortIsFinished(t *testing.T) {
+	t.Parallel()
+	o := optionsFor(t)
+	marked := filepath.Join(o.data, "cameras", "a"+removedSuffix, "clips", "clip.mp4")
+	unknown := filepath.Join(o.data, "cameras", "b", "clips", "clip.mp4") // as after a database has been moved away
+	must(t, errors.Join(writePrivately(marked, nil), writePrivately(unknown, nil)))
+	launch(t, o)
+	left, _ := filepath.Glob(filepath.Join(o.data, "cameras", "*", "clips", "*"))
+	if !slices.Equal(left, []string{unknown}) {
+		t.Errorf("%q are left", left)
 	}
 }

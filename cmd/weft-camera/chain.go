@@ -57,24 +57,29 @@ func (a *app) planOf(c store.Camera) plan {
 // fallbacks are what a camera's pipeline has turned out to need, by failing without them.
 type fallbacks struct {
 	encodes bool // as its video is neither H.264 nor H.265
-	// forgetsVisits does without the file in which zones keeps who is inside, as on a full disk.
+	// forgetsVisits does without the file in which zones keeps who is inside, if that cannot be opened.
 	forgetsVisits bool
 }
 
 // fallBack reports whether there is a new fallback for a pipeline's error.
 func (c *camera) fallBack(f *fallbacks, err error) bool {
-	failure, _ := errors.AsType[*pipeline.Error](err)
 	switch {
 	case !f.encodes && errors.Is(err, output.ErrNotRecordable):
 		f.encodes = true
-	case !f.forgetsVisits && failure != nil && failure.Element == zonesName:
+	case !f.forgetsVisits && isOfZones(err):
 		f.forgetsVisits = true
-		log.Printf("%s: who is in its zones is forgotten in an outage, for now: %v", c.settings().Name, failure.Err)
-		deleteFile(c.visitsFile()) // which is damaged, or would go stale
+		const text = "%s: who is in its zones is forgotten in an outage, for now: %v"
+		log.Printf(text, c.settings().Name, withoutElement(err))
 	default:
 		return false
 	}
 	return true
+}
+
+// isOfZones reports whether an error is that element's. Its shapes have been checked, so the cause is its file.
+func isOfZones(err error) bool {
+	failure, ok := errors.AsType[*pipeline.Error](err)
+	return ok && failure.Element == zonesName
 }
 
 func (c *camera) visitsFile() string {

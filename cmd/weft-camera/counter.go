@@ -21,6 +21,7 @@ type counter struct {
 func (c *counter) countEvents(b *buffers.Buffer) {
 	for _, e := range b.Events {
 		var t store.Tally
+		at := b.Arrived
 		switch {
 		case e.Type == store.Cross && e.Direction == "left":
 			t[store.Left] = 1
@@ -31,14 +32,27 @@ func (c *counter) countEvents(b *buffers.Buffer) {
 		case e.Type == store.Exit:
 			stay := int64(*e.Dwell * 1000)
 			t = store.Tally{store.Stays: 1, store.Stayed: stay, store.LongestStay: stay}
+			at = c.endOfStay(e.Zone, at)
 		default:
 			continue
 		}
-		c.store.Count(e.Zone+e.Line, store.AllLabels, b.Arrived, t)
+		c.store.Count(e.Zone+e.Line, store.AllLabels, at, t)
 		if e.Label != store.AllLabels {
-			c.store.Count(e.Zone+e.Line, e.Label, b.Arrived, t)
+			c.store.Count(e.Zone+e.Line, e.Label, at, t)
 		}
 	}
+}
+
+// endOfStay takes the time of an exit. One that comes in an outage, or with the first frame after one, is of someone
+// who was last seen before that. Someone who was inside at Friday's pause has not left on Monday.
+func (c *counter) endOfStay(zone string, noticed time.Time) time.Time {
+	if !c.latest.IsZero() {
+		return noticed
+	}
+	if last, err := c.store.LastWatched(zone); err == nil && !last.IsZero() {
+		return last
+	}
+	return noticed
 }
 
 // countFrame counts the time since the last frame as watched, with those inside who were then.

@@ -67,6 +67,10 @@ func TestOnAFullDiskCountingGoesOnAndIsSavedLater(t *testing.T) {
 		t.Errorf("the first event on the full disk is %+v", first)
 	}
 	r.change("PATCH", door, object{"name": "gate"})
+	r.await("zones to save who is inside again", func() bool {
+		visits, _ := os.ReadFile(filepath.Join(disk.path, "cameras", r.camera().ID, "visits.state"))
+		return strings.Contains(string(visits), `"crossings"`)
+	})
 }
 
 func TestAReleasedFolderOpensOnAFullDisk(t *testing.T) {

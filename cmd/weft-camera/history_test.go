@@ -224,3 +224,28 @@ func TestTheCSVSaysWhatASeriesCountedEarlier(t *testing.T) {
 		t.Errorf("it says %q", got)
 	}
 }
+
+func TestAStayThatAPauseCutsOffCountsBeforeThePause(t *testing.T) {
+	s, err := store.Open(t.TempDir())
+	must(t, err)
+	defer s.Close()
+	friday := time.Date(2030, 1, 4, 17, 0, 0, 0, time.UTC)
+	monday := friday.AddDate(0, 0, 3)
+	for _, at := range []time.Time{friday.AddDate(0, 0, -1), friday.Add(-time.Hour), friday.Add(time.Minute)} {
+		s.CountWatched("hall", at, 1000)
+	}
+	must(t, s.Flush())
+
+	c, b := counter{store: s}, blankFrame()
+	b.Arrived = monday
+	b.Events = []buffers.Event{{Type: store.Exit, Zone: "hall", Dwell: new(40.0)}}
+	c.countEvents(b)
+	c.countFrame(b)
+	c.countEvents(b) // and this one has left on Monday
+	must(t, s.Flush())
+	edges := []time.Time{friday, friday.Add(store.Quarter), monday, monday.Add(store.Quarter)}
+	got, err := s.Tallies("hall", store.AllLabels, edges)
+	if err != nil || got[0][store.Stays] != 1 || got[1][store.Stays] != 0 || got[2][store.Stays] != 1 {
+		t.Errorf("the tallies are %v: %v", got, err)
+	}
+}

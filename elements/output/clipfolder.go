@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/weft/weft/internal/fileio"
@@ -88,7 +87,7 @@ func openClipFolder(location string, budget int64) (*clipFolder, error) {
 	f := &clipFolder{pattern: pattern, open: map[string]int64{}, protected: map[fileio.ID]bool{}}
 	f.budget.Store(budget)
 	err = os.MkdirAll(pattern.fixedFolder(), 0o777)
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if fileio.IsFull(err) {
 		return f, nil // detection goes on, and each clip tries again
 	}
 	return f, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // DraftOf returns the hidden name under which a file is written until it is whole. It is the same each time, so that
@@ -78,6 +79,9 @@ func SyncFolder(name string) {
 		folder.Close()
 	}
 }
+
+// IsFull reports whether an error is for want of room on a disk, or in a quota.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // CannotWrite words an error as "cannot write out.csv: no space left on device". It returns nil for nil.
 func CannotWrite(name string, err error) error {

@@ -87,11 +87,14 @@ func Open[T any](ctx context.Context, name string, log *slog.Logger) (_ *File[T]
 	if err != nil {
 		return nil, fileio.CannotWrite(name, err)
 	}
-	if err := f.begin(); err != nil {
+	f.changed = make(chan struct{}, 1)
+	switch err := f.begin(); {
+	case fileio.IsFull(err): // the writer warns of that, and tries again, as it would later
+		f.changed <- struct{}{}
+	case err != nil:
 		f.lock.Close()
 		return nil, err
 	}
-	f.changed = make(chan struct{}, 1)
 	f.closing = make(chan struct{})
 	f.writer.Go(f.keepWriting)
 	return f, nil

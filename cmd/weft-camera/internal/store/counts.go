@@ -108,6 +108,25 @@ func (s *Store) storedDays(of series, first, last int64) (days []storedDay, err 
 	return days, err
 }
 
+// LastWatched returns the start of the last saved [Quarter] in which a shape was watched, or zero if there is none.
+func (s *Store) LastWatched(shape string) (last time.Time, err error) {
+	read := func(row *sql.Rows) error {
+		var day storedDay
+		err := row.Scan(&day.number, &day.tallies)
+		for quarter := int64(0); quarter < quartersADay && err == nil; quarter++ {
+			var t Tally
+			day.tallies, err = t.addStored(day.tallies, 1)
+			if t[Watched] > 0 {
+				last = time.Unix(0, 0).Add(time.Duration(day.number*quartersADay+quarter) * Quarter)
+			}
+		}
+		return err
+	}
+	const query = "SELECT day, quarters FROM counts WHERE shape = ? AND label = ? ORDER BY day DESC LIMIT 1"
+	err = s.eachRow(read, query, shape, watchedLabel)
+	return last, err
+}
+
 // Crossings are those of a line, by the side on which they ended.
 type Crossings struct {
 	Left  int64 `json:"left"`
